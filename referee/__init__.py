@@ -1,0 +1,4 @@
+"""One game, fairly. Knows nothing of events.
+
+`referee.client`, `referee.games` and `referee.v1` are public. Every other module is private.
+"""

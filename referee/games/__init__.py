@@ -1,0 +1,35 @@
+"""The rules of the games, and the interface through which another package adds one.
+
+>>> position = load_rules("quadrex", {"size": 3}).start()
+>>> position.play("B2")
+'b2'
+>>> position.board()
+['...', '.x.', '...']
+"""
+
+from referee.games.interface import (
+    IllegalMove,
+    MoveError,
+    Option,
+    OptionValue,
+    Outcome,
+    Position,
+    Rules,
+    RulesError,
+    UnreadableMove,
+)
+from referee.games.registry import game_names, load_rules
+
+__all__ = [
+    "IllegalMove",
+    "MoveError",
+    "Option",
+    "OptionValue",
+    "Outcome",
+    "Position",
+    "Rules",
+    "RulesError",
+    "UnreadableMove",
+    "game_names",
+    "load_rules",
+]

@@ -1,0 +1,164 @@
+"""What every game provides: rules that make positions, and positions that take moves."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import ClassVar, Self
+
+OptionValue = bool | int | str
+
+SEATS = ("first", "second")
+
+
+class RulesError(ValueError):
+    """An unknown game, or a bad option."""
+
+
+class MoveError(ValueError):
+    """A refused move. The message names the rule that it breaks."""
+
+
+class UnreadableMove(MoveError):
+    """Text that is no move of this game in any position."""
+
+
+class IllegalMove(MoveError):
+    """A move that is not allowed in this position."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    winner: int | None
+    """The winning seat, 0 or 1; None for a draw."""
+    detail: str
+    """Why, in words."""
+
+    @property
+    def result(self) -> str:
+        """`first`, `second` or `draw`."""
+        return "draw" if self.winner is None else SEATS[self.winner]
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    name: str
+    default: OptionValue
+    help: str
+    allowed: range | tuple[str, ...] = ()
+    """A range for a whole number, the choices for a text, and nothing for true or false."""
+
+    def describe(self) -> str:
+        """The allowed values, in words."""
+        if isinstance(self.allowed, range):
+            return f"{self.allowed[0]} to {self.allowed[-1]}"
+        return " or ".join(self.allowed or ("true", "false"))
+
+    def read(self, value: object) -> OptionValue:
+        """The value in this option's own type, from that type or from text."""
+        text = str(value).strip().lower()
+        if isinstance(self.allowed, range):
+            digits = text.removeprefix("-")
+            if digits.isdecimal() and len(digits) < 19 and int(text) in self.allowed:
+                return int(text)
+        elif self.allowed:
+            for choice in self.allowed:
+                if choice.lower() == text:
+                    return choice
+        elif text in ("true", "false"):
+            return text == "true"
+        raise RulesError(f"{self.name} must be {self.describe()}, not {value!r}")
+
+
+class Position(ABC):
+    """A game in progress. `play` changes it in place; search on a `copy`."""
+
+    __slots__ = ()
+
+    to_move: int
+    """The seat to move, 0 or 1. Turns need not alternate. Meaningless once the game is over."""
+    outcome: Outcome | None
+    """None while the game goes on."""
+
+    @abstractmethod
+    def legal_moves(self) -> list[str]:
+        """Every legal move in its canonical spelling: none if and only if the game is over."""
+
+    @abstractmethod
+    def play(self, text: str) -> str:
+        """Makes a move, and returns its canonical spelling.
+
+        Raises UnreadableMove or IllegalMove, and then leaves the position as it was.
+        Every game must end after a bounded number of moves.
+        """
+
+    @abstractmethod
+    def copy(self) -> Self:
+        """A position that shares no mutable state with this one."""
+
+    @abstractmethod
+    def board(self) -> list[str]:
+        """The rows, top first: a character a cell, or wider cells joined by spaces."""
+
+    def marks(self) -> str | None:
+        """The `+` and `-` that a transcript prints after the last move; None if it has none."""
+        return None
+
+
+class Rules(ABC):
+    """One playable game with its options. Register a subclass in the `quarena.games` group."""
+
+    summary: ClassVar[str]
+    """The game in one line."""
+    known_options: ClassVar[tuple[Option, ...]] = ()
+
+    options: dict[str, OptionValue]
+    """Every option, with the defaults filled in."""
+
+    def __init__(self, options: Mapping[str, object] | None = None) -> None:
+        """Raises RulesError, with a line for each mistake."""
+        known = {option.name: option for option in self.known_options}
+        self.options = {name: option.default for name, option in known.items()}
+        mistakes = []
+        for name, value in (options or {}).items():
+            option = known.get(name) or known.get(name.lower())
+            if option is None:
+                mistakes.append(f"unknown option {name!r}; {suggest(name, known)}")
+                continue
+            try:
+                self.options[option.name] = option.read(value)
+            except RulesError as error:
+                mistakes.append(str(error))
+        if mistakes:
+            raise RulesError("\n".join(mistakes))
+
+    @abstractmethod
+    def start(self) -> Position:
+        """The position before the first move."""
+
+    @abstractmethod
+    def read_move(self, text: str) -> str:
+        """The canonical spelling of a move, legal or not. Raises UnreadableMove."""
+
+
+def tidy(text: str) -> str:
+    """A move without its capitals, spaces and trailing marks."""
+    return "".join(text.lower().split()).rstrip("+-!?")
+
+
+def unreadable(text: str, examples: str) -> UnreadableMove:
+    shown = text if len(text) <= 40 else text[:40] + "..."
+    return UnreadableMove(f"{shown!r} is not a move; moves look like {examples}")
+
+
+def as_text(value: object) -> str:
+    """An option or parameter as the protocol carries it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The end of a message about a word that is not one of `known`."""
+    choices = list(known)
+    if close := get_close_matches(word[:100].lower(), choices, n=1):
+        return f"did you mean {close[0]!r}?"
+    return f"choose from {', '.join(choices)}" if choices else "there are none"

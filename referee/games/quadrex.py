@@ -1,0 +1,60 @@
+"""Quadrex (Bill Taylor, 2007). The rules and rulings are in docs/games/quadrex.md."""
+
+import re
+from functools import cache
+
+from referee.games.connection import SWAP, ConnectionPosition, off_board, size_option
+from referee.games.grid import Grid, grid_of, select
+from referee.games.interface import IllegalMove, Rules, tidy, unreadable
+
+_MOVE = re.compile(r"[a-z](0|[1-9][0-9]{0,2})|swap|pass")
+
+
+class Quadrex(Rules):
+    summary = "Join your two edges with stones; crossings fill themselves."
+    known_options = (size_option(19), SWAP)
+
+    def start(self) -> "QuadrexPosition":
+        return QuadrexPosition(grid_of(int(self.options["size"])), bool(self.options["swap"]))
+
+    def read_move(self, text: str) -> str:
+        return _read(text)
+
+
+class QuadrexPosition(ConnectionPosition):
+    __slots__ = ()
+
+    def legal_moves(self) -> list[str]:
+        if self.outcome:
+            return []
+        return [*select(self.grid.names, self._empty()), *self._swap_moves()]
+
+    def play(self, text: str) -> str:
+        cells = _cells(self.grid)
+        move = text if text in cells else _read(text)
+        if self.outcome:
+            raise IllegalMove("the game is over")
+        if move in cells:
+            stone, around = cells[move]
+            if stone & (self.stones[0] | self.stones[1]):
+                raise IllegalMove(f"{move} is occupied")
+            # A fill needs both colours in a square with the new stone.
+            self._drop(stone, 0, may_fill=bool(around & self.stones[1 - self.to_move]))
+        elif move == "swap":
+            self._swap()
+        elif move == "pass":
+            raise IllegalMove("there is no passing in Quadrex")
+        else:
+            raise off_board(move, self.grid)
+        return move
+
+
+@cache
+def _cells(grid: Grid) -> dict[str, tuple[int, int]]:
+    return {name: (1 << index, grid.around(1 << index)) for name, index in grid.index.items()}
+
+
+def _read(text: str) -> str:
+    if not _MOVE.fullmatch(move := tidy(text)):
+        raise unreadable(text, "k11 or swap")
+    return move

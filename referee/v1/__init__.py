@@ -1,0 +1,1 @@
+"""Code generated from protos/referee/v1 by `make generate`."""
