@@ -1,0 +1,212 @@
+"""The Python bot SDK. A bot built on it runs unchanged on all three transports.
+
+    import random
+    from referee.client import Bot, run
+
+    class Mine(Bot):
+        def move(self, turn):
+            return random.choice(turn.legal)
+
+    run(Mine())
+"""
+
+import io
+import os
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from referee.games import Position, RulesError, load_rules
+from referee.transports.dial import dial
+from referee.v1 import referee_pb2 as wire
+
+__all__ = ["Bot", "End", "Move", "Resign", "Start", "Turn", "run"]
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    game_id: str
+    game: str
+    options: dict[str, str]
+    """Every option of the game, defaults included."""
+    seat: int
+    """0 for the first player, 1 for the second."""
+    opponent: str
+    seed: int
+    """Seed any randomness with it, and the game can be played again alike."""
+    time_control: str
+    params: dict[str, str]
+    """This bot's `params` from the event file."""
+
+
+@dataclass(slots=True)
+class Turn:
+    moves: list[str]
+    """The moves since this bot's last turn, its own included."""
+    budget_ms: int
+    """The most this move may take; 0 when there is no clock."""
+    clock_ms: int
+    opponent_clock_ms: int
+    increment_ms: int
+    delay_ms: int
+    moves_to_go: int
+    """Moves, this one included, until the clock is topped up; 0 if it never will be."""
+    nodes: int
+    """A search budget for the bot to keep; 0 means none."""
+    board: list[str]
+    """The rows, top first. Empty for a lean bot."""
+    legal: list[str]
+    """Every legal move. Empty for a lean bot."""
+    _game: "_Game" = field(repr=False)
+
+    @property
+    def position(self) -> Position:
+        """A fresh copy of the present position, for the bot to search or change."""
+        return self._game.position()
+
+
+@dataclass(frozen=True, slots=True)
+class End:
+    game_id: str
+    moves: list[str]
+    """The moves since this bot's last turn."""
+    result: str
+    """`first`, `second`, `draw`, or `void` for a game that does not count."""
+    reason: str
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """A move with notes for the log."""
+
+    text: str
+    comment: str | None = None
+    score: float | None = None
+    """Higher favours the sender."""
+    nodes: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Resign:
+    """Return one from `Bot.move` to give up the game."""
+
+
+class Bot(ABC):
+    name: str = ""
+    version: str = ""
+    """Recorded with the event, which will not resume with another version."""
+    games: Sequence[str] = ()
+    """The games it plays; none named means any."""
+    lean: bool = False
+    """True saves the cost of `Turn.board` and `Turn.legal`; `Turn.position` still works."""
+
+    def start(self, start: Start) -> None:  # noqa: B027
+        """A new game begins. This is off the clock."""
+
+    @abstractmethod
+    def move(self, turn: Turn) -> str | Move | Resign:
+        """The bot's answer to a turn."""
+
+    def end(self, end: End) -> None:  # noqa: B027
+        """The game is over."""
+
+
+def run(bot: Bot) -> None:
+    """Plays games until the referee closes the stream. Whatever the bot prints goes to its log."""
+    send, messages = dial()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)
+    hello = wire.Hello(
+        name=bot.name or type(bot).__name__,
+        version=bot.version,
+        games=[bot.games] if isinstance(bot.games, str) else bot.games,
+        lean=bot.lean,
+        instance=os.urandom(8).hex(),
+    )
+    send(wire.BotMessage(hello=hello))
+    for message in messages:
+        kind = message.WhichOneof("kind")
+        if kind == "start":
+            start = _start(message.start)
+            game = _Game(start)
+            bot.start(start)
+            send(wire.BotMessage(ready=wire.Ready()))
+        elif kind == "turn":
+            send(_reply(message.turn.id, bot.move(game.turn(message.turn))))
+        elif kind == "end":
+            end = message.end
+            bot.end(End(end.game_id, end.moves[:], end.result, end.reason, end.detail))
+
+
+class _Game:
+    """Follows one game. Moves are played on the position only if the bot asks for it."""
+
+    def __init__(self, start: Start) -> None:
+        self._unplayed: list[str] = []
+        self._position: Position | RulesError
+        try:
+            self._position = load_rules(start.game, start.options).start()
+        except RulesError as error:  # a bot that plays from `legal` needs no rules
+            self._position = error
+
+    def turn(self, turn: wire.Turn) -> Turn:
+        moves = turn.moves[:]
+        self._unplayed += moves
+        return Turn(
+            moves,
+            turn.budget_ms,
+            turn.clock_ms,
+            turn.opponent_clock_ms,
+            turn.increment_ms,
+            turn.delay_ms,
+            turn.moves_to_go,
+            turn.nodes,
+            turn.board[:],
+            turn.legal[:],
+            self,
+        )
+
+    def position(self) -> Position:
+        if isinstance(self._position, RulesError):
+            raise self._position
+        for move in self._unplayed:
+            self._position.play(move)
+        self._unplayed.clear()
+        return self._position.copy()
+
+
+def _start(start: wire.Start) -> Start:
+    return Start(
+        start.game_id,
+        start.game,
+        dict(start.options),
+        start.seat,
+        start.opponent,
+        start.seed,
+        start.time_control,
+        dict(start.params),
+    )
+
+
+def _reply(turn_id: int, answer: str | Move | Resign) -> wire.BotMessage:
+    message = wire.BotMessage()
+    if isinstance(answer, str):
+        move = message.move
+        move.id, move.text = turn_id, answer
+    elif isinstance(answer, Move):
+        message.move.CopyFrom(
+            wire.Move(
+                id=turn_id,
+                text=answer.text,
+                comment=answer.comment,
+                score=answer.score,
+                nodes=answer.nodes,
+            )
+        )
+    elif isinstance(answer, Resign):
+        message.resign.id = turn_id
+    else:
+        raise TypeError(f"Bot.move must return a text, a Move or a Resign(), not {answer!r}")
+    return message

@@ -1,0 +1,187 @@
+"""One game's course, without I/O: it is told what happened and when, and says what to send.
+
+While `ending` is None, the driver sends `next_turn()` to the seat `to_move`, calls `turn_sent`,
+and then `tick` until it can pass on a `reply` or a `forfeit`. The first ending stands.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from referee.clock import Clock, Stopwatch, TimeControl
+from referee.games.interface import SEATS, MoveError, Rules
+from referee.stream import Fault, Stream
+from referee.v1.referee_pb2 import BotMessage, Move, RefereeMessage
+
+MAX_COMMENT = 1000
+MAX_MOVE_TEXT = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """The terms on which one bot plays."""
+
+    name: str
+    time: TimeControl
+    margin_ms: int = 25
+    nodes: int = 0
+    watchdog: float = 60
+    """The seconds that a move may take when there is no clock."""
+
+    def allowance(self, clock: Clock) -> int:
+        """The microseconds after which the next move loses on time."""
+        budget = clock.budget
+        return budget + self.margin_ms * 1000 if budget else round(self.watchdog * 1e6)
+
+
+class PlayedMove(NamedTuple):
+    """Times are in microseconds."""
+
+    text: str
+    seat: int
+    elapsed: int
+    clock: int
+    stall: int = 0
+    comment: str = ""
+    score: float | None = None
+    nodes: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    result: str
+    reason: str
+    detail: str
+    last_try: PlayedMove | None = None
+    """The turn that ended the game without giving a move, with any text that was refused."""
+
+
+VOID = Ending("void", "", "the game was abandoned, and does not count")
+
+
+def forfeit_of(seat: int, name: str, fault: Fault, last_try: PlayedMove | None = None) -> Ending:
+    return Ending(SEATS[1 - seat], fault.reason, f"{name} {fault.words}", last_try)
+
+
+def end_message(game_id: str, ending: Ending, moves: Sequence[str] = ()) -> RefereeMessage:
+    message = RefereeMessage()
+    end = message.end
+    end.game_id, end.result, end.reason = game_id, ending.result, ending.reason
+    end.detail = ending.detail
+    end.moves.extend(moves)
+    return message
+
+
+class Course:
+    def __init__(
+        self, rules: Rules, opening: Sequence[str], terms: Sequence[Terms], streams: Sequence[Stream]
+    ) -> None:
+        self._terms = terms
+        self._streams = streams
+        self._position = rules.start()
+        self._clocks = [Clock(each.time) for each in terms]
+        self._unsent: tuple[list[str], list[str]] = ([], [])
+        self._watch = Stopwatch(0)
+        self._allowance = 0
+        self.moves: list[PlayedMove] = []
+        self.ending: Ending | None = None
+        self.lag = 0
+        """The worst lateness of the referee that was charged to a bot."""
+        for text in opening:
+            seat = self._position.to_move
+            self._log(PlayedMove(self._position.play(text), seat, 0, self._clocks[seat].left))
+
+    @property
+    def to_move(self) -> int:
+        return self._position.to_move
+
+    def next_turn(self) -> RefereeMessage:
+        seat = self._position.to_move
+        stream, clock, terms = self._streams[seat], self._clocks[seat], self._terms[seat]
+        self._allowance = terms.allowance(clock)
+        message = RefereeMessage()
+        turn = message.turn
+        turn.id = stream.open_turn()
+        turn.moves.extend(self._unsent[seat])
+        self._unsent[seat].clear()
+        turn.budget_ms = clock.budget // 1000
+        turn.clock_ms = clock.left // 1000
+        turn.opponent_clock_ms = self._clocks[1 - seat].left // 1000
+        turn.increment_ms = terms.time.increment // 1000
+        turn.delay_ms = terms.time.delay // 1000
+        turn.moves_to_go = clock.moves_to_go
+        turn.nodes = terms.nodes
+        if not stream.hello.lean:
+            turn.board.extend(self._position.board())
+            turn.legal.extend(self._position.legal_moves())
+        return message
+
+    def turn_sent(self, now: int) -> None:
+        self._watch = Stopwatch(now)
+
+    def tick(self, now: int) -> None:
+        """Ends the game if the seat to move is out of time."""
+        watch = self._watch
+        overran = watch.look(now) > self._allowance
+        if watch.lag > self.lag:
+            self.lag = watch.lag
+        if overran:
+            seat = self._position.to_move
+            terms, budget = self._terms[seat], self._clocks[seat].budget
+            words = f"did not move within the watchdog's {terms.watchdog:g} seconds"
+            if budget:
+                words = (
+                    f"ran out of time: {watch.elapsed / 1000:.1f} ms used, of a budget of "
+                    f"{budget / 1000:.1f} ms and a margin of {terms.margin_ms} ms"
+                )
+            self._lose_turn(Fault("time", words))
+
+    def reply(self, kind: str, message: BotMessage, now: int) -> None:
+        """The answer to the open turn, as its stream accepted it."""
+        self.tick(now)
+        if self.ending:
+            return
+        if kind == "resign":
+            self._lose_turn(Fault("resignation", "resigned"))
+        else:
+            self._play(message.move)
+
+    def forfeit(self, seat: int, fault: Fault) -> None:
+        self.ending = self.ending or forfeit_of(seat, self._terms[seat].name, fault)
+
+    def unsent(self, seat: int) -> Sequence[str]:
+        return self._unsent[seat]
+
+    def _play(self, move: Move) -> None:
+        seat, watch = self._position.to_move, self._watch
+        sent = move.text
+        if len(sent) > MAX_MOVE_TEXT:  # cut first, so that the record holds the text that is judged
+            sent = sent[:MAX_MOVE_TEXT] + "..."
+        try:
+            text = self._position.play(sent)
+        except MoveError as error:
+            self._lose_turn(Fault("illegal_move", f"played {sent!r}: {error}"), sent)
+            return
+        clock = self._clocks[seat]
+        clock.charge(watch.elapsed)
+        score = _finite(move.score) if move.HasField("score") else None
+        nodes = _finite(move.nodes) if move.HasField("nodes") else None
+        comment = move.comment[:MAX_COMMENT]
+        self._log(PlayedMove(text, seat, watch.elapsed, clock.left, watch.stall, comment, score, nodes))
+
+    def _log(self, move: PlayedMove) -> None:
+        self.moves.append(move)
+        self._unsent[0].append(move.text)
+        self._unsent[1].append(move.text)
+        if outcome := self._position.outcome:
+            self.ending = Ending(outcome.result, "rules", outcome.detail)
+
+    def _lose_turn(self, fault: Fault, text: str = "") -> None:
+        seat, watch = self._position.to_move, self._watch
+        last_try = PlayedMove(text, seat, watch.elapsed, self._clocks[seat].left, watch.stall)
+        self.ending = self.ending or forfeit_of(seat, self._terms[seat].name, fault, last_try)
+
+
+def _finite(number: float) -> float | None:
+    return number if math.isfinite(number) else None

@@ -1,0 +1,190 @@
+"""Plays whole games, one at a time, between bots that it launches and keeps for their next game."""
+
+import asyncio
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from referee import table
+from referee.course import VOID, Course, Ending, PlayedMove, Terms, end_message, forfeit_of
+from referee.games.interface import Rules, as_text
+from referee.launch import LaunchedBot, Launcher, Program
+from referee.stream import Fault
+from referee.v1.referee_pb2 import RefereeMessage, Start
+
+MAX_RUNNING = 6
+"""Bots that one host keeps running, the two that play included."""
+
+
+@dataclass(frozen=True, slots=True)
+class Player:
+    program: Program
+    terms: Terms
+    params: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.terms.name
+
+
+@dataclass(frozen=True, slots=True)
+class Played:
+    ending: Ending
+    moves: list[PlayedMove]
+    lag: int
+    cpu_ms: list[int | None]
+
+
+class Log(NamedTuple):
+    """A piece of a bot's error output."""
+
+    bot: str
+    game_id: str
+    """Empty if the bot has not played yet."""
+    output: bytes
+
+
+class NoShow(Exception):
+    """Bots that did not get as far as `hello`, with the reason for each."""
+
+    def __init__(self, reasons: dict[str, str]) -> None:
+        super().__init__(reasons)
+        self.reasons = reasons
+
+
+class Host:
+    def __init__(self, game: str, rules: Rules, launcher: Launcher) -> None:
+        self._game = game
+        self._rules = rules
+        self._launcher = launcher
+        self._running: dict[str, LaunchedBot] = {}  # least recently used first
+        self._last_game: dict[str, str] = {}
+        self._logs: list[Log] = []
+
+    @property
+    def running(self) -> list[str]:
+        return list(self._running)
+
+    def version_of(self, name: str) -> str:
+        return self._running[name].seat.stream.hello.version[:200]
+
+    def take_logs(self) -> list[Log]:
+        logs, self._logs = self._logs, []
+        return logs
+
+    async def greet(self, players: Sequence[Player]) -> list[LaunchedBot]:
+        """Each player's process, past its `hello`. Raises NoShow."""
+        names = [player.name for player in players]
+        broken = {name: bot.seat.fault for name, bot in self._running.items() if bot.seat.fault}
+        for name, fault in broken.items():
+            note = f"[arena] between games, this bot {fault.words}; it will be started again\n"
+            self._logs.append(Log(name, self._last_game.get(name, ""), note.encode()))
+        await self.release(broken)
+        idle = [name for name in self._running if name not in names]
+        await self.release(idle[: max(0, len(idle) + len(names) - MAX_RUNNING)])
+        if new := [player for player in players if player.name not in self._running]:
+            problems = await asyncio.gather(*map(self._launch, new))
+            if reasons := {player.name: why for player, why in zip(new, problems, strict=True) if why}:
+                raise NoShow(reasons)
+        for name in names:
+            self._running[name] = self._running.pop(name)
+        return [self._running[name] for name in names]
+
+    async def play(
+        self, game_id: str, seed: int, opening: Sequence[str], players: Sequence[Player]
+    ) -> Played:
+        """Raises NoShow if the game could not begin."""
+        bots = await self.begin(game_id, seed, players)
+        seats = [bot.seat for bot in bots]
+        terms = [player.terms for player in players]
+        course = Course(self._rules, opening, terms, [seat.stream for seat in seats])
+        if all(seat.fault for seat in seats):
+            ending = Ending("draw", "absent", "neither bot got ready for the game")
+        else:
+            try:
+                ending = await table.play(course, seats)
+            except BaseException:
+                for seat in seats:
+                    seat.link.send(end_message(game_id, VOID))
+                raise
+        cpu_ms = [bot.process.take_cpu_ms() for bot in bots]
+        if ending.reason == "disconnect":
+            loser = int(ending.result == "first")
+            if fault := seats[loser].fault:
+                ending = forfeit_of(loser, players[loser].name, await bots[loser].explain(fault))
+        spent = []
+        for number, (player, seat) in enumerate(zip(players, seats, strict=True)):
+            if not (seat.fault and seat.fault.reason == "disconnect"):
+                seat.link.send(end_message(game_id, ending, course.unsent(number)))
+            # One that is still thinking would be late for its next game, through no fault of its own.
+            late = ending.reason == "time" and ending.result == ("second", "first")[number]
+            if seat.fault or seat.stream.awaited or late:
+                spent.append(player.name)
+            self._keep_log(player.name, bots[number])
+        await self.release(spent)
+        return Played(ending, course.moves, course.lag, cpu_ms)
+
+    async def begin(self, game_id: str, seed: int, players: Sequence[Player]) -> list[LaunchedBot]:
+        """Sends `start`, and waits until each seat is ready or at fault. Raises NoShow."""
+        bots = await self.greet(players)
+        used = [player.name in self._last_game for player in players]
+        options = {name: as_text(value) for name, value in self._rules.options.items()}
+
+        async def start(number: int) -> None:
+            player, seat = players[number], bots[number].seat
+            start = Start(
+                game_id=game_id,
+                game=self._game,
+                options=options,
+                seat=number,
+                opponent=players[1 - number].name,
+                seed=seed,
+                time_control=player.terms.time.text,
+                params=player.params,
+            )
+            self._last_game[player.name] = game_id
+            seat.stream.open_game()
+            seat.link.send(RefereeMessage(start=start))
+            await seat.wait(player.program.startup_timeout)
+
+        await asyncio.gather(start(0), start(1))
+        # A process that dies between two games may do so just before or just after `start`.
+        # Chance must not decide a game, so it gets a new process in both cases: no move is lost.
+        faults = [bot.seat.fault for bot in bots]
+        if any(was and f and f.reason == "disconnect" for was, f in zip(used, faults, strict=True)):
+            for bot in bots:
+                if not bot.seat.fault:
+                    bot.seat.link.send(end_message(game_id, VOID))
+            return await self.begin(game_id, seed, players)
+        return bots
+
+    async def release(self, names: Collection[str]) -> None:
+        """Ends those of these bots that are running."""
+        if bots := {name: self._running.pop(name) for name in names if name in self._running}:
+            await asyncio.gather(*(bot.stop() for bot in bots.values()))
+            for name, bot in bots.items():
+                self._keep_log(name, bot)
+                self._last_game.pop(name, None)
+
+    async def close(self) -> None:
+        await self.release(self.running)
+        await self._launcher.close()
+
+    async def _launch(self, player: Player) -> str | None:
+        """Returns why the bot is of no use, if it is not."""
+        bot = self._running[player.name] = await self._launcher.launch(player.program)
+        await bot.seat.wait(player.program.startup_timeout)
+        games = list(bot.seat.stream.hello.games)
+        fault = bot.seat.fault
+        if games and self._game not in games:
+            fault = Fault("absent", f"does not play {self._game}; it plays {str(games)[:200]}")
+        if fault is None:
+            bot.process.take_cpu_ms()  # starting up is no game's work
+            return None
+        words = (await bot.explain(fault)).words
+        await self.release([player.name])
+        return words
+
+    def _keep_log(self, name: str, bot: LaunchedBot) -> None:
+        if output := bot.output.take():
+            self._logs.append(Log(name, self._last_game.get(name, ""), output))

@@ -1,0 +1,145 @@
+"""Starts a bot as a process, and connects it to a seat by its transport."""
+
+import asyncio
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from referee.processes import sandbox
+from referee.processes.output import Output
+from referee.processes.process import Limits, Process
+from referee.processes.sandbox import Sandbox
+from referee.seat import Seat
+from referee.stream import Fault
+from referee.transports.stdio import StdioLink
+
+if TYPE_CHECKING:
+    from referee.transports.rpc import RpcServer
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    """How to run one bot."""
+
+    command: tuple[str, ...]
+    cwd: str
+    transport: str = "grpc"
+    env: Mapping[str, str] = field(default_factory=dict)
+    startup_timeout: float = 30
+    """The seconds it gets for `hello`, and for each `ready`."""
+    memory_mb: int = 0
+    max_processes: int = 0
+    sandbox: Sandbox | None = None
+
+
+class RefereeError(Exception):
+    """The referee's own failure. No bot is to blame, so a game that it hits is void."""
+
+
+class LaunchedBot:
+    def __init__(self, seat: Seat, process: Process, output: Output) -> None:
+        self.seat = seat
+        self.process = process
+        self.output = output
+        self._closed = False
+
+    async def stop(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self.seat.link.close()
+        await self.process.end()
+        self.output.close()
+
+    async def explain(self, fault: Fault) -> Fault:
+        """Stops a bot at fault, and says of a lost stream how the process ended.
+
+        Raises RefereeError if the process was lost because its keeper was.
+        """
+        await self.stop()
+        if fault.reason != "disconnect":
+            return fault
+        if not self.process.accounted_for:
+            raise RefereeError("the arena's process that looks after a bot was ended")
+        return Fault(fault.reason, self.process.exit_words or fault.words)
+
+
+class Launcher:
+    """Owns the gRPC servers, each started when a bot first needs it."""
+
+    def __init__(self, *, show_output: bool = False) -> None:
+        """With `show_output`, bots write straight to this process's error output."""
+        self._environment = dict(os.environ)
+        self._socket: str | None = None
+        self._show_output = show_output
+        self._servers: dict[str, tuple[RpcServer, str]] = {}
+        self._starting = asyncio.Lock()
+
+    async def launch(self, program: Program) -> LaunchedBot:
+        """Starts the bot; its seat then awaits `hello`. Raises OSError for the machine's limits."""
+        seat = Seat()
+        env = sandbox.environment(self._environment) if program.sandbox else dict(self._environment)
+        env |= {**program.env, "ARENA_TRANSPORT": program.transport}
+        over_grpc = program.transport == "grpc"
+        if over_grpc:
+            env |= await self._invite(seat, env, sandboxed=program.sandbox is not None)
+        command = list(program.command)
+        if program.sandbox:
+            command = program.sandbox.wrap(command, program.cwd, self._socket if over_grpc else None)
+        limits = Limits(program.memory_mb, program.max_processes, sandbox.WRAPPERS if program.sandbox else 0)
+
+        def on_exit() -> None:
+            # Once a stream is open its own end is the signal, so that what was sent is read first.
+            if over_grpc and seat.stream.awaited == "hello":
+                seat.fail(Fault("disconnect", "exited"))
+
+        theirs: list[int] = []
+        try:
+            from_log, log = os.pipe()
+            output = Output(from_log)
+            theirs.append(log)
+            if self._show_output:
+                log = 2
+            if over_grpc:
+                theirs.append(os.open(os.devnull, os.O_RDONLY))
+                streams = (theirs[-1], log, log)
+            else:
+                (stdin, to_bot), (from_bot, stdout) = os.pipe(), os.pipe()
+                theirs += (stdin, stdout)
+                StdioLink(seat, program.transport, from_bot, to_bot)
+                streams = (stdin, stdout, log)
+            process = Process(command, program.cwd, env, streams, limits, on_exit)
+        finally:
+            for descriptor in theirs:
+                os.close(descriptor)
+        return LaunchedBot(seat, process, output)
+
+    async def close(self) -> None:
+        for server, _ in self._servers.values():
+            await server.stop()
+        if self._socket:
+            shutil.rmtree(os.path.dirname(self._socket), ignore_errors=True)
+
+    async def _invite(self, seat: Seat, env: Mapping[str, str], sandboxed: bool) -> dict[str, str]:
+        from referee.transports.rpc import RpcServer  # events without gRPC bots never load it
+
+        if sandboxed and not self._socket:
+            # A socket's path must be short, and TMPDIR need not be.
+            self._socket = tempfile.mkdtemp(prefix="arena-", dir="/tmp") + "/socket"
+        listen = f"unix://{self._socket}" if sandboxed else "127.0.0.1:0"
+        async with self._starting:
+            if listen not in self._servers:
+                server = RpcServer()
+                self._servers[listen] = (server, await server.start(listen))
+        server, address = self._servers[listen]
+        # A proxy in the environment would catch the bot's loopback connection.
+        direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), "127.0.0.1"]))
+        added = {"no_proxy": direct, "NO_PROXY": direct}
+        if env.get("no_grpc_proxy"):
+            added["no_grpc_proxy"] = f"{env['no_grpc_proxy']},127.0.0.1"
+        return added | {
+            "ARENA_ADDRESS": f"unix://{sandbox.SOCKET}" if sandboxed else address,
+            "ARENA_TOKEN": server.invite(seat),
+        }

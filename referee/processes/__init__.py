@@ -1,0 +1,1 @@
+"""Bot processes: start, drain, limit, end."""

@@ -1,0 +1,108 @@
+"""The one interface to process control: a bot's processes, under their keeper."""
+
+import asyncio
+import marshal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+from referee.processes import tree
+
+_ROOT = str(Path(__file__).parents[2])
+_KEEPER = (
+    "import sys; sys.path.append(sys.argv[1]); "
+    "from referee.processes.keeper import main; main(int(sys.argv[2]))"
+)
+_TREE_MAX_AGE = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """For a bot and its descendants together; 0 means none."""
+
+    memory_mb: int = 0
+    max_processes: int = 0
+    wrappers: int = 0
+    """Processes of the arena's own around the bot, which do not count."""
+
+
+class Process:
+    def __init__(
+        self,
+        command: Sequence[str],
+        cwd: str,
+        env: Mapping[str, str],
+        streams: tuple[int, int, int],
+        limits: Limits,
+        on_exit: Callable[[], None],
+    ) -> None:
+        """`streams` are the bot's input, output and error output. Raises OSError."""
+        self.pid = 0
+        self.exit_words = ""
+        """How the bot ended, if it was not on request."""
+        self.accounted_for = False
+        """Whether the keeper said how the bot ended. If it never does, the keeper was killed."""
+        self._on_exit = on_exit
+        self._said = b""
+        self._gone = asyncio.Event()
+        self._tree: list[int] = []
+        self._tree_time = 0.0
+        self._cpu = 0.0
+        self._lifeline, theirs = socket.socketpair()
+        with theirs:
+            try:
+                self._keeper = subprocess.Popen(
+                    [sys.executable, "-I", "-S", "-c", _KEEPER, _ROOT, str(theirs.fileno())],
+                    stdin=streams[0],
+                    stdout=streams[1],
+                    stderr=streams[2],
+                    pass_fds=[theirs.fileno()],
+                    start_new_session=True,
+                )
+            except OSError:
+                self._lifeline.close()
+                raise
+        with suppress(OSError):  # a keeper that died at once shows as the lifeline's end
+            self._lifeline.sendall(marshal.dumps((list(command), cwd, dict(env), astuple(limits))))
+        asyncio.get_running_loop().add_reader(self._lifeline, self._listen)
+
+    def take_cpu_ms(self) -> int | None:
+        """The processor time that the bot and its descendants used since the last call."""
+        if not tree.AVAILABLE or self._gone.is_set():
+            return None
+        if time.monotonic() - self._tree_time > _TREE_MAX_AGE:  # walking is slow for short games
+            self._tree, self._tree_time = tree.descendants(self._keeper.pid), time.monotonic()
+        before = self._cpu
+        total = tree.cpu_seconds(self._keeper.pid, own=False) + sum(map(tree.cpu_seconds, self._tree))
+        self._cpu = max(before, total)
+        return round((self._cpu - before) * 1000)
+
+    async def end(self) -> None:
+        """Returns when the bot and all its descendants are gone. Close its stream first."""
+        with suppress(OSError):
+            self._lifeline.shutdown(socket.SHUT_WR)
+        await self._gone.wait()
+
+    def _listen(self) -> None:
+        try:
+            data = self._lifeline.recv(4096)
+        except ConnectionError:
+            data = b""
+        *lines, self._said = (self._said + data).split(b"\n")
+        for line in lines:
+            word, _, text = line.decode().partition(" ")
+            if word == "pid":
+                self.pid = int(text)
+            else:
+                self.accounted_for, self.exit_words = True, text
+        if not data:
+            asyncio.get_running_loop().remove_reader(self._lifeline)
+            self._lifeline.close()
+            self._keeper.wait()
+            self._gone.set()
+            self._on_exit()

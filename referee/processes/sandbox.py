@@ -1,0 +1,94 @@
+"""Wraps a bot's command in bubblewrap. docs/sandbox.md says what that does and does not contain."""
+
+import os
+import shutil
+import site
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+SCRATCH = "/scratch"
+SCRATCH_MB = 256
+SOCKET = "/run/arena.sock"
+WRAPPERS = 2
+"""bubblewrap's own processes: one outside the sandbox, and process 1 inside it."""
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/sys/devices/system/cpu")
+# Not the whole of /etc, which holds secrets that a bot run by root could read.
+_ETC = ("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "java*", "python3*")
+_PASSED_ON = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ")
+_ISOLATION = (
+    *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
+    *("--die-with-parent", "--new-session", "--proc", "/proc", "--dev", "/dev"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Sandbox:
+    readable: tuple[str, ...] = ()
+    """Paths that the bot may read, besides its folder and the system's programs."""
+    hidden: tuple[str, ...] = ()
+    """Paths that it must not see, even within those."""
+
+    def wrap(self, command: Sequence[str], cwd: str, socket: str | None) -> list[str]:
+        shown = sorted({*_system_paths(), *self.readable, cwd})
+        words = [shutil.which("bwrap") or "bwrap", *_ISOLATION]
+        words += ["--size", str(SCRATCH_MB << 20), "--tmpfs", SCRATCH]
+        words += ["--size", str(SCRATCH_MB << 20), "--tmpfs", "/dev/shm"]
+        for path in shown:
+            words += ["--ro-bind-try", path, path]
+        masks = sorted({mask for path in self.hidden for mask in _seen_at(path, shown)})
+        for mask in masks:
+            if any(Path(mask).parent.is_relative_to(other) for other in masks):
+                continue
+            if os.path.isdir(mask):
+                words += ["--tmpfs", mask, "--remount-ro", mask]
+            elif os.path.exists(mask):
+                words += ["--ro-bind", os.devnull, mask]
+        if socket:
+            words += ["--ro-bind", socket, SOCKET]
+        words += ["--remount-ro", "/dev", "--remount-ro", "/"]
+        return [*words, "--chdir", cwd, "--", *command]
+
+
+def environment(outside: Mapping[str, str]) -> dict[str, str]:
+    """The little of the user's environment that a sandboxed bot gets."""
+    kept = {name: outside[name] for name in _PASSED_ON if name in outside}
+    return {**kept, "HOME": SCRATCH, "TMPDIR": SCRATCH, "PYTHONUSERBASE": site.getuserbase()}
+
+
+def why_unavailable() -> str | None:
+    if sys.platform != "linux":
+        return "it needs Linux"
+    if not shutil.which("bwrap"):
+        return "bwrap is not installed (Debian and Ubuntu: apt install bubblewrap)"
+    trial = subprocess.run(Sandbox().wrap(["true"], "/usr", None), capture_output=True)
+    if trial.returncode:
+        return f"bubblewrap 0.8 or newer must work here, and it said: {os.fsdecode(trial.stderr).strip()}"
+    return None
+
+
+def _system_paths() -> list[str]:
+    """The system's programs, and the Python that the arena runs in, with the SDK."""
+    paths = [*_SYSTEM, *(str(path) for name in _ETC for path in Path("/etc").glob(name))]
+    for prefix in {sys.prefix, sys.base_prefix, os.path.realpath(sys.base_prefix)}:
+        # Not the prefix itself: a virtual environment may be made in a folder of other files.
+        paths += [os.path.join(prefix, part) for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
+    root = Path(__file__).parents[2]
+    paths += [str(root / "referee"), str(root / "sample_bots")]
+    paths += [path for path in sys.path if path.endswith("-packages")]
+    # A path within another is there already, and may be a link, which cannot be mounted over.
+    return [path for path in paths if not any(Path(path).parent.is_relative_to(p) for p in paths)]
+
+
+def _seen_at(hidden: str, shown: Sequence[str]) -> list[str]:
+    """Each place in the sandbox where a path would show, links followed."""
+    real = Path(hidden).resolve()
+    roots = {path: Path(path).resolve() for path in shown}
+    return [
+        str(Path(path) / real.relative_to(root))
+        for path, root in roots.items()
+        if real.is_relative_to(root)
+    ]

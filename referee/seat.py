@@ -1,0 +1,73 @@
+"""A connected bot, however it came: what joins a transport to the core."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+from referee.clock import TICK, Stopwatch
+from referee.stream import Fault, Stream
+from referee.v1.referee_pb2 import BotMessage, RefereeMessage
+
+
+def now() -> int:
+    return time.monotonic_ns() // 1000
+
+
+class Link(Protocol):
+    """A transport's sending side. What it receives, it gives to `Seat.deliver` or `Seat.fail`."""
+
+    def send(self, message: RefereeMessage) -> int:
+        """Never blocks. Returns the time, taken after encoding and before writing."""
+
+    def close(self) -> None:
+        """Ends the stream after what was sent."""
+
+
+class Seat:
+    link: Link
+    """Set by the transport before it delivers anything."""
+
+    def __init__(self) -> None:
+        self.stream = Stream()
+        self.fault: Fault | None = None
+        """The first fault. The stream is of no use after one."""
+        self.on_reply: Callable[[str, BotMessage, int], None] | None = None
+        self.on_change: Callable[[], None] | None = None
+        """Called after a fault, a `hello` or a `ready`."""
+
+    def deliver(self, message: BotMessage, arrived: int) -> None:
+        if self.fault:
+            return
+        try:
+            kind = self.stream.accept(message)
+        except Fault as fault:
+            self.fail(fault)
+            return
+        if kind in ("move", "resign"):
+            if self.on_reply:
+                self.on_reply(kind, message, arrived)
+        elif kind and self.on_change:
+            self.on_change()
+
+    def fail(self, fault: Fault) -> None:
+        if self.fault is None:
+            self.fault = fault.with_traceback(None)
+            if self.on_change:
+                self.on_change()
+
+    async def wait(self, seconds: float) -> None:
+        """Waits for the awaited `hello` or `ready`. Check `fault` afterwards."""
+        changed, watch = asyncio.Event(), Stopwatch(now())
+        self.on_change = changed.set
+        try:
+            while self.stream.awaited and not self.fault:
+                if watch.look(now()) > seconds * 1e6:
+                    words = f"did not send {self.stream.awaited} within {seconds:g} seconds"
+                    self.fail(Fault("time", words))
+                timer = asyncio.get_running_loop().call_later(TICK / 1e6, changed.set)
+                await changed.wait()
+                changed.clear()
+                timer.cancel()
+        finally:
+            self.on_change = None

@@ -1,0 +1,1 @@
+"""How messages travel. Transports translate, and decide nothing."""

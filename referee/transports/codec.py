@@ -1,0 +1,111 @@
+"""Messages as bytes on standard streams, for both ends: `json` lines and `pipe` frames."""
+
+import json
+from collections.abc import Iterator
+from typing import Generic, TypeVar
+
+from google.protobuf import json_format
+from google.protobuf.message import DecodeError, Message
+
+MAX_MESSAGE = 1 << 20
+TOO_LONG = "a message over 1 MiB"
+
+M = TypeVar("M", bound=Message)
+
+
+class Garbage(ValueError):
+    """Bytes that are no message. The text says what they were."""
+
+
+def parse_binary(kind: type[M], data: bytes) -> M:
+    if len(data) > MAX_MESSAGE:
+        raise Garbage(TOO_LONG)
+    try:
+        return kind.FromString(data)
+    except DecodeError:
+        raise Garbage(f"bytes that are no protobuf message: {data[:60]!r}") from None
+
+
+class PipeCodec(Generic[M]):
+    def __init__(self, incoming: type[M]) -> None:
+        self._incoming = incoming
+        self._buffer = bytearray()
+
+    def encode(self, message: Message) -> bytes:
+        data = message.SerializeToString()
+        length, prefix = len(data), bytearray()
+        while length > 0x7F:
+            prefix.append(length & 0x7F | 0x80)
+            length >>= 7
+        prefix.append(length)
+        return bytes(prefix) + data
+
+    def feed(self, data: bytes) -> Iterator[M]:
+        """The messages that these bytes complete. Raises Garbage."""
+        buffer = self._buffer
+        buffer += data
+        while buffer:
+            length = 0
+            for index, byte in enumerate(buffer):
+                length |= (byte & 0x7F) << 7 * index
+                if length > MAX_MESSAGE or index == 10:
+                    raise Garbage(TOO_LONG)
+                if byte < 0x80:
+                    break
+            else:
+                return
+            end = index + 1 + length
+            if len(buffer) < end:
+                return
+            frame = bytes(buffer[index + 1 : end])
+            del buffer[:end]
+            yield parse_binary(self._incoming, frame)
+
+
+class JsonCodec(Generic[M]):
+    def __init__(self, incoming: type[M]) -> None:
+        self._incoming = incoming
+        self._buffer = bytearray()
+
+    def encode(self, message: Message) -> bytes:
+        fields = json_format.MessageToDict(
+            message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
+        )
+        return json.dumps(fields).encode() + b"\n"
+
+    def feed(self, data: bytes) -> Iterator[M]:
+        """The messages that these bytes complete. Raises Garbage."""
+        *ends, rest = data.split(b"\n")
+        for end in ends:
+            line = bytes(self._buffer) + end
+            self._buffer.clear()
+            yield self._parse(line)
+        self._buffer += rest
+        if len(self._buffer) > MAX_MESSAGE:
+            raise Garbage(TOO_LONG)
+
+    def _parse(self, line: bytes) -> M:
+        if len(line) > MAX_MESSAGE:
+            raise Garbage(TOO_LONG)
+        try:
+            text = line.decode("utf-8-sig").strip()
+        except UnicodeDecodeError:
+            raise Garbage(f"a line that is not UTF-8: {line[:60]!r}") from None
+        try:
+            fields = json.loads(text or "{}")
+        except (ValueError, RecursionError):
+            fields = None
+        if not isinstance(fields, dict):
+            raise Garbage(f"a line that is not a JSON object: {text[:60]!r}")
+        message = self._incoming()
+        for kind in message.DESCRIPTOR.fields_by_name:
+            if not isinstance(fields.get(kind, {}), dict):
+                raise Garbage(f"a {kind} that is not a JSON object: {text[:60]!r}")
+        try:
+            return json_format.ParseDict(fields, message, ignore_unknown_fields=True)
+        except Exception as error:  # the parser lets more than ParseError through
+            raise Garbage(f"JSON that does not fit the protocol: {str(error)[:200]!a}") from None
+
+
+def codec_for(transport: str, incoming: type[M]) -> JsonCodec[M] | PipeCodec[M]:
+    return JsonCodec(incoming) if transport == "json" else PipeCodec(incoming)

@@ -1,0 +1,119 @@
+"""The referee's end of the `grpc` transport."""
+
+import asyncio
+import os
+import secrets
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+# gRPC's fork handlers can crash the children of a serving process. This must precede the import.
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+
+import grpc
+
+from referee.seat import Seat, now
+from referee.stream import Fault, protocol_error
+from referee.transports.codec import Garbage, parse_binary
+from referee.v1.referee_pb2 import BotMessage, RefereeMessage
+
+# gRPC drops a stream that breaks its own limit without telling the handler why. So its limit is
+# well above the protocol's, and a message between the two is refused by name.
+_OPTIONS = (("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", 16 << 20))
+_MAX_UNREAD = 1000
+
+
+class RpcServer:
+    """Seats each caller by its token. A token is good for one stream."""
+
+    def __init__(self) -> None:
+        self._invited: dict[str, _RpcLink] = {}
+        self._server = grpc.aio.server(options=_OPTIONS)
+        # No deserializer: bytes that do not parse must reach the seat as a fault.
+        play: grpc.RpcMethodHandler[bytes, bytes] = grpc.stream_stream_rpc_method_handler(self._play)
+        self._server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler("referee.v1.Referee", {"Play": play})]
+        )
+
+    async def start(self, address: str) -> str:
+        """Listens on `host:0` or `unix:///path`, and returns the address for bots."""
+        port = self._server.add_insecure_port(address)
+        await self._server.start()
+        return address if address.startswith("unix:") else f"{address.removesuffix(':0')}:{port}"
+
+    async def stop(self) -> None:
+        await self._server.stop(None)
+
+    def invite(self, seat: Seat) -> str:
+        """The token with which a bot takes this seat."""
+        token = secrets.token_urlsafe(24)
+        seat.link = _RpcLink(seat, self._invited, token)
+        return token
+
+    async def _play(
+        self, _: AsyncIterator[bytes], context: "grpc.aio.ServicerContext[bytes, bytes]"
+    ) -> None:
+        header = str(dict(context.invocation_metadata() or ()).get("authorization", ""))
+        scheme, _space, token = header.partition(" ")
+        link = self._invited.pop(token, None) if scheme.lower() == "bearer" else None
+        if link is None:
+            await context.abort(
+                grpc.StatusCode.UNAUTHENTICATED,
+                "send the metadata 'authorization: Bearer TOKEN' with the value of ARENA_TOKEN; "
+                "a token opens one stream",
+            )
+        await link.serve(context)
+
+
+class _RpcLink:
+    def __init__(self, seat: Seat, invited: dict[str, "_RpcLink"], token: str) -> None:
+        self._seat = seat
+        self._invited = invited
+        self._token = token
+        self._outbox: deque[bytes] = deque()
+        self._wake = asyncio.Event()
+        self._closed = False
+        invited[token] = self
+
+    def send(self, message: RefereeMessage) -> int:
+        self._outbox.append(message.SerializeToString())
+        self._wake.set()
+        if len(self._outbox) > _MAX_UNREAD:
+            self._seat.fail(protocol_error("does not read its stream"))
+        return now()
+
+    def close(self) -> None:
+        self._invited.pop(self._token, None)
+        self._closed = True
+        self._wake.set()
+
+    async def serve(self, context: "grpc.aio.ServicerContext[bytes, bytes]") -> None:
+        reader = asyncio.create_task(self._read(context))
+        try:
+            # Some clients wait for the headers before they send anything.
+            await context.send_initial_metadata(())
+            while self._outbox or not self._closed:
+                if self._outbox:
+                    await context.write(self._outbox.popleft())
+                else:
+                    self._wake.clear()
+                    await self._wake.wait()
+        except grpc.aio.BaseError:
+            pass  # the bot has gone
+        finally:
+            reader.cancel()
+            self._hang_up()
+
+    async def _read(self, context: "grpc.aio.ServicerContext[bytes, bytes]") -> None:
+        seat = self._seat
+        with suppress(grpc.aio.BaseError):
+            while not seat.fault and isinstance(data := await context.read(), bytes):
+                arrived = now()
+                try:
+                    seat.deliver(parse_binary(BotMessage, data), arrived)
+                except Garbage as garbage:
+                    seat.fail(protocol_error(f"sent {garbage}"))
+        self._hang_up()
+
+    def _hang_up(self) -> None:
+        self._seat.fail(Fault("disconnect", "closed its stream"))

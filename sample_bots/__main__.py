@@ -1,0 +1,13 @@
+"""`python -m sample_bots NAME` runs a sample bot."""
+
+import sys
+
+from referee.client import run
+from sample_bots.greedy import Greedy
+from sample_bots.random_bot import Random
+
+_BOTS = {"random": Random, "greedy": Greedy}
+
+if len(sys.argv) != 2 or sys.argv[1] not in _BOTS:
+    sys.exit(f"usage: python -m sample_bots {'|'.join(_BOTS)}")
+run(_BOTS[sys.argv[1]]())
