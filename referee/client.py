@@ -1,13 +1,13 @@
 """The Python bot SDK. A bot built on it runs unchanged on all three transports.
 
-    import random
-    from referee.client import Bot, run
+import random
+from referee.client import Bot, run
 
-    class Mine(Bot):
-        def move(self, turn):
-            return random.choice(turn.legal)
+class Mine(Bot):
+    def move(self, turn):
+        return random.choice(turn.legal)
 
-    run(Mine())
+run(Mine())
 """
 
 import io

@@ -52,7 +52,9 @@ class TimeControl:
         )
         base += 60 * minutes
         if base < 1000:
-            raise ValueError(f"{text!r} starts the clock below 0.001 seconds; for no clock, use none")
+            raise ValueError(
+                f"{text!r} starts the clock below 0.001 seconds; for no clock, use none"
+            )
         if max(base, increment, delay) > MAX_SECONDS * 1_000_000:
             raise ValueError(f"{text!r} is longer than the limit of 7 days")
         if found["moves"] and not int(found["moves"]):

@@ -75,7 +75,11 @@ def end_message(game_id: str, ending: Ending, moves: Sequence[str] = ()) -> Refe
 
 class Course:
     def __init__(
-        self, rules: Rules, opening: Sequence[str], terms: Sequence[Terms], streams: Sequence[Stream]
+        self,
+        rules: Rules,
+        opening: Sequence[str],
+        terms: Sequence[Terms],
+        streams: Sequence[Stream],
     ) -> None:
         self._terms = terms
         self._streams = streams
@@ -168,7 +172,9 @@ class Course:
         score = _finite(move.score) if move.HasField("score") else None
         nodes = _finite(move.nodes) if move.HasField("nodes") else None
         comment = move.comment[:MAX_COMMENT]
-        self._log(PlayedMove(text, seat, watch.elapsed, clock.left, watch.stall, comment, score, nodes))
+        self._log(
+            PlayedMove(text, seat, watch.elapsed, clock.left, watch.stall, comment, score, nodes)
+        )
 
     def _log(self, move: PlayedMove) -> None:
         self.moves.append(move)

@@ -84,7 +84,9 @@ class Host:
         await self.release(idle[: max(0, len(idle) + len(names) - MAX_RUNNING)])
         if new := [player for player in players if player.name not in self._running]:
             problems = await asyncio.gather(*map(self._launch, new))
-            if reasons := {player.name: why for player, why in zip(new, problems, strict=True) if why}:
+            if reasons := {
+                player.name: why for player, why in zip(new, problems, strict=True) if why
+            }:
                 raise NoShow(reasons)
         for name in names:
             self._running[name] = self._running.pop(name)
@@ -94,7 +96,7 @@ class Host:
         self, game_id: str, seed: int, opening: Sequence[str], players: Sequence[Player]
     ) -> Played:
         """Raises NoShow if the game could not begin."""
-        bots = await self.begin(game_id, seed, players)
+        bots = await self._begin(game_id, seed, players)
         seats = [bot.seat for bot in bots]
         terms = [player.terms for player in players]
         course = Course(self._rules, opening, terms, [seat.stream for seat in seats])
@@ -116,7 +118,7 @@ class Host:
         for number, (player, seat) in enumerate(zip(players, seats, strict=True)):
             if not (seat.fault and seat.fault.reason == "disconnect"):
                 seat.link.send(end_message(game_id, ending, course.unsent(number)))
-            # One that is still thinking would be late for its next game, through no fault of its own.
+            # One that is still thinking would be late for its next game, by no fault of its own.
             late = ending.reason == "time" and ending.result == ("second", "first")[number]
             if seat.fault or seat.stream.awaited or late:
                 spent.append(player.name)
@@ -124,30 +126,16 @@ class Host:
         await self.release(spent)
         return Played(ending, course.moves, course.lag, cpu_ms)
 
-    async def begin(self, game_id: str, seed: int, players: Sequence[Player]) -> list[LaunchedBot]:
-        """Sends `start`, and waits until each seat is ready or at fault. Raises NoShow."""
+    async def _begin(self, game_id: str, seed: int, players: Sequence[Player]) -> list[LaunchedBot]:
+        """Both bots, each ready or at fault. Raises NoShow."""
         bots = await self.greet(players)
         used = [player.name in self._last_game for player in players]
-        options = {name: as_text(value) for name, value in self._rules.options.items()}
-
-        async def start(number: int) -> None:
-            player, seat = players[number], bots[number].seat
-            start = Start(
-                game_id=game_id,
-                game=self._game,
-                options=options,
-                seat=number,
-                opponent=players[1 - number].name,
-                seed=seed,
-                time_control=player.terms.time.text,
-                params=player.params,
+        await asyncio.gather(
+            *(
+                self.start(players[seat], game_id, seed, seat, players[1 - seat].name)
+                for seat in (0, 1)
             )
-            self._last_game[player.name] = game_id
-            seat.stream.open_game()
-            seat.link.send(RefereeMessage(start=start))
-            await seat.wait(player.program.startup_timeout)
-
-        await asyncio.gather(start(0), start(1))
+        )
         # A process that dies between two games may do so just before or just after `start`.
         # Chance must not decide a game, so it gets a new process in both cases: no move is lost.
         faults = [bot.seat.fault for bot in bots]
@@ -155,8 +143,28 @@ class Host:
             for bot in bots:
                 if not bot.seat.fault:
                     bot.seat.link.send(end_message(game_id, VOID))
-            return await self.begin(game_id, seed, players)
+            return await self._begin(game_id, seed, players)
         return bots
+
+    async def start(
+        self, player: Player, game_id: str, seed: int, seat: int, opponent: str
+    ) -> None:
+        """Sends `start` to a running bot, and waits until it is ready or at fault."""
+        start = Start(
+            game_id=game_id,
+            game=self._game,
+            options={name: as_text(value) for name, value in self._rules.options.items()},
+            seat=seat,
+            opponent=opponent,
+            seed=seed,
+            time_control=player.terms.time.text,
+            params=player.params,
+        )
+        self._last_game[player.name] = game_id
+        connected = self._running[player.name].seat
+        connected.stream.open_game()
+        connected.link.send(RefereeMessage(start=start))
+        await connected.wait(player.program.startup_timeout)
 
     async def release(self, names: Collection[str]) -> None:
         """Ends those of these bots that are running."""

@@ -87,8 +87,12 @@ class Launcher:
             env |= await self._invite(seat, env, sandboxed=program.sandbox is not None)
         command = list(program.command)
         if program.sandbox:
-            command = program.sandbox.wrap(command, program.cwd, self._socket if over_grpc else None)
-        limits = Limits(program.memory_mb, program.max_processes, sandbox.WRAPPERS if program.sandbox else 0)
+            command = program.sandbox.wrap(
+                command, program.cwd, self._socket if over_grpc else None
+            )
+        limits = Limits(
+            program.memory_mb, program.max_processes, sandbox.WRAPPERS if program.sandbox else 0
+        )
 
         def on_exit() -> None:
             # Once a stream is open its own end is the signal, so that what was sent is read first.

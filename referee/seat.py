@@ -57,7 +57,7 @@ class Seat:
                 self.on_change()
 
     async def wait(self, seconds: float) -> None:
-        """Waits for the awaited `hello` or `ready`. Check `fault` afterwards."""
+        """Waits for the awaited message. Check `fault` afterwards."""
         changed, watch = asyncio.Event(), Stopwatch(now())
         self.on_change = changed.set
         try:

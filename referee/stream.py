@@ -41,7 +41,7 @@ class Stream:
 
     def accept(self, message: BotMessage) -> str | None:
         """The message's kind if it was awaited, and None if it is to be ignored. Raises Fault."""
-        kind = message.WhichOneof("kind")
+        kind: str | None = message.WhichOneof("kind")
         if kind is None:
             return self._ignore()
         if self.awaited == "hello":
@@ -53,7 +53,9 @@ class Stream:
             if turn_id <= 0:
                 raise protocol_error(f"sent a {kind} with id {turn_id}; it must be the turn's id")
             if turn_id > self._turn_id:
-                raise protocol_error(f"sent a {kind} for turn {turn_id}, which it had not been sent")
+                raise protocol_error(
+                    f"sent a {kind} for turn {turn_id}, which it had not been sent"
+                )
             if turn_id < self._turn_id or self.awaited != "move":
                 return self._ignore()
         elif kind != self.awaited:

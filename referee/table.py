@@ -41,6 +41,8 @@ async def play(course: Course, seats: Sequence[Seat]) -> Ending:
                 course.forfeit(number, seat.fault)
         finish()
 
+    timer: asyncio.TimerHandle
+
     def on_tick() -> None:
         nonlocal timer
         timer = loop.call_later(TICK / 1e6, on_tick)

@@ -58,8 +58,10 @@ def _on_shortest_paths(position: ConnectionPosition, seat: int, diagonals: bool)
     return cells & ~position.stones[seat]
 
 
-def _rings(position: ConnectionPosition, seat: int, start: int, goal: int, diagonals: bool) -> list[int]:
-    """The cells within 0, 1, 2... new stones of one edge, up to the other; none if it is cut off."""
+def _rings(
+    position: ConnectionPosition, seat: int, start: int, goal: int, diagonals: bool
+) -> list[int]:
+    """The cells within 0, 1, 2... new stones of one edge, up to the other; none if cut off."""
     grid, stride = position.grid, position.grid.stride
     own, free = position.stones[seat], grid.cells ^ position.stones[1 - seat]
     empty = free ^ own

@@ -99,6 +99,7 @@ class QuitaponPosition(Position):
         """Each seat's cells, as bits."""
         self.lines: list[tuple[int, ...]] = [(), ()]
         """Each seat's lines, each as the bits of its cells."""
+        self.must_remove = False
         self.outcome = None
         self._start_turn(0)
 

@@ -79,10 +79,14 @@ class _Keeper:
                 return
             pids = tree.descendants(os.getpid()) if memory_mb or max_processes else []
             if max_processes and len(pids) - wrappers > max_processes:
-                self.say(f"exit ran {len(pids) - wrappers} processes, over its limit of {max_processes}")
+                self.say(
+                    f"exit ran {len(pids) - wrappers} processes, over its limit of {max_processes}"
+                )
                 return
             if memory_mb and (used := tree.memory_over(pids, memory_mb * 1024)):
-                self.say(f"exit used {used // 1024} MiB of memory, over its limit of {memory_mb} MiB")
+                self.say(
+                    f"exit used {used // 1024} MiB of memory, over its limit of {memory_mb} MiB"
+                )
                 return
         self.report_exit()
 

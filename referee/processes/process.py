@@ -78,7 +78,9 @@ class Process:
         if time.monotonic() - self._tree_time > _TREE_MAX_AGE:  # walking is slow for short games
             self._tree, self._tree_time = tree.descendants(self._keeper.pid), time.monotonic()
         before = self._cpu
-        total = tree.cpu_seconds(self._keeper.pid, own=False) + sum(map(tree.cpu_seconds, self._tree))
+        total = tree.cpu_seconds(self._keeper.pid, own=False) + sum(
+            map(tree.cpu_seconds, self._tree)
+        )
         self._cpu = max(before, total)
         return round((self._cpu - before) * 1000)
 

@@ -17,7 +17,15 @@ WRAPPERS = 2
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/sys/devices/system/cpu")
 # Not the whole of /etc, which holds secrets that a bot run by root could read.
-_ETC = ("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "java*", "python3*")
+_ETC = (
+    "alternatives",
+    "ld.so.cache",
+    "ld.so.conf",
+    "ld.so.conf.d",
+    "localtime",
+    "java*",
+    "python3*",
+)
 _PASSED_ON = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ")
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
@@ -66,7 +74,8 @@ def why_unavailable() -> str | None:
         return "bwrap is not installed (Debian and Ubuntu: apt install bubblewrap)"
     trial = subprocess.run(Sandbox().wrap(["true"], "/usr", None), capture_output=True)
     if trial.returncode:
-        return f"bubblewrap 0.8 or newer must work here, and it said: {os.fsdecode(trial.stderr).strip()}"
+        said = os.fsdecode(trial.stderr).strip()
+        return f"bubblewrap 0.8 or newer must work here, and it said: {said}"
     return None
 
 

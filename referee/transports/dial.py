@@ -58,7 +58,9 @@ def _dial_grpc(address: str, token: str) -> tuple[Send, Iterator[RefereeMessage]
                 "/referee.v1.Referee/Play", BotMessage.SerializeToString, RefereeMessage.FromString
             )
             try:
-                yield from play(iter(outbox.get, None), metadata=(("authorization", f"Bearer {token}"),))
+                yield from play(
+                    iter(outbox.get, None), metadata=(("authorization", f"Bearer {token}"),)
+                )
             except grpc.RpcError as error:
                 raise SystemExit(
                     f"Lost the referee at {address}: {error.code().name}: {error.details()}"

@@ -30,7 +30,9 @@ class RpcServer:
         self._invited: dict[str, _RpcLink] = {}
         self._server = grpc.aio.server(options=_OPTIONS)
         # No deserializer: bytes that do not parse must reach the seat as a fault.
-        play: grpc.RpcMethodHandler[bytes, bytes] = grpc.stream_stream_rpc_method_handler(self._play)
+        play: grpc.RpcMethodHandler[bytes, bytes] = grpc.stream_stream_rpc_method_handler(
+            self._play
+        )
         self._server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler("referee.v1.Referee", {"Play": play})]
         )

@@ -1,0 +1,1 @@
+"""Looking back at played games: `arena verify` and `arena debug`."""

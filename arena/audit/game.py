@@ -1,0 +1,106 @@
+"""Referees one logged game again: its moves, its clocks and its ending."""
+
+from arena.record import FORFEITS, ClockEntry, Game, MoveEntry
+from referee.clock import Clock, TimeControl
+from referee.course import Terms
+from referee.games import MoveError, Position, load_rules
+from referee.games.interface import SEATS
+
+
+class Disagreement(Exception):
+    """The log says something that the rules or the clocks do not."""
+
+
+class Retrial:
+    """Steps through a logged game. Raises Disagreement."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        try:
+            self.position: Position = load_rules(game["game"], game["options"]).start()
+            self._terms = [_terms(entry) for entry in game["clocks"]]
+        except ValueError as error:
+            raise Disagreement(str(error)) from None
+        self._clocks = [Clock(terms.time) for terms in self._terms]
+
+    def check(self) -> None:
+        game = self._game
+        if not 0 <= game["opening_moves"] <= len(game["moves"]):
+            raise Disagreement("opening_moves does not fit the moves")
+        if game["first"] == game["second"]:
+            raise Disagreement("a bot plays itself")
+        for number, move in enumerate(game["moves"], 1):
+            try:
+                self._check_move(move, in_opening=number <= game["opening_moves"])
+            except (Disagreement, MoveError) as error:
+                raise Disagreement(f"move {number} ({move['text'][:40]}): {error}") from None
+        self._check_ending()
+
+    def _check_move(self, move: MoveEntry, in_opening: bool) -> None:
+        seat, elapsed = self.position.to_move, _micros(move["elapsed_ms"])
+        clock = self._clocks[seat]
+        if (canonical := self.position.play(move["text"])) != move["text"]:
+            raise Disagreement(f"it should be spelled {canonical}")
+        if move["seat"] != seat:
+            raise Disagreement(f"it was {SEATS[seat]}'s turn")
+        if elapsed < 0 or move.get("stall_ms", 0) < 0 or (in_opening and elapsed):
+            raise Disagreement("its time is impossible")
+        if not in_opening:
+            if self._overran(seat, move):
+                raise Disagreement(f"it took {move['elapsed_ms']} ms, and should have lost on time")
+            clock.charge(elapsed)
+        if _micros(move["clock_ms"]) != clock.left:
+            raise Disagreement(
+                f"the clock should be {clock.left / 1000} ms, not {move['clock_ms']}"
+            )
+
+    def _check_ending(self) -> None:
+        game, outcome = self._game, self.position.outcome
+        result, reason, last_try = game["result"], game["reason"], game.get("last_try")
+        if outcome:
+            if (result, reason) != (outcome.result, "rules"):
+                raise Disagreement(
+                    f"by the rules the result is {outcome.result}, not {result} ({reason})"
+                )
+            return
+        if reason not in (*FORFEITS, "resignation"):
+            raise Disagreement(f"the reason is {reason!r}, but the moves do not end the game")
+        if result == "draw" and reason != "absent":
+            raise Disagreement(f"{reason} cannot end in a draw")
+        unbegun = len(game["moves"]) == game["opening_moves"]
+        if reason == "absent" and not unbegun:
+            raise Disagreement("a game with moves cannot be lost as absent")
+        if reason in ("resignation", "illegal_move") or (
+            reason == "time" and (last_try or not unbegun)
+        ):
+            self._check_last_try(last_try)
+
+    def _check_last_try(self, last_try: MoveEntry | None) -> None:
+        seat, reason = self.position.to_move, self._game["reason"]
+        if last_try is None:
+            raise Disagreement(f"it has no last_try to show the {reason}")
+        if last_try["seat"] != seat or self._game["result"] != SEATS[1 - seat]:
+            raise Disagreement(f"only {SEATS[seat]}, who was to move, can have lost by {reason}")
+        if self._overran(seat, last_try) != (reason == "time"):
+            verdict = "within" if reason == "time" else "over"
+            raise Disagreement(
+                f"the last turn took {last_try['elapsed_ms']} ms, which is {verdict} its time"
+            )
+        if reason == "illegal_move":
+            try:
+                self.position.copy().play(last_try["text"])
+            except MoveError:
+                return
+            raise Disagreement(f"the refused move {last_try['text'][:40]!r} is legal")
+
+    def _overran(self, seat: int, move: MoveEntry) -> bool:
+        return _micros(move["elapsed_ms"]) > self._terms[seat].allowance(self._clocks[seat])
+
+
+def _terms(entry: ClockEntry) -> Terms:
+    watchdog = min(abs(entry.get("watchdog", 60)), 1e9)
+    return Terms("", TimeControl.parse(entry["time"]), entry["margin_ms"], watchdog=watchdog)
+
+
+def _micros(milliseconds: float) -> int:
+    return round(max(-1e15, min(milliseconds, 1e15)) * 1000)

@@ -1,0 +1,45 @@
+"""Reads a line of a move log, trusting nothing in it."""
+
+from functools import cache
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import from_json
+
+from arena.errors import BadInput
+from arena.record import FORMAT_VERSION, Game
+
+
+class NotAGame(ValueError):
+    def __init__(self, words: str, game_id: object = None) -> None:
+        super().__init__(words)
+        self.game_id = game_id
+
+
+def parse_game(line: str) -> Game:
+    """Raises NotAGame, or BadInput for a newer format."""
+    try:
+        fields = from_json(line, allow_inf_nan=False)
+    except ValueError as error:
+        raise NotAGame(f"it is not JSON ({error})") from None
+    if not isinstance(fields, dict):
+        raise NotAGame("it is not a JSON object")
+    version = fields.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise BadInput(
+            f"this log is from a newer release of Quarena (log format {version}; this release "
+            f"reads up to {FORMAT_VERSION}). Upgrade to read it."
+        )
+    try:
+        game = _adapter().validate_python(fields, strict=True)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"]))
+        raise NotAGame(f"{where}: {problem['msg'].lower()}", fields.get("id")) from None
+    if len(game["clocks"]) != 2 or len(game.get("cpu_ms", [0, 0])) != 2:
+        raise NotAGame("clocks and cpu_ms must have an entry for each seat", game["id"])
+    return game
+
+
+@cache
+def _adapter() -> TypeAdapter[Game]:
+    return TypeAdapter(Game)

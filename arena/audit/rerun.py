@@ -1,0 +1,76 @@
+"""Puts a bot in a position of a played game again, with the clock off."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from arena.errors import BadInput, CannotRun
+from arena.event.model import Entrant
+from arena.record import Game
+from arena.runner.admission import complaint
+from referee.clock import MAX_SECONDS, TimeControl
+from referee.course import VOID, Course, end_message
+from referee.games import load_rules
+from referee.host import Host, NoShow
+from referee.launch import Launcher
+from referee.seat import now
+from referee.stream import Stream
+
+
+def turn_to_repeat(game: Game, seat: int, move: int | None) -> int:
+    """How many moves precede the turn: move number `move`, or else the seat's last turn."""
+    position = load_rules(game["game"], game["options"]).start()
+    turns = []
+    for index, entry in enumerate(game["moves"]):
+        if entry["seat"] == seat:
+            turns.append(index)
+        position.play(entry["text"])
+    if position.outcome is None and position.to_move == seat:
+        turns.append(len(game["moves"]))
+    if move is None and turns:
+        return turns[-1]
+    if move is None or move - 1 not in turns:
+        raise BadInput(f"that bot had no turn {f'at move {move}' if move else 'in this game'}")
+    return move - 1
+
+
+async def rerun(
+    game: Game, entrant: Entrant, seat: int, before: int, on_start: Callable[[int], None]
+) -> str:
+    """Says what the bot answered. `on_start` gets its process id before it is sent anything."""
+    rules = load_rules(game["game"], game["options"])
+    # Nothing may stand between the bot and a debugger: no clock, deadline, limit or sandbox.
+    terms = replace(entrant.player.terms, time=TimeControl.parse("none"), watchdog=MAX_SECONDS)
+    program = replace(
+        entrant.player.program,
+        startup_timeout=MAX_SECONDS,
+        memory_mb=0,
+        max_processes=0,
+        sandbox=None,
+    )
+    player = replace(entrant.player, program=program, terms=terms)
+    host = Host(game["game"], rules, Launcher(show_output=True))
+    try:
+        (bot,) = await host.greet([player])
+        on_start(bot.process.pid)
+        await host.start(
+            player, game["id"], game["seed"], seat, (game["second"], game["first"])[seat]
+        )
+        streams = [bot.seat.stream if number == seat else Stream() for number in (0, 1)]
+        course = Course(
+            rules, [move["text"] for move in game["moves"][:before]], [terms] * 2, streams
+        )
+        if not bot.seat.fault:
+            bot.seat.on_reply = course.reply
+            course.turn_sent(now())
+            bot.seat.link.send(course.next_turn())
+            await bot.seat.wait(MAX_SECONDS)
+        if fault := bot.seat.fault:
+            return f"{player.name} {(await bot.explain(fault)).words} ({fault.reason})."
+        bot.seat.link.send(end_message(game["id"], VOID, course.unsent(seat)))
+        if course.ending and course.ending.reason != "rules":
+            return f"{course.ending.detail} ({course.ending.reason})."
+        return f"{player.name} played {course.moves[-1].text}, which is legal."
+    except NoShow as no_show:
+        raise CannotRun(complaint(entrant, no_show.reasons[player.name], b"")) from None
+    finally:
+        await host.close()

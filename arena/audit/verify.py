@@ -1,0 +1,189 @@
+"""Checks a league: each game, the pairs, and that the store and its derived files agree."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import Any
+
+from arena.audit.game import Disagreement, Retrial
+from arena.audit.log_lines import NotAGame, parse_game
+from arena.errors import BadInput
+from arena.formats.job import pair_of
+from arena.record import Game, Result, result_of
+from arena.stats.standings import standings
+from arena.stats.tally import Tally
+from arena.storage import store as stores
+from arena.storage.folder import GAMES, STANDINGS
+from arena.text import read_lines, read_text
+from referee.games import RulesError, load_rules
+
+MAX_PROBLEMS = 100
+
+
+@dataclass
+class Audit:
+    results: list[Result] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    _ids: set[str] = field(default_factory=set)
+    _pairs: dict[str, tuple[object, ...] | None] = field(default_factory=dict)
+
+    def check_game(self, where: str, line: str) -> Game | None:
+        try:
+            game = parse_game(line)
+        except NotAGame as error:
+            self.problems.append(
+                f"{f'game {error.game_id}, ' if error.game_id else ''}{where}: {error}"
+            )
+            return None
+        try:
+            load_rules(game["game"])
+        except RulesError as error:
+            raise BadInput(f"game {game['id']} cannot be checked here: {error}") from None
+        try:
+            self._check_place(game)
+            Retrial(game).check()
+        except Disagreement as error:
+            self.problems.append(f"game {game['id']}, {where}: {error}")
+        self.results.append(result_of(game, game["moves"]))
+        return game
+
+    def check_standings(self, path: Path, may_lag: bool) -> None:
+        if not path.exists():
+            self.notes.append(f"There is no {STANDINGS} to check.")
+            return
+        try:
+            published = json.loads(read_text(path, 256))
+            names = [row["name"] for row in published["standings"]]
+            games = min(int(published["games"]), len(self.results)) if may_lag else None
+            expected = standings(Tally(map(str, names), islice(self.results, games)))
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+            self.problems.append(f"{STANDINGS} is not a standings document")
+            return
+        del expected["warnings"]  # their wording is free to change
+        for difference in islice(_differences(published, expected, ""), 5):
+            self.problems.append(f"{STANDINGS}: {difference}")
+
+    def _check_place(self, game: Game) -> None:
+        if game["id"] in self._ids:
+            raise Disagreement("it is counted twice")
+        self._ids.add(game["id"])
+        opening = [move["text"] for move in game["moves"][: game["opening_moves"]]]
+        seen = (game["first"], game["second"], None if game["reason"] == "absent" else opening)
+        if game["pair"] not in self._pairs:
+            self._pairs[game["pair"]] = seen
+            return
+        other, self._pairs[game["pair"]] = self._pairs[game["pair"]], None
+        if other is None:
+            raise Disagreement("it is a third game in its pair")
+        if other[:2] != (game["second"], game["first"]):
+            raise Disagreement("the other game of its pair does not have the seats swapped")
+        if other[2] is not None and seen[2] not in (None, other[2]):
+            raise Disagreement("the other game of its pair has another opening")
+
+
+def verify(path: Path) -> Audit:
+    audit = Audit()
+    if path.is_dir() and ((path / stores.NAME).exists() or not (path / GAMES).exists()):
+        _verify_folder(audit, path)
+    else:
+        _verify_log(audit, path / GAMES if path.is_dir() else path)
+    return audit
+
+
+def _verify_log(audit: Audit, path: Path) -> None:
+    for number, line in _game_lines(path):
+        audit.check_game(f"line {number}", line)
+        if len(audit.problems) >= MAX_PROBLEMS:
+            break
+    if not audit.results and not any(problem.startswith("game ") for problem in audit.problems):
+        raise BadInput(
+            f"{path} holds no game of a move log" + "".join(f"; {p}" for p in audit.problems[:1])
+        )
+    if path.name == GAMES:
+        audit.check_standings(path.with_name(STANDINGS), may_lag=False)
+
+
+def _verify_folder(audit: Audit, folder: Path) -> None:
+    with stores.reading(folder) as store:
+        audit.problems += [f"{stores.NAME} is damaged: {words}" for words in store.damage()]
+        event, bots, unsettled = store.fact("event"), store.fact("bots"), store.fact("open")
+        has_log = (folder / GAMES).exists()
+        lines: Iterable[tuple[int, str]] = _game_lines(folder / GAMES) if has_log else ()
+        for number, (record, logged) in enumerate(zip_longest(store.records(), lines), 1):
+            if len(audit.problems) >= MAX_PROBLEMS:
+                return
+            if record is None:
+                if not unsettled:  # else a live run has gone on since the store was read
+                    audit.problems.append(
+                        f"{GAMES}, line {logged[0]}: {_named(logged[1])} is not in the store"
+                    )
+                continue
+            name = f"game {record.result.id}"
+            if game := audit.check_game(f"number {number}", record.line()):
+                if audit.results[-1] != record.result:
+                    audit.problems.append(
+                        f"{name}: its result row disagrees with its moves and header"
+                    )
+                audit.problems += [
+                    f"{name}: {words}" for words in _against_event(game, event, bots)
+                ]
+            if logged is None or (unsettled and not logged[1].endswith("\n")):
+                if has_log and not unsettled:
+                    audit.problems.append(f"{name} is missing from {GAMES}")
+            elif not _same_json(logged[1], record.line()):
+                audit.problems.append(f"{name}: line {logged[0]} of {GAMES} differs from the store")
+    if not has_log:
+        audit.notes.append(f"There is no {GAMES} to check.")
+    if unsettled:
+        audit.notes.append(f"A run is going on or was killed, so {GAMES} and {STANDINGS} may lag.")
+    audit.check_standings(folder / STANDINGS, may_lag=unsettled)
+
+
+def _against_event(game: Game, event: dict[str, Any], bots: dict[str, Any]) -> Iterator[str]:
+    names = (game["first"], game["second"])
+    jobs = pair_of(event["seed"], *names, game.get("pair_number", 0), game.get("round", 1))
+    if not any((job.id, job.seed, job.names) == (game["id"], game["seed"], names) for job in jobs):
+        yield "its id and seed are not those of its bots and its pair"
+    if (game["game"], game["options"]) != (event["game"], event["options"]):
+        yield "it was not played by the event's rules"
+    for name, clock in zip(names, game["clocks"], strict=True):
+        if name not in bots:
+            yield f"{name} is not in the event"
+        elif (clock["time"], clock["margin_ms"]) != (bots[name]["time"], bots[name]["margin_ms"]):
+            yield f"{name} did not have its clock of the event"
+
+
+def _game_lines(path: Path) -> Iterator[tuple[int, str]]:
+    return ((number, line) for number, line in read_lines(path) if line.strip())
+
+
+def _named(line: str) -> str:
+    try:
+        return f"game {parse_game(line)['id']}"
+    except NotAGame:
+        return "this line"
+
+
+def _same_json(line: str, other: str) -> bool:
+    try:
+        return line == other or bool(json.loads(line) == json.loads(other))
+    except (ValueError, RecursionError):
+        return False
+
+
+def _differences(found: Any, expected: Any, where: str) -> Iterator[str]:
+    if isinstance(expected, dict) and isinstance(found, dict):
+        for key, value in expected.items():
+            yield from _differences(found.get(key), value, f"{where}.{key}".lstrip("."))
+    elif isinstance(expected, list) and isinstance(found, list) and len(found) == len(expected):
+        for one, other in zip(found, expected, strict=True):
+            yield from _differences(one, other, f"{where}[{other['name']}]")
+    elif isinstance(expected, float) and isinstance(found, float):
+        if not math.isclose(found, expected, abs_tol=0.01):  # the last digits vary with the machine
+            yield f"{where} is {found}, but the games give {expected}"
+    elif found != expected:
+        yield f"{where} is {str(found)[:60]}, but the games give {str(expected)[:60]}"

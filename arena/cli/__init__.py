@@ -1,0 +1,80 @@
+"""The `arena` command. Each command imports what it needs when it runs, so that help is quick."""
+
+import io
+import os
+import sys
+
+import typer
+
+from arena.cli import audit, events, games, results
+from arena.errors import ArenaError, Interrupted
+from arena.text import printable_lines
+
+app = typer.Typer(
+    help="A tournament arena for board-game bots. Start with `arena demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    events.demo,
+    events.init,
+    events.run,
+    results.standings,
+    results.show,
+    results.export,
+    audit.verify,
+    audit.debug,
+    games.games,
+    games.replay,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"quarena {version('quarena')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Print the version."
+    ),
+) -> None:
+    pass
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
+    try:
+        try:
+            app(prog_name="arena")
+        finally:
+            sys.stdout.flush()
+    except ArenaError as error:
+        prefix = "" if isinstance(error, Interrupted) else "error: "
+        _fail(prefix + "\n".join([str(error), *getattr(error, "__notes__", ())]), error.status)
+    except BrokenPipeError:
+        _fail("", 141)  # as if by SIGPIPE
+    except OSError as error:
+        _fail(
+            f"error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""),
+            4,
+        )
+
+
+def _fail(message: str, status: int) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python's last flush would fail again
+    if message:
+        print(printable_lines(message), file=sys.stderr)
+    sys.exit(status)

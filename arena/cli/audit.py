@@ -1,0 +1,125 @@
+"""Commands that look into played games."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arena.cli.shared import AsJson, Folder, GameId, print_json
+from arena.errors import BadInput
+from arena.text import counted, last_lines, printable, printable_lines
+
+if TYPE_CHECKING:
+    from arena.record import Game
+
+
+def verify(
+    path: Annotated[
+        Path, typer.Argument(metavar="DIR|JSONL", help="An event's folder, or a move log.")
+    ],
+    as_json: AsJson = False,
+) -> None:
+    """Referee every logged game again. Exits 1 if anything disagrees."""
+    from arena.audit import verify as audits
+
+    audit = audits.verify(path)
+    games, problems = len(audit.results), audit.problems
+    if as_json:
+        print_json({"ok": not problems, "games": games, "problems": problems, "notes": audit.notes})
+    else:
+        verdict = f"Checked {counted(games, 'game')}: everything agrees."
+        if problems:
+            more = " or more" if len(problems) >= audits.MAX_PROBLEMS else ""
+            verdict = (
+                f"Checked {counted(games, 'game')}: {counted(len(problems), 'problem')}{more}."
+            )
+        print(*map(printable, [*problems, *audit.notes, verdict]), sep="\n")
+    if problems:
+        raise typer.Exit(1)
+
+
+def debug(
+    folder: Folder,
+    game_id: GameId,
+    rerun: Annotated[
+        bool, typer.Option("--rerun", help="Give the bot its last turn again, with the clock off.")
+    ] = False,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Rerun, pausing for a debugger to attach.")
+    ] = False,
+    bot: Annotated[str | None, typer.Option(help="By default the loser.")] = None,
+    move: Annotated[
+        int | None, typer.Option(min=1, help="Rerun this move, not its last turn.")
+    ] = None,
+    event: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The event file, if it has moved.")
+    ] = None,
+) -> None:
+    """Show why a game ended, and try the bot in that position again."""
+    from arena.reports.board import board_after, heading, move_table
+    from arena.reports.terminal import console
+    from arena.storage.bot_logs import log_path
+    from arena.storage.store import reading
+
+    with reading(folder) as store:
+        record = store.find(game_id)
+        game, kept = record.game(), store.output_of(record.result.id)
+        event = event or Path(store.fact("event")["path"])
+    names, played = [game["first"], game["second"]], len(game["moves"])
+    if bot is not None and bot not in names:
+        raise BadInput(f"{bot!r} did not play in this game; it was {' against '.join(names)}")
+    name = bot or record.result.loser or names[0]
+
+    console().print(
+        heading(game),
+        "",
+        move_table(game, max(0, played - 6), played),
+        "",
+        board_after(game, played),
+        "",
+        sep="\n",
+    )
+    log = log_path(folder, name, game["id"])
+    output = log.read_bytes() if log.is_file() else kept if name == record.result.loser else b""
+    if output:
+        print(
+            f"The end of {printable(name)}'s error output"
+            + (f" ({log}):" if log.is_file() else ":")
+        )
+        print(printable_lines(last_lines(output, 30)))
+    else:
+        print(f"No error output of {printable(name)}'s is stored for this game.")
+    if rerun or wait or move:
+        _rerun(game, names.index(name), move, event, wait)
+    else:
+        again = shlex.join(
+            ["arena", "debug", str(folder), game["id"], *(["--bot", bot] if bot else []), "--rerun"]
+        )
+        print(printable(f"To give it its last turn again, with the clock off: {again}"))
+
+
+def _rerun(game: "Game", seat: int, move: int | None, event_file: Path, wait: bool) -> None:
+    import asyncio
+
+    from arena.audit.rerun import rerun, turn_to_repeat
+    from arena.event.load import load_event
+
+    name = (game["first"], game["second"])[seat]
+    before = turn_to_repeat(game, seat, move)
+    if not event_file.exists():
+        raise BadInput(f"the event file {event_file} is not there; name it with --event")
+    entrant = next((each for each in load_event(event_file).entrants if each.name == name), None)
+    if entrant is None:
+        raise BadInput(f"{event_file} has no bot named {name!r}")
+
+    def on_start(pid: int) -> None:
+        print(
+            f"\n{printable(name)} is process {pid}, and is to play move {before + 1}.", flush=True
+        )
+        if wait:
+            print("Attach a debugger, then press Enter.", flush=True)
+            sys.stdin.readline()
+
+    print(printable(asyncio.run(rerun(game, entrant, seat, before, on_start))))

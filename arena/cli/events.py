@@ -1,0 +1,85 @@
+"""Commands that set up and play events."""
+
+import shlex
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena.cli.shared import AsJson, GameName, print_standings, rules_for
+from arena.errors import BadInput, Interrupted
+from arena.event import template
+
+
+def run(
+    event_file: Annotated[Path, typer.Argument(metavar="EVENT.toml", help="See `arena init`.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="For the results. By default EVENT-results, beside the file."
+        ),
+    ] = None,
+    concurrency: Annotated[
+        int | None, typer.Option(min=1, max=1024, help="Games at once, in place of the file's.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play an event, or resume it."""
+    from arena.event.load import load_event
+    from arena.reports.progress import progress
+    from arena.reports.terminal import tell
+    from arena.runner.run import run_event
+
+    event = load_event(event_file)
+    event = replace(event, concurrency=concurrency or event.concurrency)
+    out = out or event_file.with_name(f"{event_file.stem}-results")
+    try:
+        with progress(event.name) as display:
+            tally = run_event(event, out, display)
+    except Interrupted as stop:
+        stop.add_note(
+            f"To resume: {shlex.join(['arena', 'run', str(event_file), '--out', str(out)])}"
+        )
+        raise
+    tell("")
+    print_standings(event.name, tally, as_json)
+    tell(f"\nThe results are in {out}. To see a game: arena show {shlex.quote(str(out))} 1")
+
+
+def demo(
+    game: GameName = "quadrex",
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="By default a new temporary folder.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play a short league of the sample bots."""
+    text = template.demo(game, rules_for(game))
+    out = out or Path(tempfile.mkdtemp(prefix="arena-demo-"))
+    out.mkdir(parents=True, exist_ok=True)
+    if not (file := out / "demo.toml").exists():
+        file.write_text(text, encoding="utf-8")
+    elif file.read_bytes() != text.encode():
+        raise BadInput(f"{out} holds another demo.toml; choose another --out")
+    run(file, out, as_json=as_json)
+
+
+def init(
+    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The event file to write.")] = Path(
+        "event.toml"
+    ),
+    game: GameName = "quadrex",
+) -> None:
+    """Write a commented event file to start from."""
+    if file.is_dir():
+        file /= "event.toml"
+    text = template.starter(ascii(shlex.quote(file.name))[1:-1], game, rules_for(game))
+    file.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with open(file, "x", encoding="utf-8") as opened:
+            opened.write(text)
+    except FileExistsError:
+        raise BadInput(f"{file} exists already; name another file") from None
+    print(f"Wrote {file}. Play it with: arena run {shlex.quote(str(file))}")

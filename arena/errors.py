@@ -1,0 +1,17 @@
+"""Failures that the user is told about in words, each with its exit status."""
+
+
+class ArenaError(Exception):
+    status: int
+
+
+class BadInput(ArenaError):
+    status = 2
+
+
+class CannotRun(ArenaError):
+    status = 4
+
+
+class Interrupted(ArenaError):
+    status = 130

@@ -1,0 +1,1 @@
+"""The event file: its keys, how it is read, and the event that it describes."""

@@ -1,0 +1,124 @@
+"""The keys of an event file, with their types, ranges and defaults."""
+
+import shlex
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+
+from referee.clock import MAX_SECONDS, TimeControl
+from referee.games.interface import as_text, suggest
+
+SAMPLES = ("sample:random", "sample:greedy")
+MAX_BOTS = 1000
+_INT32 = 2**31 - 1
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"must be a number, not {as_text(value)}")
+    return value
+
+
+def _folded(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("must not hold a NUL character")
+    return text
+
+
+def _scalar(value: Any) -> str:
+    if not isinstance(value, str | int | float):
+        raise ValueError("must be a text, a number, true or false")
+    return _without_nul(as_text(value))
+
+
+def _name(text: str) -> str:
+    if not 1 <= len(text.strip()) <= 100:
+        raise ValueError("must be 1 to 100 characters long")
+    return text.strip()
+
+
+def _variable(name: str) -> str:
+    if not name or "=" in name:
+        raise ValueError("is not a name for an environment variable")
+    return name
+
+
+def _command(value: Any) -> list[str]:
+    if isinstance(value, str):
+        try:
+            value = shlex.split(value)
+        except ValueError as error:
+            raise ValueError(f"cannot be split into words: {str(error).lower()}") from None
+    if not isinstance(value, list):
+        raise ValueError('must be a text, or a list such as ["./bot", "--fast"]')
+    words = [_scalar(word) for word in value]
+    if not words or not words[0]:
+        raise ValueError("is empty")
+    if words[0].lower().startswith("sample:"):
+        words[0] = words[0].lower()
+        if words[0] not in SAMPLES:
+            raise ValueError(f"there is no {words[0]}; {suggest(words[0], SAMPLES)}")
+        if words[1:]:
+            raise ValueError(f"{words[0]} takes no arguments")
+    return words
+
+
+Whole = Annotated[int, BeforeValidator(_number)]
+Seconds = Annotated[float, BeforeValidator(_number), Field(gt=0, le=MAX_SECONDS)]
+Text = Annotated[str, AfterValidator(_without_nul)]
+Scalar = Annotated[str, PlainValidator(_scalar)]
+Name = Annotated[Text, AfterValidator(_name)]
+Word = Annotated[str, BeforeValidator(_folded)]
+Paths = Annotated[list[Text], BeforeValidator(_listed)]
+Time = Annotated[TimeControl, PlainValidator(lambda value: TimeControl.parse(_scalar(value)))]
+
+
+class BotDefaults(BaseModel):
+    """Keys that stand at the top for every bot, or in a bot's table for that one."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    transport: Annotated[Literal["grpc", "json", "pipe"], BeforeValidator(_folded)] = "grpc"
+    time: Time = TimeControl.parse("10+0.1")
+    margin_ms: Whole = Field(25, ge=0, le=3_600_000)
+    nodes: Whole = Field(0, ge=0, le=_INT32)
+    watchdog: Seconds = 60
+    startup_timeout: Seconds = 30
+    memory_mb: Whole = Field(0, ge=0, le=_INT32)
+    max_processes: Whole = Field(0, ge=0, le=_INT32)
+    sandbox: bool = False
+    sandbox_read: Paths = []
+
+
+class BotTable(BotDefaults):
+    name: Name
+    command: Annotated[list[str], PlainValidator(_command)]
+    cwd: Text = "."
+    env: dict[Annotated[Text, AfterValidator(_variable)], Scalar] = {}
+    params: dict[str, Scalar] = {}
+    max_instances: Whole | None = Field(None, ge=1)
+    files: Paths = []
+
+
+class EventTable(BotDefaults):
+    name: Name | None = None
+    game: Word
+    options: dict[str, Any] = {}
+    format: Word = "round-robin"
+    pairs: Whole = Field(10, ge=1, le=1_000_000)
+    opening_moves: Whole = Field(2, ge=0, le=100)
+    openings: Text | None = None
+    seed: Whole = 1
+    concurrency: Whole | None = Field(None, ge=1, le=1024)
+    pin: bool = False
+    on_broken: Annotated[Literal["stop", "skip"], BeforeValidator(_folded)] = "stop"
+    bots: list[Any]
+    """Each is checked as a BotTable by itself, so that one's mistakes do not hide another's."""

@@ -1,0 +1,79 @@
+"""Event files that the arena writes: the one from `arena init`, and the demo's."""
+
+import json
+from collections.abc import Mapping
+
+from referee.games import OptionValue, Rules
+
+_STARTER = """\
+# Play this event with:  arena run {file}
+# The same command resumes it. Only game, and each bot's name and command, are required.
+name = "My league"
+game = "{game}"
+{options}
+
+pairs = 10          # for each two bots; a pair is two games from one opening, seats swapped
+time = "10+0.1"     # seconds: 60, 10+0.1, 1:30+2, 40/60, 60d2 (delay), 0.5/move or none
+margin_ms = 25      # a move may overrun by this much
+opening_moves = 2   # seeded random moves; or, in its place, openings = "book.txt"
+seed = 1
+# concurrency = 2   # games at once; the default is one for each usable core
+# sandbox = true    # for other people's programs; needs bubblewrap
+
+[[bots]]
+name = "greedy"
+command = "sample:greedy"
+
+[[bots]]
+name = "random"
+command = "sample:random"
+
+# Your own bot. Paths start from this file's folder.
+# [[bots]]
+# name = "mine"
+# command = "python mine.py"   # or a list: ["./my bot", "--fast"]
+# transport = "grpc"           # or json or pipe, on standard input and output
+# time = "5+0.05"              # time odds
+# nodes = 1000                 # a search budget, sent with every turn
+# params = {{ depth = 3 }}       # sent with every game
+"""
+
+_DEMO = """\
+name = "Demo league"
+game = "{game}"
+{options}
+pairs = 8
+time = "10+0.1"
+
+[[bots]]
+name = "greedy"
+command = "sample:greedy"
+
+[[bots]]
+name = "greedy-4-nodes"
+command = "sample:greedy"
+nodes = 4
+
+[[bots]]
+name = "greedy-1-node"
+command = "sample:greedy"
+nodes = 1
+
+[[bots]]
+name = "random"
+command = "sample:random"
+"""
+
+
+def starter(file: str, game: str, rules: Rules) -> str:
+    return _STARTER.format(file=file, game=game, options=_options(rules.options))
+
+
+def demo(game: str, rules: Rules) -> str:
+    small = {"size": 9} if game.endswith("quadrex") else {}
+    return _DEMO.format(game=game, options=_options(rules.options | small))
+
+
+def _options(options: Mapping[str, OptionValue]) -> str:
+    pairs = ", ".join(f"{name} = {json.dumps(value)}" for name, value in options.items())
+    return f"options = {{ {pairs} }}"

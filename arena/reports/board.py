@@ -1,0 +1,88 @@
+"""A board, and a game's moves, for the terminal."""
+
+from string import ascii_lowercase
+
+from rich.table import Table
+from rich.text import Text
+
+from arena.errors import BadInput
+from arena.record import Game
+from arena.reports.tables import table
+from arena.text import printable
+from referee.games import MoveError, Position, RulesError, load_rules
+from referee.games.connection import ConnectionPosition
+from referee.games.interface import SEATS
+
+SCORES = {"first": "1-0", "second": "0-1", "draw": "1/2-1/2"}
+_FIRST, _SECOND = "bold bright_blue", "bold bright_red"
+_STYLES = {"x": _FIRST, "b": _FIRST, "o": _SECOND, "r": _SECOND, ".": "dim"}
+
+
+def draw(position: Position, before: Position | None = None) -> Text:
+    """Cells that differ from `before` stand out. An edge's labels take its owner's colour."""
+    rows = _cells(position)
+    earlier = _cells(before) if before else rows
+    width = max(len(cell) for row in rows for cell in row)
+    has_edges = isinstance(position, ConnectionPosition)
+    letters = " ".join(letter.ljust(width) for letter in ascii_lowercase[: len(rows[0])])
+    text = Text(no_wrap=True).append(f"   {letters.rstrip()}", _SECOND if has_edges else "")
+    for number, (row, old_row) in enumerate(zip(rows, earlier, strict=True), 1):
+        text.append(f"\n{number:2}", _FIRST if has_edges else "")
+        for cell, old in zip(row, old_row, strict=True):
+            style = _STYLES.get(cell[0], "") + " reverse" * (cell != old)
+            text.append(" ").append(printable(cell).ljust(width), style)
+    if has_edges:
+        text.append("\n\nx: first, west to east", _FIRST).append(
+            "   o: second, north to south", _SECOND
+        )
+    return text
+
+
+def board_after(game: Game, moves: int) -> Text:
+    try:
+        position, before = load_rules(game["game"], game["options"]).start(), None
+        for move in game["moves"][:moves]:
+            before = position.copy()
+            position.play(move["text"])
+    except (RulesError, MoveError) as error:
+        raise BadInput(f"game {game['id']} cannot be replayed: {error}") from None
+    return draw(position, before)
+
+
+def heading(game: Game) -> Text:
+    options = ", ".join(f"{name} {str(value).lower()}" for name, value in game["options"].items())
+    text = Text(f"Game {printable(game['id'])}: {game['game']} ({options})\n", "bold")
+    for seat, name in enumerate((game["first"], game["second"])):
+        text.append(f"{SEATS[seat]:7}", "not bold").append(printable(name), (_FIRST, _SECOND)[seat])
+        text.append(f"  time {game['clocks'][seat]['time']}\n", "not bold")
+    return text.append(f"{SCORES[game['result']]} ({game['reason']}): {printable(game['detail'])}")
+
+
+def move_table(game: Game, start: int, stop: int) -> Table:
+    made = table("#", "Bot<", "Move<", "Took ms", "Clock s", "Score", "Nodes", "Comment<")
+    names = (game["first"], game["second"])
+    for index, move in list(enumerate(game["moves"]))[start:stop]:
+        name = Text(printable(names[move["seat"]]), (_FIRST, _SECOND)[move["seat"]])
+        if index < game["opening_moves"]:
+            made.add_row(
+                str(index + 1), name, move["text"], "", "", "", "", Text("(opening)", "dim")
+            )
+            continue
+        comment = printable(move.get("comment", ""))
+        if "stall_ms" in move:
+            comment += f" (and a stall of {move['stall_ms']:.0f} ms, not charged)"
+        made.add_row(
+            str(index + 1),
+            name,
+            move["text"],
+            f"{move['elapsed_ms']:.1f}",
+            f"{move['clock_ms'] / 1000:.2f}",
+            f"{move['score']:g}" if "score" in move else "",
+            f"{move['nodes']:.0f}" if "nodes" in move else "",
+            Text(comment.strip()),
+        )
+    return made
+
+
+def _cells(position: Position) -> list[list[str]]:
+    return [row.split() if " " in row else list(row) for row in position.board()]

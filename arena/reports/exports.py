@@ -1,0 +1,64 @@
+"""Stored games in other programs' formats. Each export is one function, and streams."""
+
+import csv
+import textwrap
+from collections.abc import Callable
+from typing import TextIO
+
+from arena.reports.board import SCORES
+from arena.storage.store import Store
+from arena.text import printable
+
+_COLUMNS = ("id", "pair", "first", "second", "result", "reason", "detail", "started_at")
+
+
+def jsonl(store: Store, file: TextIO) -> None:
+    file.writelines(record.line() for record in store.records())
+
+
+def table(store: Store, file: TextIO) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow([*_COLUMNS, "opening_moves", "moves"])
+    for record in store.records():
+        game = record.game()
+        cells = (_cell(str(game.get(column))) for column in _COLUMNS)
+        moves = " ".join(move["text"] for move in game["moves"])
+        writer.writerow([*cells, game["opening_moves"], _cell(moves)])
+
+
+def pgn(store: Store, file: TextIO) -> None:
+    """For rating tools. The moves are a comment, since chess readers would refuse them."""
+    name = store.fact("event")["name"]
+    for record in store.records():
+        game = record.game()
+        # A game that was never played must not be rated, and readers pass over this result.
+        score = "*" if game["reason"] == "absent" else SCORES[game["result"]]
+        tags = {
+            "Event": name,
+            "Site": "?",
+            "Date": game["started_at"][:10].replace("-", "."),
+            "Round": str(game["pair_number"]),
+            "White": game["first"],
+            "Black": game["second"],
+            "Result": score,
+            "Variant": game["game"],
+            "GameId": game["id"],
+            "Pair": game["pair"],
+            "Termination": game["reason"],
+        }
+        file.writelines(f'[{tag} "{_tag_value(value)}"]\n' for tag, value in tags.items())
+        moves = " ".join(move["text"] for move in game["moves"]).replace("}", ")")
+        file.write(f"\n{textwrap.fill(f'{{{moves}}} {score}', 79, break_on_hyphens=False)}\n\n")
+
+
+EXPORTS: dict[str, Callable[[Store, TextIO], None]] = {"jsonl": jsonl, "csv": table, "pgn": pgn}
+
+
+def _cell(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
+    text = printable(text)
+    return f"'{text}" if text.lstrip("'")[:1] in ("=", "+", "-", "@") else text
+
+
+def _tag_value(text: str) -> str:
+    return printable(text).replace("\\", "\\\\").replace('"', '\\"')

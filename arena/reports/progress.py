@@ -1,0 +1,111 @@
+"""A run's progress on standard error: live on a terminal, and a line a game otherwise."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from rich.console import Group
+from rich.live import Live
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
+from rich.text import Text
+
+from arena.record import FORFEITS, Record
+from arena.reports.board import SCORES
+from arena.reports.tables import ranking
+from arena.reports.terminal import console, tell
+from arena.stats.standings import standings
+from arena.stats.tally import Tally
+from arena.text import counted, printable, printable_lines
+
+
+class Lines:
+    def __init__(self, title: str) -> None:
+        self._title = printable(title)
+        self._done = self._total = 0
+
+    def begin(self, tally: Tally, total: int) -> None:
+        self._done, self._total = tally.games, total
+        stored = f", {tally.games:,} of them stored already" if tally.games else ""
+        self.note(f"{self._title}: {counted(total, 'game')}{stored}")
+
+    def game(self, record: Record) -> None:
+        self._done += 1
+        self.note(self._describe(record))
+
+    def note(self, text: str) -> None:
+        with suppress(OSError):  # a closed pipe or terminal must not end the event
+            tell(text)
+
+    def refresh(self) -> None:
+        pass
+
+    def _describe(self, record: Record) -> str:
+        game = record.result
+        return printable(
+            f"[{self._done}/{self._total}] {game.id}  {game.first} {SCORES[game.result]} "
+            f"{game.second}  ({game.reason}: {record.header['detail']})"
+        )
+
+
+class Dashboard(Lines):
+    """A bar and the standings, with forfeits and notes scrolling above them."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__(title)
+        self.live = Live(console=console(stderr=True), auto_refresh=False, transient=True)
+        columns = (
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            "left",
+            TimeRemainingColumn(),
+        )
+        self._bar = Progress(*columns, console=self.live.console)
+        self._next_draw = 0.0
+
+    def begin(self, tally: Tally, total: int) -> None:
+        super().begin(tally, total)
+        self._tally = tally
+        self._task = self._bar.add_task("", total=total, completed=tally.games)
+        self.live.start()
+
+    def game(self, record: Record) -> None:
+        self._done += 1
+        if record.result.reason in FORFEITS and record.result.reason != "absent":
+            self.note(self._describe(record))
+
+    def note(self, text: str) -> None:
+        with suppress(OSError):
+            self.live.console.print(Text(printable_lines(text)), soft_wrap=True)
+
+    def refresh(self) -> None:
+        if (started := time.monotonic()) < self._next_draw:
+            return
+        self._bar.update(self._task, completed=self._done)
+        rows = max(2, self.live.console.height - 6)
+        with suppress(OSError):
+            self.live.update(
+                Group(self._bar, "", ranking(standings(self._tally), rows)), refresh=True
+            )
+        # However large the event, drawing takes no more than a fiftieth of a core.
+        self._next_draw = started + max(0.5, 50 * (time.monotonic() - started))
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Lines]:
+    if not sys.stderr.isatty() or console(stderr=True).is_dumb_terminal:
+        yield Lines(title)
+        return
+    dashboard = Dashboard(title)
+    try:
+        yield dashboard
+    finally:
+        with suppress(OSError):
+            dashboard.live.stop()

@@ -1,0 +1,145 @@
+"""Hands out jobs and takes in what comes back: a game, a void, or a bot that did not start."""
+
+from collections import Counter
+from typing import Protocol
+
+from arena.errors import CannotRun
+from arena.event.model import Event
+from arena.formats import FORMATS
+from arena.formats.job import Job
+from arena.record import Record, make_record, timestamp
+from arena.runner.admission import MAX_VOIDS
+from arena.runner.crew import Crew
+from arena.runner.dispatch import Dispatcher
+from arena.runner.orders import Order, Play, Release, Report
+from arena.runner.signals import Requests
+from arena.stats.tally import Tally
+from arena.storage.folder import Ledger
+from referee.course import Ending, forfeit_of
+from referee.host import Played
+from referee.stream import Fault
+
+MAX_NO_SHOWS = 3
+
+
+class Display(Protocol):
+    def begin(self, tally: Tally, total: int) -> None: ...
+    def game(self, record: Record) -> None: ...
+    def note(self, text: str) -> None: ...
+    def refresh(self) -> None: ...
+
+
+class Coordinator:
+    def __init__(self, event: Event, crew: Crew, ledger: Ledger, display: Display) -> None:
+        self._event = event
+        self._crew = crew
+        self._ledger = ledger
+        self._display = display
+        self._dispatcher = Dispatcher(
+            lambda: FORMATS[event.format].due(event, ledger.store),
+            {entrant.name: entrant.max_instances for entrant in event.entrants},
+            len(crew.workers),
+        )
+        self._voids = Counter[str]()
+        self._no_shows = Counter[str]()
+        self._withdrawn: dict[str, str] = {}
+
+    def run(self, requests: Requests) -> bool:
+        """Says whether the event is complete."""
+        told = False
+        while not requests.drop:
+            if not self._crew.busy:
+                if not self._dispatcher.has_work():
+                    return True
+                if requests.finish:
+                    break
+            if requests.finish and not told:
+                told = True
+                self._display.note(
+                    "Letting the running games finish. Press Ctrl-C again to drop them."
+                )
+            reports = self._crew.reports(0.5) if self._crew.busy else []
+            requests.drain()
+            if requests.drop:  # whatever sent SIGTERM may have ended bots too
+                break
+            records = [report.record for _, report in reports if report.record]
+            try:
+                for order, report in reports:
+                    self._take(order, report)
+                if not requests.finish:
+                    records += self._hand_out()  # before the write, so that no worker waits for it
+            finally:
+                self._ledger.add(records, [log for _, report in reports for log in report.logs])
+            for record in records:
+                self._display.game(record)
+            self._display.refresh()
+        return False
+
+    def collect_last_output(self, requests: Requests) -> None:
+        for worker in self._crew.idle:
+            worker.give(Release(worker.running))
+        while self._crew.busy and not requests.drop:
+            for _, report in self._crew.reports(0.5):
+                self._ledger.add([], report.logs)
+            requests.drain()
+
+    def _hand_out(self) -> list[Record]:
+        """Returns the games that need no worker."""
+        walkovers = []
+        for worker in self._crew.idle:
+            while isinstance(choice := self._dispatcher.choose(worker, self._crew.workers), Job):
+                if not self._withdrawn.keys() & choice.names:
+                    worker.give(Play(choice, self._event.openings.get(choice.pair_number)))
+                    break
+                walkovers.append(self._walkover(choice))
+                if len(walkovers) >= 1000:
+                    return walkovers
+            if isinstance(choice, Release):
+                worker.give(choice)
+        return walkovers
+
+    def _take(self, order: Order | None, report: Report) -> None:
+        if not isinstance(order, Play):
+            return
+        job, log = order.job, self._ledger.log
+        if report.record:
+            for name in job.names:
+                del self._no_shows[name]
+            return
+        self._dispatcher.put_back(job)
+        if report.death:
+            self._voids[job.id] += 1
+            log.error("void", game=job.id, first=job.first, second=job.second, detail=report.death)
+            if self._voids[job.id] >= MAX_VOIDS:
+                raise CannotRun(
+                    f"game {job.id} was void {MAX_VOIDS} times; the last time {report.death}"
+                )
+            self._display.note(f"Game {job.id} is void and will be played again: {report.death}")
+        for name, why in report.no_shows.items():
+            log.warning("restart_failed", game=job.id, bot=name, detail=why)
+            self._no_shows[name] += 1
+            if self._no_shows[name] >= MAX_NO_SHOWS and name not in self._withdrawn:
+                words = (
+                    f"was withdrawn after {MAX_NO_SHOWS} failed restarts; the last time it {why}"
+                )
+                self._withdrawn[name] = words
+                log.error("withdrawn", game=job.id, bot=name, detail=why)
+                self._display.note(f"{name} {words}. It loses its remaining games.")
+
+    def _walkover(self, job: Job) -> Record:
+        event = self._event
+        absent = [seat for seat, name in enumerate(job.names) if name in self._withdrawn]
+        ending = Ending("draw", "absent", "both bots were withdrawn")
+        if len(absent) == 1:
+            name = job.names[absent[0]]
+            ending = forfeit_of(absent[0], name, Fault("absent", self._withdrawn[name]))
+        terms = {entrant.name: entrant.player.terms for entrant in event.entrants}
+        return make_record(
+            job,
+            event.game,
+            event.rules.options,
+            [terms[name] for name in job.names],
+            0,
+            timestamp(),
+            Played(ending, [], 0, [None, None]),
+        )

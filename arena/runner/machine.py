@@ -1,0 +1,79 @@
+"""What this machine can give an event: cores, descriptors and guards."""
+
+import os
+import resource
+from collections.abc import Iterator
+from pathlib import Path
+
+from arena.errors import CannotRun
+from arena.event.model import Event
+from referee.processes import sandbox, tree
+
+_WORKER_DESCRIPTORS = 64
+
+
+def usable_cores(root: Path = Path("/")) -> int:
+    """The cores this process may use, within any container's quota."""
+    return max(1, int(min([len(_cores()), *_quotas(root)])))
+
+
+def cores_to_pin(count: int) -> list[int]:
+    """A core for each game, on different physical cores as far as there are any."""
+    if not hasattr(os, "sched_setaffinity"):
+        raise CannotRun("pin = true needs Linux")
+    if count > len(_cores()):
+        raise CannotRun(
+            f"pin = true needs {count} cores, one for each game; there are {len(_cores())}"
+        )
+
+    def is_sibling(core: int) -> bool:
+        siblings = _read(Path(f"/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list"))
+        return bool(siblings) and siblings[0].replace("-", ",").split(",")[0] != str(core)
+
+    return sorted(_cores(), key=lambda core: (is_sibling(core), core))[:count]
+
+
+def check_descriptors(concurrency: int) -> None:
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    needed = max(_WORKER_DESCRIPTORS, 32 + 3 * concurrency)
+    if limit != resource.RLIM_INFINITY and limit < needed:
+        raise CannotRun(
+            f"concurrency {concurrency} needs {needed} file descriptors, and the limit on open "
+            f"files is {limit}; raise it with `ulimit -n {needed}`"
+        )
+
+
+def check_guards(event: Event) -> None:
+    """A guard that was asked for and cannot be had stops the event."""
+    programs = [entrant.player.program for entrant in event.entrants]
+    if not tree.AVAILABLE and any(each.memory_mb or each.max_processes for each in programs):
+        raise CannotRun("memory_mb and max_processes need Linux, with /proc/PID/task/TID/children")
+    if any(each.sandbox for each in programs) and (why := sandbox.why_unavailable()):
+        raise CannotRun(f"sandbox = true cannot be had: {why}")
+
+
+def _cores() -> set[int]:
+    if hasattr(os, "sched_getaffinity"):
+        return os.sched_getaffinity(0)
+    return set(range(os.cpu_count() or 1))
+
+
+def _quotas(root: Path) -> Iterator[float]:
+    """In cores, from this process's control group and those above it, in versions 2 and 1."""
+    mount = root / "sys/fs/cgroup"
+    for line in _read(root / "proc/self/cgroup"):
+        group = Path(line.split(":", 2)[-1].lstrip("/"))
+        for folder in (group, *group.parents):
+            old = mount / "cpu" / folder
+            quota = _read(mount / folder / "cpu.max") or (
+                _read(old / "cpu.cfs_quota_us") + _read(old / "cpu.cfs_period_us")
+            )
+            if len(quota) == 2 and quota[0].isdigit():
+                yield int(quota[0]) / int(quota[1])
+
+
+def _read(path: Path) -> list[str]:
+    try:
+        return path.read_text().split()
+    except OSError:
+        return []

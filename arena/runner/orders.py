@@ -1,0 +1,54 @@
+"""What a coordinator and a worker say to each other. Each order gets one report."""
+
+from dataclasses import dataclass, field
+
+from arena.formats.job import Job
+from arena.record import Record
+from referee.games import OptionValue
+from referee.host import Log, Player
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Comes first, and gets no report."""
+
+    game: str
+    options: dict[str, OptionValue]
+    players: dict[str, Player]
+    core: int | None
+
+
+@dataclass(frozen=True)
+class Greet:
+    """Start these bots, to see that they work."""
+
+    names: list[str]
+
+
+@dataclass(frozen=True)
+class Play:
+    job: Job
+    opening: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Release:
+    """End these bots."""
+
+    names: list[str]
+
+
+Order = Greet | Play | Release
+
+
+@dataclass
+class Report:
+    running: list[str] = field(default_factory=list)
+    logs: list[Log] = field(default_factory=list)
+    record: Record | None = None
+    versions: dict[str, str] = field(default_factory=dict)
+    """From the `hello` of each bot that was greeted."""
+    no_shows: dict[str, str] = field(default_factory=dict)
+    """Why each of these bots could not be started."""
+    death: str | None = None
+    """Set by the coordinator when the worker died and sent nothing: its last words."""

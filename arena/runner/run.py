@@ -1,0 +1,101 @@
+"""One run of an event, from the lock on its folder to the last standings."""
+
+from collections.abc import Container
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+
+from arena.errors import CannotRun, Interrupted
+from arena.event.model import Event
+from arena.formats import FORMATS
+from arena.openings import Book
+from arena.runner import machine
+from arena.runner.admission import Continuity, call_roll, players_of
+from arena.runner.coordinator import Coordinator, Display
+from arena.runner.crew import Crew
+from arena.runner.orders import Setup
+from arena.runner.signals import stop_requests
+from arena.stats.tally import Tally
+from arena.storage import store as stores
+from arena.storage.folder import locked, recording
+from arena.text import counted
+
+
+def run_event(event: Event, out: Path, display: Display) -> Tally:
+    """Plays whatever is due. Raises an ArenaError unless the event is then complete."""
+    players = players_of(event, out)
+    machine.check_guards(event)
+    with ExitStack() as exits:
+        exits.enter_context(locked(out))
+        # A new store is made only once the bots have started, so a failed run leaves nothing.
+        store = exits.enter_context(stores.writing(out)) if (out / stores.NAME).exists() else None
+        continuity = Continuity(event, store)
+        games, needed = _outstanding(event, store or ())
+        cores = _cores(event, games, display)
+        requests = exits.enter_context(stop_requests())
+        crew = exits.enter_context(closing(Crew(requests.wake)))
+        crew.hire([Setup(event.game, event.rules.options, players, core) for core in cores])
+
+        roll = call_roll(crew, needed, requests)
+        if roll.broken:
+            complaints = "\n".join(roll.complaints(event))
+            if not event.skip_broken or len(event.entrants) - len(roll.broken) < 2:
+                raise CannotRun(f"{counted(len(roll.broken), 'bot')} cannot play:\n{complaints}")
+            display.note(
+                f"Playing without {counted(len(roll.broken), 'broken bot')}:\n{complaints}"
+            )
+            event = replace(
+                event, entrants=tuple(e for e in event.entrants if e.name not in roll.broken)
+            )
+            games, _ = _outstanding(event, store or ())
+
+        facts = continuity.facts(roll)
+        store = store or exits.enter_context(stores.writing(out))
+        store.set_facts(facts)
+        ledger = exits.enter_context(recording(store))
+        ledger.add([], roll.logs)
+        for name, why in roll.broken.items():
+            ledger.log.error("skipped", bot=name, detail=why)
+        total = ledger.tally.games + games
+        ledger.log.info("run_started", stored=ledger.tally.games, due=games, concurrency=len(cores))
+        display.begin(ledger.tally, total)
+        coordinator = Coordinator(event, crew, ledger, display)
+        complete = coordinator.run(requests)
+        coordinator.collect_last_output(requests)
+        ledger.log.info("run_ended", stored=ledger.tally.games, complete=complete)
+        for change in continuity.changed_since_start():
+            ledger.log.warning("bot_changed", detail=change)
+            display.note(f"Warning: {change}.")
+        if not complete:
+            raise Interrupted(
+                f"Stopped with {ledger.tally.games:,} of {counted(total, 'game')} stored."
+            )
+        return ledger.tally
+
+
+def _outstanding(event: Event, played: Container[str]) -> tuple[int, list[str]]:
+    """How many games are due, and which bots they need."""
+    games, names = 0, dict[str, None]()
+    for job in FORMATS[event.format].due(event, played):
+        games += 1
+        names[job.first] = names[job.second] = None
+    return games, list(names)
+
+
+def _cores(event: Event, games: int, display: Display) -> list[int] | list[None]:
+    """One entry for each worker: the core to pin it to, if any."""
+    usable = machine.usable_cores()
+    wanted = event.concurrency or usable
+    machine.check_descriptors(wanted)
+    cores = machine.cores_to_pin(wanted) if event.pin else [None] * wanted
+    if wanted > usable:
+        display.note(
+            f"Warning: {wanted} games at once on {counted(usable, 'usable core')}. "
+            "Bots will wait for a core on their own clocks."
+        )
+    if isinstance(event.openings, Book) and len(event.openings.lines) < event.pairs:
+        display.note(
+            f"Warning: the book has {counted(len(event.openings.lines), 'opening')} "
+            f"for {event.pairs} pairs, so they will repeat."
+        )
+    return cores[:games]

@@ -1,0 +1,86 @@
+"""Counts results. The counts do not depend on the order in which results come."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from arena.record import FORFEITS, Result
+
+POINTS = {"first": 1.0, "draw": 0.5, "second": 0.0}
+"""The first player's."""
+
+
+class Cluster(NamedTuple):
+    """Games that share an opening, and so are not independent: a pair, or a game alone."""
+
+    a: str
+    b: str
+    as_first: float | None
+    """`a`'s points in the game that it began, if there is one."""
+    as_second: float | None
+
+
+class Tally:
+    def __init__(self, names: Iterable[str] = (), results: Iterable[Result] = ()) -> None:
+        self.names = dict.fromkeys(names)
+        self.games = 0
+        self.outcomes = Counter[tuple[str, str, str]]()
+        """By first player, second player and result."""
+        self.forfeits: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self.cpu_ms = Counter[str]()
+        self.cpu_games = Counter[str]()
+        self.repeated = 0
+        """Pairs with the same moves as an earlier pair of the same two bots."""
+        self.stalls = 0
+        self.stall_us = 0
+        self.lag_ms = 0.0
+        self._clusters = Counter[Cluster]()
+        self._halves: dict[str, Result] = {}
+        self._seen: set[int] = set()
+        for result in results:
+            self.add(result)
+
+    def add(self, result: Result) -> None:
+        self.games += 1
+        self.names[result.first] = self.names[result.second] = None
+        self.outcomes[result.first, result.second, result.result] += 1
+        self.stalls += result.stalls
+        self.stall_us += round(result.stall_ms * 1000)
+        self.lag_ms = max(self.lag_ms, result.lag_ms)
+        for name, cpu_ms in (
+            (result.first, result.first_cpu_ms),
+            (result.second, result.second_cpu_ms),
+        ):
+            if cpu_ms is not None:
+                self.cpu_ms[name] += cpu_ms
+                self.cpu_games[name] += 1
+        if result.reason in FORFEITS:
+            for name in [result.loser] if result.loser else [result.first, result.second]:
+                self.forfeits[name][result.reason] += 1
+        if result.reason != "absent":
+            self._rate(result)
+
+    def clusters(self) -> Counter[Cluster]:
+        """The games that ratings rest on."""
+        clusters = self._clusters.copy()
+        clusters.update(map(_cluster, self._halves.values()))
+        return clusters
+
+    def _rate(self, result: Result) -> None:
+        other = self._halves.pop(result.pair, None)
+        if other is None:
+            self._halves[result.pair] = result
+            return
+        if result.fingerprint is not None:
+            key = hash(frozenset((game.first, game.fingerprint) for game in (result, other)))
+            if key in self._seen:
+                self.repeated += 1
+                return
+            self._seen.add(key)
+        self._clusters[_cluster(result, other)] += 1
+
+
+def _cluster(*games: Result) -> Cluster:
+    a, b = sorted((games[0].first, games[0].second))
+    points = {game.first: POINTS[game.result] for game in games}
+    return Cluster(a, b, points.get(a), 1 - points[b] if b in points else None)

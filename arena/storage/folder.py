@@ -1,0 +1,154 @@
+"""The folder of a running event: its lock, its store, and the files derived from the store."""
+
+import fcntl
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TextIO
+
+import structlog
+
+from arena.errors import ArenaError, BadInput, CannotRun
+from arena.record import FORFEITS, Record
+from arena.stats.standings import standings
+from arena.stats.tally import Tally
+from arena.storage import store as stores
+from arena.storage.bot_logs import BotLogs
+from referee.host import Log
+
+GAMES = "games.jsonl"
+STANDINGS = "standings.json"
+_KEPT_OUTPUT = 4096
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Makes the folder and holds it. A new folder that stays empty is taken away again."""
+    if os.path.exists(folder) and not os.path.isdir(folder):
+        raise BadInput(f"{folder} is a file; --out needs a folder")
+    new = not os.path.exists(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            new = False
+            raise CannotRun(f"another run is using {folder}") from None
+        if not os.access(folder, os.W_OK):
+            raise CannotRun(f"cannot write to {folder}: it is read-only")
+        if not (folder / stores.NAME).exists() and (folder / GAMES).exists():
+            raise BadInput(f"{folder} has a {GAMES} but no {stores.NAME}; choose another --out")
+        yield
+    finally:
+        if new:
+            with suppress(OSError):
+                folder.rmdir()
+        os.close(descriptor)
+
+
+class Ledger:
+    """Takes in a run's games. A game counts, and is reported, only once the store has it."""
+
+    def __init__(self, store: stores.Store, exits: ExitStack) -> None:
+        self.store = store
+        self.folder = folder = store.path.parent
+        self.tally = Tally(store.fact("bots"), store.results())
+        self._bot_logs = BotLogs(folder)
+        self._full_logs: set[str] = set()
+        (folder / "logs").mkdir(exist_ok=True)
+        events = exits.enter_context(open(folder / "logs/arena.jsonl", "a", encoding="utf-8"))  # noqa: SIM115
+        self.log: structlog.typing.FilteringBoundLogger = structlog.wrap_logger(
+            structlog.WriteLogger(events),
+            [
+                structlog.processors.add_log_level,
+                structlog.processors.TimeStamper("iso"),
+                structlog.processors.JSONRenderer(),
+            ],
+        ).bind()
+        # A killed run may have left these behind the store, or cut short.
+        with replacing(folder / GAMES) as file:
+            file.writelines(record.line() for record in store.records())
+        self.write_standings()
+        self._games = exits.enter_context(open(folder / GAMES, "a", encoding="utf-8"))  # noqa: SIM115
+
+    def add(self, records: Sequence[Record], logs: Sequence[Log]) -> None:
+        if records:
+            self.store.add([(record, _last_words(record, logs)) for record in records])
+        for record in records:
+            self.tally.add(record.result)
+            self._games.write(record.line())
+            self._log_game(record)
+        self._games.flush()
+        for log in logs:
+            if not self._bot_logs.write(log) and log.bot not in self._full_logs:
+                self._full_logs.add(log.bot)
+                self.log.warning("bot_log_full", bot=log.bot, game=log.game_id)
+
+    def write_standings(self) -> None:
+        with replacing(self.folder / STANDINGS) as file:
+            print(json.dumps(standings(self.tally), indent=2), file=file)
+
+    def settle(self) -> None:
+        """Brings the derived files level with the store, and records that they are."""
+        self._games.flush()
+        os.fsync(self._games.fileno())
+        self.write_standings()
+        self.store.set_facts({"open": False})
+
+    def _log_game(self, record: Record) -> None:
+        result = record.result
+        for seat, bot in enumerate((result.first, result.second)):
+            forfeit = result.reason in FORFEITS and bot == result.loser
+            (self.log.warning if forfeit else self.log.info)(
+                "forfeit" if forfeit else "game_over",
+                game=result.id,
+                bot=bot,
+                seat=seat,
+                result=result.result,
+                reason=result.reason,
+                detail=record.header["detail"],
+            )
+
+
+@contextmanager
+def recording(store: stores.Store) -> Iterator[Ledger]:
+    store.set_facts({"open": True})
+    with ExitStack() as exits:
+        ledger = Ledger(store, exits)
+        try:
+            yield ledger
+        except ArenaError:  # not a failure to write, after which the files are in doubt
+            ledger.settle()
+            raise
+        ledger.settle()
+
+
+def _last_words(record: Record, logs: Sequence[Log]) -> bytes | None:
+    """Kept in the store, so that a forfeit explains itself even after the bot's log is full."""
+    result = record.result
+    if result.reason not in FORFEITS:
+        return None
+    own = [log.output for log in logs if (log.bot, log.game_id) == (result.loser, result.id)]
+    return b"".join(own)[-_KEPT_OUTPUT:]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """Readers see the old file or the new one, never a part."""
+    if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
+        with open(path, "w", encoding="utf-8") as file:
+            yield file
+        return
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.new")
+    try:
+        with open(draft, "w", encoding="utf-8") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,186 @@
+"""event.sqlite: the truth about an event. Every other file is derived from it."""
+
+import json
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from arena.errors import BadInput, CannotRun
+from arena.record import Record, Result
+
+NAME = "event.sqlite"
+VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"Qrna")
+
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {VERSION};
+CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE results (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    pair TEXT NOT NULL,
+    first TEXT NOT NULL,
+    second TEXT NOT NULL,
+    result TEXT NOT NULL CHECK (result IN ('first', 'second', 'draw')),
+    reason TEXT NOT NULL,
+    fingerprint INTEGER,
+    stalls INTEGER NOT NULL,
+    stall_ms REAL NOT NULL,
+    lag_ms REAL NOT NULL,
+    first_cpu_ms INTEGER,
+    second_cpu_ms INTEGER
+);
+CREATE TABLE games (
+    number INTEGER PRIMARY KEY REFERENCES results,
+    header TEXT NOT NULL,  -- JSON
+    moves BLOB NOT NULL,   -- JSON, compressed with zlib
+    output BLOB            -- after a forfeit, the end of the loser's error output
+);
+COMMIT;
+"""
+_RESULT = ", ".join(Result._fields)
+_RECORDS = f"SELECT {_RESULT}, header, moves FROM results LEFT JOIN games USING (number)"
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+        self._db = connection
+        self.path = path
+
+    def __contains__(self, game_id: object) -> bool:
+        query = self._db.execute("SELECT 1 FROM results WHERE id = ?", (game_id,))
+        return query.fetchone() is not None
+
+    def fact(self, key: str, default: Any = None) -> Any:
+        """`event` and `bots` hold identities; `open` says that derived files may lag."""
+        row = self._db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
+        return self._parse(row[0]) if row else default
+
+    def set_facts(self, facts: Mapping[str, Any]) -> None:
+        rows = [(key, json.dumps(value)) for key, value in facts.items()]
+        with self._db:
+            self._db.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
+
+    def add(self, games: Sequence[tuple[Record, bytes | None]]) -> None:
+        """Stores games, each with any error output: all of them durably, or none."""
+        marks = ", ".join("?" * len(Result._fields))
+        with self._db:
+            for (result, header, moves), output in games:
+                row = self._db.execute(f"INSERT INTO results ({_RESULT}) VALUES ({marks})", result)
+                self._db.execute(
+                    "INSERT INTO games VALUES (?, ?, ?, ?)",
+                    (row.lastrowid, json.dumps(header), zlib.compress(moves.encode(), 1), output),
+                )
+
+    def results(self) -> Iterator[Result]:
+        return map(Result._make, self._db.execute(f"SELECT {_RESULT} FROM results ORDER BY number"))
+
+    def records(self) -> Iterator[Record]:
+        """In the order in which they finished."""
+        return map(self._record, self._db.execute(f"{_RECORDS} ORDER BY number"))
+
+    def find(self, game: str) -> Record:
+        """By its number, its id, or the start of its id."""
+        rows = []
+        if game.isdecimal() and len(game) < 10:
+            rows = self._db.execute(f"{_RECORDS} WHERE number = ?", (int(game),)).fetchall()
+        elif game.isascii():
+            query = f"{_RECORDS} WHERE id >= ?1 AND id < ?1 || '~' ORDER BY id LIMIT 6"
+            rows = self._db.execute(query, (game.lower(),)).fetchall()
+        if len(rows) > 1:
+            raise BadInput(
+                f"{game!r} fits several games, such as {', '.join(row[0] for row in rows)}"
+            )
+        if not rows:
+            (count,) = self._db.execute("SELECT count(*) FROM results").fetchone()
+            known = f"give an id, or a number from 1 to {count}" if count else "it has none yet"
+            raise BadInput(f"{self.path.parent} has no game {game!r}; {known}")
+        return self._record(rows[0])
+
+    def output_of(self, game_id: str) -> bytes:
+        query = "SELECT output FROM results JOIN games USING (number) WHERE id = ?"
+        return self._db.execute(query, (game_id,)).fetchone()[0] or b""
+
+    def damage(self) -> list[str]:
+        """What SQLite finds wrong with the file."""
+        return [row[0] for row in self._db.execute("PRAGMA quick_check(5)") if row[0] != "ok"]
+
+    def _record(self, row: Sequence[Any]) -> Record:
+        *result, header, moves = row
+        try:
+            return Record(
+                Result._make(result), self._parse(header), zlib.decompress(moves).decode()
+            )
+        except (zlib.error, TypeError, UnicodeError) as error:
+            raise BadInput(f"{self.path} is damaged at game {row[0]}: {error}") from None
+
+    def _parse(self, text: str) -> Any:
+        try:
+            return json.loads(text)
+        except ValueError as error:
+            raise BadInput(f"{self.path} is damaged: {error}") from None
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[Store]:
+    """One consistent view of the store, even while a run writes to it."""
+    path = folder / NAME
+    if not os.path.isfile(path):
+        raise BadInput(f"{folder} holds no {NAME}; give the folder that `arena run` wrote")
+    # A reader of a write-ahead log needs files beside the store. If it cannot make them and no
+    # run has, then nobody is writing.
+    frozen = not os.access(folder, os.W_OK) and not os.path.exists(f"{path}-wal")
+    uri = f"{path.absolute().as_uri()}?mode=ro{'&immutable=1' * frozen}"
+    with _connect(path, uri) as connection:
+        connection.execute("BEGIN")
+        store = Store(connection, path)
+        if _is_new(connection, path) or not store.fact("event"):
+            raise BadInput(f"{folder} holds no event yet")
+        yield store
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[Store]:
+    """Creates the store if need be. The caller holds the folder's lock."""
+    path = folder / NAME
+    with _connect(path, path.absolute().as_uri()) as connection:
+        new = _is_new(connection, path)
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA synchronous = FULL")  # a reported game survives a power cut
+        connection.execute("PRAGMA fullfsync = ON")  # and on macOS
+        if new:
+            connection.executescript(_SCHEMA)
+        yield Store(connection, path)
+
+
+@contextmanager
+def _connect(path: Path, uri: str) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(uri, uri=True, timeout=30)) as connection:
+            yield connection
+    except sqlite3.Error as error:
+        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+            raise BadInput(f"{path} is damaged, or is no store of Quarena's: {error}") from None
+        raise CannotRun(f"cannot use {path}: {error}") from None
+
+
+def _is_new(connection: sqlite3.Connection, path: Path) -> bool:
+    (owner,) = connection.execute("PRAGMA application_id").fetchone()
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    if not owner and not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+        return True
+    if owner != _APPLICATION_ID:
+        raise BadInput(f"{path} is a database of some other program's")
+    if version > VERSION:
+        raise BadInput(
+            f"{path} is from a newer release of Quarena (store format {version}; this release "
+            f"reads up to {VERSION}). Upgrade to open it."
+        )
+    return False

@@ -1,0 +1,83 @@
+"""Text from outside: reading it however it was saved, and writing it so that it stays text."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from arena.errors import BadInput
+
+MAX_LINE = 64 << 20
+
+_BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+# Control characters, line separators, marks that reorder text, and halves of a surrogate pair.
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("windows", _as_windows_text)
+
+
+@contextmanager
+def open_text(path: Path, *, strict: bool = False) -> Iterator[TextIO]:
+    """Opens UTF-8, UTF-16 or UTF-32. Unless `strict`, other bytes are read as Windows-1252."""
+    try:
+        with open(path, "rb") as raw:
+            start = raw.peek(4)[:4]
+            encoding = next((name for bom, name in _BOMS if start.startswith(bom)), "")
+            if not encoding and b"\0" in start[:2]:
+                encoding = "utf-16-be" if start[0] == 0 else "utf-16-le"
+            errors = "strict" if strict or encoding else "windows"
+            yield io.TextIOWrapper(raw, encoding or "utf-8-sig", errors)
+    except UnicodeError:
+        raise BadInput(f"{path} is not UTF-8 or UTF-16 text; save it as UTF-8") from None
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_text(path: Path, max_mib: int, *, strict: bool = False) -> str:
+    with open_text(path, strict=strict) as file:
+        text = file.read((max_mib << 20) + 1)
+    if len(text) > max_mib << 20:
+        raise BadInput(f"{path} is larger than the limit of {max_mib} MiB")
+    return text
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line with its number, from a file of any size."""
+    with open_text(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
+            if len(line) > MAX_LINE:
+                raise BadInput(f"{path}, line {number}: longer than the limit of 64 MiB")
+            yield number, line
+
+
+def printable(text: str) -> str:
+    """One line that no terminal acts on: control characters are spelled out."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(printable(line.expandtabs(4)) for line in re.split("\r?\n", text))
+
+
+def last_lines(output: bytes, count: int = 12) -> str:
+    """The end of a program's output, to quote."""
+    lines = output[-4000:].decode(errors="replace").rstrip().splitlines()[-count:]
+    return "\n".join(f"    | {line[:300]}" for line in lines)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + "s" * (number != 1)
