@@ -112,7 +112,7 @@ def _is_title(items: list[str], rules: Rules, numbered: bool) -> bool:
         return "1." not in items and not is_move(items[0], rules)
     if any(is_move(item, rules) for item in items):
         return False
-    return len(items[0].rstrip(":")) > 2 and not any(map(str.isdigit, items[0]))
+    return (len(items) > 1 or len(items[0]) > 2) and not any(map(str.isdigit, items[0]))
 
 
 def _in_numbered_order(lines: list[tuple[int, list[str]]]) -> list[Written]:

@@ -15,6 +15,7 @@ STALL = 15_000
 MAX_SECONDS = 7 * 24 * 3600
 """Keeps every time within the protocol's 32-bit milliseconds."""
 
+_MAX = MAX_SECONDS * 1_000_000
 _SECONDS = r"(?:[0-9]{1,9}(?:\.[0-9]{0,6})?|\.[0-9]{1,6})"
 _CONTROL = re.compile(
     rf"(?:(?P<moves>[0-9]{{1,6}})/)?(?:(?P<minutes>[0-9]{{1,6}}):)?(?P<base>{_SECONDS})"
@@ -55,7 +56,7 @@ class TimeControl:
             raise ValueError(
                 f"{text!r} starts the clock below 0.001 seconds; for no clock, use none"
             )
-        if max(base, increment, delay) > MAX_SECONDS * 1_000_000:
+        if max(base, increment, delay) > _MAX:
             raise ValueError(f"{text!r} is longer than the limit of 7 days")
         if found["moves"] and not int(found["moves"]):
             raise ValueError(f"{text!r} repeats after 0 moves")
@@ -69,24 +70,25 @@ class Clock:
         self.control = control
         self.left = control.base
         self.moves_to_go = 1 if control.per_move else control.period
-
-    @property
-    def budget(self) -> int:
+        self.budget = control.base + control.delay
         """The most the next move may take, without the margin; 0 when there is no clock."""
-        return max(self.left + self.control.delay, 1000) if self.control.base else 0
 
     def charge(self, elapsed: int) -> None:
         """Takes one move off the clock, and adds what the move earns."""
         control = self.control
         if control.per_move or not control.base:
             return
-        left = max(0, self.left - max(0, elapsed - control.delay)) + control.increment
+        # Comparisons, not min and max: this runs for every move.
+        left = self.left - elapsed + control.delay if elapsed > control.delay else self.left
+        left = left + control.increment if left > 0 else control.increment
         if control.period:
             self.moves_to_go -= 1
             if not self.moves_to_go:
                 self.moves_to_go = control.period
                 left += control.base
-        self.left = min(left, MAX_SECONDS * 1_000_000)
+        self.left = left if left < _MAX else _MAX
+        budget = self.left + control.delay
+        self.budget = budget if budget > 1000 else 1000
 
 
 class Stopwatch:

@@ -113,9 +113,10 @@ class Course:
         turn.clock_ms = clock.left // 1000
         turn.opponent_clock_ms = self._clocks[1 - seat].left // 1000
         turn.increment_ms = terms.time.increment // 1000
-        turn.delay_ms = terms.time.delay // 1000
-        turn.moves_to_go = clock.moves_to_go
-        turn.nodes = terms.nodes
+        if terms.time.delay or clock.moves_to_go or terms.nodes:  # most turns have none of these
+            turn.delay_ms = terms.time.delay // 1000
+            turn.moves_to_go = clock.moves_to_go
+            turn.nodes = terms.nodes
         if not stream.hello.lean:
             turn.board.extend(self._position.board())
             turn.legal.extend(self._position.legal_moves())

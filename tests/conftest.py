@@ -1,6 +1,9 @@
+import pytest
 from hypothesis import settings
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150
 )
 settings.load_profile("seeded")
+
+pytest.register_assert_rewrite("tests.helpers")

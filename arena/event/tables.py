@@ -19,7 +19,7 @@ _WORDS = {
     "bool_type": "must be true or false",
     "bool_parsing": "must be true or false",
     "string_type": "must be a text in quotes",
-    "dict_type": "must be a table, such as { key = 1 }",
+    "dict_type": "must be a table, such as {{ key = 1 }}",
     "list_type": "must be a list",
     "greater_than": "must be more than {gt:g}",
     "greater_than_equal": "must be at least {ge:,}",

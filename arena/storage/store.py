@@ -14,6 +14,7 @@ from arena.record import Record, Result
 
 NAME = "event.sqlite"
 VERSION = 1
+_MAX_PATH = 500
 _APPLICATION_ID = int.from_bytes(b"Qrna")
 
 _SCHEMA = f"""
@@ -161,6 +162,8 @@ def writing(folder: Path) -> Iterator[Store]:
 
 @contextmanager
 def _connect(path: Path, uri: str) -> Iterator[sqlite3.Connection]:
+    if len(os.fsencode(path.resolve())) > _MAX_PATH:
+        raise BadInput(f"SQLite takes paths of up to {_MAX_PATH} bytes, and this is longer: {path}")
     try:
         with closing(sqlite3.connect(uri, uri=True, timeout=30)) as connection:
             yield connection

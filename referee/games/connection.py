@@ -74,9 +74,10 @@ class ConnectionPosition(Position):
             empty = self.grid.cells ^ (own | other)
             own_wave = _due(own, other, self.grid.stride) & empty
             other_wave = _due(other, own, self.grid.stride) & (empty ^ own_wave)
+            if not (own_wave or other_wave):
+                break
             own, own_fills = own | own_wave, own_fills | own_wave
             other, other_fills = other | other_wave, other_fills | other_wave
-            may_fill = bool(own_wave or other_wave)
         self._fills = (own_fills, other_fills)
         self.stones = (other, own) if mover else (own, other)
         self._extend(mover, new_own | own_fills)

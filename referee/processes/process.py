@@ -18,7 +18,7 @@ _KEEPER = (
     "import sys; sys.path.append(sys.argv[1]); "
     "from referee.processes.keeper import main; main(int(sys.argv[2]))"
 )
-_TREE_MAX_AGE = 0.25
+_TREE_MAX_AGE = 1.0
 
 
 @dataclass(frozen=True, slots=True)

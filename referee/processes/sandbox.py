@@ -41,16 +41,16 @@ class Sandbox:
     """Paths that it must not see, even within those."""
 
     def wrap(self, command: Sequence[str], cwd: str, socket: str | None) -> list[str]:
-        shown = sorted({*_system_paths(), *self.readable, cwd})
+        own = {*self.readable, cwd}
+        paths = {*_system_paths(), *own, *map(os.path.realpath, own)}
+        # A path within another is there already, and may be a link, which cannot be mounted over.
+        shown = _outermost(paths)
         words = [shutil.which("bwrap") or "bwrap", *_ISOLATION]
         words += ["--size", str(SCRATCH_MB << 20), "--tmpfs", SCRATCH]
         words += ["--size", str(SCRATCH_MB << 20), "--tmpfs", "/dev/shm"]
         for path in shown:
             words += ["--ro-bind-try", path, path]
-        masks = sorted({mask for path in self.hidden for mask in _seen_at(path, shown)})
-        for mask in masks:
-            if any(Path(mask).parent.is_relative_to(other) for other in masks):
-                continue
+        for mask in _outermost({mask for path in self.hidden for mask in _seen_at(path, shown)}):
             if os.path.isdir(mask):
                 words += ["--tmpfs", mask, "--remount-ro", mask]
             elif os.path.exists(mask):
@@ -87,9 +87,11 @@ def _system_paths() -> list[str]:
         paths += [os.path.join(prefix, part) for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
     root = Path(__file__).parents[2]
     paths += [str(root / "referee"), str(root / "sample_bots")]
-    paths += [path for path in sys.path if path.endswith("-packages")]
-    # A path within another is there already, and may be a link, which cannot be mounted over.
-    return [path for path in paths if not any(Path(path).parent.is_relative_to(p) for p in paths)]
+    return paths + [path for path in sys.path if path.endswith("-packages")]
+
+
+def _outermost(paths: set[str]) -> list[str]:
+    return sorted(path for path in paths if paths.isdisjoint(map(str, Path(path).parents)))
 
 
 def _seen_at(hidden: str, shown: Sequence[str]) -> list[str]:

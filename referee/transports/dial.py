@@ -11,6 +11,10 @@ from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
 Send = Callable[[BotMessage], None]
 
+# From the import on, and not only from `run`, a print must not land among the messages.
+if os.environ.get("ARENA_TRANSPORT") in ("json", "pipe"):
+    sys.stdout = sys.stderr
+
 
 def dial() -> tuple[Send, Iterator[RefereeMessage]]:
     """A way to send, and the referee's messages until the stream closes."""
@@ -29,10 +33,9 @@ def dial() -> tuple[Send, Iterator[RefereeMessage]]:
 
 def _dial_stdio(transport: str) -> tuple[Send, Iterator[RefereeMessage]]:
     codec = codec_for(transport, RefereeMessage)
-    # Keep the real output for messages, so that the bot's own prints go to its log.
+    # Keep the real output for messages. What libraries and children write goes to the log.
     output = os.dup(1)
     os.dup2(2, 1)
-    sys.stdout.flush()
 
     def send(message: BotMessage) -> None:
         data = codec.encode(message)

@@ -4,8 +4,8 @@ import asyncio
 import os
 import secrets
 from collections import deque
-from collections.abc import AsyncIterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Coroutine
+from typing import TYPE_CHECKING
 
 # gRPC's fork handlers can crash the children of a serving process. This must precede the import.
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
@@ -21,6 +21,11 @@ from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 # well above the protocol's, and a message between the two is refused by name.
 _OPTIONS = (("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", 16 << 20))
 _MAX_UNREAD = 1000
+_GONE = grpc.aio.BaseError
+"""What a read or a write raises when the bot has gone."""
+
+if TYPE_CHECKING:
+    _Context = grpc.aio.ServicerContext[bytes, bytes]
 
 
 class RpcServer:
@@ -52,9 +57,7 @@ class RpcServer:
         seat.link = _RpcLink(seat, self._invited, token)
         return token
 
-    async def _play(
-        self, _: AsyncIterator[bytes], context: "grpc.aio.ServicerContext[bytes, bytes]"
-    ) -> None:
+    async def _play(self, _: AsyncIterator[bytes], context: "_Context") -> None:
         header = str(dict(context.invocation_metadata() or ()).get("authorization", ""))
         scheme, _space, token = header.partition(" ")
         link = self._invited.pop(token, None) if scheme.lower() == "bearer" else None
@@ -72,49 +75,75 @@ class _RpcLink:
         self._seat = seat
         self._invited = invited
         self._token = token
+        self._context: _Context | None = None
         self._outbox: deque[bytes] = deque()
-        self._wake = asyncio.Event()
-        self._closed = False
+        self._writing: Coroutine[asyncio.Future[object], None, None] | None = None
+        self._closing = False
+        self._closed = asyncio.Event()
         invited[token] = self
 
     def send(self, message: RefereeMessage) -> int:
         self._outbox.append(message.SerializeToString())
-        self._wake.set()
-        if len(self._outbox) > _MAX_UNREAD:
+        sent_at = now()
+        if self._writing is None:
+            self._writing = self._write_all()
+            self._step()
+        elif len(self._outbox) > _MAX_UNREAD:
             self._seat.fail(protocol_error("does not read its stream"))
-        return now()
+        return sent_at
 
     def close(self) -> None:
         self._invited.pop(self._token, None)
-        self._closed = True
-        self._wake.set()
+        self._closing = True
+        if self._writing is None:
+            self._closed.set()
 
-    async def serve(self, context: "grpc.aio.ServicerContext[bytes, bytes]") -> None:
-        reader = asyncio.create_task(self._read(context))
+    async def serve(self, context: "_Context") -> None:
+        self._context = context
+        reader = None
         try:
             # Some clients wait for the headers before they send anything.
             await context.send_initial_metadata(())
-            while self._outbox or not self._closed:
-                if self._outbox:
-                    await context.write(self._outbox.popleft())
-                else:
-                    self._wake.clear()
-                    await self._wake.wait()
-        except grpc.aio.BaseError:
-            pass  # the bot has gone
+            reader = asyncio.create_task(self._read(context))
+            await self._closed.wait()
+        except _GONE:
+            pass
         finally:
-            reader.cancel()
+            if reader:
+                reader.cancel()
             self._hang_up()
 
-    async def _read(self, context: "grpc.aio.ServicerContext[bytes, bytes]") -> None:
+    def _step(self, _: object = None) -> None:
+        """Runs the writing up to its next wait.
+
+        A task would do the same, but only from the loop's next round, which costs a tenth of a
+        move's processor time and lands on the bot's clock.
+        """
+        assert self._writing
+        try:
+            self._writing.send(None).add_done_callback(self._step)
+        except StopIteration:
+            self._writing = None
+            if self._closing:
+                self._closed.set()
+
+    async def _write_all(self) -> None:
+        try:
+            while self._outbox and self._context:
+                await self._context.write(self._outbox.popleft())
+        except _GONE:
+            self._hang_up()
+
+    async def _read(self, context: "_Context") -> None:
         seat = self._seat
-        with suppress(grpc.aio.BaseError):
+        try:
             while not seat.fault and isinstance(data := await context.read(), bytes):
                 arrived = now()
-                try:
-                    seat.deliver(parse_binary(BotMessage, data), arrived)
-                except Garbage as garbage:
-                    seat.fail(protocol_error(f"sent {garbage}"))
+                seat.deliver(parse_binary(BotMessage, data), arrived)
+        except Garbage as garbage:
+            seat.fail(protocol_error(f"sent {garbage}"))
+        except _GONE:
+            pass
         self._hang_up()
 
     def _hang_up(self) -> None:

@@ -1,0 +1,114 @@
+import json
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arena.record import Result
+from arena.stats.standings import standings
+from arena.stats.tally import Tally
+from benchmarks.coverage import LEAGUES, coverage
+from tests.helpers import CASES
+
+REFERENCE = json.loads((CASES / "ratings.json").read_text())["cases"]
+
+
+def pairs(a, b, outcomes, fingerprint=None):
+    """Each outcome is `a`'s two games of a pair, such as "WD"."""
+    for number, (one, two) in enumerate(outcomes):
+        pair = f"{a}{b}{number}"
+        as_first = {"W": "first", "D": "draw", "L": "second"}[one]
+        as_second = {"W": "second", "D": "draw", "L": "first"}[two]
+        yield Result(f"{pair}a", pair, a, b, as_first, "rules", fingerprint)
+        yield Result(f"{pair}b", pair, b, a, as_second, "rules", fingerprint)
+
+
+def rated(*results, names=(), **options):
+    document = standings(Tally(names, [each for group in results for each in group]), **options)
+    json.dumps(document, allow_nan=False)
+    return document, {row["name"]: row for row in document["standings"]}
+
+
+@pytest.mark.parametrize("case", REFERENCE, ids=lambda case: case["name"])
+@pytest.mark.parametrize(("model", "within"), [("no_advantage", 0.01), ("fitted_advantage", 0.5)])
+def test_the_fit_matches_ordo(case, model, within):
+    results = [
+        Result("", f"{n}{key}{i}", row["first"], row["second"], result, "rules")
+        for n, row in enumerate(case["pairings"])
+        for key, result in {"first_wins": "first", "draws": "draw", "second_wins": "second"}.items()
+        for i in range(row[key])
+    ]
+    document, rows = rated(results, prior=0, advantage=model == "fitted_advantage")
+    elo = {name: row["elo"] for name, row in rows.items()}
+    assert elo == pytest.approx(case[model]["ratings"], abs=within)
+    assert document["first_move_advantage"] == pytest.approx(
+        case[model]["first_move_advantage"], abs=within
+    )
+    assert list(elo) == sorted(elo, key=elo.get, reverse=True)
+
+
+@pytest.mark.parametrize("league", ["60% draws", "lopsided openings", "four bots, 3 pairs"])
+def test_intervals_cover_the_truth(league):
+    assert 0.93 <= coverage(LEAGUES[league], runs=600) <= 0.97
+
+
+@pytest.mark.parametrize("prior", [0, 1])
+def test_a_sweep_is_a_finite_and_labelled_bound(prior):
+    document, rows = rated(pairs("a", "b", ["WW"] * 10), prior=prior)
+    assert (rows["a"]["bound"], rows["b"]["bound"]) == ("lower", "upper")
+    # 20 wins in 20 games put the exact lower limit at 83.2%, a gap of 278 Elo.
+    assert 0 < rows["a"]["elo_low"] - rows["b"]["elo_high"] < 278
+    assert "a won every rated game" in document["warnings"][0]
+    assert any("default prior" in warning for warning in document["warnings"]) == (prior == 0)
+
+
+def test_two_won_pairs_prove_nothing():
+    assert rated(pairs("a", "b", ["WW"] * 2))[1]["a"]["elo_low"] < 0
+
+
+@pytest.mark.parametrize(("outcome", "words"), [("DD", "was drawn"), ("WL", "by the first player")])
+def test_games_that_tell_nothing_still_leave_an_interval(outcome, words):
+    document, rows = rated(pairs("a", "b", [outcome] * 10))
+    assert rows["a"]["elo"] == 0
+    assert rows["a"]["elo_high"] > 15
+    assert words in document["warnings"][0]
+
+
+def test_no_games_and_groups_that_never_met():
+    document, rows = rated(names="ab")
+    assert (document["games"], rows["a"]["elo"]) == (0, None)
+    assert document["warnings"] == ["No games have been played yet."]
+    document, rows = rated(pairs("a", "b", ["WD", "LW"]), pairs("c", "d", ["WW", "DL"]))
+    assert "2 groups never met" in document["warnings"][0]
+    assert rows["a"]["elo"] == -rows["b"]["elo"] > 0
+
+
+def test_repeated_pairs_score_points_but_change_no_rating():
+    _, once = rated(pairs("a", "b", ["WD"], fingerprint=1))
+    document, often = rated(pairs("a", "b", ["WD"] * 50, fingerprint=1))
+    assert (document["repeated"], often["a"]["points"]) == (49, 75)
+    for key in ("elo", "elo_low", "elo_high"):
+        assert often["a"][key] == once["a"][key]
+
+
+def test_an_absent_game_scores_points_but_is_not_rated():
+    absent = [Result("x", "x", "a", "c", "first", "absent")]
+    _, before = rated(pairs("a", "b", ["WL", "DL"]))
+    _, after = rated(pairs("a", "b", ["WL", "DL"]), absent)
+    assert (after["a"]["elo"], after["a"]["points"]) == (before["a"]["elo"], 2.5)
+    assert (after["c"]["elo"], after["c"]["forfeits"]) == (None, {"absent": 1})
+
+
+OUTCOMES = st.lists(st.text("WDL", min_size=2, max_size=2), max_size=6)
+
+
+@given(st.tuples(*[OUTCOMES] * 4), st.sampled_from([0, 1]), st.integers(0, 3))
+def test_any_results_give_finite_numbers_whatever_their_order(outcomes, prior, cut):
+    met = zip(("ab", "bc", "cd", "ac"), outcomes, strict=True)
+    results = [game for (a, b), each in met for game in pairs(a, b, each)][cut:]
+    document, rows = rated(results, prior=prior)
+    random.Random(1).shuffle(results)
+    assert rated(results, prior=prior)[0] == document
+    assert all(row["elo_low"] < row["elo"] < row["elo_high"] for row in rows.values())
+    assert sum(row["elo"] for row in rows.values()) == pytest.approx(0, abs=0.01)

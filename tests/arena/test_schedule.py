@@ -1,0 +1,154 @@
+"""Formats, openings and the choice of the next job."""
+
+import random
+from collections import Counter
+from itertools import combinations
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arena.errors import BadInput
+from arena.event.load import build_event
+from arena.formats import round_robin
+from arena.formats.job import Job, pair_of
+from arena.openings import RandomOpenings, parse_book, position_key
+from arena.runner.dispatch import Dispatcher
+from arena.runner.orders import Play
+from referee.games import game_names, load_rules
+from referee.host import MAX_RUNNING
+
+
+def event_of(names, **keys):
+    bots = [{"name": str(name), "command": "x"} for name in names]
+    return build_event({"game": "quadrex", "bots": bots, **keys}, Path("/e"), [])
+
+
+@given(st.integers(2, 12), st.integers(1, 3))
+def test_a_round_robin_is_complete_and_balanced_wherever_it_stops(bots, pairs):
+    event = event_of(range(bots), pairs=pairs)
+    jobs = list(round_robin.due(event, ()))
+    assert len({job.id for job in jobs}) == len(jobs) == round_robin.size(event)
+    assert set(Counter(job.names for job in jobs).values()) == {pairs}
+    games = Counter(dict.fromkeys(event.names, 0))
+    met = Counter(dict.fromkeys(map(frozenset, combinations(event.names, 2)), 0))
+    for one, other in zip(jobs[::2], jobs[1::2], strict=True):
+        assert (one.pair, one.names) == (other.pair, other.names[::-1])
+        games.update(one.names)
+        met[frozenset(one.names)] += 1
+        assert max(games.values()) - min(games.values()) <= 1 + bots % 2
+        assert max(met.values()) - min(met.values()) <= 1
+
+
+@given(st.permutations("abcde"))
+def test_more_pairs_and_more_bots_in_any_order_only_add_jobs(names):
+    before = set(round_robin.due(event_of("abc", pairs=2), ()))
+    bigger = event_of(names, pairs=3)
+    assert before < set(round_robin.due(bigger, ()))
+    assert len(list(round_robin.due(bigger, {job.id for job in before}))) == 60 - 12
+
+
+def test_another_seed_gives_other_games():
+    assert not {job.seed for job in pair_of(1, "a", "b", 1)} & {
+        job.seed for job in pair_of(2, "a", "b", 1)
+    }
+
+
+@pytest.mark.parametrize("game", game_names())
+def test_random_openings_are_seeded_distinct_and_playable(game):
+    rules = load_rules(game, {"size": 4} if "quadrex" in game else {})
+    openings, again = RandomOpenings(rules, 2, seed=5), RandomOpenings(rules, 2, seed=5)
+    positions = set()
+    for number in range(100, 0, -1):
+        position = rules.start()
+        for move in openings.get(number):
+            assert position.play(move) != "swap"
+        assert position.outcome is None
+        positions.add(position_key(position))
+    assert len(positions) == 100
+    assert again.get(7) == openings.get(7) != RandomOpenings(rules, 2, seed=6).get(7)
+
+
+def test_openings_start_again_when_there_are_no_more():
+    openings = RandomOpenings(load_rules("quadrex", {"size": 3}), 1, seed=1)
+    drawn = [openings.get(number) for number in range(1, 19)]
+    assert len(set(drawn)) == 9
+    assert drawn[:9] == drawn[9:]
+
+
+def test_a_book():
+    text = "Spring openings\n# comment\nC3 ES; f6nw\n\n1. d4se swap\n"
+    book = parse_book(text, load_rules("triangle-quadrex"), "b")
+    assert [book.get(n) for n in (1, 2, 3)] == [
+        ("c3es", "f6nw"),
+        ("d4se", "swap"),
+        ("c3es", "f6nw"),
+    ]
+
+
+def test_a_books_mistakes_name_their_lines():
+    with pytest.raises(BadInput) as caught:
+        parse_book(
+            "a1 b2\na1 a1\nwhat now\na1 a2 b1 b2 c1", load_rules("quadrex", {"size": 3}), "b"
+        )
+    occupied, unreadable, finished = str(caught.value).splitlines()
+    assert occupied == "b: move 2 (a1, line 2): a1 is occupied"
+    assert "line 3" in unreadable
+    assert finished == "b, line 4: this opening ends the game"
+
+
+@given(st.text() | st.text("abc123 \n.;#", max_size=30))
+def test_any_text_is_a_playable_book_or_an_error(text):
+    rules = load_rules("quadrex", {"size": 3})
+    try:
+        book = parse_book(text, rules, "book")
+    except BadInput as error:
+        assert str(error).startswith("book")
+        return
+    for line in book.lines:
+        position = rules.start()
+        assert tuple(map(position.play, line)) == line
+        assert position.outcome is None
+
+
+def simulate(bots, workers, limits, seed):
+    """Workers that finish in random order. Returns the jobs as started, and the bots' starts."""
+    rng, event, started, starts = random.Random(seed), event_of(range(bots), pairs=2), {}, 0
+    dispatcher = Dispatcher(
+        lambda: round_robin.due(event, started), dict.fromkeys(event.names) | limits, workers
+    )
+    slots = [SimpleNamespace(order=None, running=[]) for _ in range(workers)]
+    while any(slot.order for slot in slots) or dispatcher.has_work():
+        for slot in (slot for slot in slots if not slot.order):
+            slot.order = dispatcher.choose(slot, slots)
+            if isinstance(job := slot.order, Job):
+                assert job.id not in started
+                started[job.id], slot.order = job, Play(job, ())
+                starts += len(set(job.names) - set(slot.running))
+                kept = [name for name in slot.running if name not in job.names]
+                slot.running = [*kept, *job.names][-MAX_RUNNING:]
+        for name, most in limits.items():
+            assert sum(name in slot.running for slot in slots) <= most
+        slot = rng.choice([slot for slot in slots if slot.order])
+        if not isinstance(slot.order, Play):
+            slot.running = [name for name in slot.running if name not in slot.order.names]
+        slot.order = None
+    assert started.keys() == {job.id for job in round_robin.due(event, ())}
+    return starts / len(started)
+
+
+@given(
+    st.integers(2, 9),
+    st.integers(1, 5),
+    st.dictionaries(st.sampled_from("01"), st.integers(1, 2)),
+    st.integers(),
+)
+def test_every_job_goes_out_once_within_max_instances(bots, workers, limits, seed):
+    assert simulate(bots, workers, limits, seed) <= 2
+
+
+def test_a_large_event_prefers_bots_that_are_running():
+    # In the schedule's own order, nearly every game would start both of its bots.
+    assert simulate(40, 8, {}, seed=1) < 0.75

@@ -1,0 +1,121 @@
+"""Ways to run the real command and real bots."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from referee.processes import tree
+
+ROOT = Path(__file__).parents[1]
+CASES = ROOT / "tests/cases"
+ROGUE = ROOT / "tests/bots/rogue.py"
+ARENA = [sys.executable, "-m", "arena"]
+TRANSPORTS = ("grpc", "json", "pipe")
+
+
+def arena(*args, status=0, **options):
+    options.setdefault("encoding", "utf-8")
+    done = subprocess.run([*ARENA, *map(str, args)], capture_output=True, **options)
+    assert "Traceback (most recent call last)" not in done.stderr.replace("| Traceback", "")
+    assert done.returncode == status, done.stderr + done.stdout
+    return done
+
+
+def arena_json(*args, **options):
+    def refuse(constant):
+        raise AssertionError(f"{constant} in JSON output")
+
+    return json.loads(arena(*args, "--json", **options).stdout, parse_constant=refuse)
+
+
+@contextmanager
+def running(*args, **options):
+    """The command in the background, in a session of its own as under a shell."""
+    options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True} | options
+    with subprocess.Popen([*ARENA, *map(str, args)], start_new_session=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def toml(value):
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {toml(each)}" for key, each in value.items()) + " }"
+    return json.dumps(value)
+
+
+def write_event(folder, bots, **keys):
+    """A quick event: 4x4 Quadrex over pipes, unless `keys` say otherwise."""
+    defaults = {"game": "quadrex", "pairs": 1, "transport": "pipe", "time": "30/move"}
+    if "game" not in keys:
+        defaults["options"] = {"size": 4}
+    lines = [f"{key} = {toml(value)}" for key, value in (defaults | keys).items()]
+    for bot in bots:
+        lines += ["[[bots]]", *(f"{key} = {toml(value)}" for key, value in bot.items())]
+    path = folder / "event.toml"
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return path
+
+
+def sample(name, kind="random", **keys):
+    return {"name": name, "command": f"sample:{kind}", **keys}
+
+
+def rogue(name, *mode, notes=None, **keys):
+    if notes:
+        notes.mkdir(exist_ok=True)
+        keys["env"] = {"NOTES": str(notes), **keys.get("env", {})}
+    return {"name": name, "command": [sys.executable, str(ROGUE), *map(str, mode)], **keys}
+
+
+def play(folder, bots, **keys):
+    """Runs an event into folder/out, and returns its logged games."""
+    arena("run", write_event(folder, bots, **keys), "--out", folder / "out")
+    return logged(folder / "out")
+
+
+def logged(out):
+    path = out / "games.jsonl"
+    lines = path.read_text(encoding="utf-8").splitlines(keepends=True) if path.exists() else []
+    return [json.loads(line) for line in lines if line.endswith("\n")]
+
+
+def noted(folder, name):
+    path = folder / name
+    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+
+def loser(game):
+    return {"first": game["second"], "second": game["first"]}.get(game["result"])
+
+
+def alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
+
+
+def command_of(pid):
+    try:
+        return os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes())
+    except OSError:
+        return ""
+
+
+def own(process, word):
+    """The descendants of a process that a test started, whose command holds a word."""
+    return [pid for pid in tree.descendants(process.pid) if word in command_of(pid)]
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value

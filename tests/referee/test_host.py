@@ -1,0 +1,250 @@
+"""Real misbehaving processes against the referee, on every transport."""
+
+import asyncio
+import os
+import sys
+
+import grpc
+import pytest
+
+from referee.clock import TimeControl
+from referee.course import Terms
+from referee.games import load_rules
+from referee.host import MAX_RUNNING, Host, NoShow, Player
+from referee.launch import Launcher, Program
+from referee.processes import tree
+from referee.seat import Seat
+from tests.helpers import ROGUE, TRANSPORTS, alive, noted
+
+every_transport = pytest.mark.parametrize("transport", TRANSPORTS)
+
+
+def player(name, mode, transport="pipe", time="30/move", notes=None, watchdog=60, **program):
+    command = (sys.executable, str(ROGUE), *mode.split())
+    env = {"NOTES": str(notes)} if notes else {}
+    terms = Terms(name, TimeControl.parse(time), watchdog=watchdog)
+    return Player(Program(command, "/", transport, env, **program), terms)
+
+
+GOOD = player("good", "good")
+
+
+def hosted(work):
+    async def main():
+        host = Host("quadrex", load_rules("quadrex", {"size": 4}), Launcher())
+        try:
+            return await work(host)
+        finally:
+            await host.close()
+
+    return asyncio.run(main())
+
+
+def games(*seatings):
+    async def work(host):
+        played = [await host.play(f"g{n}", n, [], each) for n, each in enumerate(seatings)]
+        return played, host.take_logs(), host.running
+
+    return hosted(work)
+
+
+@every_transport
+@pytest.mark.parametrize(
+    ("mode", "reason", "words"),
+    [
+        ("crash", "disconnect", "exited with status 3"),
+        ("crash_on_start", "disconnect", "exited with status 3"),
+        ("segfault", "disconnect", "was killed by signal 11"),
+        ("close", "disconnect", "closed its"),
+        ("resign", "resignation", "resigned"),
+        ("say a1", "illegal_move", "played 'a1': a1 is occupied"),
+        ("say z 5000", "illegal_move", "is not a move"),
+        ("garbage", "protocol_error", "what?"),
+        ("bad_utf8", "protocol_error", "\\xff"),
+        ("huge", "protocol_error", "over 1 MiB"),
+        ("id 0", "protocol_error", "with id 0"),
+        ("id 9", "protocol_error", "which it had not been sent"),
+        ("second_hello", "protocol_error", "sent hello out of turn"),
+        ("stray_ready", "protocol_error", "sent ready out of turn"),
+    ],
+)
+def test_a_fault_is_a_forfeit_in_words(transport, mode, reason, words):
+    (played,), _, running = games([GOOD, player("bad", mode, transport)])
+    assert (played.ending.result, played.ending.reason) == ("first", reason)
+    assert played.ending.detail.startswith("bad ")
+    assert words in played.ending.detail
+    assert len(played.ending.detail) < 300
+    assert ("bad" in running) == (reason in ("resignation", "illegal_move"))
+
+
+@pytest.mark.parametrize(
+    ("transport", "mode"),
+    [("json", "endless"), ("pipe", "endless"), *((t, "babble") for t in TRANSPORTS)],
+)
+def test_floods_on_the_stream_are_cut_off(transport, mode):
+    (played,), _, _ = games([player("bad", mode, transport), GOOD])
+    assert (played.ending.result, played.ending.reason) == ("second", "protocol_error")
+
+
+@every_transport
+@pytest.mark.parametrize(
+    ("mode", "reason"), [("crash_after_move", "disconnect"), ("out_of_turn", "protocol_error")]
+)
+def test_a_fault_on_the_opponents_turn_ends_the_game_and_spares_the_opponent(
+    transport, mode, reason
+):
+    thinker = player("thinker", "hang", time="none")
+    (played,), _, running = games([player("bad", mode, transport), thinker])
+    assert (played.ending.result, played.ending.reason) == ("second", reason)
+    assert running == []  # so the thinker starts its next game fresh
+
+
+@every_transport
+@pytest.mark.parametrize(("time", "words"), [("0.1/move", "ran out of time"), ("none", "watchdog")])
+def test_a_hang_loses_on_time(transport, time, words):
+    (played,), _, _ = games([player("bad", "hang", transport, time, watchdog=0.1), GOOD])
+    assert (played.ending.result, played.ending.reason) == ("second", "time")
+    assert words in played.ending.detail
+
+
+@every_transport
+def test_ready_has_a_deadline(transport):
+    async def work(host):
+        await host.greet([player("bad", "never_ready", transport)])
+        return await host.play("g", 1, [], [GOOD, player("bad", "", startup_timeout=0.1)])
+
+    assert hosted(work).ending.detail == "bad did not send ready within 0.1 seconds"
+
+
+@every_transport
+def test_a_late_answer_never_reaches_the_next_game(transport, tmp_path):
+    late = player("late", "slow 0.2", transport, "0.05/move", tmp_path)
+    played, _, _ = games([late, GOOD], [late, GOOD])
+    assert [(each.ending.reason, each.moves) for each in played] == [("time", [])] * 2
+    assert len(noted(tmp_path, "starts")) == 2
+
+
+@every_transport
+@pytest.mark.parametrize(("mode", "starts"), [("good", 1), ("stale", 1), ("one_game", 3)])
+def test_odd_but_lawful_bots_play_on(transport, mode, starts, tmp_path):
+    odd = player("odd", mode, transport, notes=tmp_path)
+    played, _, _ = games([odd, GOOD], [GOOD, odd], [odd, GOOD])
+    assert [each.ending.reason for each in played] == ["rules"] * 3
+    assert len(noted(tmp_path, "starts")) == starts
+
+
+@every_transport
+def test_notes_are_logged_within_bounds(transport):
+    (played,), _, _ = games(
+        [player("a", "notes hi", transport), player("b", "wild_notes", transport)]
+    )
+    assert played.moves[0][5:] == ("hi", -0.5, 0)
+    assert played.moves[1][5:] == ("y" * 1000, None, None)
+
+
+@every_transport
+@pytest.mark.parametrize(
+    ("mode", "words"),
+    [
+        ("exit_at_once", "exited with status 3"),
+        ("silent", "did not send hello within 0.3 seconds"),
+        ("chess", "does not play quadrex"),
+        ("no_hello", "sent ready before hello"),
+    ],
+)
+def test_a_bot_that_does_not_start_gives_no_result(transport, mode, words):
+    with pytest.raises(NoShow) as caught:
+        games(
+            [GOOD, player("bad", mode, transport, startup_timeout=0.3 if mode == "silent" else 30)]
+        )
+    assert list(caught.value.reasons) == ["bad"]
+    assert words in caught.value.reasons["bad"]
+
+
+@every_transport
+def test_100_mb_of_logs_are_drained_and_capped(transport):
+    (played,), logs, _ = games([player("loud", "flood 100", transport), GOOD])
+    assert played.ending.reason == "rules"
+    assert logs[0][:2] == ("loud", "g0")
+    assert len(logs[0].output) < 140_000
+    assert b"bytes left out" in logs[0].output
+    assert logs[0].output.endswith(b"last words\n")
+
+
+@every_transport
+def test_children_end_with_the_bot_though_they_ignore_sigterm_and_leave_its_session(
+    transport, tmp_path
+):
+    wrapped = ("sh", "-c", f'"{sys.executable}" "{ROGUE}" family; sleep 600')
+    family = Player(
+        Program(wrapped, "/", transport, {"NOTES": str(tmp_path)}), Terms("f", GOOD.terms.time)
+    )
+    (played,), _, _ = games([family, GOOD])
+    assert played.ending.reason == "rules"
+    assert len(noted(tmp_path, "pids")) == 3
+    assert not any(map(alive, noted(tmp_path, "pids")))
+
+
+@every_transport
+@pytest.mark.parametrize(
+    ("mode", "limit", "words"),
+    [
+        ("hog", {"memory_mb": 150}, "limit of 150 MiB"),
+        ("breed", {"max_processes": 4}, "limit of 4"),
+    ],
+)
+def test_limits(transport, mode, limit, words, tmp_path):
+    modest = player("modest", "good", transport, memory_mb=150, max_processes=1)
+    (played,), _, _ = games([modest, player("bad", mode, transport, notes=tmp_path, **limit)])
+    assert (played.ending.result, played.ending.reason) == ("first", "disconnect")
+    assert words in played.ending.detail
+    assert not any(map(alive, noted(tmp_path, "pids")))
+
+
+@every_transport
+def test_processor_time_includes_the_opponents_turn(transport):
+    (played,), _, _ = games([player("ponderer", "ponder", transport), player("idle", "slow 0.1")])
+    own_moves = sum(move.seat == 0 for move in played.moves)
+    assert played.cpu_ms[0] >= 50 * (own_moves - 1) - 20 > played.cpu_ms[1]
+
+
+def test_idle_bots_are_capped_and_restarts_leak_nothing():
+    async def work(host):
+        counts = []
+        for number in range(MAX_RUNNING + 3):
+            await host.play("g", 1, [], [player(f"b{number}", "good"), player("c", "crash")])
+            counts.append((len(os.listdir("/proc/self/fd")), len(tree.descendants(os.getpid()))))
+        return counts, host.running
+
+    counts, running = hosted(work)
+    assert len(running) == MAX_RUNNING - 1
+    assert counts[-1] == counts[-2] == counts[-3]
+
+
+def test_a_token_seats_one_bot_once():
+    from referee.transports.rpc import RpcServer
+
+    async def status(address, token):
+        async with grpc.aio.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
+            play = channel.stream_stream("/referee.v1.Referee/Play")
+            call = play(iter([b"\x0a\x00"]), metadata=[("authorization", f"Bearer {token}")])
+            await call.initial_metadata()
+            return await call.code() if token != mine or seat.fault else await seat.wait(30)
+
+    async def main():
+        nonlocal mine
+        server = RpcServer()
+        address = await server.start("127.0.0.1:0")
+        mine = server.invite(seat)
+        server.invite(other)
+        codes = [await status(address, "guess"), await status(address, mine)]
+        while not seat.fault:
+            await asyncio.sleep(0.01)
+        codes.append(await status(address, mine))
+        await server.stop()
+        return codes
+
+    seat, other, mine = Seat(), Seat(), None
+    refused = grpc.StatusCode.UNAUTHENTICATED
+    assert asyncio.run(main())[::2] == [refused, refused]
+    assert (seat.stream.awaited, other.stream.awaited, other.fault) == (None, "hello", None)
