@@ -3,15 +3,15 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PROTOC = $(BIN)/python -m grpc_tools.protoc -Iprotos protos/referee/v1/referee.proto
 
-.PHONY: demo test lint generate
+.PHONY: demo test test-slow lint generate
 
 demo: $(VENV)/.base
 	$(BIN)/arena demo
 
 # The tests start hundreds of processes, so compile once for all of them.
-test: $(VENV)/.test
+test test-slow: $(VENV)/.test
 	$(BIN)/python -m compileall -q arena referee sample_bots
-	$(BIN)/pytest -q -rs -n 3
+	$(BIN)/pytest -q -rs -n 3 -m "$(if $(filter test,$@),not slow,slow)"
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

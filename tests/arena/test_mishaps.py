@@ -43,17 +43,20 @@ def hanging_event(folder, transport="pipe"):
     return write_event(folder, bots, time="600", concurrency=1, transport=transport), notes
 
 
+@pytest.mark.slow
 def test_kills_at_random_moments(tmp_path):
     assert soak.kills(tmp_path, count=4, seed=1, within=10).problems == []
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
+@pytest.mark.slow
 def test_suspending_the_arena_costs_no_bot_its_game_and_saves_no_slow_one(tmp_path, transport):
     assert soak.stalls(tmp_path, transport, count=2, seconds=1, budget=0.5).problems == []
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
 @pytest.mark.parametrize("victims", [[], [WORKER], [WORKER, KEEPER]], ids=["one", "workers", "all"])
+@pytest.mark.slow
 def test_no_bot_outlives_a_kill(tmp_path, transport, victims):
     path, notes = hanging_event(tmp_path, transport)
     with running("run", path) as run:
@@ -107,6 +110,7 @@ def test_dropping_running_games(tmp_path, second_ctrl_c):
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
 @pytest.mark.parametrize("victim", [WORKER, KEEPER])
+@pytest.mark.slow
 def test_a_game_is_void_when_the_arena_fails_it(tmp_path, transport, victim):
     notes = tmp_path / "notes"
     bots = [rogue("a", "slow", 0.1, notes=notes), sample("b")]
@@ -172,6 +176,7 @@ def test_a_containers_quota_counts(tmp_path, line, files):
     assert machine.usable_cores(tmp_path / "none") == len(os.sched_getaffinity(0))
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing_and_the_event_resumes(tmp_path):
     path, out = write_event(tmp_path, [sample("a"), sample("b")], pairs=40), tmp_path / "out"
     said = arena(

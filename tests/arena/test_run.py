@@ -79,6 +79,7 @@ def test_a_book_and_its_repeats(tmp_path):
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
+@pytest.mark.slow
 def test_no_rogue_spoils_a_league(tmp_path, transport):
     rogues = {
         "crash": "disconnect",
