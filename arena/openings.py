@@ -9,7 +9,7 @@ from arena import transcript
 from arena.errors import BadInput
 from arena.replay import replay
 from arena.text import read_text
-from referee.games import Position, Rules
+from referee.games import Rules
 
 Opening = tuple[str, ...]
 
@@ -24,7 +24,8 @@ class RandomOpenings:
     The sequence depends only on the seed. It must never change: stored events resume with it.
     """
 
-    def __init__(self, rules: Rules, length: int, seed: int) -> None:
+    def __init__(self, rules: Rules, length: int, seed: int, up_to_symmetry: bool = False) -> None:
+        self._up_to_symmetry = up_to_symmetry
         self._rules = rules
         self._length = length
         self._rng = random.Random(f"openings {seed}")
@@ -34,11 +35,21 @@ class RandomOpenings:
 
     def get(self, pair_number: int) -> Opening:
         """Raises BadInput if no opening of this length leaves a game to play."""
-        while len(self._found) < pair_number and not self._exhausted:
-            self._exhausted = not any(self._draw() for _ in range(_TRIES))
+        self._find(pair_number)
         if not self._found:
             raise BadInput(f"{self._length} random moves end the game; use fewer")
         return self._found[(pair_number - 1) % len(self._found)]
+
+    def first(self, count: int) -> list[Opening]:
+        """Fewer than `count` if there are no more."""
+        self._find(count)
+        return self._found[:count]
+
+    def _find(self, count: int) -> None:
+        # A book is worth a longer search for the last few.
+        while len(self._found) < count and not self._exhausted:
+            tries = _TRIES + 20 * len(self._found) * self._up_to_symmetry
+            self._exhausted = not any(self._draw() for _ in range(tries))
 
     def _draw(self) -> bool:
         position, moves = self._rules.start(), []
@@ -48,9 +59,11 @@ class RandomOpenings:
             moves.append(position.play(legal[int(self._rng.random() * len(legal))]))
             if position.outcome:
                 return False
-        if (key := position_key(position)) in self._seen:
+        if (key := _key(position.board(), position.to_move)) in self._seen:
             return False
         self._seen.add(key)
+        if self._up_to_symmetry:
+            self._seen.update(_key(board, position.to_move) for board in position.mirror_images())
         self._found.append(tuple(moves))
         return True
 
@@ -68,8 +81,8 @@ class Book:
         return hashlib.sha256("\n".join(map(" ".join, self.lines)).encode()).hexdigest()
 
 
-def position_key(position: Position) -> bytes:
-    text = "/".join([*position.board(), str(position.to_move)])
+def _key(board: list[str], to_move: int) -> bytes:
+    text = "/".join([*board, str(to_move)])
     return hashlib.blake2b(text.encode(), digest_size=8).digest()
 
 

@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple, NotRequired, cast
 
 from typing_extensions import TypedDict  # pydantic checks logs by these, and needs this kind
 
-from arena.formats.job import Job
+from arena.errors import BadInput
+from arena.job import Job
 from referee.course import PlayedMove, Terms
 from referee.games import OptionValue
 from referee.host import Played
@@ -55,6 +56,7 @@ class Header(TypedDict):
     opening_moves: int
     started_at: str
     cpu_ms: NotRequired[list[int | None]]
+    commits: NotRequired[list[str | None]]
     lag_ms: NotRequired[float]
     last_try: NotRequired[MoveEntry]
 
@@ -134,8 +136,6 @@ def make_record(
 
 
 def result_of(header: Header, moves: Sequence[MoveEntry]) -> Result:
-    text = " ".join([move["text"] for move in moves]) + f" {header['result']}"
-    digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
     turns = [*moves, header["last_try"]] if "last_try" in header else moves
     stalls = [turn["stall_ms"] for turn in turns if "stall_ms" in turn]
     first_cpu, second_cpu = header.get("cpu_ms", (None, None))
@@ -146,13 +146,31 @@ def result_of(header: Header, moves: Sequence[MoveEntry]) -> Result:
         header["second"],
         header["result"],
         header["reason"],
-        int.from_bytes(digest, signed=True),
+        fingerprint(" ".join([move["text"] for move in moves]), header["result"]),
         len(stalls),
         round(sum(stalls), 3),
         header.get("lag_ms", 0.0),
         first_cpu,
         second_cpu,
     )
+
+
+def fingerprint(moves: str, result: str) -> int:
+    digest = hashlib.blake2b(f"{moves} {result}".encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def pair_key(*games: Result) -> int:
+    """Equal for pairs in which the same bots played the same moves."""
+    return hash(frozenset((game.first, game.fingerprint) for game in games))
+
+
+def check_version(version: object) -> None:
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise BadInput(
+            f"this log is from a newer release of Quarena (log format {version}; this release "
+            f"reads up to {FORMAT_VERSION}). Upgrade to read it."
+        )
 
 
 def timestamp() -> str:

@@ -39,7 +39,7 @@ class Sample(NamedTuple):
 class Meter(Lines):
     """Takes readings in place of showing progress."""
 
-    def begin(self, tally: Tally, total: int) -> None:
+    def begin(self, tally: Tally, match: object, total: int) -> None:
         self.total, self.games, self.moves = total, 0, 0
         self.readings: list[Sample] = []
 
@@ -62,7 +62,9 @@ def event(transport: str, pairs: int, game: str = "quadrex", lean: bool = True) 
         text += f'[[bots]]\nname = "{name}"\ncommand = {command}\ntransport = "{transport}"\n'
     meter = Meter("")
     with tempfile.TemporaryDirectory() as folder:
-        tally = run_event(parse_event(text, Path(folder, "speed.toml")), Path(folder, "out"), meter)
+        tally = run_event(
+            parse_event(text, Path(folder, "speed.toml")), Path(folder, "out"), meter
+        ).tally
     assert not any(tally.forfeits.values()), tally.forfeits
     return Sample(*(last - first for first, last in zip(*meter.readings, strict=True)))
 

@@ -5,8 +5,7 @@ from functools import cache
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
-from arena.errors import BadInput
-from arena.record import FORMAT_VERSION, Game
+from arena.record import Game, check_version
 
 
 class NotAGame(ValueError):
@@ -23,12 +22,7 @@ def parse_game(line: str) -> Game:
         raise NotAGame(f"it is not JSON ({error})") from None
     if not isinstance(fields, dict):
         raise NotAGame("it is not a JSON object")
-    version = fields.get("format_version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise BadInput(
-            f"this log is from a newer release of Quarena (log format {version}; this release "
-            f"reads up to {FORMAT_VERSION}). Upgrade to read it."
-        )
+    check_version(fields.get("format_version"))
     try:
         game = _adapter().validate_python(fields, strict=True)
     except ValidationError as error:

@@ -11,7 +11,7 @@ from typing import Any
 from arena.audit.game import Disagreement, Retrial
 from arena.audit.log_lines import NotAGame, parse_game
 from arena.errors import BadInput
-from arena.formats.job import pair_of
+from arena.job import pair_of
 from arena.record import Game, Result, result_of
 from arena.stats.standings import standings
 from arena.stats.tally import Tally

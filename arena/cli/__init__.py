@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from arena.cli import audit, events, games, results
+from arena.cli import audit, events, games, match, openings, results
 from arena.errors import ArenaError, Interrupted
 from arena.text import printable_lines
 
@@ -22,11 +22,15 @@ for command in (
     events.demo,
     events.init,
     events.run,
+    match.match,
+    match.sprt,
     results.standings,
+    results.rate,
     results.show,
     results.export,
     audit.verify,
     audit.debug,
+    openings.openings,
     games.games,
     games.replay,
 ):

@@ -3,7 +3,7 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +12,7 @@ from arena.errors import BadInput
 from arena.text import counted, last_lines, printable, printable_lines
 
 if TYPE_CHECKING:
+    from arena.event.model import Event
     from arena.record import Game
 
 
@@ -58,6 +59,7 @@ def debug(
     ] = None,
 ) -> None:
     """Show why a game ended, and try the bot in that position again."""
+    from arena.event.load import load_event, recorded_event
     from arena.reports.board import board_after, heading, move_table
     from arena.reports.terminal import console
     from arena.storage.bot_logs import log_path
@@ -66,7 +68,7 @@ def debug(
     with reading(folder) as store:
         record = store.find(game_id)
         game, kept = record.game(), store.output_of(record.result.id)
-        event = event or Path(store.fact("event")["path"])
+        stored, bots = store.fact("event"), store.fact("bots")
     names, played = [game["first"], game["second"]], len(game["moves"])
     if bot is not None and bot not in names:
         raise BadInput(f"{bot!r} did not play in this game; it was {' against '.join(names)}")
@@ -92,7 +94,8 @@ def debug(
     else:
         print(f"No error output of {printable(name)}'s is stored for this game.")
     if rerun or wait or move:
-        _rerun(game, names.index(name), move, event, wait)
+        described = load_event(event) if event else recorded_event(stored)
+        _rerun(game, described, name, bots[name], move, wait)
     else:
         again = shlex.join(
             ["arena", "debug", str(folder), game["id"], *(["--bot", bot] if bot else []), "--rerun"]
@@ -100,19 +103,20 @@ def debug(
         print(printable(f"To give it its last turn again, with the clock off: {again}"))
 
 
-def _rerun(game: "Game", seat: int, move: int | None, event_file: Path, wait: bool) -> None:
+def _rerun(
+    game: "Game", event: "Event", name: str, recorded: dict[str, Any], move: int | None, wait: bool
+) -> None:
     import asyncio
 
     from arena.audit.rerun import rerun, turn_to_repeat
-    from arena.event.load import load_event
+    from arena.checkouts import check_out
 
-    name = (game["first"], game["second"])[seat]
+    seat = int(name == game["second"])
     before = turn_to_repeat(game, seat, move)
-    if not event_file.exists():
-        raise BadInput(f"the event file {event_file} is not there; name it with --event")
-    entrant = next((each for each in load_event(event_file).entrants if each.name == name), None)
+    entrant = next((each for each in event.entrants if each.name == name), None)
     if entrant is None:
-        raise BadInput(f"{event_file} has no bot named {name!r}")
+        raise BadInput(f"{event.path} has no bot named {name!r}")
+    entrant = check_out(entrant, recorded, print)
 
     def on_start(pid: int) -> None:
         print(

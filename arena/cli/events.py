@@ -8,6 +8,8 @@ from typing import Annotated
 
 import typer
 
+from arena.cli import flags
+from arena.cli.match import Junit, Markdown, MaxFaults, MaxTime, play_match
 from arena.cli.shared import AsJson, GameName, print_standings, rules_for
 from arena.errors import BadInput, Interrupted
 from arena.event import template
@@ -21,30 +23,43 @@ def run(
             metavar="DIR", help="For the results. By default EVENT-results, beside the file."
         ),
     ] = None,
-    concurrency: Annotated[
-        int | None, typer.Option(min=1, max=1024, help="Games at once, in place of the file's.")
-    ] = None,
+    concurrency: flags.Concurrency = None,
+    max_time: MaxTime = None,
+    max_faults: MaxFaults = None,
+    junit: Junit = None,
+    markdown: Markdown = None,
     as_json: AsJson = False,
 ) -> None:
-    """Play an event, or resume it."""
+    """Play an event, or resume it. With an [sprt] table, it ends like `arena match`."""
     from arena.event.load import load_event
     from arena.reports.progress import progress
     from arena.reports.terminal import tell
     from arena.runner.run import run_event
+    from arena.stats.standings import standings
 
-    event = load_event(event_file)
+    event, seconds = load_event(event_file), flags.seconds(max_time)
     event = replace(event, concurrency=concurrency or event.concurrency)
     out = out or event_file.with_name(f"{event_file.stem}-results")
+    resume = f"To resume: {shlex.join(['arena', 'run', str(event_file), '--out', str(out)])}"
+    if event.match:
+        if max_faults is not None:
+            event = replace(event, match=replace(event.match, max_faults=max_faults))
+        play_match(event, out, resume, seconds, junit, markdown, as_json)
+    if junit or markdown or max_faults is not None:
+        raise BadInput(
+            "--junit, --markdown and --max-faults need an [sprt] table in the event file"
+        )
     try:
         with progress(event.name) as display:
-            tally = run_event(event, out, display)
+            outcome = run_event(event, out, display, seconds)
     except Interrupted as stop:
-        stop.add_note(
-            f"To resume: {shlex.join(['arena', 'run', str(event_file), '--out', str(out)])}"
-        )
+        stop.add_note(resume)
         raise
     tell("")
-    print_standings(event.name, tally, as_json)
+    print_standings(event.name, standings(outcome.tally), as_json)
+    if not outcome.complete:
+        tell(f"\nThe time ran out. {resume}")
+        raise typer.Exit(3)
     tell(f"\nThe results are in {out}. To see a game: arena show {shlex.quote(str(out))} 1")
 
 

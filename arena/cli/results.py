@@ -1,24 +1,26 @@
 """Commands that read an event's results. They work while it runs."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from arena.cli.shared import AsJson, Folder, GameId, print_json, print_standings
+from arena.cli.shared import AsJson, Folder, GameId, assignments, print_json, print_standings
 from arena.errors import BadInput
 from referee.games.interface import suggest
 
 
 def standings(folder: Folder, as_json: AsJson = False) -> None:
     """Ratings with 95% intervals, the crosstable and forfeits."""
+    from arena.stats.standings import standings
     from arena.stats.tally import Tally
     from arena.storage.store import reading
 
     with reading(folder) as store:
         name, tally = store.fact("event")["name"], Tally(store.fact("bots"), store.results())
-    print_standings(name, tally, as_json)
+    print_standings(name, standings(tally), as_json)
 
 
 def show(
@@ -74,3 +76,37 @@ def export(
             return
         with replacing(out) as file:
             EXPORTS[kind](store, file)
+
+
+def rate(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV, PGN or JSONL.")],
+    prior: Annotated[float, typer.Option(help="Draws added for each bot; 0 for none.")] = 1,
+    advantage: Annotated[bool, typer.Option(help="Fit the first move's worth.")] = True,
+    anchors: Annotated[
+        list[str] | None,
+        typer.Option("--anchor", metavar="NAME=ELO", help="Fix a bot's rating. May be repeated."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rate results from any source."""
+    from arena.imports import read_results
+    from arena.stats.standings import standings
+
+    if not (prior == 0 or 0.001 <= prior <= 1000):
+        raise BadInput("--prior must be 0, or from 0.001 to 1,000")
+    fixed = {name: _rating(text) for name, text in assignments("--anchor", anchors).items()}
+    collected = read_results(files)
+    rated = sorted({name for cluster in collected.tally.clusters() for name in cluster[:2]})
+    for name in fixed.keys() - rated:
+        raise BadInput(f"--anchor: {name!r} has no rated game; {suggest(name, rated)[:300]}")
+    document = standings(collected.tally, prior, advantage, fixed)
+    document["timing"] = None
+    document["warnings"] += collected.warnings()
+    print_standings(", ".join(map(str, files)), document, as_json)
+
+
+def _rating(text: str) -> float:
+    with suppress(ValueError):
+        if abs(elo := float(text)) <= 5000:
+            return elo
+    raise BadInput(f"--anchor needs a rating from -5,000 to 5,000, not {text!r}")

@@ -3,15 +3,12 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from arena.errors import BadInput
 from referee.games import Rules, RulesError, load_rules
-
-if TYPE_CHECKING:
-    from arena.stats.tally import Tally
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="An event's folder of results.")]
 GameId = Annotated[
@@ -29,15 +26,14 @@ def print_json(document: Mapping[str, Any]) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
 
 
-def print_standings(title: str, tally: "Tally", as_json: bool) -> None:
+def print_standings(title: str, document: dict[str, Any], as_json: bool) -> None:
     from arena.reports.tables import full_report
     from arena.reports.terminal import console
-    from arena.stats.standings import standings
 
     if as_json:
-        print_json(standings(tally))
+        print_json(document)
     else:
-        console().print(full_report(title, standings(tally)))
+        console().print(full_report(title, document))
 
 
 def assignments(flag: str, words: list[str] | None) -> dict[str, str]:

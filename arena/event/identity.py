@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -16,20 +17,23 @@ from arena.openings import Book
 
 Identity = dict[str, Any]
 
-_MAY_CHANGE = {"name", "pairs", "path", "resolved_command", "files", "version"}
+_MAY_CHANGE = {"name", "pairs", "path", "flags", "resolved_command", "files", "version", "ref"}
 """Recorded, and not simply compared. Paths are among them, so that a folder can be moved."""
 
 
 def event_identity(event: Event) -> Identity:
+    match = event.match
     book = event.openings if isinstance(event.openings, Book) else None
     return {
         "name": event.name,
         "path": str(event.path),
+        "flags": event.flags,
         "pairs": event.pairs,
         "game": event.game,
         "options": event.rules.options,
         "format": event.format,
         "seed": event.seed,
+        "sprt": {"new": match.new, **asdict(match.sprt)} if match and match.sprt else None,
         "opening_moves": None if book else event.opening_moves,
         "openings": book and f"a book with the hash {book.digest()[:16]}",
     }
@@ -41,6 +45,9 @@ def bot_identity(entrant: Entrant, folder: Path) -> Identity:
     return {
         "command": list(entrant.command),
         "resolved_command": [executable or program.command[0], *program.command[1:]],
+        "ref": entrant.git and entrant.git.ref,
+        "commit": entrant.git and entrant.git.commit,
+        "build": entrant.git and list(entrant.git.build),
         "transport": program.transport,
         "time": terms.time.text,
         "margin_ms": terms.margin_ms,
@@ -93,7 +100,8 @@ def matching_files(folder: Path, pattern: str) -> Iterator[str]:
 
 
 def _named_files(entrant: Entrant, executable: str | None) -> dict[str, Path]:
-    if entrant.command[0] in SAMPLES:  # a sample is known by the version in its hello
+    # A sample is known by the version in its hello, and a git bot by its commit.
+    if entrant.command[0] in SAMPLES or entrant.git:
         return {}
     words = [part for word in entrant.command[1:] for part in (word, word.partition("=")[2])]
     named = {word: Path(entrant.player.program.cwd, word) for word in words}

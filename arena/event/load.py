@@ -2,32 +2,29 @@
 
 import os
 import re
-import sys
 import tomllib
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from arena.errors import BadInput
-from arena.event.identity import matching_files
+from arena.event.entrants import read_entrants, resolve
 from arena.event.model import Entrant, Event
-from arena.event.schema import MAX_BOTS, SAMPLES, BotDefaults, BotTable, EventTable
-from arena.event.tables import check_table
+from arena.event.schema import (
+    SPRT_PAIRS,
+    EventTable,
+    SprtTable,
+)
+from arena.event.tables import Mistakes, check_table
 from arena.formats import FORMATS
 from arena.openings import Book, RandomOpenings, read_book
+from arena.stats.match import MatchTerms
+from arena.stats.pentanomial import Sprt
 from arena.text import read_text
-from referee.course import Terms
 from referee.games import Rules, RulesError, load_rules
 from referee.games.interface import suggest
-from referee.host import Player
-from referee.launch import Program
-from referee.processes.sandbox import Sandbox
 
 MAX_GAMES = 10_000_000
-
-Mistakes = list[tuple[str, str]]
-"""Each is a key and what is wrong with it."""
 
 
 def load_event(path: Path) -> Event:
@@ -36,8 +33,22 @@ def load_event(path: Path) -> Event:
 
 
 def parse_event(text: str, path: Path) -> Event:
+    return _checked(_parse_toml(text, path), path)
+
+
+def recorded_event(stored: Mapping[str, Any]) -> Event:
+    """The event behind a store: its file as that is now, or else the flags that gave it."""
+    path = Path(stored["path"])
+    if stored.get("flags"):
+        return _checked(stored["flags"], path)
+    if not path.exists():
+        raise BadInput(f"the event file {path} is not there; name it with --event")
+    return load_event(path)
+
+
+def _checked(document: Mapping[str, Any], path: Path) -> Event:
     mistakes: Mistakes = []
-    event = build_event(_parse_toml(text, path), path, mistakes)
+    event = build_event(document, path, mistakes)
     if event is None:
         raise BadInput("\n".join(f"{path}: {key[:140]}: {words}" for key, words in mistakes))
     return event
@@ -50,7 +61,8 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
     openings = _openings(top, rules, path.parent, mistakes)
     if top.format not in FORMATS:
         mistakes.append(("format", f"cannot be {top.format!r}; {suggest(top.format, FORMATS)}"))
-    entrants = [] if "bots" in unsound else _entrants(top, path.parent, mistakes)
+    entrants = [] if "bots" in unsound else read_entrants(top, path.parent, mistakes)
+    match = _match(top, entrants, mistakes)
     if mistakes or rules is None or openings is None:
         return None
     event = Event(
@@ -59,7 +71,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         game=top.game,
         rules=rules,
         format=top.format,
-        pairs=top.pairs,
+        pairs=SPRT_PAIRS if match and "pairs" not in top.model_fields_set else top.pairs,
         seed=top.seed,
         opening_moves=top.opening_moves,
         openings=openings,
@@ -67,6 +79,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         pin=top.pin,
         skip_broken=top.on_broken == "skip",
         entrants=tuple(entrants),
+        match=match,
     )
     if (games := FORMATS[event.format].size(event)) > MAX_GAMES:
         mistakes.append(("pairs", f"makes {games:,} games, over the limit of {MAX_GAMES:,}"))
@@ -116,7 +129,7 @@ def _openings(
         return None
     try:
         if top.openings is not None:
-            return read_book(Path(_resolve(folder, top.openings)), rules)
+            return read_book(Path(resolve(folder, top.openings)), rules)
         openings = RandomOpenings(rules, top.opening_moves, top.seed)
         openings.get(1)
         return openings
@@ -126,79 +139,20 @@ def _openings(
         return None
 
 
-def _entrants(top: EventTable, folder: Path, mistakes: Mistakes) -> list[Entrant]:
-    if not 2 <= len(top.bots) <= MAX_BOTS:
-        mistakes.append(
-            ("bots", f"an event needs 2 to {MAX_BOTS:,} bots, and this has {len(top.bots):,}")
-        )
-    entrants, names = [], Counter[str]()
-    for number, table in enumerate(top.bots[:MAX_BOTS], 1):
-        if not isinstance(table, dict):
-            mistakes.append(
-                (f"bots[{number}]", "must be a [[bots]] table with a name and a command")
-            )
-            continue
-        own: Mistakes = []
-        bot, unsound = check_table(BotTable, table, own)
-        if "name" not in unsound:
-            names[bot.name] += 1
-            if names[bot.name] > 1:
-                own.append(("name", f"{bot.name!r} is the name of an earlier bot too"))
-        for key in BotDefaults.model_fields.keys() - bot.model_fields_set:
-            setattr(bot, key, getattr(top, key))
-        _check_paths(bot, folder, own)
-        if not unsound & {"name", "command"}:
-            entrants.append(_entrant(bot, folder, own))
-        for key, words in own:
-            if key in EventTable.model_fields and key not in BotTable.model_fields:
-                words = "this key belongs above the first [[bots]] table"
-            mistakes.append((f"bots[{number}].{key}", words))
-    return entrants
-
-
-def _check_paths(bot: BotTable, folder: Path, mistakes: Mistakes) -> None:
-    if not os.path.isdir(cwd := _resolve(folder, bot.cwd)):
-        mistakes.append(("cwd", f"{cwd} is not a folder"))
-    for path in bot.sandbox_read:
-        if not os.path.exists(_resolve(folder, path)):
-            mistakes.append(("sandbox_read", f"{path} does not exist"))
-    for pattern in bot.files:
-        if not pattern.startswith("!") and not any(matching_files(folder, pattern)):
-            mistakes.append(("files", f"{pattern!r} matches no file"))
-
-
-def _entrant(bot: BotTable, folder: Path, mistakes: Mistakes) -> Entrant:
-    cwd = _resolve(folder, bot.cwd)
-    program, *arguments = bot.command
-    readable = [_resolve(folder, path) for path in bot.sandbox_read]
-    if program in SAMPLES:
-        # -P: a file in the bot's folder must not stand in for a module of the same name.
-        program, arguments = sys.executable, ["-P", "-m", "sample_bots", program.partition(":")[2]]
-    elif "/" in program:
-        places = dict.fromkeys([_resolve(folder, program), _resolve(Path(cwd), program)])
-        found = [place for place in places if os.path.exists(place)]
-        if len(found) > 1:
-            mistakes.append(
-                ("command", f"{program} could be {' or '.join(found)}; write it in full")
-            )
-        program = found[0] if found else next(iter(places))
-        readable.append(program)
-    player = Player(
-        Program(
-            command=(program, *arguments),
-            cwd=cwd,
-            transport=bot.transport,
-            env=bot.env,
-            startup_timeout=bot.startup_timeout,
-            memory_mb=bot.memory_mb,
-            max_processes=bot.max_processes,
-            sandbox=Sandbox(tuple(readable)) if bot.sandbox else None,
-        ),
-        Terms(bot.name, bot.time, bot.margin_ms, bot.nodes, bot.watchdog),
-        bot.params,
-    )
-    return Entrant(player, tuple(bot.command), tuple(bot.files), bot.max_instances)
-
-
-def _resolve(folder: Path, path: str) -> str:
-    return os.path.abspath(folder / os.path.expanduser(path))
+def _match(top: EventTable, entrants: list[Entrant], mistakes: Mistakes) -> MatchTerms | None:
+    if top.sprt is None:
+        return None
+    own: Mistakes = []
+    table, _ = check_table(SprtTable, top.sprt, own)
+    mistakes += [(f"sprt.{key}", words) for key, words in own]
+    if len(entrants) > 2:
+        mistakes.append(("sprt", "needs exactly two bots: the new one, and then its base"))
+    if own:
+        return None
+    try:
+        sprt = Sprt(table.elo0, table.elo1, table.alpha, table.beta, table.model)
+    except ValueError as error:
+        mistakes.append(("sprt", str(error)))
+    if mistakes:
+        return None
+    return MatchTerms(entrants[0].name, entrants[1].name, sprt, table.max_faults)

@@ -2,10 +2,23 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from arena.openings import Book, RandomOpenings
+from arena.stats.match import MatchTerms
 from referee.games import Rules
 from referee.host import Player
+
+
+@dataclass(frozen=True)
+class GitSource:
+    repo: str
+    ref: str
+    build: tuple[str, ...]
+    cwd: str
+    """Within the checkout."""
+    commit: str | None = None
+    """Known once it is checked out. Until then, the player's paths are not usable."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +28,8 @@ class Entrant:
     """As the event file writes it."""
     files: tuple[str, ...]
     max_instances: int | None
+    challenger: bool
+    git: GitSource | None
 
     @property
     def name(self) -> str:
@@ -37,6 +52,13 @@ class Event:
     pin: bool
     skip_broken: bool
     entrants: tuple[Entrant, ...]
+    match: MatchTerms | None
+    flags: dict[str, Any] | None = None
+    """For an event given on the command line, what its file would hold."""
+
+    @property
+    def commits(self) -> dict[str, str | None]:
+        return {entrant.name: entrant.git.commit for entrant in self.entrants if entrant.git}
 
     @property
     def names(self) -> list[str]:

@@ -10,6 +10,7 @@ from referee.games.interface import as_text, suggest
 
 SAMPLES = ("sample:random", "sample:greedy")
 MAX_BOTS = 1000
+SPRT_PAIRS = 20_000
 _INT32 = 2**31 - 1
 
 
@@ -71,6 +72,20 @@ def _command(value: Any) -> list[str]:
     return words
 
 
+def _ref(text: str) -> str:
+    if not text or text.startswith("-"):
+        raise ValueError("must name a branch, a tag or a commit")
+    return text
+
+
+def _build(value: Any) -> list[str]:
+    """Unlike a bot's command, a text is run by a shell: builds need && and variables."""
+    if isinstance(value, str):
+        return ["sh", "-c", _without_nul(value)]
+    return _command(value) if value else []
+
+
+Number = Annotated[float, BeforeValidator(_number)]
 Whole = Annotated[int, BeforeValidator(_number)]
 Seconds = Annotated[float, BeforeValidator(_number), Field(gt=0, le=MAX_SECONDS)]
 Text = Annotated[str, AfterValidator(_without_nul)]
@@ -98,6 +113,25 @@ class BotDefaults(BaseModel):
     sandbox_read: Paths = []
 
 
+class GitTable(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    repo: Text = "."
+    ref: Annotated[Scalar, AfterValidator(_ref)]
+    build: Annotated[list[str], PlainValidator(_build)] = []
+
+
+class SprtTable(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    elo0: Number
+    elo1: Number
+    alpha: Number = 0.05
+    beta: Number = 0.05
+    model: Word = "logistic"
+    max_faults: Whole | None = Field(None, ge=0)
+
+
 class BotTable(BotDefaults):
     name: Name
     command: Annotated[list[str], PlainValidator(_command)]
@@ -106,6 +140,8 @@ class BotTable(BotDefaults):
     params: dict[str, Scalar] = {}
     max_instances: Whole | None = Field(None, ge=1)
     files: Paths = []
+    challenger: bool = False
+    git: dict[str, Any] | None = None
 
 
 class EventTable(BotDefaults):
@@ -120,5 +156,6 @@ class EventTable(BotDefaults):
     concurrency: Whole | None = Field(None, ge=1, le=1024)
     pin: bool = False
     on_broken: Annotated[Literal["stop", "skip"], BeforeValidator(_folded)] = "stop"
+    sprt: dict[str, Any] | None = None
     bots: list[Any]
-    """Each is checked as a BotTable by itself, so that one's mistakes do not hide another's."""
+    """Each inner table is checked by itself, so that one's mistakes do not hide another's."""

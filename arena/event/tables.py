@@ -9,13 +9,15 @@ from pydantic import BaseModel, ValidationError
 from referee.games.interface import suggest
 
 T = TypeVar("T", bound=BaseModel)
+Mistakes = list[tuple[str, str]]
+"""Each is a key and what is wrong with it."""
 
 _WORDS = {
     "int_type": "must be a whole number",
     "int_parsing": "must be a whole number",
     "int_from_float": "must be a whole number",
-    "float_type": "must be a number of seconds",
-    "float_parsing": "must be a number of seconds",
+    "float_type": "must be a number",
+    "float_parsing": "must be a number",
     "bool_type": "must be true or false",
     "bool_parsing": "must be true or false",
     "string_type": "must be a text in quotes",
@@ -28,7 +30,7 @@ _WORDS = {
 
 
 def check_table(
-    schema: type[T], table: Mapping[str, Any], mistakes: list[tuple[str, str]]
+    schema: type[T], table: Mapping[str, Any], mistakes: Mistakes
 ) -> tuple[T, set[str]]:
     """Adds (key, words) to `mistakes`. Returns what was sound, and the keys that were not.
 

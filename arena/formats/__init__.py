@@ -7,8 +7,8 @@ from collections.abc import Container, Iterator
 from typing import Protocol
 
 from arena.event.model import Event
-from arena.formats import round_robin
-from arena.formats.job import Job
+from arena.formats import gauntlet, round_robin
+from arena.job import Job
 
 
 class Format(Protocol):
@@ -19,4 +19,4 @@ class Format(Protocol):
         """The jobs to play now, in the order to start them. `played` holds game ids."""
 
 
-FORMATS: dict[str, Format] = {"round-robin": round_robin}
+FORMATS: dict[str, Format] = {"round-robin": round_robin, "gauntlet": gauntlet}

@@ -7,7 +7,7 @@ anyone plays twice. So an event that stops early is still balanced.
 from collections.abc import Container, Iterator, Sequence
 
 from arena.event.model import Event
-from arena.formats.job import Job, pair_of
+from arena.job import Job, jobs_of
 
 
 def size(event: Event) -> int:
@@ -15,12 +15,7 @@ def size(event: Event) -> int:
 
 
 def due(event: Event, played: Container[str]) -> Iterator[Job]:
-    pairings = list(_circle(event.names))
-    for pair_number in range(1, event.pairs + 1):
-        for one, other in pairings:
-            for job in pair_of(event.seed, one, other, pair_number):
-                if job.id not in played:
-                    yield job
+    return jobs_of(event.seed, list(_circle(event.names)), event.pairs, played)
 
 
 def _circle(names: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -20,24 +20,32 @@ from arena.record import FORFEITS, Record
 from arena.reports.board import SCORES
 from arena.reports.tables import ranking
 from arena.reports.terminal import console, tell
+from arena.reports.verdict import progress_line
+from arena.stats.match import Match
 from arena.stats.standings import standings
 from arena.stats.tally import Tally
 from arena.text import counted, printable, printable_lines
 
 
 class Lines:
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, quiet: bool = False) -> None:
+        """If `quiet`, games get no line."""
         self._title = printable(title)
+        self._quiet = quiet
         self._done = self._total = 0
 
-    def begin(self, tally: Tally, total: int) -> None:
-        self._done, self._total = tally.games, total
+    def begin(self, tally: Tally, match: Match | None, total: int) -> None:
+        self._done, self._total, self._match = tally.games, total, match
+        most = "up to " if match and match.terms.sprt and not match.over else ""
         stored = f", {tally.games:,} of them stored already" if tally.games else ""
-        self.note(f"{self._title}: {counted(total, 'game')}{stored}")
+        self.note(f"{self._title}: {most}{counted(total, 'game')}{stored}")
 
     def game(self, record: Record) -> None:
         self._done += 1
-        self.note(self._describe(record))
+        if not self._quiet:
+            self.note(self._describe(record))
+        if self._match and self._done % 20 == 0:
+            self.note(progress_line(self._match.document()))
 
     def note(self, text: str) -> None:
         with suppress(OSError):  # a closed pipe or terminal must not end the event
@@ -70,9 +78,11 @@ class Dashboard(Lines):
         self._bar = Progress(*columns, console=self.live.console)
         self._next_draw = 0.0
 
-    def begin(self, tally: Tally, total: int) -> None:
-        super().begin(tally, total)
+    def begin(self, tally: Tally, match: Match | None, total: int) -> None:
+        super().begin(tally, match, total)
         self._tally = tally
+        for task in self._bar.task_ids:  # of an earlier event on this display
+            self._bar.remove_task(task)
         self._task = self._bar.add_task("", total=total, completed=tally.games)
         self.live.start()
 
@@ -90,18 +100,21 @@ class Dashboard(Lines):
             return
         self._bar.update(self._task, completed=self._done)
         rows = max(2, self.live.console.height - 6)
+        state = (
+            progress_line(self._match.document())
+            if self._match
+            else ranking(standings(self._tally), rows)
+        )
         with suppress(OSError):
-            self.live.update(
-                Group(self._bar, "", ranking(standings(self._tally), rows)), refresh=True
-            )
+            self.live.update(Group(self._bar, "", state), refresh=True)
         # However large the event, drawing takes no more than a fiftieth of a core.
         self._next_draw = started + max(0.5, 50 * (time.monotonic() - started))
 
 
 @contextmanager
-def progress(title: str) -> Iterator[Lines]:
+def progress(title: str, quiet: bool = False) -> Iterator[Lines]:
     if not sys.stderr.isatty() or console(stderr=True).is_dumb_terminal:
-        yield Lines(title)
+        yield Lines(title, quiet)
         return
     dashboard = Dashboard(title)
     try:

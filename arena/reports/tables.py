@@ -27,8 +27,18 @@ def table(*headings: str) -> Table:
 
 
 def ranking(document: Document, most: int | None = None) -> Table:
+    timed = any(row["cpu_ms_per_game"] is not None for row in document["standings"])
     made = table(
-        "#", "Bot<", "Elo", "95% interval", "Games", "Won", "Drawn", "Lost", "Points", "CPU/game"
+        "#",
+        "Bot<",
+        "Elo",
+        "95% interval",
+        "Games",
+        "Won",
+        "Drawn",
+        "Lost",
+        "Points",
+        *["CPU/game"] * timed,
     )
     for rank, row in enumerate(document["standings"][:most], 1):
         elo = interval = cpu = "-"
@@ -41,7 +51,9 @@ def ranking(document: Document, most: int | None = None) -> Table:
             cpu = f"{row['cpu_ms_per_game'] / 1000:.2f} s"
         counts = (str(row[key]) for key in ("games", "wins", "draws", "losses"))
         name = Text(printable(row["name"]))
-        made.add_row(str(rank), name, Text(elo, "bold"), interval, *counts, _points(row), cpu)
+        made.add_row(
+            str(rank), name, Text(elo, "bold"), interval, *counts, _points(row), *[cpu] * timed
+        )
     return made
 
 
@@ -85,6 +97,8 @@ def _facts(document: Document) -> Iterable[str]:
             signed(document[f"first_move_advantage{end}"]) for end in ("", "_low", "_high")
         )
         yield f"First-move advantage: {elo} Elo ({low} to {high})"
+    if not document["timing"]:  # results from elsewhere
+        return
     offenders = [row for row in document["standings"] if row["forfeits"]]
     yield "Forfeits:" if offenders else "Forfeits: none"
     for row in offenders:

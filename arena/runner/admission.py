@@ -87,28 +87,28 @@ def call_roll(crew: Crew, names: list[str], requests: Requests) -> RollCall:
     return roll
 
 
+def veterans_of(store: Store | None) -> dict[str, Identity]:
+    """The bots that have played."""
+    if store is None:
+        return {}
+    played = {name for game in store.results() for name in (game.first, game.second)}
+    return {name: bot for name, bot in store.fact("bots", {}).items() if name in played}
+
+
 class Continuity:
     """Compares an event with the one in the store. Only what stored games rest on is compared."""
 
-    def __init__(self, event: Event, store: Store | None) -> None:
+    def __init__(self, event: Event, store: Store | None, veterans: dict[str, Identity]) -> None:
+        """Raises BadInput if they differ."""
         self._event = event
+        self._veterans = veterans
         self.bots = {
             each.name: identity.bot_identity(each, event.path.parent) for each in event.entrants
         }
-        self._veterans: dict[str, Identity] = {}
-        if store and (
-            played := {name for game in store.results() for name in (game.first, game.second)}
-        ):
-            self._veterans = {
-                name: bot for name, bot in store.fact("bots").items() if name in played
-            }
+        if store and veterans:
             self._folder = store.path.parent
-            self._refuse(
-                [
-                    *identity.differences(store.fact("event"), identity.event_identity(event)),
-                    *self._changed_bots(),
-                ]
-            )
+            settings = identity.differences(store.fact("event"), identity.event_identity(event))
+            self._refuse([*settings, *self._changed_bots()])
 
     def facts(self, roll: RollCall) -> dict[str, object]:
         """What to store of the event. Raises BadInput if a bot has announced another version."""

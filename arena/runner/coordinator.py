@@ -1,18 +1,20 @@
 """Hands out jobs and takes in what comes back: a game, a void, or a bot that did not start."""
 
+import time
 from collections import Counter
 from typing import Protocol
 
 from arena.errors import CannotRun
 from arena.event.model import Event
 from arena.formats import FORMATS
-from arena.formats.job import Job
+from arena.job import Job
 from arena.record import Record, make_record, timestamp
 from arena.runner.admission import MAX_VOIDS
 from arena.runner.crew import Crew
 from arena.runner.dispatch import Dispatcher
 from arena.runner.orders import Order, Play, Release, Report
 from arena.runner.signals import Requests
+from arena.stats.match import Match
 from arena.stats.tally import Tally
 from arena.storage.folder import Ledger
 from referee.course import Ending, forfeit_of
@@ -23,7 +25,7 @@ MAX_NO_SHOWS = 3
 
 
 class Display(Protocol):
-    def begin(self, tally: Tally, total: int) -> None: ...
+    def begin(self, tally: Tally, match: Match | None, total: int) -> None: ...
     def game(self, record: Record) -> None: ...
     def note(self, text: str) -> None: ...
     def refresh(self) -> None: ...
@@ -40,19 +42,24 @@ class Coordinator:
             {entrant.name: entrant.max_instances for entrant in event.entrants},
             len(crew.workers),
         )
+        self._commits = event.commits
         self._voids = Counter[str]()
         self._no_shows = Counter[str]()
         self._withdrawn: dict[str, str] = {}
 
-    def run(self, requests: Requests) -> bool:
-        """Says whether the event is complete."""
-        told = False
+    def run(self, requests: Requests, deadline: float) -> bool:
+        """Says whether the event is complete. A decided match leaves its other games running."""
+        told, match = False, self._ledger.match
         while not requests.drop:
+            if match and match.over:
+                return True
             if not self._crew.busy:
                 if not self._dispatcher.has_work():
                     return True
                 if requests.finish:
                     break
+            if time.monotonic() > deadline:
+                break
             if requests.finish and not told:
                 told = True
                 self._display.note(
@@ -76,6 +83,8 @@ class Coordinator:
         return False
 
     def collect_last_output(self, requests: Requests) -> None:
+        if self._crew.busy:  # those games are to be dropped, not waited for
+            return
         for worker in self._crew.idle:
             worker.give(Release(worker.running))
         while self._crew.busy and not requests.drop:
@@ -105,6 +114,8 @@ class Coordinator:
         if report.record:
             for name in job.names:
                 del self._no_shows[name]
+            if self._commits.keys() & job.names:
+                report.record.header["commits"] = [self._commits.get(name) for name in job.names]
             return
         self._dispatcher.put_back(job)
         if report.death:
@@ -122,6 +133,8 @@ class Coordinator:
                 words = (
                     f"was withdrawn after {MAX_NO_SHOWS} failed restarts; the last time it {why}"
                 )
+                if self._event.match:
+                    raise CannotRun(f"{name} {words}")
                 self._withdrawn[name] = words
                 log.error("withdrawn", game=job.id, bot=name, detail=why)
                 self._display.note(f"{name} {words}. It loses its remaining games.")

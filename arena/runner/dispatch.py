@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Protocol
 
-from arena.formats.job import Job
+from arena.job import Job
 from arena.runner.orders import Order, Play, Release
 from referee.host import MAX_RUNNING
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from arena.formats.job import Job
+from arena.job import Job
 from arena.record import Record
 from referee.games import OptionValue
 from referee.host import Log, Player

@@ -1,76 +1,96 @@
 """One run of an event, from the lock on its folder to the last standings."""
 
+import math
+import time
 from collections.abc import Container
 from contextlib import ExitStack, closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from arena.checkouts import checked_out
 from arena.errors import CannotRun, Interrupted
 from arena.event.model import Event
 from arena.formats import FORMATS
 from arena.openings import Book
 from arena.runner import machine
-from arena.runner.admission import Continuity, call_roll, players_of
+from arena.runner.admission import Continuity, RollCall, call_roll, players_of, veterans_of
 from arena.runner.coordinator import Coordinator, Display
 from arena.runner.crew import Crew
 from arena.runner.orders import Setup
 from arena.runner.signals import stop_requests
+from arena.stats.match import Match
 from arena.stats.tally import Tally
 from arena.storage import store as stores
 from arena.storage.folder import locked, recording
 from arena.text import counted
 
 
-def run_event(event: Event, out: Path, display: Display) -> Tally:
-    """Plays whatever is due. Raises an ArenaError unless the event is then complete."""
-    players = players_of(event, out)
+@dataclass(frozen=True)
+class Outcome:
+    event: Event
+    """As it was played: with its commits, and without any skipped bots."""
+    tally: Tally
+    match: Match | None
+    complete: bool
+    """False if the time ran out."""
+
+
+def run_event(event: Event, out: Path, display: Display, max_time: float | None = None) -> Outcome:
+    """Plays whatever is due. Raises an ArenaError."""
+    deadline = time.monotonic() + (max_time or math.inf)
     machine.check_guards(event)
     with ExitStack() as exits:
         exits.enter_context(locked(out))
         # A new store is made only once the bots have started, so a failed run leaves nothing.
         store = exits.enter_context(stores.writing(out)) if (out / stores.NAME).exists() else None
-        continuity = Continuity(event, store)
-        games, needed = _outstanding(event, store or ())
-        cores = _cores(event, games, display)
+        veterans = veterans_of(store)
+        event = checked_out(event, veterans, display.note)
+        continuity = Continuity(event, store, veterans)
+        match = None
+        if event.match:
+            match = Match(event.match, event.seed, store.results() if store else ())
+        games, needed = (0, []) if match and match.over else _outstanding(event, store or ())
+        players, cores = players_of(event, out), _cores(event, games, display)
         requests = exits.enter_context(stop_requests())
         crew = exits.enter_context(closing(Crew(requests.wake)))
         crew.hire([Setup(event.game, event.rules.options, players, core) for core in cores])
 
         roll = call_roll(crew, needed, requests)
         if roll.broken:
-            complaints = "\n".join(roll.complaints(event))
-            if not event.skip_broken or len(event.entrants) - len(roll.broken) < 2:
-                raise CannotRun(f"{counted(len(roll.broken), 'bot')} cannot play:\n{complaints}")
-            display.note(
-                f"Playing without {counted(len(roll.broken), 'broken bot')}:\n{complaints}"
-            )
-            event = replace(
-                event, entrants=tuple(e for e in event.entrants if e.name not in roll.broken)
-            )
+            event = _without_broken(event, roll, display)
             games, _ = _outstanding(event, store or ())
-
         facts = continuity.facts(roll)
         store = store or exits.enter_context(stores.writing(out))
         store.set_facts(facts)
-        ledger = exits.enter_context(recording(store))
+        ledger = exits.enter_context(recording(store, match))
         ledger.add([], roll.logs)
         for name, why in roll.broken.items():
             ledger.log.error("skipped", bot=name, detail=why)
+
         total = ledger.tally.games + games
         ledger.log.info("run_started", stored=ledger.tally.games, due=games, concurrency=len(cores))
-        display.begin(ledger.tally, total)
+        display.begin(ledger.tally, match, total)
         coordinator = Coordinator(event, crew, ledger, display)
-        complete = coordinator.run(requests)
+        complete = coordinator.run(requests, deadline)
         coordinator.collect_last_output(requests)
         ledger.log.info("run_ended", stored=ledger.tally.games, complete=complete)
         for change in continuity.changed_since_start():
             ledger.log.warning("bot_changed", detail=change)
             display.note(f"Warning: {change}.")
-        if not complete:
+        if requests.finish and not complete:
             raise Interrupted(
                 f"Stopped with {ledger.tally.games:,} of {counted(total, 'game')} stored."
             )
-        return ledger.tally
+        return Outcome(event, ledger.tally, match, complete)
+
+
+def _without_broken(event: Event, roll: RollCall, display: Display) -> Event:
+    complaints = "\n".join(roll.complaints(event))
+    rest = replace(event, entrants=tuple(e for e in event.entrants if e.name not in roll.broken))
+    if not event.skip_broken or not FORMATS[event.format].size(rest):
+        raise CannotRun(f"{counted(len(roll.broken), 'bot')} cannot play:\n{complaints}")
+    display.note(f"Playing without {counted(len(roll.broken), 'broken bot')}:\n{complaints}")
+    return rest
 
 
 def _outstanding(event: Event, played: Container[str]) -> tuple[int, list[str]]:

@@ -6,9 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from arena.stats.one_thread import NDArray, np
 from arena.stats.tally import Cluster
 
 DEFAULT_PRIOR = 1.0
@@ -41,11 +39,15 @@ class Fit:
 
 
 def fit(
-    clusters: Mapping[Cluster, int], prior: float = DEFAULT_PRIOR, advantage: bool = True
+    clusters: Mapping[Cluster, int],
+    prior: float = DEFAULT_PRIOR,
+    advantage: bool = True,
+    anchors: Mapping[str, float] | None = None,
 ) -> Fit:
+    """A group of bots averages 0, unless it holds one of the `anchors`, whose Elo is fixed."""
     if not clusters:
         return Fit({}, None, [], one_sided=False, needed_prior=False)
-    model = _Model(clusters, advantage)
+    model = _Model(clusters, advantage, anchors or {})
     values = model.solve(prior)
     needed_prior = values is None
     if values is None:
@@ -72,7 +74,9 @@ class _Model:
     The prior is further rows: a drawn pair, of small weight, for each two bots that met.
     """
 
-    def __init__(self, clusters: Mapping[Cluster, int], advantage: bool) -> None:
+    def __init__(
+        self, clusters: Mapping[Cluster, int], advantage: bool, anchors: Mapping[str, float]
+    ) -> None:
         self.names = sorted({name for cluster in clusters for name in cluster[:2]})
         index = {name: number for number, name in enumerate(self.names)}
         # Sorted, so that the sums, and with them the last digits, never depend on game order.
@@ -99,25 +103,30 @@ class _Model:
         linked = _closure(scored | scored.T)
         self.one_sided = bool((linked != _closure(scored)).any())
         self.groups = np.unique(linked, axis=0)[::-1]
-        # The games fix only differences. This term holds each group's sum at 0, and the
-        # advantage too if it is not fitted.
+        anchored = np.array([name in anchors for name in self.names])
+        fixed = np.array([anchors.get(name, 0) / _ELO for name in self.names])
+        near = linked @ fixed / np.maximum(linked @ anchored.astype(float), 1)
+        self.start = np.append(np.where(anchored, fixed, near), 0.0)
+        self.free = np.flatnonzero(np.append(~anchored, advantage))
+        # The games fix only differences. This term holds the sum of a group without anchors at 0.
         self.gauge = np.zeros((self.size, self.size))
-        self.gauge[:-1, :-1] = linked
-        self.gauge[-1, -1] = not advantage
+        self.gauge[:-1, :-1] = linked & ~(linked @ anchored)
 
     def solve(self, prior: float) -> Vector | None:
         """Newton's method. None if the likelihood has no single finite maximum."""
         weight = self.count + prior * self.virtual
-        values = np.zeros(self.size)
+        values, among_free = self.start, np.ix_(self.free, self.free)
         for _ in range(200):
             residual, variance = self._errors(values)
-            information = self._information(weight, variance) + self.gauge
-            if not prior and np.linalg.eigvalsh(information)[0] < 1e-7:
+            information = (self._information(weight, variance) + self.gauge)[among_free]
+            if not prior and (np.linalg.eigvalsh(information) < 1e-7).any():
                 return None
             gradient = self._spread(weight * residual.sum(1), weight * (residual @ self.side))
-            step = np.linalg.solve(information, gradient)
-            if np.abs(step).max() < 1e-8:
+            step = np.zeros(self.size)
+            step[self.free] = np.linalg.solve(information, gradient[self.free])
+            if (length := np.abs(step).max()) < 1e-7:
                 return values
+            step *= min(1, 4 / length)  # a longer one could land where the slope underflows
             before = self._log_likelihood(values, weight)
             while self._log_likelihood(values + step, weight) < before - 1e-9 * abs(before):
                 step /= 2
@@ -127,7 +136,8 @@ class _Model:
     def covariance(self, values: Vector, prior: float) -> Vector:
         residual, variance = self._errors(values)
         information = self._information(self.count + prior * self.virtual, variance)
-        inverse = np.linalg.inv(information + self.gauge)
+        among_free, inverse = np.ix_(self.free, self.free), np.zeros_like(information)
+        inverse[among_free] = np.linalg.inv((information + self.gauge)[among_free])
         # The fit leans towards each cluster by its leverage, which shrinks its residual.
         a, b = self.a, self.b
         leverage = (inverse[a, a] + inverse[b, b] - 2 * inverse[a, b]) * variance.sum(1)
@@ -147,8 +157,10 @@ class _Model:
 
     def _errors(self, values: Vector) -> tuple[Vector, Vector]:
         """Each game's residual, and its variance under the model."""
-        expected = (1 + np.tanh(self._log_odds(values) / 2)) / 2
-        return self.played * (self.points - expected), self.played * expected * (1 - expected)
+        odds = self._log_odds(values)
+        win, loss = np.exp(-np.logaddexp(0, -odds)), np.exp(-np.logaddexp(0, odds))
+        residual = self.points * loss - (self.played - self.points) * win
+        return residual, self.played * win * loss
 
     def _information(self, weight: Vector, variance: Vector) -> Vector:
         return self._matrix(

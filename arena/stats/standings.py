@@ -1,6 +1,7 @@
 """The standings document, which `--json` prints and every table is drawn from."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 from arena.stats.ratings import DEFAULT_PRIOR, Estimate, Fit, fit
@@ -13,9 +14,14 @@ _FOR_FIRST = {"first": "wins", "draw": "draws", "second": "losses"}
 _FOR_SECOND = {"first": "losses", "draw": "draws", "second": "wins"}
 
 
-def standings(tally: Tally, prior: float = DEFAULT_PRIOR, advantage: bool = True) -> Document:
+def standings(
+    tally: Tally,
+    prior: float = DEFAULT_PRIOR,
+    advantage: bool = True,
+    anchors: Mapping[str, float] | None = None,
+) -> Document:
     clusters = tally.clusters()
-    fitted = fit(clusters, prior, advantage)
+    fitted = fit(clusters, prior, advantage, anchors)
     against: dict[str, dict[str, Counter[str]]] = {
         name: defaultdict(Counter) for name in tally.names
     }
@@ -33,7 +39,7 @@ def standings(tally: Tally, prior: float = DEFAULT_PRIOR, advantage: bool = True
         for outcomes in against[name].values():
             total.update(outcomes)
         cpu_games = tally.cpu_games[name]
-        swept = rated_points[name]
+        swept = None if name in (anchors or ()) else rated_points[name]
         rows.append(
             {
                 "name": name,

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from arena.record import FORFEITS, Result
+from arena.record import FORFEITS, Result, pair_key
 
 POINTS = {"first": 1.0, "draw": 0.5, "second": 0.0}
 """The first player's."""
@@ -67,13 +67,17 @@ class Tally:
         return clusters
 
     def _rate(self, result: Result) -> None:
+        if not result.pair:
+            self._clusters[_cluster(result)] += 1
+            return
         other = self._halves.pop(result.pair, None)
-        if other is None:
+        if other is None or other.first == result.first:  # a file of others' may be like that
             self._halves[result.pair] = result
+            if other:
+                self._clusters[_cluster(other)] += 1
             return
         if result.fingerprint is not None:
-            key = hash(frozenset((game.first, game.fingerprint) for game in (result, other)))
-            if key in self._seen:
+            if (key := pair_key(result, other)) in self._seen:
                 self.repeated += 1
                 return
             self._seen.add(key)

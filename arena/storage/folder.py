@@ -12,6 +12,7 @@ import structlog
 
 from arena.errors import ArenaError, BadInput, CannotRun
 from arena.record import FORFEITS, Record
+from arena.stats.match import Match
 from arena.stats.standings import standings
 from arena.stats.tally import Tally
 from arena.storage import store as stores
@@ -52,8 +53,9 @@ def locked(folder: Path) -> Iterator[None]:
 class Ledger:
     """Takes in a run's games. A game counts, and is reported, only once the store has it."""
 
-    def __init__(self, store: stores.Store, exits: ExitStack) -> None:
+    def __init__(self, store: stores.Store, match: Match | None, exits: ExitStack) -> None:
         self.store = store
+        self.match = match
         self.folder = folder = store.path.parent
         self.tally = Tally(store.fact("bots"), store.results())
         self._bot_logs = BotLogs(folder)
@@ -79,6 +81,8 @@ class Ledger:
             self.store.add([(record, _last_words(record, logs)) for record in records])
         for record in records:
             self.tally.add(record.result)
+            if self.match:
+                self.match.add(record.result)
             self._games.write(record.line())
             self._log_game(record)
         self._games.flush()
@@ -114,10 +118,10 @@ class Ledger:
 
 
 @contextmanager
-def recording(store: stores.Store) -> Iterator[Ledger]:
+def recording(store: stores.Store, match: Match | None) -> Iterator[Ledger]:
     store.set_facts({"open": True})
     with ExitStack() as exits:
-        ledger = Ledger(store, exits)
+        ledger = Ledger(store, match, exits)
         try:
             yield ledger
         except ArenaError:  # not a failure to write, after which the files are in doubt

@@ -46,6 +46,12 @@ class ConnectionPosition(Position):
     def board(self) -> list[str]:
         return self.grid.rows(*self.stones)
 
+    def mirror_images(self) -> list[list[str]]:
+        # Not in a diagonal, which would exchange the players' edges.
+        rows = self.board()
+        flipped = [row[::-1] for row in rows]
+        return [rows[::-1], flipped, flipped[::-1]]
+
     def marks(self) -> str:
         return "+" * self._fills[0].bit_count() + "-" * self._fills[1].bit_count()
 

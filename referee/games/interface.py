@@ -100,6 +100,10 @@ class Position(ABC):
     def board(self) -> list[str]:
         """The rows, top first: a character a cell, or wider cells joined by spaces."""
 
+    def mirror_images(self) -> list[list[str]]:
+        """Boards that are this same position in a mirror. A book keeps only one of them."""
+        return []
+
     def marks(self) -> str | None:
         """The `+` and `-` that a transcript prints after the last move; None if it has none."""
         return None

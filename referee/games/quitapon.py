@@ -42,6 +42,7 @@ _MOVES = {
 _MOVE = re.compile(r"(x|[0-9]@)[a-z](0|[1-9][0-9]?)|pass")
 # A tile is its number, plus 8 if it is red.
 _LINES = [{tuple(number + 8 * seat for number in run) for run in RUNS} for seat in (0, 1)]
+_REVERSED = str.maketrans("12345678", "87654321")
 _TILE_NAMES = ["..", *(f"{colour}{number}" for colour in "br" for number in range(1, 9))]
 
 
@@ -122,6 +123,15 @@ class QuitaponPosition(Position):
     def board(self) -> list[str]:
         names = [_TILE_NAMES[tile] for tile in self.tiles]
         return [" ".join(names[start : start + 8]) for start in range(0, 64, 8)]
+
+    def mirror_images(self) -> list[list[str]]:
+        """The board's eight symmetries, each also with the numbers counting the other way."""
+        grid = [row.split() for row in self.board()]
+        grids = [grid, [list(column) for column in zip(*grid, strict=True)]]
+        grids += [each[::-1] for each in grids]
+        grids += [[row[::-1] for row in each] for each in grids]
+        boards = [[" ".join(row) for row in each] for each in grids]
+        return boards + [[row.translate(_REVERSED) for row in board] for board in boards]
 
     def legal_moves(self) -> list[str]:
         if self.outcome:

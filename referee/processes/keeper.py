@@ -50,7 +50,7 @@ class _Keeper:
         except OSError:
             pass
 
-    def start(self, command: list[str], cwd: str, env: dict[str, str]) -> bool:
+    def start(self, command: list[bytes], cwd: bytes, env: dict[bytes, bytes]) -> bool:
         if sys.platform == "linux":
             import ctypes
 
@@ -149,7 +149,7 @@ class _Keeper:
             self.wait(POLL, [])
 
 
-def _become_bot(command: list[str], cwd: str, env: dict[str, str], tripwire: int) -> None:
+def _become_bot(command: list[bytes], cwd: bytes, env: dict[bytes, bytes], tripwire: int) -> None:
     os.setpgid(0, 0)
     if sys.platform == "linux":
         # Should the keeper be killed, this pipe closes and the kernel kills the bot's group.

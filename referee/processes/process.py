@@ -2,6 +2,7 @@
 
 import asyncio
 import marshal
+import os
 import socket
 import subprocess
 import sys
@@ -67,8 +68,11 @@ class Process:
             except OSError:
                 self._lifeline.close()
                 raise
+        # As bytes, since the keeper need not share this process's encoding.
+        variables = {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
+        orders = (list(map(os.fsencode, command)), os.fsencode(cwd), variables, astuple(limits))
         with suppress(OSError):  # a keeper that died at once shows as the lifeline's end
-            self._lifeline.sendall(marshal.dumps((list(command), cwd, dict(env), astuple(limits))))
+            self._lifeline.sendall(marshal.dumps(orders))
         asyncio.get_running_loop().add_reader(self._lifeline, self._listen)
 
     def take_cpu_ms(self) -> int | None:

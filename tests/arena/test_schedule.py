@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from arena.errors import BadInput
 from arena.event.load import build_event
 from arena.formats import round_robin
-from arena.formats.job import Job, pair_of
-from arena.openings import RandomOpenings, parse_book, position_key
+from arena.job import Job, pair_of
+from arena.openings import RandomOpenings, parse_book
 from arena.runner.dispatch import Dispatcher
 from arena.runner.orders import Play
 from referee.games import game_names, load_rules
@@ -66,7 +66,7 @@ def test_random_openings_are_seeded_distinct_and_playable(game):
         for move in openings.get(number):
             assert position.play(move) != "swap"
         assert position.outcome is None
-        positions.add(position_key(position))
+        positions.add(tuple(position.board()))
     assert len(positions) == 100
     assert again.get(7) == openings.get(7) != RandomOpenings(rules, 2, seed=6).get(7)
 

@@ -1,0 +1,251 @@
+"""Commands that compare two versions of a bot."""
+
+import os
+import shlex
+import sys
+import tempfile
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+
+from arena.cli import flags
+from arena.cli.shared import AsJson, GameName, Options, assignments, print_json
+from arena.errors import BadInput, CannotRun, Interrupted
+
+if TYPE_CHECKING:
+    from arena.event.model import Event
+    from arena.stats.pentanomial import Sprt
+
+MaxFaults = Annotated[
+    int | None, typer.Option(min=0, help="Fail if the new bot forfeits more games than this.")
+]
+MaxTime = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Stop with exit 3 after 90, 20m or 2h.")
+]
+Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the verdict as JUnit XML.")]
+Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a Markdown summary.")]
+Params = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=VALUE", help="Sent with each game.")
+]
+
+_GIT = "git:"
+_PAIRS_WITHOUT_A_TEST = 100
+
+
+def match(
+    new: Annotated[str, typer.Argument(metavar="NEW", help="A command, sample:NAME, or git:REF.")],
+    base: Annotated[str, typer.Argument(metavar="BASE", help="The same, for the version to beat.")],
+    game: GameName = "quadrex",
+    options: Options = None,
+    sprt: flags.Bounds = None,
+    model: flags.Model = "logistic",
+    alpha: flags.Alpha = 0.05,
+    beta: flags.Beta = 0.05,
+    pairs: Annotated[
+        int | None, typer.Option(help="The most to play: 100, or 20,000 with --sprt.")
+    ] = None,
+    max_faults: MaxFaults = None,
+    max_time: MaxTime = None,
+    time: flags.Time = None,
+    margin_ms: Annotated[int | None, typer.Option(help="How far a move may overrun; 25.")] = None,
+    nodes: flags.Nodes = None,
+    watchdog: Annotated[
+        float | None, typer.Option(help="Seconds for a move without a clock; 60.")
+    ] = None,
+    opening_moves: Annotated[
+        int | None, typer.Option(help="Random moves to start a pair; 2.")
+    ] = None,
+    openings: Annotated[str | None, typer.Option(metavar="BOOK", help="In place of those.")] = None,
+    transport: flags.Transport = None,
+    concurrency: flags.Concurrency = None,
+    pin: Annotated[bool, typer.Option("--pin", help="Give each game a core of its own.")] = False,
+    seed: flags.Seed = 1,
+    repo: Annotated[str, typer.Option(help="For git:REF, the repository's path or URL.")] = ".",
+    build: Annotated[
+        str | None, typer.Option(help="For git:REF, a shell command that builds it.")
+    ] = None,
+    run: Annotated[str | None, typer.Option(help="For git:REF, the command that runs it.")] = None,
+    new_name: Annotated[str | None, typer.Option(help="By default NEW itself.")] = None,
+    base_name: Annotated[str | None, typer.Option(help="By default BASE itself.")] = None,
+    new_param: Params = None,
+    base_param: Params = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep the games, to resume.")
+    ] = None,
+    junit: Junit = None,
+    markdown: Markdown = None,
+    as_json: AsJson = False,
+) -> None:
+    """Is NEW stronger than BASE? Exits 0 pass, 1 fail, 3 inconclusive, 4 could not run."""
+    from arena.event.schema import SPRT_PAIRS
+    from arena.stats.match import MatchTerms
+
+    from_git = new.startswith(_GIT) or base.startswith(_GIT)
+    if from_git and not run:
+        raise BadInput("git:REF needs --run, the command that starts the bot in its checkout")
+    if not from_git and (run or build or repo != "."):
+        raise BadInput("--repo, --build and --run are for bots written as git:REF")
+
+    def bot(word: str, name: str, params: list[str] | None, flag: str) -> dict[str, Any]:
+        table: dict[str, Any] = {"name": name, "command": word, "params": assignments(flag, params)}
+        if word.startswith(_GIT):
+            table |= {
+                "command": run,
+                "git": {"repo": repo, "ref": word[len(_GIT) :], "build": build},
+            }
+        return table
+
+    names = [new_name or _name(new), base_name or _name(base)]
+    if names[0] == names[1]:
+        names = [f"{names[0]} (new)", f"{names[1]} (base)"]
+    test = _sprt(sprt, alpha, beta, model)
+    keys = {
+        "name": "Match",
+        "game": game,
+        "options": assignments("--option", options),
+        "pairs": (SPRT_PAIRS if test else _PAIRS_WITHOUT_A_TEST) if pairs is None else pairs,
+        "time": time,
+        "margin_ms": margin_ms,
+        "nodes": nodes,
+        "watchdog": watchdog,
+        "opening_moves": opening_moves,
+        "openings": openings,
+        "transport": transport,
+        "concurrency": concurrency,
+        "pin": pin,
+        "seed": seed,
+    }
+    bots = {
+        "NEW": bot(new, names[0], new_param, "--new-param"),
+        "BASE": bot(base, names[1], base_param, "--base-param"),
+    }
+    event = flags.event_from(keys, bots)
+    event = replace(event, match=MatchTerms(event.names[0], event.names[1], test, max_faults))
+    with nullcontext(str(out)) if out else tempfile.TemporaryDirectory() as folder:
+        resume = f"To resume: {shlex.join(['arena', *sys.argv[1:]])}"
+        play_match(
+            event,
+            Path(folder),
+            resume if out else None,
+            flags.seconds(max_time),
+            junit,
+            markdown,
+            as_json,
+        )
+
+
+def sprt(
+    counts: Annotated[
+        str | None,
+        typer.Argument(metavar="[LL,LD,DD,WD,WW]", help="Pairs by the new bot's points, 0 to 2."),
+    ] = None,
+    bounds: flags.Bounds = None,
+    model: flags.Model = "logistic",
+    alpha: flags.Alpha = 0.05,
+    beta: flags.Beta = 0.05,
+    draws: Annotated[float, typer.Option(help="The draw rate to assume without counts.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """The verdict from counts of pairs, and how many games such a test needs."""
+    from arena.reports import verdict
+    from arena.stats.match import forecast, from_counts
+
+    test = _sprt(bounds, alpha, beta, model)
+    if counts is None and test is None:
+        raise BadInput("give five counts, --sprt ELO0,ELO1, or both")
+    found = [0.0] * 5 if counts is None else flags.numbers("the counts", counts, 5)
+    if not all(0 <= count <= 1e9 and count.is_integer() for count in found):
+        raise BadInput("the counts must be whole numbers from 0 to 1,000,000,000")
+    if not 0 <= draws < 1:
+        raise BadInput("--draws must be at least 0 and below 1")
+    document = from_counts([int(count) for count in found], test)
+    lengths = document["expected_games"] = test and forecast(test, document["pentanomial"], draws)
+    if as_json:
+        print_json(document)
+        return
+    if counts is not None:
+        print(*verdict.lines(document), sep="\n")
+    if test and lengths:
+        print(
+            f"A whole test takes about {lengths['elo0']:,} games if the gap is {test.elo0:+g} Elo, "
+            f"{lengths['elo1']:,} if it is {test.elo1:+g}, and {lengths['midway']:,} midway. "
+            "Those are means: one test in ten takes twice as long."
+        )
+
+
+def play_match(
+    event: "Event",
+    out: Path,
+    resume: str | None,
+    max_time: float | None,
+    junit: Path | None,
+    markdown: Path | None,
+    as_json: bool,
+) -> NoReturn:
+    """`resume` says how to resume, if the folder is kept."""
+    from arena.reports import verdict
+    from arena.reports.progress import progress
+    from arena.reports.terminal import tell
+    from arena.runner.run import run_event
+
+    title = " against ".join(event.names)
+    for path in filter(None, (junit, markdown)):  # found now, not after hours of games
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_dir() or not os.access(path.parent, os.W_OK):
+            raise BadInput(f"cannot write the file {path}")
+
+    def publish(said: list[str], status: int) -> None:
+        if junit:
+            junit.write_text(verdict.junit(title, said, status), encoding="utf-8")
+        if markdown:
+            markdown.write_text(verdict.markdown(title, said), encoding="utf-8")
+        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+            try:
+                with open(summary, "a", encoding="utf-8") as file:
+                    file.write(f"\n{verdict.markdown(title, said)}")
+            except OSError as error:  # not worth the verdict
+                tell(f"Warning: cannot write to GITHUB_STEP_SUMMARY: {error.strerror}")
+
+    try:
+        with progress(title) as display:
+            outcome = run_event(event, out, display, max_time)
+    except Interrupted as stop:
+        stop.add_note(resume or "Nothing was kept; with --out, a match can be resumed.")
+        raise
+    except CannotRun as error:
+        publish(f"COULD NOT RUN: {error}".splitlines(), error.status)
+        raise
+    assert outcome.match
+    document = outcome.match.document(None if outcome.complete else "max_time")
+    document["commits"] = outcome.event.commits
+    status, said = verdict.exit_status(document), verdict.lines(document)
+    tell("")
+    if as_json:
+        print_json(document)
+        tell("\n".join(said))
+    else:
+        print(*said, sep="\n", flush=True)
+    publish(said, status)
+    if resume and not outcome.complete:
+        tell(resume)
+    raise typer.Exit(status)
+
+
+def _name(word: str) -> str:
+    name = word.removeprefix(_GIT).strip()
+    return name if len(name) <= 90 else f"...{name[-87:]}"
+
+
+def _sprt(bounds: str | None, alpha: float, beta: float, model: str) -> "Sprt | None":
+    from arena.stats.pentanomial import Sprt
+
+    if bounds is None:
+        return None
+    elo0, elo1 = flags.numbers("--sprt", bounds, 2)
+    try:
+        return Sprt(elo0, elo1, alpha, beta, model.lower())
+    except ValueError as error:
+        raise BadInput(f"--sprt: {error}") from None

@@ -1,0 +1,131 @@
+"""From the [[bots]] tables to entrants, with their paths resolved."""
+
+import os
+import re
+import sys
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from arena.event.identity import matching_files
+from arena.event.model import Entrant, GitSource
+from arena.event.schema import MAX_BOTS, SAMPLES, BotDefaults, BotTable, EventTable, GitTable
+from arena.event.tables import Mistakes, check_table
+from referee.course import Terms
+from referee.host import Player
+from referee.launch import Program
+from referee.processes.sandbox import Sandbox
+
+
+def read_entrants(top: EventTable, folder: Path, mistakes: Mistakes) -> list[Entrant]:
+    if not 2 <= len(top.bots) <= MAX_BOTS:
+        mistakes.append(
+            ("bots", f"an event needs 2 to {MAX_BOTS:,} bots, and this has {len(top.bots):,}")
+        )
+    entrants, names = [], Counter[str]()
+    for number, table in enumerate(top.bots[:MAX_BOTS], 1):
+        if not isinstance(table, dict):
+            mistakes.append(
+                (f"bots[{number}]", "must be a [[bots]] table with a name and a command")
+            )
+            continue
+        own: Mistakes = []
+        bot, unsound = check_table(BotTable, table, own)
+        if "name" not in unsound:
+            names[bot.name] += 1
+            if names[bot.name] > 1:
+                own.append(("name", f"{bot.name!r} is the name of an earlier bot too"))
+        for key in BotDefaults.model_fields.keys() - bot.model_fields_set:
+            setattr(bot, key, getattr(top, key))
+        _check_paths(bot, folder, own)
+        if not unsound & {"name", "command"}:
+            entrants.append(_entrant(bot, folder, own))
+        for key, words in own:
+            if key in EventTable.model_fields and key not in BotTable.model_fields:
+                words = "this key belongs above the first [[bots]] table"
+            mistakes.append((f"bots[{number}].{key}", words))
+    return _with_challengers(top, entrants, mistakes)
+
+
+def _with_challengers(
+    top: EventTable, entrants: list[Entrant], mistakes: Mistakes
+) -> list[Entrant]:
+    challengers = sum(entrant.challenger for entrant in entrants)
+    if top.format != "gauntlet":
+        if challengers:
+            mistakes.append(("format", 'must be "gauntlet" for a bot to be a challenger'))
+    elif challengers == len(top.bots):
+        mistakes.append(("bots", "every bot is a challenger, so none has an opponent"))
+    elif entrants and not challengers:
+        return [replace(entrants[0], challenger=True), *entrants[1:]]
+    return entrants
+
+
+def _git(bot: BotTable, folder: Path, mistakes: Mistakes) -> GitSource | None:
+    if bot.git is None:
+        return None
+    own: Mistakes = []
+    table, _ = check_table(GitTable, bot.git, own)
+    mistakes += [(f"git.{key}", words) for key, words in own]
+    if own:
+        return None
+    is_url = re.match(r"[^/]+:", table.repo)  # as git tells a URL from a path
+    repo = table.repo if is_url else resolve(folder, table.repo)
+    if not is_url and not os.path.isdir(repo):
+        mistakes.append(("git.repo", f"{repo} is not a folder"))
+    return GitSource(repo, table.ref, tuple(table.build), bot.cwd)
+
+
+def _check_paths(bot: BotTable, folder: Path, mistakes: Mistakes) -> None:
+    if bot.git is None and not os.path.isdir(cwd := resolve(folder, bot.cwd)):
+        mistakes.append(("cwd", f"{cwd} is not a folder"))
+    for path in bot.sandbox_read:
+        if not os.path.exists(resolve(folder, path)):
+            mistakes.append(("sandbox_read", f"{path} does not exist"))
+    for pattern in bot.files:
+        if not pattern.startswith("!") and not any(matching_files(folder, pattern)):
+            mistakes.append(("files", f"{pattern!r} matches no file"))
+
+
+def _entrant(bot: BotTable, folder: Path, mistakes: Mistakes) -> Entrant:
+    cwd = resolve(folder, bot.cwd)
+    program, *arguments = bot.command
+    readable = [resolve(folder, path) for path in bot.sandbox_read]
+    if program in SAMPLES:
+        # -P: a file in the bot's folder must not stand in for a module of the same name.
+        program, arguments = sys.executable, ["-P", "-m", "sample_bots", program.partition(":")[2]]
+    elif "/" in program and bot.git is None:
+        places = dict.fromkeys([resolve(folder, program), resolve(Path(cwd), program)])
+        found = [place for place in places if os.path.exists(place)]
+        if len(found) > 1:
+            mistakes.append(
+                ("command", f"{program} could be {' or '.join(found)}; write it in full")
+            )
+        program = found[0] if found else next(iter(places))
+        readable.append(program)
+    player = Player(
+        Program(
+            command=(program, *arguments),
+            cwd=cwd,
+            transport=bot.transport,
+            env=bot.env,
+            startup_timeout=bot.startup_timeout,
+            memory_mb=bot.memory_mb,
+            max_processes=bot.max_processes,
+            sandbox=Sandbox(tuple(readable)) if bot.sandbox else None,
+        ),
+        Terms(bot.name, bot.time, bot.margin_ms, bot.nodes, bot.watchdog),
+        bot.params,
+    )
+    return Entrant(
+        player,
+        tuple(bot.command),
+        tuple(bot.files),
+        bot.max_instances,
+        bot.challenger,
+        _git(bot, folder, mistakes),
+    )
+
+
+def resolve(folder: Path, path: str) -> str:
+    return os.path.abspath(folder / os.path.expanduser(path))
