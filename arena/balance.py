@@ -38,8 +38,8 @@ def balanced(
 def _first_players_scores(
     openings: list[Opening], self_play: Event, display: Display
 ) -> dict[Opening, float]:
-    book, points = Book(openings), Counter[Opening]()
-    event = replace(self_play, openings=book, pairs=self_play.pairs * len(openings))
+    book, points = Book(openings * self_play.pairs), Counter[Opening]()
+    event = replace(self_play, openings=book, pairs=len(book.lines))
     with tempfile.TemporaryDirectory() as folder:
         run_event(event, Path(folder), display)
         with reading(Path(folder)) as store:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from referee.clock import Clock, Stopwatch, TimeControl
-from referee.games.interface import SEATS, MoveError, Rules
+from referee.games.interface import SEATS, MoveError, Position, Rules
 from referee.stream import Fault, Stream
 from referee.v1.referee_pb2 import BotMessage, Move, RefereeMessage
 
@@ -93,12 +93,19 @@ class Course:
         self.lag = 0
         """The worst lateness of the referee that was charged to a bot."""
         for text in opening:
-            seat = self._position.to_move
-            self._log(PlayedMove(self._position.play(text), seat, 0, self._clocks[seat].left))
+            self.put(text)
 
     @property
     def to_move(self) -> int:
         return self._position.to_move
+
+    def position(self) -> Position:
+        return self._position.copy()
+
+    def put(self, text: str) -> None:
+        """A move that no bot was asked for, off the clock. Raises MoveError."""
+        seat = self._position.to_move
+        self._log(PlayedMove(self._position.play(text), seat, 0, self._clocks[seat].left))
 
     def next_turn(self) -> RefereeMessage:
         seat = self._position.to_move

@@ -10,6 +10,7 @@ from referee.course import VOID, Course, Ending, PlayedMove, Terms, end_message,
 from referee.games.interface import Rules, as_text
 from referee.launch import LaunchedBot, Launcher, Program
 from referee.stream import Fault
+from referee.trace import Noted, TracedSeat
 from referee.v1.referee_pb2 import RefereeMessage, Start
 
 MAX_RUNNING = 6
@@ -44,6 +45,23 @@ class Log(NamedTuple):
     output: bytes
 
 
+class Traced(NamedTuple):
+    bot: str
+    game_id: str
+    noted: Noted
+
+
+@dataclass(frozen=True, slots=True)
+class Fixture:
+    """The game to be played, whoever plays it."""
+
+    game: str
+    rules: Rules
+    game_id: str
+    seed: int
+    opening: Sequence[str] = ()
+
+
 class NoShow(Exception):
     """Bots that did not get as far as `hello`, with the reason for each."""
 
@@ -53,13 +71,12 @@ class NoShow(Exception):
 
 
 class Host:
-    def __init__(self, game: str, rules: Rules, launcher: Launcher) -> None:
-        self._game = game
-        self._rules = rules
+    def __init__(self, launcher: Launcher) -> None:
         self._launcher = launcher
         self._running: dict[str, LaunchedBot] = {}  # least recently used first
         self._last_game: dict[str, str] = {}
         self._logs: list[Log] = []
+        self._trace: list[Traced] = []
 
     @property
     def running(self) -> list[str]:
@@ -69,11 +86,20 @@ class Host:
         return self._running[name].seat.stream.hello.version[:200]
 
     def take_logs(self) -> list[Log]:
+        for name, bot in self._running.items():
+            if name in self._last_game:  # what it wrote while starting goes with its first game
+                self._keep_log(name, bot)
         logs, self._logs = self._logs, []
         return logs
 
-    async def greet(self, players: Sequence[Player]) -> list[LaunchedBot]:
-        """Each player's process, past its `hello`. Raises NoShow."""
+    def take_trace(self) -> list[Traced]:
+        for name, bot in self._running.items():
+            self._keep_trace(name, bot)
+        trace, self._trace = self._trace, []
+        return sorted(trace, key=lambda each: each.noted.time)
+
+    async def greet(self, players: Sequence[Player], games: Collection[str]) -> list[LaunchedBot]:
+        """Each player's process, past a `hello` that offers one of the games. Raises NoShow."""
         names = [player.name for player in players]
         broken = {name: bot.seat.fault for name, bot in self._running.items() if bot.seat.fault}
         for name, fault in broken.items():
@@ -83,7 +109,7 @@ class Host:
         idle = [name for name in self._running if name not in names]
         await self.release(idle[: max(0, len(idle) + len(names) - MAX_RUNNING)])
         if new := [player for player in players if player.name not in self._running]:
-            problems = await asyncio.gather(*map(self._launch, new))
+            problems = await asyncio.gather(*(self._launch(player, games) for player in new))
             if reasons := {
                 player.name: why for player, why in zip(new, problems, strict=True) if why
             }:
@@ -92,23 +118,23 @@ class Host:
             self._running[name] = self._running.pop(name)
         return [self._running[name] for name in names]
 
-    async def play(
-        self, game_id: str, seed: int, opening: Sequence[str], players: Sequence[Player]
-    ) -> Played:
+    async def play(self, fixture: Fixture, players: Sequence[Player]) -> Played:
         """Raises NoShow if the game could not begin."""
-        bots = await self._begin(game_id, seed, players)
+        bots, game_id = await self._begin(fixture, players), fixture.game_id
         seats = [bot.seat for bot in bots]
         terms = [player.terms for player in players]
-        course = Course(self._rules, opening, terms, [seat.stream for seat in seats])
+        course = Course(fixture.rules, fixture.opening, terms, [seat.stream for seat in seats])
         if all(seat.fault for seat in seats):
             ending = Ending("draw", "absent", "neither bot got ready for the game")
         else:
             try:
-                ending = await table.play(course, seats)
+                await table.play(course, seats)
             except BaseException:
                 for seat in seats:
                     seat.link.send(end_message(game_id, VOID))
                 raise
+            assert course.ending
+            ending = course.ending
         cpu_ms = [bot.process.take_cpu_ms() for bot in bots]
         if ending.reason == "disconnect":
             loser = int(ending.result == "first")
@@ -122,19 +148,15 @@ class Host:
             late = ending.reason == "time" and ending.result == ("second", "first")[number]
             if seat.fault or seat.stream.awaited or late:
                 spent.append(player.name)
-            self._keep_log(player.name, bots[number])
         await self.release(spent)
         return Played(ending, course.moves, course.lag, cpu_ms)
 
-    async def _begin(self, game_id: str, seed: int, players: Sequence[Player]) -> list[LaunchedBot]:
+    async def _begin(self, fixture: Fixture, players: Sequence[Player]) -> list[LaunchedBot]:
         """Both bots, each ready or at fault. Raises NoShow."""
-        bots = await self.greet(players)
+        bots = await self.greet(players, [fixture.game])
         used = [player.name in self._last_game for player in players]
         await asyncio.gather(
-            *(
-                self.start(players[seat], game_id, seed, seat, players[1 - seat].name)
-                for seat in (0, 1)
-            )
+            *(self.start(fixture, players[seat], seat, players[1 - seat].name) for seat in (0, 1))
         )
         # A process that dies between two games may do so just before or just after `start`.
         # Chance must not decide a game, so it gets a new process in both cases: no move is lost.
@@ -142,26 +164,25 @@ class Host:
         if any(was and f and f.reason == "disconnect" for was, f in zip(used, faults, strict=True)):
             for bot in bots:
                 if not bot.seat.fault:
-                    bot.seat.link.send(end_message(game_id, VOID))
-            return await self._begin(game_id, seed, players)
+                    bot.seat.link.send(end_message(fixture.game_id, VOID))
+            return await self._begin(fixture, players)
         return bots
 
-    async def start(
-        self, player: Player, game_id: str, seed: int, seat: int, opponent: str
-    ) -> None:
+    async def start(self, fixture: Fixture, player: Player, seat: int, opponent: str) -> None:
         """Sends `start` to a running bot, and waits until it is ready or at fault."""
         start = Start(
-            game_id=game_id,
-            game=self._game,
-            options={name: as_text(value) for name, value in self._rules.options.items()},
+            game_id=fixture.game_id,
+            game=fixture.game,
+            options={name: as_text(value) for name, value in fixture.rules.options.items()},
             seat=seat,
             opponent=opponent,
-            seed=seed,
+            seed=fixture.seed,
             time_control=player.terms.time.text,
             params=player.params,
         )
-        self._last_game[player.name] = game_id
         connected = self._running[player.name].seat
+        self._keep_trace(player.name, self._running[player.name])
+        self._last_game[player.name] = fixture.game_id
         connected.stream.open_game()
         connected.link.send(RefereeMessage(start=start))
         await connected.wait(player.program.startup_timeout)
@@ -172,26 +193,33 @@ class Host:
             await asyncio.gather(*(bot.stop() for bot in bots.values()))
             for name, bot in bots.items():
                 self._keep_log(name, bot)
+                self._keep_trace(name, bot)
                 self._last_game.pop(name, None)
 
     async def close(self) -> None:
         await self.release(self.running)
         await self._launcher.close()
 
-    async def _launch(self, player: Player) -> str | None:
+    async def _launch(self, player: Player, wanted: Collection[str]) -> str | None:
         """Returns why the bot is of no use, if it is not."""
         bot = self._running[player.name] = await self._launcher.launch(player.program)
         await bot.seat.wait(player.program.startup_timeout)
         games = list(bot.seat.stream.hello.games)
         fault = bot.seat.fault
-        if games and self._game not in games:
-            fault = Fault("absent", f"does not play {self._game}; it plays {str(games)[:200]}")
+        if games and not any(game in games for game in wanted):
+            words = f"does not play {' or '.join(wanted)}; it plays {str(games)[:200]}"
+            fault = Fault("absent", words)
         if fault is None:
             bot.process.take_cpu_ms()  # starting up is no game's work
             return None
         words = (await bot.explain(fault)).words
         await self.release([player.name])
         return words
+
+    def _keep_trace(self, name: str, bot: LaunchedBot) -> None:
+        if isinstance(bot.seat, TracedSeat):
+            game_id = self._last_game.get(name, "")
+            self._trace += [Traced(name, game_id, noted) for noted in bot.seat.take_trace()]
 
     def _keep_log(self, name: str, bot: LaunchedBot) -> None:
         if output := bot.output.take():

@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from referee.processes.process import Limits, Process
 from referee.processes.sandbox import Sandbox
 from referee.seat import Seat
 from referee.stream import Fault
+from referee.trace import TracedSeat
 from referee.transports.stdio import StdioLink
 
 if TYPE_CHECKING:
@@ -47,11 +49,21 @@ class LaunchedBot:
         self._closed = False
 
     async def stop(self) -> None:
+        self._close_stream()
+        await self.process.end()
+        self.output.close()
+
+    async def leaves_within(self, seconds: float) -> bool:
+        """Closes its stream, and says whether it then exits by itself."""
+        self._close_stream()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.process.gone.wait(), seconds)
+        return self.process.gone.is_set()
+
+    def _close_stream(self) -> None:
         if not self._closed:
             self._closed = True
             self.seat.link.close()
-        await self.process.end()
-        self.output.close()
 
     async def explain(self, fault: Fault) -> Fault:
         """Stops a bot at fault, and says of a lost stream how the process ended.
@@ -69,17 +81,18 @@ class LaunchedBot:
 class Launcher:
     """Owns the gRPC servers, each started when a bot first needs it."""
 
-    def __init__(self, *, show_output: bool = False) -> None:
+    def __init__(self, *, show_output: bool = False, trace: bool = False) -> None:
         """With `show_output`, bots write straight to this process's error output."""
         self._environment = dict(os.environ)
         self._socket: str | None = None
         self._show_output = show_output
+        self._trace = trace
         self._servers: dict[str, tuple[RpcServer, str]] = {}
         self._starting = asyncio.Lock()
 
     async def launch(self, program: Program) -> LaunchedBot:
         """Starts the bot; its seat then awaits `hello`. Raises OSError for the machine's limits."""
-        seat = Seat()
+        seat = TracedSeat() if self._trace else Seat()
         env = sandbox.environment(self._environment) if program.sandbox else dict(self._environment)
         env |= {**program.env, "ARENA_TRANSPORT": program.transport}
         over_grpc = program.transport == "grpc"

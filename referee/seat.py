@@ -25,9 +25,6 @@ class Link(Protocol):
 
 
 class Seat:
-    link: Link
-    """Set by the transport before it delivers anything."""
-
     def __init__(self) -> None:
         self.stream = Stream()
         self.fault: Fault | None = None
@@ -35,6 +32,10 @@ class Seat:
         self.on_reply: Callable[[str, BotMessage, int], None] | None = None
         self.on_change: Callable[[], None] | None = None
         """Called after a fault, a `hello` or a `ready`."""
+
+    def connect(self, link: Link) -> None:
+        """The transport calls this before it delivers anything."""
+        self.link = link
 
     def deliver(self, message: BotMessage, arrived: int) -> None:
         if self.fault:

@@ -8,12 +8,10 @@ from arena.event.model import Entrant
 from arena.record import Game
 from arena.runner.admission import complaint
 from referee.clock import MAX_SECONDS, TimeControl
-from referee.course import VOID, Course, end_message
 from referee.games import load_rules
-from referee.host import Host, NoShow
+from referee.host import Fixture, Host, NoShow
 from referee.launch import Launcher
-from referee.seat import now
-from referee.stream import Stream
+from referee.sparring import Sparring
 
 
 def turn_to_repeat(game: Game, seat: int, move: int | None) -> int:
@@ -48,28 +46,18 @@ async def rerun(
         sandbox=None,
     )
     player = replace(entrant.player, program=program, terms=terms)
-    host = Host(game["game"], rules, Launcher(show_output=True))
+    moves = [move["text"] for move in game["moves"][:before]]
+    fixture = Fixture(game["game"], rules, game["id"], game["seed"], moves)
+    host = Host(Launcher(show_output=True))
     try:
-        (bot,) = await host.greet([player])
+        (bot,) = await host.greet([player], [fixture.game])
         on_start(bot.process.pid)
-        await host.start(
-            player, game["id"], game["seed"], seat, (game["second"], game["first"])[seat]
-        )
-        streams = [bot.seat.stream if number == seat else Stream() for number in (0, 1)]
-        course = Course(
-            rules, [move["text"] for move in game["moves"][:before]], [terms] * 2, streams
-        )
-        if not bot.seat.fault:
-            bot.seat.on_reply = course.reply
-            course.turn_sent(now())
-            bot.seat.link.send(course.next_turn())
-            await bot.seat.wait(MAX_SECONDS)
-        if fault := bot.seat.fault:
-            return f"{player.name} {(await bot.explain(fault)).words} ({fault.reason})."
-        bot.seat.link.send(end_message(game["id"], VOID, course.unsent(seat)))
-        if course.ending and course.ending.reason != "rules":
-            return f"{course.ending.detail} ({course.ending.reason})."
-        return f"{player.name} played {course.moves[-1].text}, which is legal."
+        opponent = (game["second"], game["first"])[seat]
+        bout = await Sparring.begin(host, fixture, player, seat, opponent)
+        await bout.let_bot_move()
+        forfeit = await bout.forfeit_words()
+        bout.finish()
+        return f"{forfeit or f'{player.name} played {bout.course.moves[-1].text}, which is legal'}."
     except NoShow as no_show:
         raise CannotRun(complaint(entrant, no_show.reasons[player.name], b"")) from None
     finally:

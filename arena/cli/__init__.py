@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from arena.cli import audit, events, games, match, openings, results
+from arena.cli import audit, events, games, match, openings, practice, results
 from arena.errors import ArenaError, Interrupted
 from arena.text import printable_lines
 
@@ -22,6 +22,8 @@ for command in (
     events.demo,
     events.init,
     events.run,
+    practice.check,
+    practice.play,
     match.match,
     match.sprt,
     results.standings,

@@ -24,6 +24,9 @@ def run(
         ),
     ] = None,
     concurrency: flags.Concurrency = None,
+    trace: Annotated[
+        bool, typer.Option("--trace", help="Log every message in logs/trace.jsonl.")
+    ] = False,
     max_time: MaxTime = None,
     max_faults: MaxFaults = None,
     junit: Junit = None,
@@ -38,7 +41,7 @@ def run(
     from arena.stats.standings import standings
 
     event, seconds = load_event(event_file), flags.seconds(max_time)
-    event = replace(event, concurrency=concurrency or event.concurrency)
+    event = replace(event, concurrency=concurrency or event.concurrency, trace=trace)
     out = out or event_file.with_name(f"{event_file.stem}-results")
     resume = f"To resume: {shlex.join(['arena', 'run', str(event_file), '--out', str(out)])}"
     if event.match:

@@ -73,4 +73,6 @@ def _flag(key: str, bots: list[str]) -> str:
     if found := re.match(r"bots\[(\d)\]\.(.*)", key):
         bot = bots[int(found[1]) - 1]
         return _BOT_KEYS[found[2]].format(bot.lower()) if found[2] in _BOT_KEYS else bot.strip()
-    return "--" + {"options": "option"}.get(key, key.partition(".")[0].replace("_", "-"))
+    return "--" + {"options": "option", "startup_timeout": "timeout"}.get(
+        key, key.partition(".")[0].replace("_", "-")
+    )

@@ -170,9 +170,9 @@ def sprt(
         print(*verdict.lines(document), sep="\n")
     if test and lengths:
         print(
-            f"A whole test takes about {lengths['elo0']:,} games if the gap is {test.elo0:+g} Elo, "
-            f"{lengths['elo1']:,} if it is {test.elo1:+g}, and {lengths['midway']:,} midway. "
-            "Those are means: one test in ten takes twice as long."
+            f"A whole test takes about {lengths['elo0']:,} games if the gap is {test.elo0:g} Elo, "
+            f"{lengths['elo1']:,} if it is {test.elo1:g}, and {lengths['midway']:,} midway. "
+            "Those are means: about one test in ten takes twice as long."
         )
 
 

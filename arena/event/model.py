@@ -53,6 +53,7 @@ class Event:
     skip_broken: bool
     entrants: tuple[Entrant, ...]
     match: MatchTerms | None
+    trace: bool = False
     flags: dict[str, Any] | None = None
     """For an event given on the command line, what its file would hold."""
 

@@ -1,5 +1,6 @@
 """From a game's fields, whatever file they came from, to a counted result."""
 
+import re
 import sys
 import unicodedata
 from collections import Counter
@@ -31,7 +32,7 @@ _SPELLING = str.maketrans("\u2044\u2013\u2014\u2212:,", "/----.", " '")
 def result_named(text: str) -> str | None:
     """`first`, `second`, `draw` or `unfinished`; None if the text is no result."""
     plain = unicodedata.normalize("NFKC", text).lower().translate(_SPELLING).strip().rstrip(".")
-    return _RESULTS.get(plain) or _RESULTS.get(plain.rstrip("0"))
+    return _RESULTS.get(re.sub(r"(\.[05])0+$", r"\1", plain))
 
 
 class Collector:

@@ -72,7 +72,7 @@ def _verdict(document: Document) -> str:
         return f"FAIL: {new} forfeited {games}, more than allowed."
     if verdict in ("pass", "fail"):
         # All that the test shows: it rules one hypothesis out, and does not prove the other.
-        side = f"above {sprt['elo0']:+g}" if verdict == "pass" else f"below {sprt['elo1']:+g}"
+        side = f"above {sprt['elo0']:g}" if verdict == "pass" else f"below {sprt['elo1']:g}"
         return f"{verdict.upper()}: the test puts {new} {side} Elo against {base}."
     why = {
         "repeats": f"{MAX_REPEATS} pairs in a row repeated earlier games",
@@ -90,11 +90,11 @@ def _strength(document: Document) -> str:
     if games in (2 * counts[0], 2 * counts[4]):
         verb = "won" if counts[4] else "lost"
         return f"{new} {verb} all {games:,} games against {base}, which puts no number on the gap."
-    elo = document["elo"]
+    low, high, los = document["elo_low"], document["elo_high"], document["los"]
+    chance = "over 99.9%" if los > 0.999 else "under 0.1%" if los < 0.001 else f"{los:.1%}"
     return (
-        f"{new} is {abs(elo):.1f} Elo {'weaker' if elo < 0 else 'stronger'} than {base} over "
-        f"{games:,} games (95% interval {document['elo_low']:+.1f} to {document['elo_high']:+.1f}; "
-        f"likelihood of superiority {min(max(document['los'], 0.001), 0.999):.1%})."
+        f"{new} scored {document['elo']:+.1f} Elo against {base} over {games:,} games "
+        f"(95% interval {low:+.1f} to {high:+.1f}; likelihood of superiority {chance})."
     )
 
 

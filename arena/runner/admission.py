@@ -26,6 +26,7 @@ class RollCall:
     versions: dict[str, str] = field(default_factory=dict)
     broken: dict[str, str] = field(default_factory=dict)
     logs: list[Log] = field(default_factory=list)
+    trace: str = ""
 
     def complaints(self, event: Event) -> list[str]:
         complaints = []
@@ -79,6 +80,7 @@ def call_roll(crew: Crew, names: list[str], requests: Requests) -> RollCall:
             roll.versions |= report.versions
             roll.broken |= report.no_shows
             roll.logs += report.logs
+            roll.trace += report.trace
             if report.death and isinstance(order, Greet):
                 waiting += order.names
                 deaths.update(order.names)

@@ -76,7 +76,8 @@ class Coordinator:
                 if not requests.finish:
                     records += self._hand_out()  # before the write, so that no worker waits for it
             finally:
-                self._ledger.add(records, [log for _, report in reports for log in report.logs])
+                logs = [log for _, report in reports for log in report.logs]
+                self._ledger.add(records, logs, "".join(report.trace for _, report in reports))
             for record in records:
                 self._display.game(record)
             self._display.refresh()
@@ -89,7 +90,7 @@ class Coordinator:
             worker.give(Release(worker.running))
         while self._crew.busy and not requests.drop:
             for _, report in self._crew.reports(0.5):
-                self._ledger.add([], report.logs)
+                self._ledger.add([], report.logs, report.trace)
             requests.drain()
 
     def _hand_out(self) -> list[Record]:

@@ -16,6 +16,7 @@ class Setup:
     options: dict[str, OptionValue]
     players: dict[str, Player]
     core: int | None
+    trace: bool
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ Order = Greet | Play | Release
 class Report:
     running: list[str] = field(default_factory=list)
     logs: list[Log] = field(default_factory=list)
+    trace: str = ""
+    """JSON lines."""
     record: Record | None = None
     versions: dict[str, str] = field(default_factory=dict)
     """From the `hello` of each bot that was greeted."""

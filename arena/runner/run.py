@@ -53,7 +53,9 @@ def run_event(event: Event, out: Path, display: Display, max_time: float | None 
         players, cores = players_of(event, out), _cores(event, games, display)
         requests = exits.enter_context(stop_requests())
         crew = exits.enter_context(closing(Crew(requests.wake)))
-        crew.hire([Setup(event.game, event.rules.options, players, core) for core in cores])
+        crew.hire(
+            [Setup(event.game, event.rules.options, players, core, event.trace) for core in cores]
+        )
 
         roll = call_roll(crew, needed, requests)
         if roll.broken:
@@ -63,7 +65,7 @@ def run_event(event: Event, out: Path, display: Display, max_time: float | None 
         store = store or exits.enter_context(stores.writing(out))
         store.set_facts(facts)
         ledger = exits.enter_context(recording(store, match))
-        ledger.add([], roll.logs)
+        ledger.add([], roll.logs, roll.trace)
         for name, why in roll.broken.items():
             ledger.log.error("skipped", bot=name, detail=why)
 

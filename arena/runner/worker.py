@@ -5,28 +5,33 @@ it, which voids its game. When its standard input closes, it drops its game and 
 """
 
 import asyncio
+import json
 import os
 import sys
 import threading
 import time
 from contextlib import suppress
+from datetime import UTC, datetime
 from multiprocessing.connection import Connection
 
 from arena.record import make_record, timestamp
 from arena.runner.orders import Greet, Order, Play, Report, Setup
 from referee.games import load_rules
-from referee.host import Host, NoShow
+from referee.host import Fixture, Host, NoShow, Traced
 from referee.launch import Launcher
+from referee.seat import now
 
 _RETRY_PAUSE = 0.5
 """Seconds after a failed restart, so that a passing problem does not use up every try."""
 _LAST_MOMENTS = 1.5
+_EPOCH = time.time_ns() // 1000 - now()
 
 
 class _Worker:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        self.host = Host(setup.game, load_rules(setup.game, setup.options), Launcher())
+        self._rules = load_rules(setup.game, setup.options)
+        self.host = Host(Launcher(trace=setup.trace))
 
     async def obey(self, order: Order) -> Report:
         report, host = Report(), self.host
@@ -34,7 +39,9 @@ class _Worker:
             if isinstance(order, Play):
                 await self._play(order, report)
             elif isinstance(order, Greet):
-                await host.greet([self._setup.players[name] for name in order.names])
+                await host.greet(
+                    [self._setup.players[name] for name in order.names], [self._setup.game]
+                )
             else:
                 await host.release(order.names)
         except NoShow as no_show:
@@ -42,6 +49,8 @@ class _Worker:
             if isinstance(order, Play):
                 await asyncio.sleep(_RETRY_PAUSE)
         report.running, report.logs = host.running, host.take_logs()
+        if self._setup.trace:
+            report.trace = "".join(map(_trace_line, host.take_trace()))
         if isinstance(order, Greet):
             report.versions = {name: host.version_of(name) for name in host.running}
         return report
@@ -49,11 +58,19 @@ class _Worker:
     async def _play(self, order: Play, report: Report) -> None:
         job, setup, started_at = order.job, self._setup, timestamp()
         players = [setup.players[name] for name in job.names]
-        played = await self.host.play(job.id, job.seed, order.opening, players)
+        fixture = Fixture(setup.game, self._rules, job.id, job.seed, order.opening)
+        played = await self.host.play(fixture, players)
         terms = [player.terms for player in players]
         report.record = make_record(
             job, setup.game, setup.options, terms, len(order.opening), started_at, played
         )
+
+
+def _trace_line(traced: Traced) -> str:
+    when, direction, content = traced.noted
+    moment = datetime.fromtimestamp((_EPOCH + when) / 1e6, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    line = {"time": moment, "game": traced.game_id, "bot": traced.bot, "direction": direction}
+    return json.dumps(line | content) + "\n"
 
 
 async def _serve(channel: "Connection[Report, Order]", setup: Setup) -> None:

@@ -74,7 +74,7 @@ class Sprt:
 
     def expected_games(self, elo: float, variance: float) -> int:
         """The mean length of a whole test if the gap is `elo`, with the LLR as Brownian motion."""
-        low, high, true = (self._score(each, variance) for each in (self.elo0, self.elo1, elo))
+        low, high, true = (self.score(each, variance) for each in (self.elo0, self.elo1, elo))
         lower, upper = self.bounds
         spread = (high - low) ** 2 / variance
         lean = (2 * true - low - high) / (high - low)  # -1 at elo0, 1 at elo1
@@ -83,7 +83,8 @@ class Sprt:
         passes = math.expm1(-lean * lower) / (math.exp(-lean * lower) - math.exp(-lean * upper))
         return 2 * math.ceil((passes * upper + (1 - passes) * lower) / (lean * spread / 2))
 
-    def _score(self, elo: float, variance: float) -> float:
+    def score(self, elo: float, variance: float) -> float:
+        """The expected score at this Elo, given the variance of a pair's score."""
         if self.model == "logistic":
             return 1 / (1 + math.pow(10, -elo / 400))
         return 0.5 + elo * _NORMALIZED * math.sqrt(variance)
@@ -91,11 +92,11 @@ class Sprt:
     def _likeliest(self, shares: Sequence[float], elo: float) -> list[float]:
         """Of all distributions of pairs with this Elo, the one that best fits the games."""
         if self.model == "logistic":
-            return _tilt(shares, [score - self._score(elo, 0) for score in SCORES])
+            return _tilt(shares, [score - self.score(elo, 0) for score in SCORES])
         fitted = [0.2] * 5
         for _ in range(10):
             mean, variance = _moments(fitted)
-            gap = self._score(elo, variance) - 0.5
+            gap = self.score(elo, variance) - 0.5
             terms = [a - 0.5 - gap * (1 + (a - mean) ** 2 / variance) / 2 for a in SCORES]
             if not min(terms) < 0 < max(terms):
                 break

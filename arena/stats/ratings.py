@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from arena.errors import BadInput
 from arena.stats.one_thread import NDArray, np
 from arena.stats.tally import Cluster
 
@@ -52,7 +53,8 @@ def fit(
     needed_prior = values is None
     if values is None:
         values = model.solve(prior := DEFAULT_PRIOR)
-        assert values is not None  # with a prior, the likelihood has one finite maximum
+    if values is None:  # with a prior there is one maximum, but anchors may put it out of reach
+        raise BadInput("these games cannot be fitted; are the anchors too far apart?")
     errors = _Z95 * np.sqrt(np.maximum(np.diag(model.covariance(values, prior)), 0))
     *ratings, first_move = (
         Estimate(float(_ELO * value), float(_ELO * (value - error)), float(_ELO * (value + error)))
@@ -123,10 +125,12 @@ class _Model:
                 return None
             gradient = self._spread(weight * residual.sum(1), weight * (residual @ self.side))
             step = np.zeros(self.size)
-            step[self.free] = np.linalg.solve(information, gradient[self.free])
-            if (length := np.abs(step).max()) < 1e-7:
+            step[self.free] = np.linalg.solve(_steadied(information), gradient[self.free])
+            if gradient @ step < 1e-15:
                 return values
-            step *= min(1, 4 / length)  # a longer one could land where the slope underflows
+            step *= min(
+                1, 4 / np.abs(step).max()
+            )  # a longer one could land where the slope underflows
             before = self._log_likelihood(values, weight)
             while self._log_likelihood(values + step, weight) < before - 1e-9 * abs(before):
                 step /= 2
@@ -137,7 +141,7 @@ class _Model:
         residual, variance = self._errors(values)
         information = self._information(self.count + prior * self.virtual, variance)
         among_free, inverse = np.ix_(self.free, self.free), np.zeros_like(information)
-        inverse[among_free] = np.linalg.inv((information + self.gauge)[among_free])
+        inverse[among_free] = np.linalg.inv(_steadied((information + self.gauge)[among_free]))
         # The fit leans towards each cluster by its leverage, which shrinks its residual.
         a, b = self.a, self.b
         leverage = (inverse[a, a] + inverse[b, b] - 2 * inverse[a, b]) * variance.sum(1)
@@ -182,6 +186,11 @@ class _Model:
         matrix: Vector = np.diag(between.sum(1)) - between
         matrix[-1, :] = matrix[:, -1] = self._spread(gap_first, first_first)
         return matrix
+
+
+def _steadied(information: Vector) -> Vector:
+    """Invertible even where the games say nothing at all."""
+    return information + 1e-10 * np.eye(len(information))
 
 
 def _closure(reaches: NDArray[np.bool_]) -> NDArray[np.bool_]:

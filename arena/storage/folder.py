@@ -76,7 +76,7 @@ class Ledger:
         self.write_standings()
         self._games = exits.enter_context(open(folder / GAMES, "a", encoding="utf-8"))  # noqa: SIM115
 
-    def add(self, records: Sequence[Record], logs: Sequence[Log]) -> None:
+    def add(self, records: Sequence[Record], logs: Sequence[Log], trace: str) -> None:
         if records:
             self.store.add([(record, _last_words(record, logs)) for record in records])
         for record in records:
@@ -86,6 +86,9 @@ class Ledger:
             self._games.write(record.line())
             self._log_game(record)
         self._games.flush()
+        if trace:
+            with open(self.folder / "logs/trace.jsonl", "a", encoding="utf-8") as file:
+                file.write(trace)
         for log in logs:
             if not self._bot_logs.write(log) and log.bot not in self._full_logs:
                 self._full_logs.add(log.bot)

@@ -134,11 +134,13 @@ def reading(folder: Path) -> Iterator[Store]:
     path = folder / NAME
     if not os.path.isfile(path):
         raise BadInput(f"{folder} holds no {NAME}; give the folder that `arena run` wrote")
-    # A reader of a write-ahead log needs files beside the store. If it cannot make them and no
-    # run has, then nobody is writing.
-    frozen = not os.access(folder, os.W_OK) and not os.path.exists(f"{path}-wal")
-    uri = f"{path.absolute().as_uri()}?mode=ro{'&immutable=1' * frozen}"
-    with _connect(path, uri) as connection:
+    # A reader of a write-ahead log makes files beside the store, and needs write access to take
+    # them away again. If it cannot make them and no run has, then nobody is writing.
+    mode = "rw" if os.access(folder, os.W_OK) and os.access(path, os.W_OK) else "ro"
+    if mode == "ro" and not os.path.exists(f"{path}-wal"):
+        mode += "&immutable=1"
+    with _connect(path, f"{path.absolute().as_uri()}?mode={mode}") as connection:
+        connection.execute("PRAGMA query_only = ON")
         connection.execute("BEGIN")
         store = Store(connection, path)
         if _is_new(connection, path) or not store.fact("event"):

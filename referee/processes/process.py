@@ -50,7 +50,7 @@ class Process:
         """Whether the keeper said how the bot ended. If it never does, the keeper was killed."""
         self._on_exit = on_exit
         self._said = b""
-        self._gone = asyncio.Event()
+        self.gone = asyncio.Event()
         self._tree: list[int] = []
         self._tree_time = 0.0
         self._cpu = 0.0
@@ -77,7 +77,7 @@ class Process:
 
     def take_cpu_ms(self) -> int | None:
         """The processor time that the bot and its descendants used since the last call."""
-        if not tree.AVAILABLE or self._gone.is_set():
+        if not tree.AVAILABLE or self.gone.is_set():
             return None
         if time.monotonic() - self._tree_time > _TREE_MAX_AGE:  # walking is slow for short games
             self._tree, self._tree_time = tree.descendants(self._keeper.pid), time.monotonic()
@@ -92,7 +92,7 @@ class Process:
         """Returns when the bot and all its descendants are gone. Close its stream first."""
         with suppress(OSError):
             self._lifeline.shutdown(socket.SHUT_WR)
-        await self._gone.wait()
+        await self.gone.wait()
 
     def _listen(self) -> None:
         try:
@@ -110,5 +110,5 @@ class Process:
             asyncio.get_running_loop().remove_reader(self._lifeline)
             self._lifeline.close()
             self._keeper.wait()
-            self._gone.set()
+            self.gone.set()
             self._on_exit()

@@ -54,7 +54,7 @@ class RpcServer:
     def invite(self, seat: Seat) -> str:
         """The token with which a bot takes this seat."""
         token = secrets.token_urlsafe(24)
-        seat.link = _RpcLink(seat, self._invited, token)
+        seat.connect(_RpcLink(seat, self._invited, token))
         return token
 
     async def _play(self, _: AsyncIterator[bytes], context: "_Context") -> None:

@@ -24,7 +24,7 @@ class StdioLink:
         self._loop = asyncio.get_running_loop()
         os.set_blocking(to_bot, False)
         self._loop.add_reader(from_bot, self._read)
-        seat.link = self
+        seat.connect(self)
 
     def send(self, message: RefereeMessage) -> int:
         data = self._codec.encode(message)

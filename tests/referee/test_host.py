@@ -10,7 +10,7 @@ import pytest
 from referee.clock import TimeControl
 from referee.course import Terms
 from referee.games import load_rules
-from referee.host import MAX_RUNNING, Host, NoShow, Player
+from referee.host import MAX_RUNNING, Fixture, Host, NoShow, Player
 from referee.launch import Launcher, Program
 from referee.processes import tree
 from referee.seat import Seat
@@ -29,9 +29,13 @@ def player(name, mode, transport="pipe", time="30/move", notes=None, watchdog=60
 GOOD = player("good", "good")
 
 
+def fixture(game_id):
+    return Fixture("quadrex", load_rules("quadrex", {"size": 4}), game_id, 1)
+
+
 def hosted(work):
     async def main():
-        host = Host("quadrex", load_rules("quadrex", {"size": 4}), Launcher())
+        host = Host(Launcher())
         try:
             return await work(host)
         finally:
@@ -42,7 +46,7 @@ def hosted(work):
 
 def games(*seatings):
     async def work(host):
-        played = [await host.play(f"g{n}", n, [], each) for n, each in enumerate(seatings)]
+        played = [await host.play(fixture(f"g{n}"), each) for n, each in enumerate(seatings)]
         return played, host.take_logs(), host.running
 
     return hosted(work)
@@ -110,8 +114,8 @@ def test_a_hang_loses_on_time(transport, time, words):
 @every_transport
 def test_ready_has_a_deadline(transport):
     async def work(host):
-        await host.greet([player("bad", "never_ready", transport)])
-        return await host.play("g", 1, [], [GOOD, player("bad", "", startup_timeout=0.1)])
+        await host.greet([player("bad", "never_ready", transport)], ["quadrex"])
+        return await host.play(fixture("g"), [GOOD, player("bad", "", startup_timeout=0.1)])
 
     assert hosted(work).ending.detail == "bad did not send ready within 0.1 seconds"
 
@@ -212,7 +216,7 @@ def test_idle_bots_are_capped_and_restarts_leak_nothing():
     async def work(host):
         counts = []
         for number in range(MAX_RUNNING + 3):
-            await host.play("g", 1, [], [player(f"b{number}", "good"), player("c", "crash")])
+            await host.play(fixture("g"), [player(f"b{number}", "good"), player("c", "crash")])
             counts.append((len(os.listdir("/proc/self/fd")), len(tree.descendants(os.getpid()))))
         return counts, host.running
 

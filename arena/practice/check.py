@@ -1,0 +1,189 @@
+"""Takes a bot through what real events will do to it, all on one stream while it lasts."""
+
+import json
+import random
+import statistics
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from arena.practice import advice
+from arena.practice.drills import Drill, drills, reply
+from referee.clock import TimeControl
+from referee.course import VOID, PlayedMove, end_message
+from referee.games import Rules
+from referee.host import Fixture, Host, NoShow, Player
+from referee.launch import Launcher
+from referee.sparring import Sparring
+from referee.trace import Noted
+from referee.v1.referee_pb2 import RefereeMessage
+
+_PATIENCE_MS = 2000
+"""The margin in most drills. They are about the protocol, and noise must not fail them."""
+_MARGIN_MS = 25
+_EXIT_SECONDS = 5
+_FROM_THE_FUTURE = RefereeMessage.FromString(b"\xfa\x7f\x00")  # an empty field 2047
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    problem: str = ""
+    """Empty if the check passed."""
+    sent: str = ""
+    received: list[str] = field(default_factory=list)
+    output: str = ""
+    advice: str = ""
+
+
+class Checker:
+    def __init__(self, player: Player, report: Callable[[Finding], None]) -> None:
+        self._player = player
+        self._report = report
+        self._host = Host(Launcher(trace=True))
+        self._exchange: list[Noted] = []
+        self._output = b""
+        self._games_played = 0
+        """By the present process."""
+
+    async def run(self, games: Mapping[str, Sequence[Rules]]) -> None:
+        """Checks those of the games that it plays. Each one's first rules get every drill."""
+        try:
+            (bot,) = await self._host.greet([self._player], games)
+            self._report(Finding("hello"))
+            own = bot.seat.stream.hello.games
+            for game, (rules, *others) in games.items():
+                if (game in own or not own) and not await self._run_game(game, rules, others):
+                    return
+            await self._close(games)
+        except NoShow as no_show:
+            self._collect()
+            words = no_show.reasons[self._player.name]
+            help_ = advice.for_start_up(words, self._player.program.transport, self._output)
+            self._report(self._failure("hello", f"{self._player.name} {words}", help_))
+        finally:
+            await self._host.close()
+
+    async def _run_game(self, game: str, rules: Rules, others: Sequence[Rules]) -> bool:
+        sized = Drill("other options", turns=3, advice=advice.OPTIONS)
+        for each, drill in [
+            *((rules, d) for d in drills(rules)),
+            *((other, sized) for other in others),
+        ]:
+            seasoned = self._games_played > 0
+            finding = await self._attempt(game, each, drill)
+            explained = finding.advice in ("", advice.STAY, advice.HURRY, advice.IDS)
+            if seasoned and not explained and not (await self._attempt(game, each, drill)).problem:
+                finding = replace(finding, advice=advice.RESET)
+            self._report(finding)
+            if finding.problem:  # one mistake would fail the later drills too, and mislead
+                return False
+        return True
+
+    async def _attempt(self, game: str, rules: Rules, drill: Drill) -> Finding:
+        title, transport = f"{game}: {drill.title}", self._player.program.transport
+        terms = replace(
+            self._player.terms,
+            time=TimeControl.parse(drill.time),
+            margin_ms=_PATIENCE_MS,
+            nodes=drill.nodes,
+            watchdog=self._player.program.startup_timeout,
+        )
+        self._exchange, self._output = [], b""
+        self._host.take_logs()
+        fixture = Fixture(game, rules, f"check-{self._games_played + 1}", 1, drill.opening)
+        bout = await Sparring.begin(
+            self._host, fixture, replace(self._player, terms=terms), drill.seat, "checker"
+        )
+        if drill.stray_message and bout.course.ending is None:
+            bout.bot.seat.link.send(_FROM_THE_FUTURE)
+        own_moves = await self._spar(bout, drill)
+        problem, ending = await bout.forfeit_words(), bout.course.ending
+        help_ = ""
+        if problem and ending and ending.reason != "resignation":
+            self._collect()
+            help_ = advice.for_forfeit(drill, ending.reason, problem, transport, self._exchange)
+        elif drill.time == "0.001" and own_moves:
+            typical = statistics.median(move.elapsed for move in own_moves) / 1000
+            if typical > 1 + _MARGIN_MS:
+                problem, help_ = (
+                    f"with a budget of 1 ms, it took {typical:.0f} ms a move",
+                    advice.HURRY,
+                )
+                self._collect()
+        if not help_:
+            problem, help_ = await self._after_end(bout, fixture, drill)
+        if not help_:
+            self._games_played += 1
+            return Finding(title)
+        await self._host.release(self._host.running)
+        self._collect(keep_exchange=True)
+        self._games_played = 0
+        return self._failure(title, problem or "", help_)
+
+    async def _spar(self, bout: Sparring, drill: Drill) -> list[PlayedMove]:
+        course, rng, answers = bout.course, random.Random(1), list(drill.answers)
+        own: list[PlayedMove] = []
+        while course.ending is None and len(own) < drill.turns:
+            if course.to_move != drill.seat:
+                course.put(answers.pop(0) if answers else reply(course.position(), rng))
+                continue
+            played = len(course.moves)
+            await bout.let_bot_move()
+            own += course.moves[played:]
+        return own
+
+    async def _after_end(self, bout: Sparring, fixture: Fixture, drill: Drill) -> tuple[str, str]:
+        """Ends the game. Only a `ready` for another shows that the bot took that well."""
+        bout.finish()
+        await self._host.start(
+            replace(fixture, game_id="check-next"), self._player, drill.seat, "checker"
+        )
+        if not (fault := bout.bot.seat.fault):
+            bout.bot.seat.link.send(end_message("check-next", VOID))
+            return "", ""
+        words = (await bout.bot.explain(fault)).words
+        self._collect()
+        help_ = drill.advice if self._games_played and drill.advice else advice.STAY
+        if "out of turn" in words:
+            help_ = advice.for_forfeit(drill, fault.reason, words, "", [])
+        return f"after end and the next start, {self._player.name} {words}", help_
+
+    async def _close(self, games: Collection[str]) -> None:
+        (bot,) = await self._host.greet([self._player], games)
+        if await bot.leaves_within(_EXIT_SECONDS):
+            self._report(Finding("a closed stream"))
+        else:
+            problem = f"{self._player.name} was still running {_EXIT_SECONDS} seconds later"
+            self._report(
+                Finding("a closed stream", problem, "the end of the stream", advice=advice.LEAVE)
+            )
+
+    def _collect(self, keep_exchange: bool = False) -> None:
+        noted = [each.noted for each in self._host.take_trace()]
+        self._output += b"".join(log.output for log in self._host.take_logs())
+        if not keep_exchange:
+            sent = [place for place, each in enumerate(noted) if each.direction == "to_bot"]
+            self._exchange = noted[sent[-1] if sent else 0 :]
+
+    def _failure(self, check: str, problem: str, help_: str) -> Finding:
+        shown = {
+            direction: [
+                _brief(e.content["message"])
+                for e in self._exchange
+                if e.direction == direction and "message" in e.content
+            ]
+            for direction in ("to_bot", "from_bot")
+        }
+        output = self._output[-2000:].decode(errors="replace")
+        return Finding(
+            check, problem, "".join(shown["to_bot"]), shown["from_bot"][:5], output, help_
+        )
+
+
+def _brief(value: object) -> str:
+    """As JSON, with long lists and texts cut."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f'"{key}": {_brief(each)}' for key, each in value.items()) + "}"
+    if isinstance(value, list) and len(value) > 9:
+        return json.dumps([*value[:4], f"...{len(value) - 7} more...", *value[-3:]])
+    return json.dumps(value[:100] if isinstance(value, str) else value)

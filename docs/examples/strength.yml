@@ -1,0 +1,66 @@
+# Fails a pull request that makes the engine weaker. Copy it to .github/workflows/, set the
+# repository variable QUARENA to where pip finds Quarena (git+URL@COMMIT), and change the marked lines.
+name: strength
+
+on: pull_request
+
+permissions:
+  contents: read
+
+concurrency:
+  group: strength-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  match:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    env:
+      NEW: ${{ github.event.pull_request.head.sha }}
+      BASE: ${{ github.event.pull_request.base.sha }}
+      QUARENA: ${{ vars.QUARENA }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # both commits must be there
+
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+
+      - run: pip install "$QUARENA"
+
+      # Running the job again goes on from the games of its last attempt.
+      - uses: actions/cache/restore@v4
+        with:
+          path: match
+          key: match-${{ env.NEW }}-${{ env.BASE }}-${{ github.run_attempt }}
+          restore-keys: match-${{ env.NEW }}-${{ env.BASE }}-
+
+      - name: Play
+        run: |
+          engine=(--build "make" --run ./engine --transport json) # yours
+          game=(--game quadrex --option size=11 --nodes 2000)     # yours
+          status=0
+          arena match "git:$NEW" "git:$BASE" --new-name "this change" --base-name base \
+            "${engine[@]}" "${game[@]}" --sprt -20,0 --max-faults 0 \
+            --max-time 45m --out match --junit strength.xml || status=$?
+          if [ "$status" -eq 3 ]; then
+            echo "::warning::The match is undecided. Run this job again to continue it."
+            status=0
+          fi
+          exit "$status"
+
+      - uses: actions/cache/save@v4
+        if: always()
+        with:
+          path: match
+          key: match-${{ env.NEW }}-${{ env.BASE }}-${{ github.run_attempt }}
+
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: match-${{ github.run_attempt }}
+          path: |
+            match
+            strength.xml

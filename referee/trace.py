@@ -1,0 +1,82 @@
+"""A seat that notes every message, for `--trace` and `arena check`.
+
+During a game it only keeps references. Turning them into text is left until no clock runs.
+"""
+
+from typing import Any, NamedTuple
+
+from google.protobuf.json_format import MessageToDict
+
+from referee.seat import Link, Seat, now
+from referee.stream import Fault
+from referee.v1.referee_pb2 import BotMessage, RefereeMessage
+
+MAX_KEPT = 16 << 20
+"""Bytes of a bot's messages that one seat keeps between two `take`s."""
+
+
+class Noted(NamedTuple):
+    time: int
+    """On the monotonic clock, in microseconds."""
+    direction: str
+    """`to_bot` or `from_bot`."""
+    content: dict[str, Any]
+    """`message`, as the json transport writes it; or `fault`, in words."""
+
+
+class TracedSeat(Seat):
+    def __init__(self) -> None:
+        super().__init__()
+        self._kept: list[tuple[int, BotMessage | RefereeMessage | Fault]] = []
+        self._size = 0
+
+    def connect(self, link: Link) -> None:
+        self._traced = _TracedLink(link, self._kept)
+        super().connect(self._traced)
+
+    def deliver(self, message: BotMessage, arrived: int) -> None:
+        self._size += message.ByteSize() + 100
+        if self._size <= MAX_KEPT and not self.fault:
+            self._kept.append((arrived, message))
+        super().deliver(message, arrived)
+
+    def fail(self, fault: Fault) -> None:
+        if not self.fault and not self._traced.closed:
+            self._kept.append((now(), fault))
+        super().fail(fault)
+
+    def take_trace(self) -> list[Noted]:
+        noted = [_noted(*each) for each in self._kept]
+        self._kept.clear()
+        self._size = 0
+        return noted
+
+
+class _TracedLink:
+    def __init__(
+        self, link: Link, kept: list[tuple[int, BotMessage | RefereeMessage | Fault]]
+    ) -> None:
+        self._link = link
+        self._kept = kept
+        self.closed = False
+
+    def send(self, message: RefereeMessage) -> int:
+        place = len(self._kept)  # before any fault that the sending brings to light
+        sent_at = self._link.send(message)
+        self._kept.insert(place, (sent_at, message))
+        return sent_at
+
+    def close(self) -> None:
+        self.closed = True
+        self._link.close()
+
+
+def _noted(time: int, what: BotMessage | RefereeMessage | Fault) -> Noted:
+    if isinstance(what, Fault):
+        return Noted(time, "from_bot", {"fault": what.words})
+    fields = MessageToDict(
+        what, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
+    )
+    return Noted(
+        time, "from_bot" if isinstance(what, BotMessage) else "to_bot", {"message": fields}
+    )

@@ -1,0 +1,117 @@
+import json
+import shutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arena.errors import BadInput
+from arena.imports import read_results
+from tests.helpers import ROOT, arena, arena_json
+
+V1 = ROOT / "tests/formats/1/out"
+GAMES = {("Ann B", "Zo\xeb", "first"): 1, ("Zo\xeb", "Ann B", "draw"): 1}
+PGN = '[Event "x"]\n[White "Ann B"]\n[Black "Zo\xeb"]\n[Result "1-0"]\n\n'
+PGN += '1. e4 {a\n[Result "0-1"]\n} 1-0\n\n'
+FILES = [
+    "first,second,result\nAnn B,Zo\xeb,first\nZo\xeb,Ann B,draw\n",
+    "Spring league\n\nResult; White; Black;\n1:0; Ann\xa0B; Zo\xeb;\n;;;\n0,5; Zo\xeb; Ann B;\n",
+    "sep=;\nFirst\tSecond\tResult\nAnn B\tZoe\u0308\t1 \u2013 0\nZo\xeb\tAnn B\t\xbd-\xbd",
+    '"Ann B",Zo\xeb,1-0\nZo\xeb,Ann B,1/2-1/2\n',
+    "| first | second | result |\n|---|---|---|\n"
+    "| Ann B | Zo\xeb | 1 |\n| Zo\xeb | Ann B | 0.5 |\n",
+    PGN + '[White "Zo\xeb"] [Black "Ann B"] [Result "1/2-1/2"]\n',
+    '{"first": "Ann B", "second": "Zo\xeb", "result": 1}\n\n'
+    '{"White": "Zo\xeb", "Black": "Ann B", "Result": "draw"}',
+    '[\n {\n "first": "Ann B", "second": "Zo\xeb", "result": "1-0"},\n'
+    ' {"first": "Zo\xeb", "second": "Ann B", "result": 0.5}]',
+]
+
+
+def read(tmp_path, text, encoding="utf-8"):
+    (tmp_path / "f").write_text(text, encoding=encoding, newline="\r\n")
+    return read_results([tmp_path / "f"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("text", FILES, ids=range(len(FILES)))
+def test_files_as_people_save_them(tmp_path, text, encoding):
+    assert read(tmp_path, text, encoding).tally.outcomes == GAMES
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("first,second,result\na,b,1-0\na,b,01-Jan\n", "line 3: '01-Jan' is not a result"),
+        ("first,second,result\na,b,10\n", "'10' is not a result"),
+        ("first,second,result\na,b,\n", "line 2: '' is not a result"),
+        ("first,second,result\n,b,1-0\n", "line 2: the first player is missing"),
+        ('first,second,result\n"a,b,1-0\nc,d,0-1\n', "not a readable table"),
+        ("a,b,winner\nx,y,x\n", "no CSV header"),
+        ('{"first": "a", "second": "b", "result": "first"}\n{"first": "a', "line 2: not one JSON"),
+        ('[White "a"]\n[Result "1-0"]\n', "line 1: the second player is missing"),
+        ("\n", "is empty"),
+    ],
+)
+def test_what_is_unclear_is_refused_by_line(tmp_path, text, words):
+    with pytest.raises(BadInput, match=words):
+        read(tmp_path, text)
+
+
+def test_what_is_left_out_is_said(tmp_path):
+    warnings = read(tmp_path, "first,second,result\na,b,1-0\na,a,1-0\na,b,*\nA,b,0-1\n").warnings()
+    assert warnings == [
+        "Left out 1 game of a bot against itself.",
+        "Left out 1 game without a result.",
+        "'a' and 'A' were rated as two bots.",
+    ]
+    twice = read(tmp_path, (V1 / "games.jsonl").read_text() * 2)
+    assert (twice.tally.games, twice.warnings()) == (
+        12,
+        ["Left out 12 games listed more than once."],
+    )
+
+
+@given(
+    st.sampled_from(FILES),
+    st.integers(0, 120),
+    st.integers(0, 9),
+    st.text('[]{}",;\n\0a1', max_size=4),
+)
+def test_any_damage_gives_results_or_an_error_that_names_the_file(
+    tmp_path_factory, text, at, cut, more
+):
+    folder = tmp_path_factory.mktemp("rate")
+    try:
+        assert read(folder, text[:at] + more + text[at + cut :]).tally.games <= 3
+    except BadInput as error:
+        assert str(folder) in str(error)
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "csv", "pgn"])
+def test_our_exports_rate_as_the_standings_do(tmp_path, kind):
+    arena(
+        "export", shutil.copytree(V1, tmp_path / "out"), "--format", kind, "--out", tmp_path / "f"
+    )
+    rated, stored = (
+        arena_json("rate", tmp_path / "f"),
+        json.loads((V1 / "standings.json").read_text()),
+    )
+    for row, expected in zip(rated["standings"], stored["standings"], strict=True):
+        for key in ("name", "elo", "elo_low", "points", "forfeits"):
+            assert row[key] == pytest.approx(expected[key], abs=0.01)
+
+
+def test_prior_advantage_and_anchors(tmp_path):
+    (path := tmp_path / "f.csv").write_text("a,b,1-0\n" * 3 + "a,b,0-1\n" + "b,c,1-0\nb,c,0-1\n")
+    plain = ("rate", path, "--prior", 0, "--no-advantage")
+
+    def elo(*anchors):
+        return {row["name"]: row["elo"] for row in arena_json(*plain, *anchors)["standings"]}
+
+    assert elo("--anchor", "b=1500") == pytest.approx(
+        {"a": 1690.849, "b": 1500, "c": 1500}, abs=0.01
+    )
+    both = elo("--anchor", "a=5000", "--anchor", "c=-5000")
+    assert (both["a"], both["c"]) == (5000, -5000)
+    assert "did you mean 'a'" in arena(*plain, "--anchor", "A=0", status=2).stderr
