@@ -109,6 +109,8 @@ class Stopwatch:
         """The worst lateness of a look that was too small to count as a stall."""
 
     def look(self, now: int) -> int:
+        if now < self._last:  # an answer that was sent before its question
+            return self.elapsed
         gap, self._last = now - self._last, now
         if gap <= STALL:
             self.elapsed += gap

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import traceback
 
 import typer
 
@@ -77,6 +78,9 @@ def main() -> None:
             f"error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""),
             4,
         )
+
+    except Exception:  # Python's own status would be 1, which CI takes for a verdict
+        _fail(f"{traceback.format_exc()}error: this is a bug in Quarena", 4)
 
 
 def _fail(message: str, status: int) -> None:

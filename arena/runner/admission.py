@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from arena.errors import BadInput, CannotRun, Interrupted
 from arena.event import identity
 from arena.event.identity import Identity
 from arena.event.model import Entrant, Event
+from arena.record import Result
 from arena.runner.crew import Crew
 from arena.runner.orders import Greet
 from arena.runner.signals import Requests
@@ -27,6 +29,15 @@ class RollCall:
     broken: dict[str, str] = field(default_factory=dict)
     logs: list[Log] = field(default_factory=list)
     trace: str = ""
+
+    def excuse(self, results: Iterable[Result]) -> dict[str, str]:
+        """Takes out the broken bots that an earlier run withdrew, so that they stay withdrawn."""
+        absent = {game.loser for game in results if game.reason == "absent"} if self.broken else ()
+        return {
+            name: f"was withdrawn, and when the event resumed it {self.broken.pop(name)}"
+            for name in list(self.broken)
+            if name in absent
+        }
 
     def complaints(self, event: Event) -> list[str]:
         complaints = []

@@ -32,7 +32,7 @@ class Display(Protocol):
 
 
 class Coordinator:
-    def __init__(self, event: Event, crew: Crew, ledger: Ledger, display: Display) -> None:
+    def __init__(self, event: Event, crew: Crew, ledger: Ledger, display: Display, withdrawn: dict[str, str]) -> None:
         self._event = event
         self._crew = crew
         self._ledger = ledger
@@ -45,7 +45,8 @@ class Coordinator:
         self._commits = event.commits
         self._voids = Counter[str]()
         self._no_shows = Counter[str]()
-        self._withdrawn: dict[str, str] = {}
+        self._withdrawn = withdrawn
+        """Each with the reason."""
 
     def run(self, requests: Requests, deadline: float) -> bool:
         """Says whether the event is complete. A decided match leaves its other games running."""

@@ -58,6 +58,7 @@ def run_event(event: Event, out: Path, display: Display, max_time: float | None 
         )
 
         roll = call_roll(crew, needed, requests)
+        withdrawn = roll.excuse(store.results() if store else ())
         if roll.broken:
             event = _without_broken(event, roll, display)
             games, _ = _outstanding(event, store or ())
@@ -72,7 +73,7 @@ def run_event(event: Event, out: Path, display: Display, max_time: float | None 
         total = ledger.tally.games + games
         ledger.log.info("run_started", stored=ledger.tally.games, due=games, concurrency=len(cores))
         display.begin(ledger.tally, match, total)
-        coordinator = Coordinator(event, crew, ledger, display)
+        coordinator = Coordinator(event, crew, ledger, display, withdrawn)
         complete = coordinator.run(requests, deadline)
         coordinator.collect_last_output(requests)
         ledger.log.info("run_ended", stored=ledger.tally.games, complete=complete)

@@ -138,6 +138,8 @@ def test_a_bot_that_cannot_be_restarted_is_withdrawn(tmp_path):
     assert Counter(game["reason"] for game in games) == {"disconnect": 1, "absent": 11, "rules": 6}
     assert {loser(game) for game in games if game["reason"] != "rules"} == {"cat"}
     assert len(noted(tmp_path / "n", "starts")) == 4
+    resumed = play(tmp_path, bots, pairs=4)[len(games) :]
+    assert Counter(game["reason"] for game in resumed) == {"absent": 4, "rules": 2}
     arena("verify", tmp_path / "out")
 
 

@@ -77,3 +77,7 @@ def test_a_hung_bot_runs_out_of_time_even_if_every_look_is_late():
         watch.look(look * 2 * STALL)
     assert watch.elapsed == 100 * TICK
     assert watch.elapsed + watch.stall == 202 * STALL
+
+
+def test_an_answer_sent_ahead_earns_no_time():
+    assert Stopwatch(1000).look(400) == 0

@@ -1,0 +1,114 @@
+"""The manual's code, commands, diagrams and links are checked as they stand.
+
+A block headed `python NAME` or `toml NAME` is written to that file. Each `$` line of a `console`
+block is run.
+"""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+import venv
+
+import pytest
+
+from arena.event.schema import BotTable, EventTable
+from referee.games import load_rules
+from tests.helpers import ROOT, arena, play, sample
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def blocks(page):
+    found = re.findall(r"^```(\w+) ?(.*?)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+    assert found
+    return found
+
+
+def follow(page, folder):
+    """Does what a page says, in an environment of its own that borrows the tests' packages."""
+    venv.create(home := folder / "venv", symlinks=True)
+    packages = sysconfig.get_path("purelib")
+    next(home.glob("lib/*/site-packages")).joinpath("tests.pth").write_text(f"import site; site.addsitedir({packages!r})")
+    (home / "bin/arena").write_text('#!/bin/sh\nexec python3 -m arena "$@"\n')
+    (home / "bin/arena").chmod(0o755)
+    env, printed = os.environ | {"PATH": f"{home}/bin:{os.environ['PATH']}"}, []
+    for language, name, text in blocks(ROOT / page):
+        if name:
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(text)
+        for command in re.findall(r"^\$ (.*)", text, re.M) if language == "console" else ():
+            if command.startswith("cd "):
+                folder /= command[3:]
+                continue
+            done = subprocess.run(command, shell=True, cwd=folder, env=env, capture_output=True, text=True)
+            assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr[-2000:]}"
+            printed.append(done.stdout)
+    return printed
+
+
+@pytest.mark.slow
+def test_the_readme(tmp_path):
+    assert "20 games: everything agrees" in follow("README.md", tmp_path)[-1]
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(400)
+def test_the_tutorial_ends_by_beating_greedy(tmp_path):
+    assert follow("docs/tutorial.md", tmp_path)[-1].startswith("PASS")
+
+
+@pytest.mark.slow
+def test_a_game_is_added_by_a_package_of_its_own(tmp_path):
+    printed = follow("docs/adding-a-game.md", tmp_path)
+    assert "nim: Take one to three stones" in printed[1]
+    assert "the last stone was taken" in printed[4]
+
+
+def test_the_example_bots_play(tmp_path):
+    bots = [sample("random")]
+    for page, transport in (("sdk.md", "pipe"), ("protocol.md", "json")):
+        ((name, text),) = [block[1:] for block in blocks(ROOT / "docs" / page) if block[1]]
+        (tmp_path / name).write_text(text)
+        bots.append({"name": name, "command": [sys.executable, name], "transport": transport})
+    assert {game["reason"] for game in play(tmp_path, bots)} == {"rules"}
+
+
+def test_the_python_sessions():
+    ((_, _, text),) = [block for block in blocks(ROOT / "docs/sdk.md") if block[0] == "pycon"]
+    session = doctest.DocTestParser().get_doctest(text, {}, "sdk", None, 0)
+    assert doctest.DocTestRunner().run(session) == (0, 5)
+
+
+@pytest.mark.parametrize("page", (ROOT / "docs/games").iterdir(), ids=lambda page: page.stem)
+def test_diagrams_show_their_moves(page):
+    for _, heading, text in blocks(page):
+        setting, _, moves = heading.partition(": ")
+        game, *options = setting.split()
+        position = load_rules(game, dict(option.split("=") for option in options)).start()
+        for move in moves.split():
+            position.play(move)
+        drawn = ["".join(row.split()[1:]) for row in text.splitlines()[1:]]
+        assert drawn == [row.replace(" ", "") for row in position.board()]
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+                slugs = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+                assert anchor in slugs, f"{page.name}: {path}#{anchor}"
+
+
+def test_every_key_and_command_is_documented():
+    keys = (ROOT / "docs/event-file.md").read_text("utf-8")
+    assert [key for key in EventTable.model_fields | BotTable.model_fields if not re.search(rf"`\W*{key}\W*`", keys)] == []
+    listed = re.findall(r"^  (\w+)  ", arena("--help").stdout.partition("Commands:")[2], re.M)
+    commands = (ROOT / "docs/commands.md").read_text("utf-8")
+    assert len(listed) > 10
+    assert [name for name in listed if f"| `arena {name}" not in commands] == []
