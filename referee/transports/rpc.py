@@ -15,6 +15,7 @@ import grpc
 from referee.seat import Seat, now
 from referee.stream import Fault, protocol_error
 from referee.transports.codec import Garbage, parse_binary
+from referee.transports.discovery import add_discovery
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
 # gRPC drops a stream that breaks its own limit without telling the handler why. So its limit is
@@ -44,6 +45,7 @@ class RpcServer:
 
     async def start(self, address: str) -> str:
         """Listens on `host:0` or `unix:///path`, and returns the address for bots."""
+        await add_discovery(self._server)
         port = self._server.add_insecure_port(address)
         await self._server.start()
         return address if address.startswith("unix:") else f"{address.removesuffix(':0')}:{port}"
