@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PROTOC = $(BIN)/python -m grpc_tools.protoc -Iprotos protos/referee/v1/referee.proto
+GENERATE_GO = cd sample_bots/go && "$(abspath $(BIN))/buf" generate
 
-.PHONY: demo test test-slow lint generate
+.PHONY: demo test test-slow lint lint-starters generate
 
 demo: $(VENV)/.base
 	$(BIN)/arena demo
@@ -21,10 +22,21 @@ lint: $(VENV)/.lint
 	$(BIN)/buf lint
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && \
 	  $(PROTOC) --python_out=$$fresh --pyi_out=$$fresh --grpc_python_out=$$fresh && \
-	  diff -r -x __init__.py -x __pycache__ $$fresh/referee/v1 referee/v1
+	  diff -r -x __init__.py -x __pycache__ -x referee.proto $$fresh/referee/v1 referee/v1
+
+# Apart from `lint`, since it needs every starter's toolchain.
+lint-starters: $(VENV)/.lint
+	$(BIN)/clang-format --dry-run --Werror sample_bots/cpp/*.cpp
+	rustfmt --check --edition 2024 sample_bots/rust/build.rs sample_bots/rust/src/*.rs
+	cd sample_bots/typescript && npx --yes prettier@3.10.3 --check src *.json
+	cd sample_bots/java && mvn -q -B spotless:check
+	unformatted=$$(gofmt -d sample_bots/go) && echo "$$unformatted" && test -z "$$unformatted"
+	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && \
+	  $(GENERATE_GO) --output $$fresh && diff -r $$fresh/refereepb refereepb
 
 generate: $(VENV)/.lint
 	$(PROTOC) --python_out=. --pyi_out=. --grpc_python_out=.
+	$(GENERATE_GO)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

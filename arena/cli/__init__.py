@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from arena.cli import audit, events, games, match, openings, results
+from arena.cli import audit, events, games, match, openings, results, starters
 from arena.errors import ArenaError, Interrupted
 from arena.text import printable_lines
 
@@ -33,6 +33,8 @@ for command in (
     openings.openings,
     games.games,
     games.replay,
+    starters.new,
+    starters.proto,
 ):
     app.command()(command)
 

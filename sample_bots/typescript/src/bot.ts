@@ -1,0 +1,60 @@
+// A bot for Quarena. Replace chooseMove; proto/referee.proto explains every message.
+
+import { randomUUID } from "node:crypto";
+import { fileURLToPath } from "node:url";
+
+import { credentials, loadPackageDefinition, Metadata } from "@grpc/grpc-js";
+import { loadSync } from "@grpc/proto-loader";
+import { uniformInt } from "pure-rand/distribution/uniformInt";
+import { mersenne } from "pure-rand/generator/mersenne";
+import type { RandomGenerator } from "pure-rand/types/RandomGenerator";
+
+import type { ProtoGrpcType } from "./generated/referee.js";
+import type { RefereeMessage__Output as RefereeMessage } from "./generated/referee/v1/RefereeMessage.js";
+import type { Start__Output as Start } from "./generated/referee/v1/Start.js";
+import type { Turn__Output as Turn } from "./generated/referee/v1/Turn.js";
+
+/** Returns one of `turn.legal`. `start` names the game, its options and this bot's seat. */
+function chooseMove(start: Start, turn: Turn, rng: RandomGenerator): string {
+  return turn.legal[uniformInt(rng, 0, turn.legal.length - 1)];
+}
+
+function fail(message: string): never {
+  console.error(message);
+  process.exit(1);
+}
+
+const address =
+  process.env.ARENA_ADDRESS ??
+  fail("ARENA_ADDRESS is not set; start this bot with `arena run event.toml`");
+
+// These options must agree with those of the `generate` script in package.json.
+const definition = loadSync(
+  fileURLToPath(new URL("../proto/referee.proto", import.meta.url)),
+  { defaults: true, oneofs: true },
+);
+const proto = loadPackageDefinition(definition) as unknown as ProtoGrpcType;
+const client = new proto.referee.v1.Referee(
+  address,
+  credentials.createInsecure(),
+);
+const metadata = new Metadata();
+metadata.set("authorization", `Bearer ${process.env.ARENA_TOKEN}`);
+const stream = client.play(metadata);
+
+let start: Start;
+let rng: RandomGenerator;
+stream.on("data", (message: RefereeMessage) => {
+  // An end needs no answer, nor does a kind from a later protocol.
+  if (message.start) {
+    start = message.start;
+    rng = mersenne(start.seed);
+    stream.write({ ready: {} });
+  } else if (message.turn) {
+    const text = chooseMove(start, message.turn, rng);
+    stream.write({ move: { id: message.turn.id, text } });
+  }
+});
+stream.on("error", (error) => fail(error.message));
+stream.on("end", () => client.close());
+stream.write({ hello: { name: "typescript-starter", instance: randomUUID() } });
