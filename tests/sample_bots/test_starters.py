@@ -115,7 +115,7 @@ def built(language, projects):
         if not report.exists():
             arena("new", language, starter.folder)
             done = subprocess.run(
-                ["sh", "-ec", starter.build or ""],
+                ["nice", "sh", "-ec", starter.build or ""],  # other tests run beside it, on clocks
                 cwd=starter.folder,
                 capture_output=True,
                 text=True,

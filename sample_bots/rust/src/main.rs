@@ -12,8 +12,7 @@ use referee::{
     referee_client::RefereeClient, referee_message::Kind as Heard,
 };
 
-// The comments of the .proto file are not written for rustdoc.
-#[allow(clippy::all, rustdoc::all)]
+#[allow(clippy::all)] // generated code
 mod referee {
     tonic::include_proto!("referee.v1");
 }
