@@ -31,7 +31,9 @@ def follow(page, folder):
     """Does what a page says, in an environment of its own that borrows the tests' packages."""
     venv.create(home := folder / "venv", symlinks=True)
     packages = sysconfig.get_path("purelib")
-    next(home.glob("lib/*/site-packages")).joinpath("tests.pth").write_text(f"import site; site.addsitedir({packages!r})")
+    next(home.glob("lib/*/site-packages")).joinpath("tests.pth").write_text(
+        f"import site; site.addsitedir({packages!r})"
+    )
     (home / "bin/arena").write_text('#!/bin/sh\nexec python3 -m arena "$@"\n')
     (home / "bin/arena").chmod(0o755)
     env, printed = os.environ | {"PATH": f"{home}/bin:{os.environ['PATH']}"}, []
@@ -43,7 +45,9 @@ def follow(page, folder):
             if command.startswith("cd "):
                 folder /= command[3:]
                 continue
-            done = subprocess.run(command, shell=True, cwd=folder, env=env, capture_output=True, text=True)
+            done = subprocess.run(
+                command, shell=True, cwd=folder, env=env, capture_output=True, text=True
+            )
             assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr[-2000:]}"
             printed.append(done.stdout)
     return printed
@@ -101,13 +105,19 @@ def test_links_lead_somewhere():
             assert target.exists(), f"{page.name}: {path}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
-                slugs = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+                slugs = [
+                    re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
+                ]
                 assert anchor in slugs, f"{page.name}: {path}#{anchor}"
 
 
 def test_every_key_and_command_is_documented():
     keys = (ROOT / "docs/event-file.md").read_text("utf-8")
-    assert [key for key in EventTable.model_fields | BotTable.model_fields if not re.search(rf"`\W*{key}\W*`", keys)] == []
+    assert [
+        key
+        for key in EventTable.model_fields | BotTable.model_fields
+        if not re.search(rf"`\W*{key}\W*`", keys)
+    ] == []
     listed = re.findall(r"^  (\w+)  ", arena("--help").stdout.partition("Commands:")[2], re.M)
     commands = (ROOT / "docs/commands.md").read_text("utf-8")
     assert len(listed) > 10

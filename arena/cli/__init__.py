@@ -7,7 +7,7 @@ import traceback
 
 import typer
 
-from arena.cli import audit, events, games, match, openings, practice, results
+from arena.cli import audit, events, games, match, openings, practice, results, starters
 from arena.errors import ArenaError, Interrupted
 from arena.text import printable_lines
 
@@ -36,6 +36,8 @@ for command in (
     openings.openings,
     games.games,
     games.replay,
+    starters.new,
+    starters.proto,
 ):
     app.command()(command)
 

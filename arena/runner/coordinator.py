@@ -32,7 +32,9 @@ class Display(Protocol):
 
 
 class Coordinator:
-    def __init__(self, event: Event, crew: Crew, ledger: Ledger, display: Display, withdrawn: dict[str, str]) -> None:
+    def __init__(
+        self, event: Event, crew: Crew, ledger: Ledger, display: Display, withdrawn: dict[str, str]
+    ) -> None:
         self._event = event
         self._crew = crew
         self._ledger = ledger
