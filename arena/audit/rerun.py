@@ -6,7 +6,7 @@ from dataclasses import replace
 from arena.errors import BadInput, CannotRun
 from arena.event.model import Entrant
 from arena.record import Game
-from arena.runner.admission import complaint
+from arena.runner.roll_call import complaint
 from referee.clock import MAX_SECONDS, TimeControl
 from referee.games import load_rules
 from referee.host import Fixture, Host, NoShow

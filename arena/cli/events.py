@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.match import Junit, Markdown, MaxFaults, MaxTime, play_match
+from arena.cli.judged import Junit, Markdown, MaxFaults, MaxTime, play_match
 from arena.cli.shared import AsJson, GameName, print_standings, rules_for
 from arena.errors import BadInput, Interrupted
 from arena.event import template

@@ -10,7 +10,7 @@ from rich.text import Text
 from arena.errors import CannotRun
 from arena.event.model import Entrant
 from arena.reports.board import draw
-from arena.runner.admission import complaint
+from arena.runner.roll_call import complaint
 from arena.text import last_lines, printable, printable_lines
 from referee.games import MoveError, Position, Rules
 from referee.games.interface import SEATS

@@ -9,10 +9,10 @@ from arena.event.model import Event
 from arena.formats import FORMATS
 from arena.job import Job
 from arena.record import Record, make_record, timestamp
-from arena.runner.admission import MAX_VOIDS
 from arena.runner.crew import Crew
 from arena.runner.dispatch import Dispatcher
 from arena.runner.orders import Order, Play, Release, Report
+from arena.runner.roll_call import MAX_VOIDS
 from arena.runner.signals import Requests
 from arena.stats.match import Match
 from arena.stats.tally import Tally

@@ -8,21 +8,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arena.checkouts import checked_out
-from arena.errors import CannotRun, Interrupted
+from arena.errors import BadInput, CannotRun, Interrupted
 from arena.event.model import Event
 from arena.formats import FORMATS
 from arena.openings import Book
 from arena.runner import machine
-from arena.runner.admission import Continuity, RollCall, call_roll, players_of, veterans_of
+from arena.runner.continuity import Continuity, veterans_of
 from arena.runner.coordinator import Coordinator, Display
 from arena.runner.crew import Crew
 from arena.runner.orders import Setup
+from arena.runner.roll_call import RollCall, call_roll
 from arena.runner.signals import stop_requests
 from arena.stats.match import Match
 from arena.stats.tally import Tally
 from arena.storage import store as stores
 from arena.storage.folder import locked, recording
 from arena.text import counted
+from referee.host import Player
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def run_event(event: Event, out: Path, display: Display, max_time: float | None 
         if event.match:
             match = Match(event.match, event.seed, store.results() if store else ())
         games, needed = (0, []) if match and match.over else _outstanding(event, store or ())
-        players, cores = players_of(event, out), _cores(event, games, display)
+        players, cores = _players(event, out), _cores(event, games, display)
         requests = exits.enter_context(stop_requests())
         crew = exits.enter_context(closing(Crew(requests.wake)))
         crew.hire(
@@ -94,6 +96,20 @@ def _without_broken(event: Event, roll: RollCall, display: Display) -> Event:
         raise CannotRun(f"{counted(len(roll.broken), 'bot')} cannot play:\n{complaints}")
     display.note(f"Playing without {counted(len(roll.broken), 'broken bot')}:\n{complaints}")
     return rest
+
+
+def _players(event: Event, out: Path) -> dict[str, Player]:
+    """The players, each sandbox blind to the results and to the other bots' settings."""
+    players = {}
+    for entrant in event.entrants:
+        player, program = entrant.player, entrant.player.program
+        if program.sandbox:
+            if Path(program.cwd).resolve().is_relative_to(out.resolve()):
+                raise BadInput(f"{entrant.name} is sandboxed, so its cwd cannot be within --out")
+            sandbox = replace(program.sandbox, hidden=(str(out.absolute()), str(event.path)))
+            player = replace(player, program=replace(program, sandbox=sandbox))
+        players[entrant.name] = player
+    return players
 
 
 def _outstanding(event: Event, played: Container[str]) -> tuple[int, list[str]]:

@@ -52,6 +52,7 @@ def test_deterministic_bots_are_inconclusive():
     assert "20 pairs repeated the games of an earlier pair" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_test_resumes_to_the_same_verdict_at_any_concurrency(tmp_path):
     match = ("match", "sample:greedy", "sample:random", *TEST, "--nodes", 2)
     whole = arena_json(*match, "--concurrency", 3)
@@ -152,6 +153,7 @@ def recipe(repo):
     )
 
 
+@pytest.mark.slow
 def test_a_strong_commit_against_a_weak_one_both_ways_round(repo):
     before = git(repo, "status", "--porcelain", "--ignored"), git(repo, "worktree", "list")
     hook = os.environ | {"GIT_DIR": str(repo / ".git"), "GIT_WORK_TREE": str(repo)}
@@ -172,6 +174,7 @@ def test_a_strong_commit_against_a_weak_one_both_ways_round(repo):
     assert (repo / "engine.sh").read_text() == "work in progress"
 
 
+@pytest.mark.slow
 def test_a_resumed_test_keeps_its_commits(repo):
     match = ("match", "git:better", "git:main", *recipe(repo), *TEST, "--out", repo.parent / "out")
     first = arena_json(*match, "--pairs", 2, cwd=repo, status=3)
@@ -181,6 +184,7 @@ def test_a_resumed_test_keeps_its_commits(repo):
     assert game["commits"] == [first["commits"][game[seat]] for seat in ("first", "second")]
 
 
+@pytest.mark.slow
 def test_a_failed_build_or_an_unknown_ref(repo):
     bot = {
         "name": "a",
@@ -209,6 +213,7 @@ def test_openings_that_mirror_each_other_count_once(game, options, distinct):
     assert f"found only {distinct} openings" in done.stderr
 
 
+@pytest.mark.slow
 def test_balanced_openings_leave_out_the_lopsided(tmp_path):
     # On 3x3, random play after these two moves has exactly known odds.
     def odds(position):

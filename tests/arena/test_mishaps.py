@@ -124,6 +124,7 @@ def test_a_game_is_void_when_the_arena_fails_it(tmp_path, transport, victim):
     assert [game["reason"] for game in logged(tmp_path / "out")] == ["rules", "rules"]
 
 
+@pytest.mark.slow
 def test_a_game_voided_three_times_ends_the_run(tmp_path):
     path, notes = hanging_event(tmp_path)
     with running("run", path, "--out", tmp_path / "out") as run:

@@ -54,6 +54,7 @@ def test_a_four_bot_league_over_grpc(tmp_path, game, options):
     arena("verify", tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_the_same_games_at_any_concurrency_and_on_any_transport(tmp_path):
     played = []
     for concurrency, transport in enumerate(TRANSPORTS, 1):
@@ -143,6 +144,7 @@ def test_a_bot_that_cannot_be_restarted_is_withdrawn(tmp_path):
     arena("verify", tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_max_instances(tmp_path):
     (tmp_path / "only").write_text(
         f'#!/bin/sh\nexec flock -n lock "{sys.executable}" "{ROGUE}" good\n'

@@ -161,6 +161,7 @@ def test_a_mixed_league(starters, tmp_path, game):
 def test_the_readmes_commands_work(starter, tmp_path):
     assert shlex.split(starter.check[1]) == starter.command
     assert starter.check[2:] == ([] if starter.transport == "grpc" else ["--transport", "json"])
+    assert "checks passed" in arena(*starter.check, cwd=starter.folder).stdout
     arena("run", "event.toml", cwd=starter.folder)
     games = logged(starter.folder / "event-results")
     assert_no_forfeit(games, 10)

@@ -1,0 +1,83 @@
+"""Starts every bot once before any game, so that a broken one never gives a result."""
+
+import os
+import shlex
+import shutil
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from arena.errors import CannotRun, Interrupted
+from arena.event.model import Entrant, Event
+from arena.record import Result
+from arena.runner.crew import Crew
+from arena.runner.orders import Greet
+from arena.runner.signals import Requests
+from arena.text import last_lines, printable
+from referee.host import MAX_RUNNING, Log
+
+MAX_VOIDS = 3
+
+
+@dataclass
+class RollCall:
+    versions: dict[str, str] = field(default_factory=dict)
+    broken: dict[str, str] = field(default_factory=dict)
+    logs: list[Log] = field(default_factory=list)
+    trace: str = ""
+
+    def excuse(self, results: Iterable[Result]) -> dict[str, str]:
+        """Takes out the broken bots that an earlier run withdrew, so that they stay withdrawn."""
+        absent = {game.loser for game in results if game.reason == "absent"} if self.broken else ()
+        return {
+            name: f"was withdrawn, and when the event resumed it {self.broken.pop(name)}"
+            for name in list(self.broken)
+            if name in absent
+        }
+
+    def complaints(self, event: Event) -> list[str]:
+        complaints = []
+        for entrant in event.entrants:
+            if (why := self.broken.get(entrant.name)) is not None:
+                output = b"".join(log.output for log in self.logs if log.bot == entrant.name)
+                complaints.append(complaint(entrant, why, output))
+        return complaints
+
+
+def complaint(entrant: Entrant, why: str, output: bytes) -> str:
+    program = entrant.player.program
+    lines = [
+        f"{printable(entrant.name)} {why}",
+        f"    command: {shlex.join(entrant.command)}",
+        f"    in {program.cwd}, over {program.transport}",
+    ]
+    if not shutil.which(word := program.command[0]) and os.path.isfile(Path(program.cwd, word)):
+        lines.append("    hint: make it executable" if "/" in word else f"    hint: write ./{word}")
+    if b'"hello"' in output and program.transport == "grpc":
+        lines.append('    hint: it speaks JSON, so give it transport = "json"')
+    return "\n".join(filter(None, [*lines, last_lines(output)]))
+
+
+def call_roll(crew: Crew, names: list[str], requests: Requests) -> RollCall:
+    """Starts each bot once, as far as `hello`."""
+    roll, waiting, deaths = RollCall(), list(names), Counter[str]()
+    while waiting or crew.busy:
+        for worker in crew.idle:
+            if waiting:
+                worker.give(Greet(waiting[:MAX_RUNNING]))
+                del waiting[:MAX_RUNNING]
+        reports = crew.reports(1)
+        if requests.finish:
+            raise Interrupted("Interrupted before any game.")
+        for order, report in reports:
+            roll.versions |= report.versions
+            roll.broken |= report.no_shows
+            roll.logs += report.logs
+            roll.trace += report.trace
+            if report.death and isinstance(order, Greet):
+                waiting += order.names
+                deaths.update(order.names)
+                if max(deaths.values()) >= MAX_VOIDS:
+                    raise CannotRun(f"the bots could not be started, because {report.death}")
+    return roll
