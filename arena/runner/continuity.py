@@ -4,6 +4,7 @@ from arena.errors import BadInput
 from arena.event import identity
 from arena.event.identity import Identity
 from arena.event.model import Event
+from arena.runner.roll_call import RollCall
 from arena.storage.store import Store
 
 
