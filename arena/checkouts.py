@@ -16,6 +16,7 @@ from arena.errors import CannotRun
 from arena.event.identity import Identity
 from arena.event.model import Entrant, Event, GitSource
 from arena.text import last_lines
+from referee.processes.task import run_task
 
 # A hook sets these, and they would turn our commands on the user's own repository.
 _REPOSITORY_VARIABLES = re.compile(
@@ -47,7 +48,7 @@ def check_out(entrant: Entrant, recorded: Identity, note: Note) -> Entrant:
         note(f"{entrant.name} is commit {commit[:12]}" + _uncommitted(source, commit))
     folder = _built(replace(source, commit=commit), entrant.name, note)
     program = entrant.player.program
-    cwd = os.path.normpath(folder / source.cwd)
+    cwd = os.path.normpath(folder / entrant.cwd)
     word, *arguments = program.command
     command = (os.path.normpath(os.path.join(cwd, word)) if "/" in word else word, *arguments)
     if sandbox := program.sandbox:
@@ -62,7 +63,7 @@ def _resolve(source: GitSource) -> str:
     if os.path.isdir(source.repo):
         # A checkout made by CI has its other branches only as the remote's.
         for ref in (source.ref, f"origin/{source.ref}"):
-            asked = _run(["git", "rev-parse", "-q", "--verify", f"{ref}^{{commit}}"], source.repo)
+            asked = _run(["rev-parse", "-q", "--verify", f"{ref}^{{commit}}"], source.repo)
             if asked.returncode == 0:
                 return asked.stdout.decode().split()[-1]
         _git(["rev-parse", "--git-dir"], source.repo, f"cannot read the repository {source.repo}")
@@ -82,9 +83,9 @@ def _resolve(source: GitSource) -> str:
 def _uncommitted(source: GitSource, commit: str) -> str:
     if (
         os.path.isdir(source.repo)
-        and _run(["git", "rev-parse", "HEAD"], source.repo).stdout.strip() == commit.encode()
+        and _run(["rev-parse", "HEAD"], source.repo).stdout.strip() == commit.encode()
     ):
-        status = _run(["git", "--no-optional-locks", "status", "--porcelain", "-uno"], source.repo)
+        status = _run(["--no-optional-locks", "status", "--porcelain", "-uno"], source.repo)
         if status.returncode == 0 and status.stdout:
             return ", without the changes that are not committed"
     return ""
@@ -109,11 +110,11 @@ def _built(source: GitSource, name: str, note: Note) -> Path:
                 source.build[2] if source.build[:2] == ("sh", "-c") else shlex.join(source.build)
             )
             note(f"Building {name}: {shown}")
-            build = _run(list(source.build), folder)
-            if build.returncode:
+            failure, output = run_task(source.build, str(folder), _environment())
+            if failure:
                 raise CannotRun(
-                    f"the build of {name} (commit {source.commit}) exited with status "
-                    f"{build.returncode}: {shown}\n    in {folder}\n{last_lines(build.stdout, 40)}"
+                    f"the build of {name} (commit {source.commit}) {failure}: {shown}\n"
+                    f"    in {folder}\n{last_lines(output, 40)}"
                 )
         done.touch()
     return folder
@@ -126,7 +127,7 @@ def _fetch(source: GitSource, folder: Path) -> None:
     if os.path.isdir(repo):
         repo = _git(["rev-parse", "--absolute-git-dir"], repo, problem).strip()
         # A submodule's relative address starts from where the repository itself came from.
-        remote = _run(["git", "config", "remote.origin.url"], source.repo)
+        remote = _run(["config", "remote.origin.url"], source.repo)
         origin = os.fsdecode(remote.stdout).strip() or source.repo
     _git(["init", "-q", *["--object-format=sha256"] * (len(source.commit) == 64)], folder, problem)
     _git(["fetch", "-q", "--depth=1", "--", repo, source.commit], folder, problem)
@@ -143,24 +144,25 @@ def _cache() -> Path:
 
 
 def _git(arguments: list[str], cwd: str | Path, problem: str) -> str:
-    done = _run(["git", *arguments], cwd)
+    done = _run(arguments, cwd)
     if done.returncode:
-        raise CannotRun(f"{problem}:\n{last_lines(done.stdout)}")
+        raise CannotRun(f"{problem}:\n{last_lines(done.stderr)}")
     return os.fsdecode(done.stdout)
 
 
-def _run(command: list[str], cwd: str | Path) -> "subprocess.CompletedProcess[bytes]":
-    env = {
-        name: text for name, text in os.environ.items() if not _REPOSITORY_VARIABLES.fullmatch(name)
-    }
+def _run(arguments: list[str], cwd: str | Path) -> "subprocess.CompletedProcess[bytes]":
     try:
         return subprocess.run(
-            command,
+            ["git", *arguments],
             cwd=cwd,
-            env=env | {"GIT_TERMINAL_PROMPT": "0"},
+            env=_environment(),
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            capture_output=True,
         )
     except OSError as error:
-        raise CannotRun(f"cannot run {command[0]}: {error.strerror}") from None
+        raise CannotRun(f"cannot run git: {error.strerror}") from None
+
+
+def _environment() -> dict[str, str]:
+    kept = {k: text for k, text in os.environ.items() if not _REPOSITORY_VARIABLES.fullmatch(k)}
+    return kept | {"GIT_TERMINAL_PROMPT": "0"}

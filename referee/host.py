@@ -1,14 +1,15 @@
 """Plays whole games, one at a time, between bots that it launches and keeps for their next game."""
 
 import asyncio
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from referee import table
 from referee.course import VOID, Course, Ending, PlayedMove, Terms, end_message, forfeit_of
 from referee.games.interface import Rules, as_text
-from referee.launch import LaunchedBot, Launcher, Program
+from referee.launch import LaunchedBot, Launcher, Program, RefereeError
 from referee.stream import Fault
 from referee.trace import Noted, TracedSeat
 from referee.v1.referee_pb2 import RefereeMessage, Start
@@ -63,7 +64,7 @@ class Fixture:
 
 
 class NoShow(Exception):
-    """Bots that did not get as far as `hello`, with the reason for each."""
+    """Bots that did not get as far as `hello`, or two of which neither got ready; and why."""
 
     def __init__(self, reasons: dict[str, str]) -> None:
         super().__init__(reasons)
@@ -77,6 +78,7 @@ class Host:
         self._last_game: dict[str, str] = {}
         self._logs: list[Log] = []
         self._trace: list[Traced] = []
+        self._retired: dict[str, str] = {}
 
     @property
     def running(self) -> list[str]:
@@ -92,6 +94,11 @@ class Host:
         logs, self._logs = self._logs, []
         return logs
 
+    def take_retired(self) -> dict[str, str]:
+        """The bots that went wrong between games, with what each did."""
+        retired, self._retired = self._retired, {}
+        return retired
+
     def take_trace(self) -> list[Traced]:
         for name, bot in self._running.items():
             self._keep_trace(name, bot)
@@ -101,19 +108,10 @@ class Host:
     async def greet(self, players: Sequence[Player], games: Collection[str]) -> list[LaunchedBot]:
         """Each player's process, past a `hello` that offers one of the games. Raises NoShow."""
         names = [player.name for player in players]
-        broken = {name: bot.seat.fault for name, bot in self._running.items() if bot.seat.fault}
-        for name, fault in broken.items():
-            note = f"[arena] between games, this bot {fault.words}; it will be started again\n"
-            self._logs.append(Log(name, self._last_game.get(name, ""), note.encode()))
-        await self.release(broken)
+        await self._retire([name for name, bot in self._running.items() if bot.seat.fault])
         idle = [name for name in self._running if name not in names]
         await self.release(idle[: max(0, len(idle) + len(names) - MAX_RUNNING)])
-        if new := [player for player in players if player.name not in self._running]:
-            problems = await asyncio.gather(*(self._launch(player, games) for player in new))
-            if reasons := {
-                player.name: why for player, why in zip(new, problems, strict=True) if why
-            }:
-                raise NoShow(reasons)
+        await self._launch_missing(players, games)
         for name in names:
             self._running[name] = self._running.pop(name)
         return [self._running[name] for name in names]
@@ -124,17 +122,14 @@ class Host:
         seats = [bot.seat for bot in bots]
         terms = [player.terms for player in players]
         course = Course(fixture.rules, fixture.opening, terms, [seat.stream for seat in seats])
-        if all(seat.fault for seat in seats):
-            ending = Ending("draw", "absent", "neither bot got ready for the game")
-        else:
-            try:
-                await table.play(course, seats)
-            except BaseException:
-                for seat in seats:
-                    seat.link.send(end_message(game_id, VOID))
-                raise
-            assert course.ending
-            ending = course.ending
+        try:
+            await table.play(course, seats)
+        except BaseException:
+            for seat in seats:
+                seat.link.send(end_message(game_id, VOID))
+            raise
+        ending = course.ending
+        assert ending
         cpu_ms = [bot.process.take_cpu_ms() for bot in bots]
         if ending.reason == "disconnect":
             loser = int(ending.result == "first")
@@ -152,20 +147,28 @@ class Host:
         return Played(ending, course.moves, course.lag, cpu_ms)
 
     async def _begin(self, fixture: Fixture, players: Sequence[Player]) -> list[LaunchedBot]:
-        """Both bots, each ready or at fault. Raises NoShow."""
+        """Both bots, of which at least one is ready and any other at fault. Raises NoShow."""
+        names = [player.name for player in players]
         bots = await self.greet(players, [fixture.game])
-        used = [player.name in self._last_game for player in players]
-        await asyncio.gather(
-            *(self.start(fixture, players[seat], seat, players[1 - seat].name) for seat in (0, 1))
-        )
-        # A process that dies between two games may do so just before or just after `start`.
-        # Chance must not decide a game, so it gets a new process in both cases: no move is lost.
+        used = [name in self._last_game for name in names]
+
+        async def start(seats: Iterable[int]) -> None:
+            await asyncio.gather(*(self.start(fixture, players[n], n, names[1 - n]) for n in seats))
+
+        await start((0, 1))
+        # What a process does wrong after `end` may show just before the next `start` or just
+        # after it. Chance must not decide a game, so both get a new process: no move is lost.
         faults = [bot.seat.fault for bot in bots]
-        if any(was and f and f.reason == "disconnect" for was, f in zip(used, faults, strict=True)):
-            for bot in bots:
-                if not bot.seat.fault:
-                    bot.seat.link.send(end_message(fixture.game_id, VOID))
-            return await self._begin(fixture, players)
+        again = [
+            n for n, fault in enumerate(faults) if used[n] and fault and fault.reason != "time"
+        ]
+        await self._retire([names[seat] for seat in again])
+        await self._launch_missing(players, [fixture.game])
+        await start(again)
+
+        bots = [self._running[name] for name in names]
+        if all(bot.seat.fault for bot in bots):  # neither has won, and a draw would be no evidence
+            raise NoShow({name: await self._dismiss(name) for name in names})
         return bots
 
     async def start(self, fixture: Fixture, player: Player, seat: int, opponent: str) -> None:
@@ -200,21 +203,36 @@ class Host:
         await self.release(self.running)
         await self._launcher.close()
 
-    async def _launch(self, player: Player, wanted: Collection[str]) -> str | None:
-        """Returns why the bot is of no use, if it is not."""
+    async def _launch_missing(self, players: Sequence[Player], games: Collection[str]) -> None:
+        new = [player for player in players if player.name not in self._running]
+        await asyncio.gather(*(self._launch(player, games) for player in new))
+        if failed := [player.name for player in new if self._running[player.name].seat.fault]:
+            reasons = await asyncio.gather(*map(self._dismiss, failed))
+            raise NoShow(dict(zip(failed, reasons, strict=True)))
+
+    async def _launch(self, player: Player, wanted: Collection[str]) -> None:
         bot = self._running[player.name] = await self._launcher.launch(player.program)
         await bot.seat.wait(player.program.startup_timeout)
+        bot.process.take_cpu_ms()  # starting up is no game's work
         games = list(bot.seat.stream.hello.games)
-        fault = bot.seat.fault
         if games and not any(game in games for game in wanted):
             words = f"does not play {' or '.join(wanted)}; it plays {str(games)[:200]}"
-            fault = Fault("absent", words)
-        if fault is None:
-            bot.process.take_cpu_ms()  # starting up is no game's work
-            return None
-        words = (await bot.explain(fault)).words
-        await self.release([player.name])
+            bot.seat.fail(Fault("absent", words))
+
+    async def _dismiss(self, name: str) -> str:
+        """Ends a bot that is at fault, and says what it did."""
+        bot = self._running[name]
+        assert bot.seat.fault
+        words = (await bot.explain(bot.seat.fault)).words
+        await self.release([name])
         return words
+
+    async def _retire(self, names: Sequence[str]) -> None:
+        """Ends bots that went wrong between games."""
+        for name in names:
+            with suppress(RefereeError):  # no game rests on why it went
+                self._retired[name] = await self._dismiss(name)
+        await self.release(names)
 
     def _keep_trace(self, name: str, bot: LaunchedBot) -> None:
         if isinstance(bot.seat, TracedSeat):

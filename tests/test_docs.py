@@ -86,7 +86,9 @@ def test_the_python_sessions():
     assert doctest.DocTestRunner().run(session) == (0, 5)
 
 
-@pytest.mark.parametrize("page", (ROOT / "docs/games").iterdir(), ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page", sorted((ROOT / "docs/games").iterdir()), ids=lambda page: page.stem
+)
 def test_diagrams_show_their_moves(page):
     for _, heading, text in blocks(page):
         setting, _, moves = heading.partition(": ")

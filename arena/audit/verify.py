@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -10,14 +11,14 @@ from typing import Any
 
 from arena.audit.game import Disagreement, Retrial
 from arena.audit.log_lines import NotAGame, parse_game
-from arena.errors import BadInput
+from arena.errors import ArenaError, BadInput
 from arena.job import pair_of
 from arena.record import Game, Result, result_of
 from arena.stats.standings import standings
 from arena.stats.tally import Tally
 from arena.storage import store as stores
 from arena.storage.folder import GAMES, STANDINGS
-from arena.text import read_lines, read_text
+from arena.text import counted, read_lines, read_text
 from referee.games import RulesError, load_rules
 
 MAX_PROBLEMS = 100
@@ -67,6 +68,13 @@ class Audit:
         for difference in islice(_differences(published, expected, ""), 5):
             self.problems.append(f"{STANDINGS}: {difference}")
 
+    def note_halves(self) -> None:
+        if halves := [pair for pair, seen in self._pairs.items() if seen]:
+            self.notes.append(
+                f"The other game is missing from {counted(len(halves), 'pair')}, such as "
+                f"{halves[0]}: the event is unfinished, or games were taken out."
+            )
+
     def _check_place(self, game: Game) -> None:
         if game["id"] in self._ids:
             raise Disagreement("it is counted twice")
@@ -91,6 +99,7 @@ def verify(path: Path) -> Audit:
         _verify_folder(audit, path)
     else:
         _verify_log(audit, path / GAMES if path.is_dir() else path)
+    audit.note_halves()
     return audit
 
 
@@ -104,7 +113,10 @@ def _verify_log(audit: Audit, path: Path) -> None:
             f"{path} holds no game of a move log" + "".join(f"; {p}" for p in audit.problems[:1])
         )
     if path.name == GAMES:
-        audit.check_standings(path.with_name(STANDINGS), may_lag=False)
+        unsettled = False
+        with suppress(ArenaError), stores.reading(path.parent) as store:
+            unsettled = store.fact("open")
+        audit.check_standings(path.with_name(STANDINGS), may_lag=unsettled)
 
 
 def _verify_folder(audit: Audit, folder: Path) -> None:
@@ -136,6 +148,8 @@ def _verify_folder(audit: Audit, folder: Path) -> None:
                     audit.problems.append(f"{name} is missing from {GAMES}")
             elif not _same_json(logged[1], record.line()):
                 audit.problems.append(f"{name}: line {logged[0]} of {GAMES} differs from the store")
+        if not unsettled and (held := store.fact("games")) not in (None, len(audit.results)):
+            audit.problems.append(f"the store had {counted(held, 'game')} when its run ended")
     if not has_log:
         audit.notes.append(f"There is no {GAMES} to check.")
     if unsettled:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 import traceback
 
@@ -60,6 +61,7 @@ def _options(
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up like Ctrl-C
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(
@@ -73,6 +75,8 @@ def main() -> None:
     except ArenaError as error:
         prefix = "" if isinstance(error, Interrupted) else "error: "
         _fail(prefix + "\n".join([str(error), *getattr(error, "__notes__", ())]), error.status)
+    except KeyboardInterrupt:
+        _fail("", Interrupted.status)
     except BrokenPipeError:
         _fail("", 141)  # as if by SIGPIPE
     except OSError as error:

@@ -43,7 +43,9 @@ def run(
     event, seconds = load_event(event_file), flags.seconds(max_time)
     event = replace(event, concurrency=concurrency or event.concurrency, trace=trace)
     out = out or event_file.with_name(f"{event_file.stem}-results")
-    resume = f"To resume: {shlex.join(['arena', 'run', str(event_file), '--out', str(out)])}"
+    given = {"--out": out, "--max-faults": max_faults, "--junit": junit, "--markdown": markdown}
+    words = [str(word) for pair in given.items() if pair[1] is not None for word in pair]
+    resume = f"To resume: {shlex.join(['arena', 'run', str(event_file), *words])}"
     if event.match:
         if max_faults is not None:
             event = replace(event, match=replace(event.match, max_faults=max_faults))

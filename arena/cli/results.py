@@ -94,7 +94,10 @@ def rate(
 
     if not (prior == 0 or 0.001 <= prior <= 1000):
         raise BadInput("--prior must be 0, or from 0.001 to 1,000")
-    fixed = {name: _rating(text) for name, text in assignments("--anchor", anchors).items()}
+    fixed = {
+        name: _rating(text)
+        for name, text in assignments("--anchor", anchors, free_names=True).items()
+    }
     collected = read_results(files)
     rated = sorted({name for cluster in collected.tally.clusters() for name in cluster[:2]})
     for name in fixed.keys() - rated:

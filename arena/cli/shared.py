@@ -36,13 +36,15 @@ def print_standings(title: str, document: dict[str, Any], as_json: bool) -> None
         console().print(full_report(title, document))
 
 
-def assignments(flag: str, words: list[str] | None) -> dict[str, str]:
+def assignments(flag: str, words: list[str] | None, *, free_names: bool = False) -> dict[str, str]:
+    """A second `=` belongs to the value, or with `free_names` to the name."""
+    found = {}
     for word in words or ():
-        if "=" not in word:
+        name, equals, value = word.rpartition("=") if free_names else word.partition("=")
+        if not equals:
             raise BadInput(f"{flag} takes NAME=VALUE, not {word!r}")
-    return {
-        name.strip(): value for name, _, value in (word.rpartition("=") for word in words or ())
-    }
+        found[name.strip()] = value
+    return found
 
 
 def rules_for(game: str, options: Mapping[str, object] | None = None) -> Rules:

@@ -73,7 +73,7 @@ def _git(bot: BotTable, folder: Path, mistakes: Mistakes) -> GitSource | None:
     repo = table.repo if is_url else resolve(folder, table.repo)
     if not is_url and not os.path.isdir(repo):
         mistakes.append(("git.repo", f"{repo} is not a folder"))
-    return GitSource(repo, table.ref, tuple(table.build), bot.cwd)
+    return GitSource(repo, table.ref, tuple(table.build))
 
 
 def _check_paths(bot: BotTable, folder: Path, mistakes: Mistakes) -> None:
@@ -120,6 +120,7 @@ def _entrant(bot: BotTable, folder: Path, mistakes: Mistakes) -> Entrant:
     return Entrant(
         player,
         tuple(bot.command),
+        os.path.normpath(bot.cwd),
         tuple(bot.files),
         bot.max_instances,
         bot.challenger,

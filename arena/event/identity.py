@@ -44,6 +44,7 @@ def bot_identity(entrant: Entrant, folder: Path) -> Identity:
     executable = shutil.which(program.command[0], path=program.env.get("PATH"))
     return {
         "command": list(entrant.command),
+        "cwd": entrant.cwd,
         "resolved_command": [executable or program.command[0], *program.command[1:]],
         "ref": entrant.git and entrant.git.ref,
         "commit": entrant.git and entrant.git.commit,

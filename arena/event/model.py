@@ -15,8 +15,6 @@ class GitSource:
     repo: str
     ref: str
     build: tuple[str, ...]
-    cwd: str
-    """Within the checkout."""
     commit: str | None = None
     """Known once it is checked out. Until then, the player's paths are not usable."""
 
@@ -26,6 +24,8 @@ class Entrant:
     player: Player
     command: tuple[str, ...]
     """As the event file writes it."""
+    cwd: str
+    """Likewise. For a git bot, it is within the checkout."""
     files: tuple[str, ...]
     max_instances: int | None
     challenger: bool

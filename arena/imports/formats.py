@@ -28,6 +28,7 @@ _FIELDS = {
 }
 _DELIMITERS = ",;\t|"
 _TAG = re.compile(r'\[\s*(\w+)\s+"(.*?)"\s*\](?=\s*(?:\[\s*\w+\s+"|[^"]*$))')
+_COMMENT = re.compile(r"\{[^}]*\}|(\{)[^}]*$|;.*|^%.*")  # the group keeps one that is left open
 _GUARDED = re.compile(r"'+[=+\-@]")
 
 
@@ -35,7 +36,7 @@ def read_csv(path: Path, lines: Lines) -> Iterator[Entry]:
     csv.field_size_limit(MAX_LINE)
     start = list(islice(lines, 20))
     try:
-        skip, delimiter, columns = _layout(path, [text for _, text in start])
+        skip, delimiter, width, columns = _layout(path, [text for _, text in start])
         at = 0
 
         def texts() -> Iterator[str]:
@@ -49,6 +50,11 @@ def read_csv(path: Path, lines: Lines) -> Iterator[Entry]:
                 continue  # an empty row, a table's rule, or the header of a joined file
             if row[0].startswith("#") and not result_named(fields.get("result", "")):
                 continue
+            if "".join(row[width:]).strip():
+                raise BadInput(
+                    f"{path}, line {at}: more cells than columns; "
+                    f"put quotes round a name or a result that holds {delimiter!r}"
+                )
             for seat in ("first", "second"):
                 if _GUARDED.match(fields.get(seat, "")):  # as our own export writes a formula
                     fields[seat] = fields[seat][1:]
@@ -69,16 +75,13 @@ def read_pgn(path: Path, lines: Lines) -> Iterator[Entry]:
                 tags, moves = {}, []
             began = began if tags else at
             tags[name.lower()] = re.sub(r"\\([\\\"])", r"\1", value) if "\\" in value else value
-        if not found and (opened := line.rfind("{")) != (closed := line.rfind("}")):
-            in_comment = opened > closed
-        if not found and "pair" in tags:
+        if found or not tags:
+            continue
+        if "pair" in tags:
             moves.append(line)
-        if (
-            not found
-            and not in_comment
-            and tags
-            and line.rstrip().endswith(("1-0", "0-1", "1/2", "*"))
-        ):
+        text = _COMMENT.sub(r"\1", "{" * in_comment + line)
+        in_comment = "{" in text
+        if not in_comment and text.rstrip().endswith(("1-0", "0-1", "1/2", "*")):
             yield began, _pgn_fields(tags, moves)
             tags, moves = {}, []
     if in_comment:
@@ -113,8 +116,8 @@ def _field(heading: str) -> str:
     return _FIELDS.get(re.sub(r"[\W_]", "", heading.lower()), "")
 
 
-def _layout(path: Path, start: list[str]) -> tuple[int, str, dict[str, int]]:
-    """How many lines precede the games, the delimiter, and each field's column."""
+def _layout(path: Path, start: list[str]) -> tuple[int, str, int, dict[str, int]]:
+    """How many lines precede the games, the delimiter, the width, and each field's column."""
     for skip, line in enumerate(start):
         for delimiter in _DELIMITERS:
             row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
@@ -122,9 +125,10 @@ def _layout(path: Path, start: list[str]) -> tuple[int, str, dict[str, int]]:
             if set(_NEEDED) <= set(names):
                 if twice := [name for name in _NEEDED if names.count(name) > 1]:
                     raise BadInput(f"{path} has more than one column for {twice[0]}")
-                return skip + 1, delimiter, {name: names.index(name) for name in names if name}
+                columns = {name: names.index(name) for name in names if name}
+                return skip + 1, delimiter, len(row), columns
             if skip == 0 and len(row) == 3 and result_named(row[2]):
-                return 0, delimiter, {name: index for index, name in enumerate(_NEEDED)}
+                return 0, delimiter, 3, {name: index for index, name in enumerate(_NEEDED)}
     raise BadInput(
         f"{path} is no PGN or JSONL, and its first 20 lines hold no CSV header with the columns "
         f"first, second and result. It starts: {start[0].strip()[:60]!r}"

@@ -60,7 +60,9 @@ class Collector:
         elif self._is_duplicate(fields):
             self._skipped["listed more than once"] += 1
         else:
-            pair, moves, reason = fields.get("pair"), fields.get("moves"), fields.get("reason")
+            pair, reason = fields.get("pair"), fields.get("reason")
+            # In others' files, `moves` may be a count or a stand-in, and no sign of a repeat.
+            moves = fields.get("moves") if fields.get("started_at") else None
             self.tally.add(
                 Result(
                     id="",
@@ -69,7 +71,9 @@ class Collector:
                     second=second,
                     result=result,
                     reason=reason if reason in FORFEITS else "rules",
-                    fingerprint=fingerprint(moves, result) if moves else None,
+                    fingerprint=fingerprint(moves, result)
+                    if moves and not moves.isdigit()
+                    else None,
                 )
             )
             if len(self.tally.names) > MAX_BOTS:

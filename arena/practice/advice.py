@@ -14,6 +14,7 @@ OPTIONS = (
     "Read start.options for each game, since events choose them. To check only yours, give "
     "--game and --option."
 )
+MOVE = "It resigned before the game's first move, so nothing can be checked. Answer with a move."
 STAY = "One process plays many games. After end, send nothing, and wait for the next start."
 LEAVE = "Exit when the stream closes: at the end of standard input, or when the gRPC call ends."
 HURRY = "Keep within turn.budget_ms, however small it is. An event allows only its margin on top."

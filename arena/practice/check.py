@@ -2,7 +2,6 @@
 
 import json
 import random
-import statistics
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -102,14 +101,16 @@ class Checker:
         if problem and ending and ending.reason != "resignation":
             self._collect()
             help_ = advice.for_forfeit(drill, ending.reason, problem, transport, self._exchange)
-        elif drill.time == "0.001" and own_moves:
-            typical = statistics.median(move.elapsed for move in own_moves) / 1000
-            if typical > 1 + _MARGIN_MS:
-                problem, help_ = (
-                    f"with a budget of 1 ms, it took {typical:.0f} ms a move",
-                    advice.HURRY,
-                )
+        elif terms.time.base and len(own_moves) >= 3:
+            # The lower quartile, since noise only ever adds time.
+            typical = sorted(move.elapsed for move in own_moves)[len(own_moves) // 4] / 1000
+            if typical > (budget := terms.time.base // 1000) + _MARGIN_MS:
+                problem = f"with a budget of {budget} ms, it took {typical:.0f} ms a move"
+                help_ = advice.HURRY
                 self._collect()
+        elif problem and not bout.course.moves and not self._games_played:
+            help_ = advice.MOVE
+            self._collect()
         if not help_:
             problem, help_ = await self._after_end(bout, fixture, drill)
         if not help_:

@@ -43,6 +43,7 @@ def pgn(store: Store, file: TextIO) -> None:
             "Result": score,
             "Variant": game["game"],
             "GameId": game["id"],
+            "StartedAt": game["started_at"],
             "Pair": game["pair"],
             "Termination": game["reason"],
         }

@@ -47,6 +47,9 @@ class Coordinator:
         self._commits = event.commits
         self._voids = Counter[str]()
         self._no_shows = Counter[str]()
+        self._tries: dict[str, dict[str, int]] = {}
+        """For each game that is out, its bots' no-shows when it went."""
+        self._warned: set[str] = set()
         self._withdrawn = withdrawn
         """Each with the reason."""
 
@@ -102,6 +105,7 @@ class Coordinator:
         for worker in self._crew.idle:
             while isinstance(choice := self._dispatcher.choose(worker, self._crew.workers), Job):
                 if not self._withdrawn.keys() & choice.names:
+                    self._tries[choice.id] = {name: self._no_shows[name] for name in choice.names}
                     worker.give(Play(choice, self._event.openings.get(choice.pair_number)))
                     break
                 walkovers.append(self._walkover(choice))
@@ -115,6 +119,12 @@ class Coordinator:
         if not isinstance(order, Play):
             return
         job, log = order.job, self._ledger.log
+        tries = self._tries.pop(job.id)
+        for name, words in report.retired.items():
+            log.warning("restarted", game=job.id, bot=name, detail=words)
+            if name not in self._warned:
+                self._warned.add(name)
+                self._display.note(f"Warning: between two games, {name} {words}; it was restarted.")
         if report.record:
             for name in job.names:
                 del self._no_shows[name]
@@ -132,11 +142,10 @@ class Coordinator:
             self._display.note(f"Game {job.id} is void and will be played again: {report.death}")
         for name, why in report.no_shows.items():
             log.warning("restart_failed", game=job.id, bot=name, detail=why)
-            self._no_shows[name] += 1
+            # Tries that ran side by side are one try, or one bad moment would use them all up.
+            self._no_shows[name] += self._no_shows[name] == tries[name]
             if self._no_shows[name] >= MAX_NO_SHOWS and name not in self._withdrawn:
-                words = (
-                    f"was withdrawn after {MAX_NO_SHOWS} failed restarts; the last time it {why}"
-                )
+                words = f"was withdrawn after {MAX_NO_SHOWS} failed starts; the last time it {why}"
                 if self._event.match:
                     raise CannotRun(f"{name} {words}")
                 self._withdrawn[name] = words

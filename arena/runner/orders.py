@@ -53,5 +53,7 @@ class Report:
     """From the `hello` of each bot that was greeted."""
     no_shows: dict[str, str] = field(default_factory=dict)
     """Why each of these bots could not be started."""
+    retired: dict[str, str] = field(default_factory=dict)
+    """What each of these bots did wrong between games."""
     death: str | None = None
     """Set by the coordinator when the worker died and sent nothing: its last words."""

@@ -24,6 +24,7 @@ from arena.stats.tally import Tally
 from arena.storage import store as stores
 from arena.storage.folder import locked, recording
 from arena.text import counted
+from referee.clock import STALL
 from referee.host import Player
 
 
@@ -53,6 +54,7 @@ def run_event(event: Event, out: Path, display: Display, max_time: float | None 
             match = Match(event.match, event.seed, store.results() if store else ())
         games, needed = (0, []) if match and match.over else _outstanding(event, store or ())
         players, cores = _players(event, out), _cores(event, games, display)
+        _warn(event, display)
         requests = exits.enter_context(stop_requests())
         crew = exits.enter_context(closing(Crew(requests.wake)))
         crew.hire(
@@ -132,9 +134,18 @@ def _cores(event: Event, games: int, display: Display) -> list[int] | list[None]
             f"Warning: {wanted} games at once on {counted(usable, 'usable core')}. "
             "Bots will wait for a core on their own clocks."
         )
+    return cores[:games]
+
+
+def _warn(event: Event, display: Display) -> None:
+    terms = [entrant.player.terms for entrant in event.entrants]
+    if any(each.time.base and each.margin_ms * 1000 < STALL for each in terms):
+        display.note(
+            f"Warning: the referee's own lateness is charged up to {STALL // 1000} ms, "
+            "so with a smaller margin_ms it could lose a bot a game."
+        )
     if isinstance(event.openings, Book) and len(event.openings.lines) < event.pairs:
         display.note(
             f"Warning: the book has {counted(len(event.openings.lines), 'opening')} "
             f"for {event.pairs} pairs, so they will repeat."
         )
-    return cores[:games]

@@ -21,7 +21,7 @@ from referee.host import Fixture, Host, NoShow, Traced
 from referee.launch import Launcher
 from referee.seat import now
 
-_RETRY_PAUSE = 0.5
+_RETRY_PAUSE = 1
 """Seconds after a failed restart, so that a passing problem does not use up every try."""
 _LAST_MOMENTS = 1.5
 _EPOCH = time.time_ns() // 1000 - now()
@@ -49,6 +49,7 @@ class _Worker:
             if isinstance(order, Play):
                 await asyncio.sleep(_RETRY_PAUSE)
         report.running, report.logs = host.running, host.take_logs()
+        report.retired = host.take_retired()
         if self._setup.trace:
             report.trace = "".join(map(_trace_line, host.take_trace()))
         if isinstance(order, Greet):

@@ -46,8 +46,8 @@ class Match:
 
     def add(self, result: Result) -> None:
         terms = self.terms
-        if result.reason in FORFEITS:
-            self.faults.update([result.loser] if result.loser else [terms.new, terms.base])
+        if result.reason in FORFEITS and result.loser:
+            self.faults[result.loser] += 1
         self._waiting[result.id] = result
         while not self._tested:
             jobs = pair_of(self._seed, terms.new, terms.base, sum(self.counts) + self.repeated + 1)

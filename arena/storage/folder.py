@@ -103,7 +103,7 @@ class Ledger:
         self._games.flush()
         os.fsync(self._games.fileno())
         self.write_standings()
-        self.store.set_facts({"open": False})
+        self.store.set_facts({"open": False, "games": self.tally.games})
 
     def _log_game(self, record: Record) -> None:
         result = record.result
@@ -150,6 +150,7 @@ def replacing(path: Path) -> Iterator[TextIO]:
             yield file
         return
     path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.new")
     try:
         with open(draft, "w", encoding="utf-8") as file:

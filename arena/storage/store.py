@@ -59,7 +59,9 @@ class Store:
         return query.fetchone() is not None
 
     def fact(self, key: str, default: Any = None) -> Any:
-        """`event` and `bots` hold identities; `open` says that derived files may lag."""
+        """`event` and `bots` hold identities. `open` says that derived files may lag, and
+        `games` how many there were when a run last ended.
+        """
         row = self._db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
         return self._parse(row[0]) if row else default
 

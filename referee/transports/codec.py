@@ -99,7 +99,7 @@ class JsonCodec(Generic[M]):
             raise Garbage(f"a line that is not a JSON object: {text[:60]!r}")
         message = self._incoming()
         for kind in message.DESCRIPTOR.fields_by_name:
-            if not isinstance(fields.get(kind, {}), dict):
+            if not isinstance(fields.get(kind), dict | None):
                 raise Garbage(f"a {kind} that is not a JSON object: {text[:60]!r}")
         try:
             return json_format.ParseDict(fields, message, ignore_unknown_fields=True)

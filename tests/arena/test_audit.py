@@ -13,7 +13,9 @@ from hypothesis import strategies as st
 from arena.audit.verify import Audit, verify
 from arena.event.load import load_event
 from arena.record import FORMAT_VERSION
-from arena.storage.store import VERSION
+from arena.stats.standings import standings
+from arena.stats.tally import Tally
+from arena.storage.store import VERSION, writing
 from tests.helpers import ROOT, arena, arena_json, logged, noted, play, rogue, running, sample
 
 STORED = ROOT / "tests/formats"
@@ -107,6 +109,26 @@ def test_the_log_must_match_the_store(out, change, words):
 def test_a_game_counted_twice(tmp_path):
     rewrite(tmp_path / "log.jsonl", [*logged(V1), logged(V1)[0]])
     assert "counted twice" in arena("verify", tmp_path / "log.jsonl", status=1).stdout
+
+
+def test_a_log_may_be_ahead_of_its_standings_only_while_its_store_is_open(out):
+    (out / "standings.json").write_text(
+        json.dumps(standings(Tally(["faulty", "greedy", "random"])))
+    )
+    assert verify(out / "games.jsonl").problems
+    with writing(out) as store:
+        store.set_facts({"open": True})
+    assert verify(out / "games.jsonl").problems == verify(out).problems == []
+
+
+def test_a_game_taken_out_of_the_store(out):
+    with closing(sqlite3.connect(out / "event.sqlite")) as connection, connection:
+        connection.execute("DELETE FROM results WHERE number = 12")
+    for name in ("games.jsonl", "standings.json"):
+        (out / name).unlink()
+    audit = verify(out)
+    assert audit.problems == ["the store had 12 games when its run ended"]
+    assert "The other game is missing from 1 pair" in audit.notes[-1]
 
 
 def test_a_changed_result_row(out):

@@ -11,7 +11,19 @@ from xml.etree import ElementTree
 import pytest
 
 from referee.games import load_rules
-from tests.helpers import arena, arena_json, logged, play, rogue, sample, write_event
+from tests.helpers import (
+    alive,
+    arena,
+    arena_json,
+    logged,
+    noted,
+    play,
+    rogue,
+    running,
+    sample,
+    until,
+    write_event,
+)
 
 QUICK = ("--option", "size=5", "--transport", "pipe", "--time", "none")
 TEST = (*QUICK, "--sprt", "0,50")
@@ -86,10 +98,11 @@ def test_max_time_drops_running_games():
     )
 
 
+@pytest.mark.slow
 def test_a_bot_that_cannot_be_restarted_is_no_verdict(tmp_path):
     match = ("match", "sample:random", command("one_life"), *TEST, "--junit", tmp_path / "j.xml")
     said = arena(*match, env=os.environ | {"NOTES": str(tmp_path)}, status=4).stderr
-    assert "3 failed restarts" in said
+    assert "3 failed starts" in said
     assert ElementTree.parse(tmp_path / "j.xml").getroot().get("errors") == "1"
 
 
@@ -199,6 +212,24 @@ def test_a_failed_build_or_an_unknown_ref(repo):
         "has no commit 'nope'"
         in arena("match", "git:nope", "git:main", "--run", "x", cwd=repo, status=4).stderr
     )
+
+
+@pytest.mark.slow
+def test_a_build_and_its_daemon_end_with_the_arena(repo):
+    build = f"sleep 600 & echo $! $$ > {repo}/pids.new; mv {repo}/pids.new {repo}/pids; wait"
+    with running(
+        "match", "git:main", "sample:random", "--build", build, "--run", "x", cwd=repo
+    ) as run:
+        until((repo / "pids").exists)
+        run.terminate()
+        assert run.wait() == 130
+    until(lambda: not any(map(alive, (repo / "pids").read_text().split())), seconds=10)
+
+
+def test_a_value_may_hold_an_equals_sign(tmp_path):
+    match = ("match", command("good"), "sample:random", *QUICK, "--pairs", 1)
+    arena(*match, "--new-param", "opts=depth=3", env=os.environ | {"NOTES": str(tmp_path)})
+    assert noted(tmp_path, "heard")[0]["start"]["params"] == {"opts": "depth=3"}
 
 
 @pytest.mark.parametrize(

@@ -154,6 +154,7 @@ def limited(kind, most):
     return lambda: resource.setrlimit(kind, (most, most))
 
 
+@pytest.mark.slow
 def test_more_games_than_cores_or_descriptors(tmp_path):
     path = write_event(tmp_path, [sample("a"), sample("b")], concurrency=machine.usable_cores() + 1)
     refused = arena("run", path, preexec_fn=limited(resource.RLIMIT_NOFILE, 30), status=4)
@@ -190,6 +191,7 @@ def test_a_full_disk_loses_nothing_and_the_event_resumes(tmp_path):
     assert arena_json("verify", out)["games"] == 80
 
 
+@pytest.mark.slow
 def test_a_damaged_or_newer_store_is_refused_and_left_alone(tmp_path):
     play(tmp_path, [sample("a"), sample("b")])
     store = tmp_path / "out/event.sqlite"

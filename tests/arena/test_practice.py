@@ -48,6 +48,8 @@ def test_a_sound_bot_passes_every_drill(transport):
         ("one_game", "first seat", "One process plays many games"),
         ("answers_end", "first seat", "Send ready once for each start"),
         ("no_reset", "second seat", "Reset everything at each start"),
+        ("resigns", "first seat", "Answer with a move"),
+        ("overspends", "first seat", "Keep within turn.budget_ms"),
         ("thinks_long", "nearly empty clock", "Keep within turn.budget_ms"),
         ("divides_by_budget", "no clock", "0 means that there is no clock"),
         ("strict", "later release", "Ignore a message"),
@@ -61,7 +63,8 @@ def test_a_sound_bot_passes_every_drill(transport):
     ],
 )
 def test_each_mistake_gets_its_advice(fault, check, advice):
-    document = arena_json("check", faulty(fault), "--transport", "json", "--timeout", 3, status=1)
+    brief = ["--timeout", 5] if fault in ("no_flush", "no_ready") else []
+    document = arena_json("check", faulty(fault), "--transport", "json", *brief, status=1)
     *passed, failed = document["checks"]
     assert all(each["passed"] for each in passed)
     assert check in failed["check"]

@@ -12,7 +12,7 @@ from tests.helpers import ROOT, arena, arena_json
 V1 = ROOT / "tests/formats/1/out"
 GAMES = {("Ann B", "Zo\xeb", "first"): 1, ("Zo\xeb", "Ann B", "draw"): 1}
 PGN = '[Event "x"]\n[White "Ann B"]\n[Black "Zo\xeb"]\n[Result "1-0"]\n\n'
-PGN += '1. e4 {a\n[Result "0-1"]\n} 1-0\n\n'
+PGN += '1. e4 {a\n[Result "0-1"]\n} ; {\n1-0\n\n'
 FILES = [
     "first,second,result\nAnn B,Zo\xeb,first\nZo\xeb,Ann B,draw\n",
     "Spring league\n\nResult; White; Black;\n1:0; Ann\xa0B; Zo\xeb;\n;;;\n0,5; Zo\xeb; Ann B;\n",
@@ -47,6 +47,7 @@ def test_files_as_people_save_them(tmp_path, text, encoding):
         ("first,second,result\na,b,\n", "line 2: '' is not a result"),
         ("first,second,result\n,b,1-0\n", "line 2: the first player is missing"),
         ('first,second,result\n"a,b,1-0\nc,d,0-1\n', "not a readable table"),
+        ("first,second,result\na,b,0,5\n", "line 2: more cells than columns"),
         ("a,b,winner\nx,y,x\n", "no CSV header"),
         ('{"first": "a", "second": "b", "result": "first"}\n{"first": "a', "line 2: not one JSON"),
         ('[White "a"]\n[Result "1-0"]\n', "line 1: the second player is missing"),
@@ -70,6 +71,11 @@ def test_what_is_left_out_is_said(tmp_path):
         12,
         ["Left out 12 games listed more than once."],
     )
+
+
+def test_a_count_of_moves_is_no_sign_of_a_repeat(tmp_path):
+    rows = "".join(f"{n},a,b,1-0,40\n{n},b,a,0-1,40\n" for n in range(5))
+    assert read(tmp_path, f"pair,first,second,result,moves\n{rows}").tally.repeated == 0
 
 
 @given(

@@ -133,6 +133,7 @@ def test_broken_bots_are_all_found_before_any_game(tmp_path):
     assert len(logged(tmp_path / "out")) == 2
 
 
+@pytest.mark.slow
 def test_a_bot_that_cannot_be_restarted_is_withdrawn(tmp_path):
     bots = [rogue("cat", "one_life", notes=tmp_path / "n"), sample("a"), sample("b")]
     games = play(tmp_path, bots, pairs=3, concurrency=1)
@@ -142,6 +143,26 @@ def test_a_bot_that_cannot_be_restarted_is_withdrawn(tmp_path):
     resumed = play(tmp_path, bots, pairs=4)[len(games) :]
     assert Counter(game["reason"] for game in resumed) == {"absent": 4, "rules": 2}
     arena("verify", tmp_path / "out")
+
+
+@pytest.mark.slow
+def test_starts_that_fail_together_are_one_try(tmp_path):
+    # Its second to fourth processes wait for one another, and fail at the same moment.
+    (tmp_path / "flaky").write_text(
+        "#!/bin/sh\n"
+        "for n in 1 2 3 4 5; do mkdir try$n 2>/dev/null && break; done\n"
+        "case $n in 2|3|4) until [ -d try4 ]; do sleep 0.01; done; exit 1;; esac\n"
+        f'exec "{sys.executable}" "{ROGUE}" good\n'
+    )
+    (tmp_path / "flaky").chmod(0o755)
+    games = play(
+        tmp_path,
+        [{"name": "f", "command": "./flaky"}, rogue("b", "slow", 0.3)],
+        pairs=3,
+        concurrency=4,
+    )
+    assert (tmp_path / "out/logs/arena.jsonl").read_text().count("restart_failed") == 3
+    assert [game["reason"] for game in games] == ["rules"] * 6
 
 
 @pytest.mark.slow
@@ -181,6 +202,7 @@ def test_resuming(tmp_path):
         "env differs in K",
     ):
         assert words in said
+    assert 'cwd was "." and is now "out"' in run(2, mine={"cwd": "out"})
     assert "no longer in the event file" in run(2, mine={"name": "other"})
     for name in ("weights", "engine"):
         (home / name).write_text("2")
@@ -196,6 +218,7 @@ def test_resuming(tmp_path):
     assert len({game["id"] for game in logged(home / "out")}) == 12
 
 
+@pytest.mark.slow
 def test_a_bot_that_announces_another_version_is_refused(tmp_path):
     bots = [rogue("a", "good"), sample("b")]
     arena("run", write_event(tmp_path, bots), env=os.environ | {"V": "1"})
@@ -203,6 +226,7 @@ def test_a_bot_that_announces_another_version_is_refused(tmp_path):
     assert "its version was '1' and is now '2'" in said.stderr
 
 
+@pytest.mark.slow
 def test_a_proxy_a_c_locale_and_an_awkward_path(tmp_path):
     folder = tmp_path / "d\xe9j\xe0 vu? 100%" / ("long" * 50) / ("path" * 25)
     folder.mkdir(parents=True)

@@ -83,6 +83,7 @@ def test_in_a_sandbox_it_reaches_only_its_own(tmp_path, monkeypatch, transport):
 @pytest.mark.parametrize(
     ("mode", "words"), [("crash", "exited with status 3"), ("hog", "over its limit of 150 MiB")]
 )
+@pytest.mark.slow
 def test_a_forfeit_explains_itself_through_the_sandbox(tmp_path, mode, words):
     bad = rogue("bad", mode, memory_mb=150)
     bad["sandbox_read"] = bad["command"][1:2]
@@ -101,6 +102,7 @@ def test_a_sandbox_that_cannot_be_had_stops_the_run(tmp_path):
 
 
 @needs_bubblewrap
+@pytest.mark.slow
 def test_a_read_only_folder_is_refused_and_stays_readable(tmp_path):
     play(tmp_path, [sample("a"), sample("b")])
     out = str(tmp_path / "out")

@@ -28,6 +28,8 @@ def choose(turn):
         raise IndexError("off the board")
     if FAULT == "divides_by_budget":
         time.sleep(0.001 / turn["budget_ms"])
+    if FAULT == "overspends":
+        time.sleep(2 * turn["budget_ms"] / 1000)
     if FAULT == "thinks_long":
         time.sleep(0.06)
     if FAULT in ("no_reset", "skips_swap", "last_move_only"):
@@ -58,7 +60,10 @@ for line in sys.stdin:
     elif turn := message.get("turn"):
         count += 1
         turn_id = {"no_id": 0, "counts_ids": count}.get(FAULT, turn["id"])
-        send(move={"id": turn_id, "text": choose(turn)})
+        if FAULT == "resigns":
+            send(resign={"id": turn_id})
+        else:
+            send(move={"id": turn_id, "text": choose(turn)})
     elif "end" in message:
         if FAULT == "one_game":
             break

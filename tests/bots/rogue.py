@@ -175,6 +175,9 @@ for message in messages():
         on_turn(message.turn)
     elif MODE == "one_game":
         os._exit(0)
+    elif MODE == "farewell":
+        time.sleep(0.05)
+        send_bytes(b"\x0f good game")
 if MODE == "family":
     time.sleep(600)
 os._exit(0)

@@ -60,7 +60,9 @@ def test_json_has_the_proto_names_and_default_values():
 
 
 def test_json_from_windows_and_deep_json():
-    (hello,) = JsonCodec(BotMessage).feed(b'\xef\xbb\xbf{"hello": {"name": "x", "new": 1}}\r\n')
+    (hello,) = JsonCodec(BotMessage).feed(
+        b'\xef\xbb\xbf{"hello": {"name": "x", "new": 1}, "move": null}\r\n'
+    )
     assert hello.hello.name == "x"
     with pytest.raises(Garbage):
         list(JsonCodec(BotMessage).feed(b"[" * 100_000 + b"\n"))

@@ -122,19 +122,33 @@ def test_ready_has_a_deadline(transport):
 
 @every_transport
 def test_a_late_answer_never_reaches_the_next_game(transport, tmp_path):
-    late = player("late", "slow 0.2", transport, "0.05/move", tmp_path)
+    late = player("late", "slow 0.45", transport, "0.01/move", tmp_path)
     played, _, _ = games([late, GOOD], [late, GOOD])
     assert [(each.ending.reason, each.moves) for each in played] == [("time", [])] * 2
     assert len(noted(tmp_path, "starts")) == 2
 
 
 @every_transport
-@pytest.mark.parametrize(("mode", "starts"), [("good", 1), ("stale", 1), ("one_game", 3)])
+@pytest.mark.parametrize(
+    ("mode", "starts"), [("good", 1), ("stale", 1), ("one_game", 3), ("farewell", 3)]
+)
 def test_odd_but_lawful_bots_play_on(transport, mode, starts, tmp_path):
     odd = player("odd", mode, transport, notes=tmp_path)
     played, _, _ = games([odd, GOOD], [GOOD, odd], [odd, GOOD])
     assert [each.ending.reason for each in played] == ["rules"] * 3
     assert len(noted(tmp_path, "starts")) == starts
+
+
+def test_a_used_and_a_new_process_that_both_exit_after_end():
+    one, two, three = (player(name, "one_game") for name in "abc")
+    played, _, _ = games([one, two], [one, three], [two, three])
+    assert [each.ending.reason for each in played] == ["rules"] * 3
+
+
+def test_a_game_for_which_neither_gets_ready_has_no_result():
+    with pytest.raises(NoShow) as caught:
+        games([player("a", "crash_on_start"), player("b", "crash_on_start")])
+    assert caught.value.reasons == dict.fromkeys("ab", "exited with status 3")
 
 
 @every_transport
