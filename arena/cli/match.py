@@ -70,7 +70,10 @@ def match(
     markdown: Markdown = None,
     as_json: AsJson = False,
 ) -> None:
-    """Is NEW stronger than BASE? Exits 0 pass, 1 fail, 3 inconclusive, 4 could not run."""
+    """Find out whether NEW is stronger than BASE.
+
+    Exits 0 for a pass, 1 for a fail, 3 if inconclusive, and 4 if it could not run.
+    """
     from arena.event.schema import SPRT_PAIRS
     from arena.stats.match import MatchTerms
 
@@ -140,7 +143,7 @@ def sprt(
     draws: Annotated[float, typer.Option(help="The draw rate to assume without counts.")] = 0,
     as_json: AsJson = False,
 ) -> None:
-    """The verdict from counts of pairs, and how many games such a test needs."""
+    """A test's verdict from counts of pairs, and the games it needs."""
     from arena.reports import verdict
     from arena.stats.match import forecast, from_counts
 
