@@ -72,8 +72,9 @@ class Dashboard(Lines):
             BarColumn(),
             MofNCompleteColumn(),
             TimeElapsedColumn(),
-            "left",
+            "so far,",
             TimeRemainingColumn(),
+            "to go",
         )
         self._bar = Progress(*columns, console=self.live.console)
         self._next_draw = 0.0

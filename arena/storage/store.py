@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -138,7 +139,8 @@ def reading(folder: Path) -> Iterator[Store]:
         raise BadInput(f"{folder} holds no {NAME}; give the folder that `arena run` wrote")
     # A reader of a write-ahead log makes files beside the store, and needs write access to take
     # them away again. If it cannot make them and no run has, then nobody is writing.
-    mode = "rw" if os.access(folder, os.W_OK) and os.access(path, os.W_OK) else "ro"
+    writable = os.access(folder, os.W_OK) and os.access(path, os.W_OK)
+    mode = "rw" if writable and shutil.disk_usage(folder).free >= 1 << 16 else "ro"
     if mode == "ro" and not os.path.exists(f"{path}-wal"):
         mode += "&immutable=1"
     with _connect(path, f"{path.absolute().as_uri()}?mode={mode}") as connection:

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from tests.helpers import ARENA, TRANSPORTS, arena, loser, play, rogue, sample, write_event
+from tests.helpers import ARENA, ROOT, TRANSPORTS, arena, loser, play, rogue, sample, write_event
 
 needs_bubblewrap = pytest.mark.skipif(
     not shutil.which("bwrap") and not os.environ.get("CI"), reason="bubblewrap is not installed"
@@ -112,3 +112,14 @@ def test_a_read_only_folder_is_refused_and_stays_readable(tmp_path):
     )
     assert (run.returncode, b"read-only" in run.stderr) == (4, True)
     assert b"2 games: everything agrees" in subprocess.check_output([*mounted, "verify", out])
+
+
+@needs_bubblewrap
+def test_results_stay_readable_on_a_full_disk(tmp_path):
+    script = 'cp -r "$0" out && { cat /dev/zero > filler; exec "$@" verify out; }'
+    small_disk = ["--size", "1000000", "--tmpfs", tmp_path, "--chdir", tmp_path]
+    stored = ROOT / "tests/formats/1/out"
+    shown = subprocess.check_output(
+        ["bwrap", "--dev-bind", "/", "/", *small_disk, "sh", "-c", script, stored, *ARENA]
+    )
+    assert b"12 games: everything agrees" in shown
