@@ -5,8 +5,9 @@ import sys
 from referee.client import run
 from sample_bots.greedy import Greedy
 from sample_bots.random_bot import Random
+from sample_bots.search import Search
 
-_BOTS = {"random": Random, "greedy": Greedy}
+_BOTS = {"random": Random, "greedy": Greedy, "search": Search}
 
 if len(sys.argv) != 2 or sys.argv[1] not in _BOTS:
     sys.exit(f"usage: python -m sample_bots {'|'.join(_BOTS)}")

@@ -9,6 +9,7 @@ from referee.games import Position
 from referee.games.connection import ConnectionPosition
 from referee.games.quitapon import QuitaponPosition
 from sample_bots import lines, paths
+from sample_bots.timing import fair_share_ms
 
 WIN = 10_000.0
 MAX_TRIES = 64
@@ -25,7 +26,7 @@ class Greedy(Bot):
         self.rng = random.Random(2 * start.seed + start.seat)
 
     def move(self, turn: Turn) -> Move:
-        deadline = time.monotonic() + _seconds_for(turn)
+        deadline = time.monotonic() + fair_share_ms(turn) / 2 / 1000
         position = turn.position
         best, best_score, tried = "", -math.inf, 0
         for move in promising(position, self.rng)[: turn.nodes or MAX_TRIES]:
@@ -56,10 +57,3 @@ def evaluate(position: Position, seat: int) -> float:
         return paths.evaluate(position, seat)
     assert isinstance(position, QuitaponPosition)
     return lines.evaluate(position, seat)
-
-
-def _seconds_for(turn: Turn) -> float:
-    if not turn.budget_ms:
-        return math.inf
-    share = turn.clock_ms / (turn.moves_to_go or 40) + turn.increment_ms + turn.delay_ms
-    return min(share, turn.budget_ms) / 2 / 1000

@@ -8,7 +8,7 @@ orthogonal steps alone, and with those diagonal steps as well.
 import random
 
 from referee.games.connection import ConnectionPosition
-from referee.games.grid import indexes
+from referee.games.grid import Grid, indexes
 
 
 def evaluate(position: ConnectionPosition, seat: int) -> float:
@@ -20,7 +20,7 @@ def promising(position: ConnectionPosition, rng: random.Random) -> list[str]:
     heat = dict.fromkeys(grid.index, 0.0)
     for seat in (0, 1):
         for diagonals in (False, True):
-            for index in indexes(_on_shortest_paths(position, seat, diagonals)):
+            for index in indexes(on_shortest_paths(position, seat, diagonals)):
                 heat[grid.names[index]] += 1
     stones = position.stones[0] | position.stones[1]
     for index in indexes(grid.around(stones) ^ stones):
@@ -31,34 +31,39 @@ def promising(position: ConnectionPosition, rng: random.Random) -> list[str]:
             return 100
         if move in heat:
             return heat[move] + rng.random()
-        # A tile: its two steps lead to the mover's stones.
-        corner = grid.index[move[:-2]] + steps[move[-2]]
-        end = corner + steps[move[-1]]
+        _, corner, end = tile_cells(grid, move)
         return heat[grid.names[corner]] + heat[grid.names[end]] + rng.random()
 
-    steps = {"n": -grid.stride, "s": grid.stride, "w": -1, "e": 1}
     return sorted(position.legal_moves(), key=appeal, reverse=True)
+
+
+def tile_cells(grid: Grid, move: str) -> tuple[int, int, int]:
+    """The cell of a tile's stone for the opponent, then those of its two for the mover."""
+    steps = {"n": -grid.stride, "s": grid.stride, "w": -1, "e": 1}
+    start = grid.index[move[:-2]]
+    corner = start + steps[move[-2]]
+    return start, corner, corner + steps[move[-1]]
 
 
 def _need(position: ConnectionPosition, seat: int) -> float:
     near, far = position.grid.edges[seat]
     return sum(
-        len(_rings(position, seat, near, far, diagonals)) or 2 * position.grid.size
+        len(rings(position, seat, near, far, diagonals)) or 2 * position.grid.size
         for diagonals in (False, True)
     )
 
 
-def _on_shortest_paths(position: ConnectionPosition, seat: int, diagonals: bool) -> int:
+def on_shortest_paths(position: ConnectionPosition, seat: int, diagonals: bool) -> int:
     near, far = position.grid.edges[seat]
-    outward = _rings(position, seat, near, far, diagonals)[1:]
-    inward = _rings(position, seat, far, near, diagonals)[1:]
+    outward = rings(position, seat, near, far, diagonals)[1:]
+    inward = rings(position, seat, far, near, diagonals)[1:]
     cells = 0
     for from_near, from_far in zip(outward, reversed(inward), strict=True):
         cells |= from_near & from_far
     return cells & ~position.stones[seat]
 
 
-def _rings(
+def rings(
     position: ConnectionPosition, seat: int, start: int, goal: int, diagonals: bool
 ) -> list[int]:
     """The cells within 0, 1, 2... new stones of one edge, up to the other; none if cut off."""
@@ -76,14 +81,14 @@ def _rings(
             near |= (cells >> 1 & rising) << stride | (cells >> stride & rising) << 1
         return near
 
-    rings: list[int] = []
+    found: list[int] = []
     reached = start & own
     while True:
         while joined := (beyond := step(reached)) & own & ~reached:
             reached |= joined
-        rings.append(reached)
+        found.append(reached)
         if reached & goal:
-            return rings
+            return found
         reached = (beyond | start) & free
-        if reached == rings[-1]:
+        if reached == found[-1]:
             return []

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from referee.clock import MAX_SECONDS, TimeControl
 from referee.games.interface import as_text, suggest
 
-SAMPLES = ("sample:random", "sample:greedy")
+SAMPLES = ("sample:random", "sample:greedy", "sample:search")
 MAX_BOTS = 1000
 SPRT_PAIRS = 20_000
 _INT32 = 2**31 - 1
