@@ -2,8 +2,7 @@
 
 A side's corridor is the empty cells on its shortest paths, in layers: a path needs one stone in
 each layer. Like resistors in series, the layers add up, and a narrow one costs more, since it is
-easier to block. Diagonal steps count unless the opponent holds the crossing diagonal, because a
-fill completes them.
+easier to block.
 """
 
 import random
@@ -12,7 +11,8 @@ from collections.abc import Hashable
 
 from referee.games.connection import ConnectionPosition
 from referee.games.grid import Grid, indexes
-from sample_bots import paths
+from sample_bots import ladders, paths
+from sample_bots.steps import stepper
 
 Layers = list[tuple[int, int]]
 """For each stone still needed: the cells on shortest paths, and those at most one stone longer."""
@@ -22,13 +22,15 @@ _STONE = 0.3
 _DETOUR = 0.3
 """The worth of a cell on a longer path, where one on a shortest path has 1."""
 _JOINED = 100.0
+"""The worth of a path that nothing can cut, though its diagonal steps may be unfilled."""
 _BOTH = 2.0
-_W0 = 4
-_W1 = 1
-_URGE = 1.0
+"""The weight of a cell's being in both corridors."""
 
 
 class Corridors:
+    ladder_cost = 0.6
+    """Of each stone that a side needs even with its ladders."""
+
     def __init__(self, grid: Grid, rng: random.Random) -> None:
         self.grid = grid
         self._noise = [rng.random() / 100 for _ in grid.names]
@@ -43,7 +45,7 @@ class Corridors:
         return position.stones, position.to_move
 
     def width(self, depth: int) -> int:
-        return _W0 + int(_W1 * depth)
+        return 4 + depth
 
     def score(self, position: ConnectionPosition) -> float:
         seat, corridors = position.to_move, self._corridors(position)
@@ -91,10 +93,13 @@ class Corridors:
             near, far = self.grid.edges[seat]
             solid = paths.rings(position, seat, near, far, diagonals=False)
             return (len(solid) or self.grid.size) - _JOINED
-        return float(sum(_STONE + 1 / _breadth(*layer) for layer in layers) ** _URGE)
+        cost = sum(_STONE + 1 / _breadth(*layer) for layer in layers)
+        if self.ladder_cost:
+            cost += self.ladder_cost * ladders.gap(position, seat)
+        return cost
 
     def _corridors(self, position: ConnectionPosition) -> list[Layers | None]:
-        """Each seat's layers: none if it is as good as joined, and None if it is cut off."""
+        """Each seat's layers: an empty list if it is as good as joined, None if it is cut off."""
         rings, lengths = self._flood(position)
         empty = self.grid.cells ^ (position.stones[0] | position.stones[1])
         corridors: list[Layers | None] = []
@@ -113,21 +118,15 @@ class Corridors:
 
     def _flood(self, position: ConnectionPosition) -> tuple[list[int], list[int | None]]:
         """The cells within 0, 1, 2... new stones of each edge, and the stones each seat needs."""
-        stride, starts = self.grid.stride, self._starts
-        down, up = stride + 1, stride - 1
         own, other = self._lanes(*position.stones), self._lanes(*position.stones[::-1])
         free = self._cells ^ other
-        # The upper cell of each diagonal step that the opponent has not crossed.
-        falling = self._cells & ~(other >> 1 & other >> stride)
-        rising = self._cells & ~(other << 1 & other >> stride)
+        step = stepper(self._cells, other, self.grid.stride)
         goals = [far << seat * self._lane for seat, (_, far) in enumerate(self.grid.edges)]
         lengths: list[int | None] = [None, None]
         rings: list[int] = []
-        reached = starts & own
+        reached = self._starts & own
         while True:
-            beyond = reached | reached << 1 | reached >> 1 | reached << stride | reached >> stride
-            beyond |= (reached & falling) << down | reached >> down & falling
-            beyond |= (reached & rising) << up | reached >> up & rising
+            beyond = step(reached)
             if (joined := beyond & own | reached) != reached:
                 reached = joined
                 continue
@@ -137,7 +136,7 @@ class Corridors:
             for seat in (0, 1):
                 if lengths[seat] is None and reached & goals[seat]:
                     lengths[seat] = len(rings) - 1
-            reached = (beyond | starts) & free
+            reached = (beyond | self._starts) & free
             if reached == rings[-1]:
                 return [*rings, reached], lengths
 

@@ -12,18 +12,18 @@ from sample_bots import paths
 from sample_bots.corridors import Corridors
 
 _HOT_CELLS = 8
-_GIFT = 1.0
-_W0 = 6
-_W1 = 2
+"""Only tiles on this many of the best cells are tried."""
 
 
 class Tiles(Corridors):
+    ladder_cost = 0  # with tiles, counting ladders measured no stronger
+
     def __init__(self, grid: Grid, rng: random.Random) -> None:
         super().__init__(grid, rng)
         self._covering = _covering(grid)
 
     def width(self, depth: int) -> int:
-        return _W0 + int(_W1 * depth)
+        return 6 + 2 * depth
 
     def moves(self, position: ConnectionPosition) -> list[str]:
         heats = self.heat(position)
@@ -31,7 +31,7 @@ class Tiles(Corridors):
         legal = position.legal_moves()
         allowed = set(legal)
         appeal = {
-            move: hot.get(corner, 0) + hot.get(end, 0) - _GIFT * theirs.get(start, 0)
+            move: hot.get(corner, 0) + hot.get(end, 0) - theirs.get(start, 0)
             for cell in nlargest(_HOT_CELLS, hot, key=lambda cell: hot[cell])
             for move, start, corner, end in self._covering[cell]
             if move in allowed
