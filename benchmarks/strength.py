@@ -1,6 +1,6 @@
 """How strong the sample bots are, and how the games go when the strongest plays itself.
 
-Each row is a real event with the game's default options, one game at a time.
+Each row is a real event, played one game at a time, with the default options unless it names one.
 """
 
 import argparse
@@ -125,6 +125,9 @@ def main() -> None:
             for game in GAMES:
                 games = play(out / f"{game}-{name}", game, pairs, bots)
                 show(game, f"{name} against {opponent}", *match_row(games, name))
+        keys = f'{pairs}\noptions = {{ removal = "every_turn" }}'
+        games = play(out / "every-turn", "quitapon", keys, {"search": SEARCH, "greedy": GREEDY})
+        show("quitapon, `every_turn`", "search against greedy", *match_row(games, "search"))
 
         heading("game", "option", "games", "first/draw/second", "first's score", "draws", "moves")
         # No opening moves: random ones would hide what the first move is worth.

@@ -2,12 +2,12 @@
 
 import sys
 
-from referee.client import run
+from referee.client import Bot, run
 from sample_bots.greedy import Greedy
 from sample_bots.random_bot import Random
 from sample_bots.search import Search
 
-_BOTS = {"random": Random, "greedy": Greedy, "search": Search}
+_BOTS: dict[str, type[Bot]] = {"random": Random, "greedy": Greedy, "search": Search}
 
 if len(sys.argv) != 2 or sys.argv[1] not in _BOTS:
     sys.exit(f"usage: python -m sample_bots {'|'.join(_BOTS)}")

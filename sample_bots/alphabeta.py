@@ -60,7 +60,7 @@ class _Entry:
     high: float = math.inf
 
 
-class _SpentError(Exception):
+class _Spent(Exception):
     """The time or the nodes are used up."""
 
 
@@ -78,7 +78,7 @@ class AlphaBeta(Generic[P]):
     def choose(self, position: P) -> Choice:
         moves = self._guide.moves(position)
         best, best_score, best_depth = moves[0], 0.0, 0
-        with suppress(_SpentError):
+        with suppress(_Spent):
             for depth in range(1, MAX_DEPTH + 1):
                 # The first pass is cheap, so it is wide, and corrects the guide's order.
                 width = self._guide.width(depth) * (6 if depth == 1 else 2)
@@ -102,7 +102,7 @@ class AlphaBeta(Generic[P]):
     def _try(self, position: P, move: str, depth: int, alpha: float, beta: float) -> float:
         """The score of a move, for the seat that makes it."""
         if self._nodes >= self._max_nodes or time.monotonic() > self._deadline:
-            raise _SpentError
+            raise _Spent
         self._nodes += 1
         after = position.copy()
         after.play(move)

@@ -53,7 +53,8 @@ class Search(Bot):
 
 def _guide(start: Start, rng: random.Random) -> Guide[Any]:
     if start.game == "quitapon":
-        return Threats(int(start.options["placements"]), rng)
+        every_turn = start.options["removal"] == "every_turn"
+        return Threats(int(start.options["placements"]), every_turn, rng)
     grid = grid_of(int(start.options["size"]))
     return Corridors(grid, rng) if start.game == "quadrex" else Tiles(grid, rng)
 

@@ -27,13 +27,12 @@ _EVERY_PLANE = sum(1 << plane * _PLANE for plane in range(8))
 _BOARD = sum(1 << spot for spot in _SPOTS)
 
 _FORCED = 1000.0
-_WORTH = (0.0, 0.05, 1.0, 2.0)
+_WORTH = (0.0, 0.1, 1.0, 3.0, 8.0)
 """Of a possible line, by how many of its tiles are in place."""
 _BLOCK = 3.0
 """Of each block that the opponent is forced to make."""
-_W0 = 4
-_W1 = 1
-_DEF = 1.0
+_URGENT = 20.0
+"""The appeal of blocking a three while the opponent threatens to win."""
 
 
 @dataclass(slots=True)
@@ -44,12 +43,24 @@ class _Chances:
     """For each step: the step, and the first bit of each line with one tile, and with two."""
     threes: list[tuple[int, int]] = field(default_factory=list)
     """For each line with three tiles: its cells as bits, and the bit of the missing tile."""
-    placed: int = 0
 
     def worth(self) -> float:
         ones = sum(ones.bit_count() for _, ones, _ in self.begun)
         twos = sum(twos.bit_count() for _, _, twos in self.begun)
         return _WORTH[1] * ones + _WORTH[2] * twos + _WORTH[3] * len(self.threes)
+
+    def by_cell(self) -> list[float]:
+        """How much of this side's play runs through each cell."""
+        worth = [0.0] * 64
+        for step, _, twos in self.begun:
+            for first in indexes(twos):
+                for bit in range(first, first + 4 * step, step):
+                    worth[_CELL_AT[bit]] += _WORTH[2]
+        urgency = _URGENT if self.blocks_needed() else _WORTH[3]
+        for line, _ in self.threes:
+            for cell in indexes(line):
+                worth[cell] += urgency
+        return worth
 
     def blocks_needed(self) -> int:
         """The fewest cells to fill so that one removal breaks all the threes that are left."""
@@ -65,15 +76,17 @@ class _Chances:
 
 
 class Threats:
-    def __init__(self, placements: int, rng: random.Random) -> None:
+    def __init__(self, placements: int, every_turn: bool, rng: random.Random) -> None:
         self._placements = placements
+        # A block is worth little if the opponent may simply remove it.
+        self._blocking = 0.2 if every_turn else 1.0
         self._noise = {bit: rng.random() / 20 for bit in _CELL_AT}
 
     def key(self, position: QuitaponPosition) -> Hashable:
         return bytes(position.tiles), position.to_move, position.to_place, position.must_remove
 
     def width(self, depth: int) -> int:
-        return _W0 + int(_W1 * depth)
+        return 4 + depth
 
     def score(self, position: QuitaponPosition) -> float:
         seat = position.to_move
@@ -82,7 +95,8 @@ class Threats:
         if _unbreakable(position.lines[seat]):
             return 3 * _FORCED
         own, other = _chances(position, seat), _chances(position, 1 - seat)
-        score = own.worth() - _DEF * other.worth()
+        score = own.worth() - other.worth()
+        score += _WORTH[4] * (len(position.lines[seat]) - len(position.lines[1 - seat]))
         if self._placements == 1:  # every new line runs through one tile, so threes force nothing
             return score
         attack, defence = own.blocks_needed(), other.blocks_needed()
@@ -98,34 +112,22 @@ class Threats:
 
     def moves(self, position: QuitaponPosition) -> list[str]:
         seat = position.to_move
-        own, other = _chances(position, seat), _chances(position, 1 - seat)
-        # How much of the opponent's play runs through each cell.
-        harm = [0.0] * 64
-        for step, _, twos in other.begun:
-            for first in indexes(twos):
-                for bit in range(first, first + 4 * step, step):
-                    harm[_CELL_AT[bit]] += _WORTH[2]
-        urgency = 20.0 if other.blocks_needed() else _WORTH[3]
-        for line, _ in other.threes:
-            for cell in indexes(line):
-                harm[cell] += urgency
+        harm = _chances(position, 1 - seat).by_cell()
         if position.must_remove:
+            cells = sorted(indexes(position.owned[1 - seat]), key=lambda cell: -harm[cell])
             lines = position.lines[1 - seat]
-            cells = sorted(
-                indexes(position.owned[1 - seat]),
-                key=lambda cell: (sum(line >> cell & 1 for line in lines), harm[cell]),
-                reverse=True,
-            )
             saving = [cell for cell in cells if all(line >> cell & 1 for line in lines)]
             return [f"x{CELLS[cell]}" for cell in saving or cells]
-        gain = self._gains(position, own)
+        gain = _gains(position)
         # A block needs some tile, even where none builds anything.
         if spare := [n for n in range(8) if position.reserve[8 * seat + n + 1]]:
             number = max(spare, key=lambda n: position.reserve[8 * seat + n + 1])
             for cell in range(64):
-                if not position.tiles[cell] and (harm[cell] or not own.placed):
+                if not position.tiles[cell] and (harm[cell] or not position.owned[seat]):
                     gain[_SPOTS[cell] + number * _PLANE] += _central(cell)
-        appeal = {bit: gain[bit] + harm[_CELL_AT[bit]] + self._noise[bit] for bit in gain}
+        appeal = {
+            bit: gain[bit] + self._blocking * harm[_CELL_AT[bit]] + self._noise[bit] for bit in gain
+        }
         # Each further tile for one cell ranks lower, or one urgent cell would fill the list.
         tried = [0] * 64
         for bit in sorted(appeal, key=lambda bit: -appeal[bit]):
@@ -135,22 +137,21 @@ class Threats:
         moves = [f"{bit // _PLANE + 1}@{CELLS[_CELL_AT[bit]]}" for bit in ranked]
         return moves or position.legal_moves()
 
-    def _gains(self, position: QuitaponPosition, own: _Chances) -> defaultdict[int, float]:
-        """What each placement adds to the mover's lines."""
-        gain = defaultdict[int, float](float)
-        for step, ones, twos in own.begun:
-            for firsts, worth in ((ones, _WORTH[2]), (twos, _WORTH[3])):
-                for first in indexes(firsts):
-                    for bit in range(first, first + 4 * step, step):
-                        if not position.tiles[_CELL_AT[bit]]:
-                            gain[bit] += worth
-        # A lone line only hands the opponent a removal.
-        winning = position.lines[position.to_move] or (
-            position.to_place >= 2 and own.blocks_needed()
-        )
-        for _, gap in own.threes:
-            gain[gap] += _FORCED if winning else _WORTH[2]
-        return gain
+
+def _gains(position: QuitaponPosition) -> defaultdict[int, float]:
+    """What each placement adds to the mover's lines."""
+    own = _chances(position, position.to_move)
+    gain = defaultdict[int, float](float)
+    for step, ones, twos in own.begun:
+        for firsts, worth in ((ones, _WORTH[2]), (twos, _WORTH[3])):
+            for first in indexes(firsts):
+                for bit in range(first, first + 4 * step, step):
+                    if not position.tiles[_CELL_AT[bit]]:
+                        gain[bit] += worth
+    winning = position.lines[position.to_move] or (position.to_place >= 2 and own.blocks_needed())
+    for _, gap in own.threes:
+        gain[gap] += _FORCED if winning else _WORTH[4] - _WORTH[3]
+    return gain
 
 
 def _chances(position: QuitaponPosition, seat: int) -> _Chances:
@@ -167,7 +168,7 @@ def _chances(position: QuitaponPosition, seat: int) -> _Chances:
     three_left = stock[3] | stock[4]
     two_left = three_left | stock[2]
     usable = placed | empty * _EVERY_PLANE & (two_left | stock[1])
-    chances = _Chances(placed=placed)
+    chances = _Chances()
     for step in _STEPS:
         pairs = usable & usable >> step
         possible = pairs & pairs >> 2 * step
