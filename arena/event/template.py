@@ -22,7 +22,7 @@ seed = 1
 
 [[bots]]
 name = "greedy"
-command = "sample:greedy"
+command = "sample:greedy"   # sample:random, sample:greedy or sample:search
 
 [[bots]]
 name = "random"
