@@ -142,6 +142,15 @@ def starters(projects, tmp_path):
         return list(pool.map(lambda language: built(language, projects), languages))
 
 
+@pytest.mark.parametrize("language", [language for language in TOOLS if TOOLS[language]])
+def test_the_toolchain_runs(language, tmp_path):
+    """Not slow, so that `make test` too says which starters this machine cannot build."""
+    if words := lacking(language, tmp_path):
+        pytest.skip(words)
+    command = [TOOLS[language][0], "version" if language == "go" else "--version"]
+    assert re.search(rb"\d+\.\d+", subprocess.check_output(command))
+
+
 def assert_no_forfeit(games, count):
     assert len(games) == count
     assert [game["detail"] for game in games if game["reason"] != "rules"] == []
