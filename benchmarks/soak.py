@@ -78,7 +78,7 @@ class Event:
 
     def alive(self) -> list[int]:
         pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
-        return [pid for pid in pids if self.mark.encode() in _read(pid, "environ")]
+        return [pid for pid in pids if self.mark.encode() in tree.read(pid, "environ")]
 
     def games(self, findings: Findings) -> list[dict[str, Any]]:
         verdict = subprocess.run([*ARENA, "verify", self.out], capture_output=True, text=True)
@@ -170,7 +170,7 @@ def restarts(folder: Path, transport: str, count: int) -> Findings:
         own = [run.pid, *_own(run.pid, b"arena.runner.worker")]
         with suppress(OSError, IndexError):  # the run is ending
             if count // 10 < len(event.reported()) < count - 2:
-                pages = sum(int(_read(pid, "statm").split()[1]) for pid in own)
+                pages = sum(int(tree.read(pid, "statm").split()[1]) for pid in own)
                 descriptors = sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in own)
                 readings.append((descriptors, pages * os.sysconf("SC_PAGE_SIZE") >> 10))
     findings.expect(len(event.games(findings)) == count, "games are missing")
@@ -189,14 +189,7 @@ def restarts(folder: Path, transport: str, count: int) -> Findings:
 
 
 def _own(pid: int, word: bytes) -> list[int]:
-    return [each for each in tree.descendants(pid) if word in _read(each, "cmdline")]
-
-
-def _read(pid: int, name: str) -> bytes:
-    try:
-        return Path(f"/proc/{pid}/{name}").read_bytes()
-    except OSError:
-        return b""
+    return [each for each in tree.descendants(pid) if word in tree.read(each, "cmdline")]
 
 
 def main() -> None:

@@ -16,6 +16,8 @@ from pathlib import Path
 from subprocess import run
 from typing import Any
 
+from arena.stats import Z95
+
 Game = dict[str, Any]
 
 GAMES = ("quadrex", "triangle-quadrex", "quitapon")
@@ -31,7 +33,6 @@ SELF_PLAY = (
     ("quitapon", 'removal = "after_line"'),
     ("quitapon", 'removal = "every_turn"'),
 )
-_Z95 = 1.959964
 
 
 def play(folder: Path, game: str, keys: str, bots: dict[str, str]) -> list[Game]:
@@ -55,7 +56,7 @@ def share(scores: Sequence[float]) -> str:
 
     It holds for a clean sweep too, and is on the wide side for scores between 0 and 1.
     """
-    mean, pull = statistics.fmean(scores), _Z95**2 / len(scores)
+    mean, pull = statistics.fmean(scores), Z95**2 / len(scores)
     middle = (mean + pull / 2) / (1 + pull)
     half = math.sqrt(pull * mean * (1 - mean) + pull**2 / 4) / (1 + pull)
     return f"{mean:.0%} ({max(0, middle - half):.0%} to {middle + half:.0%})"
@@ -94,7 +95,7 @@ def self_play_row(games: list[Game]) -> Iterator[object]:
     yield record(scores)
     yield share(scores)
     yield share([score == 0.5 for score in scores])
-    yield f"{statistics.fmean(lengths):.0f} ± {_Z95 * error:.0f}"
+    yield f"{statistics.fmean(lengths):.0f} ± {Z95 * error:.0f}"
 
 
 def show(*cells: object) -> None:

@@ -1,7 +1,7 @@
 """One launched bot against moves that the caller supplies: a person's, a script's or a log's."""
 
 from referee import table
-from referee.course import VOID, Course, end_message
+from referee.course import VOID, Course, end_message, forfeit_of
 from referee.host import Fixture, Host, Player
 from referee.launch import LaunchedBot
 from referee.stream import Stream
@@ -10,10 +10,13 @@ from referee.stream import Stream
 class Sparring:
     """One game. Make it with `begin`, and give the other side's moves to `course.put`."""
 
-    def __init__(self, bot: LaunchedBot, game_id: str, seat: int, course: Course) -> None:
+    def __init__(
+        self, bot: LaunchedBot, name: str, game_id: str, seat: int, course: Course
+    ) -> None:
         self.bot = bot
         self.seat = seat
         self.course = course
+        self._name = name
         self._game_id = game_id
 
     @classmethod
@@ -27,7 +30,7 @@ class Sparring:
         course = Course(fixture.rules, fixture.opening, [player.terms] * 2, streams)
         if bot.seat.fault:
             course.forfeit(seat, bot.seat.fault)
-        return cls(bot, fixture.game_id, seat, course)
+        return cls(bot, player.name, fixture.game_id, seat, course)
 
     async def let_bot_move(self) -> None:
         await table.play(
@@ -42,7 +45,7 @@ class Sparring:
         if ending is None or ending.reason == "rules":
             return None
         if (fault := self.bot.seat.fault) and ending.reason == fault.reason == "disconnect":
-            return ending.detail.removesuffix(fault.words) + (await self.bot.explain(fault)).words
+            return forfeit_of(self.seat, self._name, await self.bot.explain(fault)).detail
         return ending.detail
 
     def finish(self) -> None:

@@ -5,10 +5,9 @@ During a game it only keeps references. Turning them into text is left until no 
 
 from typing import Any, NamedTuple
 
-from google.protobuf.json_format import MessageToDict
-
 from referee.seat import Link, Seat, now
 from referee.stream import Fault
+from referee.transports.codec import json_fields
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
 MAX_KEPT = 16 << 20
@@ -74,9 +73,5 @@ class _TracedLink:
 def _noted(time: int, what: BotMessage | RefereeMessage | Fault) -> Noted:
     if isinstance(what, Fault):
         return Noted(time, "from_bot", {"fault": what.words})
-    fields = MessageToDict(
-        what, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
-    )
-    return Noted(
-        time, "from_bot" if isinstance(what, BotMessage) else "to_bot", {"message": fields}
-    )
+    direction = "from_bot" if isinstance(what, BotMessage) else "to_bot"
+    return Noted(time, direction, {"message": json_fields(what)})

@@ -1,7 +1,6 @@
 """Ways to run the real command and real bots."""
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -101,16 +100,11 @@ def alive(pid):
         return False
 
 
-def command_of(pid):
-    try:
-        return os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes())
-    except OSError:
-        return ""
-
-
 def own(process, word):
     """The descendants of a process that a test started, whose command holds a word."""
-    return [pid for pid in tree.descendants(process.pid) if word in command_of(pid)]
+    return [
+        pid for pid in tree.descendants(process.pid) if word.encode() in tree.read(pid, "cmdline")
+    ]
 
 
 def until(condition, seconds=60):

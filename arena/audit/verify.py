@@ -134,8 +134,8 @@ def _verify_folder(audit: Audit, folder: Path) -> None:
                         f"{GAMES}, line {logged[0]}: {_named(logged[1])} is not in the store"
                     )
                 continue
-            name = f"game {record.result.id}"
-            if game := audit.check_game(f"number {number}", record.line()):
+            name, line = f"game {record.result.id}", record.line()
+            if game := audit.check_game(f"number {number}", line):
                 if audit.results[-1] != record.result:
                     audit.problems.append(
                         f"{name}: its result row disagrees with its moves and header"
@@ -146,7 +146,7 @@ def _verify_folder(audit: Audit, folder: Path) -> None:
             if logged is None or (unsettled and not logged[1].endswith("\n")):
                 if has_log and not unsettled:
                     audit.problems.append(f"{name} is missing from {GAMES}")
-            elif not _same_json(logged[1], record.line()):
+            elif not _same_json(logged[1], line):
                 audit.problems.append(f"{name}: line {logged[0]} of {GAMES} differs from the store")
         if not unsettled and (held := store.fact("games")) not in (None, len(audit.results)):
             audit.problems.append(f"the store had {counted(held, 'game')} when its run ended")

@@ -34,18 +34,18 @@ _BOT_KEYS = {
 }
 
 
-def event_from(keys: Mapping[str, Any], bots: Mapping[str, Mapping[str, Any]]) -> "Event":
-    """`bots` are under the word by which the user gave each. Keys that are None are left out."""
+def event_from(keys: Mapping[str, Any], *bots: tuple[str, Mapping[str, Any]]) -> "Event":
+    """Each bot comes with the word by which the user gave it. Keys that are None are left out."""
     from arena.event.load import build_event
 
     document = {key: value for key, value in keys.items() if value is not None}
     if document.get("nodes"):  # then a clock could only make the games depend on the machine
         document.setdefault("time", "none")
     mistakes: list[tuple[str, str]] = []
-    document["bots"] = list(bots.values())
+    document["bots"] = [table for _, table in bots]
     event = build_event(document, Path("-"), mistakes)
     if event is None:
-        lines = (f"{_flag(key, list(bots))}: {words}" for key, words in mistakes)
+        lines = (f"{_flag(key, [word for word, _ in bots])}: {words}" for key, words in mistakes)
         raise BadInput("\n".join(dict.fromkeys(lines)))
     return replace(event, flags=document)
 
@@ -72,7 +72,7 @@ def seconds(text: str | None) -> float | None:
 def _flag(key: str, bots: list[str]) -> str:
     if found := re.match(r"bots\[(\d)\]\.(.*)", key):
         bot = bots[int(found[1]) - 1]
-        return _BOT_KEYS[found[2]].format(bot.lower()) if found[2] in _BOT_KEYS else bot.strip()
+        return _BOT_KEYS[found[2]].format(bot.lower()) if found[2] in _BOT_KEYS else bot
     return "--" + {"options": "option", "startup_timeout": "timeout"}.get(
         key, key.partition(".")[0].replace("_", "-")
     )

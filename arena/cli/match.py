@@ -112,11 +112,11 @@ def match(
         "pin": pin,
         "seed": seed,
     }
-    bots = {
-        "NEW": bot(new, names[0], new_param, "--new-param"),
-        "BASE": bot(base, names[1], base_param, "--base-param"),
-    }
-    event = flags.event_from(keys, bots)
+    event = flags.event_from(
+        keys,
+        ("NEW", bot(new, names[0], new_param, "--new-param")),
+        ("BASE", bot(base, names[1], base_param, "--base-param")),
+    )
     event = replace(event, match=MatchTerms(event.names[0], event.names[1], test, max_faults))
     with nullcontext(str(out)) if out else tempfile.TemporaryDirectory() as folder:
         resume = f"To resume: {shlex.join(['arena', *sys.argv[1:]])}"

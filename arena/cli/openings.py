@@ -50,7 +50,7 @@ def openings(
     rules = rules_for(game, assignments("--option", options))
     candidates = RandomOpenings(rules, moves, seed, up_to_symmetry=True)
     candidates.get(1)
-    if out and out.exists() and out.is_file():
+    if out and out.is_file():
         raise BadInput(f"{out} exists already, and an event may rest on it; name another file")
     with replacing(out) if out else nullcontext(sys.stdout) as file:
         if balanced:
@@ -61,13 +61,10 @@ def openings(
                 "transport": transport,
                 "concurrency": concurrency,
             }
-            bots = {
-                label: {"name": name, "command": bot}
-                for label, name in (("--bot", "one"), ("--bot ", "other"))
-            }
+            bots = [("--bot", {"name": name, "command": bot}) for name in ("one", "other")]
             with progress("Self-play", quiet=True) as display:
                 book = balance.balanced(
-                    candidates, count, flags.event_from(keys, bots), within, display
+                    candidates, count, flags.event_from(keys, *bots), within, display
                 )
             if not book:
                 raise CannotRun("no opening was balanced; try a wider --within, or another --bot")

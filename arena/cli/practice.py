@@ -102,7 +102,8 @@ def _entrant(
 ) -> "Entrant":
     bot = {"name": name, "command": command, "params": assignments("--param", params)}
     stand_in = {"name": "the other seat", "command": "unused"}  # an event needs two
-    return flags.event_from(keys | {"opening_moves": 0}, {"COMMAND": bot, "": stand_in}).entrants[0]
+    event = flags.event_from(keys | {"opening_moves": 0}, ("COMMAND", bot), ("", stand_in))
+    return event.entrants[0]
 
 
 def _describe(finding: "Finding") -> str:

@@ -18,7 +18,6 @@ from referee.v1.referee_pb2 import RefereeMessage
 
 _PATIENCE_MS = 2000
 """The margin in most drills. They are about the protocol, and noise must not fail them."""
-_MARGIN_MS = 25
 _EXIT_SECONDS = 5
 _FROM_THE_FUTURE = RefereeMessage.FromString(b"\xfa\x7f\x00")  # an empty field 2047
 
@@ -39,8 +38,6 @@ class Checker:
         self._player = player
         self._report = report
         self._host = Host(Launcher(trace=True))
-        self._exchange: list[Noted] = []
-        self._output = b""
         self._games_played = 0
         """By the present process."""
 
@@ -55,10 +52,10 @@ class Checker:
                     return
             await self._close(games)
         except NoShow as no_show:
-            self._collect()
-            words = no_show.reasons[self._player.name]
-            help_ = advice.for_start_up(words, self._player.program.transport, self._output)
-            self._report(self._failure("hello", f"{self._player.name} {words}", help_))
+            words, output = no_show.reasons[self._player.name], self._take_output()
+            help_ = advice.for_start_up(words, self._player.program.transport, output)
+            problem = f"{self._player.name} {words}"
+            self._report(_failure("hello", problem, help_, self._take_exchange(), output))
         finally:
             await self._host.close()
 
@@ -87,8 +84,7 @@ class Checker:
             nodes=drill.nodes,
             watchdog=self._player.program.startup_timeout,
         )
-        self._exchange, self._output = [], b""
-        self._host.take_logs()
+        self._host.take_logs()  # of earlier drills
         fixture = Fixture(game, rules, f"check-{self._games_played + 1}", 1, drill.opening)
         bout = await Sparring.begin(
             self._host, fixture, replace(self._player, terms=terms), drill.seat, "checker"
@@ -97,29 +93,26 @@ class Checker:
             bout.bot.seat.link.send(_FROM_THE_FUTURE)
         own_moves = await self._spar(bout, drill)
         problem, ending = await bout.forfeit_words(), bout.course.ending
-        help_ = ""
+        help_, exchange = "", self._take_exchange()
         if problem and ending and ending.reason != "resignation":
-            self._collect()
-            help_ = advice.for_forfeit(drill, ending.reason, problem, transport, self._exchange)
+            help_ = advice.for_forfeit(drill, ending.reason, problem, transport, exchange)
         elif terms.time.base and len(own_moves) >= 3:
             # The lower quartile, since noise only ever adds time.
             typical = sorted(move.elapsed for move in own_moves)[len(own_moves) // 4] / 1000
-            if typical > (budget := terms.time.base // 1000) + _MARGIN_MS:
+            if typical > (budget := terms.time.base // 1000) + self._player.terms.margin_ms:
                 problem = f"with a budget of {budget} ms, it took {typical:.0f} ms a move"
                 help_ = advice.HURRY
-                self._collect()
         elif problem and not bout.course.moves and not self._games_played:
             help_ = advice.MOVE
-            self._collect()
         if not help_:
             problem, help_ = await self._after_end(bout, fixture, drill)
+            exchange = self._take_exchange()
         if not help_:
             self._games_played += 1
             return Finding(title)
         await self._host.release(self._host.running)
-        self._collect(keep_exchange=True)
         self._games_played = 0
-        return self._failure(title, problem or "", help_)
+        return _failure(title, problem or "", help_, exchange, self._take_output())
 
     async def _spar(self, bout: Sparring, drill: Drill) -> list[PlayedMove]:
         course, rng, answers = bout.course, random.Random(1), list(drill.answers)
@@ -143,7 +136,6 @@ class Checker:
             bout.bot.seat.link.send(end_message("check-next", VOID))
             return "", ""
         words = (await bout.bot.explain(fault)).words
-        self._collect()
         help_ = drill.advice if self._games_played and drill.advice else advice.STAY
         if "out of turn" in words:
             help_ = advice.for_forfeit(drill, fault.reason, words, "", [])
@@ -159,26 +151,25 @@ class Checker:
                 Finding("a closed stream", problem, "the end of the stream", advice=advice.LEAVE)
             )
 
-    def _collect(self, keep_exchange: bool = False) -> None:
+    def _take_exchange(self) -> list[Noted]:
+        """The referee's last message, and all that came back."""
         noted = [each.noted for each in self._host.take_trace()]
-        self._output += b"".join(log.output for log in self._host.take_logs())
-        if not keep_exchange:
-            sent = [place for place, each in enumerate(noted) if each.direction == "to_bot"]
-            self._exchange = noted[sent[-1] if sent else 0 :]
+        sent = [place for place, each in enumerate(noted) if each.direction == "to_bot"]
+        return noted[sent[-1] if sent else 0 :]
 
-    def _failure(self, check: str, problem: str, help_: str) -> Finding:
-        shown = {
-            direction: [
-                _brief(e.content["message"])
-                for e in self._exchange
-                if e.direction == direction and "message" in e.content
-            ]
-            for direction in ("to_bot", "from_bot")
-        }
-        output = self._output[-2000:].decode(errors="replace")
-        return Finding(
-            check, problem, "".join(shown["to_bot"]), shown["from_bot"][:5], output, help_
-        )
+    def _take_output(self) -> bytes:
+        return b"".join(log.output for log in self._host.take_logs())
+
+
+def _failure(
+    check: str, problem: str, help_: str, exchange: Sequence[Noted], output: bytes
+) -> Finding:
+    def shown(direction: str) -> list[str]:
+        contents = (each.content for each in exchange if each.direction == direction)
+        return [_brief(content["message"]) for content in contents if "message" in content]
+
+    said = output[-2000:].decode(errors="replace")
+    return Finding(check, problem, "".join(shown("to_bot")), shown("from_bot")[:5], said, help_)
 
 
 def _brief(value: object) -> str:

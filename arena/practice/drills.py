@@ -99,6 +99,10 @@ def reply(position: Position, rng: random.Random) -> str:
     return legal[0]
 
 
+def only_removals(legal: Sequence[str]) -> bool:
+    return all(move[0] == "x" and move[1].isalpha() for move in legal)
+
+
 def _swaps(rules: Rules) -> Iterator[Drill]:
     advice = (
         "swap is a move: every stone changes colour and has its column and row exchanged, and "
@@ -119,16 +123,13 @@ def _special_turns(rules: Rules) -> Iterator[Drill]:
         after.play(position.legal_moves()[0])
         return after.to_move == position.to_move and not after.outcome
 
-    def must_remove(position: Position, _: list[str]) -> bool:
-        return all(move[0] == "x" and move[1].isalpha() for move in position.legal_moves())
-
     situations = {
         "several moves in a row": (
             moves_twice,
             "Turns need not alternate. Answer each turn that you are sent, with one move.",
         ),
         "a removal": (
-            must_remove,
+            lambda position, _: only_removals(position.legal_moves()),
             "After the opponent's line, the turn starts with a removal such as xb1.",
         ),
     }

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from arena.errors import CannotRun
 from arena.event.model import Entrant
+from arena.practice.drills import only_removals
 from arena.reports.board import draw
 from arena.runner.roll_call import complaint
 from arena.text import last_lines, printable, printable_lines
@@ -143,6 +144,6 @@ class Sitting:
 def _hint(legal: list[str]) -> str:
     if legal == ["pass"]:
         return " (you must pass)"
-    if all(move[0] == "x" and move[1].isalpha() for move in legal):
+    if only_removals(legal):
         return f" (remove a tile, as in {legal[0]})"
     return " (or swap)" if "swap" in legal else ""

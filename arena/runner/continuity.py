@@ -12,7 +12,7 @@ def veterans_of(store: Store | None) -> dict[str, Identity]:
     """The bots that have played."""
     if store is None:
         return {}
-    played = {name for game in store.results() for name in (game.first, game.second)}
+    played = store.players()
     return {name: bot for name, bot in store.fact("bots", {}).items() if name in played}
 
 

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from arena.stats import Z95
+
 SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
 """Of a pair in which the new bot took 0, 1/2, 1, 3/2 or 2 points."""
 MODELS = ("logistic", "normalized")
 MAX_BOUND = {"logistic": 1000, "normalized": 200}
 """Past the second, the normalized model's iteration can find no distribution."""
 
-_Z95 = 1.959964
 _NORMALIZED = math.sqrt(2) * math.log(10) / 800
 
 
@@ -31,7 +32,7 @@ def strength(counts: Sequence[float]) -> Strength:
     mean, variance = _moments(shares)
     error = math.sqrt(variance / pairs)
     los = (1 + math.erf((mean - 0.5) / error / math.sqrt(2))) / 2
-    return Strength(_elo(mean), _elo(mean - _Z95 * error), _elo(mean + _Z95 * error), los)
+    return Strength(_elo(mean), _elo(mean - Z95 * error), _elo(mean + Z95 * error), los)
 
 
 def pair_variance(counts: Sequence[float]) -> float:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from arena.errors import BadInput
+from arena.stats import Z95
 from arena.stats.one_thread import NDArray, np
 from arena.stats.tally import Cluster
 
@@ -14,7 +15,6 @@ DEFAULT_PRIOR = 1.0
 """Drawn games added for each bot, shared among its opponents."""
 
 _ELO = 400 / math.log(10)
-_Z95 = 1.959964
 _FLOOR = 1.5
 """Decisive games between equals whose scatter is added for each bot. Chosen by simulation."""
 
@@ -55,7 +55,7 @@ def fit(
         values = model.solve(prior := DEFAULT_PRIOR)
     if values is None:  # with a prior there is one maximum, but anchors may put it out of reach
         raise BadInput("these games cannot be fitted; are the anchors too far apart?")
-    errors = _Z95 * np.sqrt(np.maximum(np.diag(model.covariance(values, prior)), 0))
+    errors = Z95 * np.sqrt(np.maximum(np.diag(model.covariance(values, prior)), 0))
     *ratings, first_move = (
         Estimate(float(_ELO * value), float(_ELO * (value - error)), float(_ELO * (value + error)))
         for value, error in zip(values, errors, strict=True)

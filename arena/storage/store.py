@@ -85,6 +85,10 @@ class Store:
     def results(self) -> Iterator[Result]:
         return map(Result._make, self._db.execute(f"SELECT {_RESULT} FROM results ORDER BY number"))
 
+    def players(self) -> set[str]:
+        rows = self._db.execute("SELECT first FROM results UNION SELECT second FROM results")
+        return {name for (name,) in rows}
+
     def records(self) -> Iterator[Record]:
         """In the order in which they finished."""
         return map(self._record, self._db.execute(f"{_RECORDS} ORDER BY number"))

@@ -16,23 +16,23 @@ def descendants(pid: int) -> list[int]:
         except OSError:
             continue
         for thread in threads:
-            found += map(int, _read(parent, f"task/{thread}/children").split())
+            found += map(int, read(parent, f"task/{thread}/children").split())
     return found[1:]
 
 
 def cpu_seconds(pid: int, *, own: bool = True) -> float:
     """The processor time of the children it has reaped, and by default its own."""
-    times = _read(pid, "stat").rpartition(b")")[2].split()[11 if own else 13 : 15]
+    times = read(pid, "stat").rpartition(b")")[2].split()[11 if own else 13 : 15]
     return sum(map(int, times)) / os.sysconf("SC_CLK_TCK")
 
 
 def memory_over(pids: list[int], limit_kb: int) -> int:
     """The KiB in use if that is over the limit, else 0. One process's past peak counts too."""
-    statuses = [_read(pid, "status") for pid in pids]
+    statuses = [read(pid, "status") for pid in pids]
     used = max((_field(status, b"VmHWM:") for status in statuses), default=0)
     if used <= limit_kb < sum(_field(status, b"VmRSS:") for status in statuses):
         # Slower to read, but a page that forked children share counts once.
-        used = sum(_field(_read(pid, "smaps_rollup"), b"\nPss:") for pid in pids)
+        used = sum(_field(read(pid, "smaps_rollup"), b"\nPss:") for pid in pids)
     return used if used > limit_kb else 0
 
 
@@ -41,7 +41,7 @@ def _field(text: bytes, name: bytes) -> int:
     return int(rest[0])
 
 
-def _read(pid: int, name: str) -> bytes:
+def read(pid: int, name: str) -> bytes:
     try:
         with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
             return file.readall()

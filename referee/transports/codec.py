@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from google.protobuf import json_format
 from google.protobuf.message import DecodeError, Message
@@ -24,6 +24,12 @@ def parse_binary(kind: type[M], data: bytes) -> M:
         return kind.FromString(data)
     except DecodeError:
         raise Garbage(f"bytes that are no protobuf message: {data[:60]!r}") from None
+
+
+def json_fields(message: Message) -> dict[str, Any]:
+    return json_format.MessageToDict(
+        message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
+    )
 
 
 class PipeCodec(Generic[M]):
@@ -68,10 +74,7 @@ class JsonCodec(Generic[M]):
         self._buffer = bytearray()
 
     def encode(self, message: Message) -> bytes:
-        fields = json_format.MessageToDict(
-            message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
-        )
-        return json.dumps(fields).encode() + b"\n"
+        return json.dumps(json_fields(message)).encode() + b"\n"
 
     def feed(self, data: bytes) -> Iterator[M]:
         """The messages that these bytes complete. Raises Garbage."""
