@@ -242,27 +242,27 @@ def test_idle_bots_are_capped_and_restarts_leak_nothing():
 def test_a_token_seats_one_bot_once():
     from referee.transports.rpc import RpcServer
 
-    async def status(address, token):
-        async with grpc.aio.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
-            play = channel.stream_stream("/referee.v1.Referee/Play")
-            call = play(iter([b"\x0a\x00"]), metadata=[("authorization", f"Bearer {token}")])
-            await call.initial_metadata()
-            return await call.code() if token != mine or seat.fault else await seat.wait(30)
-
     async def main():
-        nonlocal mine
         server = RpcServer()
         address = await server.start("127.0.0.1:0")
         mine = server.invite(seat)
         server.invite(other)
-        codes = [await status(address, "guess"), await status(address, mine)]
-        while not seat.fault:
-            await asyncio.sleep(0.01)
-        codes.append(await status(address, mine))
+        async with grpc.aio.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
+
+            def say_hello(token):
+                play = channel.stream_stream("/referee.v1.Referee/Play")
+                return play(iter([b"\x0a\x00"]), metadata=[("authorization", f"Bearer {token}")])
+
+            codes = [await say_hello("guess").code()]
+            seated = say_hello(mine)  # it has no status until the referee closes the stream
+            await seat.wait(30)
+            seat.link.close()
+            await seated.code()
+            codes.append(await say_hello(mine).code())
         await server.stop()
         return codes
 
-    seat, other, mine = Seat(), Seat(), None
+    seat, other = Seat(), Seat()
     refused = grpc.StatusCode.UNAUTHENTICATED
-    assert asyncio.run(main())[::2] == [refused, refused]
+    assert asyncio.run(main()) == [refused, refused]
     assert (seat.stream.awaited, other.stream.awaited, other.fault) == (None, "hello", None)
