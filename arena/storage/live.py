@@ -1,0 +1,62 @@
+"""live.json: the games in progress. It is there only while a run is, and no result rests on it."""
+
+import json
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypedDict
+
+from arena.record import ClockEntry, MoveEntry
+
+NAME = "live.json"
+_HEARTBEAT = 2
+_STALE = 10
+"""Seconds after which the file is taken for a killed run's."""
+
+
+class LiveGame(TypedDict):
+    """The fields are those of the move log."""
+
+    id: str
+    first: str
+    second: str
+    clocks: list[ClockEntry]
+    opening_moves: int
+    started_at: str
+    moves: list[MoveEntry]
+
+
+def read_live(folder: Path) -> list[LiveGame] | None:
+    """None if no run is playing."""
+    try:
+        with open(folder / NAME, encoding="utf-8") as file:
+            if time.time() - os.fstat(file.fileno()).st_mtime > _STALE:
+                return None
+            games: list[LiveGame] = json.load(file)["games"]
+            return games
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+class LiveFile:
+    """A failure to write it is no reason to stop an event."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / NAME
+        self._draft = folder / f".{NAME}.new"
+        self._written = ("", 0.0)
+
+    def write(self, games: Iterable[LiveGame]) -> None:
+        text, (last, when) = json.dumps({"games": list(games)}), self._written
+        if text != last or time.monotonic() - when > _HEARTBEAT:
+            self._written = text, time.monotonic()
+            with suppress(OSError):
+                self._draft.write_text(text, encoding="utf-8")
+                os.replace(self._draft, self._path)
+
+    def close(self) -> None:
+        for path in (self._path, self._draft):
+            with suppress(OSError):
+                path.unlink()
