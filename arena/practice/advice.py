@@ -16,6 +16,7 @@ OPTIONS = (
 )
 MOVE = "It resigned before the game's first move, so nothing can be checked. Answer with a move."
 STAY = "One process plays many games. After end, send nothing, and wait for the next start."
+READY = "Send ready once for each start, and never for any other message."
 LEAVE = "Exit when the stream closes: at the end of standard input, or when the gRPC call ends."
 HURRY = "Keep within turn.budget_ms, however small it is. An event allows only its margin on top."
 
@@ -55,7 +56,7 @@ def for_forfeit(
     if "hello out of turn" in words:
         return "Send hello once, when the stream opens, and not for each game."
     if "ready out of turn" in words:
-        return "Send ready once for each start, and never for any other message."
+        return READY
     if reason == "illegal_move":
         if "is not a move" in words:
             return "Put one move, as text, in move.text: any item of turn.legal."

@@ -40,6 +40,7 @@ class Checker:
         self._host = Host(Launcher(trace=True))
         self._games_played = 0
         """By the present process."""
+        self._last_title = ""
 
     async def run(self, games: Mapping[str, Sequence[Rules]]) -> None:
         """Checks those of the games that it plays. Each one's first rules get every drill."""
@@ -67,7 +68,7 @@ class Checker:
         ]:
             seasoned = self._games_played > 0
             finding = await self._attempt(game, each, drill)
-            explained = finding.advice in ("", advice.STAY, advice.HURRY, advice.IDS)
+            explained = finding.advice in ("", advice.STAY, advice.HURRY, advice.IDS, advice.READY)
             if seasoned and not explained and not (await self._attempt(game, each, drill)).problem:
                 finding = replace(finding, advice=advice.RESET)
             self._report(finding)
@@ -96,6 +97,9 @@ class Checker:
         help_, exchange = "", self._take_exchange()
         if problem and ending and ending.reason != "resignation":
             help_ = advice.for_forfeit(drill, ending.reason, problem, transport, exchange)
+            # An answer to `end` passes for the next `ready`, and may show only in this game.
+            if help_ == advice.READY and self._games_played and not own_moves:
+                title = f"{self._last_title}, after its end"
         elif terms.time.base and len(own_moves) >= 3:
             # The lower quartile, since noise only ever adds time.
             typical = sorted(move.elapsed for move in own_moves)[len(own_moves) // 4] / 1000
@@ -109,6 +113,7 @@ class Checker:
             exchange = self._take_exchange()
         if not help_:
             self._games_played += 1
+            self._last_title = title
             return Finding(title)
         await self._host.release(self._host.running)
         self._games_played = 0

@@ -47,6 +47,7 @@ def test_a_sound_bot_passes_every_drill(transport):
         ("ignores_legal", "first seat", "Choose from turn.legal"),
         ("one_game", "first seat", "One process plays many games"),
         ("answers_end", "first seat", "Send ready once for each start"),
+        ("answers_end_and_pauses", "first seat", "Send ready once for each start"),
         ("no_reset", "second seat", "Reset everything at each start"),
         ("resigns", "first seat", "Answer with a move"),
         ("overspends", "first seat", "Keep within turn.budget_ms"),

@@ -67,8 +67,10 @@ for line in sys.stdin:
     elif "end" in message:
         if FAULT == "one_game":
             break
-        if FAULT == "answers_end":
+        if FAULT in ("answers_end", "answers_end_and_pauses"):
             send(ready={})
+        if FAULT == "answers_end_and_pauses":
+            time.sleep(0.2)
         if FAULT == "expects_a_turn" and not count and message["end"]["result"] != "void":
             sys.exit("no turn yet")
     elif FAULT == "strict":
