@@ -18,7 +18,7 @@ from arena.stats.match import Match
 from arena.stats.tally import Tally
 from arena.storage.folder import Ledger
 from referee.course import Ending, forfeit_of
-from referee.host import Played
+from referee.host import Played, Player
 from referee.stream import Fault
 
 MAX_NO_SHOWS = 3
@@ -33,9 +33,16 @@ class Display(Protocol):
 
 class Coordinator:
     def __init__(
-        self, event: Event, crew: Crew, ledger: Ledger, display: Display, withdrawn: dict[str, str]
+        self,
+        event: Event,
+        players: dict[str, Player],
+        crew: Crew,
+        ledger: Ledger,
+        display: Display,
+        withdrawn: dict[str, str],
     ) -> None:
         self._event = event
+        self._players = players
         self._crew = crew
         self._ledger = ledger
         self._display = display
@@ -106,7 +113,8 @@ class Coordinator:
             while isinstance(choice := self._dispatcher.choose(worker, self._crew.workers), Job):
                 if not self._withdrawn.keys() & choice.names:
                     self._tries[choice.id] = {name: self._no_shows[name] for name in choice.names}
-                    worker.give(Play(choice, self._event.openings.get(choice.pair_number)))
+                    opening = self._event.openings.get(choice.pair_number)
+                    worker.give(Play(choice, opening, [self._players[n] for n in choice.names]))
                     break
                 walkovers.append(self._walkover(choice))
                 if len(walkovers) >= 1000:

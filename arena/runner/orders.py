@@ -14,7 +14,6 @@ class Setup:
 
     game: str
     options: dict[str, OptionValue]
-    players: dict[str, Player]
     core: int | None
     trace: bool
 
@@ -23,13 +22,15 @@ class Setup:
 class Greet:
     """Start these bots, to see that they work."""
 
-    names: list[str]
+    players: list[Player]
 
 
 @dataclass(frozen=True)
 class Play:
     job: Job
     opening: tuple[str, ...]
+    players: list[Player]
+    """By seat."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from arena.runner.crew import Crew
 from arena.runner.orders import Greet
 from arena.runner.signals import Requests
 from arena.text import last_lines, printable
-from referee.host import MAX_RUNNING, Log
+from referee.host import MAX_RUNNING, Log, Player
 
 MAX_VOIDS = 3
 
@@ -59,9 +59,9 @@ def complaint(entrant: Entrant, why: str, output: bytes) -> str:
     return "\n".join(filter(None, [*lines, last_lines(output)]))
 
 
-def call_roll(crew: Crew, names: list[str], requests: Requests) -> RollCall:
+def call_roll(crew: Crew, players: list[Player], requests: Requests) -> RollCall:
     """Starts each bot once, as far as `hello`."""
-    roll, waiting, deaths = RollCall(), list(names), Counter[str]()
+    roll, waiting, deaths = RollCall(), list(players), Counter[str]()
     while waiting or crew.busy:
         for worker in crew.idle:
             if waiting:
@@ -76,8 +76,8 @@ def call_roll(crew: Crew, names: list[str], requests: Requests) -> RollCall:
             roll.logs += report.logs
             roll.trace += report.trace
             if report.death and isinstance(order, Greet):
-                waiting += order.names
-                deaths.update(order.names)
+                waiting += order.players
+                deaths.update(player.name for player in order.players)
                 if max(deaths.values()) >= MAX_VOIDS:
                     raise CannotRun(f"the bots could not be started, because {report.death}")
     return roll

@@ -57,11 +57,9 @@ def run_event(event: Event, out: Path, display: Display, max_time: float | None 
         _warn(event, display)
         requests = exits.enter_context(stop_requests())
         crew = exits.enter_context(closing(Crew(requests.wake)))
-        crew.hire(
-            [Setup(event.game, event.rules.options, players, core, event.trace) for core in cores]
-        )
+        crew.hire([Setup(event.game, event.rules.options, core, event.trace) for core in cores])
 
-        roll = call_roll(crew, needed, requests)
+        roll = call_roll(crew, [players[name] for name in needed], requests)
         withdrawn = roll.excuse(store.results() if store else ())
         if roll.broken:
             event = _without_broken(event, roll, display)
@@ -77,7 +75,7 @@ def run_event(event: Event, out: Path, display: Display, max_time: float | None 
         total = ledger.tally.games + games
         ledger.log.info("run_started", stored=ledger.tally.games, due=games, concurrency=len(cores))
         display.begin(ledger.tally, match, total)
-        coordinator = Coordinator(event, crew, ledger, display, withdrawn)
+        coordinator = Coordinator(event, players, crew, ledger, display, withdrawn)
         complete = coordinator.run(requests, deadline)
         coordinator.collect_last_output(requests)
         ledger.log.info("run_ended", stored=ledger.tally.games, complete=complete)

@@ -39,9 +39,7 @@ class _Worker:
             if isinstance(order, Play):
                 await self._play(order, report)
             elif isinstance(order, Greet):
-                await host.greet(
-                    [self._setup.players[name] for name in order.names], [self._setup.game]
-                )
+                await host.greet(order.players, [self._setup.game])
             else:
                 await host.release(order.names)
         except NoShow as no_show:
@@ -57,8 +55,7 @@ class _Worker:
         return report
 
     async def _play(self, order: Play, report: Report) -> None:
-        job, setup, started_at = order.job, self._setup, timestamp()
-        players = [setup.players[name] for name in job.names]
+        job, players, setup, started_at = order.job, order.players, self._setup, timestamp()
         fixture = Fixture(setup.game, self._rules, job.id, job.seed, order.opening)
         played = await self.host.play(fixture, players)
         terms = [player.terms for player in players]

@@ -125,7 +125,7 @@ def simulate(bots, workers, limits, seed):
             slot.order = dispatcher.choose(slot, slots)
             if isinstance(job := slot.order, Job):
                 assert job.id not in started
-                started[job.id], slot.order = job, Play(job, ())
+                started[job.id], slot.order = job, Play(job, (), [])
                 starts += len(set(job.names) - set(slot.running))
                 kept = [name for name in slot.running if name not in job.names]
                 slot.running = [*kept, *job.names][-MAX_RUNNING:]
