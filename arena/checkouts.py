@@ -27,16 +27,24 @@ Note = Callable[[str], None]
 
 
 def checked_out(event: Event, recorded: Mapping[str, Identity], note: Note) -> Event:
-    """The event with each git bot built. One that has played keeps its recorded commit."""
+    """The event with each git bot built, unless a cluster's workers are to do that.
+
+    One that has played keeps its recorded commit.
+    """
+    prepare = _pin if event.cluster else check_out
     return replace(
         event,
         entrants=tuple(
-            check_out(entrant, recorded.get(entrant.name, {}), note) for entrant in event.entrants
+            prepare(entrant, recorded.get(entrant.name, {}), note) for entrant in event.entrants
         ),
     )
 
 
 def check_out(entrant: Entrant, recorded: Identity, note: Note) -> Entrant:
+    return build(_pin(entrant, recorded, note), note)
+
+
+def _pin(entrant: Entrant, recorded: Identity, note: Note) -> Entrant:
     source = entrant.git
     if source is None:
         return entrant
@@ -46,7 +54,14 @@ def check_out(entrant: Entrant, recorded: Identity, note: Note) -> Entrant:
     else:
         commit = _resolve(source)
         note(f"{entrant.name} is commit {commit[:12]}" + _uncommitted(source, commit))
-    folder = _built(replace(source, commit=commit), entrant.name, note)
+    return replace(entrant, git=replace(source, commit=commit))
+
+
+def build(entrant: Entrant, note: Note) -> Entrant:
+    """With the paths of its checkout, if it is a git bot. Its commit must be known."""
+    if entrant.git is None:
+        return entrant
+    folder = _built(entrant.git, entrant.name, note)
     program = entrant.player.program
     cwd = os.path.normpath(folder / entrant.cwd)
     word, *arguments = program.command
@@ -54,9 +69,7 @@ def check_out(entrant: Entrant, recorded: Identity, note: Note) -> Entrant:
     if sandbox := program.sandbox:
         sandbox = replace(sandbox, readable=(*sandbox.readable, str(folder)))
     program = replace(program, command=command, cwd=cwd, sandbox=sandbox)
-    return replace(
-        entrant, player=replace(entrant.player, program=program), git=replace(source, commit=commit)
-    )
+    return replace(entrant, player=replace(entrant.player, program=program))
 
 
 def _resolve(source: GitSource) -> str:

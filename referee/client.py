@@ -114,8 +114,10 @@ class Bot(ABC):
 
 
 def run(bot: Bot) -> None:
-    """Plays games until the referee closes the stream. Whatever the bot prints goes to its log."""
-    send, messages = dial()
+    """Plays games until the referee closes the stream. Whatever the bot prints goes to its log.
+
+    A remote bot calls again when its connection is lost, and gets `start` again for its game.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)
     hello = wire.Hello(
@@ -125,7 +127,7 @@ def run(bot: Bot) -> None:
         lean=bot.lean,
         instance=os.urandom(8).hex(),
     )
-    send(wire.BotMessage(hello=hello))
+    send, messages = dial(wire.BotMessage(hello=hello))
     for message in messages:
         kind = message.WhichOneof("kind")
         if kind == "start":

@@ -1,32 +1,19 @@
-"""Plays whole games, one at a time, between bots that it launches and keeps for their next game."""
+"""Plays whole games, one at a time, between launched bots and remote ones."""
 
 import asyncio
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from referee import table
-from referee.course import VOID, Course, Ending, PlayedMove, Terms, end_message, forfeit_of
+from referee.course import VOID, Course, Ending, PlayedMove, end_message, forfeit_of
 from referee.games.interface import Rules, as_text
-from referee.launch import LaunchedBot, Launcher, Program, RefereeError
-from referee.stream import Fault
-from referee.trace import Noted, TracedSeat
+from referee.pool import MAX_RUNNING, Log, NoShow, Player, Pool, Traced
+from referee.remote.visitor import Visitor
+from referee.seat import Seat
 from referee.v1.referee_pb2 import RefereeMessage, Start
 
-MAX_RUNNING = 6
-"""Bots that one host keeps running, the two that play included."""
-
-
-@dataclass(frozen=True, slots=True)
-class Player:
-    program: Program
-    terms: Terms
-    params: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def name(self) -> str:
-        return self.terms.name
+_LONG_STALL = 3_000_000
+__all__ = ["MAX_RUNNING", "Fixture", "Host", "Log", "NoShow", "Played", "Player", "Traced"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,21 +22,6 @@ class Played:
     moves: list[PlayedMove]
     lag: int
     cpu_ms: list[int | None]
-
-
-class Log(NamedTuple):
-    """A piece of a bot's error output."""
-
-    bot: str
-    game_id: str
-    """Empty if the bot has not played yet."""
-    output: bytes
-
-
-class Traced(NamedTuple):
-    bot: str
-    game_id: str
-    noted: Noted
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,182 +35,146 @@ class Fixture:
     opening: Sequence[str] = ()
 
 
-class NoShow(Exception):
-    """Bots that did not get as far as `hello`, or two of which neither got ready; and why."""
-
-    def __init__(self, reasons: dict[str, str]) -> None:
-        super().__init__(reasons)
-        self.reasons = reasons
+class Spoiled(Exception):
+    """The referee may have decided this game itself, so it is void."""
 
 
-class Host:
-    def __init__(self, launcher: Launcher) -> None:
-        self._launcher = launcher
-        self._running: dict[str, LaunchedBot] = {}  # least recently used first
-        self._last_game: dict[str, str] = {}
-        self._logs: list[Log] = []
-        self._trace: list[Traced] = []
-        self._retired: dict[str, str] = {}
+class Host(Pool):
+    course: Course | None = None
+    """Of the game in progress."""
 
-    @property
-    def running(self) -> list[str]:
-        return list(self._running)
-
-    def version_of(self, name: str) -> str:
-        return self._running[name].seat.stream.hello.version[:200]
-
-    def take_logs(self) -> list[Log]:
-        for name, bot in self._running.items():
-            if name in self._last_game:  # what it wrote while starting goes with its first game
-                self._keep_log(name, bot)
-        logs, self._logs = self._logs, []
-        return logs
-
-    def take_retired(self) -> dict[str, str]:
-        """The bots that went wrong between games, with what each did."""
-        retired, self._retired = self._retired, {}
-        return retired
-
-    def take_trace(self) -> list[Traced]:
-        for name, bot in self._running.items():
-            self._keep_trace(name, bot)
-        trace, self._trace = self._trace, []
-        return sorted(trace, key=lambda each: each.noted.time)
-
-    async def greet(self, players: Sequence[Player], games: Collection[str]) -> list[LaunchedBot]:
-        """Each player's process, past a `hello` that offers one of the games. Raises NoShow."""
-        names = [player.name for player in players]
-        await self._retire([name for name, bot in self._running.items() if bot.seat.fault])
-        idle = [name for name in self._running if name not in names]
-        await self.release(idle[: max(0, len(idle) + len(names) - MAX_RUNNING)])
-        await self._launch_missing(players, games)
-        for name in names:
-            self._running[name] = self._running.pop(name)
-        return [self._running[name] for name in names]
-
-    async def play(self, fixture: Fixture, players: Sequence[Player]) -> Played:
-        """Raises NoShow if the game could not begin."""
-        bots, game_id = await self._begin(fixture, players), fixture.game_id
-        seats = [bot.seat for bot in bots]
-        terms = [player.terms for player in players]
-        course = Course(fixture.rules, fixture.opening, terms, [seat.stream for seat in seats])
+    async def play(
+        self, fixture: Fixture, players: Sequence[Player], visitors: Mapping[str, Visitor] = {}
+    ) -> Played:
+        """`visitors` stand for the players that are remote. Raises NoShow or Spoiled."""
         try:
-            await table.play(course, seats)
-        except BaseException:
-            for seat in seats:
-                seat.link.send(end_message(game_id, VOID))
-            raise
-        ending = course.ending
-        assert ending
-        cpu_ms = [bot.process.take_cpu_ms() for bot in bots]
-        if ending.reason == "disconnect":
-            loser = int(ending.result == "first")
-            if fault := seats[loser].fault:
-                ending = forfeit_of(loser, players[loser].name, await bots[loser].explain(fault))
-        spent = []
-        for number, (player, seat) in enumerate(zip(players, seats, strict=True)):
-            if not (seat.fault and seat.fault.reason == "disconnect"):
-                seat.link.send(end_message(game_id, ending, course.unsent(number)))
-            # One that is still thinking would be late for its next game, by no fault of its own.
-            late = ending.reason == "time" and ending.result == ("second", "first")[number]
-            if seat.fault or seat.stream.awaited or late:
-                spent.append(player.name)
-        await self.release(spent)
-        return Played(ending, course.moves, course.lag, cpu_ms)
+            seats = await self._begin(fixture, players, visitors)
+            course = await self._referee(fixture, players, seats, visitors)
+            return await self._end(fixture.game_id, players, visitors, course)
+        finally:
+            for name, visitor in visitors.items():
+                self._trace += [Traced(name, fixture.game_id, n) for n in visitor.take_trace()]
+                if visitor.drops:
+                    said = f"arena: times that the connection was lost: {visitor.drops}\n"
+                    self._logs.append(Log(name, fixture.game_id, said.encode()))
 
-    async def _begin(self, fixture: Fixture, players: Sequence[Player]) -> list[LaunchedBot]:
-        """Both bots, of which at least one is ready and any other at fault. Raises NoShow."""
+    async def start(self, fixture: Fixture, player: Player, seat: int, opponent: str) -> None:
+        """Sends `start` to a running bot, and waits until it is ready or at fault."""
+        bot = self._running[player.name]
+        self._keep_trace(player.name, bot)
+        self._last_game[player.name] = fixture.game_id
+        await _start(bot.seat, fixture, player, seat, opponent)
+
+    async def _begin(
+        self, fixture: Fixture, players: Sequence[Player], visitors: Mapping[str, Visitor]
+    ) -> list[Seat]:
+        """Both seats, of which at least one is ready and any other at fault. Raises NoShow."""
         names = [player.name for player in players]
-        bots = await self.greet(players, [fixture.game])
+        launched = [player for player in players if player.name not in visitors]
+        await self.greet(launched, [fixture.game])
         used = [name in self._last_game for name in names]
 
-        async def start(seats: Iterable[int]) -> None:
-            await asyncio.gather(*(self.start(fixture, players[n], n, names[1 - n]) for n in seats))
+        async def start(number: int) -> None:
+            terms = fixture, players[number], number, names[1 - number]
+            visitor = visitors.get(names[number])
+            await (_start(visitor.seat, *terms) if visitor else self.start(*terms))
 
-        await start((0, 1))
+        await asyncio.gather(start(0), start(1))
         # What a process does wrong after `end` may show just before the next `start` or just
         # after it. Chance must not decide a game, so both get a new process: no move is lost.
-        faults = [bot.seat.fault for bot in bots]
+        faults = [seat.fault for seat in self._seats(names, visitors)]
         again = [
             n for n, fault in enumerate(faults) if used[n] and fault and fault.reason != "time"
         ]
         await self._retire([names[seat] for seat in again])
-        await self._launch_missing(players, [fixture.game])
-        await start(again)
+        await self._launch_missing(launched, [fixture.game])
+        await asyncio.gather(*map(start, again))
 
-        bots = [self._running[name] for name in names]
-        if all(bot.seat.fault for bot in bots):  # neither has won, and a draw would be no evidence
-            raise NoShow({name: await self._dismiss(name) for name in names})
-        return bots
+        seats = self._seats(names, visitors)
+        # A remote bot cannot be restarted, and may be thinking still about a game that is over.
+        unready = {name: fault.words for name, v in visitors.items() if (fault := v.seat.fault)}
+        # With both at fault neither has won, and a draw would be no evidence.
+        if unready or all(seat.fault for seat in seats):
+            for name, seat in zip(names, seats, strict=True):
+                if not seat.fault:
+                    seat.link.send(end_message(fixture.game_id, VOID))
+                elif name not in unready:
+                    unready[name] = await self._dismiss(name)
+            raise NoShow(unready)
+        return seats
 
-    async def start(self, fixture: Fixture, player: Player, seat: int, opponent: str) -> None:
-        """Sends `start` to a running bot, and waits until it is ready or at fault."""
-        start = Start(
-            game_id=fixture.game_id,
-            game=fixture.game,
-            options={name: as_text(value) for name, value in fixture.rules.options.items()},
-            seat=seat,
-            opponent=opponent,
-            seed=fixture.seed,
-            time_control=player.terms.time.text,
-            params=player.params,
-        )
-        connected = self._running[player.name].seat
-        self._keep_trace(player.name, self._running[player.name])
-        self._last_game[player.name] = fixture.game_id
-        connected.stream.open_game()
-        connected.link.send(RefereeMessage(start=start))
-        await connected.wait(player.program.startup_timeout)
+    async def _referee(
+        self, fixture: Fixture, players: Sequence[Player], seats: Sequence[Seat], visitors: Mapping[str, Visitor]
+    ) -> Course:
+        terms, streams = [player.terms for player in players], [seat.stream for seat in seats]
+        self.course = course = Course(fixture.rules, fixture.opening, terms, streams)
+        try:
+            await table.play(course, seats)
+            _check_connections(course, [visitors.get(player.name) for player in players])
+        except BaseException:
+            for seat in seats:
+                seat.link.send(end_message(fixture.game_id, VOID))
+            raise
+        finally:
+            self.course = None
+        return course
 
-    async def release(self, names: Collection[str]) -> None:
-        """Ends those of these bots that are running."""
-        if bots := {name: self._running.pop(name) for name in names if name in self._running}:
-            await asyncio.gather(*(bot.stop() for bot in bots.values()))
-            for name, bot in bots.items():
-                self._keep_log(name, bot)
-                self._keep_trace(name, bot)
-                self._last_game.pop(name, None)
+    async def _end(
+        self,
+        game_id: str,
+        players: Sequence[Player],
+        visitors: Mapping[str, Visitor],
+        course: Course,
+    ) -> Played:
+        names = [player.name for player in players]
+        seats, ending = self._seats(names, visitors), course.ending
+        assert ending
+        bots = [None if name in visitors else self._running[name] for name in names]
+        cpu_ms = [bot.process.take_cpu_ms() if bot else None for bot in bots]
+        loser = int(ending.result == "first")
+        if bot := bots[loser]:
+            if ending.reason == "disconnect" and (fault := bot.seat.fault):
+                ending = forfeit_of(loser, names[loser], await bot.explain(fault))
+        elif ending.reason == "time" and visitors[names[loser]].drops:
+            ending = replace(ending, detail=f"{ending.detail}; it had lost its connection")
+        spent = []
+        for number, seat in enumerate(seats):
+            if not (seat.fault and seat.fault.reason == "disconnect"):
+                seat.link.send(end_message(game_id, ending, course.unsent(number)))
+            # One that is still thinking would be late for its next game, by no fault of its own.
+            if seat.fault or seat.stream.awaited or (ending.reason == "time" and number == loser):
+                spent.append(names[number])
+        await self.release(spent)
+        return Played(ending, course.moves, course.lag, cpu_ms)
 
-    async def close(self) -> None:
-        await self.release(self.running)
-        await self._launcher.close()
+    def _seats(self, names: Iterable[str], visitors: Mapping[str, Visitor]) -> list[Seat]:
+        return [(visitors.get(name) or self._running[name]).seat for name in names]
 
-    async def _launch_missing(self, players: Sequence[Player], games: Collection[str]) -> None:
-        new = [player for player in players if player.name not in self._running]
-        await asyncio.gather(*(self._launch(player, games) for player in new))
-        if failed := [player.name for player in new if self._running[player.name].seat.fault]:
-            reasons = await asyncio.gather(*map(self._dismiss, failed))
-            raise NoShow(dict(zip(failed, reasons, strict=True)))
 
-    async def _launch(self, player: Player, wanted: Collection[str]) -> None:
-        bot = self._running[player.name] = await self._launcher.launch(player.program)
-        await bot.seat.wait(player.program.startup_timeout)
-        bot.process.take_cpu_ms()  # starting up is no game's work
-        games = list(bot.seat.stream.hello.games)
-        if games and not any(game in games for game in wanted):
-            words = f"does not play {' or '.join(wanted)}; it plays {str(games)[:200]}"
-            bot.seat.fail(Fault("absent", words))
+def _check_connections(course: Course, visitors: Sequence[Visitor | None]) -> None:
+    """A bot takes a referee that stands still for a lost connection, and calls again."""
+    ending = course.ending
+    if ending and ending.reason == "time" and ending.last_try:
+        loser = visitors[ending.last_try.seat]
+        stall = max(move.stall for move in (*course.moves, ending.last_try))
+        if loser and loser.drops and stall > _LONG_STALL:
+            raise Spoiled(
+                f"the referee stood still for {stall / 1e6:.1f} seconds, "
+                "which may have cost a remote bot its connection"
+            )
 
-    async def _dismiss(self, name: str) -> str:
-        """Ends a bot that is at fault, and says what it did."""
-        bot = self._running[name]
-        assert bot.seat.fault
-        words = (await bot.explain(bot.seat.fault)).words
-        await self.release([name])
-        return words
 
-    async def _retire(self, names: Sequence[str]) -> None:
-        """Ends bots that went wrong between games."""
-        for name in names:
-            with suppress(RefereeError):  # no game rests on why it went
-                self._retired[name] = await self._dismiss(name)
-        await self.release(names)
-
-    def _keep_trace(self, name: str, bot: LaunchedBot) -> None:
-        if isinstance(bot.seat, TracedSeat):
-            game_id = self._last_game.get(name, "")
-            self._trace += [Traced(name, game_id, noted) for noted in bot.seat.take_trace()]
-
-    def _keep_log(self, name: str, bot: LaunchedBot) -> None:
-        if output := bot.output.take():
-            self._logs.append(Log(name, self._last_game.get(name, ""), output))
+async def _start(to: Seat, fixture: Fixture, player: Player, seat: int, opponent: str) -> None:
+    start = Start(
+        game_id=fixture.game_id,
+        game=fixture.game,
+        options={name: as_text(value) for name, value in fixture.rules.options.items()},
+        seat=seat,
+        opponent=opponent,
+        seed=fixture.seed,
+        time_control=player.terms.time.text,
+        params=player.params,
+    )
+    to.stream.open_game()
+    to.link.send(RefereeMessage(start=start))
+    await to.wait(player.program.startup_timeout)

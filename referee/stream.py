@@ -23,6 +23,11 @@ def protocol_error(words: str) -> Fault:
     return Fault("protocol_error", words)
 
 
+def version_in(hello: Hello) -> str:
+    """As it is recorded."""
+    return hello.version[:200]
+
+
 class Stream:
     def __init__(self) -> None:
         self.hello = Hello()

@@ -89,6 +89,13 @@ def noted(folder, name):
     return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
 
 
+def git(repo, *words):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    return subprocess.run(
+        ["git", *identity, *words], cwd=repo, check=True, capture_output=True, text=True
+    ).stdout.strip()
+
+
 def loser(game):
     return {"first": game["second"], "second": game["first"]}.get(game["result"])
 

@@ -8,15 +8,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from arena.cli.shared import assignments
 from arena.errors import BadInput
 
 if TYPE_CHECKING:
-    from arena.event.model import Event
+    from arena.event.model import Entrant, Event
 
 Time = Annotated[str | None, typer.Option(help="By default 10+0.1, or none with --nodes.")]
 Nodes = Annotated[int | None, typer.Option(help="A search budget for each move.")]
 Transport = Annotated[str | None, typer.Option(metavar="grpc|json|pipe", help="By default grpc.")]
 Concurrency = Annotated[int | None, typer.Option(min=1, max=1024, help="Games at once.")]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
+]
 Seed = Annotated[int, typer.Option(help="Decides the openings and the bots' seeds.")]
 Bounds = Annotated[
     str | None,
@@ -48,6 +52,14 @@ def event_from(keys: Mapping[str, Any], *bots: tuple[str, Mapping[str, Any]]) ->
         lines = (f"{_flag(key, [word for word, _ in bots])}: {words}" for key, words in mistakes)
         raise BadInput("\n".join(dict.fromkeys(lines)))
     return replace(event, flags=document)
+
+
+def entrant_from(
+    name: str, command: str, params: list[str] | None, keys: Mapping[str, Any]
+) -> "Entrant":
+    bot = {"name": name, "command": command, "params": assignments("--param", params)}
+    stand_in = {"name": "the other seat", "command": "unused"}  # an event needs two
+    return event_from({**keys, "opening_moves": 0}, ("COMMAND", bot), ("", stand_in)).entrants[0]
 
 
 def numbers(what: str, text: str, count: int) -> list[float]:

@@ -53,6 +53,7 @@ def match(
     transport: flags.Transport = None,
     concurrency: flags.Concurrency = None,
     pin: Annotated[bool, typer.Option("--pin", help="Give each game a core of its own.")] = False,
+    cluster: flags.Cluster = None,
     seed: flags.Seed = 1,
     repo: Annotated[str, typer.Option(help="For git:REF, the repository's path or URL.")] = ".",
     build: Annotated[
@@ -117,7 +118,8 @@ def match(
         ("NEW", bot(new, names[0], new_param, "--new-param")),
         ("BASE", bot(base, names[1], base_param, "--base-param")),
     )
-    event = replace(event, match=MatchTerms(event.names[0], event.names[1], test, max_faults))
+    terms = MatchTerms(event.names[0], event.names[1], test, max_faults)
+    event = replace(event, match=terms, cluster=cluster)
     with nullcontext(str(out)) if out else tempfile.TemporaryDirectory() as folder:
         resume = f"To resume: {shlex.join(['arena', *sys.argv[1:]])}"
         play_match(

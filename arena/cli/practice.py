@@ -14,7 +14,6 @@ from referee.games import game_names
 from referee.games.interface import SEATS
 
 if TYPE_CHECKING:
-    from arena.event.model import Entrant
     from arena.practice.check import Finding
 
 Params = Annotated[
@@ -61,7 +60,7 @@ def check(
         if not as_json:
             print(_describe(finding), flush=True)
 
-    asyncio.run(Checker(_entrant("the bot", command, params, keys).player, report).run(games))
+    asyncio.run(Checker(flags.entrant_from("the bot", command, params, keys).player, report).run(games))
     failed = any(finding.problem for finding in findings)
     if as_json:
         checks = [{"passed": not finding.problem, **asdict(finding)} for finding in findings]
@@ -92,18 +91,9 @@ def play(
         raise BadInput(f"--seat must be first or second, not {seat!r}")
     rules = rules_for(game, assignments("--option", options))
     keys = {"game": game, "time": time, "margin_ms": 2000, "nodes": nodes, "transport": transport}
-    entrant = _entrant(bot.strip()[-100:] or "bot", bot, params, keys)
+    entrant = flags.entrant_from(bot.strip()[-100:] or "bot", bot, params, keys)
     seed = random.getrandbits(31) if seed is None else seed
     Sitting(game, rules, entrant, SEATS.index(seat), seed, console()).run()
-
-
-def _entrant(
-    name: str, command: str, params: list[str] | None, keys: dict[str, object]
-) -> "Entrant":
-    bot = {"name": name, "command": command, "params": assignments("--param", params)}
-    stand_in = {"name": "the other seat", "command": "unused"}  # an event needs two
-    event = flags.event_from(keys | {"opening_moves": 0}, ("COMMAND", bot), ("", stand_in))
-    return event.entrants[0]
 
 
 def _describe(finding: "Finding") -> str:

@@ -2,11 +2,11 @@
 
 import os
 import resource
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from arena.errors import CannotRun
-from arena.event.model import Event
+from arena.event.model import Entrant
 from referee.processes import sandbox, tree
 
 _WORKER_DESCRIPTORS = 64
@@ -43,9 +43,9 @@ def check_descriptors(concurrency: int) -> None:
         )
 
 
-def check_guards(event: Event) -> None:
+def check_guards(entrants: Iterable[Entrant]) -> None:
     """A guard that was asked for and cannot be had stops the event."""
-    programs = [entrant.player.program for entrant in event.entrants]
+    programs = [entrant.player.program for entrant in entrants]
     if not tree.AVAILABLE and any(each.memory_mb or each.max_processes for each in programs):
         raise CannotRun("memory_mb and max_processes need Linux, with /proc/PID/task/TID/children")
     if any(each.sandbox for each in programs) and (why := sandbox.why_unavailable()):

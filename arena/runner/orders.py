@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from arena.job import Job
 from arena.record import Record
+from arena.storage.live import LiveGame
 from referee.games import OptionValue
 from referee.host import Log, Player
 
@@ -51,10 +52,19 @@ class Report:
     """JSON lines."""
     record: Record | None = None
     versions: dict[str, str] = field(default_factory=dict)
-    """From the `hello` of each bot that was greeted."""
+    """From the `hello` of each bot that was greeted, or that played from afar."""
     no_shows: dict[str, str] = field(default_factory=dict)
     """Why each of these bots could not be started."""
     retired: dict[str, str] = field(default_factory=dict)
     """What each of these bots did wrong between games."""
     death: str | None = None
-    """Set by the coordinator when the worker died and sent nothing: its last words."""
+    """Why the arena could not carry out the order, such as a dead worker's last words."""
+    returned: bool = False
+    """The order was not tried, through nobody's fault."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Comes at times before a game's report. Its moves are those since the last one."""
+
+    game: LiveGame

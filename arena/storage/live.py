@@ -11,6 +11,8 @@ from typing import TypedDict
 from arena.record import ClockEntry, MoveEntry
 
 NAME = "live.json"
+INTERVAL = 0.25
+"""Seconds between two looks at a game."""
 _HEARTBEAT = 2
 _STALE = 10
 """Seconds after which the file is taken for a killed run's."""

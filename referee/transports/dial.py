@@ -1,7 +1,6 @@
 """The bot's end of all three transports: blocking, and chosen by the environment."""
 
 import os
-import queue
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -16,19 +15,26 @@ if os.environ.get("ARENA_TRANSPORT") in ("json", "pipe"):
     sys.stdout = sys.stderr
 
 
-def dial() -> tuple[Send, Iterator[RefereeMessage]]:
-    """A way to send, and the referee's messages until the stream closes."""
+def dial(hello: BotMessage) -> tuple[Send, Iterator[RefereeMessage]]:
+    """Says hello. Returns a way to send, and the referee's messages until it has no more."""
     transport = os.environ.get("ARENA_TRANSPORT", "grpc")
     if transport in ("json", "pipe"):
-        return _dial_stdio(transport)
+        send, messages = _dial_stdio(transport)
+        send(hello)
+        return send, messages
     if transport != "grpc":
         raise SystemExit(f"ARENA_TRANSPORT is {transport!r}; it must be grpc, json or pipe")
     if "ARENA_ADDRESS" not in os.environ:
         raise SystemExit(
             "This is a bot for Quarena, which starts it: name it in an event file, and use "
-            "`arena run`. To talk to it yourself, set ARENA_TRANSPORT=json."
+            "`arena run`. For a remote event, set ARENA_ADDRESS and ARENA_TOKEN. "
+            "To talk to it yourself, set ARENA_TRANSPORT=json."
         )
-    return _dial_grpc(os.environ["ARENA_ADDRESS"], os.environ.get("ARENA_TOKEN", ""))
+    # gRPC takes a tenth of a second to load, which bots on standard streams need not spend.
+    from referee.transports.caller import Caller
+
+    caller = Caller(os.environ, hello)
+    return caller.send, caller.messages()
 
 
 def _dial_stdio(transport: str) -> tuple[Send, Iterator[RefereeMessage]]:
@@ -48,27 +54,3 @@ def _dial_stdio(transport: str) -> tuple[Send, Iterator[RefereeMessage]]:
             yield from codec.feed(data)
 
     return send, receive()
-
-
-def _dial_grpc(address: str, token: str) -> tuple[Send, Iterator[RefereeMessage]]:
-    import grpc  # a tenth of a second that bots on standard streams need not spend
-
-    outbox: queue.SimpleQueue[BotMessage | None] = queue.SimpleQueue()
-
-    def receive() -> Iterator[RefereeMessage]:
-        with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
-            play = channel.stream_stream(
-                "/referee.v1.Referee/Play", BotMessage.SerializeToString, RefereeMessage.FromString
-            )
-            try:
-                yield from play(
-                    iter(outbox.get, None), metadata=(("authorization", f"Bearer {token}"),)
-                )
-            except grpc.RpcError as error:
-                raise SystemExit(
-                    f"Lost the referee at {address}: {error.code().name}: {error.details()}"
-                ) from None
-            finally:
-                outbox.put(None)
-
-    return outbox.put, receive()

@@ -4,13 +4,13 @@ import asyncio
 import os
 import secrets
 from collections import deque
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
 from typing import TYPE_CHECKING
 
 # gRPC's fork handlers can crash the children of a serving process. This must precede the import.
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 
-import grpc
+import grpc as grpc
 
 from referee.seat import Seat, now
 from referee.stream import Fault, protocol_error
@@ -20,28 +20,39 @@ from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
 # gRPC drops a stream that breaks its own limit without telling the handler why. So its limit is
 # well above the protocol's, and a message between the two is refused by name.
-_OPTIONS = (("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", 16 << 20))
+_OPTIONS = {"grpc.so_reuseport": 0, "grpc.max_receive_message_length": 16 << 20}
 _MAX_UNREAD = 1000
 _GONE = grpc.aio.BaseError
 """What a read or a write raises when the bot has gone."""
 
 if TYPE_CHECKING:
-    _Context = grpc.aio.ServicerContext[bytes, bytes]
+    Context = grpc.aio.ServicerContext[bytes, bytes]
+
+
+def play_server(
+    play: Callable[[AsyncIterator[bytes], "Context"], Awaitable[None]], options: Mapping[str, int]
+) -> grpc.aio.Server:
+    server = grpc.aio.server(options=list({**_OPTIONS, **options}.items()))
+    # No deserializer: bytes that do not parse must reach the seat as a fault.
+    handler: grpc.RpcMethodHandler[bytes, bytes] = grpc.stream_stream_rpc_method_handler(play)
+    server.add_generic_rpc_handlers(
+        [grpc.method_handlers_generic_handler("referee.v1.Referee", {"Play": handler})]
+    )
+    return server
+
+
+def bearer_token(context: "Context") -> str:
+    header = str(dict(context.invocation_metadata() or ()).get("authorization", ""))
+    scheme, _, token = header.partition(" ")
+    return token if scheme.lower() == "bearer" else ""
 
 
 class RpcServer:
     """Seats each caller by its token. A token is good for one stream."""
 
     def __init__(self) -> None:
-        self._invited: dict[str, _RpcLink] = {}
-        self._server = grpc.aio.server(options=_OPTIONS)
-        # No deserializer: bytes that do not parse must reach the seat as a fault.
-        play: grpc.RpcMethodHandler[bytes, bytes] = grpc.stream_stream_rpc_method_handler(
-            self._play
-        )
-        self._server.add_generic_rpc_handlers(
-            [grpc.method_handlers_generic_handler("referee.v1.Referee", {"Play": play})]
-        )
+        self._invited: dict[str, RpcLink] = {}
+        self._server = play_server(self._play, {})
 
     async def start(self, address: str) -> str:
         """Listens on `host:0` or `unix:///path`, and returns the address for bots."""
@@ -56,13 +67,11 @@ class RpcServer:
     def invite(self, seat: Seat) -> str:
         """The token with which a bot takes this seat."""
         token = secrets.token_urlsafe(24)
-        seat.connect(_RpcLink(seat, self._invited, token))
+        self._invited[token] = RpcLink(seat, lambda: self._invited.pop(token, None))
         return token
 
-    async def _play(self, _: AsyncIterator[bytes], context: "_Context") -> None:
-        header = str(dict(context.invocation_metadata() or ()).get("authorization", ""))
-        scheme, _space, token = header.partition(" ")
-        link = self._invited.pop(token, None) if scheme.lower() == "bearer" else None
+    async def _play(self, _: AsyncIterator[bytes], context: "Context") -> None:
+        link = self._invited.pop(bearer_token(context), None)
         if link is None:
             await context.abort(
                 grpc.StatusCode.UNAUTHENTICATED,
@@ -72,17 +81,16 @@ class RpcServer:
         await link.serve(context)
 
 
-class _RpcLink:
-    def __init__(self, seat: Seat, invited: dict[str, "_RpcLink"], token: str) -> None:
+class RpcLink:
+    def __init__(self, seat: Seat, on_close: Callable[[], object] = lambda: None) -> None:
         self._seat = seat
-        self._invited = invited
-        self._token = token
-        self._context: _Context | None = None
+        self._on_close = on_close
+        self._context: Context | None = None
         self._outbox: deque[bytes] = deque()
         self._writing: Coroutine[asyncio.Future[object], None, None] | None = None
         self._closing = False
         self._closed = asyncio.Event()
-        invited[token] = self
+        seat.connect(self)
 
     def send(self, message: RefereeMessage) -> int:
         self._outbox.append(message.SerializeToString())
@@ -95,12 +103,12 @@ class _RpcLink:
         return sent_at
 
     def close(self) -> None:
-        self._invited.pop(self._token, None)
+        self._on_close()
         self._closing = True
         if self._writing is None:
             self._closed.set()
 
-    async def serve(self, context: "_Context") -> None:
+    async def serve(self, context: "Context") -> None:
         self._context = context
         reader = None
         try:
@@ -136,7 +144,7 @@ class _RpcLink:
         except _GONE:
             self._hang_up()
 
-    async def _read(self, context: "_Context") -> None:
+    async def _read(self, context: "Context") -> None:
         seat = self._seat
         try:
             while not seat.fault and isinstance(data := await context.read(), bytes):

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 from referee.games import load_rules
+from tests.helpers import git
 from tests.helpers import (
     alive,
     arena,
@@ -148,13 +149,6 @@ def repo(tmp_path, monkeypatch):
         git(repo, "checkout", "-B", "better")
     (repo / "engine.sh").write_text("work in progress")
     return repo
-
-
-def git(repo, *words):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    return subprocess.run(
-        ["git", *identity, *words], cwd=repo, check=True, capture_output=True, text=True
-    ).stdout.strip()
 
 
 def recipe(repo):

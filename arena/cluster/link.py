@@ -1,0 +1,137 @@
+"""The connection to a Dask scheduler, kept by a thread. What happens comes back as messages."""
+
+import asyncio
+import logging
+import os
+import pickle
+import queue
+import secrets
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from distributed import Client
+
+from arena.cluster.batch import Batch, Done, release
+from arena.cluster.task import dismiss, play_batch
+from arena.errors import CannotRun
+
+_CONNECT_SECONDS = 10
+_POLL = 0.5
+
+
+@dataclass(frozen=True)
+class Members:
+    threads: dict[str, int]
+    """For each worker's address."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Each batch gets exactly one, however often Dask ran it. With neither part, it was lost."""
+
+    slot: str
+    done: Done | None = None
+    refusal: str = ""
+
+
+class Link:
+    def __init__(self, address: str) -> None:
+        """Raises CannotRun."""
+        self._address = address
+        self._news: queue.SimpleQueue[Members | Answer | CannotRun] = queue.SimpleQueue()
+        self.bell, self._ringer = os.pipe()
+        """`bell` is readable when there is news."""
+        os.set_blocking(self.bell, False)
+        self._members: dict[str, int] = {}
+        self._out: set[asyncio.Task[None]] = set()
+        logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self._client = asyncio.run_coroutine_threadsafe(self._connect(), self._loop).result()
+
+    def send(self, worker: str, batch: Batch) -> None:
+        data = pickle.dumps(batch)
+        self._loop.call_soon_threadsafe(lambda: self._spawn(self._run(worker, batch.slot, data)))
+
+    def news(self) -> list[Members | Answer]:
+        """Raises CannotRun if the scheduler is lost, once all that came before is taken."""
+        with suppress(BlockingIOError):
+            os.read(self.bell, 65536)
+        found: list[Members | Answer] = []
+        while not self._news.empty():
+            if isinstance(item := self._news.get(), CannotRun):
+                if not found:
+                    raise item
+                self._post(item)
+                break
+            found.append(item)
+        return found
+
+    def close(self, slots: Iterable[str]) -> None:
+        with suppress(Exception):  # the workers drop what is left of the run by themselves
+            closing = self._close(list(slots))
+            asyncio.run_coroutine_threadsafe(closing, self._loop).result(_CONNECT_SECONDS)
+
+    async def _connect(self) -> Any:
+        try:
+            client = await Client(
+                self._address, asynchronous=True, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+        except Exception as error:  # Dask has many kinds, for a bad address and for TLS
+            why = str(error).strip() or type(error).__name__
+            raise CannotRun(f"cannot reach a Dask scheduler at {self._address}: {why}") from None
+        self._spawn(self._watch(client))
+        return client
+
+    async def _watch(self, client: Any) -> None:
+        with suppress(Exception):
+            first = True
+            while client.status == "running":
+                if (members := await client.nthreads()) != self._members or first:
+                    self._members, first = members, False
+                    self._post(Members(members))
+                await asyncio.sleep(_POLL)
+        self._post(CannotRun(f"lost the Dask scheduler at {self._address}"))
+
+    async def _run(self, worker: str, slot: str, data: bytes) -> None:
+        key, answer = f"quarena-{secrets.token_hex(16)}", Answer(slot)
+        try:
+            future = self._client.submit(play_batch, key, release(), data, key=key, workers=[worker])
+            result = asyncio.ensure_future(self._client.gather(future))
+            try:
+                while not result.done() and worker in self._members:
+                    await asyncio.wait([result], timeout=_POLL)
+                if result.done():
+                    got = pickle.loads(result.result())
+                    answer = Answer(slot, got) if isinstance(got, Done) else Answer(slot, None, got)
+            finally:
+                result.cancel()
+                future.release()
+        except Exception as error:
+            if worker in self._members and self._client.status == "running":
+                answer = Answer(slot, None, f"{type(error).__name__}: {error}"[:1000])
+        self._post(answer)
+
+    async def _close(self, slots: list[str]) -> None:
+        for task in self._out:
+            task.cancel()
+        await asyncio.sleep(0)
+        if self._client.status == "running":
+            await self._client.run(_dismiss_all, slots, on_error="ignore")
+        await self._client.close()
+
+    def _spawn(self, work: Any) -> None:
+        task = self._loop.create_task(work)
+        self._out.add(task)
+        task.add_done_callback(self._out.discard)
+
+    def _post(self, item: Members | Answer | CannotRun) -> None:
+        self._news.put(item)
+        os.write(self._ringer, b".")
+
+
+async def _dismiss_all(slots: list[str]) -> None:
+    await asyncio.gather(*(asyncio.to_thread(dismiss, slot) for slot in slots))

@@ -1,0 +1,1 @@
+"""What an organiser needs to let remote bots in: an address, tokens and a certificate."""

@@ -1,0 +1,92 @@
+"""The coordinator's hold on the worker that remote bots connect to."""
+
+import socket
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from arena.errors import CannotRun
+from arena.remote.address import Address
+from arena.runner.crew import Child, Crew, Worker, send
+from arena.runner.orders import Setup
+from arena.runner.slot import Reports
+from referee.remote.lobby import Guest, Presence
+
+_NOBODY = Presence({}, frozenset())
+
+
+@dataclass(frozen=True)
+class GatewaySetup:
+    desk: Setup
+    address: Address
+    identity: tuple[bytes, bytes] | None
+    """The key and the certificate, for TLS."""
+    event_file: Path
+
+
+class Farewell:
+    """The event is over, so the bots need not call again."""
+
+
+class _GatewayWorker(Worker):
+    remote = True
+
+
+class Gateway(Child):
+    """Nobody is overdue while it is shut: only its process counts the time that a bot is away."""
+
+    def __init__(self, setup: GatewaySetup, desks: int, crew: Crew) -> None:
+        """Raises CannotRun if the address cannot be had."""
+        _try_address(setup.address)
+        slots = [_GatewayWorker() for _ in range(desks)]
+        super().__init__("arena.runner.gateway_worker", slots, 1, crew.selector)
+        self.presence = _NOBODY
+        self.address: Address | None = None
+        """Known while it listens."""
+        self._setup = setup
+        self._guests: Mapping[str, Guest] = {}
+
+    def invite(self, guests: Mapping[str, Guest]) -> None:
+        if guests != self._guests:
+            self._guests = guests
+            if self.channels:
+                send(self.channels[-1], guests)
+
+    def bid_farewell(self) -> None:
+        """Nothing may be read after this."""
+        send(self.channels[-1], Farewell())
+        self.wait()
+
+    def start(self) -> None:
+        super().start()
+        send(self.channels[-1], self._setup)
+        send(self.channels[-1], self._guests)
+
+    def take(self, channel: "Connection[Any, Any]", message: Any) -> Reports:
+        if isinstance(message, Presence):
+            self.presence = message
+        elif isinstance(message, Address):  # with the port that it got, to be kept from now on
+            self.address, self._setup = message, replace(self._setup, address=message)
+        else:
+            return super().take(channel, message)
+        return []
+
+    def restart(self, last_words: str) -> None:
+        if self.address is None:
+            raise CannotRun(f"cannot listen on {self._setup.address}: {last_words}")
+        self.presence, self.address = _NOBODY, None
+        self.start()
+
+
+def _try_address(address: Address) -> None:
+    """gRPC would not say what is wrong with it."""
+    try:
+        family, *_, place = socket.getaddrinfo(*address, type=socket.SOCK_STREAM)[0]
+        with socket.socket(family) as trial:
+            trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            trial.bind(place)
+    except (OSError, UnicodeError) as error:
+        why = getattr(error, "strerror", None) or error
+        raise CannotRun(f"cannot listen on {address}: {why}; choose another `listen`") from None

@@ -1,0 +1,54 @@
+"""What the coordinator knows of those who play its games, on this machine or on a cluster."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from arena.job import Job
+from arena.runner.orders import Order, Report
+from arena.storage.live import LiveGame
+
+Reports = list[tuple[Order, Report]]
+
+
+class Slot(ABC):
+    """Where one game at a time is played."""
+
+    remote = False
+    """Whether it plays the games that have a remote bot, or the others."""
+    pairs = 0
+    """How many whole pairs it wants at once; 0 for single games."""
+
+    def __init__(self) -> None:
+        self.orders: list[Order] = []
+        """What it is doing."""
+        self.running: list[str] = []
+        """Its launched bots that are alive."""
+        self.game: LiveGame | None = None
+
+    def takes(self, job: Job) -> bool:
+        return True
+
+    @abstractmethod
+    def give(self, orders: Sequence[Order]) -> None:
+        """Each gets exactly one report."""
+
+
+class Staff(ABC):
+    def __init__(self) -> None:
+        self.workers: list[Slot] = []
+
+    @property
+    def idle(self) -> list[Slot]:
+        return [worker for worker in self.workers if not worker.orders]
+
+    @property
+    def busy(self) -> bool:
+        return any(worker.orders for worker in self.workers)
+
+    @abstractmethod
+    def reports(self, timeout: float) -> Reports:
+        """Those that have come. It may return early without any."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Drops any running games, and ends the bots."""

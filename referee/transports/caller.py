@@ -1,0 +1,94 @@
+"""The bot's end of the `grpc` transport. A remote bot calls again after UNAVAILABLE."""
+
+import queue
+import random
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import grpc
+
+from referee.v1.referee_pb2 import BotMessage, RefereeMessage
+
+_FIRST_PAUSE = 0.02
+_LONGEST_PAUSE = 2.0
+_OPTIONS = (
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.use_local_subchannel_pool", 1),  # or a new channel would wait out the last one's backoff
+)
+# Pings find a connection that died without a word, while there is still time on the clock.
+_REMOTE_OPTIONS = (
+    ("grpc.keepalive_time_ms", 2000),
+    ("grpc.keepalive_timeout_ms", 5000),
+    ("grpc.http2.ping_timeout_ms", 5000),
+    ("grpc.http2.max_pings_without_data", 0),
+)
+
+
+class Caller:
+    def __init__(self, environment: Mapping[str, str], hello: BotMessage) -> None:
+        """Raises SystemExit, as `messages` does when the referee refuses the bot."""
+        self._address = environment["ARENA_ADDRESS"].strip()
+        self._token = environment.get("ARENA_TOKEN", "").strip()
+        if not (self._token.isascii() and self._token.isprintable()):
+            raise SystemExit("ARENA_TOKEN holds characters that no token has")
+        self._remote = "ARENA_LAUNCHED" not in environment
+        self._credentials = _credentials(environment)
+        self._hello = hello
+        self._outbox: queue.SimpleQueue[BotMessage | None] = queue.SimpleQueue()
+
+    def send(self, message: BotMessage) -> None:
+        """On the stream that the last message came by, so that no answer reaches a later one."""
+        self._outbox.put(message)
+
+    def messages(self) -> Iterator[RefereeMessage]:
+        pause, said = _FIRST_PAUSE, None
+        while True:
+            try:
+                for message in self._call():
+                    yield message
+                    pause, said = _FIRST_PAUSE, None
+                return
+            except grpc.RpcError as error:
+                why = f"{error.code().name}: {error.details()}"
+                if not self._remote or error.code() != grpc.StatusCode.UNAVAILABLE:
+                    raise SystemExit(f"Lost the referee at {self._address}: {why}") from None
+            if why != said:
+                print(f"Calling {self._address} until it answers. {why}", file=sys.stderr)
+            time.sleep(pause * (0.5 + random.SystemRandom().random()))
+            pause, said = min(2 * pause, _LONGEST_PAUSE), why
+
+    def _call(self) -> Iterator[RefereeMessage]:
+        self._outbox = outbox = queue.SimpleQueue[BotMessage | None]()
+        outbox.put(self._hello)
+        options = _OPTIONS + _REMOTE_OPTIONS if self._remote else _OPTIONS
+        with (
+            grpc.secure_channel(self._address, self._credentials, options)
+            if self._credentials
+            else grpc.insecure_channel(self._address, options)
+        ) as channel:
+            play = channel.stream_stream(
+                "/referee.v1.Referee/Play", BotMessage.SerializeToString, RefereeMessage.FromString
+            )
+            try:
+                yield from play(
+                    iter(outbox.get, None), metadata=(("authorization", f"Bearer {self._token}"),)
+                )
+            finally:
+                outbox.put(None)
+
+
+def _credentials(environment: Mapping[str, str]) -> grpc.ChannelCredentials | None:
+    tls, trusted = environment.get("ARENA_TLS", "").strip().lower(), environment.get("ARENA_CA")
+    if tls in ("0", "false") or (not tls and not trusted):
+        return None
+    if tls not in ("", "1", "true"):
+        raise SystemExit(f"ARENA_TLS is {tls!r}; it must be 1 or 0")
+    try:
+        roots = Path(trusted).expanduser().read_bytes() if trusted else None
+    except OSError as error:
+        raise SystemExit(f"Cannot read ARENA_CA, {trusted}: {error.strerror}") from None
+    if roots is not None and b"-----BEGIN CERTIFICATE-----" not in roots:
+        raise SystemExit(f"ARENA_CA must name a certificate in PEM form, and {trusted} is none")
+    return grpc.ssl_channel_credentials(roots)

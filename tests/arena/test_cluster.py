@@ -1,0 +1,151 @@
+"""Events on a real Dask scheduler with real worker processes, all on loopback."""
+
+import json
+import os
+import subprocess
+import sys
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import (
+    ROGUE,
+    ROOT,
+    alive,
+    arena,
+    arena_json,
+    git,
+    logged,
+    noted,
+    rogue,
+    running,
+    sample,
+    until,
+    write_event,
+)
+
+pytestmark = pytest.mark.slow
+LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+class Cluster:
+    def __init__(self, folder, exits):
+        self.folder, self.exits = folder, exits
+        file = folder / "scheduler.json"
+        self.scheduler = self.start("scheduler", "--port", "0", "--scheduler-file", file)
+        until(lambda: file.exists() and file.read_text().endswith("}"))
+        self.address = json.loads(file.read_text())["address"]
+
+    def start(self, *words, **variables):
+        command = [sys.executable, "-m", "dask", *map(str, words), *LOOPBACK]
+        env = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(self.folder), **variables}
+        process = self.exits.enter_context(
+            subprocess.Popen(command, env=env, cwd=self.folder, stderr=subprocess.DEVNULL)
+        )
+        self.exits.callback(process.kill)
+        return process
+
+    def join(self, name, **variables):
+        words = ("--name", name, "--nthreads", 1, "--no-nanny")
+        return self.start("worker", self.address, *words, **variables)
+
+    def run(self, path):
+        words = ("run", path, "--out", self.folder / "out", "--cluster", self.address)
+        return self.exits.enter_context(running(*words))
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with ExitStack() as exits:
+        yield Cluster(tmp_path, exits)
+
+
+def pausing(name, notes):
+    """Each process of it waits at its 40th turn, until there is a file `go`."""
+    command = [sys.executable, str(ROOT / "tests/bots/afar.py")]
+    return {"name": name, "command": command, "env": {"NOTES": str(notes), "PAUSE_AT": "40"}}
+
+
+def test_workers_join_and_die_and_every_game_counts_once(cluster, tmp_path):
+    notes, out = tmp_path / "notes", tmp_path / "out"
+    path = write_event(tmp_path, [pausing("a", notes), sample("b")], pairs=60, time="600")
+    doomed, run = cluster.join("one"), cluster.run(path)
+    (orphan,) = until(lambda: noted(notes, "paused"))
+    cluster.join("two")
+    until(lambda: len(noted(notes, "paused")) == 2)
+    doomed.kill()
+    until(lambda: not alive(orphan), seconds=10)
+    (notes / "go").touch()
+    said = run.communicate()[1]
+    assert run.returncode == 0, said
+    assert "worker one was lost" in said
+    until(lambda: not any(map(alive, noted(notes, "pids"))), seconds=10)
+
+    arena("verify", out)
+    arena("run", path, "--out", tmp_path / "local")
+    games, local = logged(out), logged(tmp_path / "local")
+    assert len(games) == 120
+
+    def course(game):
+        return game["id"], [move["text"] for move in game["moves"]]
+
+    assert sorted(map(course, games)) == sorted(map(course, local))
+    assert {game["worker"] for game in games} == {"one", "two"}
+    assert set(Counter((game["pair"], game["worker"]) for game in games).values()) == {2}
+
+
+def test_no_bot_outlives_the_coordinator_or_the_scheduler(cluster, tmp_path):
+    notes = tmp_path / "notes"
+    path = write_event(tmp_path, [rogue("a", "hang", notes=notes), sample("b")], time="600")
+    cluster.join("one")
+    for turns in (1, 2):
+        run = cluster.run(path)
+        until(lambda n=turns: sum("turn" in each for each in noted(notes, "heard")) == n)
+        (run if turns == 1 else cluster.scheduler).kill()
+        until(lambda: not any(map(alive, noted(notes, "pids"))), seconds=20)
+    assert "lost the Dask scheduler" in run.communicate()[1]
+    assert run.returncode == 4
+    assert logged(tmp_path / "out") == []
+
+
+def test_a_worker_with_other_files_plays_no_game(cluster, tmp_path):
+    notes = tmp_path / "notes"
+    (tmp_path / "weights").write_text("1")
+    bots = [rogue("a", "good", notes=notes, files="weights"), sample("b")]
+    run = cluster.run(write_event(tmp_path, bots))
+    until(lambda: "Waiting for a worker" in run.stderr.readline())
+    (tmp_path / "weights").write_text("2")
+    cluster.join("stale")
+    assert "stale: bot a: the file weights is different" in run.stderr.read()
+    assert run.wait() == 4
+    assert noted(notes, "pids") == []
+
+
+def test_a_match_builds_its_git_bots_on_the_worker(cluster, tmp_path):
+    repo = tmp_path / "repo"
+    repo.mkdir()
+    (repo / "source").write_bytes(ROGUE.read_bytes())
+    for words in (("init", "-b", "main"), ("add", "."), ("commit", "-m", "first")):
+        git(repo, *words)
+    cluster.join("one", ARENA_CACHE=str(tmp_path / "there"))
+    document = arena_json(
+        *("match", "sample:greedy", "git:main", "--repo", repo, "--build", "cp source bot.py"),
+        *("--run", f"{sys.executable} bot.py good", "--option", "size=5", "--transport", "pipe"),
+        *("--time", "30/move", "--sprt", "0,100", "--cluster", cluster.address),
+        env=os.environ | {"ARENA_CACHE": str(tmp_path / "here")},
+    )
+    assert document["verdict"] == "pass"
+    assert len(list(Path(tmp_path, "there").glob("*/bot.py"))) == 1
+    assert not (tmp_path / "here").exists()
+
+
+def test_without_dask_only_the_flag_fails(tmp_path):
+    path = write_event(tmp_path, [sample("a"), sample("b")])
+    for name in ("dask", "distributed"):
+        (tmp_path / f"{name}.py").write_text(f"raise ModuleNotFoundError(name={name!r})")
+    env = os.environ | {"PYTHONPATH": str(tmp_path)}
+    said = arena("run", path, "--cluster", "tcp://127.0.0.1:1", env=env, status=4).stderr
+    assert 'pip install ".[cluster]"' in said
+    arena("run", path, env=env)
