@@ -4,7 +4,10 @@ import base64
 import hashlib
 import json
 from collections.abc import Container, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from arena.record import Result
 
 
 class Job(NamedTuple):
@@ -20,6 +23,12 @@ class Job(NamedTuple):
     @property
     def names(self) -> tuple[str, str]:
         return self.first, self.second
+
+
+class Results(Container[str], Protocol):
+    """The games that have been played, by id: a store, or a dict."""
+
+    def get(self, game_id: str, /) -> "Result | None": ...
 
 
 def pair_of(seed: int, one: str, other: str, pair_number: int, round: int = 1) -> tuple[Job, Job]:

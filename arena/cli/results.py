@@ -9,18 +9,20 @@ import typer
 
 from arena.cli.shared import AsJson, Folder, GameId, assignments, print_json, print_standings
 from arena.errors import BadInput
+from arena.stats import MAX_ANCHOR
 from referee.games.interface import suggest
 
 
 def standings(folder: Folder, as_json: AsJson = False) -> None:
     """Ratings with 95% intervals, the crosstable and forfeits."""
-    from arena.stats.standings import standings
     from arena.stats.tally import Tally
+    from arena.storage.overview import event_standings
     from arena.storage.store import reading
 
     with reading(folder) as store:
         name, tally = store.fact("event")["name"], Tally(store.fact("bots"), store.results())
-    print_standings(name, standings(tally), as_json)
+        document = event_standings(store, tally)
+    print_standings(name, document, as_json)
 
 
 def show(
@@ -110,6 +112,6 @@ def rate(
 
 def _rating(text: str) -> float:
     with suppress(ValueError):
-        if abs(elo := float(text)) <= 5000:
+        if abs(elo := float(text)) <= MAX_ANCHOR:
             return elo
     raise BadInput(f"--anchor needs a rating from -5,000 to 5,000, not {text!r}")

@@ -18,9 +18,13 @@ from referee.processes.sandbox import Sandbox
 
 
 def read_entrants(top: EventTable, folder: Path, mistakes: Mistakes) -> list[Entrant]:
-    if not 2 <= len(top.bots) <= MAX_BOTS:
+    fewest = 1 if top.format == "ladder" else 2  # a ladder waits for more
+    if not fewest <= len(top.bots) <= MAX_BOTS:
         mistakes.append(
-            ("bots", f"an event needs 2 to {MAX_BOTS:,} bots, and this has {len(top.bots):,}")
+            (
+                "bots",
+                f"an event needs {fewest} to {MAX_BOTS:,} bots, and this has {len(top.bots):,}",
+            )
         )
     entrants, names = [], Counter[str]()
     for number, table in enumerate(top.bots[:MAX_BOTS], 1):
@@ -125,6 +129,7 @@ def _entrant(bot: BotTable, folder: Path, mistakes: Mistakes) -> Entrant:
         bot.max_instances,
         bot.challenger,
         _git(bot, folder, mistakes),
+        bot.anchor,
     )
 
 

@@ -13,17 +13,22 @@ from typing import Any
 
 from arena.event.model import Entrant, Event
 from arena.event.schema import SAMPLES
+from arena.formats import IN_ROUNDS
 from arena.openings import Book
 
 Identity = dict[str, Any]
 
-_MAY_CHANGE = {"name", "pairs", "path", "flags", "resolved_command", "files", "version", "ref"}
+_MAY_CHANGE = {
+    *("name", "pairs", "path", "flags", "anchors", "field", "rounds", "skipped"),
+    *("resolved_command", "files", "version", "ref"),
+}
 """Recorded, and not simply compared. Paths are among them, so that a folder can be moved."""
 
 
 def event_identity(event: Event) -> Identity:
     match = event.match
     book = event.openings if isinstance(event.openings, Book) else None
+    in_rounds = IN_ROUNDS.get(event.format)
     return {
         "name": event.name,
         "path": str(event.path),
@@ -36,6 +41,8 @@ def event_identity(event: Event) -> Identity:
         "sprt": {"new": match.new, **asdict(match.sprt)} if match and match.sprt else None,
         "opening_moves": None if book else event.opening_moves,
         "openings": book and f"a book with the hash {book.digest()[:16]}",
+        "anchors": event.anchors,
+        **(in_rounds.draw(event)._asdict() if in_rounds else {}),
     }
 
 

@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from arena.event.schema import (
     SprtTable,
 )
 from arena.event.tables import Mistakes, check_table
-from arena.formats import FORMATS
+from arena.formats import FORMATS, IN_ROUNDS, NAMES
 from arena.openings import Book, RandomOpenings, read_book
 from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
@@ -29,7 +30,17 @@ MAX_GAMES = 10_000_000
 
 def load_event(path: Path) -> Event:
     """Raises BadInput."""
-    return parse_event(read_text(path, 1, strict=True), path)
+    stamp = stamp_of(path)
+    return replace(parse_event(read_text(path, 1, strict=True), path), stamp=stamp)
+
+
+def stamp_of(path: Path) -> tuple[int, ...]:
+    """Changes whenever the file is saved."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def parse_event(text: str, path: Path) -> Event:
@@ -59,8 +70,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
     top, unsound = check_table(EventTable, document, mistakes)
     rules = None if "game" in unsound else _rules(top, mistakes)
     openings = _openings(top, rules, path.parent, mistakes)
-    if top.format not in FORMATS:
-        mistakes.append(("format", f"cannot be {top.format!r}; {suggest(top.format, FORMATS)}"))
+    _check_format(top, mistakes)
     entrants = [] if "bots" in unsound else read_entrants(top, path.parent, mistakes)
     match = _match(top, entrants, mistakes)
     if mistakes or rules is None or openings is None:
@@ -72,6 +82,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         rules=rules,
         format=top.format,
         pairs=SPRT_PAIRS if match and "pairs" not in top.model_fields_set else top.pairs,
+        rounds=top.rounds,
         seed=top.seed,
         opening_moves=top.opening_moves,
         openings=openings,
@@ -81,7 +92,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         entrants=tuple(entrants),
         match=match,
     )
-    if (games := FORMATS[event.format].size(event)) > MAX_GAMES:
+    if not event.endless and (games := FORMATS[event.format].size(event)) > MAX_GAMES:
         mistakes.append(("pairs", f"makes {games:,} games, over the limit of {MAX_GAMES:,}"))
         return None
     return event
@@ -107,6 +118,18 @@ def _parse_toml(text: str, path: Path) -> dict[str, Any]:
                 '\nA text needs quotes, as in time = "10+0.1"; true and false are lower case.'
             )
     raise BadInput(message)
+
+
+def _check_format(top: EventTable, mistakes: Mistakes) -> None:
+    if top.format not in NAMES:
+        mistakes.append(("format", f"cannot be {top.format!r}; {suggest(top.format, NAMES)}"))
+        return
+    if top.rounds is not None and top.format != "swiss":
+        mistakes.append(("rounds", 'is only for format = "swiss"'))
+    if "pairs" in top.model_fields_set and top.format == "ladder":
+        mistakes.append(("pairs", "is not for a ladder, which plays until it is stopped"))
+    if top.sprt is not None and top.format in (*IN_ROUNDS, "ladder"):
+        mistakes.append(("sprt", f'cannot be given together with format = "{top.format}"'))
 
 
 def _rules(top: EventTable, mistakes: Mistakes) -> Rules | None:

@@ -1,6 +1,7 @@
 """An event, checked and with every default and path resolved."""
 
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ class Entrant:
     max_instances: int | None
     challenger: bool
     git: GitSource | None
+    anchor: float | None
 
     @property
     def name(self) -> str:
@@ -45,6 +47,8 @@ class Event:
     rules: Rules
     format: str
     pairs: int
+    rounds: int | None
+    """Of a Swiss event, if its file says."""
     seed: int
     opening_moves: int
     openings: RandomOpenings | Book
@@ -56,6 +60,16 @@ class Event:
     trace: bool = False
     flags: dict[str, Any] | None = None
     """For an event given on the command line, what its file would hold."""
+    stamp: tuple[int, ...] = ()
+    """Of the file, just before it was read."""
+
+    @property
+    def endless(self) -> bool:
+        return self.format == "ladder"
+
+    @property
+    def anchors(self) -> dict[str, float]:
+        return {each.name: each.anchor for each in self.entrants if each.anchor is not None}
 
     @property
     def commits(self) -> dict[str, str | None]:
@@ -64,3 +78,6 @@ class Event:
     @property
     def names(self) -> list[str]:
         return [entrant.name for entrant in self.entrants]
+
+    def without(self, names: Container[str]) -> "Event":
+        return replace(self, entrants=tuple(e for e in self.entrants if e.name not in names))

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 
+from arena.stats import MAX_ANCHOR
 from referee.clock import MAX_SECONDS, TimeControl
 from referee.games.interface import as_text, suggest
 
@@ -141,6 +142,7 @@ class BotTable(BotDefaults):
     max_instances: Whole | None = Field(None, ge=1)
     files: Paths = []
     challenger: bool = False
+    anchor: Number | None = Field(None, ge=-MAX_ANCHOR, le=MAX_ANCHOR)
     git: dict[str, Any] | None = None
 
 
@@ -150,6 +152,7 @@ class EventTable(BotDefaults):
     options: dict[str, Any] = {}
     format: Word = "round-robin"
     pairs: Whole = Field(10, ge=1, le=1_000_000)
+    rounds: Whole | None = Field(None, ge=1, le=100)
     opening_moves: Whole = Field(2, ge=0, le=100)
     openings: Text | None = None
     seed: Whole = 1

@@ -24,8 +24,8 @@ _WORDS = {
     "dict_type": "must be a table, such as {{ key = 1 }}",
     "list_type": "must be a list",
     "greater_than": "must be more than {gt:g}",
-    "greater_than_equal": "must be at least {ge:,}",
-    "less_than_equal": "must be at most {le:,}",
+    "greater_than_equal": "must be at least {ge:,.0f}",
+    "less_than_equal": "must be at most {le:,.0f}",
 }
 
 

@@ -2,3 +2,4 @@
 
 Z95 = 1.959964
 """Standard deviations on each side of a 95% interval."""
+MAX_ANCHOR = 5000

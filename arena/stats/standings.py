@@ -67,7 +67,8 @@ def standings(
             "stalls": tally.stalls,
             "stall_ms": tally.stall_us / 1000,
         },
-        "warnings": _warnings(tally, fitted, rows),
+        **({"anchors": dict(anchors)} if anchors else {}),
+        "warnings": _warnings(tally, fitted, rows, anchors or {}),
     }
 
 
@@ -90,12 +91,16 @@ def _score(outcomes: Counter[str]) -> Document:
     }
 
 
-def _warnings(tally: Tally, fitted: Fit, rows: list[Document]) -> list[str]:
+def _warnings(
+    tally: Tally, fitted: Fit, rows: list[Document], anchors: Mapping[str, float]
+) -> list[str]:
     if not tally.games:
         return ["No games have been played yet."]
     warnings = []
     if unrated := [row["name"] for row in rows if row["elo"] is None]:
         warnings.append(f"No rated games, and so no rating: {_some(unrated)}.")
+    if idle := [name for name in anchors if name not in fitted.ratings]:
+        warnings.append(f"An anchor without rated games fixes no rating: {_some(idle)}.")
     if len(fitted.groups) > 1:
         warnings.append(
             f"{len(fitted.groups)} groups never met, and ratings compare only within a group: "

@@ -13,10 +13,11 @@ import structlog
 from arena.errors import ArenaError, BadInput, CannotRun
 from arena.record import FORFEITS, Record
 from arena.stats.match import Match
-from arena.stats.standings import standings
+from arena.stats.standings import Document
 from arena.stats.tally import Tally
 from arena.storage import store as stores
 from arena.storage.bot_logs import BotLogs
+from arena.storage.overview import event_standings
 from referee.host import Log
 
 GAMES = "games.jsonl"
@@ -94,9 +95,12 @@ class Ledger:
                 self._full_logs.add(log.bot)
                 self.log.warning("bot_log_full", bot=log.bot, game=log.game_id)
 
+    def standings(self) -> Document:
+        return event_standings(self.store, self.tally)
+
     def write_standings(self) -> None:
         with replacing(self.folder / STANDINGS) as file:
-            print(json.dumps(standings(self.tally), indent=2), file=file)
+            print(json.dumps(self.standings(), indent=2), file=file)
 
     def settle(self) -> None:
         """Brings the derived files level with the store, and records that they are."""

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import BadInput, CannotRun
-from arena.record import Record, Result
+from arena.record import Record, Result, timestamp
+from arena.text import counted
 
 NAME = "event.sqlite"
 VERSION = 1
@@ -47,29 +48,72 @@ CREATE TABLE games (
 COMMIT;
 """
 _RESULT = ", ".join(Result._fields)
-_RECORDS = f"SELECT {_RESULT}, header, moves FROM results LEFT JOIN games USING (number)"
+_GAMES = "results LEFT JOIN games USING (number)"
 
 
 class Store:
-    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+    def __init__(self, connection: sqlite3.Connection, path: Path, games: str = _GAMES) -> None:
         self._db = connection
         self.path = path
+        self._games = games
+        self._records = f"SELECT {_RESULT}, header, moves FROM {games}"
 
     def __contains__(self, game_id: object) -> bool:
         query = self._db.execute("SELECT 1 FROM results WHERE id = ?", (game_id,))
         return query.fetchone() is not None
 
+    def get(self, game_id: str, /) -> Result | None:
+        row = self._db.execute(f"SELECT {_RESULT} FROM results WHERE id = ?", (game_id,)).fetchone()
+        return Result._make(row) if row else None
+
     def fact(self, key: str, default: Any = None) -> Any:
         """`event` and `bots` hold identities. `open` says that derived files may lag, and
-        `games` how many there were when a run last ended.
+        `games` how many there were when a run last ended. `updates` lists each time that games
+        became history, and `updating` the bots for which `--update` has been acted on.
         """
         row = self._db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
         return self._parse(row[0]) if row else default
 
     def set_facts(self, facts: Mapping[str, Any]) -> None:
-        rows = [(key, json.dumps(value)) for key, value in facts.items()]
         with self._db:
-            self._db.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
+            self._write_facts(facts)
+
+    def supersede(self, names: Sequence[str], facts: Mapping[str, Any]) -> int:
+        """Makes history of these bots' games and sets the facts: all of that, or none.
+
+        Returns how many games it was. The others are numbered from 1 again, in the same order.
+        """
+        updates, bots = self.fact("updates", []), self.fact("bots")
+        number, marks = len(updates) + 1, ", ".join("?" * len(names))
+        with self._db as db:
+            db.execute("BEGIN IMMEDIATE")
+            replaced = (
+                f"SELECT {number} AS superseded, row_number() OVER (ORDER BY number) AS number, "
+                f"{_RESULT}, header, moves, output FROM {_GAMES}"
+            )
+            db.execute(f"CREATE TABLE IF NOT EXISTS history AS {replaced} LIMIT 0")
+            theirs = f"WHERE first IN ({marks}) OR second IN ({marks})"
+            games = db.execute(f"INSERT INTO history {replaced} {theirs}", [*names] * 2).rowcount
+            for table in ("games", "results"):
+                gone = f"SELECT number FROM results {theirs}"
+                db.execute(f"DELETE FROM {table} WHERE number IN ({gone})", [*names] * 2)
+                left = db.execute(f"SELECT number FROM {table} ORDER BY number").fetchall()
+                db.executemany(
+                    f"UPDATE {table} SET number = ? WHERE number = ?",
+                    ((new, old) for new, (old,) in enumerate(left, 1) if new != old),
+                )
+            update = {"number": number, "time": timestamp(), "bots": names, "games": games}
+            update["identities"] = {name: bots[name] for name in names}
+            self._write_facts({**facts, "updates": [*updates, update], "games": len(left)})
+        return games
+
+    def history(self, update: int) -> "Store":
+        """A view whose `records` and `find` give the games that an update replaced."""
+        if not 1 <= update <= (count := len(self.fact("updates", []))):
+            raise BadInput(
+                f"{self.path.parent} has had {counted(count, 'update')}, so no update {update}"
+            )
+        return Store(self._db, self.path, f"(SELECT * FROM history WHERE superseded = {update:d})")
 
     def add(self, games: Sequence[tuple[Record, bytes | None]]) -> None:
         """Stores games, each with any error output: all of them durably, or none."""
@@ -91,22 +135,22 @@ class Store:
 
     def records(self) -> Iterator[Record]:
         """In the order in which they finished."""
-        return map(self._record, self._db.execute(f"{_RECORDS} ORDER BY number"))
+        return map(self._record, self._db.execute(f"{self._records} ORDER BY number"))
 
     def find(self, game: str) -> Record:
         """By its number, its id, or the start of its id."""
         rows = []
         if game.isdecimal() and len(game) < 10:
-            rows = self._db.execute(f"{_RECORDS} WHERE number = ?", (int(game),)).fetchall()
+            rows = self._db.execute(f"{self._records} WHERE number = ?", (int(game),)).fetchall()
         elif game.isascii():
-            query = f"{_RECORDS} WHERE id >= ?1 AND id < ?1 || '~' ORDER BY id LIMIT 6"
+            query = f"{self._records} WHERE id >= ?1 AND id < ?1 || '~' ORDER BY id LIMIT 6"
             rows = self._db.execute(query, (game.lower(),)).fetchall()
         if len(rows) > 1:
             raise BadInput(
                 f"{game!r} fits several games, such as {', '.join(row[0] for row in rows)}"
             )
         if not rows:
-            (count,) = self._db.execute("SELECT count(*) FROM results").fetchone()
+            (count,) = self._db.execute(f"SELECT count(*) FROM {self._games}").fetchone()
             known = f"give an id, or a number from 1 to {count}" if count else "it has none yet"
             raise BadInput(f"{self.path.parent} has no game {game!r}; {known}")
         return self._record(rows[0])
@@ -118,6 +162,10 @@ class Store:
     def damage(self) -> list[str]:
         """What SQLite finds wrong with the file."""
         return [row[0] for row in self._db.execute("PRAGMA quick_check(5)") if row[0] != "ok"]
+
+    def _write_facts(self, facts: Mapping[str, Any]) -> None:
+        rows = [(key, json.dumps(value)) for key, value in facts.items()]
+        self._db.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
 
     def _record(self, row: Sequence[Any]) -> Record:
         *result, header, moves = row
