@@ -39,7 +39,7 @@ class Sample(NamedTuple):
 class Meter(Lines):
     """Takes readings in place of showing progress."""
 
-    def begin(self, tally: Tally, match: object, total: int) -> None:
+    def begin(self, tally: Tally, match: object, total: int | None) -> None:
         self.total, self.games, self.moves = total, 0, 0
         self.readings: list[Sample] = []
 

@@ -12,12 +12,15 @@ from typing import Any
 from arena.audit.game import Disagreement, Retrial
 from arena.audit.log_lines import NotAGame, parse_game
 from arena.errors import ArenaError, BadInput
+from arena.formats import IN_ROUNDS
+from arena.formats.meetings import Draw, meetings_of
 from arena.job import pair_of
 from arena.record import Game, Result, result_of
 from arena.stats.standings import standings
 from arena.stats.tally import Tally
 from arena.storage import store as stores
 from arena.storage.folder import GAMES, STANDINGS
+from arena.storage.overview import placings_and_rounds
 from arena.text import counted, read_lines, read_text
 from referee.games import RulesError, load_rules
 
@@ -52,21 +55,41 @@ class Audit:
         self.results.append(result_of(game, game["moves"]))
         return game
 
-    def check_standings(self, path: Path, may_lag: bool) -> None:
+    def check_standings(self, path: Path, event: dict[str, Any] | None, may_lag: bool) -> None:
+        """`event` is from the store. Without one, the file's own anchors are taken on trust."""
         if not path.exists():
             self.notes.append(f"There is no {STANDINGS} to check.")
             return
         try:
             published = json.loads(read_text(path, 256))
             names = [row["name"] for row in published["standings"]]
-            games = min(int(published["games"]), len(self.results)) if may_lag else None
-            expected = standings(Tally(map(str, names), islice(self.results, games)))
-        except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+            if may_lag and int(published["games"]) > len(self.results):
+                self.notes.append(f"{STANDINGS} is ahead of the games that were read.")
+                return
+            results = list(islice(self.results, int(published["games"]) if may_lag else None))
+            anchors = (published if may_lag or not event else event).get("anchors", {})
+            anchors = {name: float(elo) for name, elo in dict(anchors).items()}
+            expected = standings(Tally(map(str, names), results), anchors=anchors)
+            if event and not may_lag:
+                expected |= placings_and_rounds(event, {each.id: each for each in results})
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError, BadInput):
             self.problems.append(f"{STANDINGS} is not a standings document")
             return
         del expected["warnings"]  # their wording is free to change
         for difference in islice(_differences(published, expected, ""), 5):
             self.problems.append(f"{STANDINGS}: {difference}")
+
+    def check_draw(self, event: dict[str, Any]) -> None:
+        """In a Swiss or knockout event, each game must follow from the results before it."""
+        if format := IN_ROUNDS.get(event["format"]):
+            results = {each.id: each for each in self.results}
+            rounds = format.rounds(Draw.stored(event), results)
+            drawn = {job.id for meeting in meetings_of(rounds) for job in meeting.played}
+            strays = (game_id for game_id in results if game_id not in drawn)
+            self.problems += [
+                f"game {game_id}: the results before it do not lead to this game"
+                for game_id in islice(strays, 5)
+            ]
 
     def note_halves(self) -> None:
         if halves := [pair for pair, seen in self._pairs.items() if seen]:
@@ -113,10 +136,10 @@ def _verify_log(audit: Audit, path: Path) -> None:
             f"{path} holds no game of a move log" + "".join(f"; {p}" for p in audit.problems[:1])
         )
     if path.name == GAMES:
-        unsettled = False
+        event, unsettled = None, False
         with suppress(ArenaError), stores.reading(path.parent) as store:
-            unsettled = store.fact("open")
-        audit.check_standings(path.with_name(STANDINGS), may_lag=unsettled)
+            event, unsettled = store.fact("event"), store.fact("open")
+        audit.check_standings(path.with_name(STANDINGS), event, may_lag=unsettled)
 
 
 def _verify_folder(audit: Audit, folder: Path) -> None:
@@ -154,7 +177,8 @@ def _verify_folder(audit: Audit, folder: Path) -> None:
         audit.notes.append(f"There is no {GAMES} to check.")
     if unsettled:
         audit.notes.append(f"A run is going on or was killed, so {GAMES} and {STANDINGS} may lag.")
-    audit.check_standings(folder / STANDINGS, may_lag=unsettled)
+    audit.check_draw(event)
+    audit.check_standings(folder / STANDINGS, event, may_lag=unsettled)
 
 
 def _against_event(game: Game, event: dict[str, Any], bots: dict[str, Any]) -> Iterator[str]:
@@ -194,8 +218,9 @@ def _differences(found: Any, expected: Any, where: str) -> Iterator[str]:
         for key, value in expected.items():
             yield from _differences(found.get(key), value, f"{where}.{key}".lstrip("."))
     elif isinstance(expected, list) and isinstance(found, list) and len(found) == len(expected):
-        for one, other in zip(found, expected, strict=True):
-            yield from _differences(one, other, f"{where}[{other['name']}]")
+        for number, (one, other) in enumerate(zip(found, expected, strict=True), 1):
+            label = other.get("name", number) if isinstance(other, dict) else number
+            yield from _differences(one, other, f"{where}[{label}]")
     elif isinstance(expected, float) and isinstance(found, float):
         if not math.isclose(found, expected, abs_tol=0.01):  # the last digits vary with the machine
             yield f"{where} is {found}, but the games give {expected}"

@@ -24,6 +24,13 @@ def run(
         ),
     ] = None,
     concurrency: flags.Concurrency = None,
+    update: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="Take a new version of this bot, and play its games again. May be repeated.",
+        ),
+    ] = None,
     trace: Annotated[
         bool, typer.Option("--trace", help="Log every message in logs/trace.jsonl.")
     ] = False,
@@ -38,14 +45,17 @@ def run(
     from arena.reports.progress import progress
     from arena.reports.terminal import tell
     from arena.runner.run import run_event
-    from arena.stats.standings import standings
+    from arena.runner.updates import check_updates
 
     event, seconds = load_event(event_file), flags.seconds(max_time)
     event = replace(event, concurrency=concurrency or event.concurrency, trace=trace)
     out = out or event_file.with_name(f"{event_file.stem}-results")
     given = {"--out": out, "--max-faults": max_faults, "--junit": junit, "--markdown": markdown}
     words = [str(word) for pair in given.items() if pair[1] is not None for word in pair]
-    resume = f"To resume: {shlex.join(['arena', 'run', str(event_file), *words])}"
+    again = f"To resume: {shlex.join(['arena', 'run', str(event_file), *words])}"
+    updated = list(dict.fromkeys(update or ()))
+    check_updates(event, updated)
+    resume = again + "".join(f" --update {shlex.quote(name)}" for name in updated)
     if event.match:
         if max_faults is not None:
             event = replace(event, match=replace(event.match, max_faults=max_faults))
@@ -56,16 +66,18 @@ def run(
         )
     try:
         with progress(event.name) as display:
-            outcome = run_event(event, out, display, seconds)
+            outcome = run_event(event, out, display, seconds, updated)
     except Interrupted as stop:
         stop.add_note(resume)
         raise
     tell("")
-    print_standings(event.name, standings(outcome.tally), as_json)
+    print_standings(event.name, outcome.standings, as_json)
     if not outcome.complete:
         tell(f"\nThe time ran out. {resume}")
         raise typer.Exit(3)
     tell(f"\nThe results are in {out}. To see a game: arena show {shlex.quote(str(out))} 1")
+    if event.endless:
+        tell(again)
 
 
 def demo(

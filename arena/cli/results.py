@@ -12,6 +12,10 @@ from arena.errors import BadInput
 from arena.stats import MAX_ANCHOR
 from referee.games.interface import suggest
 
+History = Annotated[
+    int | None, typer.Option(metavar="N", help="Of the games that the Nth --update replaced.")
+]
+
 
 def standings(folder: Folder, as_json: AsJson = False) -> None:
     """Ratings with 95% intervals, the crosstable and forfeits."""
@@ -29,6 +33,7 @@ def show(
     folder: Folder,
     game_id: GameId,
     move: Annotated[int | None, typer.Option(min=0, help="Show the board after this move.")] = None,
+    history: History = None,
     as_json: AsJson = False,
 ) -> None:
     """One game's moves and board."""
@@ -37,7 +42,7 @@ def show(
     from arena.storage.store import reading
 
     with reading(folder) as store:
-        game = store.find(game_id).game()
+        game = store.history(history).find(game_id).game()
     if as_json:
         print_json(game)
         return
@@ -60,6 +65,7 @@ def export(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="By default standard output.")
     ] = None,
+    history: History = None,
 ) -> None:
     """Write every game as JSONL, CSV or PGN."""
     from arena.reports.exports import EXPORTS
@@ -73,11 +79,12 @@ def export(
     if out and out.resolve() in [(folder / name).resolve() for name in (NAME, GAMES, STANDINGS)]:
         raise BadInput(f"{out} is one of the event's own files; choose another --out")
     with reading(folder) as store:
+        games = store.history(history)
         if out is None:
-            EXPORTS[kind](store, sys.stdout)
+            EXPORTS[kind](games, sys.stdout)
             return
         with replacing(out) as file:
-            EXPORTS[kind](store, file)
+            EXPORTS[kind](games, file)
 
 
 def rate(

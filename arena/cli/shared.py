@@ -27,7 +27,7 @@ def print_json(document: Mapping[str, Any]) -> None:
 
 
 def print_standings(title: str, document: dict[str, Any], as_json: bool) -> None:
-    from arena.reports.tables import full_report
+    from arena.reports.summary import full_report
     from arena.reports.terminal import console
 
     if as_json:

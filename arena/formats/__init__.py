@@ -29,6 +29,9 @@ class InRounds(Format, Protocol):
     def rounds(self, draw: Draw, played: Results) -> list[Round]:
         """As far as the results settle them."""
 
+    def outstanding(self, draw: Draw, played: Results) -> tuple[int | None, list[str]]:
+        """How many games are to come, if that is known, and which bots may play in them."""
+
     def placings(self, draw: Draw, rounds: Sequence[Round]) -> list[dict[str, Any]]:
         """Best first."""
 

@@ -46,6 +46,11 @@ def rounds(draw: Draw, played: Results) -> list[Round]:
     return made
 
 
+def outstanding(draw: Draw, played: Results) -> tuple[int | None, list[str]]:
+    still_in = [row["name"] for row in placings(draw, rounds(draw, played)) if not row["place"]]
+    return None if still_in else 0, still_in
+
+
 def placings(draw: Draw, rounds: Sequence[Round]) -> list[dict[str, Any]]:
     """The losers of a round share a place. A bot that is still in has none until it has won."""
     out = {

@@ -18,7 +18,7 @@ def draw(event: Event) -> Draw:
 
 
 def size(event: Event) -> int:
-    return len(event.entrants) // 2 * 2 * event.pairs * draw(event).rounds
+    return _games(draw(event))
 
 
 def due(event: Event, played: Results) -> Iterator[Job]:
@@ -44,6 +44,11 @@ def rounds(draw: Draw, played: Results) -> list[Round]:
     return made
 
 
+def outstanding(draw: Draw, played: Results) -> tuple[int, list[str]]:
+    games = _games(draw) - sum(len(meeting.played) for meeting in meetings_of(rounds(draw, played)))
+    return games, list(draw.field if games else ())
+
+
 def placings(draw: Draw, rounds: Sequence[Round]) -> list[dict[str, Any]]:
     scores, byes = _scores(draw, rounds), _byes(rounds)
     rows: dict[str, dict[str, Any]] = {
@@ -63,6 +68,10 @@ def placings(draw: Draw, rounds: Sequence[Round]) -> list[dict[str, Any]]:
         rows[name] | {"place": places.setdefault(merit[name], place)}
         for place, name in enumerate(order, 1)
     ]
+
+
+def _games(draw: Draw) -> int:
+    return len(draw.field) // 2 * 2 * draw.pairs * draw.rounds
 
 
 def _shares(rounds: Sequence[Round]) -> Iterator[tuple[Meeting, int, float]]:

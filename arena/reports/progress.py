@@ -2,15 +2,16 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from rich.console import Group
+from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.progress import (
     BarColumn,
     MofNCompleteColumn,
     Progress,
+    ProgressColumn,
     TimeElapsedColumn,
     TimeRemainingColumn,
 )
@@ -18,11 +19,12 @@ from rich.text import Text
 
 from arena.record import FORFEITS, Record
 from arena.reports.board import SCORES
+from arena.reports.rounds import placings
 from arena.reports.tables import ranking
 from arena.reports.terminal import console, tell
 from arena.reports.verdict import progress_line
 from arena.stats.match import Match
-from arena.stats.standings import standings
+from arena.stats.standings import Document
 from arena.stats.tally import Tally
 from arena.text import counted, printable, printable_lines
 
@@ -32,13 +34,17 @@ class Lines:
         """If `quiet`, games get no line."""
         self._title = printable(title)
         self._quiet = quiet
-        self._done = self._total = 0
+        self._done = 0
+        self._total: int | None = None
 
-    def begin(self, tally: Tally, match: Match | None, total: int) -> None:
+    def begin(self, tally: Tally, match: Match | None, total: int | None) -> None:
         self._done, self._total, self._match = tally.games, total, match
         most = "up to " if match and match.terms.sprt and not match.over else ""
         stored = f", {tally.games:,} of them stored already" if tally.games else ""
-        self.note(f"{self._title}: {most}{counted(total, 'game')}{stored}")
+        if total is None:
+            self.note(f"{self._title}: {counted(tally.games, 'game')} so far")
+        else:
+            self.note(f"{self._title}: {most}{counted(total, 'game')}{stored}")
 
     def game(self, record: Record) -> None:
         self._done += 1
@@ -51,13 +57,13 @@ class Lines:
         with suppress(OSError):  # a closed pipe or terminal must not end the event
             tell(text)
 
-    def refresh(self) -> None:
+    def refresh(self, standings: Callable[[], Document]) -> None:
         pass
 
     def _describe(self, record: Record) -> str:
-        game = record.result
+        game, of = record.result, "" if self._total is None else f"/{self._total}"
         return printable(
-            f"[{self._done}/{self._total}] {game.id}  {game.first} {SCORES[game.result]} "
+            f"[{self._done}{of}] {game.id}  {game.first} {SCORES[game.result]} "
             f"{game.second}  ({game.reason}: {record.header['detail']})"
         )
 
@@ -68,22 +74,19 @@ class Dashboard(Lines):
     def __init__(self, title: str) -> None:
         super().__init__(title)
         self.live = Live(console=console(stderr=True), auto_refresh=False, transient=True)
-        columns = (
-            BarColumn(),
-            MofNCompleteColumn(),
-            TimeElapsedColumn(),
-            "so far,",
-            TimeRemainingColumn(),
-            "to go",
-        )
-        self._bar = Progress(*columns, console=self.live.console)
         self._next_draw = 0.0
 
-    def begin(self, tally: Tally, match: Match | None, total: int) -> None:
+    def begin(self, tally: Tally, match: Match | None, total: int | None) -> None:
         super().begin(tally, match, total)
-        self._tally = tally
-        for task in self._bar.task_ids:  # of an earlier event on this display
-            self._bar.remove_task(task)
+        columns: list[ProgressColumn | str] = [
+            "{task.completed:,} games,",
+            TimeElapsedColumn(),
+            "so far",
+        ]
+        if total is not None:
+            columns = [BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "so far,"]
+            columns += [TimeRemainingColumn(), "to go"]
+        self._bar = Progress(*columns, console=self.live.console)
         self._task = self._bar.add_task("", total=total, completed=tally.games)
         self.live.start()
 
@@ -96,16 +99,17 @@ class Dashboard(Lines):
         with suppress(OSError):
             self.live.console.print(Text(printable_lines(text)), soft_wrap=True)
 
-    def refresh(self) -> None:
+    def refresh(self, standings: Callable[[], Document]) -> None:
         if (started := time.monotonic()) < self._next_draw:
             return
         self._bar.update(self._task, completed=self._done)
         rows = max(2, self.live.console.height - 6)
-        state = (
-            progress_line(self._match.document())
-            if self._match
-            else ranking(standings(self._tally), rows)
-        )
+        state: RenderableType
+        if self._match:
+            state = progress_line(self._match.document())
+        else:
+            document = standings()
+            state = (placings if "placings" in document else ranking)(document, rows)
         with suppress(OSError):
             self.live.update(Group(self._bar, "", state), refresh=True)
         # However large the event, drawing takes no more than a fiftieth of a core.

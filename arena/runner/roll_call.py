@@ -14,7 +14,7 @@ from arena.record import Result
 from arena.runner.crew import Crew
 from arena.runner.orders import Greet
 from arena.runner.signals import Requests
-from arena.text import last_lines, printable
+from arena.text import counted, last_lines, printable
 from referee.host import MAX_RUNNING, Log, Player
 
 MAX_VOIDS = 3
@@ -30,11 +30,16 @@ class RollCall:
     def excuse(self, results: Iterable[Result]) -> dict[str, str]:
         """Takes out the broken bots that an earlier run withdrew, so that they stay withdrawn."""
         absent = {game.loser for game in results if game.reason == "absent"} if self.broken else ()
-        return {
-            name: f"was withdrawn, and when the event resumed it {self.broken.pop(name)}"
-            for name in list(self.broken)
-            if name in absent
-        }
+        return self.withdraw([name for name in self.broken if name in absent])
+
+    def withdraw(self, names: list[str]) -> dict[str, str]:
+        """Takes these out of the broken bots, and says why each loses its games."""
+        words = "was withdrawn, and when the event resumed it"
+        return {name: f"{words} {self.broken.pop(name)}" for name in names}
+
+    def refusal(self, event: Event) -> CannotRun:
+        complaints = "\n".join(self.complaints(event))
+        return CannotRun(f"{counted(len(self.broken), 'bot')} cannot play:\n{complaints}")
 
     def complaints(self, event: Event) -> list[str]:
         complaints = []

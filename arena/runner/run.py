@@ -2,30 +2,35 @@
 
 import math
 import time
-from collections.abc import Container
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from arena.checkouts import checked_out
-from arena.errors import BadInput, CannotRun, Interrupted
+from arena.errors import Interrupted
 from arena.event.model import Event
-from arena.formats import FORMATS
+from arena.formats import FORMATS, IN_ROUNDS
+from arena.job import Results
 from arena.openings import Book
 from arena.runner import machine
 from arena.runner.continuity import Continuity, veterans_of
 from arena.runner.coordinator import Coordinator, Display
 from arena.runner.crew import Crew
+from arena.runner.door import Door
 from arena.runner.orders import Setup
 from arena.runner.roll_call import RollCall, call_roll
+from arena.runner.roster import Roster
 from arena.runner.signals import stop_requests
+from arena.runner.updates import close_updates, store_facts
 from arena.stats.match import Match
+from arena.stats.standings import Document
 from arena.stats.tally import Tally
 from arena.storage import store as stores
 from arena.storage.folder import locked, recording
 from arena.text import counted
 from referee.clock import STALL
-from referee.host import Player
 
 
 @dataclass(frozen=True)
@@ -33,13 +38,20 @@ class Outcome:
     event: Event
     """As it was played: with its commits, and without any skipped bots."""
     tally: Tally
+    standings: Document
     match: Match | None
     complete: bool
-    """False if the time ran out."""
+    """False if the time ran out. A ladder is complete wherever it stops."""
 
 
-def run_event(event: Event, out: Path, display: Display, max_time: float | None = None) -> Outcome:
-    """Plays whatever is due. Raises an ArenaError."""
+def run_event(
+    event: Event,
+    out: Path,
+    display: Display,
+    max_time: float | None = None,
+    updated: Sequence[str] = (),
+) -> Outcome:
+    """Plays whatever is due, and the `updated` bots' games again. Raises an ArenaError."""
     deadline = time.monotonic() + (max_time or math.inf)
     machine.check_guards(event)
     with ExitStack() as exits:
@@ -47,73 +59,96 @@ def run_event(event: Event, out: Path, display: Display, max_time: float | None 
         # A new store is made only once the bots have started, so a failed run leaves nothing.
         store = exits.enter_context(stores.writing(out)) if (out / stores.NAME).exists() else None
         veterans = veterans_of(store)
-        event = checked_out(event, veterans, display.note)
-        continuity = Continuity(event, store, veterans)
+        if store and veterans:
+            event = _without_skipped(event, store, display)
+        unchanged = {name: bot for name, bot in veterans.items() if name not in updated}
+        event = checked_out(event, unchanged, display.note)
+        continuity = Continuity(event, store, veterans, updated)
         match = None
         if event.match:
             match = Match(event.match, event.seed, store.results() if store else ())
-        games, needed = (0, []) if match and match.over else _outstanding(event, store or ())
-        players, cores = _players(event, out), _cores(event, games, display)
+        games, needed = (0, []) if match and match.over else _outstanding(event, store or {})
+        if updated:
+            games, needed = None, event.names
+        roster, cores = Roster(event, out), _cores(event, games, display)
         _warn(event, display)
         requests = exits.enter_context(stop_requests())
         crew = exits.enter_context(closing(Crew(requests.wake)))
         crew.hire([Setup(event.game, event.rules.options, core, event.trace) for core in cores])
 
-        roll = call_roll(crew, [players[name] for name in needed], requests)
-        withdrawn = roll.excuse(store.results() if store else ())
+        roll = call_roll(crew, roster.players(needed), requests)
+        if roll.broken.keys() & updated:
+            raise roll.refusal(event)
+        roster.withdrawn = roll.excuse(store.results() if store else ())
         if roll.broken:
-            event = _without_broken(event, roll, display)
-            games, _ = _outstanding(event, store or ())
-        facts = continuity.facts(roll)
+            event = _without_broken(event, roll, roster, bool(veterans), display)
+        facts = continuity.facts(event, roll)
         store = store or exits.enter_context(stores.writing(out))
-        store.set_facts(facts)
+        store_facts(store, facts, updated, partial(continuity.has_changed, roll=roll), display.note)
         ledger = exits.enter_context(recording(store, match))
         ledger.add([], roll.logs, roll.trace)
         for name, why in roll.broken.items():
             ledger.log.error("skipped", bot=name, detail=why)
 
-        total = ledger.tally.games + games
+        if roll.broken or updated:
+            games, _ = _outstanding(event, store)
+        total = None if games is None else ledger.tally.games + games
         ledger.log.info("run_started", stored=ledger.tally.games, due=games, concurrency=len(cores))
         display.begin(ledger.tally, match, total)
-        coordinator = Coordinator(event, players, crew, ledger, display, withdrawn)
-        complete = coordinator.run(requests, deadline)
+        door = None
+        if event.endless:
+            door = Door(event, roster, continuity, ledger, display.note)
+            display.note(f"Ctrl-C ends the ladder. To add or take out bots, edit {event.path}.")
+        coordinator = Coordinator(event, roster, crew, ledger, display, door)
+        complete = coordinator.run(requests, deadline) or event.endless
         coordinator.collect_last_output(requests)
         ledger.log.info("run_ended", stored=ledger.tally.games, complete=complete)
         for change in continuity.changed_since_start():
             ledger.log.warning("bot_changed", detail=change)
             display.note(f"Warning: {change}.")
-        if requests.finish and not complete:
-            raise Interrupted(
-                f"Stopped with {ledger.tally.games:,} of {counted(total, 'game')} stored."
-            )
-        return Outcome(event, ledger.tally, match, complete)
+        if complete:
+            close_updates(store, updated)
+        elif requests.finish:
+            stored = counted(ledger.tally.games, "game")
+            if total is not None:
+                stored = f"{ledger.tally.games:,} of {counted(total, 'game')}"
+            raise Interrupted(f"Stopped with {stored} stored.")
+        return Outcome(event, ledger.tally, ledger.standings(), match, complete)
 
 
-def _without_broken(event: Event, roll: RollCall, display: Display) -> Event:
-    complaints = "\n".join(roll.complaints(event))
-    rest = replace(event, entrants=tuple(e for e in event.entrants if e.name not in roll.broken))
-    if not event.skip_broken or not FORMATS[event.format].size(rest):
-        raise CannotRun(f"{counted(len(roll.broken), 'bot')} cannot play:\n{complaints}")
+def _without_skipped(event: Event, store: stores.Store, display: Display) -> Event:
+    skipped = [name for name in store.fact("event").get("skipped", ()) if name in event.names]
+    if skipped:
+        display.note(f"Left out, being broken when the draw was made: {', '.join(skipped)}")
+    return event.without(skipped)
+
+
+def _without_broken(
+    event: Event, roll: RollCall, roster: Roster, resumed: bool, display: Display
+) -> Event:
+    rest, complaints = event.without(roll.broken), "\n".join(roll.complaints(event))
+    if event.endless:  # it took broken newcomers for no reason to stop, and must resume with them
+        go_on = resumed or (event.skip_broken and bool(rest.entrants))
+    elif resumed and event.format in IN_ROUNDS and event.skip_broken:
+        display.note(f"The draw stands, so a broken bot loses its remaining games:\n{complaints}")
+        roster.withdrawn |= roll.withdraw(list(roll.broken))
+        return event
+    else:
+        go_on = event.skip_broken and FORMATS[event.format].size(rest) > 0
+    if not go_on:
+        raise roll.refusal(event)
     display.note(f"Playing without {counted(len(roll.broken), 'broken bot')}:\n{complaints}")
+    for name in roll.broken:
+        del roster.entrants[name]
     return rest
 
 
-def _players(event: Event, out: Path) -> dict[str, Player]:
-    """The players, each sandbox blind to the results and to the other bots' settings."""
-    players = {}
-    for entrant in event.entrants:
-        player, program = entrant.player, entrant.player.program
-        if program.sandbox:
-            if Path(program.cwd).resolve().is_relative_to(out.resolve()):
-                raise BadInput(f"{entrant.name} is sandboxed, so its cwd cannot be within --out")
-            sandbox = replace(program.sandbox, hidden=(str(out.absolute()), str(event.path)))
-            player = replace(player, program=replace(program, sandbox=sandbox))
-        players[entrant.name] = player
-    return players
-
-
-def _outstanding(event: Event, played: Container[str]) -> tuple[int, list[str]]:
-    """How many games are due, and which bots they need."""
+def _outstanding(event: Event, played: Results) -> tuple[int | None, list[str]]:
+    """How many games are to come, if that is known, and which bots they may need."""
+    if event.endless:
+        return None, event.names
+    if in_rounds := IN_ROUNDS.get(event.format):
+        return in_rounds.outstanding(in_rounds.draw(event), played)
     games, names = 0, dict[str, None]()
     for job in FORMATS[event.format].due(event, played):
         games += 1
@@ -121,7 +156,7 @@ def _outstanding(event: Event, played: Container[str]) -> tuple[int, list[str]]:
     return games, list(names)
 
 
-def _cores(event: Event, games: int, display: Display) -> list[int] | list[None]:
+def _cores(event: Event, games: int | None, display: Display) -> list[int] | list[None]:
     """One entry for each worker: the core to pin it to, if any."""
     usable = machine.usable_cores()
     wanted = event.concurrency or usable
@@ -142,7 +177,9 @@ def _warn(event: Event, display: Display) -> None:
             f"Warning: the referee's own lateness is charged up to {STALL // 1000} ms, "
             "so with a smaller margin_ms it could lose a bot a game."
         )
-    if isinstance(event.openings, Book) and len(event.openings.lines) < event.pairs:
+    if event.endless or not isinstance(event.openings, Book):
+        return
+    if len(event.openings.lines) < event.pairs:
         display.note(
             f"Warning: the book has {counted(len(event.openings.lines), 'opening')} "
             f"for {event.pairs} pairs, so they will repeat."

@@ -3,7 +3,8 @@
 import fcntl
 import json
 import os
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
@@ -16,7 +17,7 @@ from arena.stats.match import Match
 from arena.stats.standings import Document
 from arena.stats.tally import Tally
 from arena.storage import store as stores
-from arena.storage.bot_logs import BotLogs
+from arena.storage.bot_logs import BotLogs, log_path
 from arena.storage.overview import event_standings
 from referee.host import Log
 
@@ -99,8 +100,15 @@ class Ledger:
         return event_standings(self.store, self.tally)
 
     def write_standings(self) -> None:
+        started = time.monotonic()
         with replacing(self.folder / STANDINGS) as file:
             print(json.dumps(self.standings(), indent=2), file=file)
+        self._stale_at = started + max(10, 50 * (time.monotonic() - started))
+
+    def keep_standings_fresh(self) -> None:
+        """For an event without an end. It takes no more than a fiftieth of a core."""
+        if time.monotonic() > self._stale_at:
+            self.write_standings()
 
     def settle(self) -> None:
         """Brings the derived files level with the store, and records that they are."""
@@ -126,7 +134,7 @@ class Ledger:
 
 @contextmanager
 def recording(store: stores.Store, match: Match | None) -> Iterator[Ledger]:
-    store.set_facts({"open": True})
+    """The store must be marked `open` already."""
     with ExitStack() as exits:
         ledger = Ledger(store, match, exits)
         try:
@@ -135,6 +143,17 @@ def recording(store: stores.Store, match: Match | None) -> Iterator[Ledger]:
             ledger.settle()
             raise
         ledger.settle()
+
+
+def set_aside(store: stores.Store, names: Collection[str], update: int) -> None:
+    """Clears the way for new games of these bots, which will have the old ones' ids."""
+    folder = store.path.parent
+    for name in (GAMES, STANDINGS):  # after a kill, they would show games that no longer count
+        (folder / name).unlink(missing_ok=True)
+    for game in store.results():
+        for bot in (game.first, game.second) if game.first in names or game.second in names else ():
+            if (log := log_path(folder, bot, game.id)).exists():
+                os.renames(log, folder / f"logs/history/{update}" / log.parent.name / log.name)
 
 
 def _last_words(record: Record, logs: Sequence[Log]) -> bytes | None:

@@ -107,8 +107,10 @@ class Store:
             self._write_facts({**facts, "updates": [*updates, update], "games": len(left)})
         return games
 
-    def history(self, update: int) -> "Store":
+    def history(self, update: int | None) -> "Store":
         """A view whose `records` and `find` give the games that an update replaced."""
+        if update is None:
+            return self
         if not 1 <= update <= (count := len(self.fact("updates", []))):
             raise BadInput(
                 f"{self.path.parent} has had {counted(count, 'update')}, so no update {update}"

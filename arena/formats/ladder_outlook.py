@@ -1,0 +1,99 @@
+"""What a ladder believes of its bots' strengths, and what one more pair would add to that.
+
+It only chooses pairings. Unlike the fit behind the standings, it is updated in place, so that its
+work depends on the number of bots and not on the number of games.
+"""
+
+import math
+from collections.abc import Collection
+
+from arena.stats.one_thread import NDArray, np
+
+Matrix = NDArray[np.float64]
+
+_SPREAD = 400 * math.log(10) / 400
+"""How far from the rest a newcomer may well be: 400 Elo, in natural log-odds."""
+_DOUBT = 0.01
+"""Left in the order of any two bots, however sure it seems, so that every bot plays on."""
+
+
+class Outlook:
+    def __init__(self) -> None:
+        self._index: dict[str, int] = {}
+        self._strength: Matrix = np.zeros(0)
+        # By bot and opponent: points, and pairs that were rated, were repeats, and are out.
+        self._counts: Matrix = np.zeros((4, 0, 0))
+
+    def begin(self, one: str, other: str) -> None:
+        a, b = self._numbers([one, other])
+        self._counts[3, [a, b], [b, a]] += 1
+
+    def finish(self, one: str, other: str, points: float | None) -> None:
+        """`points` are `one`'s, or None for a pair that repeated another and so told nothing."""
+        a, b = self._numbers([one, other])
+        scored, rated, repeats, out = self._counts
+        both = [a, b], [b, a]
+        out[both] = max(0, out[a, b] - 1)
+        if points is None:
+            repeats[both] += 1
+        else:
+            rated[both] += 1
+            scored[both] += points, 2 - points
+
+    def most_telling(self, able: Collection[str]) -> tuple[str, str]:
+        """The two bots whose next pair would take most from the doubt about who is above whom."""
+        names = list(able)
+        numbers = self._numbers(names)
+        _, rated, repeats, out = self._counts
+        self._fit()
+        gaps = self._strength[:, None] - self._strength
+        # Bots that repeat their games are likely to go on doing so.
+        worth = 2 * _variance(gaps) * ((1 + rated) / (1 + rated + repeats)) ** 4
+        information = 2 * _variance(gaps) * rated + worth * out
+        covariance = np.asarray(np.linalg.inv(_precision(information)))
+        spread = _of_gaps(covariance) + np.eye(len(gaps))
+        # How fast the expected error in each two bots' order falls with the variance of their gap.
+        doubt = (np.exp(-(gaps**2) / (2 * spread)) + _DOUBT) / np.sqrt(spread)
+        gain = _of_gaps(covariance @ _laplacian(doubt) @ covariance) * worth / (1 + worth * spread)
+        np.fill_diagonal(gain, -1)
+        a, b = divmod(int(gain[np.ix_(numbers, numbers)].argmax()), len(names))
+        return names[a], names[b]
+
+    def _numbers(self, names: list[str]) -> list[int]:
+        numbers = [self._index.setdefault(name, len(self._index)) for name in names]
+        if new := len(self._index) - len(self._strength):
+            self._strength = np.pad(self._strength, (0, new))
+            self._counts = np.pad(self._counts, ((0, 0), (0, new), (0, new)))
+        return numbers
+
+    def _fit(self) -> None:
+        """Newton's method from the last answer, so one step is usually enough."""
+        scored, games = self._counts[0], 2 * self._counts[1]
+        for _ in range(50):
+            gaps = self._strength[:, None] - self._strength
+            surprise = (scored - games * (1 + np.tanh(gaps / 2)) / 2).sum(1)
+            slope = surprise - self._strength / _SPREAD**2
+            step = np.linalg.solve(_precision(games * _variance(gaps)), slope)
+            longest = np.abs(step).max()
+            self._strength += step / max(1, 2 * longest)
+            if longest < 0.25:
+                return
+
+
+def _variance(gaps: Matrix) -> Matrix:
+    """Of one game's points, which is also what the game tells of the gap."""
+    return np.asarray((1 - np.tanh(gaps / 2) ** 2) / 4)
+
+
+def _laplacian(weights: Matrix) -> Matrix:
+    return np.asarray(np.diag(weights.sum(1)) - weights)
+
+
+def _precision(information: Matrix) -> Matrix:
+    return _laplacian(information) + np.eye(len(information)) / _SPREAD**2
+
+
+def _of_gaps(covariance: Matrix) -> Matrix:
+    """From the covariance of the strengths to the variance of each difference."""
+    own = np.diag(covariance)
+    return own[:, None] + own - 2 * covariance

@@ -1,0 +1,142 @@
+"""Lets bots into and out of a running ladder, as its event file changes.
+
+Nothing that is wrong with the file or with a newcomer stops the ladder.
+"""
+
+import shlex
+import time
+from collections.abc import Callable
+
+from arena.checkouts import check_out
+from arena.errors import ArenaError, BadInput
+from arena.event import identity
+from arena.event.identity import Identity
+from arena.event.load import load_event, stamp_of
+from arena.event.model import Entrant, Event
+from arena.runner import machine
+from arena.runner.continuity import Continuity, anchors_of, bot_changes, version_changes
+from arena.runner.orders import Greet, Report
+from arena.runner.roll_call import complaint
+from arena.runner.roster import Roster
+from arena.storage.folder import Ledger
+
+_LOOK_EVERY = 0.4
+"""Seconds. The file is read once it has stayed the same for two looks, and so is fully written."""
+
+
+class Door:
+    def __init__(
+        self,
+        event: Event,
+        roster: Roster,
+        continuity: Continuity,
+        ledger: Ledger,
+        note: Callable[[str], None],
+    ) -> None:
+        self._path = event.path
+        self._roster = roster
+        self._continuity = continuity
+        self._ledger = ledger
+        self._note = note
+        self._read = self._seen = event.stamp
+        self._next_look = 0.0
+        self._knocking: list[tuple[Entrant, Identity]] = []
+        self._greeted: dict[str, tuple[Entrant, Identity]] = {}
+
+    def look(self) -> None:
+        """Call it often."""
+        if self._greeted or time.monotonic() < self._next_look:
+            return
+        self._next_look = time.monotonic() + _LOOK_EVERY
+        before, self._seen = self._seen, stamp_of(self._path)
+        if before == self._seen != self._read:
+            self._read = self._seen
+            try:
+                self._follow(load_event(self._path))
+            except BadInput as error:
+                self._warn(f"the ladder goes on as it was, because of the event file:\n{error}")
+
+    def greeting(self) -> Greet | None:
+        """The order that tries the next bot that wants to come in."""
+        if not self._knocking:
+            return None
+        entrant, _ = self._greeted[self._knocking[0][0].name] = self._knocking.pop(0)
+        return Greet([self._roster.player_of(entrant)])
+
+    def answer(self, order: Greet, report: Report) -> None:
+        name, store = order.players[0].name, self._ledger.store
+        entrant, now = self._greeted.pop(name)
+        if why := report.no_shows.get(name, report.death and f"was not tried: {report.death}"):
+            output = b"".join(log.output for log in report.logs if log.bot == name)
+            self._warn(
+                f"{complaint(entrant, why, output)}\nIt stays out until the file is saved again."
+            )
+            return
+        bots, version = store.fact("bots"), report.versions[name]
+        if self._is_known(name) and (changes := version_changes(bots[name], version)):
+            self._keep_out(name, changes)
+            return
+        if not self._is_known(name):
+            store.set_facts({"bots": bots | {name: now | {"version": version}}})
+        self._ledger.tally.names[name] = None
+        self._continuity.watch(entrant, now)
+        self._roster.admit(entrant)
+        self._ledger.log.info("joined", bot=name)
+        self._note(f"{name} has joined the ladder.")
+
+    def _follow(self, event: Event) -> None:
+        store = self._ledger.store
+        stored, present = store.fact("event"), identity.event_identity(event)
+        if changes := list(identity.differences(stored, present)):
+            raise BadInput("\n".join(f"{self._path}: {change}" for change in changes))
+        anchors = anchors_of(event, stored, self._ledger.tally.names)
+        store.set_facts({"event": stored | {"name": event.name, "anchors": anchors}})
+        for name in self._roster.playing:
+            if name not in event.names:
+                self._roster.withdrawn[name] = "was taken out of the event file"
+                self._ledger.log.info("left", bot=name)
+                self._note(f"{name} has left the ladder. Its games are kept.")
+        self._knocking.clear()
+        bots = store.fact("bots")
+        for entrant in event.entrants:
+            try:
+                self._consider(
+                    event, entrant, bots[entrant.name] if self._is_known(entrant.name) else {}
+                )
+            except (ArenaError, OSError) as error:
+                self._warn(f"the table of {entrant.name} is passed over: {error}")
+
+    def _consider(self, event: Event, entrant: Entrant, was: Identity) -> None:
+        name, roster, folder = entrant.name, self._roster, self._path.parent
+        playing = name in roster.entrants and name not in roster.withdrawn
+        machine.check_guards(event.without(set(event.names) - {name}))
+        entrant = check_out(entrant, was, (lambda _: None) if playing else self._note)
+        roster.player_of(entrant)
+        now = identity.bot_identity(entrant, folder)
+        changes = bot_changes(was, now, entrant) if was else []
+        if not changes:
+            if playing:
+                roster.admit(entrant)
+            else:
+                self._knocking.append((entrant, now))
+        elif playing and not self._continuity.changed_files(name):
+            self._warn(f"{name} plays on as it was: {'; '.join(changes)}. {_hint(name)}")
+        else:
+            self._keep_out(name, changes)
+
+    def _is_known(self, name: str) -> bool:
+        """Games, stored or still out, may rest on what is recorded of it."""
+        return name in self._roster.entrants or name in self._continuity.veterans
+
+    def _keep_out(self, name: str, changes: list[str]) -> None:
+        self._roster.withdrawn[name] = "has changed"
+        self._warn(f"{name} sits out: {'; '.join(changes)}. {_hint(name)}")
+
+    def _warn(self, words: str) -> None:
+        self._ledger.log.warning("edit_refused", detail=words)
+        self._note(f"Warning: {words}")
+
+
+def _hint(name: str) -> str:
+    flag = f"--update {shlex.quote(name)}"
+    return f"To take the new version, give it another name, or stop and resume with {flag}."

@@ -1,0 +1,67 @@
+"""`--update NAME`: a resubmitted bot's games become history, and so are due again.
+
+A bot may have changed though nothing recorded of it has. So the store notes that the flag has
+been acted on, and the same command, run again, resumes the new version's games. The note goes
+when a run without the flag ends.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from arena.errors import BadInput
+from arena.event.model import Event
+from arena.formats import IN_ROUNDS
+from arena.storage.folder import set_aside
+from arena.storage.store import Store
+from arena.text import counted
+from referee.games.interface import suggest
+
+
+def check_updates(event: Event, names: Sequence[str]) -> None:
+    if names and (event.match or event.format in IN_ROUNDS):
+        why = (
+            "every game of a match is that bot's"
+            if event.match
+            else f"in a {event.format} event, one bot's results decide whom the others meet"
+        )
+        raise BadInput(f"--update cannot be used here: {why}. Start afresh with another --out.")
+    for name in names:
+        if name not in event.names:
+            raise BadInput(
+                f"--update: there is no bot {name!r}; {suggest(name, event.names)[:300]}"
+            )
+
+
+def store_facts(
+    store: Store,
+    facts: Mapping[str, Any],
+    updated: Sequence[str],
+    changed: Callable[[str], bool],
+    note: Callable[[str], None],
+) -> None:
+    """Stores a run's facts, in one step with making history of the `updated` bots' games."""
+    updating, played = store.fact("updating", []), store.players() if updated else ()
+    facts = {**facts, "open": True, "updating": sorted({*updating, *updated})}
+    replaced = []
+    for name in updated:
+        if name not in played:
+            note(f"{name} has no games to replace.")
+        elif name in updating and not changed(name):
+            note(
+                f"{name} shows no change since the last --update, so its games stand. To replace "
+                "them all the same, let a run without --update end, and then give it again."
+            )
+        else:
+            replaced.append(name)
+    if not replaced:
+        store.set_facts(facts)
+        return
+    number = len(store.fact("updates", [])) + 1
+    set_aside(store, replaced, number)
+    games = store.supersede(replaced, facts)
+    note(f"Update {number} of {', '.join(replaced)}: {counted(games, 'game')} became history.")
+
+
+def close_updates(store: Store, updated: Sequence[str]) -> None:
+    """For the end of a run that was not cut short."""
+    store.set_facts({"updating": sorted(updated)})
