@@ -9,24 +9,31 @@ import typer
 
 from arena.cli.shared import AsJson, Folder, GameId, assignments, print_json, print_standings
 from arena.errors import BadInput
+from arena.stats import MAX_ANCHOR
 from referee.games.interface import suggest
+
+History = Annotated[
+    int | None, typer.Option(metavar="N", help="Of the games that the Nth --update replaced.")
+]
 
 
 def standings(folder: Folder, as_json: AsJson = False) -> None:
     """Ratings with 95% intervals, the crosstable and forfeits."""
-    from arena.stats.standings import standings
     from arena.stats.tally import Tally
+    from arena.storage.overview import event_standings
     from arena.storage.store import reading
 
     with reading(folder) as store:
         name, tally = store.fact("event")["name"], Tally(store.fact("bots"), store.results())
-    print_standings(name, standings(tally), as_json)
+        document = event_standings(store, tally)
+    print_standings(name, document, as_json)
 
 
 def show(
     folder: Folder,
     game_id: GameId,
     move: Annotated[int | None, typer.Option(min=0, help="Show the board after this move.")] = None,
+    history: History = None,
     as_json: AsJson = False,
 ) -> None:
     """One game's moves and board."""
@@ -35,7 +42,7 @@ def show(
     from arena.storage.store import reading
 
     with reading(folder) as store:
-        game = store.find(game_id).game()
+        game = store.history(history).find(game_id).game()
     if as_json:
         print_json(game)
         return
@@ -58,6 +65,7 @@ def export(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="By default standard output.")
     ] = None,
+    history: History = None,
 ) -> None:
     """Write every game as JSONL, CSV or PGN."""
     from arena.reports.exports import EXPORTS
@@ -71,11 +79,12 @@ def export(
     if out and out.resolve() in [(folder / name).resolve() for name in (NAME, GAMES, STANDINGS)]:
         raise BadInput(f"{out} is one of the event's own files; choose another --out")
     with reading(folder) as store:
+        games = store.history(history)
         if out is None:
-            EXPORTS[kind](store, sys.stdout)
+            EXPORTS[kind](games, sys.stdout)
             return
         with replacing(out) as file:
-            EXPORTS[kind](store, file)
+            EXPORTS[kind](games, file)
 
 
 def rate(
@@ -110,6 +119,6 @@ def rate(
 
 def _rating(text: str) -> float:
     with suppress(ValueError):
-        if abs(elo := float(text)) <= 5000:
+        if abs(elo := float(text)) <= MAX_ANCHOR:
             return elo
     raise BadInput(f"--anchor needs a rating from -5,000 to 5,000, not {text!r}")
