@@ -8,7 +8,7 @@ import traceback
 
 import typer
 
-from arena.cli import audit, events, games, match, openings, practice, results, starters
+from arena.cli import audit, events, games, match, openings, practice, results, site, starters
 from arena.errors import ArenaError, Interrupted
 from arena.text import printable_lines
 
@@ -32,6 +32,8 @@ for command in (
     results.rate,
     results.show,
     results.export,
+    site.serve,
+    site.report,
     audit.verify,
     audit.debug,
     openings.openings,

@@ -1,0 +1,38 @@
+"""Boards as SVG. Each shape says after which moves it is there, so a browser needs no rules."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from arena.web.boards.connection import ConnectionArtist
+from arena.web.boards.plain import Artist
+from arena.web.boards.quitapon import QuitaponArtist
+from referee.games import Position
+
+_ARTISTS: dict[str, type[Artist]] = {
+    "quadrex": ConnectionArtist,
+    "triangle-quadrex": ConnectionArtist,
+    "quitapon": QuitaponArtist,
+}
+
+
+def artist_for(game: str, start: Position) -> Artist:
+    return _ARTISTS.get(game, Artist)(start)
+
+
+def timeline(frames: Iterable[set[str]]) -> str:
+    """Groups of shapes, each with its first and last frame. Only the last frame's are shown."""
+    since: dict[str, int] = {}
+    spans: defaultdict[tuple[int, int], list[str]] = defaultdict(list)
+    before: set[str] = set()
+    last = -1
+    for last, shapes in enumerate(frames):
+        for shape in before - shapes:
+            spans[since.pop(shape), last - 1].append(shape)
+        since |= dict.fromkeys(shapes - before, last)
+        before = shapes
+    for shape, start in since.items():
+        spans[start, last].append(shape)
+    return "".join(
+        f'<g data-span="{start} {end}"{" hidden" * (end != last)}>{"".join(sorted(shapes))}</g>'
+        for (start, end), shapes in sorted(spans.items())
+    )

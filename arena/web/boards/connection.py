@@ -1,0 +1,72 @@
+"""The board of Quadrex and Triangle Quadrex."""
+
+import re
+from collections import deque
+from collections.abc import Sequence
+from typing import ClassVar
+
+from arena.web.boards import shapes
+from arena.web.boards.plain import Artist, changes
+from arena.web.boards.shapes import Cell
+from referee.games import Position
+
+_STONES = "xo"
+_STEPS = {"n": (0, -1), "s": (0, 1), "w": (-1, 0), "e": (1, 0)}
+_EDGE = 0.72
+"""How far an edge's bar is from the centres of the cells beside it."""
+
+
+class ConnectionArtist(Artist):
+    seats = ("first, west to east", "second, north to south")
+    legend: ClassVar[dict[str, str]] = {"last": "last move", "fill": "its fills"}
+
+    def view_box(self) -> str:
+        return shapes.view_box(-1.6, -1.6, self.columns + 0.1, self.rows + 0.1)
+
+    def ground(self) -> str:
+        size = self.rows
+        near, far, ends = -_EDGE, size - 1 + _EDGE, (-0.4, size - 0.6)
+        edges = [shapes.stroke("edge seat0", [(x, y) for y in ends]) for x in (near, far)]
+        edges += [shapes.stroke("edge seat1", [(x, y) for x in ends]) for y in (near, far)]
+        return shapes.grid(size, size) + "".join(edges) + shapes.coordinates(size, size, 1.22)
+
+    def piece(self, cell: str, x: int, y: int) -> str:
+        return shapes.symbol(self.tokens[_STONES.index(cell)], x, y)
+
+    def notes(self, before: Sequence[str], move: str, position: Position) -> set[str]:
+        board = position.board()
+        new = {cell for cell, (_, held) in changes(before, board) if held != "."}
+        laid = new if move == "swap" else _covered(move)
+        notes = {shapes.symbol("last", *cell) for cell in laid}
+        notes |= {shapes.symbol("fill", *cell) for cell in new - laid}
+        if position.outcome and (seat := position.outcome.winner) is not None:
+            path = _shortest_path(board, seat)
+            notes |= {shapes.stroke(style, path) for style in ("casing", "path")}
+        return notes
+
+
+def _covered(move: str) -> set[Cell]:
+    """A stone's cell, or a tile's three."""
+    if not (found := re.fullmatch(r"([a-z][0-9]+)([nsew]*)", move)):
+        return set()
+    x, y = shapes.cell_named(found[1])
+    cells = {(x, y)}
+    for step in found[2]:
+        x, y = x + _STEPS[step][0], y + _STEPS[step][1]
+        cells.add((x, y))
+    return cells
+
+
+def _shortest_path(board: Sequence[str], seat: int) -> list[tuple[float, float]]:
+    """Through a winner's stones, from the bar of one edge to that of the other."""
+    own = {(x, y) for y, row in enumerate(board) for x, c in enumerate(row) if c == _STONES[seat]}
+    paths = deque([cell] for cell in sorted(own) if cell[seat] == 0)
+    own -= {path[0] for path in paths}
+    while (path := paths.popleft())[-1][seat] < len(board) - 1:
+        x, y = path[-1]
+        for cell in ((x + dx, y + dy) for dx, dy in _STEPS.values()):
+            if cell in own:
+                own.remove(cell)
+                paths.append([*path, cell])
+    dx, dy = (0, _EDGE) if seat else (_EDGE, 0)
+    return [(path[0][0] - dx, path[0][1] - dy), *path, (path[-1][0] + dx, path[-1][1] + dy)]

@@ -1,0 +1,63 @@
+"""Any game's board, as a grid of the texts that its rules give."""
+
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
+
+from arena.web.boards import shapes
+from arena.web.boards.shapes import Cell
+from referee.games import Position
+
+
+class Artist:
+    """Draws one game. A subclass for a game of its own is named in `boards/__init__.py`."""
+
+    seats: ClassVar[tuple[str, str]] = ("first", "second")
+    tokens: ClassVar[tuple[str, str]] = ("stone0", "stone1")
+    """The symbols that stand for the seats."""
+    legend: ClassVar[dict[str, str]] = {"changed": "changed by the last move"}
+
+    def __init__(self, start: Position) -> None:
+        self.columns = self.rows = 1
+        self._drawn: dict[tuple[int, str], list[str]] = {}
+        self.pieces(start.board())
+
+    def view_box(self) -> str:
+        """Asked for last, since a board may grow. Likewise `ground`."""
+        return shapes.view_box(-1.2, -1.2, self.columns - 0.3, self.rows - 0.3)
+
+    def ground(self) -> str:
+        return shapes.grid(self.columns, self.rows) + shapes.coordinates(
+            self.columns, self.rows, 0.85
+        )
+
+    def pieces(self, board: Sequence[str]) -> set[str]:
+        drawn: set[str] = set()
+        for key in enumerate(board):
+            if key not in self._drawn:  # a move leaves most rows as they were
+                y, cells = key[0], cells_of(key[1])
+                self.columns, self.rows = max(self.columns, len(cells)), max(self.rows, y + 1)
+                self._drawn[key] = [
+                    self.piece(cell, x, y) for x, cell in enumerate(cells) if cell.strip(".")
+                ]
+            drawn.update(self._drawn[key])
+        return drawn
+
+    def piece(self, cell: str, x: int, y: int) -> str:
+        return shapes.text(f"plain wide{min(len(cell), 4)}", cell, x, y)
+
+    def notes(self, before: Sequence[str], move: str, position: Position) -> set[str]:
+        """What is drawn over the pieces after a move."""
+        return {shapes.symbol("changed", *cell) for cell, _ in changes(before, position.board())}
+
+
+def cells_of(row: str) -> list[str]:
+    return row.split() if " " in row else list(row)
+
+
+def changes(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[Cell, tuple[str, str]]]:
+    """Each cell that differs, with what it held and what it holds."""
+    for y, (old, new) in enumerate(zip(before, after, strict=False)):
+        if old != new:
+            for x, held in enumerate(zip(cells_of(old), cells_of(new), strict=False)):
+                if held[0] != held[1]:
+                    yield (x, y), held

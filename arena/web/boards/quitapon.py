@@ -1,0 +1,85 @@
+"""Quitapon's board, with Red's reserve above it and Blue's below."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import ClassVar
+
+from arena.web.boards import shapes
+from arena.web.boards.plain import Artist, changes
+from referee.games import Position
+from referee.games.grid import indexes
+from referee.games.quitapon import QuitaponPosition
+
+_COLOURS = "br"
+_RESERVE_ROWS = (8.2, -1.75)
+_OF_EACH_NUMBER = 4
+
+
+class QuitaponArtist(Artist):
+    seats = ("first, Blue", "second, Red")
+    tokens = ("tile0", "tile1")
+    legend: ClassVar[dict[str, str]] = {
+        "changed": "last move",
+        "removed": "removed",
+        "threat": "provisional line",
+    }
+
+    def view_box(self) -> str:
+        return shapes.view_box(-1.15, -2.25, 7.8, 8.95)
+
+    def pieces(self, board: Sequence[str]) -> set[str]:
+        tiles = " ".join(board)
+        return super().pieces(board) | {
+            _reserve(seat, number, _OF_EACH_NUMBER - tiles.count(f"{colour}{number}"))
+            for seat, colour in enumerate(_COLOURS)
+            for number in range(1, 9)
+        }
+
+    def piece(self, cell: str, x: int, y: int) -> str:
+        return _tile(_COLOURS.index(cell[0]), cell[1], x, y)
+
+    def notes(self, before: Sequence[str], move: str, position: Position) -> set[str]:
+        assert isinstance(position, QuitaponPosition)
+        notes = set()
+        for cell, (was, now) in changes(before, position.board()):
+            if now != "..":
+                notes.add(shapes.symbol("changed", *cell))
+            else:
+                ghost = f'<g class="ghost">{self.piece(was, *cell)}</g>'
+                notes.add(ghost + shapes.symbol("removed", *cell))
+        for seat, lines in enumerate(position.lines):
+            won = position.outcome is not None and position.outcome.winner == seat
+            for line in lines:
+                notes.add(
+                    _ring("line won" if won else "line", min(indexes(line)), max(indexes(line)))
+                )
+        return notes
+
+
+def _tile(seat: int, number: str, x: float, y: float) -> str:
+    return shapes.symbol(f"tile{seat}", x, y) + shapes.text(f"number on{seat}", number, x, y)
+
+
+@cache
+def _reserve(seat: int, number: int, left: int) -> str:
+    """A small tile, over a dot for each one left."""
+    x, y = shapes.SIDE * (number - 1), shapes.SIDE * _RESERVE_ROWS[seat]
+    dots = "".join(f'<circle cx="{5 * n - 7.5:g}" cy="13.5" r="1.7"/>' for n in range(left))
+    return (
+        f'<g class="reserve seat{seat}{" ghost" * (not left)}" data-left="{left}" '
+        f'transform="translate({x} {y:g}) scale(.72)">{_tile(seat, str(number), 0, 0)}{dots}</g>'
+    )
+
+
+def _ring(style: str, start: int, end: int) -> str:
+    """Goes round the tiles from one cell to another, and leaves their numbers clear."""
+    (y0, x0), (y1, x1) = ((shapes.SIDE * n for n in divmod(cell, 8)) for cell in (start, end))
+    radius = 10.2
+    share = radius / abs(complex(x1 - x0, y1 - y0))
+    dx, dy = (y1 - y0) * share, (x0 - x1) * share
+    arc = f"A{radius} {radius} 0 0 1"
+    return (
+        f'<path class="{style}" d="M{x0 + dx:.1f} {y0 + dy:.1f}L{x1 + dx:.1f} {y1 + dy:.1f}'
+        f"{arc} {x1 - dx:.1f} {y1 - dy:.1f}L{x0 - dx:.1f} {y0 - dy:.1f}"
+        f'{arc} {x0 + dx:.1f} {y0 + dy:.1f}"/>'
+    )

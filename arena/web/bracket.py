@@ -1,0 +1,28 @@
+"""A knockout's whole bracket, with the meetings that are yet to come."""
+
+from arena.formats.knockout import _bracket
+from arena.stats.standings import Document
+
+
+def bracket(standings: Document) -> list[list[Document]]:
+    """Each round's meetings, top to bottom. A bot that is not known yet, or a bye, is None."""
+    by_seed = {row["seed"] - 1: row["name"] for row in standings["placings"]}
+    met = {
+        frozenset(meeting["bots"]): meeting
+        for each in standings["rounds"]
+        for meeting in each["meetings"]
+    }
+    lines = [by_seed.get(seed) for seed in _bracket((len(by_seed) - 1).bit_length())]
+    rounds: list[list[Document]] = []
+    while len(lines) > 1:
+        meetings = []
+        for bots in zip(lines[::2], lines[1::2], strict=True):
+            bye = bots[0] if not rounds and None in bots else None
+            meeting = {"bots": bots, "points": None, "winner": bye, "done": bool(bye)}
+            if played := met.get(frozenset(bots)):
+                points = [played["points"][played["bots"].index(name)] for name in bots]
+                meeting = played | {"bots": bots, "points": points}
+            meetings.append(meeting)
+        rounds.append(meetings)
+        lines = [meeting["winner"] for meeting in meetings]
+    return rounds

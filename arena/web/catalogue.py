@@ -1,0 +1,79 @@
+"""Every game's result in columns, so that any filter is a pass over a few arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from arena.record import FORFEITS, Result
+from arena.stats.one_thread import NDArray, np
+
+RESULTS = ("first", "second", "draw")
+_COLUMNS = ("number", "first", "second", "result", "reason")
+
+
+class Entry(NamedTuple):
+    number: int
+    id: str
+    first: str
+    second: str
+    result: str
+    reason: str
+
+
+class Filter(NamedTuple):
+    """An empty field lets every game through. static/games.js filters a static site alike."""
+
+    bot: str = ""
+    opponent: str = ""
+    result: str = ""
+    """One of RESULTS, or for `bot`, `won` or `lost`."""
+    reason: str = ""
+    """A record's reason, or `forfeit` for any of those."""
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    ids: Sequence[str] = ()
+    codes: dict[str, int] = field(default_factory=dict)
+    """The number that stands in the columns for each name, result and reason."""
+    columns: NDArray[np.int32] = field(
+        default_factory=lambda: np.empty((len(_COLUMNS), 0), np.int32)
+    )
+
+    @property
+    def last_number(self) -> int:
+        return int(self.columns[0, -1]) if self.ids else 0
+
+    def extended(self, games: Sequence[tuple[int, Result]]) -> "Catalogue":
+        codes = dict(self.codes)
+        rows = [
+            [number, *(codes.setdefault(getattr(game, key), len(codes)) for key in _COLUMNS[1:])]
+            for number, game in games
+        ]
+        columns = np.ascontiguousarray(np.hstack([self.columns, np.array(rows, np.int32).T]))
+        return Catalogue([*self.ids, *(game.id for _, game in games)], codes, columns)
+
+    def select(self, wanted: Filter) -> NDArray[np.intp]:
+        """The places of the games that pass, newest first."""
+        _, first, second, result, reason = self.columns
+        passes = np.zeros(len(self.ids), bool)
+        for seat, (own, other) in enumerate(((first, second), (second, first))):
+            outcome = {"won": RESULTS[seat], "lost": RESULTS[1 - seat]}.get(wanted.result)
+            passes |= (
+                self._has(own, wanted.bot)
+                & self._has(other, wanted.opponent)
+                & self._has(result, outcome or wanted.result)
+            )
+        reasons = FORFEITS if wanted.reason == "forfeit" else [wanted.reason]
+        passes &= np.logical_or.reduce([self._has(reason, each) for each in reasons])
+        return np.flatnonzero(passes)[::-1]
+
+    def entries(self, places: NDArray[np.intp]) -> list[Entry]:
+        words, rows = list(self.codes), self.columns[:, places].T.tolist()
+        return [
+            Entry(number, self.ids[place], *(words[code] for code in codes))
+            for place, (number, *codes) in zip(places.tolist(), rows, strict=True)
+        ]
+
+    def _has(self, column: NDArray[np.int32], word: str) -> Any:
+        return column == self.codes.get(word, -1) if word else np.ones(len(column), bool)

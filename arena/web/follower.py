@@ -1,0 +1,101 @@
+"""Keeps up with a store, reading each game once, and sums it up for the pages."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from arena.stats.standings import Document
+from arena.stats.tally import Tally
+from arena.storage import browse
+from arena.storage.overview import event_standings
+from arena.storage.store import Store
+from arena.web.catalogue import Catalogue
+from arena.web.history import Checkpoint, RatingHistory, TracedMatch
+from arena.web.names import Names
+
+# The other facts hold commands, paths and settings, and never reach a page.
+_PUBLIC_OF_EVENT = ("name", "game", "options", "format")
+_PUBLIC_OF_BOT = ("version", "time", "nodes")
+_BATCH = 20_000
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """An event at one moment. Nothing in it changes, so threads may share it."""
+
+    event: dict[str, Any]
+    bots: dict[str, dict[str, Any]]
+    names: Names
+    slugs: dict[str, str]
+    """From a slug to its bot's name."""
+    standings: Document
+    outcomes: Counter[tuple[str, str, str]]
+    history: list[Checkpoint]
+    test: Document | None
+    catalogue: Catalogue
+
+
+class Follower:
+    def __init__(self) -> None:
+        self._basis: object = None
+
+    def catch_up(self, store: Store) -> Snapshot:
+        """The same snapshot as before, if nothing has changed."""
+        event, bots = store.fact("event"), store.fact("bots", {})
+        basis = (event, store.fact("updates", []))
+        if basis != self._basis or not self._continues(store):
+            self._start(event, bots)
+        self._basis = None  # a failure from here on leaves the counts in doubt
+        if self._read(store) or self._snapshot is None or bots != self._bots:
+            self._bots = bots
+            self._snapshot = self._sum_up(store, event, bots)
+        self._basis = basis
+        return self._snapshot
+
+    def _start(self, event: dict[str, Any], bots: dict[str, Any]) -> None:
+        self._bots = bots
+        self._tally = Tally()
+        self._catalogue = Catalogue()
+        self._history = RatingHistory(event.get("anchors"))
+        self._match = TracedMatch(event, list(bots)) if event.get("sprt") else None
+        self._snapshot: Snapshot | None = None
+
+    def _continues(self, store: Store) -> bool:
+        """False if the folder was emptied and played afresh."""
+        known = self._catalogue
+        return not known.ids or browse.number_of(store, known.ids[-1]) == known.last_number
+
+    def _read(self, store: Store) -> int:
+        last = self._catalogue.last_number
+        count = browse.count_after(store, last)
+        self._history.expect(self._tally.games + count)
+        unread = browse.results_after(store, last)
+        while games := list(islice(unread, _BATCH)):
+            self._catalogue = self._catalogue.extended(games)
+            for _, result in games:
+                self._tally.add(result)
+                self._history.note(self._tally)
+                if self._match:
+                    self._match.add(result)
+        return count
+
+    def _sum_up(self, store: Store, event: dict[str, Any], bots: dict[str, Any]) -> Snapshot:
+        tally, names = self._tally, Names(event, bots)
+        tally.names = dict.fromkeys([*bots, *(name for key in tally.outcomes for name in key[:2])])
+        document = event_standings(store, tally)
+        earlier = [each for each in self._history.checkpoints if each.games < tally.games]
+        return Snapshot(
+            {key: event.get(key) for key in _PUBLIC_OF_EVENT},
+            {
+                name: {key: bots.get(name, {}).get(key) for key in _PUBLIC_OF_BOT}
+                for name in tally.names
+            },
+            names,
+            {names.slug(name): name for name in tally.names},
+            document,
+            tally.outcomes.copy(),
+            [*earlier, Checkpoint.of(document)],
+            self._match.summary() if self._match else None,
+            self._catalogue,
+        )

@@ -1,0 +1,167 @@
+"""Each page's HTML, by its path. The server and the static report both take it from here."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from arena.record import Game
+from arena.reports import verdict
+from arena.storage.browse import number_of
+from arena.storage.live import LiveGame
+from arena.storage.store import Store
+from arena.web import charts, replay, wording
+from arena.web.bracket import bracket
+from arena.web.catalogue import Entry, Filter
+from arena.web.follower import Snapshot
+from arena.web.game_list import PAGE_SIZE, game_list
+from arena.web.templating import render
+from arena.web.time_use import SAMPLE, time_use
+
+PATH = re.compile(r"(?:(bots|games)/)?([a-z0-9-]{1,64})\.html")
+_LIVE_BOARDS = 8
+_LATEST = 8
+
+
+class NoSuchPage(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Pages:
+    store: Store
+    snapshot: Snapshot
+    live: Sequence[LiveGame] | None = None
+    """None if no run is playing."""
+    replays: Collection[str] | None = None
+    """For a static site, the games that have a page."""
+
+    @property
+    def sections(self) -> dict[str, str]:
+        """The pages at the top, with their titles."""
+        sections = {"index": "Standings"}
+        if "rounds" in self.snapshot.standings:
+            sections["rounds"] = "Bracket" if self._is_knockout else "Rounds"
+        return sections | {"crosstable": "Crosstable", "history": "History", "games": "Games"}
+
+    def page(self, path: str, query: Mapping[str, str] | None = None) -> str:
+        """Raises NoSuchPage or BadQuery."""
+        found = PATH.fullmatch(path)
+        folder, stem = found.groups() if found else (None, "")
+        if folder:
+            values = self._bot(stem) if folder == "bots" else self._game(stem)
+            return self._render(folder.removesuffix("s"), "../", values)
+        if stem not in self.sections:
+            raise NoSuchPage
+        values = {}
+        if stem == "index":
+            values = self._overview()
+        elif stem == "rounds" and self._is_knockout:
+            values = {"bracket": bracket(self.snapshot.standings)}
+        elif stem == "history":
+            values = {"plot": charts.ratings(self.snapshot)}
+        elif stem == "games":
+            values = self._games(query or {})
+        return self._render(stem, "", values)
+
+    def has_replay(self, game_id: str) -> bool:
+        return self.replays is None or game_id in self.replays
+
+    @property
+    def _is_knockout(self) -> bool:
+        return bool(self.snapshot.event["format"] == "knockout")
+
+    def _render(self, template: str, root: str, values: Mapping[str, object]) -> str:
+        snapshot = self.snapshot
+        return render(
+            f"{template}.html",
+            section=template,
+            root=root,
+            sections=self.sections,
+            has_replay=self.has_replay,
+            served=self.replays is None,
+            running=self.live is not None,
+            knockout=self._is_knockout,
+            event=snapshot.event,
+            names=snapshot.names,
+            standings=snapshot.standings,
+            **values,
+        )
+
+    def _latest(self, count: int, bot: str = "") -> list[Entry]:
+        catalogue = self.snapshot.catalogue
+        return catalogue.entries(catalogue.select(Filter(bot))[:count])
+
+    def _overview(self) -> dict[str, object]:
+        snapshot, live, test = self.snapshot, self.live or (), self.snapshot.test
+        boards = [
+            replay.draw(snapshot.event, game["moves"], len(game["moves"]))
+            for game in live[:_LIVE_BOARDS]
+        ]
+        return {
+            "live": live,
+            "boards": boards,
+            "scale": charts.interval_scale(snapshot.standings["standings"]),
+            "latest": self._latest(_LATEST),
+            "test": test,
+            "said": test and verdict.lines(test),
+            "llr": test and charts.llr(test),
+        }
+
+    def _games(self, query: Mapping[str, str]) -> dict[str, object]:
+        snapshot = self.snapshot
+        bots = [(slug, snapshot.names.label(name)) for slug, name in snapshot.slugs.items()]
+        return {
+            "list": game_list(snapshot, query),
+            "bots": sorted(bots, key=lambda bot: bot[1].casefold()),
+            "page_size": PAGE_SIZE,
+            "replays": self.replays,
+        }
+
+    def _bot(self, slug: str) -> dict[str, object]:
+        snapshot = self.snapshot
+        if (name := snapshot.slugs.get(slug)) is None:
+            raise NoSuchPage
+        rows, latest = snapshot.standings["standings"], self._latest(SAMPLE, name)
+        rank = [row["name"] for row in rows].index(name)
+        times = time_use(name, filter(None, (self._stored(entry.id) for entry in latest)))
+        by_seat = [
+            [
+                sum(
+                    snapshot.outcomes[(name, other)[::order] + (result,)] for other in snapshot.bots
+                )
+                for result in ("first", "draw", "second")[::order]
+            ]
+            for order in (1, -1)
+        ]
+        return {
+            "name": name,
+            "bot": snapshot.bots[name],
+            "rank": rank + 1,
+            "row": rows[rank],
+            "by_seat": by_seat,
+            "rating": charts.rating_of(snapshot, name),
+            "times": times,
+            "thinking": times and charts.thinking(times.by_move_ms),
+            "latest": latest[:_LATEST],
+        }
+
+    def _game(self, game_id: str) -> dict[str, object]:
+        stored = self._stored(game_id)
+        game = stored or next((each for each in self.live or () if each["id"] == game_id), None)
+        if game is None:
+            raise NoSuchPage
+        board = replay.draw(self.snapshot.event, game["moves"])
+        twin = game_id[:-1] + ("b" if game_id.endswith("a") else "a")
+        return {
+            "game": game,
+            "number": number_of(self.store, game_id),
+            "ending": stored and wording.ending(stored),
+            "board": board,
+            "steps": replay.steps(game, board.to_move if board and not stored else None),
+            "scores": charts.scores(game["moves"]),
+            "twin": twin if twin in self.store and self.has_replay(twin) else None,
+        }
+
+    def _stored(self, game_id: str) -> Game | None:
+        number = number_of(self.store, game_id)
+        return None if number is None else self.store.find(str(number)).game()

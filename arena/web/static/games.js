@@ -1,0 +1,93 @@
+// The list of games. A server filters it itself; a static site has every result in RESULTS.
+
+const form = document.querySelector(".filters");
+const forfeits = form.dataset.forfeits.split(" ");
+const scores = JSON.parse(form.dataset.scores);
+const count = (number) => number.toLocaleString("en");
+
+function address(page) {
+  const query = new URLSearchParams(
+    [...new FormData(form)].filter(([, value]) => value),
+  );
+  if (page > 1) query.set("page", page);
+  return `games.html?${query}`;
+}
+
+// As Catalogue.select does.
+function passes(game, { bot, opponent, result, reason }) {
+  const has = (value, wanted) => !wanted || value === wanted;
+  const from = (own, other) =>
+    has(game[own], bot) &&
+    has(game[other], opponent) &&
+    has(game.result, { won: own, lost: other }[result] ?? result);
+  return (
+    (from("first", "second") || from("second", "first")) &&
+    (reason === "forfeit"
+      ? forfeits.includes(game.reason)
+      : has(game.reason, reason))
+  );
+}
+
+function labelOf(field, value) {
+  return (
+    [...form.elements[field].options].find((option) => option.value === value)
+      ?.text ?? value
+  );
+}
+
+function fill(row, game) {
+  const [number, first, score, second, ending] = row.cells;
+  number.textContent = count(game.number);
+  for (const [seat, cell] of Object.entries({ first, second })) {
+    cell.classList.toggle("winner", game.result === seat);
+    cell.firstChild.textContent = labelOf("bot", game[seat]);
+    cell.firstChild.href = `bots/${game[seat]}.html`;
+  }
+  score.firstChild.textContent = scores[game.result];
+  link(score.firstChild, game.id && `games/${game.id}.html`);
+  ending.textContent = labelOf("reason", game.reason);
+  ending.classList.toggle("forfeit", forfeits.includes(game.reason));
+  return row;
+}
+
+function link(anchor, href) {
+  if (href) anchor.href = href;
+  else anchor.removeAttribute("href");
+}
+
+function list({ words, rows }) {
+  const query = new URLSearchParams(location.search);
+  const wanted = {};
+  for (const field of form.elements)
+    field.value = wanted[field.name] = query.get(field.name) ?? "";
+  const games = rows
+    .map(([number, id, ...codes]) => {
+      const [first, second, result, reason] = codes.map((code) => words[code]);
+      return { number, id, first, second, result, reason };
+    })
+    .filter((game) => passes(game, wanted));
+  const size = Number(form.dataset.pageSize);
+  const pages = Math.max(Math.ceil(games.length / size), 1);
+  const page = Math.min(Math.max(parseInt(query.get("page")) || 1, 1), pages);
+  const body = document.querySelector(".games tbody");
+  const shown = games.slice((page - 1) * size, page * size);
+  body.replaceChildren(
+    ...shown.map((game) => fill(body.rows[0].cloneNode(true), game)),
+  );
+  document.getElementById("found").textContent =
+    `${count(games.length)} game${games.length === 1 ? "" : "s"}, page ${count(page)} of ${count(pages)}`;
+  for (const [rel, to] of Object.entries({
+    first: 1,
+    prev: page - 1,
+    next: page + 1,
+    last: pages,
+  })) {
+    link(
+      document.querySelector(`[rel=${rel}]`),
+      to !== page && to >= 1 && to <= pages && address(to),
+    );
+  }
+}
+
+form.addEventListener("change", () => location.assign(address(1)));
+if (typeof RESULTS !== "undefined") list(RESULTS);

@@ -1,0 +1,80 @@
+// Steps through a game. The page holds every shape, with the moves after which it is there.
+
+const steps = () => document.querySelectorAll("#moves li");
+const last = () => steps().length - 1;
+const linked = () =>
+  /^#\d+$/.test(location.hash) ? Number(location.hash.slice(1)) : Infinity;
+
+let wanted = linked(); // Infinity keeps up with a live game
+let relinking;
+
+function show(scroll = true) {
+  const at = Math.min(wanted, last());
+  for (const group of document.querySelectorAll(".board [data-span]")) {
+    const [from, to] = group.dataset.span.split(" ").map(Number);
+    group.toggleAttribute("hidden", at < from || at > to);
+  }
+  const step = steps()[at];
+  document
+    .querySelector("#moves [aria-current]")
+    ?.removeAttribute("aria-current");
+  step.setAttribute("aria-current", "step");
+  document.querySelectorAll(".player").forEach((player, seat) => {
+    player.querySelector(".clock").textContent =
+      step.dataset.clocks.split(",")[seat];
+    player.classList.toggle("to-move", step.dataset.toMove === String(seat));
+  });
+  document.getElementById("slider").value = at;
+  document.getElementById("place").textContent = `${at} / ${last()}`;
+  for (const end of ["x1", "x2"]) {
+    document
+      .getElementById("cursor")
+      ?.setAttribute(end, `${(100 * at) / (last() || 1)}%`);
+  }
+  if (scroll) {
+    // Not scrollIntoView, which on a phone would take the board off the screen.
+    const list = step.parentElement;
+    list.scrollTop =
+      step.offsetTop - (list.clientHeight - step.offsetHeight) / 2;
+  }
+}
+
+function go(move) {
+  const at = Math.max(0, Math.min(move, last()));
+  const following = at === last() && !document.getElementById("result");
+  wanted = following ? Infinity : at;
+  show();
+  // Browsers limit how often the address may change, and a held key would exceed that.
+  clearTimeout(relinking);
+  relinking = setTimeout(
+    () =>
+      history.replaceState(null, "", following ? location.pathname : `#${at}`),
+    120,
+  );
+}
+
+function press(key) {
+  const at = Math.min(wanted, last());
+  const move = { Home: 0, ArrowLeft: at - 1, ArrowRight: at + 1, End: last() }[
+    key
+  ];
+  if (move !== undefined) go(move);
+  return move !== undefined;
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (press(event.key)) event.preventDefault();
+});
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("#moves a");
+  if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault(); // so that Back leaves the game
+    go(Number(link.hash.slice(1)));
+  }
+  press(event.target.closest("[data-key]")?.dataset.key);
+});
+document.addEventListener("input", (event) => go(Number(event.target.value)));
+document.addEventListener("refreshed", () => show(wanted === Infinity));
+window.addEventListener("hashchange", () => go(linked()));
+show();

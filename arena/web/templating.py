@@ -1,0 +1,54 @@
+"""The templates' environment, in which all text stays text."""
+
+from functools import cache
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from arena.record import FORFEITS
+from arena.text import counted, printable
+from arena.web import wording
+from referee.games.interface import as_text
+
+STATIC = Path(__file__).with_name("static")
+
+
+def content_policy(*, served: bool) -> str:
+    """No inline code, and nothing from another host. Not every browser takes a file for 'self'."""
+    own = "'self'" if served else "'self' file:"
+    return (
+        f"default-src 'none'; script-src {own}; style-src {own}; img-src {own}; "
+        f"connect-src 'self'; form-action {own}; base-uri 'none'"
+    )
+
+
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("arena.web"),
+        autoescape=True,
+        finalize=_as_text,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    filters = (wording.elo, wording.interval, wording.points, wording.number, wording.duration)
+    for each in (*filters, wording.clock, counted, as_text):
+        environment.filters[each.__name__] = each
+    environment.globals |= {
+        "SCORES": wording.SCORES,
+        "REASONS": wording.REASONS,
+        "FORFEITS": FORFEITS,
+        "content_policy": content_policy,
+    }
+    return environment
+
+
+def _as_text(value: object) -> object:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value

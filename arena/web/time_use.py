@@ -1,0 +1,43 @@
+"""How a bot spends its time."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from statistics import fmean, median
+from typing import NamedTuple
+
+from arena.record import Game
+
+SAMPLE = 100
+"""Only so many of a bot's latest games are read, so its page costs the same in any event."""
+
+
+class TimeUse(NamedTuple):
+    games: int
+    median_ms: float
+    mean_ms: float
+    longest_ms: float
+    longest_at: tuple[str, int]
+    """The game's id, and the move's number."""
+    by_move_ms: list[float]
+    """The mean of its first move in a game, of its second, and so on."""
+
+
+def time_use(name: str, games: Iterable[Game]) -> TimeUse | None:
+    """Leaves out the opening's moves, which no bot thought about."""
+    by_move: defaultdict[int, list[float]] = defaultdict(list)
+    longest = []
+    for game in games:
+        seat, start = int(game["second"] == name), game["opening_moves"]
+        own = [
+            (move["elapsed_ms"], (game["id"], number))
+            for number, move in enumerate(game["moves"][start:], start + 1)
+            if move["seat"] == seat
+        ]
+        for index, (elapsed, _) in enumerate(own):
+            by_move[index].append(elapsed)
+        longest += [max(own)] if own else []
+    if not longest:
+        return None
+    times = [elapsed for each in by_move.values() for elapsed in each]
+    means = [fmean(each) for each in by_move.values()]
+    return TimeUse(len(longest), median(times), fmean(times), *max(longest), means)
