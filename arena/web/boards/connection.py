@@ -17,7 +17,7 @@ _EDGE = 0.72
 
 
 class ConnectionArtist(Artist):
-    seats = ("first, west to east", "second, north to south")
+    seats = ("west to east", "north to south")
     legend: ClassVar[dict[str, str]] = {"last": "last move", "fill": "its fills"}
 
     def view_box(self) -> str:
@@ -27,7 +27,8 @@ class ConnectionArtist(Artist):
         size = self.rows
         near, far, ends = -_EDGE, size - 1 + _EDGE, (-0.4, size - 0.6)
         edges = [shapes.stroke("edge seat0", [(x, y) for y in ends]) for x in (near, far)]
-        edges += [shapes.stroke("edge seat1", [(x, y) for x in ends]) for y in (near, far)]
+        for style in ("edge seat1", "inlay"):
+            edges += [shapes.stroke(style, [(x, y) for x in ends]) for y in (near, far)]
         return shapes.grid(size, size) + "".join(edges) + shapes.coordinates(size, size, 1.22)
 
     def piece(self, cell: str, x: int, y: int) -> str:

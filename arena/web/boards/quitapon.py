@@ -16,7 +16,7 @@ _OF_EACH_NUMBER = 4
 
 
 class QuitaponArtist(Artist):
-    seats = ("first, Blue", "second, Red")
+    seats = ("Blue", "Red")
     tokens = ("tile0", "tile1")
     legend: ClassVar[dict[str, str]] = {
         "changed": "last move",
@@ -64,7 +64,7 @@ def _tile(seat: int, number: str, x: float, y: float) -> str:
 def _reserve(seat: int, number: int, left: int) -> str:
     """A small tile, over a dot for each one left."""
     x, y = shapes.SIDE * (number - 1), shapes.SIDE * _RESERVE_ROWS[seat]
-    dots = "".join(f'<circle cx="{5 * n - 7.5:g}" cy="13.5" r="1.7"/>' for n in range(left))
+    dots = "".join(f'<circle cx="{5 * n - 2.5 * (left - 1):g}" cy="13.5" r="1.7"/>' for n in range(left))
     return (
         f'<g class="reserve seat{seat}{" ghost" * (not left)}" data-left="{left}" '
         f'transform="translate({x} {y:g}) scale(.72)">{_tile(seat, str(number), 0, 0)}{dots}</g>'
@@ -74,7 +74,7 @@ def _reserve(seat: int, number: int, left: int) -> str:
 def _ring(style: str, start: int, end: int) -> str:
     """Goes round the tiles from one cell to another, and leaves their numbers clear."""
     (y0, x0), (y1, x1) = ((shapes.SIDE * n for n in divmod(cell, 8)) for cell in (start, end))
-    radius = 10.2
+    radius = 10 if x0 == x1 or y0 == y1 else 8.4
     share = radius / abs(complex(x1 - x0, y1 - y0))
     dx, dy = (y1 - y0) * share, (x0 - x1) * share
     arc = f"A{radius} {radius} 0 0 1"

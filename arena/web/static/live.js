@@ -24,33 +24,28 @@ let version = null;
 
 async function refresh() {
   const response = await fetch(location.href, { cache: "no-cache" });
-  if (!response.ok) return response.status < 500; // a game may be between its last move and the store
-  if (response.headers.get("ETag") !== version) {
-    const page = new DOMParser().parseFromString(
-      await response.text(),
-      "text/html",
-    );
+  if (response.ok && response.headers.get("ETag") !== version) {
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
     version = response.headers.get("ETag");
     patch(document.body, page.body);
     document.dispatchEvent(new Event("refreshed"));
   }
-  return true;
+  return response.ok;
 }
 
 async function follow() {
   let took = 0;
+  let misses = 0;
   while (Number(document.body.dataset.refreshMs)) {
-    // A page that is slow to make is asked for less often.
-    const pause = Math.max(
-      document.body.dataset.refreshMs,
-      Math.min(4 * took, 10000),
-    );
-    await new Promise((resolve) => setTimeout(resolve, pause));
+    // A page that is slow to make, or gone, is asked for less often.
+    const slack = Math.min(4 * took + 200 * misses, 10000);
+    await new Promise((resolve) => setTimeout(resolve, Math.max(document.body.dataset.refreshMs, slack)));
     if (document.hidden) continue;
     const started = performance.now();
-    const reached = await refresh().catch(() => false);
-    document.documentElement.classList.toggle("offline", !reached);
+    misses = (await refresh().catch(() => false)) ? 0 : misses + 1;
     took = performance.now() - started;
+    // One miss is no news: a game may be between its last move and the store.
+    document.documentElement.classList.toggle("offline", misses > 2);
   }
 }
 

@@ -1,0 +1,414 @@
+"""The site's pages, the server and the static report. test_site_browser.py has the scripts."""
+
+import html
+import http.client
+import json
+import random
+import re
+import shutil
+import signal
+import socket
+import subprocess
+from contextlib import closing, contextmanager
+from itertools import combinations
+from urllib.parse import urlsplit
+
+import pytest
+
+from arena.errors import BadInput
+from arena.formats import IN_ROUNDS
+from arena.formats.meetings import Draw, due_in
+from arena.job import pair_of
+from arena.record import FORFEITS, Record, result_of
+from arena.stats.match import Match, MatchTerms
+from arena.stats.pentanomial import Sprt
+from arena.stats.standings import standings
+from arena.stats.tally import Tally
+from arena.storage.store import reading, writing
+from arena.web import replay
+from arena.web.follower import Follower
+from arena.web.game_list import BadQuery, game_list
+from arena.web.names import Names
+from arena.web.pages import NoSuchPage, Pages
+from arena.web.report import MANIFEST, write_site
+from referee.games import load_rules
+from tests.helpers import ROOT, arena, running, until
+
+SCRIPT = "<script>alert(1)</script>"
+NAMES = [SCRIPT, "../x", "Ann", "ann"]
+CLOCKS = [{"time": "10+0.1", "margin_ms": 25}] * 2
+slug = Names({}, {}).slug
+
+
+def entries(texts, game="quadrex", options=None):
+    position, moves = load_rules(game, options).start(), []
+    for number, text in enumerate(texts.split(), 1):
+        seat = position.to_move
+        position.play(text)
+        moves.append({"text": text, "seat": seat, "elapsed_ms": number, "clock_ms": 9000 - number})
+    return moves
+
+
+def record(job, result="first", reason="rules", detail="so it ended", moves=()):
+    header = job._asdict() | {"result": result, "reason": reason, "detail": detail}
+    header |= {"clocks": CLOCKS, "opening_moves": 0}
+    summary = result_of(header, moves)._replace(fingerprint=job.seed)
+    return Record(summary, header, json.dumps(moves)), b"SECRET output"
+
+
+def add(folder, records):
+    with writing(folder) as store:
+        store.add(list(records))
+
+
+def new_event(folder, names, **facts):
+    event = {"name": "League", "game": "quadrex", "options": {"size": 4}, "seed": 1, "pairs": 99}
+    event |= {"format": "round-robin", "path": "/SECRET/event.toml"}
+    bot = {"command": ["SECRET"], "cwd": "SECRET", "params": {"SECRET": 1}, "env": {"SECRET": 1}}
+    folder.mkdir(exist_ok=True)
+    with writing(folder) as store:
+        store.set_facts({"event": event | facts, "bots": dict.fromkeys(names, bot)})
+    return folder
+
+
+def round_robin(names, pairs):
+    rng, moves = random.Random(1), entries("a1 b2")
+    for number in range(1, pairs + 1):
+        for one, other in combinations(names, 2):
+            for job in pair_of(1, one, other, number):
+                result = rng.choice(["first", "second", "first", "second", "draw"])
+                reason = "rules" if result == "draw" else rng.choice(["rules"] * 9 + [*FORFEITS])
+                yield record(job, result, reason, moves=moves)
+
+
+def passing(games, bot="", opponent="", result="", reason=""):
+    """The numbers of the games that a filter should find."""
+    return [
+        number
+        for number, game in reversed(list(enumerate(games, 1)))
+        if {bot, opponent} - {""} <= {game.first, game.second}
+        and result in ("", game.result, game.loser and ("lost" if game.loser == bot else "won"))
+        and reason in ("", game.reason, game.reason in FORFEITS and "forfeit")
+    ]
+
+
+def snapshot_of(folder, follower=None):
+    with reading(folder) as store:
+        return (follower or Follower()).catch_up(store)
+
+
+def page(folder, path, live=None):
+    with reading(folder) as store:
+        return Pages(store, Follower().catch_up(store), live).page(path)
+
+
+def words(source):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", source)).split())
+
+
+@contextmanager
+def serving(folder, **options):
+    with running("serve", folder, "--port", 0, stdout=subprocess.PIPE, **options) as server:
+        url = server.stdout.readline().strip()
+        assert url.startswith("http://127.0.0.1:"), server.stderr.read()
+        yield url, server
+
+
+@pytest.fixture(scope="module")
+def league(tmp_path_factory):
+    folder = new_event(tmp_path_factory.mktemp("league"), NAMES, name=SCRIPT)
+    add(folder, round_robin(NAMES, 5))
+    return folder
+
+
+def test_a_report_is_whole_and_links_only_to_itself(league, tmp_path):
+    assert write_site(league, site := tmp_path / "site", 20) == (60, 20)
+    assert list(tmp_path.iterdir()) == [site]
+    assert (len(list(site.glob("bots/*"))), len(list(site.glob("games/*")))) == (4, 20)
+    for file in site.rglob("*.html"):
+        source = file.read_text("utf-8")
+        assert "SECRET" not in source
+        assert SCRIPT not in source
+        assert SCRIPT in words(source)
+        assert "default-src 'none'" in html.unescape(source)
+        for link in set(re.findall(r'(?:href|src|action)="([^"#?]+)', source)):
+            target = (file.parent / link).resolve()
+            assert target.is_file(), f"{file}: {link}"
+            assert target.is_relative_to(site)
+
+
+def test_a_report_touches_only_its_own_files(league, tmp_path):
+    (tmp_path / "games").mkdir()
+    theirs = [tmp_path / name for name in ("CNAME", "games/mine.html", "index.html")]
+    for file in theirs:
+        file.write_text("mine")
+    with pytest.raises(BadInput, match=r"index\.html is there already"):
+        write_site(league, tmp_path, 3)
+    assert not (tmp_path / "static").exists()
+    assert theirs.pop().read_text() == "mine"
+    (tmp_path / "index.html").unlink()
+    write_site(league, tmp_path, 3)
+    with open(tmp_path / MANIFEST, "a") as manifest:
+        manifest.write("games/../CNAME\n")
+    write_site(league, tmp_path, 1)
+    assert len(list(tmp_path.glob("games/*"))) == 2
+    assert [file.read_text() for file in theirs] == ["mine"] * 2
+    with pytest.raises(BadInput, match="CNAME is a file"):
+        write_site(league, tmp_path / "CNAME", 1)
+
+
+def test_a_bots_address_never_changes():
+    assert [slug(name) for name in ("Deep Fill", "../x", "棋")] == [
+        "deep-fill-2b40b7c6",
+        "x-d6b96a97",
+        "bot-3213f28b",
+    ]
+
+
+def test_endings_and_comments_keep_secrets_and_stay_text(tmp_path):
+    new_event(tmp_path, ["a", "b"])
+    moves = [entries("a1")[0] | {"comment": f"{SCRIPT}\x1b\ud800", "score": 1e300}]
+    for number, reason in enumerate(("absent", "disconnect", "protocol_error", "illegal_move")):
+        job, _ = pair_of(1, "a", "b", number)
+        detail = "b played <b>" if reason == "illegal_move" else "b said SECRET"
+        add(tmp_path, [record(job, "first", reason, detail, moves)])
+        source = page(tmp_path, f"games/{job.id}.html")
+        assert "SECRET" not in source
+        assert rf"{SCRIPT}\x1b\ud800" in words(source)
+    assert "Illegal move: b played <b>" in words(source)
+
+
+def test_a_match_does_not_show_the_command_that_names_a_bot(tmp_path):
+    names = ["python3 bot.py --key SECRET", "sample:greedy"]
+    test = {"new": names[0], "elo0": 0, "elo1": 10}
+    new_event(tmp_path, names, flags={"bots": "SECRET"}, sprt=test)
+    with writing(tmp_path) as store:
+        store.set_facts({"bots": {name: {"command": name.split()} for name in names}})
+    add(tmp_path, (record(j, "first", "time", f"{names[0]} was late") for j in pair_of(1, *names, 1)))
+    write_site(tmp_path, site := tmp_path / "site", 9)
+    for file in filter(lambda path: path.is_file(), site.rglob("*")):
+        assert "secret" not in f"{file.name} {file.read_text('utf-8')}".lower()
+    assert "NEW scored +0.0 Elo against sample:greedy" in (site / "index.html").read_text("utf-8")
+
+
+def test_a_sweep_is_shown_as_a_bound(tmp_path):
+    new_event(tmp_path, ["a", "b", "idle"])
+    assert "No games have been played yet." in page(tmp_path, "index.html")
+    assert write_site(tmp_path, tmp_path / "site", 9) == (0, 0)
+    add(tmp_path, map(record, pair_of(1, "a", "b", 1), ("first", "second")))
+    source = page(tmp_path, "index.html")
+    assert "a won every rated game" in source
+    assert re.search(r"a \+\d+ above \S+ .* b \S+ below \S+ .* idle . not rated", words(source))
+    assert source.count('class="unbounded"') == 2
+
+
+def test_a_bots_page_has_its_time_and_forfeits(tmp_path):
+    new_event(tmp_path, ["a", "b"], anchors={"a": 1500})
+    one, other = pair_of(1, "a", "b", 1)
+    moves = entries("a1 b2 c3 d4")
+    add(tmp_path, [record(one, "second", "time", moves=moves), record(other, "draw", moves=moves)])
+    source = page(tmp_path, f"bots/{slug('a')}.html")
+    assert "the median move took 2.5 ms, the mean 2.5 ms, and the longest 4.0 ms" in words(source)
+    assert f'href="../games/{other.id}.html#4"' in source
+    for said in ("+1500 anchored", "Out of time 1 game", "As first 0 0 1 As second 0 1 0"):
+        assert said in words(source)
+
+
+@pytest.mark.parametrize("result", ["", "won", "lost", "draw", "first", "second"])
+def test_lists_filter(league, result):
+    snapshot = snapshot_of(league)
+    with reading(league) as store:
+        games = list(store.results())
+    for opponent in ("", "ann"):
+        for reason in ("", "rules", "forfeit", "time"):
+            query = {"bot": slug(SCRIPT), "opponent": opponent and slug(opponent)}
+            found = game_list(snapshot, query | {"result": result, "reason": reason}).entries
+            assert [g.number for g in found] == passing(games, SCRIPT, opponent, result, reason)
+
+
+def test_lists_page(league):
+    snapshot = snapshot_of(league)
+    pages = [game_list(snapshot, {"page": page}).entries for page in ("1", "2", "999")]
+    assert [game.number for game in pages[0] + pages[1]] == list(range(60, 0, -1))
+    assert pages[2] == pages[1]
+    for query in ({"page": "0"}, {"page": "²"}, {"page": "9" * 5000}, {"bot": "Ann"}):
+        with pytest.raises(BadQuery):
+            game_list(snapshot, query)
+
+
+def test_following_a_store_gives_what_reading_it_afresh_does(tmp_path):
+    folder, games = new_event(tmp_path / "out", NAMES), list(round_robin(NAMES, 8))
+    follower = Follower()
+
+    def agrees():
+        followed, fresh = snapshot_of(folder, follower), snapshot_of(folder)
+        assert (followed.standings, followed.history) == (fresh.standings, fresh.history)
+        assert game_list(followed, {}) == game_list(fresh, {})
+        assert snapshot_of(folder, follower) is followed
+        return followed
+
+    for start, stop in ((0, 7), (7, 96)):
+        add(folder, games[start:stop])
+        history = agrees().history
+    assert [each.games for each in history] == list(range(4, 97, 4))
+    halfway = standings(Tally((), (game.result for game, _ in games[:48])))
+    assert list(history[11].rows.values()) == halfway["standings"]
+    with writing(folder) as store:
+        store.supersede(["ann"], {})
+    assert agrees().standings["games"] == 48
+    assert "48 earlier games stopped counting" in page(folder, "index.html")
+    new_event(folder, [*NAMES, "newcomer"])
+    assert slug("newcomer") in agrees().slugs
+    follower = Follower()
+    for kept in (games[:3], games[3:9]):  # the folder is emptied, and the event played again
+        shutil.rmtree(folder)
+        add(new_event(folder, NAMES), kept)
+        assert agrees().standings["games"] == len(kept)
+
+
+def test_the_llr_follows_the_schedule_however_games_finish(tmp_path):
+    new_event(tmp_path, ["base", "new"], sprt={"new": "new", "elo0": 0, "elo1": 20})
+    games = list(round_robin(["base", "new"], 12))
+    match, expected = Match(MatchTerms("new", "base", Sprt(0, 20), None), 1), [(0, 0)]
+    for pair in range(12):
+        for game, _ in games[2 * pair : 2 * pair + 2]:
+            match.add(game.result)
+        expected.append((pair + 1, match.llr))
+    add(tmp_path, reversed(games))
+    assert snapshot_of(tmp_path).test["trace"] == expected
+    said = words(page(tmp_path, "index.html"))
+    for part in ("the test needs more games", "pass +2.94", "fail -2.94", f"LLR {match.llr:+.2f}"):
+        assert part in said
+
+
+def play_rounds(folder, format, names, games):
+    """The bot that comes first in `names` wins."""
+    draw = Draw(1, names, 1, (len(names) - 1).bit_length())
+    new_event(folder, names, format=format, **draw._asdict())
+    with writing(folder) as store:
+        for _ in range(games):
+            job = next(due_in(IN_ROUNDS[format].rounds(draw, store)))
+            won = names.index(job.first) < names.index(job.second)
+            store.add([record(job, "first" if won else "second")])
+
+
+def test_a_bracket_shows_what_is_still_to_come(tmp_path):
+    play_rounds(tmp_path, "knockout", list("abcde"), 3)
+    assert (
+        "Quarter-finals a bye d 2 e 0 b bye c bye Semi-finals a 1 d 0 b 0 c 0 "
+        "Final to be decided to be decided"
+    ) in words(page(tmp_path, "rounds.html"))
+    assert "5 e 5 1 Ratings" in words(page(tmp_path, "index.html"))
+
+
+def test_swiss_rounds_and_placings(tmp_path, league):
+    play_rounds(tmp_path, "swiss", list("abc"), 4)
+    said = words(page(tmp_path, "rounds.html"))
+    assert re.search(r"Round 2 \w \d \w \d \w bye Round 1 \w \d \w \d \w bye", said)
+    assert "Game points Byes 1 a 2 " in words(page(tmp_path, "index.html"))
+    with pytest.raises(NoSuchPage):
+        page(league, "rounds.html")
+
+
+def drawn(game, options, texts):
+    """The shapes that are on the board after the last move."""
+    board = replay.draw({"game": game, "options": options}, entries(texts, game, options))
+    return "".join(re.findall(r'<g data-span="\d+ \d+">(.*?)(?=<g data-span|$)', board.svg))
+
+
+def cells(svg, symbol):
+    found = re.findall(rf'href="#{symbol}" x="(\d+)" y="(\d+)"', svg)
+    return sorted(f"{chr(97 + int(x) // 20)}{int(y) // 20 + 1}" for x, y in found)
+
+
+def test_the_last_move_its_fills_and_the_winning_path():
+    svg = drawn("quadrex", {"size": 3}, "a1 b1 b2")
+    assert [cells(svg, name) for name in ("stone0", "stone1", "last", "fill")] == [
+        ["a1", "a2", "b2"],
+        ["b1"],
+        ["b2"],
+        ["a2"],
+    ]
+    assert 'class="path"' not in svg
+    won = drawn("quadrex", {"size": 3}, "a1 b1 b2 a3 c2")
+    assert 'class="path" points="-14.4,20 0,20 20,20 40,20 54.4,20"' in won
+    won = drawn("quadrex", {"size": 3}, "a1 c1 a2 c2 a3 c3")
+    assert 'class="path" points="40,-14.4 40,0 40,20 40,40 40,54.4"' in won
+    swapped = drawn("quadrex", {"size": 3}, "c1 swap")
+    assert [cells(swapped, name) for name in ("stone0", "stone1", "last")] == [[], ["a3"], ["a3"]]
+    assert cells(drawn("triangle-quadrex", {"size": 5}, "c3es"), "last") == ["c3", "d3", "d4"]
+
+
+def test_quitapons_lines_removals_and_reserves():
+    line = "1@a1 1@b1 8@a8 8@c8 1@c1 1@d1"
+    svg = drawn("quitapon", {}, line)
+    assert svg.count('class="line"') == 1
+    assert sorted(re.findall(r'data-left="(\d)"', svg)) == [*"02", *"4" * 14]
+    svg = drawn("quitapon", {}, f"{line} xb1")
+    assert ('class="line' in svg, cells(svg, "removed")) == (False, ["b1"])
+    assert sorted(re.findall(r'data-left="(\d)"', svg)) == [*"12", *"4" * 14]
+    assert 'class="line won"' in drawn("quitapon", {}, "1@a1 5@h5 8@a8 8@c8 1@b1 1@c1 7@e8 7@g8 1@d1 5@h3 xh5")
+
+
+def test_every_reference_game_is_drawn_as_it_ends():
+    for line in (ROOT / "tests/cases/games.jsonl").read_text().splitlines():
+        case = json.loads(line)
+        if case["game"] != "quitapon":
+            svg, board = drawn(case["game"], case["options"], case["moves"]), "".join(case["board"])
+            assert [len(cells(svg, f"stone{n}")) for n in (0, 1)] == [*map(board.count, "xo")]
+            assert ('class="path"' in svg) == (case["result"] in ("first", "second"))
+
+
+def test_a_game_whose_rules_are_missing_keeps_its_moves(tmp_path):
+    job, _ = pair_of(1, "a", "b", 1)
+    add(new_event(tmp_path, "ab", game="gone"), [record(job, moves=entries("a1 b2"))])
+    said = words(page(tmp_path, f"games/{job.id}.html"))
+    assert "the rules of gone are not installed here" in said
+    assert "2 b2" in said
+
+
+def test_the_server(tmp_path):
+    folder = new_event(tmp_path / "out", NAMES)
+    with serving(folder) as (url, server):
+
+        def ask(path, method="GET", **headers):
+            with closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection:
+                connection.request(method, path, headers=headers)
+                response = connection.getresponse()
+                return response.status, response.read().decode(), response.headers
+
+        status, _, headers = ask("/")
+        assert status == 200
+        assert "default-src 'none'" in headers["Content-Security-Policy"]
+        assert ask("/", **{"If-None-Match": headers["ETag"]})[0] == 304
+        add(folder, round_robin(NAMES, 1))
+        until(lambda: "12 games" in ask("/")[1])
+        refusals = {
+            "/event.sqlite": 404,
+            "/games/1.html": 404,
+            "/games/%ff%00.html": 404,
+            "/bots/ann.html": 404,
+            "/static/../server.py": 404,
+            "/static/%00": 404,
+            "/games.html?page=-1": 400,
+            "/games.html?result=%3Cb%3E": 400,
+        }
+        assert {path: ask(path)[0] for path in refusals} == refusals
+        assert (ask("/", "POST")[0], ask("/static/site.css")[0]) == (405, 200)
+        folder.rename(tmp_path / "moved")
+        status, body, _ = ask("/")
+        assert (status, str(tmp_path) in body) == (503, False)
+        server.send_signal(signal.SIGINT)
+        assert server.wait() == 130
+        assert "Traceback" not in server.stderr.read()
+
+
+@pytest.mark.slow
+def test_the_commands_refuse_in_words(league, tmp_path):
+    assert "holds no event.sqlite" in arena("serve", tmp_path, status=2).stderr
+    assert "holds no" in arena("report", tmp_path, "--out", tmp_path / "site", status=2).stderr
+    assert "--host is empty" in arena("serve", league, "--host", "", status=2).stderr
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = arena("serve", league, "--port", taken.getsockname()[1], status=4)
+    assert "Address already in use. Choose another" in done.stderr
+    assert list(tmp_path.iterdir()) == []
