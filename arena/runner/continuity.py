@@ -55,6 +55,7 @@ class Continuity:
         self.veterans = veterans
         self._updated = updated
         self._stored: Identity = {}
+        self._recorded: dict[str, Identity] = store.fact("bots", {}) if store else {}
         self._bots = {
             each.name: (each, identity.bot_identity(each, event.path.parent))
             for each in event.entrants
@@ -70,8 +71,9 @@ class Continuity:
         """What to store of the event. Raises BadInput if a bot has announced another version."""
         veterans = self.veterans.items()
         self._refuse([], {n: version_changes(bot, roll.versions.get(n)) for n, bot in veterans})
+        versions = {name: bot["version"] for name, bot in self._recorded.items()} | roll.versions
         bots = {
-            name: self._bots[name][1] | {"version": roll.versions.get(name, "")}
+            name: self._bots[name][1] | {"version": versions.get(name, "")}
             for name in playing.names
         }
         event = identity.event_identity(playing)
