@@ -1,6 +1,7 @@
 """How fair the clocks are. A move's overcharge is its time by the referee, less its bot's own."""
 
 import os
+from collections.abc import Callable
 from functools import partial
 from math import ceil
 from statistics import median, quantiles
@@ -24,7 +25,7 @@ def overcharge(settings: Settings) -> list[bool]:
         with event(bot, transport, 2 * ceil(settings.seconds / 3)) as run:
             return _overcharges(run.play())
 
-    rows = {
+    rows: dict[str, Callable[[], list[float]]] = {
         "echo": lambda: echo(bot, 1.5 * settings.seconds)[1],
         "grpc": partial(refereed, "grpc"),
         "pipe": partial(refereed, "pipe"),
