@@ -16,7 +16,7 @@ def size_option(default: int) -> Option:
 
 
 class ConnectionPosition(Position):
-    __slots__ = ("_fills", "_may_swap", "_played", "_reach", "grid", "outcome", "stones", "to_move")
+    __slots__ = ("_border", "_fills", "_may_swap", "_played", "grid", "outcome", "stones", "to_move")
 
     def __init__(self, grid: Grid, may_swap: bool) -> None:
         self.grid = grid
@@ -26,9 +26,10 @@ class ConnectionPosition(Position):
         self.outcome = None
         self._may_swap = may_swap
         self._played = 0
-        # Each seat's stones that are joined to its first edge. Stones never leave, so this only
-        # grows, and a move has to extend it only where the move touches it.
-        self._reach = (0, 0)
+        # For each seat, the cells where a stone is joined to its first edge: that edge, the
+        # stones joined to it, and their neighbours. Stones never leave, so this only grows, and
+        # only when a new stone lands in it.
+        self._border = (grid.edges[0][0], grid.edges[1][0])
         self._fills = (0, 0)  # the last move's, in the mover's colour and in the opponent's
 
     def copy(self) -> Self:
@@ -39,7 +40,7 @@ class ConnectionPosition(Position):
         twin.outcome = self.outcome
         twin._may_swap = self._may_swap
         twin._played = self._played
-        twin._reach = self._reach
+        twin._border = self._border
         twin._fills = self._fills
         return twin
 
@@ -67,54 +68,56 @@ class ConnectionPosition(Position):
         if self._played != 1:
             raise IllegalMove("swap is allowed only as the game's second move")
         first, second = map(self.grid.mirror, self.stones)
-        self.stones = self._reach = (0, 0)
+        self.stones = (0, 0)
+        self._border = (self.grid.edges[0][0], self.grid.edges[1][0])
         self._drop(first, second, may_fill=False)
 
     def _drop(self, new_own: int, new_other: int, *, may_fill: bool = True) -> None:
         """Adds stones of the mover's colour and the opponent's, and finishes the move."""
-        mover = self.to_move
+        mover, grid = self.to_move, self.grid
         own = self.stones[mover] | new_own
         other = self.stones[1 - mover] | new_other
         own_fills = other_fills = 0
         while may_fill:
-            empty = self.grid.cells ^ (own | other)
-            own_wave = _due(own, other, self.grid.stride) & empty
-            other_wave = _due(other, own, self.grid.stride) & (empty ^ own_wave)
+            own_wave, other_wave = _wave(own, other, grid.stride)
             if not (own_wave or other_wave):
                 break
             own, own_fills = own | own_wave, own_fills | own_wave
             other, other_fills = other | other_wave, other_fills | other_wave
         self._fills = (own_fills, other_fills)
         self.stones = (other, own) if mover else (own, other)
-        self._extend(mover, new_own | own_fills)
-        if new_other or other_fills:
-            self._extend(1 - mover, new_other | other_fills)
-        if own | other == self.grid.cells and self.outcome is None:
+        if joined := (new_own | own_fills) & self._border[mover]:
+            self._extend(mover, joined)
+        if joined := (new_other | other_fills) & self._border[1 - mover]:
+            self._extend(1 - mover, joined)
+        if own | other == grid.cells and self.outcome is None:
             self.outcome = _FULL
         self._played += 1
         self.to_move = 1 - mover
 
-    def _extend(self, seat: int, new: int) -> None:
-        grid, reach = self.grid, self._reach[seat]
-        near_edge, far_edge = grid.edges[seat]
-        if seeds := new & (near_edge | grid.beside(reach)):
-            reach = grid.flood(reach | seeds, self.stones[seat])
-            self._reach = (self._reach[0], reach) if seat else (reach, self._reach[1])
-            if reach & far_edge:
-                self.outcome = _WINS[seat]
+    def _extend(self, seat: int, joined: int) -> None:
+        """Grows the seat's border from new stones in it."""
+        border, stones = self._border[seat], self.stones[seat]
+        while joined:
+            grown = border | self.grid.beside(joined)
+            joined, border = (grown ^ border) & stones, grown
+        self._border = (self._border[0], border) if seat else (border, self._border[1])
+        if border & stones & self.grid.edges[seat][1]:
+            self.outcome = _WINS[seat]
 
 
-def _due(pair: int, other: int, stride: int) -> int:
-    """The fourth cell of each square with a diagonal of `pair` and one stone of `other`."""
-    # Both masks mark a square by its upper left cell.
-    falling = pair & pair >> stride + 1
-    rising = (pair >> 1) & (pair >> stride)
-    return (
-        (falling & other >> stride) << 1
-        | (falling & other >> 1) << stride
-        | (rising & other >> stride + 1)
-        | (rising & other) << stride + 1
-    )
+def _wave(own: int, other: int, stride: int) -> tuple[int, int]:
+    """The empty cells that are due to each colour. One that is due to both goes to the first."""
+    own_due = other_due = 0
+    # Take the squares to a cell's west, then those to its east. It is due to a colour that has
+    # the cell beside it, and a cell above or below it with the other colour beside that.
+    for own_beside, other_beside in ((own << 1, other << 1), (own >> 1, other >> 1)):
+        mixed = own & other_beside
+        own_due |= own_beside & (mixed << stride | mixed >> stride)
+        mixed = other & own_beside
+        other_due |= other_beside & (mixed << stride | mixed >> stride)
+    taken = own | other
+    return own_due & ~taken, other_due & ~(taken | own_due)
 
 
 def off_board(what: str, grid: Grid) -> IllegalMove:

@@ -41,12 +41,6 @@ class Grid:
         wide = (bits | bits << 1 | bits >> 1) & self.cells
         return (wide | wide << self.stride | wide >> self.stride) & self.cells
 
-    def flood(self, seeds: int, stones: int) -> int:
-        """The seeds, and every one of `stones` that is orthogonally connected to them."""
-        while (grown := self.beside(seeds) & stones | seeds) != seeds:
-            seeds = grown
-        return seeds
-
     def mirror(self, bits: int) -> int:
         """The cells with column and row exchanged."""
         cells = (divmod(index, self.stride) for index in indexes(bits))

@@ -35,11 +35,11 @@ class QuadrexPosition(ConnectionPosition):
         if self.outcome:
             raise IllegalMove("the game is over")
         if move in cells:
-            stone, around = cells[move]
+            stone, beside = cells[move]
             if stone & (self.stones[0] | self.stones[1]):
                 raise IllegalMove(f"{move} is occupied")
-            # A fill needs both colours in a square with the new stone.
-            self._drop(stone, 0, may_fill=bool(around & self.stones[1 - self.to_move]))
+            # A square that is due a fill has each stone beside one of the other colour.
+            self._drop(stone, 0, may_fill=bool(beside & self.stones[1 - self.to_move]))
         elif move == "swap":
             self._swap()
         elif move == "pass":
@@ -51,7 +51,7 @@ class QuadrexPosition(ConnectionPosition):
 
 @cache
 def _cells(grid: Grid) -> dict[str, tuple[int, int]]:
-    return {name: (1 << index, grid.around(1 << index)) for name, index in grid.index.items()}
+    return {name: (1 << index, grid.beside(1 << index)) for name, index in grid.index.items()}
 
 
 def _read(text: str) -> str:
