@@ -1,7 +1,7 @@
 """Messages as bytes on standard streams, for both ends: `json` lines and `pipe` frames."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
 from google.protobuf import json_format
@@ -39,15 +39,23 @@ class PipeCodec(Generic[M]):
 
     def encode(self, message: Message) -> bytes:
         data = message.SerializeToString()
-        length, prefix = len(data), bytearray()
+        length = len(data)
+        if length < 0x80:
+            return length.to_bytes() + data
+        prefix = bytearray()
         while length > 0x7F:
             prefix.append(length & 0x7F | 0x80)
             length >>= 7
         prefix.append(length)
         return bytes(prefix) + data
 
-    def feed(self, data: bytes) -> Iterator[M]:
+    def feed(self, data: bytes) -> Iterable[M]:
         """The messages that these bytes complete. Raises Garbage."""
+        if data and len(data) - 1 == data[0] < 0x80 and not self._buffer:  # one short message
+            return (parse_binary(self._incoming, data[1:]),)
+        return self._frames(data)
+
+    def _frames(self, data: bytes) -> Iterator[M]:
         buffer = self._buffer
         buffer += data
         while buffer:

@@ -31,8 +31,9 @@ class StdioLink:
         sent_at = now()
         if not self._unsent:
             data = data[self._write(data) :]
-            if data:
-                self._loop.add_writer(self._to_bot, self._flush)
+            if not data:
+                return sent_at
+            self._loop.add_writer(self._to_bot, self._flush)
         self._unsent += data
         if len(self._unsent) > MAX_UNREAD:
             self._seat.fail(protocol_error("does not read its input"))
