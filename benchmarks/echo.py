@@ -4,9 +4,8 @@ It has no rules, clock or store. Its bots are those that the referee is measured
 """
 
 import asyncio
-import json
 import os
-import subprocess
+import signal
 import sys
 import time
 from collections.abc import AsyncIterator, Sequence
@@ -16,25 +15,21 @@ os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 
 import grpc
 
-from benchmarks.metering import ROOT, Cost, cpu_seconds, module, spent
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage, Start, Turn
 
 if TYPE_CHECKING:
     Context = grpc.aio.ServicerContext[BotMessage, RefereeMessage]
 
-WARM_UP = 50
-"""Moves before the measuring starts."""
+BATCH = 250
+"""The moves after which it prints a line, as the arena does after a game."""
 
 
-def echo(bot: Sequence[str], seconds: float) -> tuple[Cost, list[float]]:
-    """Runs it in a new process. Returns its cost, and what it would overcharge each move in ms."""
-    cost, overcharges = json.loads(subprocess.check_output(module("echo", seconds, *bot), cwd=ROOT))
-    return Cost(*cost), overcharges
-
-
-async def _measure(bot: Sequence[str], seconds: float) -> tuple[Cost, list[float]]:
+async def serve(bot: Sequence[str]) -> None:
+    """Until SIGINT. A line lists the overcharge of each move in ms, if the bots time themselves."""
     ready: asyncio.Queue[Context] = asyncio.Queue()
     over = asyncio.Event()
+    interrupted = asyncio.Event()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGINT, interrupted.set)
 
     async def play(_: AsyncIterator[BotMessage], context: "Context") -> None:
         await context.read()
@@ -56,30 +51,24 @@ async def _measure(bot: Sequence[str], seconds: float) -> tuple[Cost, list[float
     bots = [await asyncio.create_subprocess_exec(*bot, env=env) for _ in range(2)]
     seats = [await ready.get() for _ in bots]
 
-    turn, overcharges = RefereeMessage(turn=Turn(id=1, budget_ms=1000)), list[float]()
-    for seat in seats * (WARM_UP // 2):
-        await seat.write(turn)
-        reply = await seat.read()
-    thinks = reply.move.HasField("score")  # if not, the loop does nothing but write and read
-
-    def reading() -> list[float]:
-        return [time.perf_counter(), time.process_time(), sum(cpu_seconds(b.pid) for b in bots)]
-
-    moves, first = 0, reading()
-    while (sent := time.perf_counter()) < first[0] + seconds:
-        await seats[moves % 2].write(turn)
-        reply = await seats[moves % 2].read()
-        moves += 1
-        if thinks:
-            overcharges.append(1000 * (time.perf_counter() - sent) - reply.move.score)
-    cost = Cost(0, moves, *spent([first, reading()]))
+    turn = RefereeMessage(turn=Turn(id=1, budget_ms=1000))
+    await seats[0].write(turn)
+    timed = (await seats[0].read()).move.HasField("score")
+    while not interrupted.is_set():
+        overcharges = []
+        for seat in seats * (BATCH // 2):
+            sent = time.perf_counter()
+            await seat.write(turn)
+            reply = await seat.read()
+            if timed:
+                overcharges.append(1000 * (time.perf_counter() - sent) - reply.move.score)
+        print(overcharges, flush=True)
 
     over.set()
     for process in bots:
         await process.wait()
     await server.stop(None)
-    return cost, overcharges
 
 
 if __name__ == "__main__":
-    print(json.dumps(asyncio.run(_measure(sys.argv[2:], float(sys.argv[1])))))
+    asyncio.run(serve(sys.argv[1:]))

@@ -1,14 +1,15 @@
 """How fair the clocks are. A move's overcharge is its time by the referee, less its bot's own."""
 
+import json
 import os
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from math import ceil
 from statistics import median, quantiles
 
 from arena.record import Game
-from benchmarks.echo import echo
-from benchmarks.metering import event, module
+from benchmarks.launching import event, module, started
 from benchmarks.rounds import Settings, alternate, judge, table
 from referee.clock import TimeControl
 
@@ -19,14 +20,20 @@ FAIR_PERCENT = 10
 
 def overcharge(settings: Settings) -> list[bool]:
     """Bots that think for 5 ms, on 19x19 Quadrex."""
-    bot = module("thinking_bot", "ms", 5)
+    bot, games = module("thinking_bot", "ms", 5), 2 * ceil(settings.seconds / 3)
 
     def refereed(transport: str) -> list[float]:
-        with event(bot, transport, 2 * ceil(settings.seconds / 3)) as run:
+        with event(bot, transport, games) as run:
             return _overcharges(run.play())
 
+    def echoed() -> list[float]:
+        with started(module("echo", *bot)) as process:
+            assert process.stdout
+            lines = islice(process.stdout, games)
+            return [move for line in lines for move in json.loads(line)]
+
     rows: dict[str, Callable[[], list[float]]] = {
-        "echo": lambda: echo(bot, 1.5 * settings.seconds)[1],
+        "echo": echoed,
         "grpc": partial(refereed, "grpc"),
         "pipe": partial(refereed, "pipe"),
     }

@@ -14,8 +14,10 @@ from statistics import mean
 from timeit import timeit
 from typing import NamedTuple
 
-from benchmarks.metering import Cost, event, instant_event, module, pinned, started
+from benchmarks.contenders import arena
+from benchmarks.launching import event, module, pinned, started
 from benchmarks.rounds import Settings, alternate, judge, ratios, table
+from benchmarks.slices import Cost, compare
 from benchmarks.thinking_bot import work
 from referee.processes import tree
 
@@ -82,9 +84,7 @@ def long_event(settings: Settings) -> list[bool]:
 def coordinator(settings: Settings) -> list[bool]:
     """Quadrex between bots that answer at once, which is the most that a coordinator is asked."""
     rows = {
-        f"{size}x{size}, {transport}": partial(
-            instant_event, transport, settings.seconds, size=size
-        )
+        f"{size}x{size}, {transport}": arena(transport, size=size)
         for size, transport in ((5, "pipe"), (9, "grpc"), (19, "pipe"), (19, "grpc"))
     }
 
@@ -92,7 +92,7 @@ def coordinator(settings: Settings) -> list[bool]:
         times = (cost.coordinator, cost.referee, cost.wall)
         return [*(1000 * each / cost.games for each in times), cost.wall / cost.coordinator]
 
-    costs = alternate(settings.rounds, rows)
+    costs = compare(settings, rows)
     table(
         ["coordinator CPU ms/game", "worker CPU ms/game", "wall ms/game", "workers fed"],
         {name: list(map(figures, rounds)) for name, rounds in costs.items()},

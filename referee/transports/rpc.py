@@ -27,6 +27,7 @@ _GONE = grpc.aio.BaseError
 
 if TYPE_CHECKING:
     _Context = grpc.aio.ServicerContext[bytes, bytes]
+    _Write = Coroutine[asyncio.Future[object], None, None]
 
 
 class RpcServer:
@@ -79,26 +80,26 @@ class _RpcLink:
         self._token = token
         self._context: _Context | None = None
         self._outbox: deque[bytes] = deque()
-        self._writing: Coroutine[asyncio.Future[object], None, None] | None = None
+        self._writing: tuple[_Write, asyncio.Future[object]] | None = None
+        """The write that is under way, and what it waits for."""
+        self._over = False
         self._closing = False
         self._closed = asyncio.Event()
         invited[token] = self
 
     def send(self, message: RefereeMessage) -> int:
+        self._flush()  # so that clearing up after the last write is off the clock
         self._outbox.append(message.SerializeToString())
         sent_at = now()
-        if self._writing is None:
-            self._writing = self._write_all()
-            self._step()
-        elif len(self._outbox) > _MAX_UNREAD:
+        self._flush()
+        if len(self._outbox) > _MAX_UNREAD:
             self._seat.fail(protocol_error("does not read its stream"))
         return sent_at
 
     def close(self) -> None:
         self._invited.pop(self._token, None)
-        self._closing = True
-        if self._writing is None:
-            self._closed.set()
+        self._closing = self._over = True
+        self._flush()
 
     async def serve(self, context: "_Context") -> None:
         self._context = context
@@ -115,26 +116,33 @@ class _RpcLink:
                 reader.cancel()
             self._hang_up()
 
-    def _step(self, _: object = None) -> None:
-        """Runs the writing up to its next wait.
+    def _flush(self, _: object = None) -> None:
+        """Writes as much as it can without waiting.
 
-        A task would do the same, but only from the loop's next round, which costs a tenth of a
-        move's processor time and lands on the bot's clock.
+        A task would do the same, but would take a round of the loop to begin each write, on the
+        bot's clock, and another to end it. Here the next `send` ends it, unless something waits.
         """
-        assert self._writing
-        try:
-            self._writing.send(None).add_done_callback(self._step)
-        except StopIteration:
-            self._writing = None
-            if self._closing:
-                self._closed.set()
-
-    async def _write_all(self) -> None:
-        try:
-            while self._outbox and self._context:
-                await self._context.write(self._outbox.popleft())
-        except _GONE:
-            self._hang_up()
+        while self._writing or (self._outbox and self._context):
+            if self._writing:
+                write, written = self._writing
+                if not written.done():
+                    if self._outbox or self._over:
+                        written.remove_done_callback(self._flush)
+                        written.add_done_callback(self._flush)
+                    return
+                self._writing = None
+            else:
+                assert self._context
+                write = self._context.write(self._outbox.popleft())
+            try:
+                self._writing = write, write.send(None)
+            except StopIteration:
+                pass
+            except _GONE:
+                self._outbox.clear()
+                self._hang_up()
+        if self._closing:
+            self._closed.set()
 
     async def _read(self, context: "_Context") -> None:
         seat = self._seat
@@ -149,4 +157,6 @@ class _RpcLink:
         self._hang_up()
 
     def _hang_up(self) -> None:
+        self._over = True
+        self._flush()  # no `send` may follow, and the loop reports a failed write that nobody ends
         self._seat.fail(Fault("disconnect", "closed its stream"))

@@ -1,4 +1,4 @@
-"""Runs `arena run` or a baseline as its own process, and measures it from outside. Linux only."""
+"""Writes events, and starts `arena run` or a baseline as a process of its own."""
 
 import json
 import os
@@ -6,30 +6,14 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from arena.record import Game
-from referee.processes import tree
 
 ROOT = Path(__file__).parent.parent
-WARM_UP = 6
-"""Games before the measuring starts."""
-
-
-class Cost(NamedTuple):
-    """Times are in seconds, and all but `wall` are processor time."""
-
-    games: float
-    moves: float
-    wall: float
-    referee: float
-    bots: float
-    coordinator: float = 0
 
 
 class Run(NamedTuple):
@@ -99,54 +83,3 @@ def pinned(place: int = 0) -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, cores)
-
-
-def cpu_seconds(pid: int) -> float:
-    """All threads of a running process, to the nanosecond; /proc counts in hundredths."""
-    return time.clock_gettime(~pid << 3 | 2)  # what clock_getcpuclockid(3) gives on Linux
-
-
-def steady(process: "subprocess.Popen[str]", game_line: str, seconds: float) -> list[list[float]]:
-    """Two readings, at the ends of games some seconds apart, so that start-up is in neither.
-
-    Each holds the games so far, the time, and the processor time of the process and of each of
-    its descendants, parents first.
-    """
-    assert process.stdout
-    games, readings, last_lines = 0, list[list[float]](), deque[str](maxlen=20)
-    for line in process.stdout:
-        last_lines.append(line)
-        if not line.startswith(game_line):
-            continue
-        games += 1
-        if games == WARM_UP:
-            pids = [process.pid, *tree.descendants(process.pid)]
-        if games == WARM_UP or (readings and time.perf_counter() > readings[0][1] + seconds):
-            readings.append([games, time.perf_counter(), *map(cpu_seconds, pids)])
-            if len(readings) == 2:
-                return readings
-    raise SystemExit(f"{process.args!r} ended too soon:\n{''.join(last_lines)}")
-
-
-def spent(readings: list[list[float]]) -> list[float]:
-    return [last - first for first, last in zip(*readings, strict=True)]
-
-
-def instant_event(
-    transport: str,
-    seconds: float,
-    game: str = "quadrex",
-    *,
-    size: int | None = None,
-    lean: bool = True,
-) -> Cost:
-    """Some seconds out of a longer event between bots that answer at once."""
-    bot = module("instant_bot") if lean else module("instant_bot", "--full")
-    with event(bot, transport, int(1000 + 3000 * seconds), game=game, size=size) as run:
-        with started(run.command) as process:
-            games, wall, coordinator, worker, *bots = spent(steady(process, "[", seconds))
-        measured = list(run.games())[WARM_UP : WARM_UP + int(games)]
-    if faults := [each["detail"] for each in measured if each["reason"] != "rules"]:
-        raise SystemExit(f"a game was not played out: {faults[0]}")
-    moves = sum(len(each["moves"]) for each in measured)
-    return Cost(games, moves, wall, worker, sum(bots), coordinator)
