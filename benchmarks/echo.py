@@ -5,10 +5,10 @@ It has no rules, clock or store. Its bots are those that the referee is measured
 
 import asyncio
 import os
+import signal
 import sys
 import time
-from collections.abc import AsyncIterator
-from pathlib import Path
+from collections.abc import AsyncIterator, Sequence
 from typing import TYPE_CHECKING
 
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
@@ -20,13 +20,16 @@ from referee.v1.referee_pb2 import BotMessage, RefereeMessage, Start, Turn
 if TYPE_CHECKING:
     Context = grpc.aio.ServicerContext[BotMessage, RefereeMessage]
 
-BOT = [sys.executable, str(Path(__file__).with_name("instant_bot.py"))]
+BATCH = 250
+"""The moves after which it prints a line, as the arena does after a game."""
 
 
-async def measure(seconds: float) -> tuple[int, float, float]:
-    """Moves, wall seconds and the server's processor seconds."""
+async def serve(bot: Sequence[str]) -> None:
+    """Until SIGINT. A line lists the overcharge of each move in ms, if the bots time themselves."""
     ready: asyncio.Queue[Context] = asyncio.Queue()
     over = asyncio.Event()
+    interrupted = asyncio.Event()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGINT, interrupted.set)
 
     async def play(_: AsyncIterator[BotMessage], context: "Context") -> None:
         await context.read()
@@ -45,23 +48,27 @@ async def measure(seconds: float) -> tuple[int, float, float]:
     address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
     await server.start()
     env = {**os.environ, "ARENA_TRANSPORT": "grpc", "ARENA_ADDRESS": address}
-    bots = [await asyncio.create_subprocess_exec(*BOT, env=env) for _ in range(2)]
+    bots = [await asyncio.create_subprocess_exec(*bot, env=env) for _ in range(2)]
     seats = [await ready.get() for _ in bots]
 
-    turn, moves = RefereeMessage(turn=Turn(id=1, budget_ms=1000)), 0
-    wall, cpu = time.perf_counter(), time.process_time()
-    while time.perf_counter() - wall < seconds:
-        await seats[moves % 2].write(turn)
-        await seats[moves % 2].read()
-        moves += 1
-    figures = moves, time.perf_counter() - wall, time.process_time() - cpu
+    turn = RefereeMessage(turn=Turn(id=1, budget_ms=1000))
+    await seats[0].write(turn)
+    timed = (await seats[0].read()).move.HasField("score")
+    while not interrupted.is_set():
+        overcharges = []
+        for seat in seats * (BATCH // 2):
+            sent = time.perf_counter()
+            await seat.write(turn)
+            reply = await seat.read()
+            if timed:
+                overcharges.append(1000 * (time.perf_counter() - sent) - reply.move.score)
+        print(overcharges, flush=True)
 
     over.set()
-    for bot in bots:
-        await bot.wait()
+    for process in bots:
+        await process.wait()
     await server.stop(None)
-    return figures
 
 
 if __name__ == "__main__":
-    print(*asyncio.run(measure(float(sys.argv[1]))))
+    asyncio.run(serve(sys.argv[1:]))
