@@ -57,6 +57,7 @@ class Header(TypedDict):
     started_at: str
     cpu_ms: NotRequired[list[int | None]]
     commits: NotRequired[list[str | None]]
+    worker: NotRequired[str]
     lag_ms: NotRequired[float]
     last_try: NotRequired[MoveEntry]
 
@@ -120,7 +121,7 @@ def make_record(
         "options": dict(options),
         "first": job.first,
         "second": job.second,
-        "clocks": [_clock_entry(each) for each in terms],
+        "clocks": [clock_entry(each) for each in terms],
         "result": cast(Any, ending.result),
         "reason": ending.reason,
         "detail": ending.detail,
@@ -130,8 +131,8 @@ def make_record(
         "lag_ms": played.lag / 1000,
     }
     if ending.last_try:
-        header["last_try"] = _move_entry(ending.last_try)
-    moves = [_move_entry(move) for move in played.moves]
+        header["last_try"] = move_entry(ending.last_try)
+    moves = [move_entry(move) for move in played.moves]
     return Record(result_of(header, moves), header, _compact(moves))
 
 
@@ -177,7 +178,7 @@ def timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def _clock_entry(terms: Terms) -> ClockEntry:
+def clock_entry(terms: Terms) -> ClockEntry:
     entry: ClockEntry = {"time": terms.time.text, "margin_ms": terms.margin_ms}
     if terms.nodes:
         entry["nodes"] = terms.nodes
@@ -186,7 +187,7 @@ def _clock_entry(terms: Terms) -> ClockEntry:
     return entry
 
 
-def _move_entry(move: PlayedMove) -> MoveEntry:
+def move_entry(move: PlayedMove) -> MoveEntry:
     text, seat, elapsed, clock, stall, comment, score, nodes = move
     entry: MoveEntry = {
         "text": text,

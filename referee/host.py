@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from referee import table
 from referee.course import VOID, Course, Ending, PlayedMove, end_message, forfeit_of
 from referee.games.interface import Rules, as_text
-from referee.pool import MAX_RUNNING, Log, NoShow, Player, Pool, Traced
+from referee.pool import Log, NoShow, Player, Pool, Traced
 from referee.remote.visitor import Visitor
 from referee.seat import Seat
 from referee.v1.referee_pb2 import RefereeMessage, Start
 
 _LONG_STALL = 3_000_000
-__all__ = ["MAX_RUNNING", "Fixture", "Host", "Log", "NoShow", "Played", "Player", "Traced"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +103,11 @@ class Host(Pool):
         return seats
 
     async def _referee(
-        self, fixture: Fixture, players: Sequence[Player], seats: Sequence[Seat], visitors: Mapping[str, Visitor]
+        self,
+        fixture: Fixture,
+        players: Sequence[Player],
+        seats: Sequence[Seat],
+        visitors: Mapping[str, Visitor],
     ) -> Course:
         terms, streams = [player.terms for player in players], [seat.stream for seat in seats]
         self.course = course = Course(fixture.rules, fixture.opening, terms, streams)

@@ -2,8 +2,9 @@
 
 from referee import table
 from referee.course import VOID, Course, end_message, forfeit_of
-from referee.host import Fixture, Host, Player
+from referee.host import Fixture, Host
 from referee.launch import LaunchedBot
+from referee.pool import Player
 from referee.stream import Stream
 
 

@@ -9,8 +9,9 @@ from arena.record import Game
 from arena.runner.roll_call import complaint
 from referee.clock import MAX_SECONDS, TimeControl
 from referee.games import load_rules
-from referee.host import Fixture, Host, NoShow
+from referee.host import Fixture, Host
 from referee.launch import Launcher
+from referee.pool import NoShow
 from referee.sparring import Sparring
 
 

@@ -60,7 +60,9 @@ def check(
         if not as_json:
             print(_describe(finding), flush=True)
 
-    asyncio.run(Checker(flags.entrant_from("the bot", command, params, keys).player, report).run(games))
+    asyncio.run(
+        Checker(flags.entrant_from("the bot", command, params, keys).player, report).run(games)
+    )
     failed = any(finding.problem for finding in findings)
     if as_json:
         checks = [{"passed": not finding.problem, **asdict(finding)} for finding in findings]

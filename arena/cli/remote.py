@@ -73,7 +73,9 @@ def certificate(
     """Make a TLS certificate for remote bots to trust."""
     from arena.remote.certificates import DAYS, self_signed
 
-    files = dict(zip((out / "arena-key.pem", out / "arena-cert.pem"), self_signed(hosts), strict=True))
+    files = dict(
+        zip((out / "arena-key.pem", out / "arena-cert.pem"), self_signed(hosts), strict=True)
+    )
     for path in files:
         if os.path.lexists(path):
             raise BadInput(f"{path} exists already; choose another --out")

@@ -76,7 +76,9 @@ class ClusterCrew(Staff):
     def send(self, thread: _Thread) -> None:
         orders = [order for order in thread.orders if not isinstance(order, Release)]
         names = {player.name for order in orders for player in order.players}
-        batch = Batch(thread.key, self._setup, self._folder, [*map(self._bot, names)], thread.orders)
+        batch = Batch(
+            thread.key, self._setup, self._folder, [*map(self._bot, names)], thread.orders
+        )
         self._link.send(thread.machine.address, batch)
 
     def reports(self, timeout: float) -> Reports:
@@ -115,7 +117,9 @@ class ClusterCrew(Staff):
         slots = sum(threads.values())
         self._note(
             f"The cluster has {counted(len(threads), 'worker')}, for {counted(slots, 'game')} "
-            "at once." if threads else "Waiting for a worker to join the cluster."
+            "at once."
+            if threads
+            else "Waiting for a worker to join the cluster."
         )
 
     def _take(self, answer: Answer) -> Reports:

@@ -99,7 +99,9 @@ class Link:
     async def _run(self, worker: str, slot: str, data: bytes) -> None:
         key, answer = f"quarena-{secrets.token_hex(16)}", Answer(slot)
         try:
-            future = self._client.submit(play_batch, key, release(), data, key=key, workers=[worker])
+            future = self._client.submit(
+                play_batch, key, release(), data, key=key, workers=[worker]
+            )
             result = asyncio.ensure_future(self._client.gather(future))
             try:
                 while not result.done() and worker in self._members:

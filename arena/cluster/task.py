@@ -13,7 +13,7 @@ from arena.errors import ArenaError
 from arena.runner.crew import Crew
 from arena.runner.orders import Greet, Order, Play, Report, Setup
 from referee.games import RulesError, load_rules
-from referee.host import Player
+from referee.pool import Player
 
 _LINGER = 1.5
 """Seconds that an idle referee waits for a batch. Nobody tells it when a coordinator is killed."""

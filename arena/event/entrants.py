@@ -12,8 +12,8 @@ from arena.event.model import Entrant, GitSource
 from arena.event.schema import MAX_BOTS, SAMPLES, BotDefaults, BotTable, EventTable, GitTable
 from arena.event.tables import Mistakes, check_table
 from referee.course import Terms
-from referee.host import Player
 from referee.launch import Program
+from referee.pool import Player
 from referee.processes.sandbox import Sandbox
 
 

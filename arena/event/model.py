@@ -8,7 +8,7 @@ from typing import Any
 from arena.openings import Book, RandomOpenings
 from arena.stats.match import MatchTerms
 from referee.games import Rules
-from referee.host import Player
+from referee.pool import Player
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,8 @@ class Event:
     entrants: tuple[Entrant, ...]
     match: MatchTerms | None
     trace: bool = False
+    cluster: str | None = None
+    """The address of the Dask scheduler whose workers play."""
     flags: dict[str, Any] | None = None
     """For an event given on the command line, what its file would hold."""
     stamp: tuple[int, ...] = ()

@@ -10,8 +10,9 @@ from arena.practice.drills import Drill, drills, reply
 from referee.clock import TimeControl
 from referee.course import VOID, PlayedMove, end_message
 from referee.games import Rules
-from referee.host import Fixture, Host, NoShow, Player
+from referee.host import Fixture, Host
 from referee.launch import Launcher
+from referee.pool import NoShow, Player
 from referee.sparring import Sparring
 from referee.trace import Noted
 from referee.v1.referee_pb2 import RefereeMessage

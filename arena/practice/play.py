@@ -15,8 +15,9 @@ from arena.runner.roll_call import complaint
 from arena.text import last_lines, printable, printable_lines
 from referee.games import MoveError, Position, Rules
 from referee.games.interface import SEATS
-from referee.host import Fixture, Host, NoShow
+from referee.host import Fixture, Host
 from referee.launch import Launcher
+from referee.pool import NoShow
 from referee.sparring import Sparring
 from referee.stream import Fault
 

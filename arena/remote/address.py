@@ -12,7 +12,9 @@ class Address(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Address":
         """Raises ValueError."""
-        found = re.fullmatch(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9_.-]+)):([0-9]{1,5})", text.strip().lower())
+        found = re.fullmatch(
+            r"(?:\[([0-9a-f:.]+)\]|([a-z0-9_.-]+)):([0-9]{1,5})", text.strip().lower()
+        )
         if not found or int(found[3]) > 65535:
             raise ValueError('must be a host and a port, such as "127.0.0.1:7337" or "[::]:7337"')
         return cls(found[1] or found[2], int(found[3]))

@@ -116,7 +116,7 @@ class Coordinator:
         if self._crew.busy:  # those games are to be dropped, not waited for
             return
         for worker in self._crew.idle:
-            worker.give(Release(worker.running))
+            worker.give([Release(worker.running)])
         while self._crew.busy and not requests.drop:
             for _, report in self._crew.reports(0.5):
                 self._ledger.add([], report.logs, report.trace)
@@ -137,13 +137,13 @@ class Coordinator:
                 if not self._withdrawn.keys() & choice.names:
                     self._tries[choice.id] = {name: self._no_shows[name] for name in choice.names}
                     opening = self._event.openings.get(choice.pair_number)
-                    worker.give(Play(choice, opening, self._roster.players(choice.names)))
+                    worker.give([Play(choice, opening, self._roster.players(choice.names))])
                     break
                 walkovers.append(self._walkover(choice))
                 if len(walkovers) >= 1000:
                     return walkovers
             if isinstance(choice, Greet | Release):
-                worker.give(choice)
+                worker.give([choice])
         return walkovers
 
     def _take(self, order: Order | None, report: Report) -> None:

@@ -13,8 +13,9 @@ from arena.record import clock_entry, make_record, move_entry, timestamp
 from arena.runner.orders import Greet, Order, Play, Progress, Report, Setup
 from arena.storage.live import INTERVAL, LiveGame
 from referee.games import load_rules
-from referee.host import Fixture, Host, NoShow, Spoiled, Traced
+from referee.host import Fixture, Host, Spoiled
 from referee.launch import Launcher
+from referee.pool import NoShow, Traced
 from referee.remote.lobby import Away, Lobby
 from referee.seat import now
 from referee.stream import version_in

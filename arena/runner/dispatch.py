@@ -2,19 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from typing import Protocol
 
 from arena.formats.ladder import Ladder
 from arena.job import Job
 from arena.runner.door import Door
-from arena.runner.orders import Greet, Order, Play, Release
+from arena.runner.orders import Greet, Play, Release
 from arena.runner.roster import Roster
-from referee.host import MAX_RUNNING
-
-
-class Slot(Protocol):
-    order: Order | None
-    running: list[str]
+from arena.runner.slot import Slot
+from referee.pool import MAX_RUNNING
 
 
 class Dispatcher:
@@ -129,8 +124,12 @@ def _idle_and_scarce(limits: Mapping[str, int], slot: Slot, job: Job | None) -> 
 
 def _begun(others: Sequence[Slot]) -> set[str]:
     """The other game of such a pair is best left to the worker that has its bots."""
-    return {other.order.job.pair for other in others if isinstance(other.order, Play)}
+    return {job.pair for other in others for job in _jobs(other)}
 
 
 def _held(slot: Slot) -> set[str]:
-    return {*slot.running, *(slot.order.job.names if isinstance(slot.order, Play) else ())}
+    return {*slot.running, *(name for job in _jobs(slot) for name in job.names)}
+
+
+def _jobs(slot: Slot) -> list[Job]:
+    return [order.job for order in slot.orders if isinstance(order, Play)]

@@ -109,7 +109,7 @@ class Door:
     def _consider(self, event: Event, entrant: Entrant, was: Identity) -> None:
         name, roster, folder = entrant.name, self._roster, self._path.parent
         playing = name in roster.entrants and name not in roster.withdrawn
-        machine.check_guards(event.without(set(event.names) - {name}))
+        machine.check_guards([entrant])
         entrant = check_out(entrant, was, (lambda _: None) if playing else self._note)
         roster.player_of(entrant)
         now = identity.bot_identity(entrant, folder)

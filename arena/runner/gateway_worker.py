@@ -9,7 +9,7 @@ from typing import Any
 
 from arena.remote.tokens import TokenFile
 from arena.runner.desk import Desk, receive
-from arena.runner.gateway import GatewaySetup, Farewell
+from arena.runner.gateway import Farewell, GatewaySetup
 from arena.runner.worker import serve
 from referee.remote.gate import Gate
 from referee.remote.lobby import Lobby, Presence

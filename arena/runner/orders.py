@@ -6,7 +6,7 @@ from arena.job import Job
 from arena.record import Record
 from arena.storage.live import LiveGame
 from referee.games import OptionValue
-from referee.host import Log, Player
+from referee.pool import Log, Player
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from arena.runner.crew import Crew
 from arena.runner.orders import Greet
 from arena.runner.signals import Requests
 from arena.text import counted, last_lines, printable
-from referee.host import MAX_RUNNING, Log, Player
+from referee.pool import MAX_RUNNING, Log, Player
 
 MAX_VOIDS = 3
 
@@ -70,7 +70,7 @@ def call_roll(crew: Crew, players: list[Player], requests: Requests) -> RollCall
     while waiting or crew.busy:
         for worker in crew.idle:
             if waiting:
-                worker.give(Greet(waiting[:MAX_RUNNING]))
+                worker.give([Greet(waiting[:MAX_RUNNING])])
                 del waiting[:MAX_RUNNING]
         reports = crew.reports(1)
         if requests.finish:

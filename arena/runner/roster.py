@@ -5,7 +5,7 @@ from pathlib import Path
 
 from arena.errors import BadInput
 from arena.event.model import Entrant, Event
-from referee.host import Player
+from referee.pool import Player
 
 
 class Roster:

@@ -53,7 +53,7 @@ def run_event(
 ) -> Outcome:
     """Plays whatever is due, and the `updated` bots' games again. Raises an ArenaError."""
     deadline = time.monotonic() + (max_time or math.inf)
-    machine.check_guards(event)
+    machine.check_guards(event.entrants)
     with ExitStack() as exits:
         exits.enter_context(locked(out))
         # A new store is made only once the bots have started, so a failed run leaves nothing.

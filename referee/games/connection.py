@@ -16,7 +16,16 @@ def size_option(default: int) -> Option:
 
 
 class ConnectionPosition(Position):
-    __slots__ = ("_border", "_fills", "_may_swap", "_played", "grid", "outcome", "stones", "to_move")
+    __slots__ = (
+        "_border",
+        "_fills",
+        "_may_swap",
+        "_played",
+        "grid",
+        "outcome",
+        "stones",
+        "to_move",
+    )
 
     def __init__(self, grid: Grid, may_swap: bool) -> None:
         self.grid = grid

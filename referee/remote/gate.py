@@ -5,7 +5,7 @@ It offers `Play` alone: a call for health or reflection needs no token, and coul
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from referee.remote.lobby import Goodbye, Lobby
 from referee.transports.codec import MAX_MESSAGE

@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import subprocess
 import sys
 from collections import Counter
 from xml.etree import ElementTree
@@ -11,11 +10,11 @@ from xml.etree import ElementTree
 import pytest
 
 from referee.games import load_rules
-from tests.helpers import git
 from tests.helpers import (
     alive,
     arena,
     arena_json,
+    git,
     logged,
     noted,
     play,

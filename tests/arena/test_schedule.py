@@ -18,7 +18,7 @@ from arena.openings import RandomOpenings, parse_book
 from arena.runner.dispatch import Dispatcher
 from arena.runner.orders import Play
 from referee.games import game_names, load_rules
-from referee.host import MAX_RUNNING
+from referee.pool import MAX_RUNNING
 
 
 def event_of(names, **keys):
@@ -119,7 +119,7 @@ def simulate(bots, workers, limits, seed):
     dispatcher = Dispatcher(
         lambda: round_robin.due(event, started), dict.fromkeys(event.names) | limits, workers
     )
-    slots = [SimpleNamespace(order=None, running=[]) for _ in range(workers)]
+    slots = [SimpleNamespace(orders=[], running=[]) for _ in range(workers)]
     while any(slot.order for slot in slots) or dispatcher.has_work():
         for slot in (slot for slot in slots if not slot.order):
             slot.order = dispatcher.choose(slot, slots)

@@ -184,7 +184,10 @@ def test_a_match_does_not_show_the_command_that_names_a_bot(tmp_path):
     new_event(tmp_path, names, flags={"bots": "SECRET"}, sprt=test)
     with writing(tmp_path) as store:
         store.set_facts({"bots": {name: {"command": name.split()} for name in names}})
-    add(tmp_path, (record(j, "first", "time", f"{names[0]} was late") for j in pair_of(1, *names, 1)))
+    add(
+        tmp_path,
+        (record(j, "first", "time", f"{names[0]} was late") for j in pair_of(1, *names, 1)),
+    )
     write_site(tmp_path, site := tmp_path / "site", 9)
     for file in filter(lambda path: path.is_file(), site.rglob("*")):
         assert "secret" not in f"{file.name} {file.read_text('utf-8')}".lower()
@@ -347,7 +350,9 @@ def test_quitapons_lines_removals_and_reserves():
     svg = drawn("quitapon", {}, f"{line} xb1")
     assert ('class="line' in svg, cells(svg, "removed")) == (False, ["b1"])
     assert sorted(re.findall(r'data-left="(\d)"', svg)) == [*"12", *"4" * 14]
-    assert 'class="line won"' in drawn("quitapon", {}, "1@a1 5@h5 8@a8 8@c8 1@b1 1@c1 7@e8 7@g8 1@d1 5@h3 xh5")
+    assert 'class="line won"' in drawn(
+        "quitapon", {}, "1@a1 5@h5 8@a8 8@c8 1@b1 1@c1 7@e8 7@g8 1@d1 5@h3 xh5"
+    )
 
 
 def test_every_reference_game_is_drawn_as_it_ends():

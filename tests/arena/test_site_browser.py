@@ -110,7 +110,9 @@ def test_stepping_through_a_replay(page, expect, tmp_path, game, options, texts,
         position.play(move["text"])
         boards.append(position.board())
         assert board_shown(page, game, len(boards[0])) == boards[-1]
-        expect(page.locator(".clock").nth(move["seat"])).to_have_text("0:08.99" if move["clock_ms"] >= 8990 else "0:08.98")
+        expect(page.locator(".clock").nth(move["seat"])).to_have_text(
+            "0:08.99" if move["clock_ms"] >= 8990 else "0:08.98"
+        )
 
     page.locator("#slider").fill("3")
     page.get_by_label("Previous move").click()

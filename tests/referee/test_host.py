@@ -10,8 +10,9 @@ import pytest
 from referee.clock import TimeControl
 from referee.course import Terms
 from referee.games import load_rules
-from referee.host import MAX_RUNNING, Fixture, Host, NoShow, Player
+from referee.host import Fixture, Host
 from referee.launch import Launcher, Program
+from referee.pool import MAX_RUNNING, NoShow, Player
 from referee.processes import tree
 from referee.seat import Seat
 from tests.helpers import ROGUE, TRANSPORTS, alive, noted

@@ -64,7 +64,9 @@ def _tile(seat: int, number: str, x: float, y: float) -> str:
 def _reserve(seat: int, number: int, left: int) -> str:
     """A small tile, over a dot for each one left."""
     x, y = shapes.SIDE * (number - 1), shapes.SIDE * _RESERVE_ROWS[seat]
-    dots = "".join(f'<circle cx="{5 * n - 2.5 * (left - 1):g}" cy="13.5" r="1.7"/>' for n in range(left))
+    dots = "".join(
+        f'<circle cx="{5 * n - 2.5 * (left - 1):g}" cy="13.5" r="1.7"/>' for n in range(left)
+    )
     return (
         f'<g class="reserve seat{seat}{" ghost" * (not left)}" data-left="{left}" '
         f'transform="translate({x} {y:g}) scale(.72)">{_tile(seat, str(number), 0, 0)}{dots}</g>'
