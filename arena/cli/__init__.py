@@ -8,7 +8,18 @@ import traceback
 
 import typer
 
-from arena.cli import audit, events, games, match, openings, practice, results, site, starters
+from arena.cli import (
+    audit,
+    events,
+    games,
+    match,
+    openings,
+    practice,
+    remote,
+    results,
+    site,
+    starters,
+)
 from arena.errors import ArenaError, Interrupted
 from arena.text import printable_lines
 
@@ -34,6 +45,8 @@ for command in (
     results.export,
     site.serve,
     site.report,
+    remote.certificate,
+    remote.connect,
     audit.verify,
     audit.debug,
     openings.openings,
@@ -43,6 +56,7 @@ for command in (
     starters.proto,
 ):
     app.command()(command)
+app.add_typer(remote.token, name="token")
 
 
 def _print_version(asked: bool) -> None:

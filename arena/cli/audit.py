@@ -96,7 +96,7 @@ def debug(
     if rerun or wait or move:
         described = load_event(event) if event else recorded_event(stored)
         _rerun(game, described, name, bots[name], move, wait)
-    else:
+    elif bots[name]["command"]:
         again = shlex.join(
             ["arena", "debug", str(folder), game["id"], *(["--bot", bot] if bot else []), "--rerun"]
         )
@@ -116,6 +116,8 @@ def _rerun(
     entrant = next((each for each in event.entrants if each.name == name), None)
     if entrant is None:
         raise BadInput(f"{event.path} has no bot named {name!r}")
+    if entrant.player.remote:
+        raise BadInput(f"{name} is a remote bot; to try it here, give it a command with --event")
     entrant = check_out(entrant, recorded, print)
 
     def on_start(pid: int) -> None:

@@ -24,6 +24,7 @@ def run(
         ),
     ] = None,
     concurrency: flags.Concurrency = None,
+    cluster: flags.Cluster = None,
     update: Annotated[
         list[str] | None,
         typer.Option(
@@ -48,9 +49,11 @@ def run(
     from arena.runner.updates import check_updates
 
     event, seconds = load_event(event_file), flags.seconds(max_time)
-    event = replace(event, concurrency=concurrency or event.concurrency, trace=trace)
+    concurrency = concurrency or event.concurrency
+    event = replace(event, concurrency=concurrency, trace=trace, cluster=cluster)
     out = out or event_file.with_name(f"{event_file.stem}-results")
-    given = {"--out": out, "--max-faults": max_faults, "--junit": junit, "--markdown": markdown}
+    given = {"--out": out, "--cluster": cluster, "--max-faults": max_faults}
+    given |= {"--junit": junit, "--markdown": markdown}
     words = [str(word) for pair in given.items() if pair[1] is not None for word in pair]
     again = f"To resume: {shlex.join(['arena', 'run', str(event_file), *words])}"
     updated = list(dict.fromkeys(update or ()))

@@ -111,4 +111,4 @@ def connect(
 def _remote_bots(event_file: Path) -> list[str]:
     from arena.event.load import load_event
 
-    return [entrant.name for entrant in load_event(event_file).entrants if entrant.player.remote]
+    return load_event(event_file).remote_names

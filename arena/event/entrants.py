@@ -16,6 +16,12 @@ from referee.launch import Program
 from referee.pool import Player
 from referee.processes.sandbox import Sandbox
 
+_REMOTE_INSTANCES = 4
+_ONLY_LAUNCHED = {
+    *("command", "cwd", "env", "files", "git"),
+    *("memory_mb", "max_processes", "sandbox", "sandbox_read"),
+}
+
 
 def read_entrants(top: EventTable, folder: Path, mistakes: Mistakes) -> list[Entrant]:
     fewest = 1 if top.format == "ladder" else 2  # a ladder waits for more
@@ -39,11 +45,14 @@ def read_entrants(top: EventTable, folder: Path, mistakes: Mistakes) -> list[Ent
             names[bot.name] += 1
             if names[bot.name] > 1:
                 own.append(("name", f"{bot.name!r} is the name of an earlier bot too"))
+        if "remote" not in unsound:
+            _check_kind(bot, bot.model_fields_set | unsound, own)
         for key in BotDefaults.model_fields.keys() - bot.model_fields_set:
             setattr(bot, key, getattr(top, key))
-        _check_paths(bot, folder, own)
-        if not unsound & {"name", "command"}:
-            entrants.append(_entrant(bot, folder, own))
+        if not bot.remote:
+            _check_paths(bot, folder, own)
+        if "name" not in unsound and (bot.remote or bot.command):
+            entrants.append(_remote(bot) if bot.remote else _launched(bot, folder, own))
         for key, words in own:
             if key in EventTable.model_fields and key not in BotTable.model_fields:
                 words = "this key belongs above the first [[bots]] table"
@@ -80,6 +89,18 @@ def _git(bot: BotTable, folder: Path, mistakes: Mistakes) -> GitSource | None:
     return GitSource(repo, table.ref, tuple(table.build))
 
 
+def _check_kind(bot: BotTable, given: set[str], mistakes: Mistakes) -> None:
+    if bot.remote:
+        useless = given & _ONLY_LAUNCHED | ({"transport"} if bot.transport != "grpc" else set())
+        words = "is not for a remote bot, which runs on its author's machine"
+        mistakes += [(key, words) for key in sorted(useless)]
+        return
+    if "command" not in given:
+        mistakes.append(("command", "is required, unless the bot has remote = true"))
+    if "remote_wait" in given:
+        mistakes.append(("remote_wait", "is only for a bot with remote = true"))
+
+
 def _check_paths(bot: BotTable, folder: Path, mistakes: Mistakes) -> None:
     if bot.git is None and not os.path.isdir(cwd := resolve(folder, bot.cwd)):
         mistakes.append(("cwd", f"{cwd} is not a folder"))
@@ -91,7 +112,20 @@ def _check_paths(bot: BotTable, folder: Path, mistakes: Mistakes) -> None:
             mistakes.append(("files", f"{pattern!r} matches no file"))
 
 
-def _entrant(bot: BotTable, folder: Path, mistakes: Mistakes) -> Entrant:
+def _remote(bot: BotTable) -> Entrant:
+    player = _player(bot, Program((), "", startup_timeout=bot.startup_timeout))
+    instances = bot.max_instances or _REMOTE_INSTANCES
+    return Entrant(
+        player, (), ".", (), instances, bot.challenger, None, bot.anchor, bot.remote_wait
+    )
+
+
+def _player(bot: BotTable, program: Program) -> Player:
+    terms = Terms(bot.name, bot.time, bot.margin_ms, bot.nodes, bot.watchdog)
+    return Player(program, terms, bot.params)
+
+
+def _launched(bot: BotTable, folder: Path, mistakes: Mistakes) -> Entrant:
     cwd = resolve(folder, bot.cwd)
     program, *arguments = bot.command
     readable = [resolve(folder, path) for path in bot.sandbox_read]
@@ -107,7 +141,8 @@ def _entrant(bot: BotTable, folder: Path, mistakes: Mistakes) -> Entrant:
             )
         program = found[0] if found else next(iter(places))
         readable.append(program)
-    player = Player(
+    player = _player(
+        bot,
         Program(
             command=(program, *arguments),
             cwd=cwd,
@@ -118,8 +153,6 @@ def _entrant(bot: BotTable, folder: Path, mistakes: Mistakes) -> Entrant:
             max_processes=bot.max_processes,
             sandbox=Sandbox(tuple(readable)) if bot.sandbox else None,
         ),
-        Terms(bot.name, bot.time, bot.margin_ms, bot.nodes, bot.watchdog),
-        bot.params,
     )
     return Entrant(
         player,

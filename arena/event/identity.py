@@ -48,11 +48,12 @@ def event_identity(event: Event) -> Identity:
 
 def bot_identity(entrant: Entrant, folder: Path) -> Identity:
     program, terms = entrant.player.program, entrant.player.terms
-    executable = shutil.which(program.command[0], path=program.env.get("PATH"))
+    first = program.command[:1]  # none, for a remote bot
+    executable = shutil.which(first[0], path=program.env.get("PATH")) if first else None
     return {
         "command": list(entrant.command),
         "cwd": entrant.cwd,
-        "resolved_command": [executable or program.command[0], *program.command[1:]],
+        "resolved_command": [*([executable] if executable else first), *program.command[1:]],
         "ref": entrant.git and entrant.git.ref,
         "commit": entrant.git and entrant.git.commit,
         "build": entrant.git and list(entrant.git.build),
@@ -108,8 +109,8 @@ def matching_files(folder: Path, pattern: str) -> Iterator[str]:
 
 
 def _named_files(entrant: Entrant, executable: str | None) -> dict[str, Path]:
-    # A sample is known by the version in its hello, and a git bot by its commit.
-    if entrant.command[0] in SAMPLES or entrant.git:
+    # A sample or a remote bot is known by the version in its hello, and a git bot by its commit.
+    if entrant.player.remote or entrant.command[0] in SAMPLES or entrant.git:
         return {}
     words = [part for word in entrant.command[1:] for part in (word, word.partition("=")[2])]
     named = {word: Path(entrant.player.program.cwd, word) for word in words}

@@ -26,6 +26,8 @@ from referee.games import Rules, RulesError, load_rules
 from referee.games.interface import suggest
 
 MAX_GAMES = 10_000_000
+MAX_GAMES_WITH_REMOTE = 1_000_000
+"""Their games are played as the bots come, so all of them are kept in memory."""
 
 
 def load_event(path: Path) -> Event:
@@ -72,6 +74,9 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
     openings = _openings(top, rules, path.parent, mistakes)
     _check_format(top, mistakes)
     entrants = [] if "bots" in unsound else read_entrants(top, path.parent, mistakes)
+    tls = _tls(top, unsound, path.parent, mistakes)
+    if top.pin and any(entrant.player.remote for entrant in entrants):
+        mistakes.append(("pin", "cannot be used with remote bots, whose games share one process"))
     match = _match(top, entrants, mistakes)
     if mistakes or rules is None or openings is None:
         return None
@@ -91,9 +96,12 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         skip_broken=top.on_broken == "skip",
         entrants=tuple(entrants),
         match=match,
+        listen=top.listen,
+        tls=tls,
     )
-    if not event.endless and (games := FORMATS[event.format].size(event)) > MAX_GAMES:
-        mistakes.append(("pairs", f"makes {games:,} games, over the limit of {MAX_GAMES:,}"))
+    most = MAX_GAMES_WITH_REMOTE if event.remote_names else MAX_GAMES
+    if not event.endless and (games := FORMATS[event.format].size(event)) > most:
+        mistakes.append(("pairs", f"makes {games:,} games, over the limit of {most:,}"))
         return None
     return event
 
@@ -130,6 +138,22 @@ def _check_format(top: EventTable, mistakes: Mistakes) -> None:
         mistakes.append(("pairs", "is not for a ladder, which plays until it is stopped"))
     if top.sprt is not None and top.format in (*IN_ROUNDS, "ladder"):
         mistakes.append(("sprt", f'cannot be given together with format = "{top.format}"'))
+
+
+def _tls(
+    top: EventTable, unsound: set[str], folder: Path, mistakes: Mistakes
+) -> tuple[Path, Path] | None:
+    if top.tls_key and top.tls_cert:
+        return Path(resolve(folder, top.tls_key)), Path(resolve(folder, top.tls_cert))
+    if unsound & {"tls_key", "tls_cert"}:
+        return None
+    if top.tls_key or top.tls_cert:
+        missing = "tls_cert" if top.tls_key else "tls_key"
+        mistakes.append((missing, "is required: tls_cert and tls_key go together"))
+    elif not top.listen.is_loopback:
+        advice = "give tls_cert and tls_key, which `arena certificate` can make"
+        mistakes.append(("listen", f"{top.listen} is not loopback, so it needs TLS; {advice}"))
+    return None
 
 
 def _rules(top: EventTable, mistakes: Mistakes) -> Rules | None:

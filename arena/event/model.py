@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.openings import Book, RandomOpenings
+from arena.remote.address import Address
 from arena.stats.match import MatchTerms
 from referee.games import Rules
 from referee.pool import Player
@@ -32,6 +33,7 @@ class Entrant:
     challenger: bool
     git: GitSource | None
     anchor: float | None
+    remote_wait: float = 0
 
     @property
     def name(self) -> str:
@@ -57,6 +59,9 @@ class Event:
     skip_broken: bool
     entrants: tuple[Entrant, ...]
     match: MatchTerms | None
+    listen: Address
+    tls: tuple[Path, Path] | None
+    """The files of the key and of the certificate."""
     trace: bool = False
     cluster: str | None = None
     """The address of the Dask scheduler whose workers play."""
@@ -80,6 +85,10 @@ class Event:
     @property
     def names(self) -> list[str]:
         return [entrant.name for entrant in self.entrants]
+
+    @property
+    def remote_names(self) -> list[str]:
+        return [entrant.name for entrant in self.entrants if entrant.player.remote]
 
     def without(self, names: Container[str]) -> "Event":
         return replace(self, entrants=tuple(e for e in self.entrants if e.name not in names))

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 
+from arena.remote.address import Address
 from arena.stats import MAX_ANCHOR
 from referee.clock import MAX_SECONDS, TimeControl
 from referee.games.interface import as_text, suggest
@@ -112,6 +113,7 @@ class BotDefaults(BaseModel):
     max_processes: Whole = Field(0, ge=0, le=_INT32)
     sandbox: bool = False
     sandbox_read: Paths = []
+    remote_wait: Seconds = 120
 
 
 class GitTable(BaseModel):
@@ -135,7 +137,8 @@ class SprtTable(BaseModel):
 
 class BotTable(BotDefaults):
     name: Name
-    command: Annotated[list[str], PlainValidator(_command)]
+    command: Annotated[list[str], PlainValidator(_command)] = []
+    remote: bool = False
     cwd: Text = "."
     env: dict[Annotated[Text, AfterValidator(_variable)], Scalar] = {}
     params: dict[str, Scalar] = {}
@@ -159,6 +162,11 @@ class EventTable(BotDefaults):
     concurrency: Whole | None = Field(None, ge=1, le=1024)
     pin: bool = False
     on_broken: Annotated[Literal["stop", "skip"], BeforeValidator(_folded)] = "stop"
+    listen: Annotated[Address, PlainValidator(lambda value: Address.parse(_scalar(value)))] = (
+        Address("127.0.0.1", 7337)
+    )
+    tls_cert: Text | None = None
+    tls_key: Text | None = None
     sprt: dict[str, Any] | None = None
     bots: list[Any]
     """Each inner table is checked by itself, so that one's mistakes do not hide another's."""

@@ -12,6 +12,7 @@ name = "My league"
 game = "{game}"
 {options}
 
+# format = "swiss"  # round-robin (the default), gauntlet, swiss, knockout or ladder
 pairs = 10          # for each two bots; a pair is two games from one opening, seats swapped
 time = "10+0.1"     # seconds: 60, 10+0.1, 1:30+2, 40/60, 60d2 (delay), 0.5/move or none
 margin_ms = 25      # a move may overrun by this much
@@ -36,6 +37,11 @@ command = "sample:random"
 # time = "5+0.05"              # time odds
 # nodes = 1000                 # a search budget, sent with every turn
 # params = {{ depth = 3 }}       # sent with every game
+
+# A bot on its author's machine. Make its secret with:  arena token add {file} visitor
+# [[bots]]
+# name = "visitor"
+# remote = true
 """
 
 _DEMO = """\

@@ -59,6 +59,12 @@ class Ladder:
         self._waiting.remove(job)
         return job
 
+    def take_mate(self, job: Job) -> Job | None:
+        """The other game of its pair, if that is waiting."""
+        if mate := next((each for each in self._waiting if each.pair == job.pair), None):
+            self._waiting.remove(mate)
+        return mate
+
     def put_back(self, job: Job) -> None:
         self._waiting.insert(0, job)
 

@@ -75,9 +75,10 @@ class _Relay:
             seat.stream.open_game()
             seat.link.send(message)
             await seat.wait(self._player.program.startup_timeout)
-            if not (fault := seat.fault):
+            if not seat.fault:
                 return BotMessage(ready=Ready())
-        raise CannotRun(f"after start, the bot {fault.words}")
+            words = seat.fault.words
+        raise CannotRun(f"after start, the bot {words}")
 
     async def _ask(self, message: RefereeMessage) -> BotMessage:
         """A bot that fails in its turn resigns: a new process would be a second try."""

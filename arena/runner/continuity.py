@@ -88,6 +88,10 @@ class Continuity:
         version = roll.versions.get(name)
         return bool(self._changes(name) or version_changes(self.veterans[name], version))
 
+    def identity_of(self, name: str) -> Identity:
+        """As the bot began this run."""
+        return self._bots[name][1]
+
     def watch(self, entrant: Entrant, now: Identity) -> None:
         """For a bot that joins during the run."""
         self._bots[entrant.name] = entrant, now

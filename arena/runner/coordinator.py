@@ -1,8 +1,8 @@
-"""Hands out jobs and takes in what comes back: a game, a void, or a bot that did not start."""
+"""Hands out jobs and takes in what comes back, until the event is over or is stopped."""
 
 import time
-from collections import Counter
 from collections.abc import Callable
+from contextlib import closing
 from typing import Protocol
 
 from arena.errors import CannotRun
@@ -10,23 +10,23 @@ from arena.event.model import Event
 from arena.formats import FORMATS
 from arena.formats.ladder import Ladder
 from arena.job import Job
-from arena.record import Record, make_record, timestamp
-from arena.runner.crew import Crew
+from arena.record import Record
 from arena.runner.dispatch import Dispatcher, LadderDispatcher
 from arena.runner.door import Door
 from arena.runner.orders import Greet, Order, Play, Release, Report
-from arena.runner.roll_call import MAX_VOIDS
+from arena.runner.reception import Reception
 from arena.runner.roster import Roster
 from arena.runner.signals import Requests
+from arena.runner.slot import Reports, Slot, Staff
+from arena.runner.steward import Steward
 from arena.stats.match import Match
 from arena.stats.standings import Document
 from arena.stats.tally import Tally
 from arena.storage.folder import Ledger
-from referee.course import Ending, forfeit_of
-from referee.host import Played
-from referee.stream import Fault
+from arena.storage.live import INTERVAL, LiveFile
 
-MAX_NO_SHOWS = 3
+_MAX_WALKOVERS = 1000
+"""Between two looks at the workers."""
 
 
 class Display(Protocol):
@@ -41,45 +41,48 @@ class Coordinator:
         self,
         event: Event,
         roster: Roster,
-        crew: Crew,
+        crew: Staff,
         ledger: Ledger,
         display: Display,
+        reception: Reception | None,
         door: Door | None,
     ) -> None:
-        """A ladder has a door."""
+        """A ladder has a door. A cluster has no reception."""
         self._event = event
         self._roster = roster
         self._crew = crew
         self._ledger = ledger
         self._display = display
+        self._reception = reception
         self._door = door
+        self._steward = Steward(event, roster, ledger, display.note)
+        self._most_at_once = reception.desks if reception else event.concurrency
         self._ladder: Ladder | None = None
         self._dispatcher: Dispatcher | LadderDispatcher
         if door:
             self._ladder = Ladder(event.seed, ledger.store, ledger.store.results())
             self._dispatcher = LadderDispatcher(self._ladder, roster, door)
         else:
-            self._dispatcher = Dispatcher(
-                lambda: FORMATS[event.format].due(event, ledger.store),
-                {entrant.name: entrant.max_instances for entrant in event.entrants},
-                len(crew.workers),
-            )
-        self._voids = Counter[str]()
-        self._no_shows = Counter[str]()
-        self._tries: dict[str, dict[str, int]] = {}
-        """For each game that is out, its bots' no-shows when it went."""
-        self._warned: set[str] = set()
-        self._withdrawn = roster.withdrawn
-        self._waiting = False
-        """The user has been told that too few bots can play."""
+            due = FORMATS[event.format].due
+            self._dispatcher = Dispatcher(lambda: due(event, ledger.store), roster)
+        self._waiting = ""
+        """What the user has been told of why no game is on."""
 
     def run(self, requests: Requests, deadline: float) -> bool:
         """Says whether the event is complete. A decided match leaves its other games running."""
-        told, stuck, match = False, False, self._ledger.match
+        with closing(LiveFile(self._ledger.folder)) as live:
+            complete = self._play(requests, deadline, live)
+        self._collect_last_output(requests)
+        if complete and self._reception:
+            self._reception.bid_farewell()
+        return complete
+
+    def _play(self, requests: Requests, deadline: float, live: LiveFile) -> bool:
+        told, stuck, match, crew = False, False, self._ledger.match, self._crew
         while not requests.drop:
             if match and match.over:
                 return True
-            if not self._crew.busy:
+            if not crew.busy:
                 if not self._dispatcher.has_work():
                     return True
                 if requests.finish:
@@ -91,119 +94,123 @@ class Coordinator:
                 self._display.note(
                     "Letting the running games finish. Press Ctrl-C again to drop them."
                 )
-            reports = self._crew.reports(0.5) if self._crew.busy or stuck else []
+            reports = crew.reports(INTERVAL) if crew.busy or stuck else []
             requests.drain()
             if requests.drop:  # whatever sent SIGTERM may have ended bots too
                 break
-            records = [report.record for _, report in reports if report.record]
-            try:
-                for order, report in reports:
-                    self._take(order, report)
-                if not requests.finish:
-                    records += self._hand_out()  # before the write, so that no worker waits for it
-            finally:
-                logs = [log for _, report in reports for log in report.logs]
-                self._ledger.add(records, logs, "".join(report.trace for _, report in reports))
-            for record in records:
-                self._display.game(record)
-            stuck = not records and not self._crew.busy
+            stuck = not self._step(reports, requests.finish) and not crew.busy
             if self._door:
-                self._tend_ladder(self._door, stuck and not requests.finish)
+                self._door.look()
+                self._ledger.keep_standings_fresh()
+            live.write(slot.game for slot in crew.workers if slot.game)
             self._display.refresh(self._ledger.standings)
         return False
 
-    def collect_last_output(self, requests: Requests) -> None:
-        if self._crew.busy:  # those games are to be dropped, not waited for
-            return
-        for worker in self._crew.idle:
-            worker.give([Release(worker.running)])
-        while self._crew.busy and not requests.drop:
-            for _, report in self._crew.reports(0.5):
-                self._ledger.add([], report.logs, report.trace)
-            requests.drain()
+    def _step(self, reports: Reports, finishing: bool) -> bool:
+        """Says whether it stored a game."""
+        records = [report.record for _, report in reports if report.record]
+        try:
+            if self._reception:
+                self._reception.announce()
+                for order, report in reports:
+                    if isinstance(order, Play):
+                        self._reception.bind(report.versions)
+            for order, report in reports:
+                self._take(order, report)
+            if not finishing:
+                records += self._hand_out()  # before the write, so that no worker waits for it
+                if not (reports or records or self._crew.busy):
+                    records += self._wait_or_give_up()
+        finally:
+            logs = [log for _, report in reports for log in report.logs]
+            self._ledger.add(records, logs, "".join(report.trace for _, report in reports))
+        for record in records:
+            self._display.game(record)
+        return bool(records)
 
-    def _tend_ladder(self, door: Door, stuck: bool) -> None:
-        if stuck and not self._waiting:
-            self._display.note("Fewer than two bots can play. Waiting for more.")
-        self._waiting = stuck or (self._waiting and not self._tries)
-        door.look()
-        self._ledger.keep_standings_fresh()
-
-    def _hand_out(self) -> list[Record]:
-        """Returns the games that need no worker."""
-        walkovers = []
-        for worker in self._crew.idle:
-            while isinstance(choice := self._dispatcher.choose(worker, self._crew.workers), Job):
-                if not self._withdrawn.keys() & choice.names:
-                    self._tries[choice.id] = {name: self._no_shows[name] for name in choice.names}
-                    opening = self._event.openings.get(choice.pair_number)
-                    worker.give([Play(choice, opening, self._roster.players(choice.names))])
-                    break
-                walkovers.append(self._walkover(choice))
-                if len(walkovers) >= 1000:
-                    return walkovers
-            if isinstance(choice, Greet | Release):
-                worker.give([choice])
-        return walkovers
-
-    def _take(self, order: Order | None, report: Report) -> None:
+    def _take(self, order: Order, report: Report) -> None:
         if self._door and isinstance(order, Greet):
             self._door.answer(order, report)
         if not isinstance(order, Play):
             return
-        job, log = order.job, self._ledger.log
-        tries = self._tries.pop(job.id)
-        for name, words in report.retired.items():
-            log.warning("restarted", game=job.id, bot=name, detail=words)
-            if name not in self._warned:
-                self._warned.add(name)
-                self._display.note(f"Warning: between two games, {name} {words}; it was restarted.")
         if report.record:
-            for name in job.names:
-                del self._no_shows[name]
-            if any(sources := [self._roster.entrants[name].git for name in job.names]):
+            if any(sources := [self._roster.entrants[name].git for name in order.job.names]):
                 report.record.header["commits"] = [git.commit if git else None for git in sources]
             if self._ladder:
                 self._ladder.add(report.record.result)
-            return
-        self._dispatcher.put_back(job)
-        if report.death:
-            self._voids[job.id] += 1
-            log.error("void", game=job.id, first=job.first, second=job.second, detail=report.death)
-            if self._voids[job.id] >= MAX_VOIDS:
-                raise CannotRun(
-                    f"game {job.id} was void {MAX_VOIDS} times; the last time {report.death}"
-                )
-            self._display.note(f"Game {job.id} is void and will be played again: {report.death}")
-        for name, why in report.no_shows.items():
-            log.warning("restart_failed", game=job.id, bot=name, detail=why)
-            # Tries that ran side by side are one try, or one bad moment would use them all up.
-            self._no_shows[name] += self._no_shows[name] == tries[name]
-            if self._no_shows[name] >= MAX_NO_SHOWS and name not in self._withdrawn:
-                words = f"was withdrawn after {MAX_NO_SHOWS} failed starts; the last time it {why}"
+        else:
+            self._dispatcher.put_back(order.job)
+        self._steward.review(order.job, report)
+        if self._reception and report.no_shows:
+            self._reception.invite()
+
+    def _hand_out(self) -> list[Record]:
+        """Returns the games that need no worker."""
+        slots, walkovers, given = self._crew.workers, list[Record](), True
+        while given:  # one slot may come upon a game that is for another
+            idle, given = self._crew.idle, False
+            room = (self._most_at_once or len(slots)) - (len(slots) - len(idle))
+            for slot in idle:
+                if room > 0 and (orders := self._orders_for(slot, walkovers)):
+                    slot.give(orders)
+                    room, given, self._waiting = room - 1, True, ""
+        return walkovers
+
+    def _orders_for(self, slot: Slot, walkovers: list[Record]) -> list[Order]:
+        slots, withdrawn, orders = self._crew.workers, self._roster.withdrawn, list[Order]()
+        while not orders and len(walkovers) < _MAX_WALKOVERS:
+            choice = self._dispatcher.choose(slot, slots, self._free())
+            if not isinstance(choice, list):
+                return [choice]
+            if not choice:
+                break
+            for job in choice:
+                if withdrawn.keys().isdisjoint(job.names):
+                    orders.append(self._order(job))
+                else:
+                    walkovers.append(self._steward.walkover(job, withdrawn))
+        return orders
+
+    def _order(self, job: Job) -> Play:
+        self._steward.sent(job)
+        opening = self._event.openings.get(job.pair_number)
+        return Play(job, opening, self._roster.players(job.names))
+
+    def _free(self) -> set[str]:
+        return self._reception.free(self._crew.workers) if self._reception else set()
+
+    def _wait_or_give_up(self) -> list[Record]:
+        """For when no game can begin. Nobody forfeits while the event must wait anyway."""
+        dispatcher = self._dispatcher
+        if isinstance(dispatcher, LadderDispatcher):
+            if self._crew.workers:
+                self._say_why("Fewer than two bots can play. Waiting for more.")
+        elif self._reception and self._reception.listening:
+            awaited = dispatcher.awaited(self._free())
+            overdue = self._reception.overdue()
+            if not awaited <= overdue.keys():
+                self._say_why(f"Waiting for {', '.join(sorted(awaited))} to connect.")
+                return []
+            absent = {name: overdue[name] for name in sorted(awaited)}
+            for name, words in absent.items():
                 if self._event.match:
                     raise CannotRun(f"{name} {words}")
-                self._withdrawn[name] = words
-                log.error("withdrawn", game=job.id, bot=name, detail=why)
-                fate = "loses its remaining games"
-                if self._door:
-                    fate = "sits out until the event file is saved again"
-                    del self._no_shows[name]
-                self._display.note(f"{name} {words}. It {fate}.")
+                self._display.note(f"{name} {words}. It loses the games that are due.")
+            return [self._steward.walkover(job, absent) for job in dispatcher.give_up_on(awaited)]
+        return []
 
-    def _walkover(self, job: Job) -> Record:
-        event = self._event
-        absent = [seat for seat, name in enumerate(job.names) if name in self._withdrawn]
-        ending = Ending("draw", "absent", "both bots were withdrawn")
-        if len(absent) == 1:
-            name = job.names[absent[0]]
-            ending = forfeit_of(absent[0], name, Fault("absent", self._withdrawn[name]))
-        return make_record(
-            job,
-            event.game,
-            event.rules.options,
-            [player.terms for player in self._roster.players(job.names)],
-            0,
-            timestamp(),
-            Played(ending, [], 0, [None, None]),
-        )
+    def _say_why(self, words: str) -> None:
+        if words != self._waiting:
+            self._display.note(words)
+            self._waiting = words
+
+    def _collect_last_output(self, requests: Requests) -> None:
+        if self._crew.busy:  # those games are to be dropped, not waited for
+            return
+        for slot in self._crew.idle:
+            if slot.running:
+                slot.give([Release(slot.running)])
+        while self._crew.busy and not requests.drop:
+            for _, report in self._crew.reports(INTERVAL):
+                self._ledger.add([], report.logs, report.trace)
+            requests.drain()

@@ -147,7 +147,7 @@ class Crew(Staff):
     def adopt(self, child: Child) -> None:
         child.start()
         self._children.append(child)
-        self.workers += child.slots
+        self.workers = sorted([*self.workers, *child.slots], key=lambda slot: not slot.remote)
 
     def reports(self, timeout: float) -> Reports:
         ready: list[Any] = [key for key, _ in self.selector.select(timeout) if key.data]

@@ -4,7 +4,7 @@ import asyncio
 import json
 import select
 import time
-from contextlib import nullcontext
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from multiprocessing.connection import Connection
 from typing import Any
@@ -76,7 +76,8 @@ class Desk:
         remote = [player.name for player in players if player.remote]
         self._show_later(order, started_at, None)
         try:
-            with self._lobby.borrow(remote) if self._lobby else nullcontext({}) as visitors:
+            with ExitStack() as loans:
+                visitors = loans.enter_context(self._lobby.borrow(remote)) if self._lobby else {}
                 played = await self._host.play(fixture, players, visitors)
         finally:
             self._timer.cancel()

@@ -1,76 +1,74 @@
-"""Chooses each idle worker's next order: near the schedule's order, with few bot restarts."""
+"""Chooses what an idle slot does next: some games, another order, or nothing."""
 
-from collections import Counter
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 
 from arena.formats.ladder import Ladder
 from arena.job import Job
 from arena.runner.door import Door
-from arena.runner.orders import Greet, Play, Release
+from arena.runner.limits import Limits
+from arena.runner.orders import Greet, Release
+from arena.runner.queues import LocalQueue, RemoteQueue
 from arena.runner.roster import Roster
 from arena.runner.slot import Slot
 from referee.pool import MAX_RUNNING
 
+Choice = list[Job] | Greet | Release
+
 
 class Dispatcher:
-    def __init__(
-        self,
-        due: Callable[[], Iterator[Job]],
-        max_instances: Mapping[str, int | None],
-        workers: int,
-    ) -> None:
+    """For a format that says which games are due."""
+
+    def __init__(self, due: Callable[[], Iterator[Job]], roster: Roster) -> None:
         self._due = due
-        self._limits = _limits(max_instances, workers)
-        # If a worker can keep every bot running, there is no reason to leave the schedule's order.
-        in_order = len(max_instances) <= MAX_RUNNING and not self._limits
-        self._reach = 1 if in_order else 2 * (len(max_instances) + workers)
-        self._jobs = enumerate(due())
-        self._ahead: dict[Job, int] = {}  # with its place in the schedule
-        self._again: list[Job] = []
+        self._roster = roster
+        self._limits = Limits(roster.entrants.values())
+        self._remote = roster.remote
+        self._load()
 
     def put_back(self, job: Job) -> None:
-        self._again.append(job)
+        (self._near if self._remote.isdisjoint(job.names) else self._far).put_back(job)
 
     def has_work(self) -> bool:
-        """Call it only while no game is out: with nothing left, it asks the format again."""
-        if not self._candidates():
-            self._jobs = enumerate(self._due())
-        return bool(self._candidates())
+        """Call it only while no game is out: it may ask the format again."""
+        if not self._near and self._dealt:
+            self._load()
+        return bool(self._near or self._far)
 
-    def choose(self, slot: Slot, slots: Sequence[Slot]) -> Job | Release | None:
-        others = [other for other in slots if other is not slot]
-        full = _at_limit(self._limits, others)
-        job = self._best([j for j in self._candidates() if full.isdisjoint(j.names)], slot, others)
-        if idle := _idle_and_scarce(self._limits, slot, job):
-            return Release(idle)
-        if job in self._again:
-            self._again.remove(job)
-        elif job:
-            del self._ahead[job]
-        return job
+    def awaited(self, free: Set[str]) -> set[str]:
+        """The remote bots that have games due, and cannot begin one."""
+        return self._far.names & self._remote - free
 
-    def _candidates(self) -> list[Job]:
-        """No job is ever more than `reach` places ahead of the oldest one still waiting."""
-        ahead = self._ahead
-        while (
-            not ahead
-            or next(reversed(ahead.values())) - next(iter(ahead.values())) + 1 < self._reach
-        ):
-            place, job = next(self._jobs, (0, None))
-            if job is None:
-                break
-            ahead[job] = place
-        return [*self._again, *ahead]
+    def give_up_on(self, names: Set[str]) -> list[Job]:
+        """Takes out the games that are due of these remote bots."""
+        self._dealt = True
+        return self._far.take_all(names)
 
-    def _best(self, jobs: list[Job], slot: Slot, others: Sequence[Slot]) -> Job | None:
-        if self._reach == 1:
-            return jobs[0] if jobs else None
-        begun = _begun(others)
+    def choose(self, slot: Slot, slots: Sequence[Slot], free: Set[str]) -> Choice:
+        """`free` are the remote bots that can begin a game."""
+        full = self._limits.reached(slot, slots)
+        if slot.remote:
+            job = self._far.take(self._can_go(self._remote - free | full), slot.running)
+            jobs = [job] if job else []
+        else:
+            # If a slot can keep every bot running, the schedule's own order is the best.
+            bots = len(self._roster.entrants)
+            in_order = bots <= MAX_RUNNING and not self._limits.binding(slots)
+            reach = 1 if in_order else 2 * (bots + len(slots))
+            begun = set() if in_order else _begun(slot, slots)
+            near = self._near
+            jobs = _batch(slot, lambda: near.take(slot, full, begun, reach), near.take_mate)
+        self._dealt |= bool(jobs)
+        return _unless(self._limits.hoarded(slot, slots, jobs), jobs, self.put_back)
 
-        def appeal(job: Job) -> tuple[int, bool]:
-            return (job.first in slot.running) + (job.second in slot.running), job.pair not in begun
+    def _can_go(self, blocked: Set[str]) -> Callable[[Set[str]], bool]:
+        withdrawn = self._roster.withdrawn.keys()
+        return lambda bots: blocked.isdisjoint(bots) or not withdrawn.isdisjoint(bots)
 
-        return max(jobs, key=appeal, default=None)
+    def _load(self) -> None:
+        remote, self._dealt = self._remote, False
+        self._near = LocalQueue(job for job in self._due() if remote.isdisjoint(job.names))
+        far = (job for job in self._due() if not remote.isdisjoint(job.names)) if remote else ()
+        self._far = RemoteQueue(far)
 
 
 class LadderDispatcher:
@@ -87,49 +85,47 @@ class LadderDispatcher:
     def has_work(self) -> bool:
         return True
 
-    def choose(
-        self, slot: Slot, slots: Sequence[Slot], away: Container[str] = ()
-    ) -> Job | Greet | Release | None:
-        """Bots that are `away` cannot play just now, and are not paired."""
-        playing, entrants = self._roster.playing, self._roster.entrants
+    def choose(self, slot: Slot, slots: Sequence[Slot], free: Set[str]) -> Choice:
+        roster, ladder = self._roster, self._ladder
+        playing, remote = roster.playing, roster.remote
         if gone := [name for name in slot.running if name not in playing]:
             return Release(gone)
-        if greeting := self._door.greeting():
+        if not slot.remote and (greeting := self._door.greeting()):
             return greeting
-        others = [other for other in slots if other is not slot]
-        limits = _limits({name: entrants[name].max_instances for name in playing}, len(slots))
-        full, begun = _at_limit(limits, others), _begun(others)
-        able = dict.fromkeys(name for name in playing if name not in full and name not in away)
-        job = self._ladder.take(able, lambda job: job.pair not in begun)
-        if idle := _idle_and_scarce(limits, slot, job):
-            if job:
-                self.put_back(job)
-            return Release(idle)
-        return job
+        limits = Limits(roster.entrants[name] for name in playing)
+        blocked, begun = remote - free | limits.reached(slot, slots), _begun(slot, slots)
+        able = dict.fromkeys(name for name in playing if name not in blocked)
+        jobs = _batch(
+            slot,
+            lambda: ladder.take(able, lambda job: job.pair not in begun and slot.takes(job)),
+            ladder.take_mate,
+        )
+        if jobs and slot.remote == remote.isdisjoint(jobs[0].names):
+            self.put_back(jobs.pop())  # it is first in line for a slot of the other kind
+        return _unless(limits.hoarded(slot, slots, jobs), jobs, self.put_back)
 
 
-def _limits(max_instances: Mapping[str, int | None], workers: int) -> dict[str, int]:
-    return {name: most for name, most in max_instances.items() if most and most < workers}
+def _batch(
+    slot: Slot, take: Callable[[], Job | None], take_mate: Callable[[Job], Job | None]
+) -> list[Job]:
+    jobs = []
+    for _ in range(slot.pairs or 1):
+        if (job := take()) is None:
+            break
+        jobs.append(job)
+        if slot.pairs and (mate := take_mate(job)):
+            jobs.append(mate)
+    return jobs
 
 
-def _at_limit(limits: Mapping[str, int], others: Sequence[Slot]) -> set[str]:
-    held = Counter(name for other in others for name in _held(other)) if limits else {}
-    return {name for name, most in limits.items() if held.get(name, 0) >= most}
+def _unless(hoarded: list[str], jobs: list[Job], put_back: Callable[[Job], None]) -> Choice:
+    if not hoarded:
+        return jobs
+    for job in jobs:
+        put_back(job)
+    return Release(hoarded)
 
 
-def _idle_and_scarce(limits: Mapping[str, int], slot: Slot, job: Job | None) -> list[str]:
-    """Such a bot may be just what another worker is waiting for."""
-    return [name for name in slot.running if name in limits and not (job and name in job.names)]
-
-
-def _begun(others: Sequence[Slot]) -> set[str]:
-    """The other game of such a pair is best left to the worker that has its bots."""
-    return {job.pair for other in others for job in _jobs(other)}
-
-
-def _held(slot: Slot) -> set[str]:
-    return {*slot.running, *(name for job in _jobs(slot) for name in job.names)}
-
-
-def _jobs(slot: Slot) -> list[Job]:
-    return [order.job for order in slot.orders if isinstance(order, Play)]
+def _begun(slot: Slot, slots: Sequence[Slot]) -> set[str]:
+    """The other game of such a pair is best left to the slot that has its bots."""
+    return set() if slot.pairs else {job.pair for other in slots for job in other.jobs}

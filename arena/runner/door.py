@@ -16,6 +16,7 @@ from arena.event.model import Entrant, Event
 from arena.runner import machine
 from arena.runner.continuity import Continuity, anchors_of, bot_changes, version_changes
 from arena.runner.orders import Greet, Report
+from arena.runner.reception import Reception
 from arena.runner.roll_call import complaint
 from arena.runner.roster import Roster
 from arena.storage.folder import Ledger
@@ -31,8 +32,11 @@ class Door:
         roster: Roster,
         continuity: Continuity,
         ledger: Ledger,
+        reception: Reception | None,
         note: Callable[[str], None],
     ) -> None:
+        """On a cluster there is no reception, and bots can only leave."""
+        self._reception = reception
         self._path = event.path
         self._roster = roster
         self._continuity = continuity
@@ -64,7 +68,7 @@ class Door:
         return Greet([self._roster.player_of(entrant)])
 
     def answer(self, order: Greet, report: Report) -> None:
-        name, store = order.players[0].name, self._ledger.store
+        name = order.players[0].name
         entrant, now = self._greeted.pop(name)
         if why := report.no_shows.get(name, report.death and f"was not tried: {report.death}"):
             output = b"".join(log.output for log in report.logs if log.bot == name)
@@ -72,12 +76,17 @@ class Door:
                 f"{complaint(entrant, why, output)}\nIt stays out until the file is saved again."
             )
             return
-        bots, version = store.fact("bots"), report.versions[name]
+        self._admit(entrant, now, report.versions[name])
+
+    def _admit(self, entrant: Entrant, now: Identity, version: str | None) -> None:
+        """A remote bot's version is not known until it plays."""
+        name, store = entrant.name, self._ledger.store
+        bots = store.fact("bots")
         if self._is_known(name) and (changes := version_changes(bots[name], version)):
             self._keep_out(name, changes)
             return
         if not self._is_known(name):
-            store.set_facts({"bots": bots | {name: now | {"version": version}}})
+            store.set_facts({"bots": bots | {name: now | {"version": version or ""}}})
         self._ledger.tally.names[name] = None
         self._continuity.watch(entrant, now)
         self._roster.admit(entrant)
@@ -96,6 +105,10 @@ class Door:
                 self._roster.withdrawn[name] = "was taken out of the event file"
                 self._ledger.log.info("left", bot=name)
                 self._note(f"{name} has left the ladder. Its games are kept.")
+        if self._reception is None:
+            if waiting := [name for name in event.names if name not in self._roster.playing]:
+                self._warn(f"on a cluster, bots join when the ladder resumes: {', '.join(waiting)}")
+            return
         self._knocking.clear()
         bots = store.fact("bots")
         for entrant in event.entrants:
@@ -105,6 +118,7 @@ class Door:
                 )
             except (ArenaError, OSError) as error:
                 self._warn(f"the table of {entrant.name} is passed over: {error}")
+        self._reception.invite()
 
     def _consider(self, event: Event, entrant: Entrant, was: Identity) -> None:
         name, roster, folder = entrant.name, self._roster, self._path.parent
@@ -117,6 +131,9 @@ class Door:
         if not changes:
             if playing:
                 roster.admit(entrant)
+            elif self._reception and entrant.player.remote:
+                self._reception.expect(event, [name])
+                self._admit(entrant, now, None)
             else:
                 self._knocking.append((entrant, now))
         elif playing and not self._continuity.changed_files(name):

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import CannotRun
+from arena.event.model import Event
 from arena.remote.address import Address
+from arena.remote.tokens import TokenFile
 from arena.runner.crew import Child, Crew, Worker, send
 from arena.runner.orders import Setup
 from arena.runner.slot import Reports
@@ -25,6 +27,17 @@ class GatewaySetup:
     """The key and the certificate, for TLS."""
     event_file: Path
 
+    @classmethod
+    def of(cls, event: Event) -> "GatewaySetup":
+        """Raises an ArenaError for whatever would keep every bot out."""
+        from arena.remote.certificates import read_pair  # slow to load
+
+        TokenFile(event.path).read()
+        identity = event.tls and read_pair(*event.tls)
+        _try_address(event.listen)
+        desk = Setup(event.game, event.rules.options, None, event.trace)
+        return cls(desk, event.listen, identity, event.path)
+
 
 class Farewell:
     """The event is over, so the bots need not call again."""
@@ -38,8 +51,6 @@ class Gateway(Child):
     """Nobody is overdue while it is shut: only its process counts the time that a bot is away."""
 
     def __init__(self, setup: GatewaySetup, desks: int, crew: Crew) -> None:
-        """Raises CannotRun if the address cannot be had."""
-        _try_address(setup.address)
         slots = [_GatewayWorker() for _ in range(desks)]
         super().__init__("arena.runner.gateway_worker", slots, 1, crew.selector)
         self.presence = _NOBODY
@@ -47,6 +58,11 @@ class Gateway(Child):
         """Known while it listens."""
         self._setup = setup
         self._guests: Mapping[str, Guest] = {}
+
+    @property
+    def overdue(self) -> frozenset[str]:
+        """Nobody, while there is news to be read."""
+        return frozenset() if self.channels[-1].poll() else self.presence.overdue
 
     def invite(self, guests: Mapping[str, Guest]) -> None:
         if guests != self._guests:

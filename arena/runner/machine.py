@@ -33,14 +33,20 @@ def cores_to_pin(count: int) -> list[int]:
     return sorted(_cores(), key=lambda core: (is_sibling(core), core))[:count]
 
 
-def check_descriptors(concurrency: int) -> None:
-    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+def secure_descriptors(concurrency: int, connections: int = 0) -> None:
+    """Raises the limit on open files as needed. With `connections`, games share one process."""
+    limit, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
     needed = max(_WORKER_DESCRIPTORS, 32 + 3 * concurrency)
+    if connections:
+        needed = connections + _WORKER_DESCRIPTORS * concurrency
     if limit != resource.RLIM_INFINITY and limit < needed:
-        raise CannotRun(
-            f"concurrency {concurrency} needs {needed} file descriptors, and the limit on open "
-            f"files is {limit}; raise it with `ulimit -n {needed}`"
-        )
+        try:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (needed, ceiling))
+        except (ValueError, OSError):
+            raise CannotRun(
+                f"concurrency {concurrency} needs {needed} file descriptors, and the limit on open "
+                f"files is {limit}; raise it with `ulimit -n {needed}`"
+            ) from None
 
 
 def check_guards(entrants: Iterable[Entrant]) -> None:

@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import time
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,9 +12,9 @@ from pathlib import Path
 from arena.errors import CannotRun, Interrupted
 from arena.event.model import Entrant, Event
 from arena.record import Result
-from arena.runner.crew import Crew
 from arena.runner.orders import Greet
 from arena.runner.signals import Requests
+from arena.runner.slot import Staff
 from arena.text import counted, last_lines, printable
 from referee.pool import MAX_RUNNING, Log, Player
 
@@ -64,9 +65,10 @@ def complaint(entrant: Entrant, why: str, output: bytes) -> str:
     return "\n".join(filter(None, [*lines, last_lines(output)]))
 
 
-def call_roll(crew: Crew, players: list[Player], requests: Requests) -> RollCall:
-    """Starts each bot once, as far as `hello`."""
-    roll, waiting, deaths = RollCall(), list(players), Counter[str]()
+def call_roll(crew: Staff, players: list[Player], requests: Requests, deadline: float) -> RollCall:
+    """Starts each launched bot once, as far as `hello`."""
+    roll, deaths = RollCall(), Counter[str]()
+    waiting = [player for player in players if not player.remote]
     while waiting or crew.busy:
         for worker in crew.idle:
             if waiting:
@@ -75,13 +77,17 @@ def call_roll(crew: Crew, players: list[Player], requests: Requests) -> RollCall
         reports = crew.reports(1)
         if requests.finish:
             raise Interrupted("Interrupted before any game.")
+        if not crew.workers and time.monotonic() > deadline:
+            raise CannotRun("the time ran out, and the cluster has no worker")
         for order, report in reports:
+            assert isinstance(order, Greet)
             roll.versions |= report.versions
             roll.broken |= report.no_shows
             roll.logs += report.logs
             roll.trace += report.trace
-            if report.death and isinstance(order, Greet):
+            if report.death or report.returned:
                 waiting += order.players
+            if report.death:
                 deaths.update(player.name for player in order.players)
                 if max(deaths.values()) >= MAX_VOIDS:
                     raise CannotRun(f"the bots could not be started, because {report.death}")

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,12 +14,13 @@ from arena.event.model import Event
 from arena.formats import FORMATS, IN_ROUNDS
 from arena.job import Results
 from arena.openings import Book
-from arena.runner import machine
 from arena.runner.continuity import Continuity, veterans_of
 from arena.runner.coordinator import Coordinator, Display
 from arena.runner.crew import Crew
 from arena.runner.door import Door
-from arena.runner.orders import Setup
+from arena.runner.gateway import GatewaySetup
+from arena.runner.hiring import check_venue, hire
+from arena.runner.reception import Reception
 from arena.runner.roll_call import RollCall, call_roll
 from arena.runner.roster import Roster
 from arena.runner.signals import stop_requests
@@ -53,7 +54,7 @@ def run_event(
 ) -> Outcome:
     """Plays whatever is due, and the `updated` bots' games again. Raises an ArenaError."""
     deadline = time.monotonic() + (max_time or math.inf)
-    machine.check_guards(event.entrants)
+    check_venue(event)
     with ExitStack() as exits:
         exits.enter_context(locked(out))
         # A new store is made only once the bots have started, so a failed run leaves nothing.
@@ -70,13 +71,15 @@ def run_event(
         games, needed = (0, []) if match and match.over else _outstanding(event, store or {})
         if updated:
             games, needed = None, event.names
-        roster, cores = Roster(event, out), _cores(event, games, display)
+        roster = Roster(event, out)
+        if visitors := [name for name in needed if name in roster.remote]:
+            GatewaySetup.of(event)  # its mistakes show before anything is written
         _warn(event, display)
         requests = exits.enter_context(stop_requests())
-        crew = exits.enter_context(closing(Crew(requests.wake)))
-        crew.hire([Setup(event.game, event.rules.options, core, event.trace) for core in cores])
+        crew = hire(event, games, roster, continuity, requests.wake, display.note)
+        exits.callback(crew.close)
 
-        roll = call_roll(crew, roster.players(needed), requests)
+        roll = call_roll(crew, roster.players(needed), requests, deadline)
         if roll.broken.keys() & updated:
             raise roll.refusal(event)
         roster.withdrawn = roll.excuse(store.results() if store else ())
@@ -93,15 +96,20 @@ def run_event(
         if roll.broken or updated:
             games, _ = _outstanding(event, store)
         total = None if games is None else ledger.tally.games + games
-        ledger.log.info("run_started", stored=ledger.tally.games, due=games, concurrency=len(cores))
+        at_once = len(crew.workers)
+        ledger.log.info("run_started", stored=ledger.tally.games, due=games, concurrency=at_once)
         display.begin(ledger.tally, match, total)
-        door = None
+        reception = door = None
+        if isinstance(crew, Crew):
+            reception = Reception(roster, crew, at_once, ledger, display.note)
+            if visitors:
+                reception.expect(event, visitors)
+                reception.invite()
         if event.endless:
-            door = Door(event, roster, continuity, ledger, display.note)
+            door = Door(event, roster, continuity, ledger, reception, display.note)
             display.note(f"Ctrl-C ends the ladder. To add or take out bots, edit {event.path}.")
-        coordinator = Coordinator(event, roster, crew, ledger, display, door)
+        coordinator = Coordinator(event, roster, crew, ledger, display, reception, door)
         complete = coordinator.run(requests, deadline) or event.endless
-        coordinator.collect_last_output(requests)
         ledger.log.info("run_ended", stored=ledger.tally.games, complete=complete)
         for change in continuity.changed_since_start():
             ledger.log.warning("bot_changed", detail=change)
@@ -154,20 +162,6 @@ def _outstanding(event: Event, played: Results) -> tuple[int | None, list[str]]:
         games += 1
         names[job.first] = names[job.second] = None
     return games, list(names)
-
-
-def _cores(event: Event, games: int | None, display: Display) -> list[int] | list[None]:
-    """One entry for each worker: the core to pin it to, if any."""
-    usable = machine.usable_cores()
-    wanted = event.concurrency or usable
-    machine.check_descriptors(wanted)
-    cores = machine.cores_to_pin(wanted) if event.pin else [None] * wanted
-    if wanted > usable:
-        display.note(
-            f"Warning: {wanted} games at once on {counted(usable, 'usable core')}. "
-            "Bots will wait for a core on their own clocks."
-        )
-    return cores[:games]
 
 
 def _warn(event: Event, display: Display) -> None:

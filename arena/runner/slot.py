@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from arena.job import Job
-from arena.runner.orders import Order, Report
+from arena.runner.orders import Order, Play, Report
 from arena.storage.live import LiveGame
 
 Reports = list[tuple[Order, Report]]
@@ -14,7 +14,7 @@ class Slot(ABC):
     """Where one game at a time is played."""
 
     remote = False
-    """Whether it plays the games that have a remote bot, or the others."""
+    """Whether it plays the games that have a remote bot, or the others. Those come first."""
     pairs = 0
     """How many whole pairs it wants at once; 0 for single games."""
 
@@ -24,6 +24,10 @@ class Slot(ABC):
         self.running: list[str] = []
         """Its launched bots that are alive."""
         self.game: LiveGame | None = None
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [order.job for order in self.orders if isinstance(order, Play)]
 
     def takes(self, job: Job) -> bool:
         return True

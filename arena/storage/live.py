@@ -49,8 +49,13 @@ class LiveFile:
         self._path = folder / NAME
         self._draft = folder / f".{NAME}.new"
         self._written = ("", 0.0)
+        self._next_look = 0.0
 
     def write(self, games: Iterable[LiveGame]) -> None:
+        """Call it often; most calls do nothing."""
+        if time.monotonic() < self._next_look:
+            return
+        self._next_look = time.monotonic() + INTERVAL
         text, (last, when) = json.dumps({"games": list(games)}), self._written
         if text != last or time.monotonic() - when > _HEARTBEAT:
             self._written = text, time.monotonic()

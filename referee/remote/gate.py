@@ -7,14 +7,13 @@ import asyncio
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING
 
-from referee.remote.lobby import Goodbye, Lobby
+from referee.remote.lobby import MAX_CONNECTIONS, Goodbye, Lobby
 from referee.transports.codec import MAX_MESSAGE
 from referee.transports.rpc import RpcLink, bearer_token, grpc, play_server
 
 if TYPE_CHECKING:
     from referee.transports.rpc import Context
 
-MAX_CONNECTIONS = 512
 STRANGER_WAIT = 10
 """The seconds that a connection gets for its handshake, and then for making a call."""
 _TICK = 0.1

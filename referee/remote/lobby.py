@@ -16,9 +16,11 @@ from referee.seat import Seat
 from referee.stream import Fault, version_in
 from referee.trace import TracedSeat
 
+MAX_CONNECTIONS = 512
 HELLO_WAIT = 10
 """Seconds."""
 _WRONG_TOKEN = "send the metadata 'authorization: Bearer TOKEN' with a token that is in force"
+_NOT_NOW = "UNAVAILABLE", "this bot is not in the event at present"
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,8 +106,10 @@ class Lobby:
         """A new call, whose seat the transport is to connect at once. Raises Goodbye."""
         digest = digest_of(token)
         name = self._tokens().get(digest)
-        if name is None or name not in self.guests:
+        if name is None:
             raise Goodbye("UNAUTHENTICATED", _WRONG_TOKEN)
+        if name not in self.guests:
+            raise Goodbye(*_NOT_NOW)
         # Each process may have a stream that is dead without our knowing, and a new one.
         if sum(call.name == name for call in self._calls) > 2 * self.guests[name].max_instances:
             raise self._too_many(name)
@@ -138,10 +142,10 @@ class Lobby:
         tokens = self._tokens()
         for call in list(self._calls):
             call.age += seconds
-            if call.visitor in self._playing and call.name not in self.guests:
-                continue  # it has left a ladder, and finishes its game
-            if tokens.get(call.digest) != call.name or call.name not in self.guests:
+            if tokens.get(call.digest) != call.name:
                 self._end(call, Goodbye("UNAUTHENTICATED", "the token is no longer in force"))
+            elif call.visitor in self._playing and call.name not in self.guests:
+                continue  # it has left a ladder, and finishes its game
             elif call.visitor is None and call.age > HELLO_WAIT:
                 self._end(call, Goodbye("DEADLINE_EXCEEDED", f"send hello in {HELLO_WAIT} seconds"))
             elif call.visitor and (refusal := self._refusal(call)):
@@ -180,7 +184,7 @@ class Lobby:
     def _refusal(self, call: Call) -> Goodbye | None:
         hello, guest = call.seat.stream.hello, self.guests.get(call.name)
         if guest is None:
-            return Goodbye("UNAUTHENTICATED", _WRONG_TOKEN)
+            return Goodbye(*_NOT_NOW)
         if hello.games and self._game not in hello.games:
             return Goodbye("FAILED_PRECONDITION", f"the game is {self._game}; hello lists others")
         if guest.version not in (None, version_in(hello)):

@@ -4,7 +4,6 @@ import random
 from collections import Counter
 from itertools import combinations
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -13,10 +12,12 @@ from hypothesis import strategies as st
 from arena.errors import BadInput
 from arena.event.load import build_event
 from arena.formats import round_robin
-from arena.job import Job, pair_of
+from arena.job import pair_of
 from arena.openings import RandomOpenings, parse_book
 from arena.runner.dispatch import Dispatcher
 from arena.runner.orders import Play
+from arena.runner.roster import Roster
+from arena.runner.slot import Slot
 from referee.games import game_names, load_rules
 from referee.pool import MAX_RUNNING
 
@@ -113,28 +114,47 @@ def test_any_text_is_a_playable_book_or_an_error(text):
         assert position.outcome is None
 
 
-def simulate(bots, workers, limits, seed):
-    """Workers that finish in random order. Returns the jobs as started, and the bots' starts."""
-    rng, event, started, starts = random.Random(seed), event_of(range(bots), pairs=2), {}, 0
-    dispatcher = Dispatcher(
-        lambda: round_robin.due(event, started), dict.fromkeys(event.names) | limits, workers
-    )
-    slots = [SimpleNamespace(orders=[], running=[]) for _ in range(workers)]
-    while any(slot.order for slot in slots) or dispatcher.has_work():
-        for slot in (slot for slot in slots if not slot.order):
-            slot.order = dispatcher.choose(slot, slots)
-            if isinstance(job := slot.order, Job):
+class Bench(Slot):
+    def __init__(self, remote=False, pairs=0):
+        super().__init__()
+        self.remote, self.pairs = remote, pairs
+
+    def give(self, orders):
+        self.orders = orders
+
+
+def simulate(bots, workers, limits, seed, remote=(), pairs=0):
+    """Workers that finish in random order. Returns the bots' starts for each game."""
+    keys = [{"remote": True} if str(n) in remote else {"command": "x"} for n in range(bots)]
+    tables = [{"name": str(n), "max_instances": limits.get(str(n)), **keys[n]} for n in range(bots)]
+    event = build_event({"game": "quadrex", "bots": tables, "pairs": 2}, Path("/e"), [])
+    rng, started, starts = random.Random(seed), {}, 0
+    dispatcher = Dispatcher(lambda: round_robin.due(event, started), Roster(event, Path("/out")))
+    slots = [Bench(far, pairs) for far in {False, bool(remote)} for _ in range(workers)]
+    while any(slot.orders for slot in slots) or dispatcher.has_work():
+        for slot in (slot for slot in slots if not slot.orders):
+            busy = {name for other in slots for job in other.jobs for name in job.names}
+            choice = dispatcher.choose(slot, slots, set(remote) - busy)
+            if not isinstance(choice, list):
+                slot.give([choice])
+                continue
+            slot.give([Play(job, (), []) for job in choice])
+            if pairs:
+                assert set(Counter(job.pair for job in choice).values()) <= {2}
+            for job in choice:
                 assert job.id not in started
-                started[job.id], slot.order = job, Play(job, (), [])
-                starts += len(set(job.names) - set(slot.running))
-                kept = [name for name in slot.running if name not in job.names]
-                slot.running = [*kept, *job.names][-MAX_RUNNING:]
+                assert slot.remote == any(name in remote for name in job.names)
+                assert not busy & set(remote) & set(job.names)
+                started[job.id], launched = job, set(job.names) - set(remote)
+                starts += len(launched - set(slot.running))
+                kept = [name for name in slot.running if name not in launched]
+                slot.running = [*kept, *sorted(launched)][-MAX_RUNNING:]
         for name, most in limits.items():
             assert sum(name in slot.running for slot in slots) <= most
-        slot = rng.choice([slot for slot in slots if slot.order])
-        if not isinstance(slot.order, Play):
-            slot.running = [name for name in slot.running if name not in slot.order.names]
-        slot.order = None
+        slot = rng.choice([slot for slot in slots if slot.orders])
+        if not slot.jobs:
+            slot.running = [name for name in slot.running if name not in slot.orders[0].names]
+        slot.orders = []
     assert started.keys() == {job.id for job in round_robin.due(event, ())}
     return starts / len(started)
 
@@ -144,9 +164,11 @@ def simulate(bots, workers, limits, seed):
     st.integers(1, 5),
     st.dictionaries(st.sampled_from("01"), st.integers(1, 2)),
     st.integers(),
+    st.fixed_dictionaries({"remote": st.sets(st.sampled_from("1234"))})
+    | st.fixed_dictionaries({"pairs": st.integers(1, 4)}),
 )
-def test_every_job_goes_out_once_within_max_instances(bots, workers, limits, seed):
-    assert simulate(bots, workers, limits, seed) <= 2
+def test_every_job_goes_out_once_within_max_instances(bots, workers, limits, seed, venue):
+    assert simulate(bots, workers, limits, seed, **venue) <= 2
 
 
 def test_a_large_event_prefers_bots_that_are_running():
