@@ -64,7 +64,8 @@ class Door:
         """The order that tries the next bot that wants to come in."""
         if not self._knocking:
             return None
-        entrant, _ = self._greeted[self._knocking[0][0].name] = self._knocking.pop(0)
+        entrant, now = self._knocking.pop(0)
+        self._greeted[entrant.name] = entrant, now
         return Greet([self._roster.player_of(entrant)])
 
     def answer(self, order: Greet, report: Report) -> None:
