@@ -57,15 +57,17 @@ def _pair(a: str, b: str, gap: float, league: League, rng: random.Random) -> Clu
     if rng.random() < league.decided:
         points = float(rng.random() < 0.5)
         return Cluster(a, b, points, 1 - points)
+    first, second = (points_of(gap + lead, rng, league.draws, league.decided) for lead in (30, -30))
+    return Cluster(a, b, first, second)
 
-    def game(elo: float) -> float:
-        overall = 1 / (1 + 10 ** (-elo / 400))
-        expected = (overall - league.decided / 2) / (1 - league.decided)
-        draw = league.draws * 2 * min(expected, 1 - expected)
-        roll = rng.random()
-        return 0.5 if roll < draw else float(roll < draw / 2 + expected)
 
-    return Cluster(a, b, game(gap + 30), game(gap - 30))
+def points_of(elo: float, rng: random.Random, draws: float, decided: float = 0) -> float:
+    """One game's points for a bot that is `elo` ahead, from an opening that is not `decided`."""
+    overall = 1 / (1 + 10 ** (-elo / 400))
+    expected = (overall - decided / 2) / (1 - decided)
+    draw = draws * 2 * min(expected, 1 - expected)
+    roll = rng.random()
+    return 0.5 if roll < draw else float(roll < draw / 2 + expected)
 
 
 def main() -> None:

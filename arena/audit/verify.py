@@ -173,12 +173,24 @@ def _verify_folder(audit: Audit, folder: Path) -> None:
                 audit.problems.append(f"{name}: line {logged[0]} of {GAMES} differs from the store")
         if not unsettled and (held := store.fact("games")) not in (None, len(audit.results)):
             audit.problems.append(f"the store had {counted(held, 'game')} when its run ended")
+        for update in store.fact("updates", ()):
+            problems = islice(_in_history(store, update), 5)
+            audit.problems += [f"history {update['number']}: {words}" for words in problems]
     if not has_log:
         audit.notes.append(f"There is no {GAMES} to check.")
     if unsettled:
         audit.notes.append(f"A run is going on or was killed, so {GAMES} and {STANDINGS} may lag.")
     audit.check_draw(event)
     audit.check_standings(folder / STANDINGS, event, may_lag=unsettled)
+
+
+def _in_history(store: stores.Store, update: dict[str, Any]) -> Iterator[str]:
+    audit, number = Audit(), 0
+    for number, record in enumerate(store.history(update["number"]).records(), 1):
+        audit.check_game(f"number {number}", record.line())
+    yield from audit.problems
+    if number != update["games"]:
+        yield f"it holds {counted(number, 'game')}, but the update replaced {update['games']}"
 
 
 def _against_event(game: Game, event: dict[str, Any], bots: dict[str, Any]) -> Iterator[str]:

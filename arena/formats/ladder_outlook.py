@@ -13,8 +13,17 @@ Matrix = NDArray[np.float64]
 
 _SPREAD = 400 * math.log(10) / 400
 """How far from the rest a newcomer may well be: 400 Elo, in natural log-odds."""
-_DOUBT = 0.01
-"""Left in the order of any two bots, however sure it seems, so that every bot plays on."""
+_DOUBT = 1.0
+"""Left in the order of any two bots, however sure it seems. Without it only neighbours would meet,
+and their small errors would add up along the ranking."""
+_CLEAR = 0.25
+"""Strengths steer no pairing until their error variance is below this share of their variance.
+
+Bots that are paired by their luck never meet those that would undo it, so the ratings would spread
+too far and their intervals would not hold. Both numbers were chosen with `benchmarks.ladder`.
+"""
+_BATCH = 0.25
+"""The share of the bots that are paired from one reckoning, whose cost is cubic in their number."""
 
 
 class Outlook:
@@ -23,6 +32,9 @@ class Outlook:
         self._strength: Matrix = np.zeros(0)
         # By bot and opponent: points, and pairs that were rated, were repeats, and are out.
         self._counts: Matrix = np.zeros((4, 0, 0))
+        self._gain: Matrix = np.zeros((0, 0))
+        self._chosen: set[str] = set()
+        """Since the gains were worked out, which makes theirs out of date."""
 
     def begin(self, one: str, other: str) -> None:
         a, b = self._numbers([one, other])
@@ -42,24 +54,36 @@ class Outlook:
 
     def most_telling(self, able: Collection[str]) -> tuple[str, str]:
         """The two bots whose next pair would take most from the doubt about who is above whom."""
-        names = list(able)
+        self._numbers(able)
+        names = [name for name in able if name not in self._chosen]
+        stale = len(self._chosen) >= _BATCH * len(self._index)
+        if stale or len(names) < 2 or len(self._gain) < len(self._index):
+            self._gain, self._chosen, names = self._gains(), set(), list(able)
         numbers = self._numbers(names)
+        a, b = divmod(int(self._gain[numbers].take(numbers, 1).argmax()), len(names))
+        self._chosen |= {names[a], names[b]}
+        return names[a], names[b]
+
+    def _gains(self) -> Matrix:
+        """For each two bots, how much doubt one more pair would take away."""
         _, rated, repeats, out = self._counts
         self._fit()
         gaps = self._strength[:, None] - self._strength
         # Bots that repeat their games are likely to go on doing so.
-        worth = 2 * _variance(gaps) * ((1 + rated) / (1 + rated + repeats)) ** 4
-        information = 2 * _variance(gaps) * rated + worth * out
+        fresh = ((1 + rated) / (1 + rated + repeats)) ** 4
+        information = 2 * _variance(gaps) * (rated + fresh * out)
         covariance = np.asarray(np.linalg.inv(_precision(information)))
         spread = _of_gaps(covariance) + np.eye(len(gaps))
+        noise = np.median(np.diag(covariance) - covariance.mean())
+        gaps *= max(0, 1 - noise / (_CLEAR * self._strength.var() + 1e-9))
+        worth = 2 * _variance(gaps) * fresh
         # How fast the expected error in each two bots' order falls with the variance of their gap.
         doubt = (np.exp(-(gaps**2) / (2 * spread)) + _DOUBT) / np.sqrt(spread)
         gain = _of_gaps(covariance @ _laplacian(doubt) @ covariance) * worth / (1 + worth * spread)
         np.fill_diagonal(gain, -1)
-        a, b = divmod(int(gain[np.ix_(numbers, numbers)].argmax()), len(names))
-        return names[a], names[b]
+        return np.asarray(gain)
 
-    def _numbers(self, names: list[str]) -> list[int]:
+    def _numbers(self, names: Collection[str]) -> list[int]:
         numbers = [self._index.setdefault(name, len(self._index)) for name in names]
         if new := len(self._index) - len(self._strength):
             self._strength = np.pad(self._strength, (0, new))

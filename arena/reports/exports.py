@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Callable
 from typing import TextIO
 
+from arena.formats import IN_ROUNDS
 from arena.reports.board import SCORES
 from arena.storage.store import Store
 from arena.text import printable
@@ -18,26 +19,27 @@ def jsonl(store: Store, file: TextIO) -> None:
 
 def table(store: Store, file: TextIO) -> None:
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow([*_COLUMNS, "opening_moves", "moves"])
+    writer.writerow([*_COLUMNS, "opening_moves", "moves", "round"])
     for record in store.records():
         game = record.game()
         cells = (_cell(str(game.get(column))) for column in _COLUMNS)
         moves = " ".join(move["text"] for move in game["moves"])
-        writer.writerow([*cells, game["opening_moves"], _cell(moves)])
+        writer.writerow([*cells, game["opening_moves"], _cell(moves), game["round"]])
 
 
 def pgn(store: Store, file: TextIO) -> None:
     """For rating tools. The moves are a comment, since chess readers would refuse them."""
-    name = store.fact("event")["name"]
+    event = store.fact("event")
     for record in store.records():
         game = record.game()
         # A game that was never played must not be rated, and readers pass over this result.
         score = "*" if game["reason"] == "absent" else SCORES[game["result"]]
+        round = f"{game['round']}." if event["format"] in IN_ROUNDS else ""
         tags = {
-            "Event": name,
+            "Event": event["name"],
             "Site": "?",
             "Date": game["started_at"][:10].replace("-", "."),
-            "Round": str(game["pair_number"]),
+            "Round": f"{round}{game['pair_number']}",
             "White": game["first"],
             "Black": game["second"],
             "Result": score,

@@ -47,9 +47,9 @@ def _cell(value: str | float | None) -> Text:
 
 def _meeting(meeting: Document) -> str:
     (one, other), (ours, theirs) = meeting["bots"], meeting["points"]
-    words = f"{one} {points(ours)} - {points(theirs)} {other}"
+    words = f"{one}  {points(ours)} - {points(theirs)}  {other}"
     if not meeting["done"]:
-        return f"{words} (unfinished)"
+        return f"{words}  (unfinished)"
     if meeting["winner"] and ours == theirs:
-        return f"{words} ({meeting['winner']} goes through as the higher seed)"
+        return f"{words}  ({meeting['winner']} goes through as the higher seed)"
     return words

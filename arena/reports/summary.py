@@ -19,9 +19,11 @@ def full_report(title: str, document: Document) -> Group:
         "",
     ]
     if "rounds" in document:
+        over = all(meeting["done"] for each in document["rounds"] for meeting in each["meetings"])
         parts += [
             *rounds(document),
             "",
+            Text("Final placings" if over else "Placings so far", "bold"),
             placings(document),
             "",
             Text("Ratings, which decide no place", "bold"),

@@ -33,19 +33,24 @@ def standings(
         rated_points[a].update(each for each in points if each is not None)
         rated_points[b].update(1 - each for each in points if each is not None)
 
+    sweeps = {
+        name: "lower" if points == {1} else "upper"
+        for name, points in rated_points.items()
+        if points in ({0}, {1})
+    }
+
     rows = []
     for name in tally.names:
         total = Counter[str]()
         for outcomes in against[name].values():
             total.update(outcomes)
         cpu_games = tally.cpu_games[name]
-        swept = None if name in (anchors or ()) else rated_points[name]
         rows.append(
             {
                 "name": name,
                 **_numbers("elo", fitted.ratings.get(name)),
                 **_score(total),
-                "bound": "lower" if swept == {1} else "upper" if swept == {0} else None,
+                "bound": None if name in (anchors or ()) else sweeps.get(name),
                 "forfeits": dict(sorted(tally.forfeits[name].items())),
                 "cpu_ms_per_game": round(tally.cpu_ms[name] / cpu_games, 1) if cpu_games else None,
             }
@@ -68,7 +73,7 @@ def standings(
             "stall_ms": tally.stall_us / 1000,
         },
         **({"anchors": dict(anchors)} if anchors else {}),
-        "warnings": _warnings(tally, fitted, rows, anchors or {}),
+        "warnings": _warnings(tally, fitted, rows, anchors or {}, sweeps),
     }
 
 
@@ -92,7 +97,11 @@ def _score(outcomes: Counter[str]) -> Document:
 
 
 def _warnings(
-    tally: Tally, fitted: Fit, rows: list[Document], anchors: Mapping[str, float]
+    tally: Tally,
+    fitted: Fit,
+    rows: list[Document],
+    anchors: Mapping[str, float],
+    sweeps: Mapping[str, str],
 ) -> list[str]:
     if not tally.games:
         return ["No games have been played yet."]
@@ -111,7 +120,12 @@ def _warnings(
             warnings.append(
                 f"{_some(names)} {verb} every rated game: the true rating may be any amount {side}."
             )
-    if fitted.one_sided and not any(row["bound"] for row in rows):
+        if names := [name for name in anchors if sweeps.get(name) == bound]:
+            warnings.append(
+                f"The anchor {_some(names)} {verb} every rated game: measured from it, "
+                f"the others' true ratings may be any amount {bound.replace('upper', 'higher')}."
+            )
+    if fitted.one_sided and not sweeps:
         warnings.append(
             "Some bots took no point from the others: the true gap may be any amount wider."
         )

@@ -19,14 +19,7 @@ VERSION = 1
 _MAX_PATH = 500
 _APPLICATION_ID = int.from_bytes(b"Qrna")
 
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {VERSION};
-CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE results (
-    number INTEGER PRIMARY KEY,
-    id TEXT NOT NULL UNIQUE,
+_RESULT_COLUMNS = """
     pair TEXT NOT NULL,
     first TEXT NOT NULL,
     second TEXT NOT NULL,
@@ -38,12 +31,24 @@ CREATE TABLE results (
     lag_ms REAL NOT NULL,
     first_cpu_ms INTEGER,
     second_cpu_ms INTEGER
-);
-CREATE TABLE games (
-    number INTEGER PRIMARY KEY REFERENCES results,
+"""
+_GAME_COLUMNS = """
     header TEXT NOT NULL,  -- JSON
     moves BLOB NOT NULL,   -- JSON, compressed with zlib
     output BLOB            -- after a forfeit, the end of the loser's error output
+"""
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {VERSION};
+CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE results (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, {_RESULT_COLUMNS});
+CREATE TABLE games (number INTEGER PRIMARY KEY REFERENCES results, {_GAME_COLUMNS});
+CREATE TABLE history (
+    superseded INTEGER NOT NULL,  -- by the update with this number
+    number INTEGER NOT NULL,      -- from 1 in each update
+    id TEXT NOT NULL, {_RESULT_COLUMNS}, {_GAME_COLUMNS},
+    PRIMARY KEY (superseded, number)
 );
 COMMIT;
 """
@@ -88,10 +93,9 @@ class Store:
         with self._db as db:
             db.execute("BEGIN IMMEDIATE")
             replaced = (
-                f"SELECT {number} AS superseded, row_number() OVER (ORDER BY number) AS number, "
+                f"SELECT {number}, row_number() OVER (ORDER BY number), "
                 f"{_RESULT}, header, moves, output FROM {_GAMES}"
             )
-            db.execute(f"CREATE TABLE IF NOT EXISTS history AS {replaced} LIMIT 0")
             theirs = f"WHERE first IN ({marks}) OR second IN ({marks})"
             games = db.execute(f"INSERT INTO history {replaced} {theirs}", [*names] * 2).rowcount
             for table in ("games", "results"):

@@ -1,6 +1,7 @@
 """Bots that are added to an event, or resubmitted to it."""
 
 import json
+import re
 
 import pytest
 
@@ -64,7 +65,11 @@ def test_an_added_bot_plays_only_its_games_and_anchors_may_change(tmp_path, leag
     assert arena_json("verify", out)["ok"]
     with stores.writing(out) as store:
         store.set_facts({"event": store.fact("event") | {"anchors": {"a": 1400}}})
-    assert "but the games give 1400" in arena("verify", out, status=1).stdout
+    said = arena("verify", out, status=1).stdout
+    published, true = map(
+        float, re.search(r"elo is (\S+), but the games give (\S+)", said).groups()
+    )
+    assert published - true == pytest.approx(100, abs=0.01)
     (out / stores.NAME).unlink()
     assert arena_json("verify", out)["ok"]
 

@@ -1,0 +1,163 @@
+"""A ladder against a round robin, in seeded simulated leagues of 30 bots.
+
+`accuracy` finds the share of a round robin's games with which the ladder ranks as well, and how
+often its intervals hold the true rating. `cost` times its choice of a game.
+"""
+
+import argparse
+import random
+import time
+from collections import deque
+from collections.abc import Iterator, Mapping
+from itertools import combinations, islice
+from statistics import fmean, quantiles
+from typing import NamedTuple
+
+from arena.formats.ladder import Ladder
+from arena.job import Job, jobs_of
+from arena.record import Result
+from arena.stats.ratings import fit
+from arena.stats.tally import Tally
+from benchmarks.coverage import points_of
+
+BOTS = 30
+AT_ONCE = 4
+"""Games in play, whose results the ladder does not have when it chooses."""
+SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1.0, 1.2)
+"""Of the round robin's games: the points at which the ladder is judged."""
+
+
+class Field(NamedTuple):
+    deviation: float
+    """Of the normal distribution that the strengths are drawn from, in Elo."""
+    pairs: int
+    """Of the round robin."""
+    draws: float = 0
+    """The draw rate between equals."""
+
+    def strengths(self, rng: random.Random, bots: int = BOTS) -> dict[str, float]:
+        drawn = [rng.gauss(0, self.deviation) for _ in range(bots)]
+        return {f"bot{number}": elo - fmean(drawn) for number, elo in enumerate(drawn)}
+
+
+FIELDS = [
+    *(Field(deviation, 2) for deviation in (50, 100, 200, 300, 400, 600)),
+    Field(300, 2, draws=0.6),
+    *(Field(deviation, 10) for deviation in (100, 200, 300, 400)),
+]
+
+
+class Score(NamedTuple):
+    misordered: float
+    """The share of all two bots that the standings put in the wrong order."""
+    covered: float
+    """The share of the intervals that hold the true rating."""
+
+
+class Trial(NamedTuple):
+    round_robin: Score
+    ladder: dict[float, Score]
+    """By share of the round robin's games."""
+
+
+def trial(field: Field, seed: int, shares: tuple[float, ...] = SHARES) -> Trial:
+    rng = random.Random(seed)
+    truth = field.strengths(rng)
+    jobs = jobs_of(seed, list(combinations(truth, 2)), field.pairs, ())
+    everyone = Tally(truth, (_play(job, truth, field, rng) for job in jobs))
+    results, tally, scores = climb(truth, field, rng), Tally(truth), {}
+    for share in shares:
+        for result in islice(results, round(share * everyone.games) - tally.games):
+            tally.add(result)
+        scores[share] = _score(tally, truth)
+    return Trial(_score(everyone, truth), scores)
+
+
+def climb(truth: Mapping[str, float], field: Field, rng: random.Random) -> Iterator[Result]:
+    """A ladder's results, without end."""
+    ladder, out = Ladder(1, {}), deque[Job]()
+    while job := ladder.take(truth):
+        out.append(job)
+        if len(out) == AT_ONCE:
+            ladder.add(result := _play(out.popleft(), truth, field, rng))
+            yield result
+
+
+def share_needed(trials: list[Trial]) -> float:
+    """Where the ladder's mean error falls to the round robin's, or the last share if it is not."""
+    goal = fmean(each.round_robin.misordered for each in trials)
+    before, higher = 0.0, 0.5
+    for share in trials[0].ladder:
+        error = fmean(each.ladder[share].misordered for each in trials)
+        if error <= goal:
+            return before + (share - before) * (higher - goal) / (higher - error)
+        before, higher = share, error
+    return before
+
+
+def _play(job: Job, truth: Mapping[str, float], field: Field, rng: random.Random) -> Result:
+    points = points_of(truth[job.first] - truth[job.second] + 30, rng, field.draws)
+    return Result(
+        job.id, job.pair, *job.names, ("second", "draw", "first")[int(2 * points)], "rules"
+    )
+
+
+def _score(tally: Tally, truth: Mapping[str, float]) -> Score:
+    rated = fit(tally.clusters()).ratings
+    return Score(
+        fmean(
+            (rated[a].elo - rated[b].elo) * (truth[a] - truth[b]) <= 0
+            for a, b in combinations(truth, 2)
+        ),
+        fmean(rated[name].low <= elo <= rated[name].high for name, elo in truth.items()),
+    )
+
+
+def accuracy(runs: int, first_seed: int) -> None:
+    print("deviation pairs draws runs | misordered: round robin, ladder at 60% | share | covered")
+    for field in FIELDS:
+        count = runs * 2 // field.pairs
+        trials = [trial(field, first_seed + number) for number in range(count)]
+        rng = random.Random(0)
+        resampled = (share_needed(rng.choices(trials, k=count)) for _ in range(1000))
+        low, *_, high = quantiles(resampled, n=40)
+        covered = (
+            fmean(each.ladder[share].covered for each in trials) for share in (0.1, 0.6, 1.2)
+        )
+        print(
+            f"{field.deviation:9} {field.pairs:5} {field.draws:5.0%} {count:4} |",
+            f"{fmean(each.round_robin.misordered for each in trials):.2%}",
+            f"{fmean(each.ladder[0.6].misordered for each in trials):.2%} |",
+            f"{share_needed(trials):.0%} ({low:.0%} to {high:.0%}) |",
+            f"round robin {fmean(each.round_robin.covered for each in trials):.1%},",
+            "ladder at 10, 60 and 120%:",
+            *(f"{each:.1%}" for each in covered),
+            flush=True,
+        )
+
+
+def cost() -> None:
+    for bots in (30, 100, 500, 1000):
+        rng, field = random.Random(1), Field(400, 1)
+        results = climb(field.strengths(rng, bots), field, rng)
+        for stage in ("first", "next"):
+            started = time.process_time()
+            list(islice(results, 2000))
+            each = (time.process_time() - started) / 2
+            print(f"{bots:5} bots, {stage} 2,000 games: {each:.2f} ms of CPU a game", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=("accuracy", "cost"))
+    parser.add_argument("--runs", type=int, default=200, help="at 2 pairs; a fifth as many at 10")
+    parser.add_argument("--seed", type=int, default=1000, help="the first; tune on lower ones")
+    given = parser.parse_args()
+    if given.what == "cost":
+        cost()
+    else:
+        accuracy(given.runs, given.seed)
+
+
+if __name__ == "__main__":
+    main()
