@@ -26,8 +26,6 @@ class Batch:
 
 @dataclass(frozen=True)
 class Done:
-    worker: str
-    """Its name."""
     reports: list[Report]
     """For the first orders. The rest were not tried."""
     seconds: float

@@ -23,8 +23,9 @@ _TRIES = 3
 class _Machine:
     """A Dask worker."""
 
-    def __init__(self, address: str) -> None:
-        self.address = self.name = address
+    def __init__(self, address: str, name: str) -> None:
+        self.address = address
+        self.name = name
         self.unfit = ""
         self.has_run: set[str] = set()
         self.failed_starts = Counter[str]()
@@ -90,7 +91,7 @@ class ClusterCrew(Staff):
         reports: Reports = []
         for news in self._link.news():
             if isinstance(news, Members):
-                self._muster(news.threads)
+                self._muster(news.workers)
             else:
                 reports += self._take(news)
         self._threads = {
@@ -107,18 +108,18 @@ class ClusterCrew(Staff):
     def _is_fit(self, machine: _Machine) -> bool:
         return self._machines.get(machine.address) is machine and not machine.unfit
 
-    def _muster(self, threads: dict[str, int]) -> None:
-        for address in self._machines.keys() - threads.keys():
+    def _muster(self, workers: dict[str, tuple[str, int]]) -> None:
+        for address in self._machines.keys() - workers.keys():
             self._note(f"Worker {self._machines.pop(address).name} has left the cluster.")
-        for address in threads.keys() - self._machines.keys():
-            machine = self._machines[address] = _Machine(address)
-            for thread in [_Thread(self, machine) for _ in range(threads[address])]:
+        for address in workers.keys() - self._machines.keys():
+            name, threads = workers[address]
+            machine = self._machines[address] = _Machine(address, name)
+            for thread in [_Thread(self, machine) for _ in range(threads)]:
                 self._threads[thread.key] = thread
-        slots = sum(threads.values())
+        games = counted(sum(threads for _, threads in workers.values()), "game")
         self._note(
-            f"The cluster has {counted(len(threads), 'worker')}, for {counted(slots, 'game')} "
-            "at once."
-            if threads
+            f"The cluster has {counted(len(workers), 'worker')}, for {games} at once."
+            if workers
             else "Waiting for a worker to join the cluster."
         )
 
@@ -137,7 +138,6 @@ class ClusterCrew(Staff):
 
     def _take_done(self, thread: _Thread, orders: list[Order], done: Done) -> list[Report]:
         machine, games = thread.machine, 0
-        machine.name = done.worker
         for order, report in zip(orders, done.reports, strict=False):
             thread.running = report.running
             machine.has_run.update(report.running)

@@ -24,8 +24,8 @@ _POLL = 0.5
 
 @dataclass(frozen=True)
 class Members:
-    threads: dict[str, int]
-    """For each worker's address."""
+    workers: dict[str, tuple[str, int]]
+    """For each one's address, its name and its threads."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,12 @@ class Link:
         self.bell, self._ringer = os.pipe()
         """`bell` is readable when there is news."""
         os.set_blocking(self.bell, False)
-        self._members: dict[str, int] = {}
+        self._members: dict[str, tuple[str, int]] = {}
         self._out: set[asyncio.Task[None]] = set()
         logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
         self._loop = asyncio.new_event_loop()
+        # Dask leaves failed tasks of its own behind whenever a result is given up.
+        self._loop.set_exception_handler(lambda *_: None)
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
         self._client = asyncio.run_coroutine_threadsafe(self._connect(), self._loop).result()
 
@@ -83,16 +85,24 @@ class Link:
         except Exception as error:  # Dask has many kinds, for a bad address and for TLS
             why = str(error).strip() or type(error).__name__
             raise CannotRun(f"cannot reach a Dask scheduler at {self._address}: {why}") from None
+        try:
+            self._members = await client.run_on_scheduler(_members)
+        except Exception as error:
+            await client.close()
+            raise CannotRun(
+                f"the Dask scheduler at {self._address} needs this Quarena installed: {error}"
+            ) from None
+        self._post(Members(self._members))
         self._spawn(self._watch(client))
         return client
 
     async def _watch(self, client: Any) -> None:
         with suppress(Exception):
-            first = True
             while client.status == "running":
-                if (members := await client.nthreads()) != self._members or first:
-                    self._members, first = members, False
-                    self._post(Members(members))
+                # The scheduler logs each run_on_scheduler, so that is kept for a change.
+                if (await client.nthreads()).keys() != self._members.keys():
+                    self._members = await client.run_on_scheduler(_members)
+                    self._post(Members(self._members))
                 await asyncio.sleep(_POLL)
         self._post(CannotRun(f"lost the Dask scheduler at {self._address}"))
 
@@ -133,6 +143,10 @@ class Link:
     def _post(self, item: Members | Answer | CannotRun) -> None:
         self._news.put(item)
         os.write(self._ringer, b".")
+
+
+def _members(dask_scheduler: Any) -> dict[str, tuple[str, int]]:
+    return {at: (str(each.name), each.nthreads) for at, each in dask_scheduler.workers.items()}
 
 
 async def _dismiss_all(slots: list[str]) -> None:

@@ -70,7 +70,7 @@ def _play(key: str, batch: Batch) -> Done:
                 bench.players[entrant.name] = player_here(entrant, identity, batch.folder)
         began = time.monotonic()
         reports = _obey_all(bench, batch.orders, key)
-        return Done(str(get_worker().name), reports, time.monotonic() - began)
+        return Done(reports, time.monotonic() - began)
     finally:
         if bench.crew.busy:
             bench.crew.close()
