@@ -1,7 +1,8 @@
 """A ladder against a round robin, in seeded simulated leagues of 30 bots.
 
 `accuracy` finds the share of a round robin's games with which the ladder ranks as well, and how
-often its intervals hold the true rating. `cost` times its choice of a game.
+often its intervals hold the true rating. `rounds` finds the latter for Swiss and knockout events,
+which also pair by results. `cost` times the ladder's choice of a game.
 """
 
 import argparse
@@ -9,11 +10,13 @@ import random
 import time
 from collections import deque
 from collections.abc import Iterator, Mapping
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 from statistics import fmean, quantiles
 from typing import NamedTuple
 
+from arena.formats import IN_ROUNDS
 from arena.formats.ladder import Ladder
+from arena.formats.meetings import Draw, due_in
 from arena.job import Job, jobs_of
 from arena.record import Result
 from arena.stats.ratings import fit
@@ -136,6 +139,21 @@ def accuracy(runs: int, first_seed: int) -> None:
         )
 
 
+def in_rounds(runs: int, first_seed: int) -> None:
+    for (name, format), pairs, deviation in product(IN_ROUNDS.items(), (1, 10), (50, 200, 400)):
+        field, covered = Field(deviation, pairs), []
+        for seed in range(first_seed, first_seed + runs):
+            rng, played = random.Random(seed), dict[str, Result]()
+            truth = field.strengths(rng)
+            draw = Draw(seed, list(truth), pairs, (BOTS - 1).bit_length())
+            while jobs := list(due_in(format.rounds(draw, played))):
+                played |= {job.id: _play(job, truth, field, rng) for job in jobs}
+            covered.append(_score(Tally(truth, played.values()), truth).covered)
+        print(
+            f"{name:8} {pairs:2} pairs, deviation {deviation:3}: {fmean(covered):.1%}", flush=True
+        )
+
+
 def cost() -> None:
     for bots in (30, 100, 500, 1000):
         rng, field = random.Random(1), Field(400, 1)
@@ -149,14 +167,14 @@ def cost() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=("accuracy", "cost"))
+    parser.add_argument("what", choices=("accuracy", "rounds", "cost"))
     parser.add_argument("--runs", type=int, default=200, help="at 2 pairs; a fifth as many at 10")
     parser.add_argument("--seed", type=int, default=1000, help="the first; tune on lower ones")
     given = parser.parse_args()
     if given.what == "cost":
         cost()
     else:
-        accuracy(given.runs, given.seed)
+        (accuracy if given.what == "accuracy" else in_rounds)(given.runs, given.seed)
 
 
 if __name__ == "__main__":

@@ -112,3 +112,12 @@ def test_any_results_give_finite_numbers_whatever_their_order(outcomes, prior, c
     assert rated(results, prior=prior)[0] == document
     assert all(row["elo_low"] < row["elo"] < row["elo_high"] for row in rows.values())
     assert sum(row["elo"] for row in rows.values()) == pytest.approx(0, abs=0.01)
+
+
+def test_an_anchor_that_lost_every_game_bounds_nobody():
+    games = [("a", "b"), ("a", "zero"), ("b", "zero")]
+    tally = Tally(results=[Result("", "", *names, "first", "rules") for names in games])
+    assert (
+        "The anchor zero lost every rated game: measured from it, "
+        "the others' true ratings may be any amount higher."
+    ) in standings(tally, anchors={"zero": 0})["warnings"]

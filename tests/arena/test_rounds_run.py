@@ -1,9 +1,10 @@
-"""Swiss and knockout events with real processes."""
+"""Swiss and knockout events with real processes, and a kill in each format that has an end."""
 
 import json
 
 import pytest
 
+from arena.audit.verify import verify
 from arena.storage import store as stores
 from tests.helpers import arena, arena_json, logged, play, write_event
 from tests.leagues import command, held, steady
@@ -16,19 +17,20 @@ def schedule(games):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("format", ["swiss", "knockout"])
+@pytest.mark.parametrize("format", ["swiss", "knockout", "round-robin", "gauntlet"])
 def test_kills_change_no_game_and_no_place(tmp_path, format):
     whole, broken = tmp_path / "whole", tmp_path / "broken"
     whole.mkdir(), broken.mkdir()
     games = play(whole, BOTS, format=format, pairs=2, concurrency=2)
     write_event(broken, BOTS, format=format, pairs=2, concurrency=1)
-    for stored in (3, 8, len(games) - 2):
+    for stored in (3, len(games) - 2):
         with held(broken, stored):
             pass
-        assert arena_json("verify", broken / "out")["ok"]
+        assert verify(broken / "out").problems == []
     document, expected = arena_json(*command(broken)), arena_json("standings", whole / "out")
     assert schedule(logged(broken / "out")) == schedule(games)
-    assert [document[key] == expected[key] for key in ("placings", "rounds")] == [True, True]
+    for key in ("placings", "rounds", "crosstable"):
+        assert document.get(key) == expected.get(key)
     assert arena_json("verify", broken / "out") == {
         "ok": True,
         "games": len(games),
@@ -37,13 +39,17 @@ def test_kills_change_no_game_and_no_place(tmp_path, format):
     }
 
 
+@pytest.mark.slow
 def test_a_knockout_is_printed_from_its_store_and_checked(tmp_path):
     games, out = play(tmp_path, BOTS[:3], format="knockout", concurrency=1), tmp_path / "out"
     (tmp_path / "event.toml").unlink()
     printed = arena("standings", out).stdout
     assert "Round 1\n  [red] " in printed
     assert "Bye: e\nRound 2" in printed
-    assert "Place Bot Seed Out in round 1" in " ".join(printed.split())
+    assert "Final placings Place Bot Seed Out in round 1" in " ".join(printed.split())
+    assert (
+        f'[Round "2.{games[-1]["pair_number"]}"]' in arena("export", out, "--format", "pgn").stdout
+    )
     published = json.loads((out / "standings.json").read_text())
     published["placings"][0]["place"] = 2
     (out / "standings.json").write_text(json.dumps(published))

@@ -1,0 +1,96 @@
+"""Stored Swiss, knockout and ladder events still open, and lead to the same pairings."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from arena.audit.verify import verify
+from arena.reports.summary import full_report
+from arena.reports.terminal import console
+from arena.stats.tally import Tally
+from arena.storage.overview import event_standings
+from arena.storage.store import NAME, VERSION, reading, writing
+from tests.helpers import ROOT, arena, logged
+from tests.leagues import held
+
+STORED = ROOT / "tests/formats"
+VERSIONS = range(1, VERSION + 1)
+
+
+def copy(tmp_path, version, format):
+    """With the format's event as event.toml, and its results as out."""
+    home = shutil.copytree(STORED / str(version), tmp_path / "home")
+    shutil.rmtree(home / "out")
+    (home / format).rename(home / "out")
+    (home / f"{format}.toml").replace(home / "event.toml")
+    return home
+
+
+def sql(out, statement):
+    with closing(sqlite3.connect(out / NAME)) as connection, connection:
+        return connection.execute(statement).fetchall()
+
+
+@pytest.mark.parametrize("folder", ["out", "swiss", "knockout", "ladder"])
+def test_the_newest_stored_events_have_todays_tables(tmp_path, folder):
+    stored = shutil.copytree(STORED / str(VERSION) / folder, tmp_path / "stored")
+    with writing(tmp_path):
+        pass
+    tables = "SELECT name, sql FROM sqlite_master ORDER BY name"
+    assert sql(stored, tables) == sql(tmp_path, tables)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("format", ["swiss", "knockout", "ladder"])
+def test_they_verify(tmp_path, version, format):
+    out = copy(tmp_path, version, format) / "out"
+    audit = verify(out)
+    assert (audit.problems, len(audit.results)) == ([], len(logged(out)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("format", ["swiss", "knockout"])
+def test_the_finished_ones_have_nothing_due(tmp_path, version, format):
+    home = copy(tmp_path, version, format)
+    before = logged(home / "out")
+    arena("run", home / "event.toml", "--out", home / "out")
+    assert logged(home / "out") == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", VERSIONS)
+def test_the_ladder_plays_on(tmp_path, version):
+    home = copy(tmp_path, version, "ladder")
+    before = logged(home / "out")
+    with held(home, len(before) + 2):
+        pass
+    assert logged(home / "out")[: len(before)] == before
+    assert verify(home / "out").problems == []
+
+
+@pytest.mark.parametrize(
+    ("statement", "words"),
+    [
+        ("DELETE FROM history WHERE number = 2", "holds 8 games, but the update replaced 9"),
+        ("UPDATE history SET header = json_set(header, '$.result', 'draw')", "the result is"),
+    ],
+)
+def test_history_is_verified(tmp_path, statement, words):
+    out = copy(tmp_path, 1, "ladder") / "out"
+    sql(out, statement)
+    problem = verify(out).problems[0]
+    assert problem.startswith("history 1: ")
+    assert words in problem
+
+
+@pytest.mark.parametrize("format", ["swiss", "knockout"])
+def test_unfinished_placings_are_not_called_final(tmp_path, capsys, format):
+    out = copy(tmp_path, 1, format) / "out"
+    sql(out, "DELETE FROM results WHERE number = 12")
+    with reading(out) as store:
+        console().print(full_report("", event_standings(store, Tally((), store.results()))))
+    assert "(unfinished)" in (printed := capsys.readouterr().out)
+    assert "Placings so far" in printed
