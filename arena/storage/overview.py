@@ -15,6 +15,11 @@ def event_standings(store: Store, tally: Tally) -> Document:
     """`tally` holds the store's results."""
     event = store.fact("event")
     document = standings(tally, anchors=event.get("anchors")) | placings_and_rounds(event, store)
+    if event["format"] == "swiss" and len(document["rounds"]) > 1:
+        document["warnings"].append(
+            "Swiss pairing follows luck as well as strength, so among close bots with few pairs "
+            "the ratings spread too far, and their intervals claim too much."
+        )
     if updates := store.fact("updates"):
         document["updates"] = [
             {key: update[key] for key in ("number", "time", "bots", "games")} for update in updates

@@ -94,3 +94,4 @@ def test_unfinished_placings_are_not_called_final(tmp_path, capsys, format):
         console().print(full_report("", event_standings(store, Tally((), store.results()))))
     assert "(unfinished)" in (printed := capsys.readouterr().out)
     assert "Placings so far" in printed
+    assert ("their intervals claim too much" in printed) == (format == "swiss")
