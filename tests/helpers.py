@@ -53,7 +53,8 @@ def write_event(folder, bots, **keys):
     defaults = {"game": "quadrex", "pairs": 1, "transport": "pipe", "time": "30/move"}
     if "game" not in keys:
         defaults["options"] = {"size": 4}
-    lines = [f"{key} = {toml(value)}" for key, value in (defaults | keys).items()]
+    given = {key: value for key, value in (defaults | keys).items() if value is not None}
+    lines = [f"{key} = {toml(value)}" for key, value in given.items()]
     for bot in bots:
         lines += ["[[bots]]", *(f"{key} = {toml(value)}" for key, value in bot.items())]
     path = folder / "event.toml"

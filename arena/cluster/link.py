@@ -78,20 +78,22 @@ class Link:
             asyncio.run_coroutine_threadsafe(closing, self._loop).result(_CONNECT_SECONDS)
 
     async def _connect(self) -> Any:
+        client, problem = None, f"cannot reach a Dask scheduler at {self._address}"
         try:
-            client = await Client(
+            client = Client(
                 self._address, asynchronous=True, timeout=_CONNECT_SECONDS, set_as_default=False
             )
-        except Exception as error:  # Dask has many kinds, for a bad address and for TLS
-            why = str(error).strip() or type(error).__name__
-            raise CannotRun(f"cannot reach a Dask scheduler at {self._address}: {why}") from None
-        try:
+            await client
+            problem = f"the Dask scheduler at {self._address} needs this Quarena installed"
             self._members = await client.run_on_scheduler(_members)
-        except Exception as error:
-            await client.close()
-            raise CannotRun(
-                f"the Dask scheduler at {self._address} needs this Quarena installed: {error}"
-            ) from None
+        except Exception as error:  # Dask has many kinds, for a bad address and for TLS
+            if client:
+                with suppress(Exception):
+                    await client.close()  # or it would try to at exit, and hang
+            why = str(error).strip() or type(error).__name__
+            if "ssl_context" in why:
+                why = "tls:// needs DASK_DISTRIBUTED__COMM__TLS__CA_FILE and a client certificate"
+            raise CannotRun(f"{problem}: {why}") from None
         self._post(Members(self._members))
         self._spawn(self._watch(client))
         return client

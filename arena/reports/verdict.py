@@ -36,6 +36,8 @@ def lines(document: Document) -> list[str]:
 
 def progress_line(document: Document) -> str:
     text = f"Elo {document['elo']:+.0f} ({document['elo_low']:+.0f} to {document['elo_high']:+.0f})"
+    if verb := _sweep(document):
+        text = f"{verb} every game"
     if sprt := document["sprt"]:
         text += f", LLR {document['llr']:+.2f} ({sprt['lower']:+.2f}, {sprt['upper']:+.2f})"
     return f"{counted(document['games'] // 2, 'pair')}: {text}"
@@ -82,13 +84,16 @@ def _verdict(document: Document) -> str:
     return f"INCONCLUSIVE: {why}." if verdict or stopped_by == "max_time" else ""
 
 
+def _sweep(document: Document) -> str | None:
+    games, counts = document["games"], document["pentanomial"]
+    return {2 * counts[0]: "lost", 2 * counts[4]: "won"}.get(games) if games else None
+
+
 def _strength(document: Document) -> str:
     new, base = document.get("new", "NEW"), document.get("base", "BASE")
-    games, counts = document["games"], document["pentanomial"]
-    if not games:
+    if not (games := document["games"]):
         return f"{new} and {base} have finished no pair."
-    if games in (2 * counts[0], 2 * counts[4]):
-        verb = "won" if counts[4] else "lost"
+    if verb := _sweep(document):
         return f"{new} {verb} all {games:,} games against {base}, which puts no number on the gap."
     low, high, los = document["elo_low"], document["elo_high"], document["los"]
     chance = "over 99.9%" if los > 0.999 else "under 0.1%" if los < 0.001 else f"{los:.1%}"

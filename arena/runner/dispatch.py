@@ -50,15 +50,27 @@ class Dispatcher:
             job = self._far.take(self._can_go(self._remote - free | full), slot.running)
             jobs = [job] if job else []
         else:
-            # If a slot can keep every bot running, the schedule's own order is the best.
-            bots = len(self._roster.entrants)
-            in_order = bots <= MAX_RUNNING and not self._limits.binding(slots)
-            reach = 1 if in_order else 2 * (bots + len(slots))
-            begun = set() if in_order else _begun(slot, slots)
-            near = self._near
-            jobs = _batch(slot, lambda: near.take(slot, full, begun, reach), near.take_mate)
+            jobs = self._take_near(slot, slots, full)
         self._dealt |= bool(jobs)
         return _unless(self._limits.hoarded(slot, slots, jobs), jobs, self.put_back)
+
+    def _take_near(self, slot: Slot, slots: Sequence[Slot], full: Set[str]) -> list[Job]:
+        # If a slot can keep every bot running, the schedule's own order is the best.
+        bots = len(self._roster.entrants)
+        in_order = bots <= MAX_RUNNING and not self._limits.binding(slots)
+        reach = 1 if in_order else 2 * (bots + len(slots))
+        begun, running = set() if in_order else _begun(slot, slots), slot.running
+
+        def can_go(job: Job) -> bool:
+            return full.isdisjoint(job.names) and slot.takes(job)
+
+        def take() -> Job | None:
+            nonlocal running
+            if job := self._near.take(can_go, running, begun, reach):
+                running = [*(n for n in running if n not in job.names), *job.names][-MAX_RUNNING:]
+            return job
+
+        return _batch(slot, take, self._near.take_mate)
 
     def _can_go(self, blocked: Set[str]) -> Callable[[Set[str]], bool]:
         withdrawn = self._roster.withdrawn.keys()

@@ -4,7 +4,6 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Container, Iterable, Iterator, Set
 
 from arena.job import Job
-from arena.runner.slot import Slot
 
 
 class LocalQueue:
@@ -21,13 +20,19 @@ class LocalQueue:
     def put_back(self, job: Job) -> None:
         self._again.append(job)
 
-    def take(self, slot: Slot, full: Set[str], begun: Container[str], reach: int) -> Job | None:
+    def take(
+        self,
+        can_go: Callable[[Job], bool],
+        running: Container[str],
+        begun: Container[str],
+        reach: int,
+    ) -> Job | None:
         """No job goes out more than `reach` places ahead of the oldest one still waiting."""
 
         def appeal(job: Job) -> tuple[int, bool]:
-            return (job.first in slot.running) + (job.second in slot.running), job.pair not in begun
+            return (job.first in running) + (job.second in running), job.pair not in begun
 
-        jobs = (j for j in self._candidates(reach) if full.isdisjoint(j.names) and slot.takes(j))
+        jobs = filter(can_go, self._candidates(reach))
         return self._remove(next(jobs, None) if reach == 1 else max(jobs, key=appeal, default=None))
 
     def take_mate(self, job: Job) -> Job | None:

@@ -24,6 +24,12 @@ _REMOTE_OPTIONS = (
     ("grpc.http2.ping_timeout_ms", 5000),
     ("grpc.http2.max_pings_without_data", 0),
 )
+_HINTS = {
+    "CERTIFICATE_VERIFY_FAILED": "set ARENA_CA to the certificate that the organiser gave you",
+    "Hostname Verification": "call the arena by a name or address that its certificate lists",
+    "WRONG_VERSION_NUMBER": "this arena has no TLS, so unset ARENA_TLS and ARENA_CA",
+    "Socket closed": "if the arena uses TLS, set ARENA_TLS=1",
+}
 
 
 class Caller:
@@ -55,7 +61,9 @@ class Caller:
                 if not self._remote or error.code() != grpc.StatusCode.UNAVAILABLE:
                     raise SystemExit(f"Lost the referee at {self._address}: {why}") from None
             if why != said:
-                print(f"Calling {self._address} until it answers. {why}", file=sys.stderr)
+                hint = "".join(f"\nHint: {_HINTS[sign]}." for sign in _HINTS if sign in why)
+                hint = hint if "failed to connect" in why else ""
+                print(f"Calling {self._address} until it answers. {why}{hint}", file=sys.stderr)
             time.sleep(pause * (0.5 + random.SystemRandom().random()))
             pause, said = min(2 * pause, _LONGEST_PAUSE), why
 

@@ -149,3 +149,15 @@ def test_without_dask_only_the_flag_fails(tmp_path):
     said = arena("run", path, "--cluster", "tcp://127.0.0.1:1", env=env, status=4).stderr
     assert 'pip install ".[cluster]"' in said
     arena("run", path, env=env)
+
+
+@pytest.mark.parametrize(
+    ("scheme", "bot", "status", "words"),
+    [
+        ("tls", sample("b"), 4, "needs DASK_DISTRIBUTED__COMM__TLS__CA_FILE"),
+        ("tcp", {"name": "b", "remote": True}, 2, "cannot be used with remote bots: b"),
+    ],
+)
+def test_what_cannot_work_is_refused_in_words(tmp_path, scheme, bot, status, words):
+    path, address = write_event(tmp_path, [sample("a"), bot]), f"{scheme}://127.0.0.1:1"
+    assert words in arena("run", path, "--cluster", address, status=status).stderr

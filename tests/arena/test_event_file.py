@@ -74,6 +74,12 @@ def test_all_mistakes_at_once_and_nothing_written(tmp_path):
         (f'{LEAST}files = ["no-such-*.bin"]', "matches no file"),
         (LEAST.replace("./b", "it's"), "cannot be split"),
         ("a = " + "[" * 5000, "not valid TOML"),
+        (f'listen = "0.0.0.0:7337"\n{LEAST}', "listen: 0.0.0.0:7337 is not loopback, so it needs"),
+        (f"listen = 7337\n{LEAST}", "listen: must be a host and a port"),
+        (f'tls_cert = "c.pem"\n{LEAST}', "tls_key: is required"),
+        (f"{LEAST}remote = true", "bots[2].command: is not for a remote bot"),
+        (f"{LEAST}remote_wait = 5", "bots[2].remote_wait: is only for a bot with remote"),
+        (f'pin = true\n{LEAST}[[bots]]\nname = "c"\nremote = true', "pin: cannot be used with"),
     ],
 )
 def test_a_mistake_is_named(text, words):

@@ -260,6 +260,30 @@ def test_what_a_stranger_can_hold_is_capped(league):
         assert call.code() == grpc.StatusCode.UNAVAILABLE
 
 
+@pytest.mark.slow
+def test_a_running_ladder_takes_its_first_remote_bot(league):
+    keys = {"format": "ladder", "listen": "127.0.0.1:0"}
+    league.path = write_event(league.folder, [sample("a"), sample("b")], pairs=None, **keys)
+    league.run = league.exits.enter_context(
+        running("run", league.path, "--out", league.out, stderr=subprocess.DEVNULL)
+    )
+    until(lambda: logged(league.out))
+    write_event(league.folder, [sample("a"), sample("b"), remote("far")], pairs=None, **keys)
+    league.address = until(lambda: league.events("listening"))[0]["address"]
+    league.enter("far", league.token("far"))
+    until(lambda: any(game["first"] == "far" for game in logged(league.out)))
+    league.run.send_signal(signal.SIGINT)
+    assert {game["reason"] for game in league.finish()} == {"rules"}
+
+
+def test_a_sequential_test_is_not_won_by_absence(league):
+    league.write([sample("new"), remote("base", remote_wait=0.1)], sprt={"elo0": 0, "elo1": 5})
+    said = arena("run", league.path, "--out", league.out, status=4).stderr
+    assert "base has no token" in said
+    assert "error: base was not connected" in said
+    assert logged(league.out) == []
+
+
 def test_tokens(league):
     league.write([sample("near"), remote("far"), remote("other")])
     token = league.token("far")

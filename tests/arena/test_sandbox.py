@@ -36,6 +36,7 @@ class Probe(Bot):
             "secret": works(lambda: open(given["secret"]).read()),
             "results": works(lambda: os.listdir("out")),
             "event file": works(lambda: open("event.toml").read()),
+            "TLS key": works(lambda: open("key.pem").read()),
             "listener": works(lambda: socket.create_connection(("127.0.0.1", int(given["port"])))),
             "environment": "PASSWORD" in os.environ,
             "other processes": os.path.exists("/proc/" + given["pid"]),
@@ -51,8 +52,9 @@ run(Probe())
 def probe(tmp_path, monkeypatch, **keys):
     (home := tmp_path / "league").mkdir()
     (home / "probe.py").write_text(PROBE)
-    for name in ("secret", "extra"):
+    for name in ("secret", "extra", "league/key.pem"):
         (tmp_path / name).write_text("x")
+    keys |= {"tls_key": "key.pem", "tls_cert": "cert.pem"}
     monkeypatch.setenv("PASSWORD", "x")
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     with socket.create_server(("127.0.0.1", 0)) as listener:
