@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.job import pair_of
-from arena.record import Record, result_of
+from arena.record import Record, result_of, timestamp
 from arena.storage import store as stores
 from arena.web.names import Names
 from referee.games import load_rules
@@ -50,6 +50,7 @@ def games(names: Sequence[str]) -> Iterator[tuple[Record, None]]:
                     "detail": "generated",
                     "clocks": [{"time": "10+0.1", "margin_ms": 25}] * 2,
                     "opening_moves": 2,
+                    "started_at": timestamp(),
                 }
                 result = result_of(header, [])._replace(fingerprint=rng.getrandbits(63))
                 yield Record(result, header, rng.choice(played)), None
@@ -96,7 +97,7 @@ def _load_ms(url: str) -> float:
 
 
 def _paths(names: Sequence[str]) -> dict[str, str]:
-    one, other = map(Names({}, {}).slug, names[:2])
+    one, other = map(Names({}).slug, names[:2])
     return {
         "standings": "index.html",
         "crosstable": "crosstable.html",

@@ -6,6 +6,7 @@ from arena.record import MoveEntry
 from arena.stats.standings import Document
 from arena.web.follower import Snapshot
 from arena.web.plot import Plot, Scale, Series
+from arena.web.wording import ratio
 
 NAMED_LINES = 8
 
@@ -48,9 +49,9 @@ def llr(test: Document) -> Plot:
         Scale(0, end, whole=True),
         Scale.around([lower, upper, *(value for _, value in trace)]),
         [
-            Series("pass", [(0, upper), (end, upper)], f"pass {upper:+.2f}"),
-            Series("fail", [(0, lower), (end, lower)], f"fail {lower:+.2f}"),
-            Series("line0", trace, f"LLR {test['llr']:+.2f}"),
+            Series("pass", [(0, upper), (end, upper)], f"pass {ratio(upper)}"),
+            Series("fail", [(0, lower), (end, lower)], f"fail {ratio(lower)}"),
+            Series("line0", trace, f"LLR {ratio(test['llr'])}"),
         ],
     )
 

@@ -18,6 +18,8 @@ from arena.web.names import Names
 _PUBLIC_OF_EVENT = ("name", "game", "options", "format")
 _PUBLIC_OF_BOT = ("version", "time", "nodes")
 _BATCH = 20_000
+_FALLING = ("first", "draw", "second")
+"""The results, from the first player's best to its worst."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,19 @@ class Snapshot:
     test: Document | None
     catalogue: Catalogue
 
+    def by_seat(self, name: str) -> list[list[int]]:
+        """A bot's wins, draws and losses as first, and as second."""
+        outcomes = self.outcomes
+        first = [sum(outcomes[name, other, each] for other in self.bots) for each in _FALLING]
+        second = [sum(outcomes[other, name, each] for other in self.bots) for each in _FALLING]
+        return [first, second[::-1]]
+
 
 class Follower:
     def __init__(self) -> None:
         self._basis: object = None
+        self._bots: dict[str, Any] = {}
+        self._snapshot: Snapshot | None = None
 
     def catch_up(self, store: Store) -> Snapshot:
         """The same snapshot as before, if nothing has changed."""
@@ -54,12 +65,11 @@ class Follower:
         return self._snapshot
 
     def _start(self, event: dict[str, Any], bots: dict[str, Any]) -> None:
-        self._bots = bots
         self._tally = Tally()
         self._catalogue = Catalogue()
         self._history = RatingHistory(event.get("anchors"))
         self._match = TracedMatch(event, list(bots)) if event.get("sprt") else None
-        self._snapshot: Snapshot | None = None
+        self._snapshot = None
 
     def _continues(self, store: Store) -> bool:
         """False if the folder was emptied and played afresh."""
@@ -81,7 +91,7 @@ class Follower:
         return count
 
     def _sum_up(self, store: Store, event: dict[str, Any], bots: dict[str, Any]) -> Snapshot:
-        tally, names = self._tally, Names(event, bots)
+        tally, names = self._tally, Names(event)
         tally.names = dict.fromkeys([*bots, *(name for key in tally.outcomes for name in key[:2])])
         document = event_standings(store, tally)
         earlier = [each for each in self._history.checkpoints if each.games < tally.games]

@@ -52,7 +52,8 @@ class TracedMatch(Match):
         base = next(name for name in bots if name != new)
         self._cap = event["pairs"]
         self._trace = [0.0]
-        super().__init__(MatchTerms(new, base, Sprt(**test), None), event["seed"])
+        terms = MatchTerms(new, base, Sprt(**test), event.get("max_faults"))
+        super().__init__(terms, event["seed"])
 
     def summary(self) -> Document:
         """The match's document, with `trace`: counts of pairs, each with its LLR."""

@@ -10,12 +10,12 @@ from typing import Any
 class Names:
     """`arena match` names a bot after its command, which the site must not show."""
 
-    def __init__(self, event: Mapping[str, Any], bots: Mapping[str, Mapping[str, Any]]) -> None:
-        aliases = ("NEW", "BASE") if event.get("flags") else ()
+    def __init__(self, event: Mapping[str, Any]) -> None:
+        given = (event.get("flags") or {}).get("bots", ())
         self._aliases = {
-            name: alias
-            for (name, bot), alias in zip(bots.items(), aliases, strict=False)
-            if re.search(r"[\s/]", name) and bot["command"][-1][-40:] in name
+            bot["name"]: alias
+            for bot, alias in zip(given, ("NEW", "BASE"), strict=False)
+            if _spells_out(bot["name"], bot["command"].strip())
         }
         self._hidden = "|".join(map(re.escape, sorted(self._aliases, key=len, reverse=True)))
 
@@ -31,6 +31,13 @@ class Names:
         if not self._hidden:
             return text
         return re.sub(self._hidden, lambda found: self._aliases[found[0]], text)
+
+
+def _spells_out(name: str, command: str) -> bool:
+    """A single word, such as a sample's, gives away no path or argument."""
+    stem = re.sub(r" \((new|base)\)$", "", name)
+    is_its_end = stem.startswith("...") and command.endswith(stem[3:])
+    return is_its_end or (stem == command and bool(re.search(r"[\s/]", command)))
 
 
 @lru_cache(4096)

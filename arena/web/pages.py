@@ -99,11 +99,12 @@ class Pages:
         ]
         return {
             "live": live,
+            "times": {bot["time"] for bot in snapshot.bots.values()} - {None},
             "boards": boards,
             "scale": charts.interval_scale(snapshot.standings["standings"]),
             "latest": self._latest(_LATEST),
             "test": test,
-            "said": test and verdict.lines(test),
+            "said": test and verdict.lines(test)[:2],
             "llr": test and charts.llr(test),
         }
 
@@ -124,21 +125,12 @@ class Pages:
         rows, latest = snapshot.standings["standings"], self._latest(SAMPLE, name)
         rank = [row["name"] for row in rows].index(name)
         times = time_use(name, filter(None, (self._stored(entry.id) for entry in latest)))
-        by_seat = [
-            [
-                sum(
-                    snapshot.outcomes[(name, other)[::order] + (result,)] for other in snapshot.bots
-                )
-                for result in ("first", "draw", "second")[::order]
-            ]
-            for order in (1, -1)
-        ]
         return {
             "name": name,
             "bot": snapshot.bots[name],
             "rank": rank + 1,
             "row": rows[rank],
-            "by_seat": by_seat,
+            "by_seat": snapshot.by_seat(name),
             "rating": charts.rating_of(snapshot, name),
             "times": times,
             "thinking": times and charts.thinking(times.by_move_ms),

@@ -39,7 +39,7 @@ class Scale:
 
 class Series(NamedTuple):
     style: str
-    """A class of static/site.css."""
+    """A class of static/charts.css."""
     points: Points
     label: str = ""
     href: str = ""

@@ -29,6 +29,7 @@ from arena.web.templating import STATIC, content_policy, render
 _PAUSE = 0.25
 _REST = 9
 """The follower rests this many times as long as it worked: the bots need the cores."""
+_TRY_AGAIN = {"Refresh": "2"}
 _HEADERS = [
     ("Content-Security-Policy", content_policy(served=True)),
     ("X-Content-Type-Options", "nosniff"),
@@ -59,11 +60,13 @@ class Site:
             with reading(self._folder) as store:
                 html = Pages(store, self._snapshot, live).page(path, request.query_params)
         except NoSuchPage:
+            if live is not None and path.startswith("games/"):
+                raise HTTPException(404, "This game is not stored yet.", _TRY_AGAIN) from None
             raise HTTPException(404, "This event has no such page.") from None
         except BadQuery as error:
             raise HTTPException(400, str(error)) from None
         except (ArenaError, OSError):  # their words hold paths
-            raise HTTPException(503, "The event's results cannot be read.") from None
+            raise HTTPException(503, "The event's results cannot be read.", _TRY_AGAIN) from None
         headers = {"ETag": f'W/"{hashlib.sha256(html.encode()).hexdigest()[:20]}"'}
         if request.headers.get("If-None-Match") == headers["ETag"]:
             return Response(status_code=304, headers=headers)

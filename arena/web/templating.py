@@ -43,6 +43,7 @@ def _environment() -> jinja2.Environment:
         environment.filters[each.__name__] = each
     environment.globals |= {
         "SCORES": wording.SCORES,
+        "FORMATS": wording.FORMATS,
         "REASONS": wording.REASONS,
         "FORFEITS": FORFEITS,
         "content_policy": content_policy,

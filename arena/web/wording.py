@@ -14,6 +14,7 @@ REASONS = {
     "protocol_error": "Protocol error",
     "absent": "Absent",
 }
+FORMATS = {"round-robin": "round robin", "swiss": "Swiss"}
 _OWN_WORDS = ("rules", "resignation", "time", "illegal_move")
 """The other endings' details may quote a bot's command or its output."""
 
@@ -29,6 +30,10 @@ def ending(game: Game) -> str:
 
 def elo(value: float | None) -> str:
     return "\N{EN DASH}" if value is None else signed(value).replace("-", "\N{MINUS SIGN}")
+
+
+def ratio(llr: float) -> str:
+    return f"{llr:+.2f}".replace("-", "\N{MINUS SIGN}")
 
 
 def interval(row: Document) -> str:

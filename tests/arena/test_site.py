@@ -3,14 +3,12 @@
 import html
 import http.client
 import json
-import random
+import os
 import re
 import shutil
 import signal
 import socket
-import subprocess
-from contextlib import closing, contextmanager
-from itertools import combinations
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
@@ -19,7 +17,6 @@ from arena.errors import BadInput
 from arena.formats import IN_ROUNDS
 from arena.formats.meetings import Draw, due_in
 from arena.job import pair_of
-from arena.record import FORFEITS, Record, result_of
 from arena.stats.match import Match, MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.stats.standings import standings
@@ -31,65 +28,20 @@ from arena.web.game_list import BadQuery, game_list
 from arena.web.names import Names
 from arena.web.pages import NoSuchPage, Pages
 from arena.web.report import MANIFEST, write_site
-from referee.games import load_rules
-from tests.helpers import ROOT, arena, running, until
-
-SCRIPT = "<script>alert(1)</script>"
-NAMES = [SCRIPT, "../x", "Ann", "ann"]
-CLOCKS = [{"time": "10+0.1", "margin_ms": 25}] * 2
-slug = Names({}, {}).slug
-
-
-def entries(texts, game="quadrex", options=None):
-    position, moves = load_rules(game, options).start(), []
-    for number, text in enumerate(texts.split(), 1):
-        seat = position.to_move
-        position.play(text)
-        moves.append({"text": text, "seat": seat, "elapsed_ms": number, "clock_ms": 9000 - number})
-    return moves
-
-
-def record(job, result="first", reason="rules", detail="so it ended", moves=()):
-    header = job._asdict() | {"result": result, "reason": reason, "detail": detail}
-    header |= {"clocks": CLOCKS, "opening_moves": 0}
-    summary = result_of(header, moves)._replace(fingerprint=job.seed)
-    return Record(summary, header, json.dumps(moves)), b"SECRET output"
-
-
-def add(folder, records):
-    with writing(folder) as store:
-        store.add(list(records))
-
-
-def new_event(folder, names, **facts):
-    event = {"name": "League", "game": "quadrex", "options": {"size": 4}, "seed": 1, "pairs": 99}
-    event |= {"format": "round-robin", "path": "/SECRET/event.toml"}
-    bot = {"command": ["SECRET"], "cwd": "SECRET", "params": {"SECRET": 1}, "env": {"SECRET": 1}}
-    folder.mkdir(exist_ok=True)
-    with writing(folder) as store:
-        store.set_facts({"event": event | facts, "bots": dict.fromkeys(names, bot)})
-    return folder
-
-
-def round_robin(names, pairs):
-    rng, moves = random.Random(1), entries("a1 b2")
-    for number in range(1, pairs + 1):
-        for one, other in combinations(names, 2):
-            for job in pair_of(1, one, other, number):
-                result = rng.choice(["first", "second", "first", "second", "draw"])
-                reason = "rules" if result == "draw" else rng.choice(["rules"] * 9 + [*FORFEITS])
-                yield record(job, result, reason, moves=moves)
-
-
-def passing(games, bot="", opponent="", result="", reason=""):
-    """The numbers of the games that a filter should find."""
-    return [
-        number
-        for number, game in reversed(list(enumerate(games, 1)))
-        if {bot, opponent} - {""} <= {game.first, game.second}
-        and result in ("", game.result, game.loser and ("lost" if game.loser == bot else "won"))
-        and reason in ("", game.reason, game.reason in FORFEITS and "forfeit")
-    ]
+from tests.helpers import CASES, arena, until
+from tests.sites import (
+    NAMES,
+    SCRIPT,
+    add,
+    cells,
+    entries,
+    new_event,
+    passing,
+    record,
+    round_robin,
+    serving,
+    slug,
+)
 
 
 def snapshot_of(folder, follower=None):
@@ -106,14 +58,6 @@ def words(source):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", source)).split())
 
 
-@contextmanager
-def serving(folder, **options):
-    with running("serve", folder, "--port", 0, stdout=subprocess.PIPE, **options) as server:
-        url = server.stdout.readline().strip()
-        assert url.startswith("http://127.0.0.1:"), server.stderr.read()
-        yield url, server
-
-
 @pytest.fixture(scope="module")
 def league(tmp_path_factory):
     folder = new_event(tmp_path_factory.mktemp("league"), NAMES, name=SCRIPT)
@@ -122,7 +66,8 @@ def league(tmp_path_factory):
 
 
 def test_a_report_is_whole_and_links_only_to_itself(league, tmp_path):
-    assert write_site(league, site := tmp_path / "site", 20) == (60, 20)
+    site = tmp_path / "site"
+    assert write_site(league, site, 20) == (60, 20)
     assert list(tmp_path.iterdir()) == [site]
     assert (len(list(site.glob("bots/*"))), len(list(site.glob("games/*")))) == (4, 20)
     for file in site.rglob("*.html"):
@@ -179,19 +124,34 @@ def test_endings_and_comments_keep_secrets_and_stay_text(tmp_path):
 
 
 def test_a_match_does_not_show_the_command_that_names_a_bot(tmp_path):
-    names = ["python3 bot.py --key SECRET", "sample:greedy"]
-    test = {"new": names[0], "elo0": 0, "elo1": 10}
-    new_event(tmp_path, names, flags={"bots": "SECRET"}, sprt=test)
-    with writing(tmp_path) as store:
-        store.set_facts({"bots": {name: {"command": name.split()} for name in names}})
+    command = r"./bot --key SECRET\ word"
+    flags = {"bots": [{"name": each, "command": each} for each in (command, "sample:greedy")]}
+    names, test = [command, "sample:greedy"], {"new": command, "elo0": 0, "elo1": 10}
+    new_event(tmp_path, names, flags=flags, sprt=test)
     add(
-        tmp_path,
-        (record(j, "first", "time", f"{names[0]} was late") for j in pair_of(1, *names, 1)),
+        tmp_path, (record(j, "first", "time", f"{command} was late") for j in pair_of(1, *names, 1))
     )
     write_site(tmp_path, site := tmp_path / "site", 9)
     for file in filter(lambda path: path.is_file(), site.rglob("*")):
         assert "secret" not in f"{file.name} {file.read_text('utf-8')}".lower()
-    assert "NEW scored +0.0 Elo against sample:greedy" in (site / "index.html").read_text("utf-8")
+    said = words((site / "index.html").read_text("utf-8"))
+    assert "NEW scored +0.0 Elo against sample:greedy" in said
+    assert "NEW forfeited 1 game" in said
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "label"),
+    [
+        ("./bot", " ./bot", "NEW"),
+        ("./bot (new)", "./bot", "NEW"),
+        ("...-key=abc", "bot --key=abc", "NEW"),
+        ("bot", "./bot", "bot"),
+        ("./bot, tuned", "./bot", "./bot, tuned"),
+        ("feature/x", "./bot", "feature/x"),
+    ],
+)
+def test_a_match_keeps_a_name_that_was_chosen(name, command, label):
+    assert Names({"flags": {"bots": [{"name": name, "command": command}]}}).label(name) == label
 
 
 def test_a_sweep_is_shown_as_a_bound(tmp_path):
@@ -280,8 +240,17 @@ def test_the_llr_follows_the_schedule_however_games_finish(tmp_path):
     add(tmp_path, reversed(games))
     assert snapshot_of(tmp_path).test["trace"] == expected
     said = words(page(tmp_path, "index.html"))
+    said = said.replace("\N{MINUS SIGN}", "-")
     for part in ("the test needs more games", "pass +2.94", "fail -2.94", f"LLR {match.llr:+.2f}"):
         assert part in said
+    assert "2 WW {4} 1½ WD {3} 1 DD or WL {2} ½ LD {1} 0 LL {0}".format(*match.counts) in said
+    assert "RUNNING: no verdict yet." in page(tmp_path, "index.html", live=[])
+
+
+def test_a_test_that_failed_by_forfeits_says_so(tmp_path):
+    new_event(tmp_path, ["new", "base"], sprt={"new": "new", "elo0": 0, "elo1": 20}, max_faults=0)
+    add(tmp_path, (record(job, "first", "time") for job in pair_of(1, "new", "base", 1)))
+    assert "FAIL: new forfeited 1 game, more than allowed." in page(tmp_path, "index.html")
 
 
 def play_rounds(folder, format, names, games):
@@ -304,6 +273,12 @@ def test_a_bracket_shows_what_is_still_to_come(tmp_path):
     assert "5 e 5 1 Ratings" in words(page(tmp_path, "index.html"))
 
 
+def test_a_bracket_says_why_a_level_meeting_has_a_winner(tmp_path):
+    new_event(tmp_path, "ab", format="knockout", **Draw(1, ["a", "b"], 1, 1)._asdict())
+    add(tmp_path, (record(job) for n in range(1, 12) for job in pair_of(1, "a", "b", n, 1)))
+    assert "Final a higher seed 11 b 11" in words(page(tmp_path, "rounds.html"))
+
+
 def test_swiss_rounds_and_placings(tmp_path, league):
     play_rounds(tmp_path, "swiss", list("abc"), 4)
     said = words(page(tmp_path, "rounds.html"))
@@ -317,11 +292,6 @@ def drawn(game, options, texts):
     """The shapes that are on the board after the last move."""
     board = replay.draw({"game": game, "options": options}, entries(texts, game, options))
     return "".join(re.findall(r'<g data-span="\d+ \d+">(.*?)(?=<g data-span|$)', board.svg))
-
-
-def cells(svg, symbol):
-    found = re.findall(rf'href="#{symbol}" x="(\d+)" y="(\d+)"', svg)
-    return sorted(f"{chr(97 + int(x) // 20)}{int(y) // 20 + 1}" for x, y in found)
 
 
 def test_the_last_move_its_fills_and_the_winning_path():
@@ -356,7 +326,7 @@ def test_quitapons_lines_removals_and_reserves():
 
 
 def test_every_reference_game_is_drawn_as_it_ends():
-    for line in (ROOT / "tests/cases/games.jsonl").read_text().splitlines():
+    for line in (CASES / "games.jsonl").read_text().splitlines():
         case = json.loads(line)
         if case["game"] != "quitapon":
             svg, board = drawn(case["game"], case["options"], case["moves"]), "".join(case["board"])
@@ -400,6 +370,10 @@ def test_the_server(tmp_path):
         }
         assert {path: ask(path)[0] for path in refusals} == refusals
         assert (ask("/", "POST")[0], ask("/static/site.css")[0]) == (405, 200)
+        assert "Refresh" not in ask("/games/1.html")[2]
+        (folder / "live.json").write_text('{"games": []}')
+        os.utime(folder / "live.json", (2**32, 2**32))  # however slow the test, it stays fresh
+        assert "Refresh" in ask("/games/1.html")[2]
         folder.rename(tmp_path / "moved")
         status, body, _ = ask("/")
         assert (status, str(tmp_path) in body) == (503, False)
@@ -417,3 +391,9 @@ def test_the_commands_refuse_in_words(league, tmp_path):
         done = arena("serve", league, "--port", taken.getsockname()[1], status=4)
     assert "Address already in use. Choose another" in done.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_site_changes_nothing_in_the_events_folder(league, tmp_path):
+    before = {file: file.read_bytes() for file in league.iterdir()}
+    write_site(league, tmp_path, 1)
+    assert {file: file.read_bytes() for file in league.iterdir()} == before

@@ -4,18 +4,20 @@ import os
 import re
 import shutil
 import sys
+import threading
 from contextlib import closing
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlencode
 
 import pytest
 
 from arena.job import pair_of
-from arena.storage.live import LiveFile
 from arena.storage.store import reading
 from arena.web.report import write_site
 from referee.games import load_rules
-from tests.arena import test_site as site
-from tests.helpers import ROOT, arena, logged, sample, write_event
+from tests import sites
+from tests.helpers import ROOT, arena, logged, running, sample, until, write_event
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
 
@@ -81,24 +83,25 @@ def board_shown(page, game, size):
 @pytest.mark.parametrize(
     ("game", "options", "texts", "ending"),
     [
-        ("quadrex", {"size": 3}, "a1 b1 b2 a3 c2", ".path"),
+        ("quadrex", {"size": 3}, "a1 b1 b2 a3 c2", "path"),
         ("triangle-quadrex", {"size": 5}, "a1es swap d1es c4es", None),
-        ("quitapon", {}, "1@a1 5@h5 8@a8 8@c8 1@b1 1@c1 7@e8 7@g8 1@d1 5@h3 xh5", ".line.won"),
+        ("quitapon", {}, "1@a1 5@h5 8@a8 8@c8 1@b1 1@c1 7@e8 7@g8 1@d1 5@h3 xh5", "line won"),
     ],
     ids=["quadrex", "triangle-quadrex", "quitapon"],
 )
 def test_stepping_through_a_replay(page, expect, tmp_path, game, options, texts, ending):
-    job, _ = pair_of(1, site.SCRIPT, "../x", 1)
-    moves = site.entries(texts, game, options)
-    moves[1] |= {"comment": site.SCRIPT, "score": 1.25}
-    site.new_event(tmp_path, job.names, game=game, options=options)
-    site.add(tmp_path, [site.record(job, moves=moves)])
+    job, _ = pair_of(1, sites.SCRIPT, "../x", 1)
+    moves = sites.entries(texts, game, options)
+    moves[1] |= {"comment": sites.SCRIPT, "score": 1.25}
+    sites.new_event(tmp_path, job.names, game=game, options=options)
+    sites.add(tmp_path, [sites.record(job, moves=moves)])
     write_site(tmp_path, tmp_path / "site", 1)
     page.goto((tmp_path / "site/index.html").as_uri())
     page.click("a.score")
+    page.wait_for_url("**/games/*.html")  # until then, no script listens to the keys
     expect(page.locator(".player .bot")).to_have_text(list(job.names))
     expect(page.locator("#place")).to_have_text(f"{len(moves)} / {len(moves)}")
-    assert not ending or f'class="{ending[1:].replace(".", " ")}"' in shown(page)
+    assert not ending or f'class="{ending}"' in shown(page)
 
     page.keyboard.press("Home")
     expect(page.locator(".clock")).to_have_text(["0:10.00"] * 2)
@@ -119,15 +122,15 @@ def test_stepping_through_a_replay(page, expect, tmp_path, game, options, texts,
     expect(page).to_have_url(re.compile("#2$"))
     page.reload()
     expect(page.locator("#moves [aria-current]")).to_contain_text("1.25")
-    expect(page.locator("#moves [aria-current] q")).to_have_text(site.SCRIPT)
+    expect(page.locator("#moves [aria-current] q")).to_have_text(sites.SCRIPT)
     assert board_shown(page, game, len(boards[0])) == boards[2]
     page.locator("#moves a").nth(1).click()
     assert board_shown(page, game, len(boards[0])) == boards[1]
 
 
 def test_a_static_list_filters_and_pages_and_every_page_fits_a_phone(page, expect, tmp_path):
-    names = [*site.NAMES, "W" * 100]
-    site.add(site.new_event(tmp_path, names), site.round_robin(names, 7))
+    names = [*sites.NAMES, "W" * 100]
+    sites.add(sites.new_event(tmp_path, names), sites.round_robin(names, 7))
     write_site(tmp_path, out := tmp_path / "site", 5)
     with reading(tmp_path) as store:
         games = list(store.results())
@@ -145,50 +148,74 @@ def test_a_static_list_filters_and_pages_and_every_page_fits_a_phone(page, expec
     lists(range(40, 0, -1))
     for wanted in ({"result": "lost", "reason": "forfeit"}, {"result": "draw"}):
         page.goto(f"{(out / 'games.html').as_uri()}?{urlencode(wanted)}")
-        page.select_option("[name=bot]", label=site.SCRIPT)
-        lists(site.passing(games, site.SCRIPT, **wanted))
+        page.select_option("[name=bot]", label=sites.SCRIPT)
+        lists(sites.passing(games, sites.SCRIPT, **wanted))
     page.goto((out / "crosstable.html").as_uri())
-    page.click(f'[href$="bot={site.slug(site.SCRIPT)}&opponent={site.slug("ann")}"]')
-    lists(numbers := site.passing(games, site.SCRIPT, "ann"))
+    page.click(f'[href$="bot={sites.slug(sites.SCRIPT)}&opponent={sites.slug("ann")}"]')
+    lists(numbers := sites.passing(games, sites.SCRIPT, "ann"))
     expect(page.locator(".games .bot")).to_have_text(
         [name for number in numbers for name in games[number - 1][2:4]]
     )
 
 
+def test_a_report_works_from_a_sub_path_of_a_plain_server(page, expect, tmp_path):
+    sites.add(sites.new_event(tmp_path, sites.NAMES), sites.round_robin(sites.NAMES, 1))
+    write_site(tmp_path, tmp_path / "www/my league", 12)
+    statuses = set()
+    page.on("response", lambda response: statuses.add(response.status))
+    files = partial(SimpleHTTPRequestHandler, directory=tmp_path / "www")
+    with ThreadingHTTPServer(("127.0.0.1", 0), files) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            page.goto(f"http://127.0.0.1:{server.server_port}/my%20league/")
+            page.get_by_role("link", name="Crosstable").click()
+            page.locator(".cross td a").first.click()
+            expect(page.locator("#found")).to_have_text("2 games, page 1 of 1")
+            page.locator("a.score").first.click()
+            page.wait_for_url("**/games/*.html")
+            page.keyboard.press("ArrowLeft")
+            expect(page.locator("#place")).to_have_text("1 / 2")
+        finally:
+            server.shutdown()
+    assert statuses <= {200, 304}
+
+
 def test_a_live_game_moves_on_and_becomes_the_finished_game(page, expect, tmp_path):
-    job, _ = pair_of(1, site.SCRIPT, "b", 1)
-    site.new_event(tmp_path, job.names, options={"size": 3})
-    moves, live = site.entries("a1 b1 b2 a3 c2", options={"size": 3}), LiveFile(tmp_path)
+    command = [sys.executable, "-S", str(ROOT / "tests/bots/prompted.py")]
+    bots = [{"name": name, "command": command} for name in (sites.SCRIPT, "b")]
+    keys = {"options": {"size": 3}, "opening_moves": 0, "concurrency": 1, "transport": "json"}
+    event, out = write_event(tmp_path, bots, time="600/move", **keys), tmp_path / "out"
 
-    def play(count):
-        game = {"id": job.id, "first": job.first, "second": job.second, "clocks": site.CLOCKS}
-        live.write([game | {"opening_moves": 0, "started_at": "", "moves": moves[:count]}])
-        os.utime(tmp_path / "live.json", (2**32, 2**32))  # however slow the test, it stays fresh
+    def prompt(*moves):
+        for move in moves:
+            (tmp_path / move).touch()
 
-    with site.serving(tmp_path) as (url, server):
-        page.goto(url)
-        play(1)
-        expect(page.locator("#status")).to_contain_text("Live")
-        page.locator("#playing a", has_text=site.SCRIPT).click()
-        expect(page.locator("#place")).to_have_text("1 / 1")
-        play(3)
-        expect(page.locator("#place")).to_have_text("3 / 3")
-        assert board_shown(page, "quadrex", 3) == ["xo.", "xx.", "..."]
-        page.keyboard.press("ArrowLeft")
-        play(4)
-        expect(page.locator("#place")).to_have_text("2 / 4")
-        assert board_shown(page, "quadrex", 3) == ["xo.", "...", "..."]
-        page.keyboard.press("End")
-        live.close()
-        with page.expect_response(lambda response: response.status == 404):
-            pass
-        site.add(tmp_path, [site.record(job, detail="first joined west and east", moves=moves)])
-        expect(page.locator("#result")).to_contain_text("first joined west and east")
-        expect(page.locator("#place")).to_have_text("5 / 5")
-        assert 'class="path"' in shown(page)
-        page.goto(url)
-        server.kill()
-        expect(page.locator("html")).to_have_class("offline")
+    with running("run", event, "--out", out) as run:
+        until((out / "live.json").exists)
+        with sites.serving(out) as (url, server):
+            page.goto(url)
+            expect(page.locator("#status")).to_contain_text("Live")
+            prompt("1.a1")
+            expect(page.locator("#playing a")).to_contain_text("1 move")
+            page.locator("#playing a", has_text=sites.SCRIPT).click()
+            page.wait_for_url("**/games/*.html")
+            prompt("2.b1", "3.b2")
+            expect(page.locator("#place")).to_have_text("3 / 3")
+            assert board_shown(page, "quadrex", 3) == ["xo.", "xx.", "..."]
+            page.keyboard.press("ArrowLeft")
+            prompt("4.a3")
+            expect(page.locator("#place")).to_have_text("2 / 4")
+            assert board_shown(page, "quadrex", 3) == ["xo.", "...", "..."]
+            page.keyboard.press("End")
+            prompt("5.c2")
+            expect(page.locator("#result")).to_contain_text("first joined west and east")
+            expect(page.locator("#place")).to_have_text("5 / 5")
+            assert 'class="path"' in shown(page)
+            assert run.wait() == 0
+            page.goto(url)
+            expect(page.locator("#status")).to_have_text("2 games")
+            server.kill()
+            expect(page.locator("html")).to_have_class("offline")
 
 
 def test_a_run_of_a_plug_in_game_shows_up_as_it_plays(page, expect, tmp_path, monkeypatch):
@@ -198,25 +225,25 @@ def test_a_run_of_a_plug_in_game_shows_up_as_it_plays(page, expect, tmp_path, mo
     (package / "METADATA").write_text("Name: nim\nVersion: 1\n")
     (package / "entry_points.txt").write_text("[quarena.games]\nnim = nim:Nim\n")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
-    bots, out = [sample(site.SCRIPT, env={"KEY": "SECRET"}), sample("../x")], tmp_path / "out"
+    bots, out = [sample(sites.SCRIPT, env={"KEY": "SECRET"}), sample("../x")], tmp_path / "out"
 
     def run(pairs):
         event = write_event(tmp_path, bots, game="nim", pairs=pairs, concurrency=1)
         arena("run", event, "--out", out)
 
     run(1)
-    with site.serving(out) as (url, _):
+    with sites.serving(out) as (url, _):
         page.goto(url)
         expect(page.locator("#status")).to_have_text("2 games")
         run(3)
         expect(page.locator("#status")).to_have_text("6 games")
         expect(page.locator("#latest tbody tr")).to_have_count(6)
-        page.locator("#ratings .bot", has_text=site.SCRIPT).click()
-        expect(page.locator("h1")).to_have_text(site.SCRIPT)
+        page.locator("#ratings .bot", has_text=sites.SCRIPT).click()
+        expect(page.locator("h1")).to_have_text(sites.SCRIPT)
         for secret in ("KEY", "sample:", str(tmp_path), sys.executable):
             assert secret not in page.content()
         page.goto(f"{url}games/{logged(out)[0]['id']}.html#1")
-        expect(page.locator("#place")).to_contain_text("1 /")
+        expect(page.locator("#place")).to_have_text(re.compile("^1 /"))
         taken = int(logged(out)[0]["moves"][0]["text"][1])
         assert shown(page).count(">x</text>") == 21 - taken
-        assert len(site.cells(shown(page), "changed")) == taken
+        assert len(sites.cells(shown(page), "changed")) == taken

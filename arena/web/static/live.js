@@ -45,7 +45,7 @@ async function follow() {
     misses = (await refresh().catch(() => false)) ? 0 : misses + 1;
     took = performance.now() - started;
     // One miss is no news: a game may be between its last move and the store.
-    document.documentElement.classList.toggle("offline", misses > 2);
+    document.documentElement.classList.toggle("offline", misses > 1);
   }
 }
 

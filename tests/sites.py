@@ -1,0 +1,86 @@
+"""Stores of made-up games, and ways to look at their site."""
+
+import json
+import random
+import re
+import subprocess
+from contextlib import contextmanager
+from itertools import combinations
+
+from arena.job import pair_of
+from arena.record import FORFEITS, Record, result_of
+from arena.storage.store import writing
+from arena.web.names import Names
+from referee.games import load_rules
+from tests.helpers import running
+
+SCRIPT = "<script>alert(1)</script>"
+NAMES = [SCRIPT, "../x", "Ann", "ann"]
+CLOCKS = [{"time": "10+0.1", "margin_ms": 25}] * 2
+slug = Names({}).slug
+
+
+def entries(texts, game="quadrex", options=None):
+    position, moves = load_rules(game, options).start(), []
+    for number, text in enumerate(texts.split(), 1):
+        seat = position.to_move
+        position.play(text)
+        moves.append({"text": text, "seat": seat, "elapsed_ms": number, "clock_ms": 9000 - number})
+    return moves
+
+
+def record(job, result="first", reason="rules", detail="so it ended", moves=()):
+    header = job._asdict() | {"result": result, "reason": reason, "detail": detail}
+    header |= {"clocks": CLOCKS, "opening_moves": 0, "worker": "SECRET"}
+    header |= {"started_at": "2026-03-01T12:30:00.000Z"}
+    summary = result_of(header, moves)._replace(fingerprint=job.seed)
+    return Record(summary, header, json.dumps(moves)), b"SECRET output"
+
+
+def add(folder, records):
+    with writing(folder) as store:
+        store.add(list(records))
+
+
+def new_event(folder, names, **facts):
+    event = {"name": "League", "game": "quadrex", "options": {"size": 4}, "seed": 1, "pairs": 99}
+    event |= {"format": "round-robin", "path": "/SECRET/event.toml"}
+    bot = {"command": ["SECRET"], "cwd": "SECRET", "params": {"SECRET": 1}, "env": {"SECRET": 1}}
+    folder.mkdir(exist_ok=True)
+    with writing(folder) as store:
+        store.set_facts({"event": event | facts, "bots": dict.fromkeys(names, bot)})
+    return folder
+
+
+def round_robin(names, pairs):
+    rng, moves = random.Random(1), entries("a1 b2")
+    for number in range(1, pairs + 1):
+        for one, other in combinations(names, 2):
+            for job in pair_of(1, one, other, number):
+                result = rng.choice(["first", "second", "first", "second", "draw"])
+                reason = "rules" if result == "draw" else rng.choice(["rules"] * 9 + [*FORFEITS])
+                yield record(job, result, reason, moves=moves)
+
+
+def passing(games, bot="", opponent="", result="", reason=""):
+    """The numbers of the games that a filter should find."""
+    return [
+        number
+        for number, game in reversed(list(enumerate(games, 1)))
+        if {bot, opponent} - {""} <= {game.first, game.second}
+        and result in ("", game.result, game.loser and ("lost" if game.loser == bot else "won"))
+        and reason in ("", game.reason, game.reason in FORFEITS and "forfeit")
+    ]
+
+
+@contextmanager
+def serving(folder, **options):
+    with running("serve", folder, "--port", 0, stdout=subprocess.PIPE, **options) as server:
+        url = server.stdout.readline().strip()
+        assert url.startswith("http://127.0.0.1:"), server.stderr.read()
+        yield url, server
+
+
+def cells(svg, symbol):
+    found = re.findall(rf'href="#{symbol}" x="(\d+)" y="(\d+)"', svg)
+    return sorted(f"{chr(97 + int(x) // 20)}{int(y) // 20 + 1}" for x, y in found)
