@@ -25,7 +25,10 @@ let version = null;
 async function refresh() {
   const response = await fetch(location.href, { cache: "no-cache" });
   if (response.ok && response.headers.get("ETag") !== version) {
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const page = new DOMParser().parseFromString(
+      await response.text(),
+      "text/html",
+    );
     version = response.headers.get("ETag");
     patch(document.body, page.body);
     document.dispatchEvent(new Event("refreshed"));
@@ -39,7 +42,9 @@ async function follow() {
   while (Number(document.body.dataset.refreshMs)) {
     // A page that is slow to make, or gone, is asked for less often.
     const slack = Math.min(4 * took + 200 * misses, 10000);
-    await new Promise((resolve) => setTimeout(resolve, Math.max(document.body.dataset.refreshMs, slack)));
+    await new Promise((resolve) =>
+      setTimeout(resolve, Math.max(document.body.dataset.refreshMs, slack)),
+    );
     if (document.hidden) continue;
     const started = performance.now();
     misses = (await refresh().catch(() => false)) ? 0 : misses + 1;
