@@ -8,7 +8,10 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from rich.progress import track
+
 from arena.errors import BadInput
+from arena.reports.terminal import console
 from arena.storage.folder import replacing
 from arena.storage.store import reading
 from arena.web.catalogue import Entry, Filter
@@ -72,7 +75,10 @@ def _write(out: Path, files: dict[str, Callable[[], str]]) -> None:
                 "move it, or choose another --out"
             )
     _list(out, earlier | files.keys())  # first, so that a report cut short can be run again
-    for path, content in files.items():
+    screen = console(stderr=True)
+    for path, content in track(
+        files.items(), "Writing", console=screen, transient=True, disable=not screen.is_terminal
+    ):
         (out / path).parent.mkdir(exist_ok=True)
         (out / path).write_text(content(), "utf-8")
     for path in earlier - files.keys():
