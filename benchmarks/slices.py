@@ -12,7 +12,6 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass
-from math import ceil
 from typing import NamedTuple
 
 from benchmarks.rounds import Settings
@@ -59,7 +58,7 @@ def compare(settings: Settings, rows: Mapping[str, Contender]) -> dict[str, list
                 meters[name] = _Meter(exits.enter_context(contender()))
                 exits.callback(meters[name].signal, signal.SIGCONT)
                 meters[name].warm_up()
-            for _ in range(ceil(settings.seconds / SLICE)):
+            while any(meter.wall < settings.seconds for meter in meters.values()):
                 for meter in meters.values():
                     meter.run_slice()
             for name, meter in meters.items():
@@ -73,7 +72,7 @@ class _Meter:
         self._pids: list[int] = []
         self._last_lines = deque[str](maxlen=20)
         self._games = 0
-        self._wall = 0.0
+        self.wall = 0.0
 
     def warm_up(self) -> None:
         for _ in range(WARM_UP):
@@ -88,13 +87,13 @@ class _Meter:
         while time.perf_counter() < began + SLICE:
             self._await_game()
         self.signal(signal.SIGSTOP)
-        self._wall += time.perf_counter() - began
+        self.wall += time.perf_counter() - began
 
     def cost(self) -> Cost:
         cpu = [_cpu_seconds(pid) - first for pid, first in zip(self._pids, self._cpu, strict=True)]
         coordinator = cpu.pop(0) if self._running.has_coordinator else 0
         lengths = self._running.lengths(self._games)[WARM_UP:]
-        return Cost(len(lengths), sum(lengths), self._wall, coordinator, cpu[0], sum(cpu[1:]))
+        return Cost(len(lengths), sum(lengths), self.wall, coordinator, cpu[0], sum(cpu[1:]))
 
     def signal(self, number: int) -> None:
         for pid in self._pids:
