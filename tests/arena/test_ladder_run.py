@@ -8,7 +8,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.helpers import arena, arena_json, logged, running, until, write_event
+from arena.audit.verify import verify
+from tests.helpers import arena, logged, running, until, write_event
 from tests.leagues import command, held, steady
 
 
@@ -40,7 +41,7 @@ class Live:
         self.process.send_signal(signal.SIGINT)
         document = json.loads(self.process.communicate()[0])
         assert self.process.returncode == 0, self.said()
-        assert arena_json("verify", self.folder / "out")["ok"]
+        assert verify(self.folder / "out").problems == []
         return document
 
 
@@ -148,7 +149,7 @@ def test_a_killed_ladder_keeps_its_games_and_finishes_its_pairs(tmp_path):
     with held(tmp_path, 7):
         before = logged(tmp_path / "out")
     assert (tmp_path / "out/live.json").exists()
-    assert arena_json("verify", tmp_path / "out")["ok"]
+    assert verify(tmp_path / "out").problems == []
     with held(tmp_path, 20):
         games = logged(tmp_path / "out")
     assert games[: len(before)] == before

@@ -90,4 +90,4 @@ def test_a_knockouts_draw_stands_whatever_breaks_or_is_mended(tmp_path):
     placings = arena_json(*command(tmp_path))["placings"]
     assert {row["name"]: row["seed"] for row in placings} == {"[red]": 1, "c": 2, "b": 3, "a": 4}
     assert {row["name"]: row["out_in_round"] for row in placings}["c"] == 1
-    assert arena_json("verify", tmp_path / "out")["ok"]
+    assert verify(tmp_path / "out").problems == []

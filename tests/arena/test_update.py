@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from arena.audit.verify import verify
 from arena.storage import store as stores
 from tests.helpers import arena, arena_json, logged, play, write_event
 from tests.leagues import command, held, steady
@@ -49,7 +50,7 @@ def test_only_a_resubmitted_bots_games_are_played_again(tmp_path, league):
     log = f"b/{games[-1]['id']}.log"
     assert (out / "logs/bots" / log).read_text() == "version '2'\n"
     assert (out / "logs/history/1" / log).read_text() == "version ''\n"
-    assert arena_json("verify", out)["ok"]
+    assert verify(out).problems == []
 
 
 @pytest.mark.slow
@@ -62,7 +63,7 @@ def test_an_added_bot_plays_only_its_games_and_anchors_may_change(tmp_path, leag
     assert document == json.loads((out / "standings.json").read_text())
     assert {row["name"]: row["elo"] for row in document["standings"]}["a"] == 1500
     assert "+1500 anchored" in " ".join(arena("standings", out).stdout.split())
-    assert arena_json("verify", out)["ok"]
+    assert verify(out).problems == []
     with stores.writing(out) as store:
         store.set_facts({"event": store.fact("event") | {"anchors": {"a": 1400}}})
     said = arena("verify", out, status=1).stdout
@@ -71,7 +72,7 @@ def test_an_added_bot_plays_only_its_games_and_anchors_may_change(tmp_path, leag
     )
     assert published - true == pytest.approx(100, abs=0.01)
     (out / stores.NAME).unlink()
-    assert arena_json("verify", out)["ok"]
+    assert verify(out).problems == []
 
 
 @pytest.mark.slow
@@ -82,7 +83,7 @@ def test_the_same_command_after_a_kill_keeps_the_new_games(tmp_path, league, ver
     (out / "games.jsonl").unlink()
     with held(tmp_path, 3, *flags):
         new = logged(out)
-    assert arena_json("verify", out)["ok"]
+    assert verify(out).problems == []
     with held(tmp_path, 6):
         pass
     arena(*command(tmp_path, *flags))
@@ -98,7 +99,7 @@ def test_the_same_command_after_a_kill_keeps_the_new_games(tmp_path, league, ver
         arena(*command(tmp_path))
     arena(*command(tmp_path, "--update", "b"))
     assert history(out, 2) == of(games, "b")
-    assert arena_json("verify", out)["ok"]
+    assert verify(out).problems == []
 
 
 def test_an_update_that_fails_at_its_last_step_changes_nothing(tmp_path, league):
