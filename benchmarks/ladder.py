@@ -44,9 +44,9 @@ class Field(NamedTuple):
 
 
 FIELDS = [
-    *(Field(deviation, 2) for deviation in (50, 100, 200, 300, 400, 600)),
+    *(Field(deviation, 10) for deviation in (400, 300, 200, 100)),
+    *(Field(deviation, 2) for deviation in (600, 400, 300, 200, 50)),
     Field(300, 2, draws=0.6),
-    *(Field(deviation, 10) for deviation in (100, 200, 300, 400)),
 ]
 
 
@@ -168,8 +168,8 @@ def cost() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=("accuracy", "rounds", "cost"))
-    parser.add_argument("--runs", type=int, default=200, help="at 2 pairs; a fifth as many at 10")
-    parser.add_argument("--seed", type=int, default=1000, help="the first; tune on lower ones")
+    parser.add_argument("--runs", type=int, default=150, help="at 2 pairs; a fifth as many at 10")
+    parser.add_argument("--seed", type=int, default=5000, help="the first; tune on lower ones")
     given = parser.parse_args()
     if given.what == "cost":
         cost()

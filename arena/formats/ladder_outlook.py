@@ -13,14 +13,11 @@ Matrix = NDArray[np.float64]
 
 _SPREAD = 400 * math.log(10) / 400
 """How far from the rest a newcomer may well be: 400 Elo, in natural log-odds."""
-_DOUBT = 1.0
-"""Left in the order of any two bots, however sure it seems. Without it only neighbours would meet,
-and their small errors would add up along the ranking."""
 _CLEAR = 0.25
 """Strengths steer no pairing until their error variance is below this share of their variance.
 
 Bots that are paired by their luck never meet those that would undo it, so the ratings would spread
-too far and their intervals would not hold. Both numbers were chosen with `benchmarks.ladder`.
+too far and their intervals would not hold. It was chosen with `benchmarks.ladder`.
 """
 _BATCH = 0.25
 """The share of the bots that are paired from one reckoning, whose cost is cubic in their number."""
@@ -75,10 +72,12 @@ class Outlook:
         covariance = np.asarray(np.linalg.inv(_precision(information)))
         spread = _of_gaps(covariance) + np.eye(len(gaps))
         noise = np.median(np.diag(covariance) - covariance.mean())
-        gaps *= max(0, 1 - noise / (_CLEAR * self._strength.var() + 1e-9))
+        haze = min(1, noise / (_CLEAR * self._strength.var() + 1e-9))
+        gaps *= 1 - haze
         worth = 2 * _variance(gaps) * fresh
         # How fast the expected error in each two bots' order falls with the variance of their gap.
-        doubt = (np.exp(-(gaps**2) / (2 * spread)) + _DOUBT) / np.sqrt(spread)
+        # Haze leaves some doubt in every order, or only neighbours would meet.
+        doubt = (np.exp(-(gaps**2) / (2 * spread)) + haze) / np.sqrt(spread)
         gain = _of_gaps(covariance @ _laplacian(doubt) @ covariance) * worth / (1 + worth * spread)
         np.fill_diagonal(gain, -1)
         return np.asarray(gain)
