@@ -8,8 +8,21 @@ from statistics import fmean
 import pytest
 
 from arena.formats.ladder import Ladder
+from arena.formats.ladder_outlook import Outlook
 from benchmarks.ladder import Field, Score, Trial, climb, share_needed, trial
 from tests.leagues import result_of
+
+
+@pytest.fixture(autouse=True)
+def same_on_every_machine(monkeypatch):
+    """Equal gains are otherwise told apart by rounding errors, which depend on the processor."""
+    exact = Outlook._gains
+
+    def rounded(outlook):
+        gains = exact(outlook)
+        return (gains / gains.max()).round(6)
+
+    monkeypatch.setattr(Outlook, "_gains", rounded)
 
 
 def play(ladder, played, able, games, fingerprint=lambda job: None):
