@@ -132,11 +132,12 @@ def run(bot: Bot) -> None:
         kind = message.WhichOneof("kind")
         if kind == "start":
             start = _start(message.start)
-            game = _Game(start)
+            game = _Game(start, hello.lean)
             bot.start(start)
             send(wire.BotMessage(ready=wire.Ready()))
         elif kind == "turn":
-            send(_reply(message.turn.id, bot.move(game.turn(message.turn))))
+            turn = message.turn
+            send(_reply(turn.id, bot.move(game.turn(turn))))
         elif kind == "end":
             end = message.end
             bot.end(End(end.game_id, end.moves[:], end.result, end.reason, end.detail))
@@ -145,7 +146,8 @@ def run(bot: Bot) -> None:
 class _Game:
     """Follows one game. Moves are played on the position only if the bot asks for it."""
 
-    def __init__(self, start: Start) -> None:
+    def __init__(self, start: Start, lean: bool) -> None:
+        self._lean = lean
         self._unplayed: list[str] = []
         self._position: Position | RulesError
         try:
@@ -165,8 +167,8 @@ class _Game:
             turn.delay_ms,
             turn.moves_to_go,
             turn.nodes,
-            turn.board[:],
-            turn.legal[:],
+            [] if self._lean else turn.board[:],
+            [] if self._lean else turn.legal[:],
             self,
         )
 

@@ -100,6 +100,9 @@ class Stopwatch:
     __slots__ = ("_last", "elapsed", "lag", "stall")
 
     def __init__(self, now: int) -> None:
+        self.restart(now)
+
+    def restart(self, now: int) -> None:
         self._last = now
         self.elapsed = 0
         """The time charged to the bot."""

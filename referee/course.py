@@ -130,7 +130,7 @@ class Course:
         return message
 
     def turn_sent(self, now: int) -> None:
-        self._watch = Stopwatch(now)
+        self._watch.restart(now)
 
     def tick(self, now: int) -> None:
         """Ends the game if the seat to move is out of time."""
@@ -180,9 +180,8 @@ class Course:
         score = _finite(move.score) if move.HasField("score") else None
         nodes = _finite(move.nodes) if move.HasField("nodes") else None
         comment = move.comment[:MAX_COMMENT]
-        self._log(
-            PlayedMove(text, seat, watch.elapsed, clock.left, watch.stall, comment, score, nodes)
-        )
+        fields = text, seat, watch.elapsed, clock.left, watch.stall, comment, score, nodes
+        self._log(PlayedMove._make(fields))  # cheaper than calling the class
 
     def _log(self, move: PlayedMove) -> None:
         self.moves.append(move)

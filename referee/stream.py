@@ -46,6 +46,9 @@ class Stream:
 
     def accept(self, message: BotMessage) -> str | None:
         """The message's kind if it was awaited, and None if it is to be ignored. Raises Fault."""
+        if self.awaited == "move" and message.move.id == self._turn_id:  # nearly every message
+            self.awaited, self._ignored = None, 0
+            return "move"
         kind: str | None = message.WhichOneof("kind")
         if kind is None:
             return self._ignore()

@@ -16,6 +16,7 @@ from typing import Any
 
 from arena.runner.desk import Desk
 from arena.runner.orders import Setup
+from referee.loop import new_loop
 
 _LAST_MOMENTS = 1.5
 
@@ -43,8 +44,11 @@ def serve(work: "Callable[[list[Connection[Any, Any]]], Awaitable[None]]") -> No
         loop.set_exception_handler(fail)
         await work([Connection(int(number)) for number in sys.argv[1:]])
 
-    with suppress(EOFError, ConnectionError, asyncio.CancelledError):  # the coordinator has gone
-        asyncio.run(supervised())
+    with (
+        suppress(EOFError, ConnectionError, asyncio.CancelledError),  # the coordinator has gone
+        asyncio.Runner(loop_factory=new_loop) as runner,
+    ):
+        runner.run(supervised())
 
 
 async def _work(channels: "list[Connection[Any, Any]]") -> None:

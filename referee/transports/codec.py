@@ -20,10 +20,12 @@ class Garbage(ValueError):
 def parse_binary(kind: type[M], data: bytes) -> M:
     if len(data) > MAX_MESSAGE:
         raise Garbage(TOO_LONG)
+    message = kind()
     try:
-        return kind.FromString(data)
+        message.MergeFromString(data)  # cheaper than FromString
     except DecodeError:
         raise Garbage(f"bytes that are no protobuf message: {data[:60]!r}") from None
+    return message
 
 
 def json_fields(message: Message) -> dict[str, Any]:

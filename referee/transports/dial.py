@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 
 from referee.transports.codec import codec_for
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
@@ -45,9 +44,11 @@ def _dial_stdio(transport: str) -> tuple[Send, Iterator[RefereeMessage]]:
 
     def send(message: BotMessage) -> None:
         data = codec.encode(message)
-        with suppress(BrokenPipeError):  # the input is at its end too
+        try:
             while data:
                 data = data[os.write(output, data) :]
+        except BrokenPipeError:  # the input is at its end too
+            return
 
     def receive() -> Iterator[RefereeMessage]:
         while data := os.read(0, 65536):

@@ -12,6 +12,7 @@ from referee.course import Terms
 from referee.games import load_rules
 from referee.host import Fixture, Host
 from referee.launch import Launcher, Program
+from referee.loop import new_loop
 from referee.pool import MAX_RUNNING, NoShow, Player
 from referee.processes import tree
 from referee.seat import Seat
@@ -42,7 +43,8 @@ def hosted(work):
         finally:
             await host.close()
 
-    return asyncio.run(main())
+    with asyncio.Runner(loop_factory=new_loop) as runner:
+        return runner.run(main())
 
 
 def games(*seatings):
