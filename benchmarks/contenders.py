@@ -15,15 +15,15 @@ from benchmarks.instant_bot import scripts
 from benchmarks.launching import event, module, started
 from benchmarks.slices import Contender, Running
 
-_PLENTY = 20_000
+GAME_LINE = "["
+"""How the line begins that the arena, or the echo, prints after a game."""
+PLENTY = 200_000
 """More games than a round gets through."""
 
 
 def arena(
-    transport: str, game: str = "quadrex", *, size: int | None = None, lean: bool = True
+    transport: str, game: str = "quadrex", *, size: int | None = None, bot: str = "instant_bot"
 ) -> Contender:
-    bot = module("instant_bot") if lean else module("instant_bot", "--full")
-
     @contextmanager
     def contender() -> Iterator[Running]:
         def lengths(count: int) -> list[int]:
@@ -33,10 +33,10 @@ def arena(
             return [len(each["moves"]) for each in games]
 
         with (
-            event(bot, transport, _PLENTY, game=game, size=size) as run,
+            event(module(*bot.split()), transport, PLENTY, game=game, size=size) as run,
             started(run.command) as process,
         ):
-            yield Running(process, "[", lengths, has_coordinator=True)
+            yield Running(process, GAME_LINE, lengths, has_coordinator=True)
 
     return contender
 
@@ -44,7 +44,7 @@ def arena(
 @contextmanager
 def echo() -> Iterator[Running]:
     with started(module("echo", *module("instant_bot"))) as process:
-        yield Running(process, "[", lambda count: [BATCH] * count)
+        yield Running(process, GAME_LINE, lambda count: [BATCH] * count)
 
 
 def fastchess(binary: Path) -> Contender:
@@ -52,7 +52,7 @@ def fastchess(binary: Path) -> Contender:
     length = round(mean(map(len, scripts("quadrex", frozenset()))))
     moves = len(instant_uci.script(length))
     engine = [f"cmd={sys.executable}", f"args={shlex.join([instant_uci.__file__, str(length)])}"]
-    command = [str(binary.resolve()), "-each", "tc=60+1", "-rounds", str(_PLENTY // 2)]
+    command = [str(binary.resolve()), "-each", "tc=60+1", "-rounds", str(PLENTY // 2)]
     command += ["-engine", "name=a", *engine, "-engine", "name=b", *engine, "-concurrency", "1"]
     command += ["-pgnout", "file=games.pgn", "-ratinginterval", "0", "-autosaveinterval", "0"]
 

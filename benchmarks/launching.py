@@ -1,13 +1,15 @@
-"""Writes events, and starts `arena run` or a baseline as a process of its own."""
+"""Writes events, and starts `arena run`, a baseline or a cluster as processes of their own."""
 
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,17 +50,24 @@ def event(
     size: int | None = None,
     clock: str = "60+1",
     concurrency: int = 1,
+    cluster: bool = False,
 ) -> Iterator[Run]:
-    """Two copies of a bot, in a folder that is removed afterwards."""
+    """Two copies of a bot, in a folder that is removed afterwards.
+
+    With `cluster`, a new Dask worker is started for each game at once.
+    """
     text = f'game = "{game}"\npairs = {games // 2}\ntime = "{clock}"\nopening_moves = 0\n'
     text += f"concurrency = {concurrency}\n" + (f"options.size = {size}\n" if size else "")
     for name in "ab":
         text += f'[[bots]]\nname = "{name}"\ntransport = "{transport}"\n'
         text += f"command = {json.dumps(bot)}\ncwd = {json.dumps(str(ROOT))}\n"
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as exits:
         file, out = Path(folder, "speed.toml"), Path(folder, "out")
         file.write_text(text, encoding="utf-8")
-        yield Run([sys.executable, "-m", "arena", "run", str(file), "--out", str(out)], out)
+        command = [sys.executable, "-m", "arena", "run", str(file), "--out", str(out)]
+        if cluster:
+            command += ["--cluster", exits.enter_context(_dask(concurrency, folder))]
+        yield Run(command, out)
 
 
 @contextmanager
@@ -83,3 +92,31 @@ def pinned(place: int = 0) -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, cores)
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of all its threads, to the nanosecond; /proc counts in hundredths."""
+    return time.clock_gettime(~pid << 3 | 2)  # the clock that clock_getcpuclockid(3) gives
+
+
+@contextmanager
+def _dask(workers: int, folder: str) -> Iterator[str]:
+    """The address of a scheduler with its workers, all on loopback."""
+    from distributed import Client
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
+    private = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    worker = ["worker", address, "--nthreads", "1", "--no-nanny"]
+    env = os.environ | {"DASK_TEMPORARY_DIRECTORY": folder}
+    with ExitStack() as exits:
+        for words in [["scheduler", "--port", str(port)], *[worker] * workers]:
+            process = subprocess.Popen(
+                [*dask, *words, *private], env=env, stderr=subprocess.DEVNULL
+            )
+            exits.enter_context(process)
+            exits.callback(process.terminate)
+        with Client(address, timeout=60) as client:
+            client.wait_for_workers(workers, timeout=60)
+        yield address

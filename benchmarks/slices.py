@@ -14,6 +14,7 @@ from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from benchmarks.launching import cpu_seconds
 from benchmarks.rounds import Settings
 from referee.processes import tree
 
@@ -79,7 +80,7 @@ class _Meter:
             self._await_game()
         self._pids = [self._running.process.pid, *tree.descendants(self._running.process.pid)]
         self.signal(signal.SIGSTOP)
-        self._cpu = list(map(_cpu_seconds, self._pids))
+        self._cpu = list(map(cpu_seconds, self._pids))
 
     def run_slice(self) -> None:
         began = time.perf_counter()
@@ -90,7 +91,7 @@ class _Meter:
         self.wall += time.perf_counter() - began
 
     def cost(self) -> Cost:
-        cpu = [_cpu_seconds(pid) - first for pid, first in zip(self._pids, self._cpu, strict=True)]
+        cpu = [cpu_seconds(pid) - first for pid, first in zip(self._pids, self._cpu, strict=True)]
         coordinator = cpu.pop(0) if self._running.has_coordinator else 0
         lengths = self._running.lengths(self._games)[WARM_UP:]
         return Cost(len(lengths), sum(lengths), self.wall, coordinator, cpu[0], sum(cpu[1:]))
@@ -109,8 +110,3 @@ class _Meter:
                 self._games += 1
                 return
         raise SystemExit(f"{process.args!r} ended too soon:\n{''.join(self._last_lines)}")
-
-
-def _cpu_seconds(pid: int) -> float:
-    """Of all its threads, to the nanosecond; /proc counts in hundredths."""
-    return time.clock_gettime(~pid << 3 | 2)  # the clock that clock_getcpuclockid(3) gives

@@ -4,10 +4,11 @@ It exits 1 if a target is missed. The methods are in docs/benchmarks.md.
 """
 
 import argparse
+import signal
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import speed_clocks, speed_moves, speed_scale
+from benchmarks import speed_clocks, speed_cores, speed_moves, speed_scale
 from benchmarks.rounds import Settings
 
 PARTS: dict[str, Callable[[Settings], list[bool]]] = {
@@ -17,8 +18,8 @@ PARTS: dict[str, Callable[[Settings], list[bool]]] = {
     "overcharge": speed_clocks.overcharge,
     "fast-clock": speed_clocks.fast_clock,
     "shortest-clock": speed_clocks.shortest_clock,
-    "cores": speed_scale.cores,
-    "cluster": speed_scale.cluster,
+    "cores": speed_cores.cores,
+    "cluster": speed_cores.cluster,
     "long": speed_scale.long_event,
     "coordinator": speed_scale.coordinator,
 }
@@ -41,6 +42,7 @@ def main() -> None:
     if given.fastchess and not given.fastchess.is_file():
         parser.error(f"{given.fastchess} is not a file")
     settings = Settings(given.rounds, given.seconds, given.scale, given.fastchess)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # or suspended processes would stay
     verdicts = []
     for part in given.parts or PARTS:
         print(f"\n{part}: {PARTS[part].__doc__}", flush=True)

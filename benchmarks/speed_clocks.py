@@ -63,7 +63,7 @@ def shortest_clock(settings: Settings) -> list[bool]:
     for transport in ("grpc", "pipe"):
         shortest = "none of these"
         for clock in CLOCKS:
-            losses, percent = _trial(clock, transport, settings.games(50))
+            losses, percent = _trial(clock, transport, settings.games(200))
             if losses or percent > FAIR_PERCENT:
                 break
             shortest = clock

@@ -11,7 +11,8 @@ GAMES = ("quadrex", "triangle-quadrex", "quitapon")
 
 def pipe(settings: Settings) -> list[bool]:
     """19x19 Quadrex between lean bots, with every process on one core."""
-    rows = {"json": arena("json"), "pipe": arena("pipe")}
+    pipes = {"pipe": arena("pipe"), "pipe, no SDK": arena("pipe", bot="instant_bare")}
+    rows = {"json": arena("json"), **pipes}
     if settings.fastchess:
         rows["fastchess"] = contenders.fastchess(settings.fastchess)
     with pinned():
@@ -20,8 +21,14 @@ def pipe(settings: Settings) -> list[bool]:
     if not settings.fastchess:
         print("Give --fastchess PATH to compare with it.")
         return []
-    ours, theirs = ([c.moves / c.wall for c in costs[name]] for name in ("pipe", "fastchess"))
-    return [judge("moves a second, pipe over fastchess", ratios(ours, theirs), "at least", 1)]
+    rates = {name: [cost.moves / cost.wall for cost in costs[name]] for name in costs}
+    theirs = rates["fastchess"]
+    return [
+        judge(
+            f"moves a second over fastchess's, {name}", ratios(rates[name], theirs), "at least", 1
+        )
+        for name in pipes
+    ]
 
 
 def grpc(settings: Settings) -> list[bool]:
@@ -35,7 +42,7 @@ def legal(settings: Settings) -> list[bool]:
     """Each game over gRPC, lean and with board and legal."""
     costs: dict[str, list[Cost]] = {}
     for game in GAMES:
-        lean, full = arena("grpc", game), arena("grpc", game, lean=False)
+        lean, full = arena("grpc", game), arena("grpc", game, bot="instant_bot --full")
         costs |= compare(settings, {f"{game}, lean": lean, f"{game}, full": full})
     _show(costs)
     return [

@@ -1,30 +1,20 @@
-"""More games at once, and longer events."""
+"""What a game costs in a long event, and how many workers a coordinator can feed."""
 
 import os
-import socket
-import subprocess
-import sys
+import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from datetime import datetime
-from functools import partial
-from math import ceil
+from concurrent.futures import ThreadPoolExecutor
 from statistics import mean
-from timeit import timeit
 from typing import NamedTuple
 
-from benchmarks.contenders import arena
-from benchmarks.launching import event, module, pinned, started
-from benchmarks.rounds import Settings, alternate, judge, ratios, table
-from benchmarks.slices import Cost, compare
-from benchmarks.thinking_bot import work
+from benchmarks.contenders import GAME_LINE, PLENTY
+from benchmarks.launching import cpu_seconds, event, module, pinned, started
+from benchmarks.rounds import Settings, judge, ratios, table
 from referee.processes import tree
 
-STEPS = 150_000
-"""A CPU-bound bot's work for each move: some milliseconds."""
 _FEW = 20
 """The games of an event that is little but its start and its end."""
+_WORKERS = 2
 
 
 class Total(NamedTuple):
@@ -34,31 +24,8 @@ class Total(NamedTuple):
     worker_mib: float
 
 
-def cores(settings: Settings) -> list[bool]:
-    """CPU-bound bots on 9x9 Quadrex over gRPC, and the same work with no arena."""
-    rows = {
-        "one game at a time": partial(_games_a_second, settings, 1),
-        "two at once": partial(_games_a_second, settings, 2),
-    }
-    rates = _rates(settings, rows)
-    bare = [_bare_speed(2) / _bare_speed(1) for _ in range(settings.rounds)]
-    table(["two processes over one"], {"no arena": [[each] for each in bare]})
-    return [judge("games a second, two at once over one", ratios(*rates[::-1]), "at least", 1.8)]
-
-
-def cluster(settings: Settings) -> list[bool]:
-    """CPU-bound bots on two local Dask workers, and two games at once without Dask."""
-    with _dask() as address:
-        rows = {
-            "two Dask workers": partial(_games_a_second, settings, 2, "--cluster", address),
-            "two at once": partial(_games_a_second, settings, 2),
-        }
-        rates = _rates(settings, rows)
-    return [judge("games a second, Dask over local", ratios(*rates), "at least", 0.9)]
-
-
 def long_event(settings: Settings) -> list[bool]:
-    """5x5 Quadrex over pipe: a long event on one core, while short ones repeat on another."""
+    """Random 5x5 Quadrex over pipe: a long event on one core, and short ones on another."""
     short, long = settings.games(10_000) + _FEW, settings.games(100_000) + _FEW
     fixed = _whole_event(_FEW, 0).cpu
     with ThreadPoolExecutor() as pool:
@@ -82,86 +49,58 @@ def long_event(settings: Settings) -> list[bool]:
 
 
 def coordinator(settings: Settings) -> list[bool]:
-    """Quadrex between bots that answer at once, which is the most that a coordinator is asked."""
+    """Quadrex on two workers between bots that answer at once, which asks the most of it."""
     rows = {
-        f"{size}x{size}, {transport}": arena(transport, size=size)
-        for size, transport in ((5, "pipe"), (9, "grpc"), (19, "pipe"), (19, "grpc"))
+        f"{size}x{size}, {transport}, {'Dask' if cluster else 'local'}": [
+            _feeding(settings.rounds * settings.seconds, size, transport, cluster)
+        ]
+        for cluster in (False, True)
+        for size, transport in ((5, "pipe"), (19, "pipe"), (19, "grpc"))
     }
-
-    def figures(cost: Cost) -> list[float]:
-        times = (cost.coordinator, cost.referee, cost.wall)
-        return [*(1000 * each / cost.games for each in times), cost.wall / cost.coordinator]
-
-    costs = compare(settings, rows)
-    table(
-        ["coordinator CPU ms/game", "worker CPU ms/game", "wall ms/game", "workers fed"],
-        {name: list(map(figures, rounds)) for name, rounds in costs.items()},
-    )
+    table(["coordinator CPU ms/game", "a worker's ms/game", "workers fed"], rows)
     return []
 
 
-def _rates(settings: Settings, rows: dict[str, partial[float]]) -> list[list[float]]:
-    rates = alternate(settings.rounds, rows)
-    table(["games/s"], {name: [[rate] for rate in rounds] for name, rounds in rates.items()})
-    return list(rates.values())
-
-
-def _games_a_second(settings: Settings, at_once: int, *flags: str) -> float:
-    """By the games' own records: from the first start after the warm-up to the last start."""
-    bot, warm_up = module("thinking_bot", "steps", STEPS), 2 * at_once
-    count = warm_up + at_once * (2 * ceil(3 * settings.seconds) + 1)
-    with event(bot, "grpc", count + count % 2, size=9, concurrency=at_once) as run:
-        run.command.extend(flags)
-        games = run.play()
-    starts = sorted(datetime.fromisoformat(game["started_at"]).timestamp() for game in games)
-    # Whole turns of all the workers, since they need not start their games evenly apart.
-    turns = (len(starts) - warm_up - 1) // at_once
-    return turns * at_once / (starts[warm_up + turns * at_once] - starts[warm_up])
-
-
-def _bare_speed(processes: int) -> float:
-    """The bots' arithmetic alone, in moves a second."""
-    with ProcessPoolExecutor(processes) as pool:
-        seconds = pool.map(_time_moves, [200] * processes)
-        return sum(200 / each for each in seconds)
-
-
-def _time_moves(moves: int) -> float:
-    return timeit(partial(work, STEPS), number=moves)
-
-
 def _whole_event(games: int, core: int) -> Total:
+    """Its games differ, since the coordinator remembers each new pair."""
     with (
         pinned(core),
-        event(module("instant_bot"), "pipe", games, size=5) as run,
+        event(["sample:random"], "pipe", games, size=5) as run,
         started(run.command) as process,
     ):
         assert process.stdout
-        worker_kib = 0
-        for number, _ in enumerate(process.stdout):
-            if number % 500 == 1 and (workers := tree.descendants(process.pid)):
-                worker_kib = max(worker_kib, tree.memory_over(workers[:1], 0))
+        # Not ru_maxrss, which is never below the peak of the process that started it.
+        peaks = [0.0, 0.0]
+        for number, line in enumerate(process.stdout):
+            if number % 500 == 5 or not line.startswith(GAME_LINE):
+                for place, pid in enumerate([process.pid, *tree.descendants(process.pid)[:1]]):
+                    peaks[place] = max(peaks[place], tree.memory_over([pid], 0) / 1024)
         _, status, usage = os.wait4(process.pid, 0)
         if status or any(game["reason"] != "rules" for game in run.games()):
             raise SystemExit(f"the event of {games:,} games was not played out")
-    return Total(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, worker_kib / 1024)
+    return Total(usage.ru_utime + usage.ru_stime, *peaks)
 
 
-@contextmanager
-def _dask() -> Iterator[str]:
-    """The address of a scheduler with two workers, all on loopback."""
-    from distributed import Client
+def _feeding(seconds: float, size: int, transport: str, cluster: bool) -> list[float]:
+    bot = module("instant_bot")
+    with (
+        event(bot, transport, PLENTY, size=size, concurrency=_WORKERS, cluster=cluster) as run,
+        started(run.command) as process,
+    ):
+        assert process.stdout
+        games = (line for line in process.stdout if line.startswith(GAME_LINE))
+        _count(games, 0)
+        _count(games, seconds / 4)  # until Dask's batches have their full size
+        began, before = time.perf_counter(), cpu_seconds(process.pid)
+        count = _count(games, seconds)
+        wall, cpu = _WORKERS * (time.perf_counter() - began), cpu_seconds(process.pid) - before
+    return [1000 * cpu / count, 1000 * wall / count, wall / cpu]
 
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
-    private = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    worker = ["worker", address, "--nthreads", "1"]
-    with ExitStack() as exits:
-        for words in (["scheduler", "--port", str(port)], worker, worker):
-            process = subprocess.Popen([*dask, *words, *private], stderr=subprocess.DEVNULL)
-            exits.enter_context(process)
-            exits.callback(process.terminate)
-        with Client(address, timeout=60) as client:  # type: ignore[no-untyped-call]
-            client.wait_for_workers(2, timeout=60)
-        yield address
+
+def _count(games: Iterator[str], seconds: float) -> int:
+    """The games up to the first that ends after so many seconds."""
+    deadline = time.perf_counter() + seconds
+    for count, _ in enumerate(games, 1):
+        if time.perf_counter() > deadline:
+            return count
+    raise SystemExit("the event ended too soon")
