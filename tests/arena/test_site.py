@@ -6,7 +6,6 @@ import json
 import os
 import re
 import shutil
-import signal
 import socket
 from contextlib import closing
 from urllib.parse import urlsplit
@@ -377,7 +376,7 @@ def test_the_server(tmp_path):
         folder.rename(tmp_path / "moved")
         status, body, _ = ask("/")
         assert (status, str(tmp_path) in body) == (503, False)
-        server.send_signal(signal.SIGINT)
+        server.terminate()
         assert server.wait() == 130
         assert "Traceback" not in server.stderr.read()
 
