@@ -19,7 +19,7 @@ from arena.openings import Book
 Identity = dict[str, Any]
 
 _MAY_CHANGE = {
-    *("name", "pairs", "path", "flags", "anchors", "field", "rounds", "skipped"),
+    *("name", "pairs", "path", "flags", "anchors", "field", "rounds", "skipped", "max_faults"),
     *("resolved_command", "files", "version", "ref"),
 }
 """Recorded, and not simply compared. Paths are among them, so that a folder can be moved."""
@@ -39,6 +39,7 @@ def event_identity(event: Event) -> Identity:
         "format": event.format,
         "seed": event.seed,
         "sprt": {"new": match.new, **asdict(match.sprt)} if match and match.sprt else None,
+        "max_faults": match.max_faults if match else None,
         "opening_moves": None if book else event.opening_moves,
         "openings": book and f"a book with the hash {book.digest()[:16]}",
         "anchors": event.anchors,
