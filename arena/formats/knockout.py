@@ -26,7 +26,7 @@ def due(event: Event, played: Results) -> Iterator[Job]:
 def rounds(draw: Draw, played: Results) -> list[Round]:
     """Each with the meetings whose two bots are known."""
     seeds = {name: seed for seed, name in enumerate(draw.field)}
-    lines = [draw.field[seed] if seed < len(seeds) else None for seed in _bracket(draw.rounds)]
+    lines = [draw.field[seed] if seed < len(seeds) else None for seed in seed_lines(draw.rounds)]
     made = []
     for number in range(1, draw.rounds + 1):
         this, through = Round(number, [], []), list[str | None]()
@@ -69,7 +69,7 @@ def placings(draw: Draw, rounds: Sequence[Round]) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: row["place"] or 0)
 
 
-def _bracket(rounds: int) -> list[int]:
+def seed_lines(rounds: int) -> list[int]:
     """Seeds from 0, top to bottom: if the higher always wins, the best left meets the worst."""
     lines = [0]
     for _ in range(rounds):

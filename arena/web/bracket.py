@@ -1,6 +1,6 @@
 """A knockout's whole bracket, with the meetings that are yet to come."""
 
-from arena.formats.knockout import _bracket
+from arena.formats.knockout import seed_lines
 from arena.stats.standings import Document
 
 
@@ -12,7 +12,7 @@ def bracket(standings: Document) -> list[list[Document]]:
         for each in standings["rounds"]
         for meeting in each["meetings"]
     }
-    lines = [by_seed.get(seed) for seed in _bracket((len(by_seed) - 1).bit_length())]
+    lines = [by_seed.get(seed) for seed in seed_lines((len(by_seed) - 1).bit_length())]
     rounds: list[list[Document]] = []
     while len(lines) > 1:
         meetings = []
