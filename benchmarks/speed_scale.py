@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from math import nan
 from statistics import mean
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ class Total(NamedTuple):
     """Seconds, of every process."""
     coordinator_mib: float
     worker_mib: float
+    """Both are NaN for an event that was over before they could be read."""
 
 
 def long_event(settings: Settings) -> list[bool]:
@@ -78,7 +80,7 @@ def _whole_event(games: int, core: int) -> Total:
         _, status, usage = os.wait4(process.pid, 0)
         if status or any(game["reason"] != "rules" for game in run.games()):
             raise SystemExit(f"the event of {games:,} games was not played out")
-    return Total(usage.ru_utime + usage.ru_stime, *peaks)
+    return Total(usage.ru_utime + usage.ru_stime, *(peak or nan for peak in peaks))
 
 
 def _feeding(seconds: float, size: int, transport: str, cluster: bool) -> list[float]:

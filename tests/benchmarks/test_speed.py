@@ -1,0 +1,20 @@
+"""The speed benchmark still runs, at a size where its figures mean nothing."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.helpers import ROOT
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]
+
+
+@pytest.mark.parametrize("part", ["pipe", "grpc", "fast-clock", "long"])
+def test_a_quick_part_prints_its_figures(part):
+    tiny = ["--rounds", "1", "--seconds", "0.01", "--scale", "0.001"]
+    command = [sys.executable, "-m", "benchmarks.speed", part, *tiny]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert (done.stderr, done.returncode) == ("", "MISSED" in done.stdout)
+    assert re.search(r"\d\.\d", done.stdout.split("\n", 2)[2])
