@@ -132,6 +132,10 @@ class Course:
     def turn_sent(self, now: int) -> None:
         self._watch.restart(now)
 
+    def spent(self, now: int) -> int:
+        """The time charged for the open turn so far."""
+        return self._watch.look(now)
+
     def tick(self, now: int) -> None:
         """Ends the game if the seat to move is out of time."""
         watch = self._watch

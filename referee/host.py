@@ -9,7 +9,7 @@ from referee.course import VOID, Course, Ending, PlayedMove, end_message, forfei
 from referee.games.interface import Rules, as_text
 from referee.pool import Log, NoShow, Player, Pool, Traced
 from referee.remote.visitor import Visitor
-from referee.seat import Seat
+from referee.seat import Seat, now
 from referee.v1.referee_pb2 import RefereeMessage, Start
 
 _LONG_STALL = 3_000_000
@@ -111,6 +111,8 @@ class Host(Pool):
     ) -> Course:
         terms, streams = [player.terms for player in players], [seat.stream for seat in seats]
         self.course = course = Course(fixture.rules, fixture.opening, terms, streams)
+        for visitor in visitors.values():
+            visitor.spent = lambda: course.spent(now())
         try:
             await table.play(course, seats)
             _check_connections(course, [visitors.get(player.name) for player in players])

@@ -94,7 +94,8 @@ class Launcher:
         """Starts the bot; its seat then awaits `hello`. Raises OSError for the machine's limits."""
         seat = TracedSeat() if self._trace else Seat()
         env = sandbox.environment(self._environment) if program.sandbox else dict(self._environment)
-        for name in ("ARENA_TLS", "ARENA_CA"):  # the same shell may have run a remote bot
+        # The same shell may have run a remote bot.
+        for name in ("ARENA_TLS", "ARENA_CA", "ARENA_ADDRESS", "ARENA_TOKEN"):
             env.pop(name, None)
         env |= {**program.env, "ARENA_TRANSPORT": program.transport, "ARENA_LAUNCHED": "1"}
         over_grpc = program.transport == "grpc"

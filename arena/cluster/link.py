@@ -4,21 +4,26 @@ import asyncio
 import logging
 import os
 import pickle
+import pkgutil
 import queue
 import secrets
 import threading
 from collections.abc import Iterable
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from distributed import Client
+from distributed import Client, KilledWorker
+from distributed.comm.core import CommClosedError
 
 from arena.cluster.batch import Batch, Done, release
 from arena.cluster.task import dismiss, play_batch
 from arena.errors import CannotRun
 
 _CONNECT_SECONDS = 10
+_SILENT_SECONDS = 60
+"""After which a scheduler counts as lost."""
 _POLL = 0.5
 
 
@@ -47,10 +52,9 @@ class Link:
         os.set_blocking(self.bell, False)
         self._members: dict[str, tuple[str, int]] = {}
         self._out: set[asyncio.Task[None]] = set()
-        logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+        self._probed: set[str] = set()
+        logging.disable()  # Dask logs a traceback for each lost peer, and each result given up
         self._loop = asyncio.new_event_loop()
-        # Dask leaves failed tasks of its own behind whenever a result is given up.
-        self._loop.set_exception_handler(lambda *_: None)
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
         self._client = asyncio.run_coroutine_threadsafe(self._connect(), self._loop).result()
 
@@ -101,40 +105,53 @@ class Link:
     async def _watch(self, client: Any) -> None:
         with suppress(Exception):
             while client.status == "running":
-                # The scheduler logs each run_on_scheduler, so that is kept for a change.
-                if (await client.nthreads()).keys() != self._members.keys():
-                    self._members = await client.run_on_scheduler(_members)
-                    self._post(Members(self._members))
+                async with asyncio.timeout(_SILENT_SECONDS):
+                    # The scheduler logs each run_on_scheduler, so that is kept for a change.
+                    if (await client.nthreads()).keys() != self._members.keys():
+                        self._members = await client.run_on_scheduler(_members)
+                        self._post(Members(self._members))
                 await asyncio.sleep(_POLL)
         self._post(CannotRun(f"lost the Dask scheduler at {self._address}"))
 
     async def _run(self, worker: str, slot: str, data: bytes) -> None:
-        key, answer = f"quarena-{secrets.token_hex(16)}", Answer(slot)
+        answer, result = Answer(slot), asyncio.ensure_future(self._ask(worker, data))
         try:
-            future = self._client.submit(
-                play_batch, key, release(), data, key=key, workers=[worker]
-            )
-            result = asyncio.ensure_future(self._client.gather(future))
-            try:
-                while not result.done() and worker in self._members:
-                    await asyncio.wait([result], timeout=_POLL)
-                if result.done():
-                    got = pickle.loads(result.result())
-                    answer = Answer(slot, got) if isinstance(got, Done) else Answer(slot, None, got)
-            finally:
-                result.cancel()
-                future.release()
+            while not result.done() and worker in self._members:
+                await asyncio.wait([result], timeout=_POLL)
+            if result.done() and not result.cancelled():
+                got = pickle.loads(result.result())
+                answer = Answer(slot, got) if isinstance(got, Done) else Answer(slot, None, got)
+        except (CancelledError, CommClosedError, KilledWorker):
+            pass
         except Exception as error:
             if worker in self._members and self._client.status == "running":
                 answer = Answer(slot, None, f"{type(error).__name__}: {error}"[:1000])
+        finally:
+            result.cancel()
         self._post(answer)
+
+    async def _ask(self, worker: str, data: bytes) -> Any:
+        if worker not in self._probed:  # a task that it cannot import would shut a worker down
+            task = f"{play_batch.__module__}:{play_batch.__name__}"
+            try:
+                await self._client.run(pkgutil.resolve_name, task, workers=[worker])
+            except (ImportError, AttributeError) as error:
+                return pickle.dumps(f"it does not have this Quarena installed: {error}")
+            self._probed.add(worker)
+        key = f"quarena-{secrets.token_hex(16)}"
+        future = self._client.submit(play_batch, key, release(), data, key=key, workers=[worker])
+        try:
+            return await self._client.gather(future)
+        finally:
+            future.release()
 
     async def _close(self, slots: list[str]) -> None:
         for task in self._out:
             task.cancel()
         await asyncio.sleep(0)
         if self._client.status == "running":
-            await self._client.run(_dismiss_all, slots, on_error="ignore")
+            workers = list(self._probed & self._members.keys())
+            await self._client.run(_dismiss_all, slots, workers=workers, on_error="ignore")
         await self._client.close()
 
     def _spawn(self, work: Any) -> None:

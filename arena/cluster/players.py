@@ -24,7 +24,13 @@ def player_here(entrant: Entrant, identity: Identity, folder: Path) -> Player:
         program = replace(program, command=(sys.executable, *program.command[1:]), cwd=cwd)
     elif not os.path.isdir(program.cwd):
         raise Unfit(f"bot {entrant.name}: the folder {program.cwd} is not there")
-    if changes := list(changed_files(identity, bot_identity(entrant, folder), entrant)):
-        said = "; ".join(changes[:5]).replace("has changed", "is different or missing there")
+    here = bot_identity(entrant, folder)
+    # Both ways, since a file that the coordinator lacks may differ from worker to worker.
+    if changes := [
+        *changed_files(identity, here, entrant),
+        *changed_files(here, identity, entrant),
+    ]:
+        words = "is different there, or is on only one of it and the coordinator"
+        said = "; ".join(list(dict.fromkeys(changes))[:5]).replace("has changed", words)
         raise Unfit(f"bot {entrant.name}: {said}")
     return replace(entrant.player, program=program)

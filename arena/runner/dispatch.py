@@ -62,7 +62,8 @@ class Dispatcher:
         begun, running = set() if in_order else _begun(slot, slots), slot.running
 
         def can_go(job: Job) -> bool:
-            return full.isdisjoint(job.names) and slot.takes(job)
+            walkover = not self._roster.withdrawn.keys().isdisjoint(job.names)
+            return walkover or (full.isdisjoint(job.names) and slot.takes(job))
 
         def take() -> Job | None:
             nonlocal running
@@ -106,7 +107,7 @@ class LadderDispatcher:
             return greeting
         limits = Limits(roster.entrants[name] for name in playing)
         blocked, begun = remote - free | limits.reached(slot, slots), _begun(slot, slots)
-        able = dict.fromkeys(name for name in playing if name not in blocked)
+        able = dict.fromkeys(n for n in playing if n not in blocked and slot.can_run(n))
         jobs = _batch(
             slot,
             lambda: ladder.take(able, lambda job: job.pair not in begun and slot.takes(job)),

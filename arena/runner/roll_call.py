@@ -71,22 +71,22 @@ def call_roll(crew: Staff, players: list[Player], requests: Requests, deadline: 
     waiting = [player for player in players if not player.remote]
     while waiting or crew.busy:
         for worker in crew.idle:
-            if waiting:
-                worker.give([Greet(waiting[:MAX_RUNNING])])
-                del waiting[:MAX_RUNNING]
+            if batch := [player for player in waiting if worker.can_run(player.name)][:MAX_RUNNING]:
+                worker.give([Greet(batch)])
+                waiting = [player for player in waiting if player not in batch]
         reports = crew.reports(1)
         if requests.finish:
             raise Interrupted("Interrupted before any game.")
-        if not crew.workers and time.monotonic() > deadline:
-            raise CannotRun("the time ran out, and the cluster has no worker")
+        if time.monotonic() > deadline:
+            raise CannotRun("the time ran out before the bots had started")
         for order, report in reports:
             assert isinstance(order, Greet)
             roll.versions |= report.versions
             roll.broken |= report.no_shows
             roll.logs += report.logs
             roll.trace += report.trace
-            if report.death or report.returned:
-                waiting += order.players
+            answered = report.versions | report.no_shows
+            waiting += [player for player in order.players if player.name not in answered]
             if report.death:
                 deaths.update(player.name for player in order.players)
                 if max(deaths.values()) >= MAX_VOIDS:

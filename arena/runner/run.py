@@ -72,14 +72,16 @@ def run_event(
         if updated:
             games, needed = None, event.names
         roster = Roster(event, out)
-        if visitors := [name for name in needed if name in roster.remote]:
+        if visitors := event.remote_names if needed else []:  # even those that only await the end
             GatewaySetup.of(event)  # its mistakes show before anything is written
         _warn(event, display)
         requests = exits.enter_context(stop_requests())
         crew = hire(event, games, roster, continuity, requests.wake, display.note)
         exits.callback(crew.close)
 
-        roll = call_roll(crew, roster.players(needed), requests, deadline)
+        roll = call_roll(
+            crew, roster.players(needed), requests, deadline if event.cluster else math.inf
+        )
         if roll.broken.keys() & updated:
             raise roll.refusal(event)
         roster.withdrawn = roll.excuse(store.results() if store else ())

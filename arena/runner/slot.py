@@ -29,6 +29,9 @@ class Slot(ABC):
     def jobs(self) -> list[Job]:
         return [order.job for order in self.orders if isinstance(order, Play)]
 
+    def can_run(self, name: str) -> bool:
+        return True
+
     def takes(self, job: Job) -> bool:
         return True
 

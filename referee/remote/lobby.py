@@ -84,12 +84,13 @@ class Lobby:
         self._playing: dict[Visitor, float] = {}
         """Each with the seconds since it was last connected."""
         self._away: dict[str, float] = {}
+        self._versions: dict[str, str] = {}
+        """Of the bots that have finished a game here."""
 
     def invite(self, guests: Mapping[str, Guest]) -> None:
         """Replaces the list. A version that a game has settled stays."""
-        settled = {name: guest.version for name, guest in self.guests.items()}
         self.guests = {
-            name: replace(guest, version=settled.get(name)) if guest.version is None else guest
+            name: replace(guest, version=self._versions.get(name, guest.version))
             for name, guest in guests.items()
         }
 
@@ -120,18 +121,18 @@ class Lobby:
 
     @contextmanager
     def borrow(self, names: Collection[str]) -> Iterator[dict[str, Visitor]]:
-        """A free process of each bot, for one game. Raises Away."""
+        """A free process of each bot, for one game, which settles its version. Raises Away."""
         free = {name: each for each, name in self._visitors.items() if each not in self._playing}
         if any(name not in free or name not in self.guests for name in names):
             raise Away
         visitors = {name: free[name] for name in names}
         self._playing |= dict.fromkeys(visitors.values(), 0)
-        for name, visitor in visitors.items():
-            if self.guests[name].version is None:
-                self.guests[name] = replace(self.guests[name], version=version_in(visitor.hello))
-                self.tick(0)  # turns away its other versions
+        if first_games := [name for name in names if self.guests[name].version is None]:
+            self.tick(0)  # turns away their other versions, for now
         try:
             yield visitors
+            self._versions |= {name: version_in(visitors[name].hello) for name in first_games}
+            self.invite(self.guests)
         finally:
             for visitor in visitors.values():
                 del self._playing[visitor]
@@ -193,6 +194,11 @@ class Lobby:
                 f"this bot has played here as version {guest.version!r}; "
                 "for another, the organiser must use `arena run --update`",
             )
+        if guest.version is None and any(
+            self._visitors.get(each) == call.name and each.hello.version != hello.version
+            for each in self._playing
+        ):
+            return Goodbye("UNAVAILABLE", "another version of this bot is in its first game")
         return None
 
     def _seat(self, call: Call) -> None:

@@ -17,11 +17,12 @@ class Visitor:
         """The present stream; None while the connection is down."""
         self.drops = 0
         """In the present game."""
+        self.spent: Callable[[], int] = lambda: 0
+        """What the open turn has been charged so far."""
         self._on_close = on_close
         self._start: RefereeMessage | None = None
         self._moves: list[str] = []
         self._turn: Turn | None = None
-        self._turn_time = 0
         self._trace: list[Noted] = []
         # How far the present stream has come:
         self._started = self._asked = False
@@ -58,19 +59,19 @@ class Visitor:
             self._started, self.drops = False, 0
         elif kind == "turn":
             self._moves += message.turn.moves
-            self._turn, self._turn_time, self._asked = message.turn, now(), False
+            self._turn, self._asked = message.turn, False
         else:
             self._start = self._turn = None
             if self.wire and self._started:
                 message.end.moves[:] = [*self._moves[self._told :], *message.end.moves]
                 self.wire.link.send(message)
-        self.catch_up()
+        self.catch_up(late=False)
         return now()
 
     def close(self) -> None:
         self._on_close(self)
 
-    def catch_up(self) -> None:
+    def catch_up(self, late: bool = True) -> None:
         wire = self.wire
         if wire is None or wire.stream.awaited == "ready" or self._start is None:
             return
@@ -84,7 +85,8 @@ class Visitor:
             message = RefereeMessage(turn=self._turn)
             message.turn.id = wire.stream.open_turn()
             message.turn.moves[:] = self._moves[self._told :]
-            _wind_down(message.turn, (now() - self._turn_time) // 1000)
+            if late:
+                _wind_down(message.turn, self.spent() // 1000)
             self._asked, self._told = True, len(self._moves)
             wire.link.send(message)
 

@@ -13,6 +13,8 @@ from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
 _FIRST_PAUSE = 0.02
 _LONGEST_PAUSE = 2.0
+_PATIENCE = 45
+"""Seconds in which the arena finds out that an earlier process is dead, and so has room."""
 _OPTIONS = (
     ("grpc.enable_http_proxy", 0),
     ("grpc.use_local_subchannel_pool", 1),  # or a new channel would wait out the last one's backoff
@@ -49,7 +51,7 @@ class Caller:
         self._outbox.put(message)
 
     def messages(self) -> Iterator[RefereeMessage]:
-        pause, said = _FIRST_PAUSE, None
+        pause, said, patient_until = _FIRST_PAUSE, None, time.monotonic() + _PATIENCE
         while True:
             try:
                 for message in self._call():
@@ -58,7 +60,11 @@ class Caller:
                 return
             except grpc.RpcError as error:
                 why = f"{error.code().name}: {error.details()}"
-                if not self._remote or error.code() != grpc.StatusCode.UNAVAILABLE:
+                passing = error.code() == grpc.StatusCode.UNAVAILABLE or (
+                    error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
+                    and time.monotonic() < patient_until
+                )
+                if not (self._remote and passing):
                     raise SystemExit(f"Lost the referee at {self._address}: {why}") from None
             if why != said:
                 hint = "".join(f"\nHint: {_HINTS[sign]}." for sign in _HINTS if sign in why)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from collections import Counter
@@ -105,20 +106,44 @@ def test_no_bot_outlives_the_coordinator_or_the_scheduler(cluster, tmp_path):
         until(lambda n=turns: sum("turn" in each for each in noted(notes, "heard")) == n)
         (run if turns == 1 else cluster.scheduler).kill()
         until(lambda: not any(map(alive, noted(notes, "pids"))), seconds=20)
-    assert "lost the Dask scheduler" in run.communicate()[1]
+    said = run.communicate()[1]
+    assert "lost the Dask scheduler" in said
+    assert "Traceback" not in said
     assert run.returncode == 4
     assert logged(tmp_path / "out") == []
+
+
+def test_a_bot_loses_nothing_to_workers_that_cannot_start_it(cluster, tmp_path):
+    (tmp_path / "old/arena").mkdir(parents=True)
+    (tmp_path / "old/arena/__init__.py").touch()
+    script = f'test -z "$SICK" && exec {shlex.join([sys.executable, str(ROGUE), "good"])}'
+    bots = [{"name": "a", "command": ["sh", "-c", script]}, pausing("b", tmp_path / "notes")]
+    cluster.join("good")
+    run = cluster.run(write_event(tmp_path, bots, pairs=60, time="600"))
+    until(lambda: noted(tmp_path / "notes", "paused"))
+    old = cluster.join("old", PYTHONPATH=str(tmp_path / "old"))
+    until(lambda: "worker old: it does not have this Quarena" in run.stderr.readline())
+    cluster.join("sick", SICK="1")
+    until(lambda: "worker sick cannot start a" in run.stderr.readline())
+    (tmp_path / "notes/go").touch()
+    run.communicate()
+    games = logged(tmp_path / "out")
+    assert Counter((game["worker"], game["reason"]) for game in games) == {("good", "rules"): 120}
+    assert (run.returncode, old.poll()) == (0, None)
 
 
 def test_a_worker_with_other_files_plays_no_game(cluster, tmp_path):
     notes = tmp_path / "notes"
     (tmp_path / "weights").write_text("1")
-    bots = [rogue("a", "good", notes=notes, files="weights"), sample("b")]
+    bots = [rogue("a", "good", "extra", notes=notes, files="weights"), sample("b")]
     run = cluster.run(write_event(tmp_path, bots))
     until(lambda: "Waiting for a worker" in run.stderr.readline())
     (tmp_path / "weights").write_text("2")
+    (tmp_path / "extra").touch()
     cluster.join("stale")
-    assert "stale: bot a: the file weights is different" in run.stderr.read()
+    said = run.stderr.read()
+    assert "stale: bot a: the file weights is different" in said
+    assert "the file extra is different" in said
     assert run.wait() == 4
     assert noted(notes, "pids") == []
 

@@ -1,11 +1,13 @@
 """Admission and reconnecting, with no sockets and with the time given."""
 
+from contextlib import suppress
+
 import pytest
 
-from referee.clock import TimeControl
+from referee.clock import TICK, TimeControl
 from referee.course import VOID, Course, Terms, end_message
 from referee.games import load_rules
-from referee.remote import visitor as visitors
+from referee.pool import NoShow
 from referee.remote.lobby import HELLO_WAIT, Away, Goodbye, Guest, Lobby, digest_of
 from referee.stream import Fault, Stream
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage, Start
@@ -69,8 +71,7 @@ def course_with(seat, time="10d1"):
     return course
 
 
-def test_a_new_stream_gets_start_again_and_every_move_with_its_clock_run_down(lobby, monkeypatch):
-    monkeypatch.setattr(visitors, "now", lambda: 0)
+def test_a_new_stream_gets_start_again_and_every_move_with_its_clock_run_down(lobby):
     old = Line(lobby)
     with lobby.borrow(["far"]) as borrowed:
         seat = borrowed["far"].seat
@@ -82,7 +83,10 @@ def test_a_new_stream_gets_start_again_and_every_move_with_its_clock_run_down(lo
         seat.link.send(course.next_turn())
         assert (old.heard[-1].turn.id, old.heard[-1].turn.moves) == (2, ["e5", "g7"])
 
-        monkeypatch.setattr(visitors, "now", lambda: 2_500_000)
+        course.turn_sent(0)
+        for moment in range(0, 2_500_001, TICK):
+            course.spent(moment)
+        borrowed["far"].spent = lambda: course.spent(60_000_000)  # the rest was a stall
         new = Line(lobby)
         assert (old.status, new.kinds) == ("ABORTED", ["start"])
         old.say(move={"id": 2, "text": "i9"})
@@ -178,5 +182,14 @@ def test_the_first_game_settles_the_version(lobby):
         kept = lines.pop(borrowed["far"].hello.version)
     lobby.invite({"far": Guest(max_instances=2, wait=30)})
     ((other, line),) = lines.items()
-    assert (kept.status, line.status) == (None, "FAILED_PRECONDITION")
+    assert (kept.status, line.status) == (None, "UNAVAILABLE")
     assert Line(lobby, version=other).status == "FAILED_PRECONDITION"
+
+
+def test_a_game_that_never_began_settles_no_version(lobby):
+    broken = Line(lobby, version="1")
+    with suppress(NoShow), lobby.borrow(["far"]):
+        broken.cut()
+        assert Line(lobby, instance="two", version="2").status == "UNAVAILABLE"
+        raise NoShow({"far": "sent no ready"})
+    assert Line(lobby, instance="two", version="2").status is None
