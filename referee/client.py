@@ -137,7 +137,7 @@ def run(bot: Bot) -> None:
             send(wire.BotMessage(ready=wire.Ready()))
         elif kind == "turn":
             turn = message.turn
-            send(_reply(turn.id, bot.move(game.turn(turn))))
+            send(game.reply(turn.id, bot.move(game.turn(turn))))
         elif kind == "end":
             end = message.end
             bot.end(End(end.game_id, end.moves[:], end.result, end.reason, end.detail))
@@ -148,6 +148,8 @@ class _Game:
 
     def __init__(self, start: Start, lean: bool) -> None:
         self._lean = lean
+        self._plain_reply = wire.BotMessage()
+        self._plain_move = self._plain_reply.move
         self._unplayed: list[str] = []
         self._position: Position | RulesError
         try:
@@ -172,6 +174,12 @@ class _Game:
             self,
         )
 
+    def reply(self, turn_id: int, answer: str | Move | Resign) -> wire.BotMessage:
+        if not isinstance(answer, str):
+            return _reply(turn_id, answer)
+        self._plain_move.id, self._plain_move.text = turn_id, answer
+        return self._plain_reply
+
     def position(self) -> Position:
         if isinstance(self._position, RulesError):
             raise self._position
@@ -194,12 +202,9 @@ def _start(start: wire.Start) -> Start:
     )
 
 
-def _reply(turn_id: int, answer: str | Move | Resign) -> wire.BotMessage:
+def _reply(turn_id: int, answer: Move | Resign) -> wire.BotMessage:
     message = wire.BotMessage()
-    if isinstance(answer, str):
-        move = message.move
-        move.id, move.text = turn_id, answer
-    elif isinstance(answer, Move):
+    if isinstance(answer, Move):
         message.move.CopyFrom(
             wire.Move(
                 id=turn_id,

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from referee.clock import Clock, Stopwatch, TimeControl
 from referee.games.interface import SEATS, MoveError, Position, Rules
 from referee.stream import Fault, Stream
-from referee.v1.referee_pb2 import BotMessage, Move, RefereeMessage
+from referee.v1.referee_pb2 import BotMessage, Move, RefereeMessage, Turn
 
 MAX_COMMENT = 1000
 MAX_MOVE_TEXT = 100
@@ -88,6 +88,8 @@ class Course:
         self._unsent: tuple[list[str], list[str]] = ([], [])
         self._watch = Stopwatch(0)
         self._allowance = 0
+        self._turns = list(map(_blank_turn, terms, streams))
+        self.to_move = self._position.to_move
         self.moves: list[PlayedMove] = []
         self.ending: Ending | None = None
         self.lag = 0
@@ -95,38 +97,33 @@ class Course:
         for text in opening:
             self.put(text)
 
-    @property
-    def to_move(self) -> int:
-        return self._position.to_move
-
     def position(self) -> Position:
         return self._position.copy()
 
     def put(self, text: str) -> None:
         """A move that no bot was asked for, off the clock. Raises MoveError."""
-        seat = self._position.to_move
+        seat = self.to_move
         self._log(PlayedMove(self._position.play(text), seat, 0, self._clocks[seat].left))
 
     def next_turn(self) -> RefereeMessage:
-        seat = self._position.to_move
-        stream, clock, terms = self._streams[seat], self._clocks[seat], self._terms[seat]
-        self._allowance = terms.allowance(clock)
-        message = RefereeMessage()
-        turn = message.turn
-        turn.id = stream.open_turn()
-        turn.moves.extend(self._unsent[seat])
-        self._unsent[seat].clear()
+        """The seat's next turn may overwrite this message; building each anew costs too much."""
+        seat = self.to_move
+        message, turn, lean = self._turns[seat]
+        clock, unsent = self._clocks[seat], self._unsent[seat]
+        self._allowance = self._terms[seat].allowance(clock)
+        turn.id = self._streams[seat].open_turn()
+        turn.moves[:] = unsent
+        unsent.clear()
         turn.budget_ms = clock.budget // 1000
         turn.clock_ms = clock.left // 1000
         turn.opponent_clock_ms = self._clocks[1 - seat].left // 1000
-        turn.increment_ms = terms.time.increment // 1000
-        if terms.time.delay or clock.moves_to_go or terms.nodes:  # most turns have none of these
-            turn.delay_ms = terms.time.delay // 1000
+        if clock.moves_to_go:  # always, or never
             turn.moves_to_go = clock.moves_to_go
-            turn.nodes = terms.nodes
-        if not stream.hello.lean:
-            turn.board.extend(self._position.board())
-            turn.legal.extend(self._position.legal_moves())
+        if lean:
+            return message
+        message = RefereeMessage(turn=turn)  # a message never frees what is overwritten in it
+        message.turn.board.extend(self._position.board())
+        message.turn.legal.extend(self._position.legal_moves())
         return message
 
     def turn_sent(self, now: int) -> None:
@@ -139,7 +136,7 @@ class Course:
         if watch.lag > self.lag:
             self.lag = watch.lag
         if overran:
-            seat = self._position.to_move
+            seat = self.to_move
             terms, budget = self._terms[seat], self._clocks[seat].budget
             words = f"did not move within the watchdog's {terms.watchdog:g} seconds"
             if budget:
@@ -166,7 +163,7 @@ class Course:
         return self._unsent[seat]
 
     def _play(self, move: Move) -> None:
-        seat, watch = self._position.to_move, self._watch
+        seat, watch = self.to_move, self._watch
         sent = move.text
         if len(sent) > MAX_MOVE_TEXT:  # cut first, so that the record holds the text that is judged
             sent = sent[:MAX_MOVE_TEXT] + "..."
@@ -185,15 +182,25 @@ class Course:
 
     def _log(self, move: PlayedMove) -> None:
         self.moves.append(move)
+        self.to_move = self._position.to_move
         self._unsent[0].append(move.text)
         self._unsent[1].append(move.text)
         if outcome := self._position.outcome:
             self.ending = Ending(outcome.result, "rules", outcome.detail)
 
     def _lose_turn(self, fault: Fault, text: str = "") -> None:
-        seat, watch = self._position.to_move, self._watch
+        seat, watch = self.to_move, self._watch
         last_try = PlayedMove(text, seat, watch.elapsed, self._clocks[seat].left, watch.stall)
         self.ending = self.ending or forfeit_of(seat, self._terms[seat].name, fault, last_try)
+
+
+def _blank_turn(terms: Terms, stream: Stream) -> tuple[RefereeMessage, Turn, bool]:
+    """A message with the fields that never change, the turn in it, and whether the bot is lean."""
+    message, time = RefereeMessage(), terms.time
+    turn = message.turn
+    turn.increment_ms, turn.delay_ms = time.increment // 1000, time.delay // 1000
+    turn.nodes = terms.nodes
+    return message, turn, stream.hello.lean
 
 
 def _finite(number: float) -> float | None:

@@ -18,7 +18,10 @@ class Link(Protocol):
     """A transport's sending side. What it receives, it gives to `Seat.deliver` or `Seat.fail`."""
 
     def send(self, message: RefereeMessage) -> int:
-        """Never blocks. Returns the time, taken after encoding and before writing."""
+        """Never blocks. Returns the time, taken after encoding and before writing.
+
+        A turn may be overwritten once it has been answered.
+        """
 
     def close(self) -> None:
         """Ends the stream after what was sent."""

@@ -1,8 +1,9 @@
 """A seat that notes every message, for `--trace` and `arena check`.
 
-During a game it only keeps references. Turning them into text is left until no clock runs.
+During a game it only keeps the messages. Turning them into text is left until no clock runs.
 """
 
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 from referee.seat import Link, Seat, now
@@ -62,7 +63,7 @@ class _TracedLink:
     def send(self, message: RefereeMessage) -> int:
         place = len(self._kept)  # before any fault that the sending brings to light
         sent_at = self._link.send(message)
-        self._kept.insert(place, (sent_at, message))
+        self._kept.insert(place, (sent_at, deepcopy(message)))
         return sent_at
 
     def close(self) -> None:

@@ -42,11 +42,11 @@ class Caller:
         self._remote = "ARENA_LAUNCHED" not in environment
         self._credentials = _credentials(environment)
         self._hello = hello
-        self._outbox: queue.SimpleQueue[BotMessage | None] = queue.SimpleQueue()
+        self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
 
     def send(self, message: BotMessage) -> None:
         """On the stream that the last message came by, so that no answer reaches a later one."""
-        self._outbox.put(message)
+        self._outbox.put(message.SerializeToString())
 
     def messages(self) -> Iterator[RefereeMessage]:
         pause, said = _FIRST_PAUSE, None
@@ -68,16 +68,16 @@ class Caller:
             pause, said = min(2 * pause, _LONGEST_PAUSE), why
 
     def _call(self) -> Iterator[RefereeMessage]:
-        self._outbox = outbox = queue.SimpleQueue[BotMessage | None]()
-        outbox.put(self._hello)
+        self._outbox = outbox = queue.SimpleQueue[bytes | None]()
+        outbox.put(self._hello.SerializeToString())
         options = _OPTIONS + _REMOTE_OPTIONS if self._remote else _OPTIONS
         with (
             grpc.secure_channel(self._address, self._credentials, options)
             if self._credentials
             else grpc.insecure_channel(self._address, options)
         ) as channel:
-            play = channel.stream_stream(
-                "/referee.v1.Referee/Play", BotMessage.SerializeToString, RefereeMessage.FromString
+            play: grpc.StreamStreamMultiCallable[bytes, RefereeMessage] = channel.stream_stream(
+                "/referee.v1.Referee/Play", None, RefereeMessage.FromString
             )
             try:
                 yield from play(

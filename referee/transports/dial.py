@@ -8,6 +8,7 @@ from referee.transports.codec import codec_for
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
 Send = Callable[[BotMessage], None]
+"""It encodes the message at once, so the caller may use it again."""
 
 # From the import on, and not only from `run`, a print must not land among the messages.
 if os.environ.get("ARENA_TRANSPORT") in ("json", "pipe"):

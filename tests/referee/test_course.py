@@ -1,5 +1,7 @@
 """The core, with injected time and no sockets."""
 
+from copy import deepcopy
+
 import pytest
 
 from referee.clock import TICK, TimeControl
@@ -21,7 +23,7 @@ class Table:
 
     def move(self, text, ms=0, stall_ms=0):
         """Returns the turn that asked for it."""
-        seat, turn = self.course.to_move, self.course.next_turn().turn
+        seat, turn = self.course.to_move, deepcopy(self.course.next_turn().turn)
         self.course.turn_sent(self.now)
         if stall_ms:
             self.now += stall_ms * 1000

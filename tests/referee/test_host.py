@@ -35,9 +35,9 @@ def fixture(game_id):
     return Fixture("quadrex", load_rules("quadrex", {"size": 4}), game_id, 1)
 
 
-def hosted(work):
+def hosted(work, trace=False):
     async def main():
-        host = Host(Launcher())
+        host = Host(Launcher(trace=trace))
         try:
             return await work(host)
         finally:
@@ -269,3 +269,18 @@ def test_a_token_seats_one_bot_once():
     refused = grpc.StatusCode.UNAUTHENTICATED
     assert asyncio.run(main()) == [refused, refused]
     assert (seat.stream.awaited, other.stream.awaited, other.fault) == (None, "hello", None)
+
+
+def test_a_trace_keeps_each_turn_of_a_lean_bot_as_it_was_sent():
+    command = (sys.executable, "-m", "sample_bots", "random")
+    players = [Player(Program(command, "/"), Terms(n, TimeControl.parse("60"))) for n in "ab"]
+
+    async def work(host):
+        return await host.play(fixture("g"), players), host.take_trace()
+
+    played, trace = hosted(work, trace=True)
+    sent = [each.noted.content["message"] for each in trace if each.bot == "a"]
+    turns = [message["turn"] for message in sent if "turn" in message]
+    assert [turn["id"] for turn in turns] == list(range(1, len(turns) + 1))
+    moves = [move for turn in turns for move in turn["moves"]] + sent[-1]["end"]["moves"]
+    assert moves == [move.text for move in played.moves]
