@@ -23,7 +23,7 @@ class Table:
         rules = load_rules(game, options)
         texts = {name: as_text(value) for name, value in rules.options.items()}
         start = Start("id", game, texts, 0, "other", seed, "none", {})
-        self.position, self.game, self.bot = rules.start(), _Game(start), search.Search()
+        self.position, self.game, self.bot = rules.start(), _Game(start, True), search.Search()
         self.bot.start(start)
         self.unsent = []
         self.play(*moves)
