@@ -13,7 +13,7 @@ from benchmarks.launching import event, module, started
 from benchmarks.rounds import Settings, alternate, judge, table
 from referee.clock import TimeControl
 
-CLOCKS = ("0.2+0.002", "0.1+0.001", "0.05+0.0005", "0.02+0.0002", "0.01+0.0001")
+CLOCKS = ("0.5+0.005", "0.2+0.002", "0.1+0.001", "0.05+0.0005", "0.02+0.0002")
 FAIR_PERCENT = 10
 """The most of the bots' time that overcharge may take, on a clock that is refereed fairly."""
 
@@ -54,7 +54,7 @@ def overcharge(settings: Settings) -> list[bool]:
 def fast_clock(settings: Settings) -> list[bool]:
     """9x9 Quadrex at 0.2+0.002 over gRPC, a game on each core."""
     games = settings.games(2000)
-    losses, _ = _trial(CLOCKS[0], "grpc", games)
+    losses, _ = _trial("0.2+0.002", "grpc", games)
     return [judge(f"losses on time in {games:,} games", [losses], "at most", 0)]
 
 
