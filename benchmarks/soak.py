@@ -3,6 +3,7 @@
 kills     SIGKILL at random moments, resuming after each
 stalls    SIGSTOP and SIGCONT to the arena's own processes, under a short clock
 restarts  a bot that crashes in every game, while descriptors and memory are watched
+crowd     a round robin of far more bots than may be alive at once
 """
 
 import argparse
@@ -19,11 +20,13 @@ import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
 from arena.event.load import load_event
 from arena.formats import round_robin
+from referee.pool import MAX_RUNNING
 from referee.processes import tree
 
 ARENA = [sys.executable, "-m", "arena"]
@@ -188,6 +191,24 @@ def restarts(folder: Path, transport: str, count: int) -> Findings:
     return findings
 
 
+def crowd(folder: Path, count: int) -> Findings:
+    findings, script = Findings(), str(Path(__file__).with_name("resigner.sh"))
+    bots = {f"bot{number}": ("json", ["sh", script]) for number in range(count)}
+    event = Event(folder, bots, pairs=1, time="30/move", concurrency=2, opening_moves=0)
+    run, most = event.start(), 0
+    while run.poll() is None:
+        most = max(most, len(_own(run.pid, script.encode())))
+        time.sleep(0.05)
+    findings.expect(run.returncode == 0, "the run failed")
+    findings.expect(2 <= most <= 2 * MAX_RUNNING, f"{most} bots were alive at once")
+    games = event.games(findings)
+    met = Counter((game["first"], game["second"]) for game in games)
+    findings.expect(met == Counter(permutations(bots, 2)), "not the scheduled games")
+    findings.expect({game["reason"] for game in games} == {"resignation"}, "a bot forfeited")
+    findings.summary = f"{count} bots, {len(games)} games; at most {most} bots alive at once"
+    return findings
+
+
 def _own(pid: int, word: bytes) -> list[int]:
     return [each for each in tree.descendants(pid) if word in tree.read(each, "cmdline")]
 
@@ -196,9 +217,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("trial", choices=("kills", "stalls", "restarts"))
+    parser.add_argument("trial", choices=("kills", "stalls", "restarts", "crowd"))
     parser.add_argument(
-        "--count", type=int, help="by default 50 kills, 10 stalls or 2,000 restarts"
+        "--count", type=int, help="by default 50 kills, 10 stalls, 2,000 restarts or 80 bots"
     )
     parser.add_argument("--transport", default="grpc", help="for stalls and restarts")
     parser.add_argument("--seed", type=int, default=1)
@@ -208,6 +229,8 @@ def main() -> None:
             findings = kills(Path(name), given.count or 50, given.seed, within=2)
         elif given.trial == "stalls":
             findings = stalls(Path(name), given.transport, given.count or 10, seconds=2, budget=0.2)
+        elif given.trial == "crowd":
+            findings = crowd(Path(name), given.count or 80)
         else:
             findings = restarts(Path(name), given.transport, given.count or 2000)
     print(findings.summary, *findings.problems, sep="\n")

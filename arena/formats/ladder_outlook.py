@@ -57,7 +57,9 @@ class Outlook:
         if stale or len(names) < 2 or len(self._gain) < len(self._index):
             self._gain, self._chosen, names = self._gains(), set(), list(able)
         numbers = self._numbers(names)
-        a, b = divmod(int(self._gain[numbers].take(numbers, 1).argmax()), len(names))
+        gain = self._gain[numbers].take(numbers, 1)
+        # The first of those that tie, or each processor's rounding would choose its own.
+        a, b = divmod(int((gain >= gain.max() - 1e-7 * abs(gain.max())).argmax()), len(names))
         self._chosen |= {names[a], names[b]}
         return names[a], names[b]
 

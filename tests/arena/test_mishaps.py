@@ -216,3 +216,8 @@ def test_bot_logs_are_capped_for_each_bot_and_for_the_event_across_runs(tmp_path
     ]
     assert written == [True, True, False, True, False]
     assert len(list(tmp_path.glob("logs/bots/*/*.log"))) == 3
+
+
+@pytest.mark.slow
+def test_a_large_field_finishes_with_few_bots_alive(tmp_path):
+    assert soak.crowd(tmp_path, 20).problems == []

@@ -117,6 +117,7 @@ def built(language, projects):
             done = subprocess.run(
                 ["nice", "sh", "-ec", starter.build or ""],  # other tests run beside it, on clocks
                 cwd=starter.folder,
+                env=os.environ | {"CARGO_PROFILE_RELEASE_OPT_LEVEL": "0"},  # it builds far sooner
                 capture_output=True,
                 text=True,
                 timeout=BUILD_SECONDS,
