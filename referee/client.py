@@ -44,21 +44,44 @@ class Start:
 class Turn:
     moves: list[str]
     """The moves since this bot's last turn, its own included."""
-    budget_ms: int
-    """The most this move may take; 0 when there is no clock."""
-    clock_ms: int
-    opponent_clock_ms: int
-    increment_ms: int
-    delay_ms: int
-    moves_to_go: int
-    """Moves, this one included, until the clock is topped up; 0 if it never will be."""
-    nodes: int
-    """A search budget for the bot to keep; 0 means none."""
     board: list[str]
     """The rows, top first. Empty for a lean bot."""
     legal: list[str]
     """Every legal move. Empty for a lean bot."""
     _game: "_Game" = field(repr=False)
+    _numbers: wire.Turn = field(repr=False)
+    """Decoded only on demand: most bots read few of them, and it is on their clock."""
+
+    @property
+    def budget_ms(self) -> int:
+        """The most this move may take; 0 when there is no clock."""
+        return self._numbers.budget_ms
+
+    @property
+    def clock_ms(self) -> int:
+        return self._numbers.clock_ms
+
+    @property
+    def opponent_clock_ms(self) -> int:
+        return self._numbers.opponent_clock_ms
+
+    @property
+    def increment_ms(self) -> int:
+        return self._numbers.increment_ms
+
+    @property
+    def delay_ms(self) -> int:
+        return self._numbers.delay_ms
+
+    @property
+    def moves_to_go(self) -> int:
+        """Moves, this one included, until the clock is topped up; 0 if it never will be."""
+        return self._numbers.moves_to_go
+
+    @property
+    def nodes(self) -> int:
+        """A search budget for the bot to keep; 0 means none."""
+        return self._numbers.nodes
 
     @property
     def position(self) -> Position:
@@ -160,19 +183,9 @@ class _Game:
     def turn(self, turn: wire.Turn) -> Turn:
         moves = turn.moves[:]
         self._unplayed += moves
-        return Turn(
-            moves,
-            turn.budget_ms,
-            turn.clock_ms,
-            turn.opponent_clock_ms,
-            turn.increment_ms,
-            turn.delay_ms,
-            turn.moves_to_go,
-            turn.nodes,
-            [] if self._lean else turn.board[:],
-            [] if self._lean else turn.legal[:],
-            self,
-        )
+        if self._lean:
+            return Turn(moves, [], [], self, turn)
+        return Turn(moves, turn.board[:], turn.legal[:], self, turn)
 
     def reply(self, turn_id: int, answer: str | Move | Resign) -> wire.BotMessage:
         if not isinstance(answer, str):

@@ -10,6 +10,9 @@ from google.protobuf.message import DecodeError, Message
 MAX_MESSAGE = 1 << 20
 TOO_LONG = "a message over 1 MiB"
 
+SHORT_READ = 448
+"""Bytes to ask for while messages are short. Python's own allocator serves so few, and faster."""
+
 M = TypeVar("M", bound=Message)
 
 

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 
-from referee.transports.codec import codec_for
+from referee.transports.codec import SHORT_READ, codec_for
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
 Send = Callable[[BotMessage], None]
@@ -52,7 +52,8 @@ def _dial_stdio(transport: str) -> tuple[Send, Iterator[RefereeMessage]]:
             return
 
     def receive() -> Iterator[RefereeMessage]:
-        while data := os.read(0, 65536):
+        data = b""
+        while data := os.read(0, SHORT_READ if len(data) < SHORT_READ else 65536):
             yield from codec.feed(data)
 
     return send, receive()

@@ -5,7 +5,7 @@ import os
 
 from referee.seat import Seat, now
 from referee.stream import Fault, protocol_error
-from referee.transports.codec import Garbage, codec_for
+from referee.transports.codec import SHORT_READ, Garbage, codec_for
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
 MAX_UNREAD = 4 << 20
@@ -21,6 +21,7 @@ class StdioLink:
         self._from_bot = from_bot
         self._to_bot = to_bot
         self._unsent = bytearray()
+        self._read_size = SHORT_READ
         self._loop = asyncio.get_running_loop()
         os.set_blocking(to_bot, False)
         self._loop.add_reader(from_bot, self._read)
@@ -61,8 +62,9 @@ class StdioLink:
 
     def _read(self) -> None:
         seat = self._seat
-        data = os.read(self._from_bot, 16384)
+        data = os.read(self._from_bot, self._read_size)
         arrived = now()
+        self._read_size = SHORT_READ if len(data) < SHORT_READ else 16384
         try:
             for message in self._codec.feed(data):
                 seat.deliver(message, arrived)
