@@ -22,6 +22,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import permutations
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 from arena.event.load import load_event
@@ -178,8 +179,8 @@ def restarts(folder: Path, transport: str, count: int) -> Findings:
                 readings.append((descriptors, pages * os.sysconf("SC_PAGE_SIZE") >> 10))
     findings.expect(len(event.games(findings)) == count, "games are missing")
     third = len(readings) // 3
-    early, late = (
-        [max(column) for column in zip(*part, strict=True)]
+    early, late = (  # not the most: for a moment, each new child looks like a second worker
+        [median_low(column) for column in zip(*part, strict=True)]
         for part in (readings[:third], readings[-third:])
     )
     findings.expect(late[0] <= early[0] + 8, "descriptors grew")  # a launch briefly holds some
