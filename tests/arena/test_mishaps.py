@@ -87,6 +87,7 @@ def test_one_ctrl_c_lets_running_games_finish(tmp_path):
 
 
 @pytest.mark.parametrize("second_ctrl_c", [True, False], ids=["ctrl-c twice", "sigterm"])
+@pytest.mark.slow
 def test_dropping_running_games(tmp_path, second_ctrl_c):
     path, notes = hanging_event(tmp_path)
     with running("run", path, "--out", tmp_path / "out") as run:

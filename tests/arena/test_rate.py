@@ -95,6 +95,7 @@ def test_any_damage_gives_results_or_an_error_that_names_the_file(
 
 
 @pytest.mark.parametrize("kind", ["jsonl", "csv", "pgn"])
+@pytest.mark.slow
 def test_our_exports_rate_as_the_standings_do(tmp_path, kind):
     arena(
         "export", shutil.copytree(V1, tmp_path / "out"), "--format", kind, "--out", tmp_path / "f"

@@ -49,6 +49,7 @@ def test_the_fit_matches_ordo(case, model, within):
 
 
 @pytest.mark.parametrize("league", ["60% draws", "lopsided openings", "four bots, 3 pairs"])
+@pytest.mark.slow
 def test_intervals_cover_the_truth(league):
     assert 0.93 <= coverage(LEAGUES[league], runs=600) <= 0.97
 

@@ -104,6 +104,7 @@ def test_no_rogue_spoils_a_league(tmp_path, transport):
     arena("verify", tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_broken_bots_are_all_found_before_any_game(tmp_path):
     (tmp_path / "plain").write_text("#!/bin/sh\n")
     broken = [
@@ -176,6 +177,7 @@ def test_max_instances(tmp_path):
     assert "restart_failed" not in (tmp_path / "out/logs/arena.jsonl").read_text()
 
 
+@pytest.mark.slow
 def test_resuming(tmp_path):
     (home := tmp_path / "home").mkdir()
     (home / "weights").write_text("1")

@@ -72,6 +72,7 @@ def test_without_a_sandbox_the_probe_reaches_everything(tmp_path, monkeypatch):
 
 @needs_bubblewrap
 @pytest.mark.parametrize("transport", TRANSPORTS)
+@pytest.mark.slow
 def test_in_a_sandbox_it_reaches_only_its_own(tmp_path, monkeypatch, transport):
     found = probe(tmp_path, monkeypatch, sandbox=True, transport=transport, max_processes=1)
     assert [name for name, reached in found.items() if reached] == [

@@ -99,6 +99,7 @@ def test_faults_fail_the_new_bot_however_well_it_scores():
     assert (document["verdict"], document["faults"]) == ("fail", {"new": 1, "base": 1})
 
 
+@pytest.mark.slow
 def test_the_command():
     document = arena_json("sprt", "310,820,1490,905,375", "--sprt", "0,5", "--model", "normalized")
     assert (document["verdict"], document["games"]) == ("pass", 7800)
