@@ -47,6 +47,15 @@ def open_text(path: Path, *, strict: bool = False) -> Iterator[TextIO]:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
 
 
+def stamp_of(path: Path) -> tuple[int, ...]:
+    """Changes whenever the file is saved. Empty if there is no such file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
 def read_text(path: Path, max_mib: int, *, strict: bool = False) -> str:
     with open_text(path, strict=strict) as file:
         text = file.read((max_mib << 20) + 1)

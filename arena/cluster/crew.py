@@ -119,7 +119,7 @@ class ClusterCrew(Staff):
             self._machines.refuse(machine, answer.refusal)
         else:  # only its first game is known to have begun
             reports, thread.running = [Report(death=f"worker {machine.name} was lost")], []
-        reports += [Report(returned=True) for _ in orders[len(reports) :]]
+        reports += [Report() for _ in orders[len(reports) :]]
         return list(zip(orders, reports, strict=True))
 
     def _take_done(self, thread: _Thread, orders: list[Order], done: Done) -> list[Report]:

@@ -21,7 +21,7 @@ from arena.formats import FORMATS, IN_ROUNDS, NAMES
 from arena.openings import Book, RandomOpenings, read_book
 from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
-from arena.text import read_text
+from arena.text import read_text, stamp_of
 from referee.games import Rules, RulesError, load_rules
 from referee.games.interface import suggest
 
@@ -34,15 +34,6 @@ def load_event(path: Path) -> Event:
     """Raises BadInput."""
     stamp = stamp_of(path)
     return replace(parse_event(read_text(path, 1, strict=True), path), stamp=stamp)
-
-
-def stamp_of(path: Path) -> tuple[int, ...]:
-    """Changes whenever the file is saved."""
-    try:
-        status = path.stat()
-    except OSError:
-        return ()
-    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def parse_event(text: str, path: Path) -> Event:

@@ -5,7 +5,6 @@ It is not in the folder of results, which gets published, and which a new event 
 
 import fcntl
 import json
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,7 +16,7 @@ from pydantic import BaseModel, Field, ValidationError
 from arena.errors import BadInput
 from arena.record import timestamp
 from arena.storage.folder import replacing
-from arena.text import read_text
+from arena.text import read_text, stamp_of
 from referee.remote.lobby import digest_of
 
 
@@ -35,7 +34,7 @@ class TokenFile:
     def __init__(self, event_file: Path) -> None:
         self._event_file = event_file
         self.path = event_file.with_name(f"{event_file.stem}.tokens.json")
-        self._seen: tuple[int, int, int] | None = None
+        self._seen: tuple[int, ...] = ()
         self._names: dict[str, str] = {}
 
     def read(self) -> dict[str, Entry]:
@@ -54,8 +53,7 @@ class TokenFile:
     def in_force(self) -> dict[str, str]:
         """The bot for each digest. A file that goes missing or bad locks nobody out."""
         with suppress(OSError, BadInput):
-            status = os.stat(self.path)
-            if self._seen != (seen := (status.st_ino, status.st_mtime_ns, status.st_size)):
+            if (seen := stamp_of(self.path)) and seen != self._seen:
                 self._names = {entry.sha256: name for name, entry in self.read().items()}
                 self._seen = seen
         return self._names

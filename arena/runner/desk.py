@@ -58,7 +58,7 @@ class Desk:
             if isinstance(order, Play):
                 await asyncio.sleep(_RETRY_PAUSE)
         except Away:
-            report.returned = True
+            pass  # nobody's fault, so there is nothing to report
         except Spoiled as spoiled:
             report.death = str(spoiled)
             await host.release(host.running)

@@ -11,7 +11,7 @@ from arena.checkouts import check_out
 from arena.errors import ArenaError, BadInput
 from arena.event import identity
 from arena.event.identity import Identity
-from arena.event.load import load_event, stamp_of
+from arena.event.load import load_event
 from arena.event.model import Entrant, Event
 from arena.runner import machine
 from arena.runner.continuity import Continuity, anchors_of, bot_changes, version_changes
@@ -20,6 +20,7 @@ from arena.runner.reception import Reception
 from arena.runner.roll_call import complaint
 from arena.runner.roster import Roster
 from arena.storage.folder import Ledger
+from arena.text import stamp_of
 
 _LOOK_EVERY = 0.4
 """Seconds. The file is read once it has stayed the same for two looks, and so is fully written."""

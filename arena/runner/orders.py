@@ -46,6 +46,8 @@ Order = Greet | Play | Release
 
 @dataclass
 class Report:
+    """A game that comes back with no record, death or no-show was not tried, and goes out again."""
+
     running: list[str] = field(default_factory=list)
     logs: list[Log] = field(default_factory=list)
     trace: str = ""
@@ -59,8 +61,6 @@ class Report:
     """What each of these bots did wrong between games."""
     death: str | None = None
     """Why the arena could not carry out the order, such as a dead worker's last words."""
-    returned: bool = False
-    """The order was not tried, through nobody's fault."""
 
 
 @dataclass(frozen=True)

@@ -20,11 +20,7 @@ from arena.runner.roster import Roster
 from arena.runner.slot import Slot
 from referee.games import game_names, load_rules
 from referee.pool import MAX_RUNNING
-
-
-def event_of(names, **keys):
-    bots = [{"name": str(name), "command": "x"} for name in names]
-    return build_event({"game": "quadrex", "bots": bots, **keys}, Path("/e"), [])
+from tests.leagues import event_of
 
 
 @given(st.integers(2, 12), st.integers(1, 3))
