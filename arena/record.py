@@ -10,7 +10,7 @@ from typing_extensions import TypedDict  # pydantic checks logs by these, and ne
 
 from arena.errors import BadInput
 from arena.job import Job
-from referee.course import PlayedMove, Terms
+from referee.core.game import PlayedMove, Terms
 from referee.games import OptionValue
 from referee.host import Played
 

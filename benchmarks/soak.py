@@ -27,7 +27,7 @@ from typing import Any
 
 from arena.event.load import load_event
 from arena.formats import round_robin
-from referee.pool import MAX_RUNNING
+from referee.bots.pool import MAX_RUNNING
 from referee.processes import tree
 
 ARENA = [sys.executable, "-m", "arena"]

@@ -11,7 +11,7 @@ from statistics import median, quantiles
 from arena.record import Game
 from benchmarks.launching import event, module, started
 from benchmarks.rounds import Settings, alternate, judge, table
-from referee.clock import TimeControl
+from referee.core.clock import TimeControl
 
 CLOCKS = ("0.5+0.005", "0.2+0.002", "0.1+0.001", "0.05+0.0005", "0.02+0.0002")
 FAIR_PERCENT = 10

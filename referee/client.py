@@ -18,7 +18,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from referee.games import Position, RulesError, load_rules
-from referee.transports.dial import dial
+from referee.transports.bot_side import connect
 from referee.v1 import referee_pb2 as wire
 
 __all__ = ["Bot", "End", "Move", "Resign", "Start", "Turn", "run"]
@@ -150,7 +150,7 @@ def run(bot: Bot) -> None:
         lean=bot.lean,
         instance=os.urandom(8).hex(),
     )
-    send, messages = dial(wire.BotMessage(hello=hello))
+    send, messages = connect(wire.BotMessage(hello=hello))
     for message in messages:
         kind = message.WhichOneof("kind")
         if kind == "start":

@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from referee import table
-from referee.course import VOID, Course, Ending, PlayedMove, end_message, forfeit_of
+from referee.bots.pool import Log, NoShow, Player, Pool, Traced
+from referee.core.game import VOID, Ending, GameState, PlayedMove, end_message, forfeit_of
 from referee.games.interface import Rules, as_text
-from referee.pool import Log, NoShow, Player, Pool, Traced
-from referee.remote.visitor import Visitor
-from referee.seat import Seat, now
+from referee.play import play_turns
+from referee.remote.reconnect import RemoteProcess
+from referee.session import Session, now
 from referee.v1.referee_pb2 import RefereeMessage, Start
 
 _LONG_STALL = 3_000_000
@@ -39,22 +39,22 @@ class Spoiled(Exception):
 
 
 class Host(Pool):
-    course: Course | None = None
+    state: GameState | None = None
     """Of the game in progress."""
 
     async def play(
-        self, fixture: Fixture, players: Sequence[Player], visitors: Mapping[str, Visitor] = {}
+        self, fixture: Fixture, players: Sequence[Player], remotes: Mapping[str, RemoteProcess] = {}
     ) -> Played:
-        """`visitors` stand for the players that are remote. Raises NoShow or Spoiled."""
+        """`remotes` stand for the players that are remote. Raises NoShow or Spoiled."""
         try:
-            seats = await self._begin(fixture, players, visitors)
-            course = await self._referee(fixture, players, seats, visitors)
-            return await self._end(fixture.game_id, players, visitors, course)
+            sessions = await self._begin(fixture, players, remotes)
+            state = await self._referee(fixture, players, sessions, remotes)
+            return await self._end(fixture.game_id, players, remotes, state)
         finally:
-            for name, visitor in visitors.items():
-                self._trace += [Traced(name, fixture.game_id, n) for n in visitor.take_trace()]
-                if visitor.drops:
-                    said = f"arena: times that the connection was lost: {visitor.drops}\n"
+            for name, remote in remotes.items():
+                self._trace += [Traced(name, fixture.game_id, n) for n in remote.take_trace()]
+                if remote.drops:
+                    said = f"arena: times that the connection was lost: {remote.drops}\n"
                     self._logs.append(Log(name, fixture.game_id, said.encode()))
 
     async def start(self, fixture: Fixture, player: Player, seat: int, opponent: str) -> None:
@@ -62,26 +62,26 @@ class Host(Pool):
         bot = self._running[player.name]
         self._keep_trace(player.name, bot)
         self._last_game[player.name] = fixture.game_id
-        await _start(bot.seat, fixture, player, seat, opponent)
+        await _start(bot.session, fixture, player, seat, opponent)
 
     async def _begin(
-        self, fixture: Fixture, players: Sequence[Player], visitors: Mapping[str, Visitor]
-    ) -> list[Seat]:
+        self, fixture: Fixture, players: Sequence[Player], remotes: Mapping[str, RemoteProcess]
+    ) -> list[Session]:
         """Both seats, of which at least one is ready and any other at fault. Raises NoShow."""
         names = [player.name for player in players]
-        launched = [player for player in players if player.name not in visitors]
+        launched = [player for player in players if player.name not in remotes]
         await self.greet(launched, [fixture.game])
         used = [name in self._last_game for name in names]
 
         async def start(number: int) -> None:
             terms = fixture, players[number], number, names[1 - number]
-            visitor = visitors.get(names[number])
-            await (_start(visitor.seat, *terms) if visitor else self.start(*terms))
+            remote = remotes.get(names[number])
+            await (_start(remote.session, *terms) if remote else self.start(*terms))
 
         await asyncio.gather(start(0), start(1))
         # What a process does wrong after `end` may show just before the next `start` or just
         # after it. Chance must not decide a game, so both get a new process: no move is lost.
-        faults = [seat.fault for seat in self._seats(names, visitors)]
+        faults = [session.fault for session in self._sessions(names, remotes)]
         again = [
             n for n, fault in enumerate(faults) if used[n] and fault and fault.reason != "time"
         ]
@@ -89,79 +89,88 @@ class Host(Pool):
         await self._launch_missing(launched, [fixture.game])
         await asyncio.gather(*map(start, again))
 
-        seats = self._seats(names, visitors)
+        sessions = self._sessions(names, remotes)
         # A remote bot cannot be restarted, and may be thinking still about a game that is over.
-        unready = {name: fault.words for name, v in visitors.items() if (fault := v.seat.fault)}
+        unready = {name: fault.words for name, v in remotes.items() if (fault := v.session.fault)}
         # With both at fault neither has won, and a draw would be no evidence.
-        if unready or all(seat.fault for seat in seats):
-            for name, seat in zip(names, seats, strict=True):
-                if not seat.fault:
-                    seat.link.send(end_message(fixture.game_id, VOID))
+        if unready or all(session.fault for session in sessions):
+            for name, session in zip(names, sessions, strict=True):
+                if not session.fault:
+                    session.link.send(end_message(fixture.game_id, VOID))
                 elif name not in unready:
                     unready[name] = await self._dismiss(name)
             raise NoShow(unready)
-        return seats
+        return sessions
 
     async def _referee(
         self,
         fixture: Fixture,
         players: Sequence[Player],
-        seats: Sequence[Seat],
-        visitors: Mapping[str, Visitor],
-    ) -> Course:
-        terms, streams = [player.terms for player in players], [seat.stream for seat in seats]
-        self.course = course = Course(fixture.rules, fixture.opening, terms, streams)
-        for visitor in visitors.values():
-            visitor.spent = lambda: course.spent(now())
+        sessions: Sequence[Session],
+        remotes: Mapping[str, RemoteProcess],
+    ) -> GameState:
+        terms, streams = (
+            [player.terms for player in players],
+            [session.stream for session in sessions],
+        )
+        self.state = state = GameState(fixture.rules, fixture.opening, terms, streams)
+        for remote in remotes.values():
+            remote.spent = lambda: state.spent(now())
         try:
-            await table.play(course, seats)
-            _check_connections(course, [visitors.get(player.name) for player in players])
+            await play_turns(state, sessions)
+            _check_connections(state, [remotes.get(player.name) for player in players])
         except BaseException:
-            for seat in seats:
-                seat.link.send(end_message(fixture.game_id, VOID))
+            for session in sessions:
+                session.link.send(end_message(fixture.game_id, VOID))
             raise
         finally:
-            self.course = None
-        return course
+            self.state = None
+        return state
 
     async def _end(
         self,
         game_id: str,
         players: Sequence[Player],
-        visitors: Mapping[str, Visitor],
-        course: Course,
+        remotes: Mapping[str, RemoteProcess],
+        state: GameState,
     ) -> Played:
         names = [player.name for player in players]
-        seats, ending = self._seats(names, visitors), course.ending
+        sessions, ending = self._sessions(names, remotes), state.ending
         assert ending
-        bots = [None if name in visitors else self._running[name] for name in names]
+        bots = [None if name in remotes else self._running[name] for name in names]
         cpu_ms = [bot.process.take_cpu_ms() if bot else None for bot in bots]
         loser = int(ending.result == "first")
         if bot := bots[loser]:
-            if ending.reason == "disconnect" and (fault := bot.seat.fault):
+            if ending.reason == "disconnect" and (fault := bot.session.fault):
                 ending = forfeit_of(loser, names[loser], await bot.explain(fault))
-        elif ending.reason == "time" and visitors[names[loser]].drops:
+        elif ending.reason == "time" and remotes[names[loser]].drops:
             ending = replace(ending, detail=f"{ending.detail}; it had lost its connection")
         spent = []
-        for number, seat in enumerate(seats):
-            if not (seat.fault and seat.fault.reason == "disconnect"):
-                seat.link.send(end_message(game_id, ending, course.unsent(number)))
+        for number, session in enumerate(sessions):
+            if not (session.fault and session.fault.reason == "disconnect"):
+                session.link.send(end_message(game_id, ending, state.unsent(number)))
             # One that is still thinking would be late for its next game, by no fault of its own.
-            if seat.fault or seat.stream.awaited or (ending.reason == "time" and number == loser):
+            if (
+                session.fault
+                or session.stream.awaited
+                or (ending.reason == "time" and number == loser)
+            ):
                 spent.append(names[number])
         await self.release(spent)
-        return Played(ending, course.moves, course.lag, cpu_ms)
+        return Played(ending, state.moves, state.lag, cpu_ms)
 
-    def _seats(self, names: Iterable[str], visitors: Mapping[str, Visitor]) -> list[Seat]:
-        return [(visitors.get(name) or self._running[name]).seat for name in names]
+    def _sessions(
+        self, names: Iterable[str], remotes: Mapping[str, RemoteProcess]
+    ) -> list[Session]:
+        return [(remotes.get(name) or self._running[name]).session for name in names]
 
 
-def _check_connections(course: Course, visitors: Sequence[Visitor | None]) -> None:
+def _check_connections(state: GameState, remotes: Sequence[RemoteProcess | None]) -> None:
     """A bot takes a referee that stands still for a lost connection, and calls again."""
-    ending = course.ending
+    ending = state.ending
     if ending and ending.reason == "time" and ending.last_try:
-        loser = visitors[ending.last_try.seat]
-        stall = max(move.stall for move in (*course.moves, ending.last_try))
+        loser = remotes[ending.last_try.seat]
+        stall = max(move.stall for move in (*state.moves, ending.last_try))
         if loser and loser.drops and stall > _LONG_STALL:
             raise Spoiled(
                 f"the referee stood still for {stall / 1e6:.1f} seconds, "
@@ -169,7 +178,7 @@ def _check_connections(course: Course, visitors: Sequence[Visitor | None]) -> No
             )
 
 
-async def _start(to: Seat, fixture: Fixture, player: Player, seat: int, opponent: str) -> None:
+async def _start(to: Session, fixture: Fixture, player: Player, seat: int, opponent: str) -> None:
     start = Start(
         game_id=fixture.game_id,
         game=fixture.game,

@@ -1,4 +1,4 @@
-"""A seat that notes every message, for `--trace` and `arena check`.
+"""A session that notes every message, for `--trace` and `arena check`.
 
 During a game it only keeps the messages. Turning them into text is left until no clock runs.
 """
@@ -6,13 +6,13 @@ During a game it only keeps the messages. Turning them into text is left until n
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from referee.seat import Link, Seat, now
-from referee.stream import Fault
+from referee.core.protocol import Fault
+from referee.session import Link, Session, now
 from referee.transports.codec import json_fields
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
 MAX_KEPT = 16 << 20
-"""Bytes of a bot's messages that one seat keeps between two `take`s."""
+"""Bytes of a bot's messages that one session keeps between two `take`s."""
 
 
 class Noted(NamedTuple):
@@ -24,7 +24,7 @@ class Noted(NamedTuple):
     """`message`, as the json transport writes it; or `fault`, in words."""
 
 
-class TracedSeat(Seat):
+class TracedSession(Session):
     def __init__(self) -> None:
         super().__init__()
         self._kept: list[tuple[int, BotMessage | RefereeMessage | Fault]] = []

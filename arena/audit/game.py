@@ -1,8 +1,8 @@
 """Referees one logged game again: its moves, its clocks and its ending."""
 
 from arena.record import FORFEITS, ClockEntry, Game, MoveEntry
-from referee.clock import Clock, TimeControl
-from referee.course import Terms
+from referee.core.clock import Clock, TimeControl
+from referee.core.game import Terms
 from referee.games import MoveError, Position, load_rules
 from referee.games.interface import SEATS
 

@@ -7,11 +7,11 @@ from arena.errors import BadInput, CannotRun
 from arena.event.model import Entrant
 from arena.record import Game
 from arena.runner.roll_call import complaint
-from referee.clock import MAX_SECONDS, TimeControl
+from referee.bots.launch import Launcher
+from referee.bots.pool import NoShow
+from referee.core.clock import MAX_SECONDS, TimeControl
 from referee.games import load_rules
 from referee.host import Fixture, Host
-from referee.launch import Launcher
-from referee.pool import NoShow
 from referee.sparring import Sparring
 
 
@@ -58,7 +58,7 @@ async def rerun(
         await bout.let_bot_move()
         forfeit = await bout.forfeit_words()
         bout.finish()
-        return f"{forfeit or f'{player.name} played {bout.course.moves[-1].text}, which is legal'}."
+        return f"{forfeit or f'{player.name} played {bout.state.moves[-1].text}, which is legal'}."
     except NoShow as no_show:
         raise CannotRun(complaint(entrant, no_show.reasons[player.name], b"")) from None
     finally:

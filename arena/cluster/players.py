@@ -11,7 +11,7 @@ from arena.event.identity import Identity, bot_identity, changed_files
 from arena.event.model import Entrant
 from arena.event.schema import SAMPLES
 from arena.runner.machine import check_guards
-from referee.pool import Player
+from referee.bots.pool import Player
 
 
 def player_here(entrant: Entrant, identity: Identity, folder: Path) -> Player:

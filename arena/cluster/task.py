@@ -12,8 +12,8 @@ from arena.cluster.players import player_here
 from arena.errors import ArenaError
 from arena.runner.crew import Crew
 from arena.runner.orders import Greet, Order, Play, Report, Setup
+from referee.bots.pool import Player
 from referee.games import RulesError, load_rules
-from referee.pool import Player
 
 _LINGER = 1.5
 """Seconds that an idle referee waits for a batch. Nobody tells it when a coordinator is killed."""

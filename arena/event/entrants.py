@@ -11,9 +11,9 @@ from arena.event.identity import matching_files
 from arena.event.model import Entrant, GitSource
 from arena.event.schema import MAX_BOTS, SAMPLES, BotDefaults, BotTable, EventTable, GitTable
 from arena.event.tables import Mistakes, check_table
-from referee.course import Terms
-from referee.launch import Program
-from referee.pool import Player
+from referee.bots.launch import Program
+from referee.bots.pool import Player
+from referee.core.game import Terms
 from referee.processes.sandbox import Sandbox
 
 _REMOTE_INSTANCES = 4

@@ -8,8 +8,8 @@ from typing import Any
 from arena.openings import Book, RandomOpenings
 from arena.remote.address import Address
 from arena.stats.match import MatchTerms
+from referee.bots.pool import Player
 from referee.games import Rules
-from referee.pool import Player
 
 
 @dataclass(frozen=True)

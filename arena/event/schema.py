@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from arena.remote.address import Address
 from arena.stats import MAX_ANCHOR
-from referee.clock import MAX_SECONDS, TimeControl
+from referee.core.clock import MAX_SECONDS, TimeControl
 from referee.games.interface import as_text, suggest
 
 SAMPLES = ("sample:random", "sample:greedy", "sample:search")

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 
 from arena.practice import advice
 from arena.practice.drills import Drill, drills, reply
-from referee.clock import TimeControl
-from referee.course import VOID, PlayedMove, end_message
+from referee.bots.launch import Launcher
+from referee.bots.pool import NoShow, Player
+from referee.core.clock import TimeControl
+from referee.core.game import VOID, PlayedMove, end_message
 from referee.games import Rules
 from referee.host import Fixture, Host
-from referee.launch import Launcher
-from referee.pool import NoShow, Player
 from referee.sparring import Sparring
 from referee.trace import Noted
 from referee.v1.referee_pb2 import RefereeMessage
@@ -48,7 +48,7 @@ class Checker:
         try:
             (bot,) = await self._host.greet([self._player], games)
             self._report(Finding("hello"))
-            own = bot.seat.stream.hello.games
+            own = bot.session.stream.hello.games
             for game, (rules, *others) in games.items():
                 if (game in own or not own) and not await self._run_game(game, rules, others):
                     return
@@ -91,10 +91,10 @@ class Checker:
         bout = await Sparring.begin(
             self._host, fixture, replace(self._player, terms=terms), drill.seat, "checker"
         )
-        if drill.stray_message and bout.course.ending is None:
-            bout.bot.seat.link.send(_FROM_THE_FUTURE)
+        if drill.stray_message and bout.state.ending is None:
+            bout.bot.session.link.send(_FROM_THE_FUTURE)
         own_moves = await self._spar(bout, drill)
-        problem, ending = await bout.forfeit_words(), bout.course.ending
+        problem, ending = await bout.forfeit_words(), bout.state.ending
         help_, exchange = "", self._take_exchange()
         if problem and ending and ending.reason != "resignation":
             help_ = advice.for_forfeit(drill, ending.reason, problem, transport, exchange)
@@ -107,7 +107,7 @@ class Checker:
             if typical > (budget := terms.time.base // 1000) + self._player.terms.margin_ms:
                 problem = f"with a budget of {budget} ms, it took {typical:.0f} ms a move"
                 help_ = advice.HURRY
-        elif problem and not bout.course.moves and not self._games_played:
+        elif problem and not bout.state.moves and not self._games_played:
             help_ = advice.MOVE
         if not help_:
             problem, help_ = await self._after_end(bout, fixture, drill)
@@ -121,15 +121,15 @@ class Checker:
         return _failure(title, problem or "", help_, exchange, self._take_output())
 
     async def _spar(self, bout: Sparring, drill: Drill) -> list[PlayedMove]:
-        course, rng, answers = bout.course, random.Random(1), list(drill.answers)
+        state, rng, answers = bout.state, random.Random(1), list(drill.answers)
         own: list[PlayedMove] = []
-        while course.ending is None and len(own) < drill.turns:
-            if course.to_move != drill.seat:
-                course.put(answers.pop(0) if answers else reply(course.position(), rng))
+        while state.ending is None and len(own) < drill.turns:
+            if state.to_move != drill.seat:
+                state.put(answers.pop(0) if answers else reply(state.position(), rng))
                 continue
-            played = len(course.moves)
+            played = len(state.moves)
             await bout.let_bot_move()
-            own += course.moves[played:]
+            own += state.moves[played:]
         return own
 
     async def _after_end(self, bout: Sparring, fixture: Fixture, drill: Drill) -> tuple[str, str]:
@@ -138,8 +138,8 @@ class Checker:
         await self._host.start(
             replace(fixture, game_id="check-next"), self._player, drill.seat, "checker"
         )
-        if not (fault := bout.bot.seat.fault):
-            bout.bot.seat.link.send(end_message("check-next", VOID))
+        if not (fault := bout.bot.session.fault):
+            bout.bot.session.link.send(end_message("check-next", VOID))
             return "", ""
         words = (await bout.bot.explain(fault)).words
         help_ = drill.advice if self._games_played and drill.advice else advice.STAY

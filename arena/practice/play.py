@@ -13,13 +13,13 @@ from arena.practice.drills import only_removals
 from arena.reports.board import draw
 from arena.runner.roll_call import complaint
 from arena.text import last_lines, printable, printable_lines
+from referee.bots.launch import Launcher
+from referee.bots.pool import NoShow
+from referee.core.protocol import Fault
 from referee.games import MoveError, Position, Rules
 from referee.games.interface import SEATS
 from referee.host import Fixture, Host
-from referee.launch import Launcher
-from referee.pool import NoShow
 from referee.sparring import Sparring
-from referee.stream import Fault
 
 _HELP = "Type a move such as {}, or: undo, moves, resign, quit."
 
@@ -53,18 +53,18 @@ class Sitting:
             f"You play {SEATS[self.seat]} against {self.entrant.name}. {_HELP.format(example)}"
         )
         before = None
-        while (course := self._bout.course).ending is None:
-            if course.to_move != self.seat:
+        while (state := self._bout.state).ending is None:
+            if state.to_move != self.seat:
                 self._bots_move()
                 continue
-            self.console.print("", draw(course.position(), before), "", sep="\n")
+            self.console.print("", draw(state.position(), before), "", sep="\n")
             if not self._persons_move():
                 break
-            before = self._bout.course.position()
+            before = self._bout.state.position()
         else:
             self._conclude(before)
         self._bout.finish()
-        self._say(f"Moves: {' '.join(move.text for move in self._bout.course.moves)}")
+        self._say(f"Moves: {' '.join(move.text for move in self._bout.state.moves)}")
 
     def _begin(self, moves: list[str]) -> None:
         fixture = Fixture(self.game, self.rules, "play", self.seed, moves)
@@ -73,18 +73,18 @@ class Sitting:
         )
 
     def _bots_move(self) -> None:
-        played = len(self._bout.course.moves)
+        played = len(self._bout.state.moves)
         self._runner.run(self._bout.let_bot_move())
-        for move in self._bout.course.moves[played:]:
+        for move in self._bout.state.moves[played:]:
             notes = [f"score {move.score:g}" if move.score is not None else "", move.comment]
             said = ", ".join(filter(None, notes))
             self._say(f"{self.entrant.name} plays {move.text}" + (f" ({said})" if said else ""))
 
     def _persons_move(self) -> bool:
         """Asks until the position changes. False if the person leaves."""
-        course = self._bout.course
+        state = self._bout.state
         while True:
-            legal = course.position().legal_moves()
+            legal = state.position().legal_moves()
             try:
                 typed = input(f"Your move{_hint(legal)}: ").strip()
             except EOFError:
@@ -94,7 +94,7 @@ class Sitting:
             if word in ("quit", "exit", "q"):
                 return False
             if word == "resign":
-                course.forfeit(self.seat, Fault("resignation", ""))
+                state.forfeit(self.seat, Fault("resignation", ""))
                 return True
             if word in ("", "help", "?"):
                 self._say(_HELP.format(legal[0]))
@@ -106,14 +106,14 @@ class Sitting:
                 self._say("You have made no move to take back.")
             else:
                 try:
-                    course.put(typed)
+                    state.put(typed)
                     return True
                 except MoveError as error:
                     self._say(f"{error}. Try again.")
 
     def _undo(self) -> bool:
         """The protocol has no undo, so the bot gets a new game with the earlier moves."""
-        moves = self._bout.course.moves
+        moves = self._bout.state.moves
         own = [place for place, move in enumerate(moves) if move.seat == self.seat]
         if own:
             self._bout.finish()
@@ -121,17 +121,17 @@ class Sitting:
         return bool(own)
 
     def _conclude(self, before: Position | None) -> None:
-        course = self._bout.course
-        assert course.ending
-        self.console.print("", draw(course.position(), before), "", sep="\n")
+        state = self._bout.state
+        assert state.ending
+        self.console.print("", draw(state.position(), before), "", sep="\n")
         verdict = {SEATS[self.seat]: "You win", "draw": "A draw"}.get(
-            course.ending.result, "You lose"
+            state.ending.result, "You lose"
         )
-        if course.ending.reason == "resignation" and verdict == "You lose":
+        if state.ending.reason == "resignation" and verdict == "You lose":
             self._say("You resigned.")
             return
         forfeit = self._runner.run(self._bout.forfeit_words())
-        self._say(f"{verdict}: {forfeit or course.ending.detail}.")
+        self._say(f"{verdict}: {forfeit or state.ending.detail}.")
         if forfeit and (output := last_lines(self._output())):
             print(printable_lines(output))
 

@@ -10,10 +10,10 @@ import secrets
 
 from arena.errors import CannotRun
 from arena.reports.terminal import tell
-from referee.launch import Launcher
-from referee.pool import NoShow, Player, Pool
-from referee.seat import Seat
-from referee.transports.caller import Caller
+from referee.bots.launch import Launcher
+from referee.bots.pool import NoShow, Player, Pool
+from referee.session import Session
+from referee.transports.grpc_client import GrpcClient
 from referee.v1.referee_pb2 import BotMessage, End, Ready, RefereeMessage, Resign, Start
 
 _GRACE = 10
@@ -25,13 +25,13 @@ def bridge(player: Player) -> None:
     with asyncio.Runner() as runner:
         relay = _Relay(player)
         try:
-            hello = BotMessage(hello=runner.run(relay.seat()).stream.hello)
+            hello = BotMessage(hello=runner.run(relay.session()).stream.hello)
             hello.hello.instance = secrets.token_hex(8)
-            caller = Caller(os.environ, hello)
+            client = GrpcClient(os.environ, hello)
             tell("The bot has started, and waits for its games.")
-            for message in caller.messages():
+            for message in client.messages():
                 if answer := runner.run(relay.pass_on(message)):
-                    caller.send(answer)
+                    client.send(answer)
             tell("The event is over.")
         except SystemExit as refusal:
             raise CannotRun(str(refusal)) from None
@@ -43,10 +43,10 @@ class _Relay:
     def __init__(self, player: Player) -> None:
         self.pool = Pool(Launcher(show_output=True))
         self._player = player
-        self._seat: Seat
+        self._session: Session
         self._start = Start()
 
-    async def seat(self) -> Seat:
+    async def session(self) -> Session:
         """The running process, or a new one if that is at fault."""
         try:
             (bot,) = await self.pool.greet([self._player], ())
@@ -54,8 +54,8 @@ class _Relay:
             raise CannotRun(f"the bot {no_show.reasons[self._player.name]}") from None
         for words in self.pool.take_retired().values():
             tell(f"Warning: the bot {words}; it was restarted.")
-        self._seat = bot.seat
-        return bot.seat
+        self._session = bot.session
+        return bot.session
 
     async def pass_on(self, message: RefereeMessage) -> BotMessage | None:
         if message.HasField("start"):
@@ -64,36 +64,36 @@ class _Relay:
             return await self._ask(message)
         if message.HasField("end"):
             self._say(message.end)
-        if not self._seat.fault:
-            self._seat.link.send(message)
+        if not self._session.fault:
+            self._session.link.send(message)
         return None
 
     async def _begin(self, message: RefereeMessage) -> BotMessage:
         self._start = message.start
         for _ in range(2):  # the first process may have gone wrong since its last game
-            seat = await self.seat()
-            seat.stream.open_game()
-            seat.link.send(message)
-            await seat.wait(self._player.program.startup_timeout)
-            if not seat.fault:
+            session = await self.session()
+            session.stream.open_game()
+            session.link.send(message)
+            await session.wait(self._player.program.startup_timeout)
+            if not session.fault:
                 return BotMessage(ready=Ready())
-            words = seat.fault.words
+            words = session.fault.words
         raise CannotRun(f"after start, the bot {words}")
 
     async def _ask(self, message: RefereeMessage) -> BotMessage:
         """A bot that fails in its turn resigns: a new process would be a second try."""
-        seat, turn = self._seat, message.turn
+        session, turn = self._session, message.turn
         their_id, answer = turn.id, BotMessage(resign=Resign())
 
         def on_reply(_: str, reply: BotMessage, __: int) -> None:
             answer.CopyFrom(reply)
-            if seat.on_change:
-                seat.on_change()
+            if session.on_change:
+                session.on_change()
 
-        if not seat.fault:
-            turn.id, seat.on_reply = seat.stream.open_turn(), on_reply
-            seat.link.send(message)
-            await seat.wait(turn.budget_ms / 1000 + _GRACE if turn.budget_ms else math.inf)
+        if not session.fault:
+            turn.id, session.on_reply = session.stream.open_turn(), on_reply
+            session.link.send(message)
+            await session.wait(turn.budget_ms / 1000 + _GRACE if turn.budget_ms else math.inf)
         (answer.move if answer.HasField("move") else answer.resign).id = their_id
         return answer
 

@@ -17,7 +17,7 @@ from arena.errors import BadInput
 from arena.record import timestamp
 from arena.storage.folder import replacing
 from arena.text import read_text, stamp_of
-from referee.remote.lobby import digest_of
+from referee.remote.admission import digest_of
 
 
 class Entry(BaseModel):

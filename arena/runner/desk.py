@@ -12,13 +12,13 @@ from typing import Any
 from arena.record import clock_entry, make_record, move_entry, timestamp
 from arena.runner.orders import Greet, Order, Play, Progress, Report, Setup
 from arena.storage.live import INTERVAL, LiveGame
+from referee.bots.launch import Launcher
+from referee.bots.pool import NoShow, Traced
+from referee.core.protocol import version_in
 from referee.games import load_rules
 from referee.host import Fixture, Host, Spoiled
-from referee.launch import Launcher
-from referee.pool import NoShow, Traced
-from referee.remote.lobby import Away, Lobby
-from referee.seat import now
-from referee.stream import version_in
+from referee.remote.admission import Admission, Away
+from referee.session import now
 
 _RETRY_PAUSE = 1
 """Seconds after a failed restart, so that a passing problem does not use up every try."""
@@ -27,11 +27,14 @@ _EPOCH = time.time_ns() // 1000 - now()
 
 class Desk:
     def __init__(
-        self, channel: "Connection[Report | Progress, Order]", setup: Setup, lobby: Lobby | None
+        self,
+        channel: "Connection[Report | Progress, Order]",
+        setup: Setup,
+        admission: Admission | None,
     ) -> None:
         self._channel = channel
         self._setup = setup
-        self._lobby = lobby
+        self._admission = admission
         self._rules = load_rules(setup.game, setup.options)
         self._host = Host(Launcher(trace=setup.trace))
         self._timer: asyncio.TimerHandle
@@ -77,7 +80,9 @@ class Desk:
         self._show_later(order, started_at, None)
         try:
             with ExitStack() as loans:
-                visitors = loans.enter_context(self._lobby.borrow(remote)) if self._lobby else {}
+                visitors = (
+                    loans.enter_context(self._admission.borrow(remote)) if self._admission else {}
+                )
                 played = await self._host.play(fixture, players, visitors)
         finally:
             self._timer.cancel()
@@ -93,8 +98,8 @@ class Desk:
         self._timer = loop.call_later(INTERVAL, self._show, order, started_at, shown)
 
     def _show(self, order: Play, started_at: str, shown: int | None) -> None:
-        course = self._host.course
-        if course and len(course.moves) != shown and _has_room(self._channel):
+        state = self._host.state
+        if state and len(state.moves) != shown and _has_room(self._channel):
             game: LiveGame = {
                 "id": order.job.id,
                 "first": order.job.first,
@@ -102,10 +107,10 @@ class Desk:
                 "clocks": [clock_entry(player.terms) for player in order.players],
                 "opening_moves": len(order.opening),
                 "started_at": started_at,
-                "moves": [move_entry(move) for move in course.moves[shown:]],
+                "moves": [move_entry(move) for move in state.moves[shown:]],
             }
             self._channel.send(Progress(game))
-            shown = len(course.moves)
+            shown = len(state.moves)
         self._show_later(order, started_at, shown)
 
 

@@ -10,7 +10,7 @@ from arena.runner.orders import Greet, Release
 from arena.runner.queues import LocalQueue, RemoteQueue
 from arena.runner.roster import Roster
 from arena.runner.slot import Slot
-from referee.pool import MAX_RUNNING
+from referee.bots.pool import MAX_RUNNING
 
 Choice = list[Job] | Greet | Release
 

@@ -14,7 +14,7 @@ from arena.remote.tokens import TokenFile
 from arena.runner.crew import Child, Crew, Worker, send
 from arena.runner.orders import Setup
 from arena.runner.slot import Reports
-from referee.remote.lobby import Guest, Presence
+from referee.remote.admission import Invitation, Presence
 
 _NOBODY = Presence({}, frozenset())
 
@@ -57,18 +57,18 @@ class Gateway(Child):
         self.address: Address | None = None
         """Known while it listens."""
         self._setup = setup
-        self._guests: Mapping[str, Guest] = {}
+        self._invitations: Mapping[str, Invitation] = {}
 
     @property
     def overdue(self) -> frozenset[str]:
         """Nobody, while there is news to be read."""
         return frozenset() if self.channels[-1].poll() else self.presence.overdue
 
-    def invite(self, guests: Mapping[str, Guest]) -> None:
-        if guests != self._guests:
-            self._guests = guests
+    def invite(self, invitations: Mapping[str, Invitation]) -> None:
+        if invitations != self._invitations:
+            self._invitations = invitations
             if self.channels:
-                send(self.channels[-1], guests)
+                send(self.channels[-1], invitations)
 
     def bid_farewell(self) -> None:
         """Nothing may be read after this."""
@@ -78,7 +78,7 @@ class Gateway(Child):
     def start(self) -> None:
         super().start()
         send(self.channels[-1], self._setup)
-        send(self.channels[-1], self._guests)
+        send(self.channels[-1], self._invitations)
 
     def take(self, channel: "Connection[Any, Any]", message: Any) -> Reports:
         if isinstance(message, Presence):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from arena.job import Job
 from arena.record import Record
 from arena.storage.live import LiveGame
+from referee.bots.pool import Log, Player
 from referee.games import OptionValue
-from referee.pool import Log, Player
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from arena.runner.gateway import Gateway, GatewaySetup
 from arena.runner.roster import Roster
 from arena.runner.slot import Slot
 from arena.storage.folder import Ledger
-from referee.remote.lobby import MAX_CONNECTIONS, Guest
+from referee.remote.admission import MAX_CONNECTIONS, Invitation
 
 
 class Reception:
@@ -56,12 +56,14 @@ class Reception:
     def invite(self) -> None:
         """Call it when the roster has changed."""
         if self._gateway:
-            bots, guests = self._ledger.store.fact("bots"), {}
+            bots, invitations = self._ledger.store.fact("bots"), {}
             for name in self._roster.playing:
                 if (entrant := self._roster.entrants[name]).player.remote:
                     version = bots[name]["version"] if name in self._bound else None
-                    guests[name] = Guest(entrant.max_instances or 1, entrant.remote_wait, version)
-            self._gateway.invite(guests)
+                    invitations[name] = Invitation(
+                        entrant.max_instances or 1, entrant.remote_wait, version
+                    )
+            self._gateway.invite(invitations)
 
     def bind(self, versions: Mapping[str, str]) -> None:
         """Call it before a game of these remote bots is stored."""

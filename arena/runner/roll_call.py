@@ -16,7 +16,7 @@ from arena.runner.orders import Greet
 from arena.runner.signals import Requests
 from arena.runner.slot import Staff
 from arena.text import counted, last_lines, printable
-from referee.pool import MAX_RUNNING, Log, Player
+from referee.bots.pool import MAX_RUNNING, Log, Player
 
 MAX_VOIDS = 3
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from arena.errors import BadInput
 from arena.event.model import Entrant, Event
-from referee.pool import Player
+from referee.bots.pool import Player
 
 
 class Roster:

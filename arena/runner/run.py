@@ -31,7 +31,7 @@ from arena.stats.tally import Tally
 from arena.storage import store as stores
 from arena.storage.folder import locked, recording
 from arena.text import counted
-from referee.clock import STALL
+from referee.core.clock import STALL
 
 
 @dataclass(frozen=True)

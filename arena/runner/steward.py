@@ -11,9 +11,9 @@ from arena.runner.orders import Report
 from arena.runner.roll_call import MAX_VOIDS
 from arena.runner.roster import Roster
 from arena.storage.folder import Ledger
-from referee.course import Ending, forfeit_of
+from referee.core.game import Ending, forfeit_of
+from referee.core.protocol import Fault
 from referee.host import Played
-from referee.stream import Fault
 
 MAX_NO_SHOWS = 3
 

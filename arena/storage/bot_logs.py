@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from referee.pool import Log
+from referee.bots.pool import Log
 
 MAX_FOR_BOT = 16 << 20
 MAX_FOR_EVENT = 256 << 20

@@ -19,7 +19,7 @@ from arena.stats.tally import Tally
 from arena.storage import store as stores
 from arena.storage.bot_logs import BotLogs, log_path
 from arena.storage.overview import event_standings
-from referee.pool import Log
+from referee.bots.pool import Log
 
 GAMES = "games.jsonl"
 STANDINGS = "standings.json"

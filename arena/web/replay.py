@@ -9,7 +9,7 @@ from arena.record import Game, MoveEntry
 from arena.storage.live import LiveGame
 from arena.web.boards import artist_for, timeline
 from arena.web.boards.plain import Artist
-from referee.clock import TimeControl
+from referee.core.clock import TimeControl
 from referee.games import MoveError, RulesError, load_rules
 
 

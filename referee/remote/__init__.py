@@ -1,3 +1,5 @@
-"""Bots that connect by themselves. The `gate` takes their calls, the `lobby` admits them, and a
-`visitor` gives each process one seat that outlasts its streams.
+"""Bots that connect by themselves.
+
+`server` takes their calls, `admission` decides which may stay, and `reconnect` gives each process
+one session that outlasts its streams.
 """

@@ -3,8 +3,8 @@
 import asyncio
 import os
 
-from referee.seat import Seat, now
-from referee.stream import Fault, protocol_error
+from referee.core.protocol import Fault, protocol_error
+from referee.session import Session, now
 from referee.transports.codec import SHORT_READ, Garbage, codec_for
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
@@ -15,8 +15,8 @@ MAX_UNREAD = 4 << 20
 class StdioLink:
     """Owns two descriptors: the bot's standard output, and its standard input."""
 
-    def __init__(self, seat: Seat, transport: str, from_bot: int, to_bot: int) -> None:
-        self._seat = seat
+    def __init__(self, session: Session, transport: str, from_bot: int, to_bot: int) -> None:
+        self._session = session
         self._codec = codec_for(transport, BotMessage)
         self._from_bot = from_bot
         self._to_bot = to_bot
@@ -25,7 +25,7 @@ class StdioLink:
         self._loop = asyncio.get_running_loop()
         os.set_blocking(to_bot, False)
         self._loop.add_reader(from_bot, self._read)
-        seat.connect(self)
+        session.connect(self)
 
     def send(self, message: RefereeMessage) -> int:
         data = self._codec.encode(message)
@@ -37,7 +37,7 @@ class StdioLink:
             self._loop.add_writer(self._to_bot, self._flush)
         self._unsent += data
         if len(self._unsent) > MAX_UNREAD:
-            self._seat.fail(protocol_error("does not read its input"))
+            self._session.fail(protocol_error("does not read its input"))
         return sent_at
 
     def close(self) -> None:
@@ -52,7 +52,7 @@ class StdioLink:
         except BlockingIOError:
             return 0
         except BrokenPipeError:
-            self._seat.fail(Fault("disconnect", "closed its input"))
+            self._session.fail(Fault("disconnect", "closed its input"))
             return len(data)
 
     def _flush(self) -> None:
@@ -61,16 +61,16 @@ class StdioLink:
             self._loop.remove_writer(self._to_bot)
 
     def _read(self) -> None:
-        seat = self._seat
+        session = self._session
         data = os.read(self._from_bot, self._read_size)
         arrived = now()
         self._read_size = SHORT_READ if len(data) < SHORT_READ else 16384
         try:
             for message in self._codec.feed(data):
-                seat.deliver(message, arrived)
+                session.deliver(message, arrived)
         except Garbage as garbage:
-            seat.fail(protocol_error(f"sent {garbage}"))
+            session.fail(protocol_error(f"sent {garbage}"))
         if not data:
-            seat.fail(Fault("disconnect", "closed its output"))
-        if seat.fault:
+            session.fail(Fault("disconnect", "closed its output"))
+        if session.fault:
             self._loop.remove_reader(self._from_bot)

@@ -11,7 +11,7 @@ import pytest
 from arena.runner import machine
 from arena.storage import bot_logs
 from benchmarks import soak
-from referee.pool import Log
+from referee.bots.pool import Log
 from tests.helpers import (
     TRANSPORTS,
     alive,

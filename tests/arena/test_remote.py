@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import grpc
 import pytest
 
-from referee.remote import gate
+from referee.remote import server as remote_server
 from tests.helpers import (
     ARENA,
     ROGUE,
@@ -241,7 +241,7 @@ def test_what_a_stranger_can_hold_is_capped(league):
     with ExitStack() as exits:
         silent = [
             exits.enter_context(socket.create_connection(place, timeout=60))
-            for _ in range(gate.MAX_CONNECTIONS + 1)
+            for _ in range(remote_server.MAX_CONNECTIONS + 1)
         ]
         closed = [silent.pop()]
         assert closed[0].recv(1) == b""

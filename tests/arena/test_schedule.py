@@ -18,8 +18,8 @@ from arena.runner.dispatch import Dispatcher
 from arena.runner.orders import Play
 from arena.runner.roster import Roster
 from arena.runner.slot import Slot
+from referee.bots.pool import MAX_RUNNING
 from referee.games import game_names, load_rules
-from referee.pool import MAX_RUNNING
 from tests.leagues import event_of
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.clock import STALL, TICK, Clock, Stopwatch, TimeControl
+from referee.core.clock import STALL, TICK, Clock, Stopwatch, TimeControl
 
 S = 1_000_000
 

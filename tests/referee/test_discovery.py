@@ -12,7 +12,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
-from referee.transports.rpc import RpcServer
+from referee.transports.grpc_server import RpcServer
 
 
 @pytest.fixture(params=["127.0.0.1:0", "unix://{}/socket"])

@@ -7,15 +7,15 @@ import sys
 import grpc
 import pytest
 
-from referee.clock import TimeControl
-from referee.course import Terms
+from referee.bots.launch import Launcher, Program
+from referee.bots.pool import MAX_RUNNING, NoShow, Player
+from referee.core.clock import TimeControl
+from referee.core.game import Terms
 from referee.games import load_rules
 from referee.host import Fixture, Host
-from referee.launch import Launcher, Program
 from referee.loop import new_loop
-from referee.pool import MAX_RUNNING, NoShow, Player
 from referee.processes import tree
-from referee.seat import Seat
+from referee.session import Session
 from tests.helpers import ROGUE, TRANSPORTS, alive, noted
 
 every_transport = pytest.mark.parametrize("transport", TRANSPORTS)
@@ -243,7 +243,7 @@ def test_idle_bots_are_capped_and_restarts_leak_nothing():
 
 
 def test_a_token_seats_one_bot_once():
-    from referee.transports.rpc import RpcServer
+    from referee.transports.grpc_server import RpcServer
 
     async def main():
         server = RpcServer()
@@ -265,7 +265,7 @@ def test_a_token_seats_one_bot_once():
         await server.stop()
         return codes
 
-    seat, other = Seat(), Seat()
+    seat, other = Session(), Session()
     refused = grpc.StatusCode.UNAUTHENTICATED
     assert asyncio.run(main()) == [refused, refused]
     assert (seat.stream.awaited, other.stream.awaited, other.fault) == (None, "hello", None)

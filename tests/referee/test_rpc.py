@@ -5,8 +5,8 @@ import gc
 
 import pytest
 
-from referee.seat import Seat
-from referee.transports.rpc import RpcLink, grpc
+from referee.session import Session
+from referee.transports.grpc_server import RpcLink, grpc
 from referee.v1.referee_pb2 import RefereeMessage
 
 
@@ -17,8 +17,8 @@ class Call:
         self.written, self.writing = [], None
         self.incoming = asyncio.Queue()
         self.read = self.incoming.get
-        self.seat = Seat()
-        self.link = RpcLink(self.seat)
+        self.session = Session()
+        self.link = RpcLink(self.session)
         self.serving = asyncio.create_task(self.link.serve(self))
 
     async def send_initial_metadata(self, metadata):
@@ -74,7 +74,7 @@ def test_a_write_begins_at_once_and_later_ones_follow_in_order():
         assert call.written == [1, 2]
         await call.end_write()
         await call.end_write()
-        assert (call.written, call.seat.fault) == ([1, 2, 3, 4], None)
+        assert (call.written, call.session.fault) == ([1, 2, 3, 4], None)
 
     run(scene)
 
@@ -105,7 +105,7 @@ def test_a_lost_stream_is_a_disconnection_and_no_error_of_the_referees(ids, read
         await settle()
         if read_ends_first:
             await call.end_write(failed=True)
-        assert (call.seat.fault.reason, call.written, call.writing) == ("disconnect", [1], None)
+        assert (call.session.fault.reason, call.written, call.writing) == ("disconnect", [1], None)
 
     run(scene)
 
@@ -113,6 +113,6 @@ def test_a_lost_stream_is_a_disconnection_and_no_error_of_the_referees(ids, read
 def test_a_bot_that_does_not_read_is_at_fault():
     async def scene(call):
         call.send(*range(2000))
-        assert call.seat.fault.words == "does not read its stream"
+        assert call.session.fault.words == "does not read its stream"
 
     run(scene)

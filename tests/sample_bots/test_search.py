@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from referee.client import Start, _Game
-from referee.clock import Clock, TimeControl
+from referee.core.clock import Clock, TimeControl
 from referee.games import load_rules
 from referee.games.interface import as_text
 from referee.games.quitapon import CELLS

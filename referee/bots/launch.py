@@ -1,4 +1,4 @@
-"""Starts a bot as a process, and connects it to a seat by its transport."""
+"""Starts a bot as a process, and connects it to a session by its transport."""
 
 import asyncio
 import os
@@ -9,17 +9,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from referee.core.protocol import Fault
 from referee.processes import sandbox
 from referee.processes.output import Output
 from referee.processes.process import Limits, Process
 from referee.processes.sandbox import Sandbox
-from referee.seat import Seat
-from referee.stream import Fault
-from referee.trace import TracedSeat
+from referee.session import Session
+from referee.trace import TracedSession
 from referee.transports.stdio import StdioLink
 
 if TYPE_CHECKING:
-    from referee.transports.rpc import RpcServer
+    from referee.transports.grpc_server import RpcServer
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +42,8 @@ class RefereeError(Exception):
 
 
 class LaunchedBot:
-    def __init__(self, seat: Seat, process: Process, output: Output) -> None:
-        self.seat = seat
+    def __init__(self, session: Session, process: Process, output: Output) -> None:
+        self.session = session
         self.process = process
         self.output = output
         self._closed = False
@@ -63,7 +63,7 @@ class LaunchedBot:
     def _close_stream(self) -> None:
         if not self._closed:
             self._closed = True
-            self.seat.link.close()
+            self.session.link.close()
 
     async def explain(self, fault: Fault) -> Fault:
         """Stops a bot at fault, and says of a lost stream how the process ended.
@@ -91,8 +91,8 @@ class Launcher:
         self._starting = asyncio.Lock()
 
     async def launch(self, program: Program) -> LaunchedBot:
-        """Starts the bot; its seat then awaits `hello`. Raises OSError for the machine's limits."""
-        seat = TracedSeat() if self._trace else Seat()
+        """Starts the bot; its session then awaits `hello`. Raises OSError for the machine's limits."""
+        session = TracedSession() if self._trace else Session()
         env = sandbox.environment(self._environment) if program.sandbox else dict(self._environment)
         # The same shell may have run a remote bot.
         for name in ("ARENA_TLS", "ARENA_CA", "ARENA_ADDRESS", "ARENA_TOKEN"):
@@ -100,7 +100,7 @@ class Launcher:
         env |= {**program.env, "ARENA_TRANSPORT": program.transport, "ARENA_LAUNCHED": "1"}
         over_grpc = program.transport == "grpc"
         if over_grpc:
-            env |= await self._invite(seat, env, sandboxed=program.sandbox is not None)
+            env |= await self._invite(session, env, sandboxed=program.sandbox is not None)
         command = list(program.command)
         if program.sandbox:
             command = program.sandbox.wrap(
@@ -112,8 +112,8 @@ class Launcher:
 
         def on_exit() -> None:
             # Once a stream is open its own end is the signal, so that what was sent is read first.
-            if over_grpc and seat.stream.awaited == "hello":
-                seat.fail(Fault("disconnect", "exited"))
+            if over_grpc and session.stream.awaited == "hello":
+                session.fail(Fault("disconnect", "exited"))
 
         theirs: list[int] = []
         try:
@@ -128,13 +128,13 @@ class Launcher:
             else:
                 (stdin, to_bot), (from_bot, stdout) = os.pipe(), os.pipe()
                 theirs += (stdin, stdout)
-                StdioLink(seat, program.transport, from_bot, to_bot)
+                StdioLink(session, program.transport, from_bot, to_bot)
                 streams = (stdin, stdout, log)
             process = Process(command, program.cwd, env, streams, limits, on_exit)
         finally:
             for descriptor in theirs:
                 os.close(descriptor)
-        return LaunchedBot(seat, process, output)
+        return LaunchedBot(session, process, output)
 
     async def close(self) -> None:
         for server, _ in self._servers.values():
@@ -142,8 +142,12 @@ class Launcher:
         if self._socket:
             shutil.rmtree(os.path.dirname(self._socket), ignore_errors=True)
 
-    async def _invite(self, seat: Seat, env: Mapping[str, str], sandboxed: bool) -> dict[str, str]:
-        from referee.transports.rpc import RpcServer  # events without gRPC bots never load it
+    async def _invite(
+        self, session: Session, env: Mapping[str, str], sandboxed: bool
+    ) -> dict[str, str]:
+        from referee.transports.grpc_server import (
+            RpcServer,
+        )  # events without gRPC bots never load it
 
         if sandboxed and not self._socket:
             # A socket's path must be short, and TMPDIR need not be.
@@ -161,5 +165,5 @@ class Launcher:
             added["no_grpc_proxy"] = f"{env['no_grpc_proxy']},127.0.0.1"
         return added | {
             "ARENA_ADDRESS": f"unix://{sandbox.SOCKET}" if sandboxed else address,
-            "ARENA_TOKEN": server.invite(seat),
+            "ARENA_TOKEN": server.invite(session),
         }

@@ -34,7 +34,7 @@ _HINTS = {
 }
 
 
-class Caller:
+class GrpcClient:
     def __init__(self, environment: Mapping[str, str], hello: BotMessage) -> None:
         """Raises SystemExit, as `messages` does when the referee refuses the bot."""
         self._address = environment["ARENA_ADDRESS"].strip()

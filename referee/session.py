@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
-from referee.clock import TICK, Stopwatch
-from referee.stream import Fault, Stream
+from referee.core.clock import TICK, Stopwatch
+from referee.core.protocol import Fault, Stream
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
 
@@ -15,7 +15,7 @@ def now() -> int:
 
 
 class Link(Protocol):
-    """A transport's sending side. What it receives, it gives to `Seat.deliver` or `Seat.fail`."""
+    """A transport's sending side. What it receives, it gives to `Session.deliver` or `fail`."""
 
     def send(self, message: RefereeMessage) -> int:
         """Never blocks. Returns the time, taken after encoding and before writing.
@@ -27,7 +27,7 @@ class Link(Protocol):
         """Ends the stream after what was sent."""
 
 
-class Seat:
+class Session:
     def __init__(self) -> None:
         self.stream = Stream()
         self.fault: Fault | None = None

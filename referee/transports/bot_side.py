@@ -15,11 +15,11 @@ if os.environ.get("ARENA_TRANSPORT") in ("json", "pipe"):
     sys.stdout = sys.stderr
 
 
-def dial(hello: BotMessage) -> tuple[Send, Iterator[RefereeMessage]]:
+def connect(hello: BotMessage) -> tuple[Send, Iterator[RefereeMessage]]:
     """Says hello. Returns a way to send, and the referee's messages until it has no more."""
     transport = os.environ.get("ARENA_TRANSPORT", "grpc")
     if transport in ("json", "pipe"):
-        send, messages = _dial_stdio(transport)
+        send, messages = _connect_stdio(transport)
         send(hello)
         return send, messages
     if transport != "grpc":
@@ -31,13 +31,13 @@ def dial(hello: BotMessage) -> tuple[Send, Iterator[RefereeMessage]]:
             "To talk to it yourself, set ARENA_TRANSPORT=json."
         )
     # gRPC takes a tenth of a second to load, which bots on standard streams need not spend.
-    from referee.transports.caller import Caller
+    from referee.transports.grpc_client import GrpcClient
 
-    caller = Caller(os.environ, hello)
-    return caller.send, caller.messages()
+    client = GrpcClient(os.environ, hello)
+    return client.send, client.messages()
 
 
-def _dial_stdio(transport: str) -> tuple[Send, Iterator[RefereeMessage]]:
+def _connect_stdio(transport: str) -> tuple[Send, Iterator[RefereeMessage]]:
     codec = codec_for(transport, RefereeMessage)
     # Keep the real output for messages. What libraries and children write goes to the log.
     output = os.dup(1)

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from referee.course import Terms
-from referee.launch import LaunchedBot, Launcher, Program, RefereeError
-from referee.stream import Fault, version_in
-from referee.trace import Noted, TracedSeat
+from referee.bots.launch import LaunchedBot, Launcher, Program, RefereeError
+from referee.core.game import Terms
+from referee.core.protocol import Fault, version_in
+from referee.trace import Noted, TracedSession
 
 MAX_RUNNING = 6
 """Bots that one pool keeps running, the two that play included."""
@@ -68,7 +68,7 @@ class Pool:
         return list(self._running)
 
     def version_of(self, name: str) -> str:
-        return version_in(self._running[name].seat.stream.hello)
+        return version_in(self._running[name].session.stream.hello)
 
     def take_logs(self) -> list[Log]:
         for name, bot in self._running.items():
@@ -91,7 +91,7 @@ class Pool:
     async def greet(self, players: Sequence[Player], games: Collection[str]) -> list[LaunchedBot]:
         """Each player's process, past a `hello` that offers any of the games. Raises NoShow."""
         names = [player.name for player in players]
-        await self._retire([name for name, bot in self._running.items() if bot.seat.fault])
+        await self._retire([name for name, bot in self._running.items() if bot.session.fault])
         idle = [name for name in self._running if name not in names]
         await self.release(idle[: max(0, len(idle) + len(names) - MAX_RUNNING)])
         await self._launch_missing(players, games)
@@ -115,24 +115,24 @@ class Pool:
     async def _launch_missing(self, players: Sequence[Player], games: Collection[str]) -> None:
         new = [player for player in players if player.name not in self._running]
         await asyncio.gather(*(self._launch(player, games) for player in new))
-        if failed := [player.name for player in new if self._running[player.name].seat.fault]:
+        if failed := [player.name for player in new if self._running[player.name].session.fault]:
             reasons = await asyncio.gather(*map(self._dismiss, failed))
             raise NoShow(dict(zip(failed, reasons, strict=True)))
 
     async def _launch(self, player: Player, wanted: Collection[str]) -> None:
         bot = self._running[player.name] = await self._launcher.launch(player.program)
-        await bot.seat.wait(player.program.startup_timeout)
+        await bot.session.wait(player.program.startup_timeout)
         bot.process.take_cpu_ms()  # starting up is no game's work
-        games = list(bot.seat.stream.hello.games)
+        games = list(bot.session.stream.hello.games)
         if games and wanted and not any(game in games for game in wanted):
             words = f"does not play {' or '.join(wanted)}; it plays {str(games)[:200]}"
-            bot.seat.fail(Fault("absent", words))
+            bot.session.fail(Fault("absent", words))
 
     async def _dismiss(self, name: str) -> str:
         """Ends a bot that is at fault, and says what it did."""
         bot = self._running[name]
-        assert bot.seat.fault
-        words = (await bot.explain(bot.seat.fault)).words
+        assert bot.session.fault
+        words = (await bot.explain(bot.session.fault)).words
         await self.release([name])
         return words
 
@@ -144,9 +144,9 @@ class Pool:
         await self.release(names)
 
     def _keep_trace(self, name: str, bot: LaunchedBot) -> None:
-        if isinstance(bot.seat, TracedSeat):
+        if isinstance(bot.session, TracedSession):
             game_id = self._last_game.get(name, "")
-            self._trace += [Traced(name, game_id, noted) for noted in bot.seat.take_trace()]
+            self._trace += [Traced(name, game_id, noted) for noted in bot.session.take_trace()]
 
     def _keep_log(self, name: str, bot: LaunchedBot) -> None:
         if output := bot.output.take():

@@ -12,8 +12,8 @@ os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 
 import grpc as grpc
 
-from referee.seat import Seat, now
-from referee.stream import Fault, protocol_error
+from referee.core.protocol import Fault, protocol_error
+from referee.session import Session, now
 from referee.transports.codec import Garbage, parse_binary
 from referee.transports.discovery import add_discovery
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
@@ -34,7 +34,7 @@ def play_server(
     play: Callable[[AsyncIterator[bytes], "Context"], Awaitable[None]], options: Mapping[str, int]
 ) -> grpc.aio.Server:
     server = grpc.aio.server(options=list({**_OPTIONS, **options}.items()))
-    # No deserializer: bytes that do not parse must reach the seat as a fault.
+    # No deserializer: bytes that do not parse must reach the session as a fault.
     handler: grpc.RpcMethodHandler[bytes, bytes] = grpc.stream_stream_rpc_method_handler(play)
     server.add_generic_rpc_handlers(
         [grpc.method_handlers_generic_handler("referee.v1.Referee", {"Play": handler})]
@@ -49,7 +49,7 @@ def bearer_token(context: "Context") -> str:
 
 
 class RpcServer:
-    """Seats each caller by its token. A token is good for one stream."""
+    """Gives each caller its session, by its token. A token is good for one stream."""
 
     def __init__(self) -> None:
         self._invited: dict[str, RpcLink] = {}
@@ -65,10 +65,10 @@ class RpcServer:
     async def stop(self) -> None:
         await self._server.stop(None)
 
-    def invite(self, seat: Seat) -> str:
-        """The token with which a bot takes this seat."""
+    def invite(self, session: Session) -> str:
+        """The token with which a bot takes this session."""
         token = secrets.token_urlsafe(24)
-        self._invited[token] = RpcLink(seat, lambda: self._invited.pop(token, None))
+        self._invited[token] = RpcLink(session, lambda: self._invited.pop(token, None))
         return token
 
     async def _play(self, _: AsyncIterator[bytes], context: "Context") -> None:
@@ -83,8 +83,8 @@ class RpcServer:
 
 
 class RpcLink:
-    def __init__(self, seat: Seat, on_close: Callable[[], object] = lambda: None) -> None:
-        self._seat = seat
+    def __init__(self, session: Session, on_close: Callable[[], object] = lambda: None) -> None:
+        self._session = session
         self._on_close = on_close
         self._context: Context | None = None
         self._outbox: deque[bytes] = deque()
@@ -93,7 +93,7 @@ class RpcLink:
         self._over = False
         self._closing = False
         self._closed = asyncio.Event()
-        seat.connect(self)
+        session.connect(self)
 
     def send(self, message: RefereeMessage) -> int:
         self._flush()  # so that clearing up after the last write is off the clock
@@ -101,7 +101,7 @@ class RpcLink:
         sent_at = now()
         self._flush()
         if len(self._outbox) > _MAX_UNREAD:
-            self._seat.fail(protocol_error("does not read its stream"))
+            self._session.fail(protocol_error("does not read its stream"))
         return sent_at
 
     def close(self) -> None:
@@ -153,13 +153,13 @@ class RpcLink:
             self._closed.set()
 
     async def _read(self, context: "Context") -> None:
-        seat = self._seat
+        session = self._session
         try:
-            while not seat.fault and isinstance(data := await context.read(), bytes):
+            while not session.fault and isinstance(data := await context.read(), bytes):
                 arrived = now()
-                seat.deliver(parse_binary(BotMessage, data), arrived)
+                session.deliver(parse_binary(BotMessage, data), arrived)
         except Garbage as garbage:
-            seat.fail(protocol_error(f"sent {garbage}"))
+            session.fail(protocol_error(f"sent {garbage}"))
         except _GONE:
             pass
         self._hang_up()
@@ -167,4 +167,4 @@ class RpcLink:
     def _hang_up(self) -> None:
         self._over = True
         self._flush()  # no `send` may follow, and the loop reports a failed write that nobody ends
-        self._seat.fail(Fault("disconnect", "closed its stream"))
+        self._session.fail(Fault("disconnect", "closed its stream"))

@@ -7,21 +7,21 @@ import asyncio
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING
 
-from referee.remote.lobby import MAX_CONNECTIONS, Goodbye, Lobby
+from referee.remote.admission import MAX_CONNECTIONS, Admission, Goodbye
 from referee.transports.codec import MAX_MESSAGE
-from referee.transports.rpc import RpcLink, bearer_token, grpc, play_server
+from referee.transports.grpc_server import RpcLink, bearer_token, grpc, play_server
 
 if TYPE_CHECKING:
-    from referee.transports.rpc import Context
+    from referee.transports.grpc_server import Context
 
 STRANGER_WAIT = 10
 """The seconds that a connection gets for its handshake, and then for making a call."""
 _TICK = 0.1
 
 
-class Gate:
-    def __init__(self, lobby: Lobby) -> None:
-        self._lobby = lobby
+class RemoteServer:
+    def __init__(self, admission: Admission) -> None:
+        self._admission = admission
         self._server = play_server(
             self._play,
             {
@@ -51,22 +51,22 @@ class Gate:
     async def keep_time(self) -> None:
         while True:
             await asyncio.sleep(_TICK)
-            self._lobby.tick(_TICK)
+            self._admission.tick(_TICK)
 
     async def close(self, *, for_good: bool) -> None:
         """Bots exit if the event is over, and otherwise wait for it to resume."""
-        self._lobby.close(
+        self._admission.close(
             Goodbye("OK", "") if for_good else Goodbye("UNAVAILABLE", "the event is paused")
         )
         await self._server.stop(0.5)
 
     async def _play(self, _: AsyncIterator[bytes], context: "Context") -> None:
         try:
-            call = self._lobby.admit(bearer_token(context))
+            call = self._admission.admit(bearer_token(context))
         except Goodbye as refusal:
             goodbye = refusal
         else:
-            await RpcLink(call.seat).serve(context)
+            await RpcLink(call.session).serve(context)
             goodbye = call.goodbye
         context.set_code(grpc.StatusCode[goodbye.status])
         context.set_details(goodbye.words[:500])

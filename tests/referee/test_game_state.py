@@ -4,10 +4,10 @@ from copy import deepcopy
 
 import pytest
 
-from referee.clock import TICK, TimeControl
-from referee.course import Course, Terms
+from referee.core.clock import TICK, TimeControl
+from referee.core.game import GameState, Terms
+from referee.core.protocol import Fault, Stream
 from referee.games import load_rules
-from referee.stream import Fault, Stream
 from referee.v1.referee_pb2 import BotMessage
 
 
@@ -18,23 +18,23 @@ class Table:
             stream.accept(BotMessage(hello={"lean": lean}))
         rules = load_rules(game, {"size": 3} if game == "quadrex" else {})
         both = [Terms(n, TimeControl.parse(t), **terms) for n, t in zip("AB", times, strict=True)]
-        self.course = Course(rules, opening, both, self.streams)
+        self.state = GameState(rules, opening, both, self.streams)
         self.now = 0
 
     def move(self, text, ms=0, stall_ms=0):
         """Returns the turn that asked for it."""
-        seat, turn = self.course.to_move, deepcopy(self.course.next_turn().turn)
-        self.course.turn_sent(self.now)
+        seat, turn = self.state.to_move, deepcopy(self.state.next_turn().turn)
+        self.state.turn_sent(self.now)
         if stall_ms:
             self.now += stall_ms * 1000
-            self.course.tick(self.now)
+            self.state.tick(self.now)
         arrival = self.now + round(ms * 1000)
         while self.now + TICK < arrival:
             self.now += TICK
-            self.course.tick(self.now)
+            self.state.tick(self.now)
         self.now = arrival
         message = BotMessage(move={"id": turn.id, "text": text})
-        self.course.reply(self.streams[seat].accept(message), message, self.now)
+        self.state.reply(self.streams[seat].accept(message), message, self.now)
         return turn
 
 
@@ -43,8 +43,8 @@ def test_each_bot_is_sent_every_move_once():
     turns = [table.move(text) for text in ("B1", "a3", "c1")]
     assert [list(turn.moves) for turn in turns] == [["a1", "c3"], ["a1", "c3", "b1"], ["b1", "a3"]]
     assert [turn.id for turn in turns] == [1, 1, 2]
-    assert (table.course.unsent(0), table.course.unsent(1)) == (["c1"], ["a3", "c1"])
-    assert (table.course.ending.result, table.course.ending.reason) == ("first", "rules")
+    assert (table.state.unsent(0), table.state.unsent(1)) == (["c1"], ["a3", "c1"])
+    assert (table.state.ending.result, table.state.ending.reason) == ("first", "rules")
 
 
 def test_a_turn_carries_the_position_unless_the_bot_is_lean():
@@ -63,7 +63,7 @@ def test_time_odds_and_node_budgets():
     assert (first.budget_ms, first.opponent_clock_ms, first.moves_to_go) == (60_000, 5000, 3)
     assert (second.budget_ms, second.clock_ms, second.delay_ms) == (7000, 5000, 2000)
     assert (second.opponent_clock_ms, second.nodes) == (58_500, 77)
-    assert [move.clock for move in table.course.moves] == [58_500_000, 4_500_000]
+    assert [move.clock for move in table.state.moves] == [58_500_000, 4_500_000]
 
 
 def test_every_move_of_a_long_turn_earns_the_increment():
@@ -82,18 +82,18 @@ def test_the_limit_is_exact_with_or_without_a_stall(time, limit_ms, stall_ms):
     in_time, late = Table((time, time), watchdog=3), Table((time, time), watchdog=3)
     in_time.move("a1", limit_ms, stall_ms)
     late.move("a1", limit_ms + 0.001, stall_ms)
-    assert in_time.course.ending is None
-    assert in_time.course.moves[0][2:5:2] == (limit_ms * 1000, stall_ms * 1000)
-    assert (late.course.ending.result, late.course.ending.reason) == ("second", "time")
-    assert late.course.moves == []
+    assert in_time.state.ending is None
+    assert in_time.state.moves[0][2:5:2] == (limit_ms * 1000, stall_ms * 1000)
+    assert (late.state.ending.result, late.state.ending.reason) == ("second", "time")
+    assert late.state.moves == []
 
 
 def test_the_first_ending_stands():
     table = Table(opening=["a1"])
     table.move("a1")
-    table.course.forfeit(0, Fault("disconnect", "left"))
-    assert table.course.ending.result == "first"
-    assert table.course.ending.detail == "B played 'a1': a1 is occupied"
+    table.state.forfeit(0, Fault("disconnect", "left"))
+    assert table.state.ending.result == "first"
+    assert table.state.ending.detail == "B played 'a1': a1 is occupied"
 
 
 def test_turn_ids_rise_across_games_and_a_late_answer_is_ignored():

@@ -1,4 +1,4 @@
-"""One game's course, without I/O: it is told what happened and when, and says what to send.
+"""One game's state, without I/O: it is told what happened and when, and says what to send.
 
 While `ending` is None, the driver sends `next_turn()` to the seat `to_move`, calls `turn_sent`,
 and then `tick` until it can pass on a `reply` or a `forfeit`. The first ending stands.
@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from referee.clock import Clock, Stopwatch, TimeControl
+from referee.core.clock import Clock, Stopwatch, TimeControl
+from referee.core.protocol import Fault, Stream
 from referee.games.interface import SEATS, MoveError, Position, Rules
-from referee.stream import Fault, Stream
 from referee.v1.referee_pb2 import BotMessage, Move, RefereeMessage, Turn
 
 MAX_COMMENT = 1000
@@ -73,7 +73,7 @@ def end_message(game_id: str, ending: Ending, moves: Sequence[str] = ()) -> Refe
     return message
 
 
-class Course:
+class GameState:
     def __init__(
         self,
         rules: Rules,

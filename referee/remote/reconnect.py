@@ -1,4 +1,4 @@
-"""One process of a remote bot, as one seat that outlasts its streams.
+"""One process of a remote bot, as one session that outlasts its streams.
 
 The game sees a single unbroken stream. Behind it, each new stream is brought up to date: `start`
 again, and then any open turn with every move. So a lost connection costs a bot only its own time.
@@ -6,14 +6,14 @@ again, and then any open turn with every move. So a lost connection costs a bot 
 
 from collections.abc import Callable
 
-from referee.seat import Seat, now
-from referee.trace import Noted, TracedSeat
+from referee.session import Session, now
+from referee.trace import Noted, TracedSession
 from referee.v1.referee_pb2 import BotMessage, Hello, Ready, RefereeMessage, Turn
 
 
-class Visitor:
-    def __init__(self, hello: Hello, on_close: Callable[["Visitor"], None]) -> None:
-        self.wire: Seat | None = None
+class RemoteProcess:
+    def __init__(self, hello: Hello, on_close: Callable[["RemoteProcess"], None]) -> None:
+        self.wire: Session | None = None
         """The present stream; None while the connection is down."""
         self.drops = 0
         """In the present game."""
@@ -27,15 +27,15 @@ class Visitor:
         # How far the present stream has come:
         self._started = self._asked = False
         self._told = 0
-        self.seat = Seat()
-        self.seat.connect(self)
-        self.seat.deliver(BotMessage(hello=hello), now())
+        self.session = Session()
+        self.session.connect(self)
+        self.session.deliver(BotMessage(hello=hello), now())
 
     @property
     def hello(self) -> Hello:
-        return self.seat.stream.hello
+        return self.session.stream.hello
 
-    def attach(self, wire: Seat) -> None:
+    def attach(self, wire: Session) -> None:
         """Takes a stream that is past its `hello`. Call `catch_up` when it has sent `ready`."""
         self.wire, wire.on_reply = wire, self._on_reply
         self._started = self._asked = False
@@ -50,7 +50,7 @@ class Visitor:
 
     def take_trace(self) -> list[Noted]:
         trace, self._trace = self._trace, []
-        return trace + (self.wire.take_trace() if isinstance(self.wire, TracedSeat) else [])
+        return trace + (self.wire.take_trace() if isinstance(self.wire, TracedSession) else [])
 
     def send(self, message: RefereeMessage) -> int:
         kind = message.WhichOneof("kind")
@@ -79,8 +79,8 @@ class Visitor:
             self._started, self._told = True, 0
             wire.stream.open_game()
             wire.link.send(self._start)
-        elif self.seat.stream.awaited == "ready":
-            self.seat.deliver(BotMessage(ready=Ready()), now())
+        elif self.session.stream.awaited == "ready":
+            self.session.deliver(BotMessage(ready=Ready()), now())
         elif self._turn and not self._asked:
             message = RefereeMessage(turn=self._turn)
             message.turn.id = wire.stream.open_turn()
@@ -96,7 +96,7 @@ class Visitor:
             reply.CopyFrom(message)
             (reply.move if kind == "move" else reply.resign).id = self._turn.id
             self._turn = None
-            self.seat.deliver(reply, arrived)
+            self.session.deliver(reply, arrived)
 
 
 def _wind_down(turn: Turn, spent_ms: int) -> None:

@@ -1,0 +1,1 @@
+"""Launched bots: starting one, and keeping several running between games."""

@@ -1,0 +1,1 @@
+"""One game without I/O: its clocks, its state, and the order of a bot's messages."""
