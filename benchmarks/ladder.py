@@ -14,11 +14,11 @@ from itertools import combinations, islice, product
 from statistics import fmean, quantiles
 from typing import NamedTuple
 
-from arena.formats import IN_ROUNDS
-from arena.formats.ladder import Ladder
-from arena.formats.meetings import Draw, due_in
-from arena.job import Job, jobs_of
-from arena.record import Result
+from arena.model.job import Job, jobs_of
+from arena.model.record import Result
+from arena.schedules import IN_ROUNDS
+from arena.schedules.ladder import Ladder
+from arena.schedules.meetings import Draw, due_in
 from arena.stats.ratings import fit
 from arena.stats.tally import Tally
 from benchmarks.coverage import points_of

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.record import Game
+from arena.model.record import Game
 
 ROOT = Path(__file__).parent.parent
 

@@ -15,8 +15,8 @@ from itertools import combinations, count, islice
 from pathlib import Path
 from typing import Any
 
-from arena.job import pair_of
-from arena.record import Record, result_of, timestamp
+from arena.model.job import pair_of
+from arena.model.record import Record, result_of, timestamp
 from arena.storage import store as stores
 from arena.web.names import Names
 from referee.games import load_rules

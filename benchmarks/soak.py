@@ -26,7 +26,7 @@ from statistics import median_low
 from typing import Any
 
 from arena.event.load import load_event
-from arena.formats import round_robin
+from arena.schedules import round_robin
 from referee.bots.pool import MAX_RUNNING
 from referee.processes import tree
 
@@ -105,7 +105,10 @@ def kills(folder: Path, count: int, seed: int, within: float) -> Findings:
                 time.sleep(0.01)
         time.sleep(rng.uniform(0, 0.8))
         findings.expect(run.poll() is None, f"kill {number}: the run had ended by itself")
-        for pid in [run.pid, *(_own(run.pid, b"arena.runner.worker") if number % 2 else ())]:
+        for pid in [
+            run.pid,
+            *(_own(run.pid, b"arena.workers.local_process") if number % 2 else ()),
+        ]:
             os.kill(pid, signal.SIGKILL)
         killed = time.monotonic()
         run.wait()
@@ -140,7 +143,11 @@ def stalls(folder: Path, transport: str, count: int, seconds: float, budget: flo
         # A stall between two games tests nothing, so go on until one has hit a move.
         if done >= count and "stall_ms" in (event.out / "games.jsonl").read_text():
             break
-        own = [run.pid, *_own(run.pid, b"arena.runner.worker"), *_own(run.pid, b"processes.keeper")]
+        own = [
+            run.pid,
+            *_own(run.pid, b"arena.workers.local_process"),
+            *_own(run.pid, b"processes.keeper"),
+        ]
         for number in (signal.SIGSTOP, signal.SIGCONT):
             for pid in own:
                 with suppress(ProcessLookupError):  # a keeper that has just ended
@@ -171,7 +178,7 @@ def restarts(folder: Path, transport: str, count: int) -> Findings:
     readings: list[tuple[int, int]] = []
     while run.poll() is None:
         time.sleep(0.05)
-        own = [run.pid, *_own(run.pid, b"arena.runner.worker")]
+        own = [run.pid, *_own(run.pid, b"arena.workers.local_process")]
         with suppress(OSError, IndexError):  # the run is ending
             if count // 10 < len(event.reported()) < count - 2:
                 pages = sum(int(tree.read(pid, "statm").split()[1]) for pid in own)

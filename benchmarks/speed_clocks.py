@@ -8,7 +8,7 @@ from itertools import islice
 from math import ceil
 from statistics import median, quantiles
 
-from arena.record import Game
+from arena.model.record import Game
 from benchmarks.launching import event, module, started
 from benchmarks.rounds import Settings, alternate, judge, table
 from referee.core.clock import TimeControl

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from referee.bots.pool import Log, NoShow, Player, Pool, Traced
 from referee.core.game import VOID, Ending, GameState, PlayedMove, end_message, forfeit_of
+from referee.core.reasons import Reason
 from referee.games.interface import Rules, as_text
 from referee.play import play_turns
 from referee.remote.reconnect import RemoteProcess
@@ -83,7 +84,7 @@ class Host(Pool):
         # after it. Chance must not decide a game, so both get a new process: no move is lost.
         faults = [session.fault for session in self._sessions(names, remotes)]
         again = [
-            n for n, fault in enumerate(faults) if used[n] and fault and fault.reason != "time"
+            n for n, fault in enumerate(faults) if used[n] and fault and fault.reason != Reason.TIME
         ]
         await self._retire([names[seat] for seat in again])
         await self._launch_missing(launched, [fixture.game])
@@ -141,19 +142,19 @@ class Host(Pool):
         cpu_ms = [bot.process.take_cpu_ms() if bot else None for bot in bots]
         loser = int(ending.result == "first")
         if bot := bots[loser]:
-            if ending.reason == "disconnect" and (fault := bot.session.fault):
+            if ending.reason == Reason.DISCONNECT and (fault := bot.session.fault):
                 ending = forfeit_of(loser, names[loser], await bot.explain(fault))
-        elif ending.reason == "time" and remotes[names[loser]].drops:
+        elif ending.reason == Reason.TIME and remotes[names[loser]].drops:
             ending = replace(ending, detail=f"{ending.detail}; it had lost its connection")
         spent = []
         for number, session in enumerate(sessions):
-            if not (session.fault and session.fault.reason == "disconnect"):
+            if not (session.fault and session.fault.reason == Reason.DISCONNECT):
                 session.link.send(end_message(game_id, ending, state.unsent(number)))
             # One that is still thinking would be late for its next game, by no fault of its own.
             if (
                 session.fault
                 or session.stream.awaited
-                or (ending.reason == "time" and number == loser)
+                or (ending.reason == Reason.TIME and number == loser)
             ):
                 spent.append(names[number])
         await self.release(spent)
@@ -168,7 +169,7 @@ class Host(Pool):
 def _check_connections(state: GameState, remotes: Sequence[RemoteProcess | None]) -> None:
     """A bot takes a referee that stands still for a lost connection, and calls again."""
     ending = state.ending
-    if ending and ending.reason == "time" and ending.last_try:
+    if ending and ending.reason == Reason.TIME and ending.last_try:
         loser = remotes[ending.last_try.seat]
         stall = max(move.stall for move in (*state.moves, ending.last_try))
         if loser and loser.drops and stall > _LONG_STALL:

@@ -4,6 +4,7 @@ from referee.bots.launch import LaunchedBot
 from referee.bots.pool import Player
 from referee.core.game import VOID, GameState, end_message, forfeit_of
 from referee.core.protocol import Stream
+from referee.core.reasons import Reason
 from referee.host import Fixture, Host
 from referee.play import play_turns
 
@@ -43,9 +44,9 @@ class Sparring:
     async def forfeit_words(self) -> str | None:
         """Why the bot lost, if not by the rules."""
         ending = self.state.ending
-        if ending is None or ending.reason == "rules":
+        if ending is None or ending.reason == Reason.RULES:
             return None
-        if (fault := self.bot.session.fault) and ending.reason == fault.reason == "disconnect":
+        if (fault := self.bot.session.fault) and ending.reason == fault.reason == Reason.DISCONNECT:
             return forfeit_of(self.seat, self._name, await self.bot.explain(fault)).detail
         return ending.detail
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from arena.event.load import build_event
-from arena.record import Result
+from arena.model.record import Result
 from tests.helpers import ROOT, logged, running, until
 
 

@@ -7,10 +7,11 @@ import subprocess
 from contextlib import contextmanager
 from itertools import combinations
 
-from arena.job import pair_of
-from arena.record import FORFEITS, Record, result_of
+from arena.model.job import pair_of
+from arena.model.record import Record, result_of
 from arena.storage.store import writing
 from arena.web.names import Names
+from referee.core.reasons import FORFEITS
 from referee.games import load_rules
 from tests.helpers import running
 

@@ -1,8 +1,9 @@
 """Referees one logged game again: its moves, its clocks and its ending."""
 
-from arena.record import FORFEITS, ClockEntry, Game, MoveEntry
+from arena.model.record import ClockEntry, Game, MoveEntry
 from referee.core.clock import Clock, TimeControl
 from referee.core.game import Terms
+from referee.core.reasons import FORFEITS, Reason
 from referee.games import MoveError, Position, load_rules
 from referee.games.interface import SEATS
 
@@ -58,20 +59,20 @@ class Retrial:
         game, outcome = self._game, self.position.outcome
         result, reason, last_try = game["result"], game["reason"], game.get("last_try")
         if outcome:
-            if (result, reason) != (outcome.result, "rules"):
+            if (result, reason) != (outcome.result, Reason.RULES):
                 raise Disagreement(
                     f"by the rules the result is {outcome.result}, not {result} ({reason})"
                 )
             return
-        if reason not in (*FORFEITS, "resignation"):
+        if reason not in (*FORFEITS, Reason.RESIGNATION):
             raise Disagreement(f"the reason is {reason!r}, but the moves do not end the game")
-        if result == "draw" and reason != "absent":
+        if result == "draw" and reason != Reason.ABSENT:
             raise Disagreement(f"{reason} cannot end in a draw")
         unbegun = len(game["moves"]) == game["opening_moves"]
-        if reason == "absent" and not unbegun:
+        if reason == Reason.ABSENT and not unbegun:
             raise Disagreement("a game with moves cannot be lost as absent")
-        if reason in ("resignation", "illegal_move") or (
-            reason == "time" and (last_try or not unbegun)
+        if reason in (Reason.RESIGNATION, Reason.ILLEGAL_MOVE) or (
+            reason == Reason.TIME and (last_try or not unbegun)
         ):
             self._check_last_try(last_try)
 
@@ -81,12 +82,12 @@ class Retrial:
             raise Disagreement(f"it has no last_try to show the {reason}")
         if last_try["seat"] != seat or self._game["result"] != SEATS[1 - seat]:
             raise Disagreement(f"only {SEATS[seat]}, who was to move, can have lost by {reason}")
-        if self._overran(seat, last_try) != (reason == "time"):
-            verdict = "within" if reason == "time" else "over"
+        if self._overran(seat, last_try) != (reason == Reason.TIME):
+            verdict = "within" if reason == Reason.TIME else "over"
             raise Disagreement(
                 f"the last turn took {last_try['elapsed_ms']} ms, which is {verdict} its time"
             )
-        if reason == "illegal_move":
+        if reason == Reason.ILLEGAL_MOVE:
             try:
                 self.position.copy().play(last_try["text"])
             except MoveError:

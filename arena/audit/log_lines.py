@@ -5,7 +5,7 @@ from functools import cache
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
-from arena.record import Game, check_version
+from arena.model.record import Game, check_version
 
 
 class NotAGame(ValueError):

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from arena.errors import BadInput, CannotRun
 from arena.event.model import Entrant
-from arena.record import Game
-from arena.runner.roll_call import complaint
+from arena.model.record import Game
+from arena.runner.preflight import complaint
 from referee.bots.launch import Launcher
 from referee.bots.pool import NoShow
 from referee.core.clock import MAX_SECONDS, TimeControl

@@ -12,16 +12,17 @@ from typing import Any
 from arena.audit.game import Disagreement, Retrial
 from arena.audit.log_lines import NotAGame, parse_game
 from arena.errors import ArenaError, BadInput
-from arena.formats import IN_ROUNDS
-from arena.formats.meetings import Draw, meetings_of
-from arena.job import pair_of
-from arena.record import Game, Result, result_of
-from arena.stats.standings import standings
+from arena.model.job import pair_of
+from arena.model.record import Game, Result, result_of
+from arena.schedules import IN_ROUNDS
+from arena.schedules.meetings import Draw, meetings_of
+from arena.standings.compute import standings
+from arena.standings.of_event import placings_and_rounds
 from arena.stats.tally import Tally
 from arena.storage import store as stores
 from arena.storage.folder import GAMES, STANDINGS
-from arena.storage.overview import placings_and_rounds
 from arena.text import counted, read_lines, read_text
+from referee.core.reasons import Reason
 from referee.games import RulesError, load_rules
 
 MAX_PROBLEMS = 100
@@ -103,7 +104,7 @@ class Audit:
             raise Disagreement("it is counted twice")
         self._ids.add(game["id"])
         opening = [move["text"] for move in game["moves"][: game["opening_moves"]]]
-        seen = (game["first"], game["second"], None if game["reason"] == "absent" else opening)
+        seen = (game["first"], game["second"], None if game["reason"] == Reason.ABSENT else opening)
         if game["pair"] not in self._pairs:
             self._pairs[game["pair"]] = seen
             return

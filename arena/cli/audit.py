@@ -13,7 +13,7 @@ from arena.text import counted, last_lines, printable, printable_lines
 
 if TYPE_CHECKING:
     from arena.event.model import Event
-    from arena.record import Game
+    from arena.model.record import Game
 
 
 def verify(
@@ -109,7 +109,7 @@ def _rerun(
     import asyncio
 
     from arena.audit.rerun import rerun, turn_to_repeat
-    from arena.checkouts import check_out
+    from arena.event.builds import check_out
 
     seat = int(name == game["second"])
     before = turn_to_repeat(game, seat, move)

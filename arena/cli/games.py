@@ -52,10 +52,10 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """Referee a transcript. Exits 1 at an illegal move."""
-    from arena import replay as replays
-    from arena import transcript
     from arena.reports.board import draw
     from arena.reports.terminal import console, tell
+    from arena.transcripts import parse as transcript
+    from arena.transcripts import replay as replays
 
     text = read_text(Path("/dev/stdin") if str(file) == "-" else file, 1)
     game = game or replays.guess_game(text)

@@ -41,11 +41,11 @@ def openings(
     ] = None,
 ) -> None:
     """Write a book of distinct openings. Mirror images count as the same."""
-    from arena import balance
-    from arena.openings import RandomOpenings
+    from arena.event.openings import RandomOpenings
+    from arena.practice import balance
     from arena.reports.progress import progress
     from arena.reports.terminal import tell
-    from arena.storage.folder import replacing
+    from arena.storage.replace import replacing
 
     rules = rules_for(game, assignments("--option", options))
     candidates = RandomOpenings(rules, moves, seed, up_to_symmetry=True)

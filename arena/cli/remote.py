@@ -99,7 +99,7 @@ def connect(
 
     Reads ARENA_ADDRESS, ARENA_TOKEN, ARENA_TLS and ARENA_CA.
     """
-    from arena.remote.bridge import bridge
+    from arena.practice.connect import bridge
 
     for variable in ("ARENA_ADDRESS", "ARENA_TOKEN"):
         if not os.environ.get(variable):

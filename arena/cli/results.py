@@ -19,8 +19,8 @@ History = Annotated[
 
 def standings(folder: Folder, as_json: AsJson = False) -> None:
     """Ratings with 95% intervals, the crosstable and forfeits."""
+    from arena.standings.of_event import event_standings
     from arena.stats.tally import Tally
-    from arena.storage.overview import event_standings
     from arena.storage.store import reading
 
     with reading(folder) as store:
@@ -69,7 +69,8 @@ def export(
 ) -> None:
     """Write every game as JSONL, CSV or PGN."""
     from arena.reports.exports import EXPORTS
-    from arena.storage.folder import GAMES, STANDINGS, replacing
+    from arena.storage.folder import GAMES, STANDINGS
+    from arena.storage.replace import replacing
     from arena.storage.store import NAME, reading
 
     ending = out.suffix[1:].lower() if out else ""
@@ -98,8 +99,8 @@ def rate(
     as_json: AsJson = False,
 ) -> None:
     """Rate results from any source."""
-    from arena.imports import read_results
-    from arena.stats.standings import standings
+    from arena.importers import read_results
+    from arena.standings.compute import standings
 
     if not (prior == 0 or 0.001 <= prior <= 1000):
         raise BadInput("--prior must be 0, or from 0.001 to 1,000")

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from arena.event.model import Entrant, Event
+from arena.event.openings import Book
 from arena.event.schema import SAMPLES
-from arena.formats import IN_ROUNDS
-from arena.openings import Book
+from arena.schedules import IN_ROUNDS
 
 Identity = dict[str, Any]
 

@@ -11,14 +11,14 @@ from typing import Any
 from arena.errors import BadInput
 from arena.event.entrants import read_entrants, resolve
 from arena.event.model import Entrant, Event
+from arena.event.openings import Book, RandomOpenings, read_book
 from arena.event.schema import (
     SPRT_PAIRS,
     EventTable,
     SprtTable,
 )
 from arena.event.tables import Mistakes, check_table
-from arena.formats import FORMATS, IN_ROUNDS, NAMES
-from arena.openings import Book, RandomOpenings, read_book
+from arena.schedules import FORMATS, IN_ROUNDS, NAMES
 from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.text import read_text, stamp_of

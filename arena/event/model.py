@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from arena.openings import Book, RandomOpenings
-from arena.remote.address import Address
+from arena.event.address import Address
+from arena.event.openings import Book, RandomOpenings
 from arena.stats.match import MatchTerms
 from referee.bots.pool import Player
 from referee.games import Rules

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 
-from arena.remote.address import Address
+from arena.event.address import Address
 from arena.stats import MAX_ANCHOR
 from referee.core.clock import MAX_SECONDS, TimeControl
 from referee.games.interface import as_text, suggest

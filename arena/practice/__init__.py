@@ -1,1 +1,1 @@
-"""A bot outside any event: put through its paces, or played by a person."""
+"""Tools for one bot's author: a starter, a check, a game by hand, a book, a remote entry."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from arena.practice.drills import Drill
+from referee.core.reasons import Reason
 from referee.trace import Noted
 
 RESET = (
@@ -46,7 +47,7 @@ def for_start_up(words: str, transport: str, output: bytes) -> str:
 
 
 def for_forfeit(
-    drill: Drill, reason: str, words: str, transport: str, exchange: Sequence[Noted]
+    drill: Drill, reason: Reason | None, words: str, transport: str, exchange: Sequence[Noted]
 ) -> str:
     """`exchange` is the referee's last message, and all that came back."""
     messages = [each.content["message"] for each in exchange if "message" in each.content]
@@ -57,7 +58,7 @@ def for_forfeit(
         return "Send hello once, when the stream opens, and not for each game."
     if "ready out of turn" in words:
         return READY
-    if reason == "illegal_move":
+    if reason == Reason.ILLEGAL_MOVE:
         if "is not a move" in words:
             return "Put one move, as text, in move.text: any item of turn.legal."
         if drill.advice:
@@ -68,15 +69,15 @@ def for_forfeit(
         )
     if "with id" in words or "had not been sent" in words or (ids and turn_id not in ids):
         return IDS
-    if reason == "protocol_error":
+    if reason == Reason.PROTOCOL_ERROR:
         return _for_garbage(transport)
-    if reason == "time" and {} in answers:
+    if reason == Reason.TIME and {} in answers:
         return "The referee did not know that kind of message. Send ready, move or resign."
-    if reason == "time" and "start" in asked:
+    if reason == Reason.TIME and "start" in asked:
         return "Answer each start with ready, and flush it."
     if drill.advice:
         return drill.advice
-    if reason == "time":
+    if reason == Reason.TIME:
         return "Answer each turn with a move within turn.budget_ms, and flush it."
     return "It must stay running until its stream closes. Its error output may say why it did not."
 

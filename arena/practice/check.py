@@ -11,6 +11,7 @@ from referee.bots.launch import Launcher
 from referee.bots.pool import NoShow, Player
 from referee.core.clock import TimeControl
 from referee.core.game import VOID, PlayedMove, end_message
+from referee.core.reasons import Reason
 from referee.games import Rules
 from referee.host import Fixture, Host
 from referee.sparring import Sparring
@@ -96,7 +97,7 @@ class Checker:
         own_moves = await self._spar(bout, drill)
         problem, ending = await bout.forfeit_words(), bout.state.ending
         help_, exchange = "", self._take_exchange()
-        if problem and ending and ending.reason != "resignation":
+        if problem and ending and ending.reason != Reason.RESIGNATION:
             help_ = advice.for_forfeit(drill, ending.reason, problem, transport, exchange)
             # An answer to `end` passes for the next `ready`, and may show only in this game.
             if help_ == advice.READY and self._games_played and not own_moves:

@@ -11,11 +11,12 @@ from arena.errors import CannotRun
 from arena.event.model import Entrant
 from arena.practice.drills import only_removals
 from arena.reports.board import draw
-from arena.runner.roll_call import complaint
+from arena.runner.preflight import complaint
 from arena.text import last_lines, printable, printable_lines
 from referee.bots.launch import Launcher
 from referee.bots.pool import NoShow
 from referee.core.protocol import Fault
+from referee.core.reasons import Reason
 from referee.games import MoveError, Position, Rules
 from referee.games.interface import SEATS
 from referee.host import Fixture, Host
@@ -94,7 +95,7 @@ class Sitting:
             if word in ("quit", "exit", "q"):
                 return False
             if word == "resign":
-                state.forfeit(self.seat, Fault("resignation", ""))
+                state.forfeit(self.seat, Fault(Reason.RESIGNATION, ""))
                 return True
             if word in ("", "help", "?"):
                 self._say(_HELP.format(legal[0]))
@@ -127,7 +128,7 @@ class Sitting:
         verdict = {SEATS[self.seat]: "You win", "draw": "A draw"}.get(
             state.ending.result, "You lose"
         )
-        if state.ending.reason == "resignation" and verdict == "You lose":
+        if state.ending.reason == Reason.RESIGNATION and verdict == "You lose":
             self._say("You resigned.")
             return
         forfeit = self._runner.run(self._bout.forfeit_words())

@@ -14,8 +14,8 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from arena.errors import BadInput
-from arena.record import timestamp
-from arena.storage.folder import replacing
+from arena.model.record import timestamp
+from arena.storage.replace import replacing
 from arena.text import read_text, stamp_of
 from referee.remote.admission import digest_of
 

@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from arena.errors import BadInput
-from arena.record import Game
+from arena.model.record import Game
 from arena.reports.tables import table
 from arena.text import printable
 from referee.games import MoveError, Position, RulesError, load_rules

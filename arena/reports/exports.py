@@ -5,10 +5,11 @@ import textwrap
 from collections.abc import Callable
 from typing import TextIO
 
-from arena.formats import IN_ROUNDS
 from arena.reports.board import SCORES
+from arena.schedules import IN_ROUNDS
 from arena.storage.store import Store
 from arena.text import printable
+from referee.core.reasons import Reason
 
 _COLUMNS = ("id", "pair", "first", "second", "result", "reason", "detail", "started_at")
 
@@ -33,7 +34,7 @@ def pgn(store: Store, file: TextIO) -> None:
     for record in store.records():
         game = record.game()
         # A game that was never played must not be rated, and readers pass over this result.
-        score = "*" if game["reason"] == "absent" else SCORES[game["result"]]
+        score = "*" if game["reason"] == Reason.ABSENT else SCORES[game["result"]]
         round = f"{game['round']}." if event["format"] in IN_ROUNDS else ""
         tags = {
             "Event": event["name"],

@@ -17,16 +17,17 @@ from rich.progress import (
 )
 from rich.text import Text
 
-from arena.record import FORFEITS, Record
+from arena.model.record import Record
 from arena.reports.board import SCORES
 from arena.reports.rounds import placings
 from arena.reports.tables import ranking
 from arena.reports.terminal import console, tell
 from arena.reports.verdict import progress_line
+from arena.standings.compute import Document
 from arena.stats.match import Match
-from arena.stats.standings import Document
 from arena.stats.tally import Tally
 from arena.text import counted, printable, printable_lines
+from referee.core.reasons import FORFEITS, Reason
 
 
 class Lines:
@@ -92,7 +93,7 @@ class Dashboard(Lines):
 
     def game(self, record: Record) -> None:
         self._done += 1
-        if record.result.reason in FORFEITS and record.result.reason != "absent":
+        if record.result.reason in FORFEITS and record.result.reason != Reason.ABSENT:
             self.note(self._describe(record))
 
     def note(self, text: str) -> None:

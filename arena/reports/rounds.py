@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from arena.reports.tables import points, table
-from arena.stats.standings import Document
+from arena.standings.compute import Document
 from arena.text import printable
 
 _HEADINGS = {

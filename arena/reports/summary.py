@@ -7,7 +7,7 @@ from rich.text import Text
 
 from arena.reports.rounds import placings, rounds
 from arena.reports.tables import crosstable, ranking, signed
-from arena.stats.standings import Document
+from arena.standings.compute import Document
 from arena.text import counted, printable
 
 MAX_CROSSTABLE = 12

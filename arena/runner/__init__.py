@@ -1,1 +1,1 @@
-"""Plays an event: a coordinator that owns the store, and a worker for each game at once."""
+"""Plays an event: takes jobs from its schedule, gives them to workers, and stores the games."""

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence, Set
 
-from arena.formats.ladder import Ladder
-from arena.job import Job
-from arena.runner.door import Door
-from arena.runner.limits import Limits
-from arena.runner.orders import Greet, Release
+from arena.model.job import Job
+from arena.runner.instances import InstanceLimits
 from arena.runner.queues import LocalQueue, RemoteQueue
+from arena.runner.reload import Reloader
 from arena.runner.roster import Roster
-from arena.runner.slot import Slot
+from arena.schedules.ladder import Ladder
+from arena.workers.messages import Greet, Release
+from arena.workers.slots import Slot
 from referee.bots.pool import MAX_RUNNING
 
 Choice = list[Job] | Greet | Release
@@ -21,7 +21,7 @@ class Dispatcher:
     def __init__(self, due: Callable[[], Iterator[Job]], roster: Roster) -> None:
         self._due = due
         self._roster = roster
-        self._limits = Limits(roster.entrants.values())
+        self._limits = InstanceLimits(roster.entrants.values())
         self._remote = roster.remote
         self._load()
 
@@ -87,10 +87,10 @@ class Dispatcher:
 class LadderDispatcher:
     """Chooses nothing ahead of time, so that each pairing rests on the latest results."""
 
-    def __init__(self, ladder: Ladder, roster: Roster, door: Door) -> None:
+    def __init__(self, ladder: Ladder, roster: Roster, reloader: Reloader) -> None:
         self._ladder = ladder
         self._roster = roster
-        self._door = door
+        self._reloader = reloader
 
     def put_back(self, job: Job) -> None:
         self._ladder.put_back(job)
@@ -103,9 +103,9 @@ class LadderDispatcher:
         playing, remote = roster.playing, roster.remote
         if gone := [name for name in slot.running if name not in playing]:
             return Release(gone)
-        if not slot.remote and (greeting := self._door.greeting()):
+        if not slot.remote and (greeting := self._reloader.greeting()):
             return greeting
-        limits = Limits(roster.entrants[name] for name in playing)
+        limits = InstanceLimits(roster.entrants[name] for name in playing)
         blocked, begun = remote - free | limits.reached(slot, slots), _begun(slot, slots)
         able = dict.fromkeys(n for n in playing if n not in blocked and slot.can_run(n))
         jobs = _batch(

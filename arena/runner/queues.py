@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Container, Iterable, Iterator, Set
 
-from arena.job import Job
+from arena.model.job import Job
 
 
 class LocalQueue:

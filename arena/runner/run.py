@@ -8,34 +8,35 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from arena.checkouts import checked_out
 from arena.errors import Interrupted
+from arena.event.builds import checked_out
 from arena.event.model import Event
-from arena.formats import FORMATS, IN_ROUNDS
-from arena.job import Results
-from arena.openings import Book
-from arena.runner.continuity import Continuity, veterans_of
+from arena.event.openings import Book
+from arena.model.record import Results
+from arena.runner.commands import stop_requests
 from arena.runner.coordinator import Coordinator, Display
-from arena.runner.crew import Crew
-from arena.runner.door import Door
-from arena.runner.gateway import GatewaySetup
-from arena.runner.hiring import check_venue, hire
-from arena.runner.reception import Reception
-from arena.runner.roll_call import RollCall, call_roll
+from arena.runner.preflight import Preflight, try_bots
+from arena.runner.recorder import recording
+from arena.runner.reload import Reloader
+from arena.runner.remote_bots import RemoteBots
+from arena.runner.resume import Resumption, veterans_of
 from arena.runner.roster import Roster
-from arena.runner.signals import stop_requests
+from arena.runner.start_workers import check_machine, start_workers
 from arena.runner.updates import close_updates, store_facts
+from arena.schedules import FORMATS, IN_ROUNDS
+from arena.standings.compute import Document
 from arena.stats.match import Match
-from arena.stats.standings import Document
 from arena.stats.tally import Tally
 from arena.storage import store as stores
-from arena.storage.folder import locked, recording
+from arena.storage.folder import locked
 from arena.text import counted
+from arena.workers.gateway import GatewaySetup
+from arena.workers.local import LocalWorkers
 from referee.core.clock import STALL
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunResult:
     event: Event
     """As it was played: with its commits, and without any skipped bots."""
     tally: Tally
@@ -51,10 +52,10 @@ def run_event(
     display: Display,
     max_time: float | None = None,
     updated: Sequence[str] = (),
-) -> Outcome:
+) -> RunResult:
     """Plays whatever is due, and the `updated` bots' games again. Raises an ArenaError."""
     deadline = time.monotonic() + (max_time or math.inf)
-    check_venue(event)
+    check_machine(event)
     with ExitStack() as exits:
         exits.enter_context(locked(out))
         # A new store is made only once the bots have started, so a failed run leaves nothing.
@@ -64,7 +65,7 @@ def run_event(
             event = _without_skipped(event, store, display)
         unchanged = {name: bot for name, bot in veterans.items() if name not in updated}
         event = checked_out(event, unchanged, display.note)
-        continuity = Continuity(event, store, veterans, updated)
+        resumption = Resumption(event, store, veterans, updated)
         match = None
         if event.match:
             match = Match(event.match, event.seed, store.results() if store else ())
@@ -72,58 +73,66 @@ def run_event(
         if updated:
             games, needed = None, event.names
         roster = Roster(event, out)
-        if visitors := event.remote_names if needed else []:  # even those that only await the end
+        if remotes := event.remote_names if needed else []:  # even those that only await the end
             GatewaySetup.of(event)  # its mistakes show before anything is written
         _warn(event, display)
         requests = exits.enter_context(stop_requests())
-        crew = hire(event, games, roster, continuity, requests.wake, display.note)
-        exits.callback(crew.close)
+        workers = start_workers(event, games, roster, resumption, requests.wake, display.note)
+        exits.callback(workers.close)
 
-        roll = call_roll(
-            crew, roster.players(needed), requests, deadline if event.cluster else math.inf
+        preflight = try_bots(
+            workers, roster.players(needed), requests, deadline if event.cluster else math.inf
         )
-        if roll.broken.keys() & updated:
-            raise roll.refusal(event)
-        roster.withdrawn = roll.excuse(store.results() if store else ())
-        if roll.broken:
-            event = _without_broken(event, roll, roster, bool(veterans), display)
-        facts = continuity.facts(event, roll)
+        if preflight.broken.keys() & updated:
+            raise preflight.refusal(event)
+        roster.withdrawn = preflight.excuse(store.results() if store else ())
+        if preflight.broken:
+            event = _without_broken(event, preflight, roster, bool(veterans), display)
+        facts = resumption.facts(event, preflight)
         store = store or exits.enter_context(stores.writing(out))
-        store_facts(store, facts, updated, partial(continuity.has_changed, roll=roll), display.note)
-        ledger = exits.enter_context(recording(store, match))
-        ledger.add([], roll.logs, roll.trace)
-        for name, why in roll.broken.items():
-            ledger.log.error("skipped", bot=name, detail=why)
+        store_facts(
+            store,
+            facts,
+            updated,
+            partial(resumption.has_changed, preflight=preflight),
+            display.note,
+        )
+        recorder = exits.enter_context(recording(store, match))
+        recorder.add([], preflight.logs, preflight.trace)
+        for name, why in preflight.broken.items():
+            recorder.log.error("skipped", bot=name, detail=why)
 
-        if roll.broken or updated:
+        if preflight.broken or updated:
             games, _ = _outstanding(event, store)
-        total = None if games is None else ledger.tally.games + games
-        at_once = len(crew.workers)
-        ledger.log.info("run_started", stored=ledger.tally.games, due=games, concurrency=at_once)
-        display.begin(ledger.tally, match, total)
-        reception = door = None
-        if isinstance(crew, Crew):
-            reception = Reception(roster, crew, at_once, ledger, display.note)
-            if visitors:
-                reception.expect(event, visitors)
-                reception.invite()
+        total = None if games is None else recorder.tally.games + games
+        at_once = len(workers.slots)
+        recorder.log.info(
+            "run_started", stored=recorder.tally.games, due=games, concurrency=at_once
+        )
+        display.begin(recorder.tally, match, total)
+        remote_bots = reloader = None
+        if isinstance(workers, LocalWorkers):
+            remote_bots = RemoteBots(roster, workers, at_once, recorder, display.note)
+            if remotes:
+                remote_bots.expect(event, remotes)
+                remote_bots.invite()
         if event.endless:
-            door = Door(event, roster, continuity, ledger, reception, display.note)
+            reloader = Reloader(event, roster, resumption, recorder, remote_bots, display.note)
             display.note(f"Ctrl-C ends the ladder. To add or take out bots, edit {event.path}.")
-        coordinator = Coordinator(event, roster, crew, ledger, display, reception, door)
+        coordinator = Coordinator(event, roster, workers, recorder, display, remote_bots, reloader)
         complete = coordinator.run(requests, deadline) or event.endless
-        ledger.log.info("run_ended", stored=ledger.tally.games, complete=complete)
-        for change in continuity.changed_since_start():
-            ledger.log.warning("bot_changed", detail=change)
+        recorder.log.info("run_ended", stored=recorder.tally.games, complete=complete)
+        for change in resumption.changed_since_start():
+            recorder.log.warning("bot_changed", detail=change)
             display.note(f"Warning: {change}.")
         if complete:
             close_updates(store, updated)
         elif requests.finish:
-            stored = counted(ledger.tally.games, "game")
+            stored = counted(recorder.tally.games, "game")
             if total is not None:
-                stored = f"{ledger.tally.games:,} of {counted(total, 'game')}"
+                stored = f"{recorder.tally.games:,} of {counted(total, 'game')}"
             raise Interrupted(f"Stopped with {stored} stored.")
-        return Outcome(event, ledger.tally, ledger.standings(), match, complete)
+        return RunResult(event, recorder.tally, recorder.standings(), match, complete)
 
 
 def _without_skipped(event: Event, store: stores.Store, display: Display) -> Event:
@@ -134,21 +143,21 @@ def _without_skipped(event: Event, store: stores.Store, display: Display) -> Eve
 
 
 def _without_broken(
-    event: Event, roll: RollCall, roster: Roster, resumed: bool, display: Display
+    event: Event, preflight: Preflight, roster: Roster, resumed: bool, display: Display
 ) -> Event:
-    rest, complaints = event.without(roll.broken), "\n".join(roll.complaints(event))
+    rest, complaints = event.without(preflight.broken), "\n".join(preflight.complaints(event))
     if event.endless:  # it took broken newcomers for no reason to stop, and must resume with them
         go_on = resumed or (event.skip_broken and bool(rest.entrants))
     elif resumed and event.format in IN_ROUNDS and event.skip_broken:
         display.note(f"The draw stands, so a broken bot loses its remaining games:\n{complaints}")
-        roster.withdrawn |= roll.withdraw(list(roll.broken))
+        roster.withdrawn |= preflight.withdraw(list(preflight.broken))
         return event
     else:
         go_on = event.skip_broken and FORMATS[event.format].size(rest) > 0
     if not go_on:
-        raise roll.refusal(event)
-    display.note(f"Playing without {counted(len(roll.broken), 'broken bot')}:\n{complaints}")
-    for name in roll.broken:
+        raise preflight.refusal(event)
+    display.note(f"Playing without {counted(len(preflight.broken), 'broken bot')}:\n{complaints}")
+    for name in preflight.broken:
         del roster.entrants[name]
     return rest
 

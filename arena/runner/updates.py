@@ -10,7 +10,7 @@ from typing import Any
 
 from arena.errors import BadInput
 from arena.event.model import Event
-from arena.formats import IN_ROUNDS
+from arena.schedules import IN_ROUNDS
 from arena.storage.folder import set_aside
 from arena.storage.store import Store
 from arena.text import counted

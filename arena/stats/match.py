@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from arena.job import pair_of
-from arena.record import FORFEITS, Result, pair_key
+from arena.model.job import pair_of
+from arena.model.record import Result, pair_key
 from arena.stats.pentanomial import Sprt, pair_variance, strength
 from arena.text import counted
+from referee.core.reasons import FORFEITS
 
 MAX_REPEATS = 20
 """Repeated pairs in a row, after which a test is inconclusive."""

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from arena.record import FORFEITS, Result, pair_key
+from arena.model.record import Result, pair_key
+from referee.core.reasons import FORFEITS, Reason
 
 POINTS = {"first": 1.0, "draw": 0.5, "second": 0.0}
 """The first player's."""
@@ -57,7 +58,7 @@ class Tally:
         if result.reason in FORFEITS:
             for name in [result.loser] if result.loser else [result.first, result.second]:
                 self.forfeits[name][result.reason] += 1
-        if result.reason != "absent":
+        if result.reason != Reason.ABSENT:
             self._rate(result)
 
     def clusters(self) -> Counter[Cluster]:

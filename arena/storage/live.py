@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
 
-from arena.record import ClockEntry, MoveEntry
+from arena.model.record import ClockEntry, MoveEntry
 
 NAME = "live.json"
 INTERVAL = 0.25

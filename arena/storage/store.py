@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import BadInput, CannotRun
-from arena.record import Record, Result, timestamp
+from arena.model.record import Record, Result, timestamp
 from arena.text import counted
 
 NAME = "event.sqlite"
@@ -134,6 +134,19 @@ class Store:
 
     def results(self) -> Iterator[Result]:
         return map(Result._make, self._db.execute(f"SELECT {_RESULT} FROM results ORDER BY number"))
+
+    def results_after(self, number: int) -> Iterator[tuple[int, Result]]:
+        """The games that finished after the one with this number, each with its own."""
+        query = f"SELECT number, {_RESULT} FROM results WHERE number > ? ORDER BY 1"
+        return ((row[0], Result._make(row[1:])) for row in self._db.execute(query, (number,)))
+
+    def count_after(self, number: int) -> int:
+        query = "SELECT count(*) FROM results WHERE number > ?"
+        return int(self._db.execute(query, (number,)).fetchone()[0])
+
+    def number_of(self, game_id: str) -> int | None:
+        row = self._db.execute("SELECT number FROM results WHERE id = ?", (game_id,)).fetchone()
+        return int(row[0]) if row else None
 
     def players(self) -> set[str]:
         rows = self._db.execute("SELECT first FROM results UNION SELECT second FROM results")

@@ -1,7 +1,7 @@
 """A knockout's whole bracket, with the meetings that are yet to come."""
 
-from arena.formats.knockout import seed_lines
-from arena.stats.standings import Document
+from arena.schedules.knockout import seed_lines
+from arena.standings.compute import Document
 
 
 def bracket(standings: Document) -> list[list[Document]]:

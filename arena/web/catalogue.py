@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from arena.record import FORFEITS, Result
+from arena.model.record import Result
 from arena.stats.one_thread import NDArray, np
+from referee.core.reasons import FORFEITS
 
 RESULTS = ("first", "second", "draw")
 _COLUMNS = ("number", "first", "second", "result", "reason")

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from arena.record import MoveEntry
-from arena.stats.standings import Document
+from arena.model.record import MoveEntry
+from arena.standings.compute import Document
 from arena.web.follower import Snapshot
 from arena.web.plot import Plot, Scale, Series
 from arena.web.wording import ratio

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from arena.stats.standings import Document
+from arena.standings.compute import Document
+from arena.standings.of_event import event_standings
 from arena.stats.tally import Tally
-from arena.storage import browse
-from arena.storage.overview import event_standings
 from arena.storage.store import Store
 from arena.web.catalogue import Catalogue
 from arena.web.history import Checkpoint, RatingHistory, TracedMatch
@@ -74,13 +73,13 @@ class Follower:
     def _continues(self, store: Store) -> bool:
         """False if the folder was emptied and played afresh."""
         known = self._catalogue
-        return not known.ids or browse.number_of(store, known.ids[-1]) == known.last_number
+        return not known.ids or store.number_of(known.ids[-1]) == known.last_number
 
     def _read(self, store: Store) -> int:
         last = self._catalogue.last_number
-        count = browse.count_after(store, last)
+        count = store.count_after(last)
         self._history.expect(self._tally.games + count)
-        unread = browse.results_after(store, last)
+        unread = store.results_after(last)
         while games := list(islice(unread, _BATCH)):
             self._catalogue = self._catalogue.extended(games)
             for _, result in games:

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from arena.record import Result
+from arena.model.record import Result
+from arena.standings.compute import Document, standings
 from arena.stats.match import Match, MatchTerms
 from arena.stats.pentanomial import Sprt
-from arena.stats.standings import Document, standings
 from arena.stats.tally import Tally
 
 MAX_FITS = 32

@@ -4,9 +4,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from arena.record import Game
+from arena.model.record import Game
 from arena.reports import verdict
-from arena.storage.browse import number_of
 from arena.storage.live import LiveGame
 from arena.storage.store import Store
 from arena.web import charts, replay, wording
@@ -146,7 +145,7 @@ class Pages:
         twin = game_id[:-1] + ("b" if game_id.endswith("a") else "a")
         return {
             "game": game,
-            "number": number_of(self.store, game_id),
+            "number": self.store.number_of(game_id),
             "ending": stored and wording.ending(stored),
             "board": board,
             "steps": replay.steps(game, board.to_move if board and not stored else None),
@@ -155,5 +154,5 @@ class Pages:
         }
 
     def _stored(self, game_id: str) -> Game | None:
-        number = number_of(self.store, game_id)
+        number = self.store.number_of(game_id)
         return None if number is None else self.store.find(str(number)).game()

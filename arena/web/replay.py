@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from arena.record import Game, MoveEntry
+from arena.model.record import Game, MoveEntry
 from arena.storage.live import LiveGame
 from arena.web.boards import artist_for, timeline
 from arena.web.boards.plain import Artist

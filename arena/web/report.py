@@ -12,7 +12,7 @@ from rich.progress import track
 
 from arena.errors import BadInput
 from arena.reports.terminal import console
-from arena.storage.folder import replacing
+from arena.storage.replace import replacing
 from arena.storage.store import reading
 from arena.web.catalogue import Entry, Filter
 from arena.web.follower import Follower

@@ -6,9 +6,9 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from arena.record import FORFEITS
 from arena.text import counted, printable
 from arena.web import wording
+from referee.core.reasons import FORFEITS
 from referee.games.interface import as_text
 
 STATIC = Path(__file__).with_name("static")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from statistics import fmean, median
 from typing import NamedTuple
 
-from arena.record import Game
+from arena.model.record import Game
 
 SAMPLE = 100
 """Only so many of a bot's latest games are read, so its page costs the same in any event."""

@@ -1,21 +1,22 @@
 """Numbers and endings in words."""
 
-from arena.record import Game
+from arena.model.record import Game
 from arena.reports.tables import signed
-from arena.stats.standings import Document
+from arena.standings.compute import Document
+from referee.core.reasons import Reason
 
 SCORES = {"first": "1\N{EN DASH}0", "second": "0\N{EN DASH}1", "draw": "½\N{EN DASH}½"}
-REASONS = {
-    "rules": "Played out",
-    "resignation": "Resignation",
-    "time": "Out of time",
-    "illegal_move": "Illegal move",
-    "disconnect": "Disconnected",
-    "protocol_error": "Protocol error",
-    "absent": "Absent",
+REASONS: dict[str, str] = {
+    Reason.RULES: "Played out",
+    Reason.RESIGNATION: "Resignation",
+    Reason.TIME: "Out of time",
+    Reason.ILLEGAL_MOVE: "Illegal move",
+    Reason.DISCONNECT: "Disconnected",
+    Reason.PROTOCOL_ERROR: "Protocol error",
+    Reason.ABSENT: "Absent",
 }
 FORMATS = {"round-robin": "round robin", "swiss": "Swiss"}
-_OWN_WORDS = ("rules", "resignation", "time", "illegal_move")
+_OWN_WORDS = (Reason.RULES, Reason.RESIGNATION, Reason.TIME, Reason.ILLEGAL_MOVE)
 """The other endings' details may quote a bot's command or its output."""
 
 
@@ -24,7 +25,10 @@ def ending(game: Game) -> str:
     if reason in _OWN_WORDS:
         return game["detail"]
     loser = {"first": game["second"], "second": game["first"]}.get(game["result"], "each bot")
-    words = {"disconnect": "crashed or lost its connection", "protocol_error": "broke the protocol"}
+    words: dict[str, str] = {
+        Reason.DISCONNECT: "crashed or lost its connection",
+        Reason.PROTOCOL_ERROR: "broke the protocol",
+    }
     return f"{loser} {words.get(reason, 'did not play')}"
 
 

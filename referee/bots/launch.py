@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from referee.core.protocol import Fault
+from referee.core.reasons import Reason
 from referee.processes import sandbox
 from referee.processes.output import Output
 from referee.processes.process import Limits, Process
@@ -71,7 +72,7 @@ class LaunchedBot:
         Raises RefereeError if the process was lost because its keeper was.
         """
         await self.stop()
-        if fault.reason != "disconnect":
+        if fault.reason != Reason.DISCONNECT:
             return fault
         if not self.process.accounted_for:
             raise RefereeError("the arena's process that looks after a bot was ended")
@@ -91,7 +92,7 @@ class Launcher:
         self._starting = asyncio.Lock()
 
     async def launch(self, program: Program) -> LaunchedBot:
-        """Starts the bot; its session then awaits `hello`. Raises OSError for the machine's limits."""
+        """Starts the bot, whose session then awaits `hello`. Raises OSError."""
         session = TracedSession() if self._trace else Session()
         env = sandbox.environment(self._environment) if program.sandbox else dict(self._environment)
         # The same shell may have run a remote bot.
@@ -113,7 +114,7 @@ class Launcher:
         def on_exit() -> None:
             # Once a stream is open its own end is the signal, so that what was sent is read first.
             if over_grpc and session.stream.awaited == "hello":
-                session.fail(Fault("disconnect", "exited"))
+                session.fail(Fault(Reason.DISCONNECT, "exited"))
 
         theirs: list[int] = []
         try:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from referee.bots.launch import LaunchedBot, Launcher, Program, RefereeError
 from referee.core.game import Terms
 from referee.core.protocol import Fault, version_in
+from referee.core.reasons import Reason
 from referee.trace import Noted, TracedSession
 
 MAX_RUNNING = 6
@@ -126,7 +127,7 @@ class Pool:
         games = list(bot.session.stream.hello.games)
         if games and wanted and not any(game in games for game in wanted):
             words = f"does not play {' or '.join(wanted)}; it plays {str(games)[:200]}"
-            bot.session.fail(Fault("absent", words))
+            bot.session.fail(Fault(Reason.ABSENT, words))
 
     async def _dismiss(self, name: str) -> str:
         """Ends a bot that is at fault, and says what it did."""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from referee.core.clock import Clock, Stopwatch, TimeControl
 from referee.core.protocol import Fault, Stream
+from referee.core.reasons import Reason
 from referee.games.interface import SEATS, MoveError, Position, Rules
 from referee.v1.referee_pb2 import BotMessage, Move, RefereeMessage, Turn
 
@@ -51,13 +52,14 @@ class PlayedMove(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Ending:
     result: str
-    reason: str
+    reason: Reason | None
+    """None for a game that is void."""
     detail: str
     last_try: PlayedMove | None = None
     """The turn that ended the game without giving a move, with any text that was refused."""
 
 
-VOID = Ending("void", "", "the game was abandoned, and does not count")
+VOID = Ending("void", None, "the game was abandoned, and does not count")
 
 
 def forfeit_of(seat: int, name: str, fault: Fault, last_try: PlayedMove | None = None) -> Ending:
@@ -67,7 +69,7 @@ def forfeit_of(seat: int, name: str, fault: Fault, last_try: PlayedMove | None =
 def end_message(game_id: str, ending: Ending, moves: Sequence[str] = ()) -> RefereeMessage:
     message = RefereeMessage()
     end = message.end
-    end.game_id, end.result, end.reason = game_id, ending.result, ending.reason
+    end.game_id, end.result, end.reason = game_id, ending.result, ending.reason or ""
     end.detail = ending.detail
     end.moves.extend(moves)
     return message
@@ -148,7 +150,7 @@ class GameState:
                     f"ran out of time: {watch.elapsed / 1000:.1f} ms used, of a budget of "
                     f"{budget / 1000:.1f} ms and a margin of {terms.margin_ms} ms"
                 )
-            self._lose_turn(Fault("time", words))
+            self._lose_turn(Fault(Reason.TIME, words))
 
     def reply(self, kind: str, message: BotMessage, now: int) -> None:
         """The answer to the open turn, as its stream accepted it."""
@@ -156,7 +158,7 @@ class GameState:
         if self.ending:
             return
         if kind == "resign":
-            self._lose_turn(Fault("resignation", "resigned"))
+            self._lose_turn(Fault(Reason.RESIGNATION, "resigned"))
         else:
             self._play(message.move)
 
@@ -174,7 +176,7 @@ class GameState:
         try:
             text = self._position.play(sent)
         except MoveError as error:
-            self._lose_turn(Fault("illegal_move", f"played {sent!r}: {error}"), sent)
+            self._lose_turn(Fault(Reason.ILLEGAL_MOVE, f"played {sent!r}: {error}"), sent)
             return
         clock = self._clocks[seat]
         clock.charge(watch.elapsed)
@@ -190,7 +192,7 @@ class GameState:
         self._unsent[0].append(move.text)
         self._unsent[1].append(move.text)
         if outcome := self._position.outcome:
-            self.ending = Ending(outcome.result, "rules", outcome.detail)
+            self.ending = Ending(outcome.result, Reason.RULES, outcome.detail)
 
     def _lose_turn(self, fault: Fault, text: str = "") -> None:
         seat, watch = self.to_move, self._watch

@@ -4,6 +4,7 @@ The referee awaits at most one thing at a time: `hello`, then `ready` after each
 reply after each `turn`. Anything else is ignored or is a fault, as `accept` decides.
 """
 
+from referee.core.reasons import Reason
 from referee.v1.referee_pb2 import BotMessage, Hello
 
 MAX_IGNORED = 10_000
@@ -13,14 +14,14 @@ MAX_IGNORED = 10_000
 class Fault(Exception):
     """A bot's fault, for which it forfeits. `words` follow the bot's name in a sentence."""
 
-    def __init__(self, reason: str, words: str) -> None:
+    def __init__(self, reason: Reason, words: str) -> None:
         super().__init__(reason, words)
         self.reason = reason
         self.words = words
 
 
 def protocol_error(words: str) -> Fault:
-    return Fault("protocol_error", words)
+    return Fault(Reason.PROTOCOL_ERROR, words)
 
 
 def version_in(hello: Hello) -> str:

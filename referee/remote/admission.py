@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from referee.core.protocol import Fault, version_in
+from referee.core.reasons import Reason
 from referee.remote.reconnect import RemoteProcess
 from referee.session import Session
 from referee.trace import TracedSession
@@ -159,7 +160,7 @@ class Admission:
             invitation = self.invitations.get(self._processes.get(remote, ""))
             if away > (wait := invitation.wait if invitation else 0):
                 words = f"lost its connection, and was not back within {wait:g} seconds"
-                remote.session.fail(Fault("disconnect", words))
+                remote.session.fail(Fault(Reason.DISCONNECT, words))
         here = set(self._processes.values())
         self._away = {
             name: self._away.get(name, 0) + seconds for name in self.invitations if name not in here
@@ -173,7 +174,7 @@ class Admission:
 
     def _changed(self, call: Call) -> None:
         if fault := call.session.fault:
-            if call.remote and fault.reason != "disconnect":
+            if call.remote and fault.reason != Reason.DISCONNECT:
                 call.remote.session.fail(fault)
             # Before `hello` the mistake would only come again; later, the next game may go well.
             status = "UNAVAILABLE" if call.remote else "INVALID_ARGUMENT"

@@ -13,6 +13,7 @@ os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 import grpc as grpc
 
 from referee.core.protocol import Fault, protocol_error
+from referee.core.reasons import Reason
 from referee.session import Session, now
 from referee.transports.codec import Garbage, parse_binary
 from referee.transports.discovery import add_discovery
@@ -167,4 +168,4 @@ class RpcLink:
     def _hang_up(self) -> None:
         self._over = True
         self._flush()  # no `send` may follow, and the loop reports a failed write that nobody ends
-        self._session.fail(Fault("disconnect", "closed its stream"))
+        self._session.fail(Fault(Reason.DISCONNECT, "closed its stream"))

@@ -4,6 +4,7 @@ import asyncio
 import os
 
 from referee.core.protocol import Fault, protocol_error
+from referee.core.reasons import Reason
 from referee.session import Session, now
 from referee.transports.codec import SHORT_READ, Garbage, codec_for
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
@@ -52,7 +53,7 @@ class StdioLink:
         except BlockingIOError:
             return 0
         except BrokenPipeError:
-            self._session.fail(Fault("disconnect", "closed its input"))
+            self._session.fail(Fault(Reason.DISCONNECT, "closed its input"))
             return len(data)
 
     def _flush(self) -> None:
@@ -71,6 +72,6 @@ class StdioLink:
         except Garbage as garbage:
             session.fail(protocol_error(f"sent {garbage}"))
         if not data:
-            session.fail(Fault("disconnect", "closed its output"))
+            session.fail(Fault(Reason.DISCONNECT, "closed its output"))
         if session.fault:
             self._loop.remove_reader(self._from_bot)

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from arena.audit.verify import Audit, verify
 from arena.event.load import load_event
-from arena.record import FORMAT_VERSION
-from arena.stats.standings import standings
+from arena.model.record import FORMAT_VERSION
+from arena.standings.compute import standings
 from arena.stats.tally import Tally
 from arena.storage.store import VERSION, writing
 from tests.helpers import ROOT, arena, arena_json, logged, noted, play, rogue, running, sample

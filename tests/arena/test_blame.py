@@ -2,9 +2,9 @@
 
 import pytest
 
-from arena.cluster.machines import Machine, Machines
 from arena.errors import CannotRun
-from arena.runner.orders import Report
+from arena.workers.dask.machines import Machine, Machines
+from arena.workers.messages import Report
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from statistics import fmean
 
 import pytest
 
-from arena.formats.ladder import Ladder
-from arena.formats.ladder_outlook import Outlook
+from arena.schedules.ladder import Ladder
+from arena.schedules.ladder_outlook import Outlook
 from benchmarks.ladder import Field, Score, Trial, climb, share_needed, trial
 from tests.leagues import result_of
 

@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 
-from arena.runner import machine
 from arena.storage import bot_logs
+from arena.workers import machine
 from benchmarks import soak
 from referee.bots.pool import Log
 from tests.helpers import (
@@ -28,7 +28,7 @@ from tests.helpers import (
     write_event,
 )
 
-WORKER = "arena.runner.worker"
+WORKER = "arena.workers.local_process"
 KEEPER = "referee.processes.keeper"
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.errors import BadInput
-from arena.imports import read_results
+from arena.importers import read_results
 from tests.helpers import ROOT, arena, arena_json
 
 V1 = ROOT / "tests/formats/1/out"

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.record import Result
-from arena.stats.standings import standings
+from arena.model.record import Result
+from arena.standings.compute import standings
 from arena.stats.tally import Tally
 from benchmarks.coverage import LEAGUES, coverage
 from tests.helpers import CASES

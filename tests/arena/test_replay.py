@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena import transcript
 from arena.errors import BadInput
-from arena.replay import replay
+from arena.transcripts import parse as transcript
+from arena.transcripts.replay import replay
 from referee.games import game_names, load_rules
 from tests.helpers import CASES, arena, arena_json
 

@@ -9,9 +9,9 @@ from itertools import combinations
 
 import pytest
 
-from arena.formats import IN_ROUNDS, knockout, swiss
-from arena.formats.meetings import meetings_of
-from arena.formats.swiss_pairing import pair_off
+from arena.schedules import IN_ROUNDS, knockout, swiss
+from arena.schedules.meetings import meetings_of
+from arena.schedules.swiss_pairing import pair_off
 from tests.leagues import event_of, result_of
 
 SIZES = range(2, 65)

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 
 from arena.errors import BadInput
 from arena.event.load import build_event
-from arena.formats import round_robin
-from arena.job import pair_of
-from arena.openings import RandomOpenings, parse_book
+from arena.event.openings import RandomOpenings, parse_book
+from arena.model.job import pair_of
 from arena.runner.dispatch import Dispatcher
-from arena.runner.orders import Play
 from arena.runner.roster import Roster
-from arena.runner.slot import Slot
+from arena.schedules import round_robin
+from arena.workers.messages import Play
+from arena.workers.slots import Slot
 from referee.bots.pool import MAX_RUNNING
 from referee.games import game_names, load_rules
 from tests.leagues import event_of

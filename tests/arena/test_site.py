@@ -13,12 +13,12 @@ from urllib.parse import urlsplit
 import pytest
 
 from arena.errors import BadInput
-from arena.formats import IN_ROUNDS
-from arena.formats.meetings import Draw, due_in
-from arena.job import pair_of
+from arena.model.job import pair_of
+from arena.schedules import IN_ROUNDS
+from arena.schedules.meetings import Draw, due_in
+from arena.standings.compute import standings
 from arena.stats.match import Match, MatchTerms
 from arena.stats.pentanomial import Sprt
-from arena.stats.standings import standings
 from arena.stats.tally import Tally
 from arena.storage.store import reading, writing
 from arena.web import replay

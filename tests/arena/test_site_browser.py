@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from arena.job import pair_of
+from arena.model.job import pair_of
 from arena.storage.store import reading
 from arena.web.report import write_site
 from referee.games import load_rules

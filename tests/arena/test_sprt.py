@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.job import pair_of
-from arena.record import Result
+from arena.model.job import pair_of
+from arena.model.record import Result
 from arena.stats.match import Match, MatchTerms, forecast
 from arena.stats.pentanomial import MODELS, Sprt, strength
 from benchmarks.error_rates import trials

@@ -9,8 +9,8 @@ import pytest
 from arena.audit.verify import verify
 from arena.reports.summary import full_report
 from arena.reports.terminal import console
+from arena.standings.of_event import event_standings
 from arena.stats.tally import Tally
-from arena.storage.overview import event_standings
 from arena.storage.store import NAME, VERSION, reading, writing
 from tests.helpers import ROOT, arena, logged
 from tests.leagues import held

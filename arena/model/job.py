@@ -1,0 +1,45 @@
+"""One game to play, as plain data."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
+
+
+class Job(NamedTuple):
+    id: str
+    pair: str
+    round: int
+    pair_number: int
+    """Counts from 1 for each two bots, and chooses the opening."""
+    seed: int
+    first: str
+    second: str
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.first, self.second
+
+
+def pair_of(seed: int, one: str, other: str, pair_number: int, round: int = 1) -> tuple[Job, Job]:
+    """A pair's two games. Their ids and seeds must never change: stored events rest on them."""
+    a, b = sorted((one, other))
+    digest = hashlib.sha256(json.dumps([seed, a, b, round, pair_number]).encode()).digest()
+    pair = base64.b32encode(digest[:10]).decode()[:12].lower()
+    seeds = [int.from_bytes(digest[at : at + 4]) >> 1 for at in (10, 14)]
+    return (
+        Job(f"{pair}-a", pair, round, pair_number, seeds[0], a, b),
+        Job(f"{pair}-b", pair, round, pair_number, seeds[1], b, a),
+    )
+
+
+def jobs_of(
+    seed: int, pairings: Sequence[tuple[str, str]], pairs: int, played: Container[str]
+) -> Iterator[Job]:
+    """The unplayed games of every pairing's first pair, then of its second, and so on."""
+    for pair_number in range(1, pairs + 1):
+        for one, other in pairings:
+            for job in pair_of(seed, one, other, pair_number):
+                if job.id not in played:
+                    yield job

@@ -1,0 +1,214 @@
+"""A finished game: a line of the move log, and the part of it that standings need."""
+
+import hashlib
+import json
+from collections.abc import Container, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple, NotRequired, Protocol, cast
+
+from typing_extensions import TypedDict  # pydantic checks logs by these, and needs this kind
+
+from arena.errors import BadInput
+from arena.model.job import Job
+from referee.core.game import PlayedMove, Terms
+from referee.games import OptionValue
+from referee.host import Played
+
+FORMAT_VERSION = 1
+
+
+class MoveEntry(TypedDict):
+    text: str
+    seat: Literal[0, 1]
+    elapsed_ms: float
+    clock_ms: float
+    stall_ms: NotRequired[float]
+    comment: NotRequired[str]
+    score: NotRequired[float]
+    nodes: NotRequired[float]
+
+
+class ClockEntry(TypedDict):
+    time: str
+    margin_ms: int
+    nodes: NotRequired[int]
+    watchdog: NotRequired[float]
+
+
+class Header(TypedDict):
+    """A line of the move log, without its moves."""
+
+    format_version: int
+    id: str
+    pair: str
+    round: NotRequired[int]
+    pair_number: NotRequired[int]
+    seed: int
+    game: str
+    options: dict[str, OptionValue]
+    first: str
+    second: str
+    clocks: list[ClockEntry]
+    result: Literal["first", "second", "draw"]
+    reason: str
+    detail: str
+    opening_moves: int
+    started_at: str
+    cpu_ms: NotRequired[list[int | None]]
+    commits: NotRequired[list[str | None]]
+    worker: NotRequired[str]
+    lag_ms: NotRequired[float]
+    last_try: NotRequired[MoveEntry]
+
+
+class Game(Header):
+    moves: list[MoveEntry]
+
+
+class Result(NamedTuple):
+    id: str
+    pair: str
+    first: str
+    second: str
+    result: str
+    reason: str
+    fingerprint: int | None = None
+    """Equal for games with the same moves and result; None if the moves are not known."""
+    stalls: int = 0
+    stall_ms: float = 0.0
+    lag_ms: float = 0.0
+    first_cpu_ms: int | None = None
+    second_cpu_ms: int | None = None
+
+    @property
+    def loser(self) -> str | None:
+        return {"first": self.second, "second": self.first}.get(self.result)
+
+
+class Results(Container[str], Protocol):
+    """The games that have been played, by id: a store, or a dict."""
+
+    def get(self, game_id: str, /) -> Result | None: ...
+
+
+class Record(NamedTuple):
+    """A game on its way to the store. The moves are JSON already, to spare the coordinator."""
+
+    result: Result
+    header: Header
+    moves: str
+
+    def line(self) -> str:
+        return f'{_compact(self.header)[:-1]},"moves":{self.moves}}}\n'
+
+    def game(self) -> Game:
+        return cast(Game, {**self.header, "moves": json.loads(self.moves)})
+
+
+def make_record(
+    job: Job,
+    game: str,
+    options: Mapping[str, OptionValue],
+    terms: Sequence[Terms],
+    opening_moves: int,
+    started_at: str,
+    played: Played,
+) -> Record:
+    ending = played.ending
+    header: Header = {
+        "format_version": FORMAT_VERSION,
+        "id": job.id,
+        "pair": job.pair,
+        "round": job.round,
+        "pair_number": job.pair_number,
+        "seed": job.seed,
+        "game": game,
+        "options": dict(options),
+        "first": job.first,
+        "second": job.second,
+        "clocks": [clock_entry(each) for each in terms],
+        "result": cast(Any, ending.result),
+        "reason": str(ending.reason),
+        "detail": ending.detail,
+        "opening_moves": opening_moves,
+        "started_at": started_at,
+        "cpu_ms": played.cpu_ms,
+        "lag_ms": played.lag / 1000,
+    }
+    if ending.last_try:
+        header["last_try"] = move_entry(ending.last_try)
+    moves = [move_entry(move) for move in played.moves]
+    return Record(result_of(header, moves), header, _compact(moves))
+
+
+def result_of(header: Header, moves: Sequence[MoveEntry]) -> Result:
+    turns = [*moves, header["last_try"]] if "last_try" in header else moves
+    stalls = [turn["stall_ms"] for turn in turns if "stall_ms" in turn]
+    first_cpu, second_cpu = header.get("cpu_ms", (None, None))
+    return Result(
+        header["id"],
+        header["pair"],
+        header["first"],
+        header["second"],
+        header["result"],
+        header["reason"],
+        fingerprint(" ".join([move["text"] for move in moves]), header["result"]),
+        len(stalls),
+        round(sum(stalls), 3),
+        header.get("lag_ms", 0.0),
+        first_cpu,
+        second_cpu,
+    )
+
+
+def fingerprint(moves: str, result: str) -> int:
+    digest = hashlib.blake2b(f"{moves} {result}".encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def pair_key(*games: Result) -> int:
+    """Equal for pairs in which the same bots played the same moves."""
+    return hash(frozenset((game.first, game.fingerprint) for game in games))
+
+
+def check_version(version: object) -> None:
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise BadInput(
+            f"this log is from a newer release of Quarena (log format {version}; this release "
+            f"reads up to {FORMAT_VERSION}). Upgrade to read it."
+        )
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def clock_entry(terms: Terms) -> ClockEntry:
+    entry: ClockEntry = {"time": terms.time.text, "margin_ms": terms.margin_ms}
+    if terms.nodes:
+        entry["nodes"] = terms.nodes
+    if not terms.time.base:
+        entry["watchdog"] = terms.watchdog
+    return entry
+
+
+def move_entry(move: PlayedMove) -> MoveEntry:
+    text, seat, elapsed, clock, stall, comment, score, nodes = move
+    entry: MoveEntry = {
+        "text": text,
+        "seat": 1 if seat else 0,
+        "elapsed_ms": elapsed / 1000,
+        "clock_ms": clock / 1000,
+    }
+    if stall:
+        entry["stall_ms"] = stall / 1000
+    if comment:
+        entry["comment"] = comment
+    if score is not None:
+        entry["score"] = score
+    if nodes is not None:
+        entry["nodes"] = nodes
+    return entry
+
+
+_compact = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode

@@ -1,0 +1,94 @@
+"""What follows when a game goes wrong off the board: a void, a failed start, a walkover."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+
+from arena.errors import CannotRun
+from arena.event.model import Event
+from arena.model.job import Job
+from arena.model.record import Record, make_record, timestamp
+from arena.runner.preflight import MAX_VOIDS
+from arena.runner.recorder import Recorder
+from arena.runner.roster import Roster
+from arena.workers.messages import Report
+from referee.core.game import Ending, forfeit_of
+from referee.core.protocol import Fault
+from referee.core.reasons import Reason
+from referee.host import Played
+
+MAX_NO_SHOWS = 3
+
+
+class Failures:
+    def __init__(
+        self, event: Event, roster: Roster, recorder: Recorder, note: Callable[[str], None]
+    ) -> None:
+        self._event = event
+        self._roster = roster
+        self._log = recorder.log
+        self._note = note
+        self._voids = Counter[str]()
+        self._no_shows = Counter[str]()
+        self._tries: dict[str, dict[str, int]] = {}
+        """For each game that is out, its bots' no-shows when it went."""
+        self._warned: set[str] = set()
+
+    def sent(self, job: Job) -> None:
+        self._tries[job.id] = {name: self._no_shows[name] for name in job.names}
+
+    def review(self, job: Job, report: Report) -> None:
+        """May withdraw a bot, or raise CannotRun."""
+        tries = self._tries.pop(job.id)
+        for name, words in report.retired.items():
+            self._log.warning("restarted", game=job.id, bot=name, detail=words)
+            if name not in self._warned:
+                self._warned.add(name)
+                self._note(f"Warning: between two games, {name} {words}; it was restarted.")
+        if report.record:
+            for name in job.names:
+                del self._no_shows[name]
+        if report.death:
+            self._void(job, report.death)
+        for name, why in report.no_shows.items():
+            self._log.warning("restart_failed", game=job.id, bot=name, detail=why)
+            # Tries that ran side by side are one try, or one bad moment would use them all up.
+            self._no_shows[name] += self._no_shows[name] == tries[name]
+            if self._no_shows[name] >= MAX_NO_SHOWS and name not in self._roster.withdrawn:
+                self._withdraw(name, job, why)
+
+    def walkover(self, job: Job, missing: Mapping[str, str]) -> Record:
+        """`missing` says why each such bot does not play."""
+        event = self._event
+        absent = [seat for seat, name in enumerate(job.names) if name in missing]
+        ending = Ending("draw", Reason.ABSENT, "neither bot was there to play")
+        if len(absent) == 1:
+            name = job.names[absent[0]]
+            ending = forfeit_of(absent[0], name, Fault(Reason.ABSENT, missing[name]))
+        return make_record(
+            job,
+            event.game,
+            event.rules.options,
+            [player.terms for player in self._roster.players(job.names)],
+            0,
+            timestamp(),
+            Played(ending, [], 0, [None, None]),
+        )
+
+    def _void(self, job: Job, why: str) -> None:
+        self._voids[job.id] += 1
+        self._log.error("void", game=job.id, first=job.first, second=job.second, detail=why)
+        if self._voids[job.id] >= MAX_VOIDS:
+            raise CannotRun(f"game {job.id} was void {MAX_VOIDS} times; the last time {why}")
+        self._note(f"Game {job.id} is void and will be played again: {why}")
+
+    def _withdraw(self, name: str, job: Job, why: str) -> None:
+        words = f"was withdrawn after {MAX_NO_SHOWS} failed starts; the last time it {why}"
+        if self._event.match:
+            raise CannotRun(f"{name} {words}")
+        self._roster.withdrawn[name] = words
+        self._log.error("withdrawn", game=job.id, bot=name, detail=why)
+        fate = "loses its remaining games"
+        if self._event.endless:
+            fate = "sits out until the event file is saved again"
+            del self._no_shows[name]
+        self._note(f"{name} {words}. It {fate}.")

@@ -1,0 +1,118 @@
+"""What the coordinator knows of remote bots: who is invited, who is here, and as which version."""
+
+import shlex
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+
+from arena.event.address import Address
+from arena.event.model import Event
+from arena.remote.tokens import TokenFile
+from arena.runner.recorder import Recorder
+from arena.runner.roster import Roster
+from arena.workers import machine
+from arena.workers.gateway import Gateway, GatewaySetup
+from arena.workers.local import LocalWorkers
+from arena.workers.slots import Slot
+from referee.core.reasons import Reason
+from referee.remote.admission import MAX_CONNECTIONS, Invitation
+
+
+class RemoteBots:
+    """It listens only once it has a bot to expect."""
+
+    def __init__(
+        self,
+        roster: Roster,
+        workers: LocalWorkers,
+        slots_wanted: int,
+        recorder: Recorder,
+        note: Callable[[str], None],
+    ) -> None:
+        self._roster = roster
+        self._workers = workers
+        self.slots_wanted = slots_wanted
+        self._recorder = recorder
+        self._note = note
+        self._gateway: Gateway | None = None
+        self._bound: set[str] = set()
+        """The bots whose stored version has played a game."""
+        self._address: Address | None = None
+        self._here: Mapping[str, int] = {}
+
+    @property
+    def listening(self) -> bool:
+        return self._address is not None
+
+    def expect(self, event: Event, names: Sequence[str]) -> None:
+        """Gets ready for these remote bots, which are about to be in the roster."""
+        if self._gateway is None:
+            setup = GatewaySetup.of(event)
+            machine.secure_descriptors(self.slots_wanted, MAX_CONNECTIONS)
+            self._roster.hide(event.tls or ())
+            games = (
+                game for game in self._recorder.store.results() if game.reason != Reason.ABSENT
+            )
+            self._bound = {name for game in games for name in (game.first, game.second)}
+            self._gateway = Gateway(setup, self.slots_wanted, self._workers)
+            self._workers.adopt(self._gateway)
+        tokens = TokenFile(event.path).in_force().values()
+        for name in names:
+            if name not in tokens:
+                command = shlex.join(["arena", "token", "add", str(event.path), name])
+                self._note(f"Warning: {name} has no token, and cannot connect. Run: {command}")
+
+    def invite(self) -> None:
+        """Call it when the roster has changed."""
+        if self._gateway:
+            bots, invitations = self._recorder.store.fact("bots"), {}
+            for name in self._roster.playing:
+                if (entrant := self._roster.entrants[name]).player.remote:
+                    version = bots[name]["version"] if name in self._bound else None
+                    invitations[name] = Invitation(
+                        entrant.max_instances or 1, entrant.remote_wait, version
+                    )
+            self._gateway.invite(invitations)
+
+    def bind(self, versions: Mapping[str, str]) -> None:
+        """Call it before a game of these remote bots is stored."""
+        if new := versions.keys() - self._bound:
+            bots = self._recorder.store.fact("bots")
+            bots |= {name: bots[name] | {"version": versions[name]} for name in new}
+            self._recorder.store.set_facts({"bots": bots})
+            self._bound |= new
+            self.invite()
+
+    def announce(self) -> None:
+        """Tells what is new. Call it often."""
+        if self._gateway is None:
+            return
+        log, address = self._recorder.log, self._gateway.address
+        if address and address != self._address:
+            self._address = address
+            log.info("listening", address=str(address))
+            self._note(f"Listening for remote bots on {address}.")
+        before, self._here = self._here, self._gateway.presence.processes
+        for name in before.keys() ^ self._here.keys():
+            news = "connected" if name in self._here else "disconnected"
+            log.info(news, bot=name)
+            self._note(f"{name} has {news}.")
+
+    def free(self, slots: Sequence[Slot]) -> set[str]:
+        """The remote bots that have a process to spare."""
+        if self._gateway is None:
+            return set()
+        busy = Counter(name for slot in slots for job in slot.jobs for name in job.names)
+        here = self._gateway.presence.processes
+        return {name for name, processes in here.items() if processes > busy[name]}
+
+    def overdue(self) -> dict[str, str]:
+        """The bots that have been away for longer than their wait, each with that in words."""
+        entrants = self._roster.entrants
+        return {
+            name: f"was not connected, and had been away for {entrants[name].remote_wait:g} seconds"
+            for name in (self._gateway.overdue if self._gateway else ())
+        }
+
+    def bid_farewell(self) -> None:
+        if self._gateway:
+            self._gateway.bid_farewell()

@@ -1,0 +1,1 @@
+"""Who is ahead, how surely, and whether it is over: the model behind every report."""

@@ -1,0 +1,82 @@
+"""Referees a transcript."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from arena.errors import BadInput
+from arena.transcripts import parse as transcript
+from arena.transcripts.parse import Written
+from referee.games import MoveError, Outcome, Position, Rules, game_names, load_rules
+from referee.games.interface import SEATS
+
+
+@dataclass(frozen=True)
+class Replay:
+    moves: list[str]
+    position: Position
+    outcome: Outcome | None
+    warnings: list[str]
+    error: str | None
+    """Why the replay stopped early."""
+
+    def document(self) -> dict[str, Any]:
+        return {
+            "moves": self.moves,
+            "board": self.position.board(),
+            "result": self.outcome and self.outcome.result,
+            "detail": self.outcome and self.outcome.detail,
+            "to_move": None if self.outcome else self.position.to_move,
+            "legal": [] if self.outcome else self.position.legal_moves(),
+            "warnings": self.warnings,
+            "error": self.error,
+        }
+
+
+def replay(written: list[Written], rules: Rules) -> Replay:
+    position = rules.start()
+    moves: list[str] = []
+    warnings: list[str] = []
+    outcome = None
+    # A transcript with no marks at all has left them out, and is not wrong about them.
+    marked = any(move.marks for move in written)
+    in_pairs = Counter(move.number for move in written)[1] > 1
+    for index, move in enumerate(written):
+        seat = position.to_move
+        in_pairs &= seat == index % 2  # not so in a game where a turn is several moves
+        entry = f"{move.number}. " if move.number else ""
+        where = f"move {index + 1} ({entry}{move.text[:40]}, line {move.line})"
+        try:
+            if outcome:
+                raise MoveError(f"the game is over: {outcome.detail}")
+            if in_pairs and seat and move.number != written[index - 1].number:
+                raise MoveError("second is to move, so the entry before is not a pair of moves")
+            if move.resigns:
+                outcome = Outcome(1 - seat, f"{SEATS[seat]} resigned")
+                continue
+            moves.append(position.play(move.text))
+        except MoveError as error:
+            return Replay(moves, position, outcome, warnings, f"{where}: {error}")
+        outcome = position.outcome
+        if marked and position.marks() not in (None, move.marks):
+            warnings.append(
+                f"{where} is marked {move.marks or 'with no fill'}, "
+                f"but it makes {position.marks() or 'no fill'}"
+            )
+    return Replay(moves, position, outcome, warnings, None)
+
+
+def guess_game(text: str) -> str:
+    """The one installed game whose notation fits the transcript best."""
+    fits = {}
+    for name in game_names():
+        rules = load_rules(name)
+        try:
+            written = transcript.parse(text, rules)
+        except BadInput:
+            written = []
+        fits[name] = sum(len(move.text) for move in written if transcript.is_move(move.text, rules))
+    best = [name for name, fit in fits.items() if fit == max(fits.values())]
+    if len(best) > 1:
+        raise BadInput(f"cannot tell which game this is; give --game {' or '.join(best)}")
+    return best[0]

@@ -1,0 +1,46 @@
+"""What goes out to a Dask worker, and what comes back."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from arena.event.identity import Identity
+from arena.event.model import Entrant
+from arena.workers.messages import Order, Report, Setup
+
+SECONDS = 2.0
+"""What a batch should take: long beside Dask's cost for a task, and little to lose."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    slot: str
+    """Tells apart all slots of all runs."""
+    setup: Setup
+    folder: Path
+    """The event file's."""
+    bots: list[tuple[Entrant, Identity]]
+    orders: list[Order]
+
+
+@dataclass(frozen=True)
+class Done:
+    reports: list[Report]
+    """For the first orders. The rest were not tried."""
+    seconds: float
+    """Spent on games."""
+
+
+class Unfit(Exception):
+    """Why a worker must not play this event."""
+
+
+@cache
+def release() -> str:
+    """The same for the same code, whatever its version number says."""
+    root, digest = Path(__file__).parents[3], hashlib.sha256()
+    for pattern in ("arena/**/*.py", "referee/**/*.py", "sample_bots/*.py"):
+        for path in sorted(root.glob(pattern)):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()

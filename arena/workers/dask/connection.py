@@ -1,0 +1,172 @@
+"""The connection to a Dask scheduler, kept by a thread. What happens comes back as messages."""
+
+import asyncio
+import logging
+import os
+import pickle
+import pkgutil
+import queue
+import secrets
+import threading
+from collections.abc import Iterable
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from distributed import Client, KilledWorker
+from distributed.comm.core import CommClosedError
+
+from arena.errors import CannotRun
+from arena.workers.dask.batch import Batch, Done, release
+from arena.workers.dask.task import dismiss, play_batch
+
+_CONNECT_SECONDS = 10
+_SILENT_SECONDS = 60
+"""After which a scheduler counts as lost."""
+_POLL = 0.5
+
+
+@dataclass(frozen=True)
+class Members:
+    workers: dict[str, tuple[str, int]]
+    """For each one's address, its name and its threads."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Each batch gets exactly one, however often Dask ran it. With neither part, it was lost."""
+
+    slot: str
+    done: Done | None = None
+    refusal: str = ""
+
+
+class SchedulerConnection:
+    def __init__(self, address: str) -> None:
+        """Raises CannotRun."""
+        self._address = address
+        self._news: queue.SimpleQueue[Members | Answer | CannotRun] = queue.SimpleQueue()
+        self.bell, self._ringer = os.pipe()
+        """`bell` is readable when there is news."""
+        os.set_blocking(self.bell, False)
+        self._members: dict[str, tuple[str, int]] = {}
+        self._out: set[asyncio.Task[None]] = set()
+        self._probed: set[str] = set()
+        logging.disable()  # Dask logs a traceback for each lost peer, and each result given up
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self._client = asyncio.run_coroutine_threadsafe(self._connect(), self._loop).result()
+
+    def send(self, worker: str, batch: Batch) -> None:
+        data = pickle.dumps(batch)
+        self._loop.call_soon_threadsafe(lambda: self._spawn(self._run(worker, batch.slot, data)))
+
+    def news(self) -> list[Members | Answer]:
+        """Raises CannotRun if the scheduler is lost, once all that came before is taken."""
+        with suppress(BlockingIOError):
+            os.read(self.bell, 65536)
+        found: list[Members | Answer] = []
+        while not self._news.empty():
+            if isinstance(item := self._news.get(), CannotRun):
+                if not found:
+                    raise item
+                self._post(item)
+                break
+            found.append(item)
+        return found
+
+    def close(self, slots: Iterable[str]) -> None:
+        with suppress(Exception):  # the workers drop what is left of the run by themselves
+            closing = self._close(list(slots))
+            asyncio.run_coroutine_threadsafe(closing, self._loop).result(_CONNECT_SECONDS)
+
+    async def _connect(self) -> Any:
+        client, problem = None, f"cannot reach a Dask scheduler at {self._address}"
+        try:
+            client = Client(
+                self._address, asynchronous=True, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+            await client
+            problem = f"the Dask scheduler at {self._address} needs this Quarena installed"
+            self._members = await client.run_on_scheduler(_members)
+        except Exception as error:  # Dask has many kinds, for a bad address and for TLS
+            if client:
+                with suppress(Exception):
+                    await client.close()  # or it would try to at exit, and hang
+            why = str(error).strip() or type(error).__name__
+            if "ssl_context" in why:
+                why = "tls:// needs DASK_DISTRIBUTED__COMM__TLS__CA_FILE and a client certificate"
+            raise CannotRun(f"{problem}: {why}") from None
+        self._post(Members(self._members))
+        self._spawn(self._watch(client))
+        return client
+
+    async def _watch(self, client: Any) -> None:
+        with suppress(Exception):
+            while client.status == "running":
+                async with asyncio.timeout(_SILENT_SECONDS):
+                    # The scheduler logs each run_on_scheduler, so that is kept for a change.
+                    if (await client.nthreads()).keys() != self._members.keys():
+                        self._members = await client.run_on_scheduler(_members)
+                        self._post(Members(self._members))
+                await asyncio.sleep(_POLL)
+        self._post(CannotRun(f"lost the Dask scheduler at {self._address}"))
+
+    async def _run(self, worker: str, slot: str, data: bytes) -> None:
+        answer, result = Answer(slot), asyncio.ensure_future(self._ask(worker, data))
+        try:
+            while not result.done() and worker in self._members:
+                await asyncio.wait([result], timeout=_POLL)
+            if result.done() and not result.cancelled():
+                got = pickle.loads(result.result())
+                answer = Answer(slot, got) if isinstance(got, Done) else Answer(slot, None, got)
+        except (CancelledError, CommClosedError, KilledWorker):
+            pass
+        except Exception as error:
+            if worker in self._members and self._client.status == "running":
+                answer = Answer(slot, None, f"{type(error).__name__}: {error}"[:1000])
+        finally:
+            result.cancel()
+        self._post(answer)
+
+    async def _ask(self, worker: str, data: bytes) -> Any:
+        if worker not in self._probed:  # a task that it cannot import would shut a worker down
+            task = f"{play_batch.__module__}:{play_batch.__name__}"
+            try:
+                await self._client.run(pkgutil.resolve_name, task, workers=[worker])
+            except (ImportError, AttributeError) as error:
+                return pickle.dumps(f"it does not have this Quarena installed: {error}")
+            self._probed.add(worker)
+        key = f"quarena-{secrets.token_hex(16)}"
+        future = self._client.submit(play_batch, key, release(), data, key=key, workers=[worker])
+        try:
+            return await self._client.gather(future)
+        finally:
+            future.release()
+
+    async def _close(self, slots: list[str]) -> None:
+        for task in self._out:
+            task.cancel()
+        await asyncio.sleep(0)
+        if self._client.status == "running":
+            workers = list(self._probed & self._members.keys())
+            await self._client.run(_dismiss_all, slots, workers=workers, on_error="ignore")
+        await self._client.close()
+
+    def _spawn(self, work: Any) -> None:
+        task = self._loop.create_task(work)
+        self._out.add(task)
+        task.add_done_callback(self._out.discard)
+
+    def _post(self, item: Members | Answer | CannotRun) -> None:
+        self._news.put(item)
+        os.write(self._ringer, b".")
+
+
+def _members(dask_scheduler: Any) -> dict[str, tuple[str, int]]:
+    return {at: (str(each.name), each.nthreads) for at, each in dask_scheduler.workers.items()}
+
+
+async def _dismiss_all(slots: list[str]) -> None:
+    await asyncio.gather(*(asyncio.to_thread(dismiss, slot) for slot in slots))

@@ -1,0 +1,144 @@
+"""A cluster's workers as slots. They may join, leave or prove unfit at any time."""
+
+import secrets
+import select
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from arena.event.identity import Identity
+from arena.event.model import Entrant
+from arena.model.job import Job
+from arena.text import counted
+from arena.workers.dask.batch import SECONDS, Batch, Done
+from arena.workers.dask.connection import Answer, Members, SchedulerConnection
+from arena.workers.dask.machines import Machine, Machines
+from arena.workers.messages import Order, Play, Release, Report, Setup
+from arena.workers.slots import Reports, Slot, Workers
+
+_MAX_PAIRS = 200
+
+
+class _Thread(Slot):
+    def __init__(self, workers: "ClusterWorkers", machine: Machine) -> None:
+        super().__init__()
+        self.key = secrets.token_hex(16)
+        self.machine = machine
+        self.pairs = 1
+        self._workers = workers
+
+    def can_run(self, name: str) -> bool:
+        return self.machine.can_run(name)
+
+    def takes(self, job: Job) -> bool:
+        return all(map(self.can_run, job.names)) and self._workers.home_of(job) in (
+            None,
+            self.machine,
+        )
+
+    def give(self, orders: Sequence[Order]) -> None:
+        self.orders = list(orders)
+        self._workers.send(self)
+
+
+class ClusterWorkers(Workers):
+    def __init__(
+        self,
+        address: str,
+        setup: Setup,
+        folder: Path,
+        bot: Callable[[str], tuple[Entrant, Identity]],
+        wake: int,
+        note: Callable[[str], None],
+    ) -> None:
+        """`bot` looks one up by its name. Raises CannotRun."""
+        super().__init__()
+        self._setup = setup
+        self._folder = folder
+        self._bot = bot
+        self._wake = wake
+        self._note = note
+        self._connection = SchedulerConnection(address)
+        self._machines = Machines(note)
+        self._threads: dict[str, _Thread] = {}
+        self._homes: dict[str, Machine] = {}
+        """Where each pair began that is half played."""
+
+    def home_of(self, job: Job) -> Machine | None:
+        home = self._homes.get(job.pair)
+        usable = home and self._machines.is_fit(home) and all(map(home.can_run, job.names))
+        return home if usable else None
+
+    def send(self, thread: _Thread) -> None:
+        orders = [order for order in thread.orders if not isinstance(order, Release)]
+        names = {player.name for order in orders for player in order.players}
+        batch = Batch(
+            thread.key, self._setup, self._folder, [*map(self._bot, names)], thread.orders
+        )
+        self._connection.send(thread.machine.address, batch)
+
+    def reports(self, timeout: float) -> Reports:
+        self._machines.review()
+        select.select([self._connection.bell, self._wake], [], [], timeout)
+        reports: Reports = []
+        for news in self._connection.news():
+            if isinstance(news, Members):
+                self._update_members(news.workers)
+            else:
+                reports += self._take(news)
+        self._threads = {
+            key: thread
+            for key, thread in self._threads.items()
+            if thread.orders or self._machines.is_fit(thread.machine)
+        }
+        self.slots = list(self._threads.values())
+        return reports
+
+    def close(self) -> None:
+        self._connection.close(self._threads)
+
+    def _update_members(self, workers: dict[str, tuple[str, int]]) -> None:
+        machines = self._machines.by_address
+        for address in machines.keys() - workers.keys():
+            self._note(f"Worker {machines.pop(address).name} has left the cluster.")
+        for address in workers.keys() - machines.keys():
+            name, threads = workers[address]
+            machine = machines[address] = Machine(address, name)
+            for thread in [_Thread(self, machine) for _ in range(threads)]:
+                self._threads[thread.key] = thread
+        games = counted(sum(threads for _, threads in workers.values()), "game")
+        self._note(
+            f"The cluster has {counted(len(workers), 'worker')}, for {games} at once."
+            if workers
+            else "Waiting for a worker to join the cluster."
+        )
+
+    def _take(self, answer: Answer) -> Reports:
+        thread = self._threads[answer.slot]
+        orders, thread.orders, machine = thread.orders, [], thread.machine
+        reports: list[Report] = []
+        if answer.done:
+            reports = self._take_done(thread, orders, answer.done)
+        elif answer.refusal:
+            self._machines.refuse(machine, answer.refusal)
+        else:  # only its first game is known to have begun
+            reports, thread.running = [Report(death=f"worker {machine.name} was lost")], []
+        reports += [Report() for _ in orders[len(reports) :]]
+        return list(zip(orders, reports, strict=True))
+
+    def _take_done(self, thread: _Thread, orders: list[Order], done: Done) -> list[Report]:
+        machine, games = thread.machine, 0
+        for order, report in zip(orders, done.reports, strict=False):
+            thread.running = report.running
+            self._machines.started(machine, report.versions)
+            if report.no_shows:
+                self._machines.excuse(machine, report, first_try=not isinstance(order, Play))
+            if isinstance(order, Play) and report.record:
+                games += 1
+                self._machines.started(machine, order.job.names)
+                report.record.header["worker"] = machine.name
+                if not self._homes.pop(order.job.pair, None):
+                    self._homes[order.job.pair] = machine
+        if games:
+            fitting = int(SECONDS * games / 2 / max(done.seconds, 1e-3))
+            thread.pairs = max(1, min(fitting, 4 * thread.pairs, _MAX_PAIRS))
+        return done.reports

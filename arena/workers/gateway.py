@@ -1,0 +1,108 @@
+"""The coordinator's hold on the worker that remote bots connect to."""
+
+import socket
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from arena.errors import CannotRun
+from arena.event.address import Address
+from arena.event.model import Event
+from arena.remote.tokens import TokenFile
+from arena.workers.local import LocalSlot, LocalWorkers, WorkerProcess, send
+from arena.workers.messages import Setup
+from arena.workers.slots import Reports
+from referee.remote.admission import Invitation, Presence
+
+_NOBODY = Presence({}, frozenset())
+
+
+@dataclass(frozen=True)
+class GatewaySetup:
+    games: Setup
+    address: Address
+    identity: tuple[bytes, bytes] | None
+    """The key and the certificate, for TLS."""
+    event_file: Path
+
+    @classmethod
+    def of(cls, event: Event) -> "GatewaySetup":
+        """Raises an ArenaError for whatever would keep every bot out."""
+        from arena.remote.certificates import read_pair  # slow to load
+
+        TokenFile(event.path).read()
+        identity = event.tls and read_pair(*event.tls)
+        _try_address(event.listen)
+        games = Setup(event.game, event.rules.options, None, event.trace)
+        return cls(games, event.listen, identity, event.path)
+
+
+class Farewell:
+    """The event is over, so the bots need not call again."""
+
+
+class _GatewaySlot(LocalSlot):
+    remote = True
+
+
+class Gateway(WorkerProcess):
+    """Nobody is overdue while it is shut: only its process counts the time that a bot is away."""
+
+    def __init__(self, setup: GatewaySetup, count: int, workers: LocalWorkers) -> None:
+        slots = [_GatewaySlot() for _ in range(count)]
+        super().__init__("arena.workers.gateway_process", slots, 1, workers.selector)
+        self.presence = _NOBODY
+        self.address: Address | None = None
+        """Known while it listens."""
+        self._setup = setup
+        self._invitations: Mapping[str, Invitation] = {}
+
+    @property
+    def overdue(self) -> frozenset[str]:
+        """Nobody, while there is news to be read."""
+        return frozenset() if self.channels[-1].poll() else self.presence.overdue
+
+    def invite(self, invitations: Mapping[str, Invitation]) -> None:
+        if invitations != self._invitations:
+            self._invitations = invitations
+            if self.channels:
+                send(self.channels[-1], invitations)
+
+    def bid_farewell(self) -> None:
+        """Nothing may be read after this."""
+        send(self.channels[-1], Farewell())
+        self.wait()
+
+    def start(self) -> None:
+        super().start()
+        send(self.channels[-1], self._setup)
+        send(self.channels[-1], self._invitations)
+
+    def take(self, channel: "Connection[Any, Any]", message: Any) -> Reports:
+        if isinstance(message, Presence):
+            self.presence = message
+        elif isinstance(message, Address):  # with the port that it got, to be kept from now on
+            self.address, self._setup = message, replace(self._setup, address=message)
+        else:
+            return super().take(channel, message)
+        return []
+
+    def restart(self, last_words: str) -> None:
+        if self.address is None:
+            raise CannotRun(f"cannot listen on {self._setup.address}: {last_words}")
+        self.presence, self.address = _NOBODY, None
+        self.start()
+
+
+def _try_address(address: Address) -> None:
+    """gRPC would not say what is wrong with it."""
+    try:
+        family, *_, place = socket.getaddrinfo(*address, type=socket.SOCK_STREAM)[0]
+        with socket.socket(family) as trial:
+            trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            trial.bind(place)
+    except (OSError, UnicodeError) as error:
+        why = getattr(error, "strerror", None) or error
+        raise CannotRun(f"cannot listen on {address}: {why}; choose another `listen`") from None

@@ -1,0 +1,170 @@
+"""The coordinator's hold on its worker processes. A worker that dies is replaced."""
+
+import selectors
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+from arena.text import last_lines
+from arena.workers.messages import Order, Progress, Report, Setup
+from arena.workers.slots import Reports, Slot, Workers
+
+
+class WorkerProcess:
+    """A worker process, with a channel for each of its slots and any more for itself."""
+
+    def __init__(
+        self,
+        module: str,
+        slots: Sequence["LocalSlot"],
+        extra: int,
+        selector: selectors.BaseSelector,
+    ) -> None:
+        self.slots = slots
+        self._module = module
+        self._count = len(slots) + extra
+        self._selector = selector
+        self.channels: list[Connection[Any, Any]] = []
+
+    def start(self) -> None:
+        pairs = [socket.socketpair() for _ in range(self._count)]
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - closed in reap
+        with ExitStack() as closing:
+            theirs = [closing.enter_context(pair[1]).fileno() for pair in pairs]
+            # A session of its own keeps the terminal's Ctrl-C from it and from its bots.
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", self._module, *map(str, theirs)],
+                stdin=subprocess.PIPE,
+                stdout=self._errors,
+                stderr=self._errors,
+                pass_fds=theirs,
+                start_new_session=True,
+            )
+        self.channels = [Connection(ours.detach()) for ours, _ in pairs]
+        for channel in self.channels:
+            self._selector.register(channel, selectors.EVENT_READ, self)
+        for slot, channel in zip(self.slots, self.channels, strict=False):
+            slot.channel = channel
+
+    def read(self, channel: "Connection[Any, Any]") -> Reports:
+        if channel.closed:  # the process has been replaced since the channel was found readable
+            return []
+        try:
+            return self.take(channel, channel.recv())
+        except (EOFError, OSError):
+            return self._replace()
+
+    def take(self, channel: "Connection[Any, Any]", message: Any) -> Reports:
+        return self.slots[self.channels.index(channel)].take(message)
+
+    def restart(self, last_words: str) -> None:
+        self.start()
+
+    def dismiss(self) -> None:
+        assert self._process.stdin
+        self._process.stdin.close()
+
+    def reap(self) -> str:
+        """Waits for a dismissed worker, and says how it ended."""
+        if not self.channels:
+            return ""
+        status = self.wait()
+        while self.channels:
+            self._selector.unregister(self.channels[-1])
+            self.channels.pop().close()
+        with self._errors:
+            self._errors.seek(0)
+            words = last_lines(self._errors.read(), 6)
+        how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        return f"its worker process {how}\n{words}".rstrip()
+
+    def wait(self) -> int:
+        try:
+            return self._process.wait(3)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            return self._process.wait()
+
+    def _replace(self) -> Reports:
+        self.dismiss()
+        self.wait()
+        reports: Reports = []
+        for channel in self.channels:  # a game that it did finish counts
+            with suppress(EOFError, OSError):
+                while channel.poll():
+                    reports += self.take(channel, channel.recv())
+        words = self.reap()
+        for slot in self.slots:
+            reports += slot.take(Report(death=words))
+        self.restart(words)
+        return reports
+
+
+class LocalSlot(Slot):
+    """A slot on this machine. It takes one order at a time."""
+
+    channel: "Connection[Any, Any]"
+
+    def give(self, orders: Sequence[Order]) -> None:
+        (order,) = self.orders = list(orders)
+        send(self.channel, order)
+
+    def take(self, message: Report | Progress) -> Reports:
+        if isinstance(message, Report):
+            orders, self.orders, self.running, self.game = self.orders, [], message.running, None
+            return [(order, message) for order in orders]
+        if self.game:
+            self.game["moves"] += message.game["moves"]
+        else:
+            self.game = message.game
+        return []
+
+
+class _LocalProcess(WorkerProcess):
+    def __init__(self, slot: LocalSlot, setup: Setup, selector: selectors.BaseSelector) -> None:
+        super().__init__("arena.workers.local_process", [slot], 0, selector)
+        self._setup = setup
+
+    def start(self) -> None:
+        super().start()
+        send(self.channels[0], self._setup)
+
+
+class LocalWorkers(Workers):
+    def __init__(self, wake: int | None = None) -> None:
+        """`reports` returns early when the descriptor `wake` is readable."""
+        super().__init__()
+        self.selector = selectors.DefaultSelector()
+        self._children: list[WorkerProcess] = []
+        if wake is not None:
+            self.selector.register(wake, selectors.EVENT_READ)
+
+    def start(self, setups: Sequence[Setup]) -> None:
+        for setup in setups:
+            self.adopt(_LocalProcess(LocalSlot(), setup, self.selector))
+
+    def adopt(self, child: WorkerProcess) -> None:
+        child.start()
+        self._children.append(child)
+        self.slots = sorted([*self.slots, *child.slots], key=lambda slot: not slot.remote)
+
+    def reports(self, timeout: float) -> Reports:
+        ready: list[Any] = [key for key, _ in self.selector.select(timeout) if key.data]
+        return [report for key in ready for report in key.data.read(key.fileobj)]
+
+    def close(self) -> None:
+        for child in self._children:
+            child.dismiss()
+        for child in self._children:
+            child.reap()
+        self.selector.close()
+
+
+def send(channel: "Connection[Any, Any]", message: object) -> None:
+    with suppress(OSError):  # a death shows when the channel is read
+        channel.send(message)

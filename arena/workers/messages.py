@@ -1,0 +1,70 @@
+"""What a coordinator and a worker say to each other. Each order gets one report."""
+
+from dataclasses import dataclass, field
+
+from arena.model.job import Job
+from arena.model.record import Record
+from arena.storage.live import LiveGame
+from referee.bots.pool import Log, Player
+from referee.games import OptionValue
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Comes first, and gets no report."""
+
+    game: str
+    options: dict[str, OptionValue]
+    core: int | None
+    trace: bool
+
+
+@dataclass(frozen=True)
+class Greet:
+    """Start these bots, to see that they work."""
+
+    players: list[Player]
+
+
+@dataclass(frozen=True)
+class Play:
+    job: Job
+    opening: tuple[str, ...]
+    players: list[Player]
+    """By seat."""
+
+
+@dataclass(frozen=True)
+class Release:
+    """End these bots."""
+
+    names: list[str]
+
+
+Order = Greet | Play | Release
+
+
+@dataclass
+class Report:
+    """A game that comes back with no record, death or no-show was not tried, and goes out again."""
+
+    running: list[str] = field(default_factory=list)
+    logs: list[Log] = field(default_factory=list)
+    trace: str = ""
+    """JSON lines."""
+    record: Record | None = None
+    versions: dict[str, str] = field(default_factory=dict)
+    """From the `hello` of each bot that was greeted, or that played from afar."""
+    no_shows: dict[str, str] = field(default_factory=dict)
+    """Why each of these bots could not be started."""
+    retired: dict[str, str] = field(default_factory=dict)
+    """What each of these bots did wrong between games."""
+    death: str | None = None
+    """Why the arena could not carry out the order, such as a dead worker's last words."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Comes at times before a game's report. Its moves are those since the last one."""
+
+    game: LiveGame

@@ -1,0 +1,137 @@
+"""One referee's work: it takes orders from a channel, and plays one game at a time."""
+
+import asyncio
+import json
+import select
+import time
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from multiprocessing.connection import Connection
+from typing import Any
+
+from arena.model.record import clock_entry, make_record, move_entry, timestamp
+from arena.storage.live import INTERVAL, LiveGame
+from arena.workers.messages import Greet, Order, Play, Progress, Report, Setup
+from referee.bots.launch import Launcher
+from referee.bots.pool import NoShow, Traced
+from referee.core.protocol import version_in
+from referee.games import load_rules
+from referee.host import Fixture, Host, Spoiled
+from referee.remote.admission import Admission, Away
+from referee.session import now
+
+_RETRY_PAUSE = 1
+"""Seconds after a failed restart, so that a passing problem does not use up every try."""
+_EPOCH = time.time_ns() // 1000 - now()
+
+
+class OrderLoop:
+    def __init__(
+        self,
+        channel: "Connection[Report | Progress, Order]",
+        setup: Setup,
+        admission: Admission | None,
+    ) -> None:
+        self._channel = channel
+        self._setup = setup
+        self._admission = admission
+        self._rules = load_rules(setup.game, setup.options)
+        self._host = Host(Launcher(trace=setup.trace))
+        self._timer: asyncio.TimerHandle
+
+    async def serve(self) -> None:
+        """Until it is cancelled. Its bots end with it."""
+        try:
+            while True:
+                self._channel.send(await self._obey(await receive(self._channel)))
+        finally:
+            await asyncio.shield(self._host.close())
+
+    async def _obey(self, order: Order) -> Report:
+        report, host = Report(), self._host
+        try:
+            if isinstance(order, Play):
+                await self._play(order, report)
+            elif isinstance(order, Greet):
+                await host.greet(order.players, [self._setup.game])
+            else:
+                await host.release(order.names)
+        except NoShow as no_show:
+            report.no_shows = no_show.reasons
+            if isinstance(order, Play):
+                await asyncio.sleep(_RETRY_PAUSE)
+        except Away:
+            pass  # nobody's fault, so there is nothing to report
+        except Spoiled as spoiled:
+            report.death = str(spoiled)
+            await host.release(host.running)
+        report.running, report.logs = host.running, host.take_logs()
+        report.retired = host.take_retired()
+        if self._setup.trace:
+            report.trace = "".join(map(_trace_line, host.take_trace()))
+        if isinstance(order, Greet):
+            report.versions = {name: host.version_of(name) for name in host.running}
+        return report
+
+    async def _play(self, order: Play, report: Report) -> None:
+        job, players, setup, started_at = order.job, order.players, self._setup, timestamp()
+        fixture = Fixture(setup.game, self._rules, job.id, job.seed, order.opening)
+        remote = [player.name for player in players if player.remote]
+        self._show_later(order, started_at, None)
+        try:
+            with ExitStack() as loans:
+                remotes = (
+                    loans.enter_context(self._admission.borrow(remote)) if self._admission else {}
+                )
+                played = await self._host.play(fixture, players, remotes)
+        finally:
+            self._timer.cancel()
+        report.versions = {name: version_in(remote.hello) for name, remote in remotes.items()}
+        terms = [player.terms for player in players]
+        report.record = make_record(
+            job, setup.game, setup.options, terms, len(order.opening), started_at, played
+        )
+
+    def _show_later(self, order: Play, started_at: str, shown: int | None) -> None:
+        """From a timer, and never from a move: a short game pays nothing for being watched."""
+        loop = asyncio.get_running_loop()
+        self._timer = loop.call_later(INTERVAL, self._show, order, started_at, shown)
+
+    def _show(self, order: Play, started_at: str, shown: int | None) -> None:
+        state = self._host.state
+        if state and len(state.moves) != shown and _has_room(self._channel):
+            game: LiveGame = {
+                "id": order.job.id,
+                "first": order.job.first,
+                "second": order.job.second,
+                "clocks": [clock_entry(player.terms) for player in order.players],
+                "opening_moves": len(order.opening),
+                "started_at": started_at,
+                "moves": [move_entry(move) for move in state.moves[shown:]],
+            }
+            self._channel.send(Progress(game))
+            shown = len(state.moves)
+        self._show_later(order, started_at, shown)
+
+
+async def receive(channel: "Connection[Any, Any]") -> Any:
+    loop, waiting = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(channel.fileno(), waiting.set)
+    try:
+        await waiting.wait()
+    finally:
+        loop.remove_reader(channel.fileno())
+    return channel.recv()
+
+
+def _has_room(channel: "Connection[Any, Any]") -> bool:
+    poll = select.poll()
+    poll.register(channel, select.POLLOUT)
+    return bool(poll.poll(0))
+
+
+def _trace_line(traced: Traced) -> str:
+    when, direction, content = traced.noted
+    moment = datetime.fromtimestamp((_EPOCH + when) / 1e6, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    line = {"time": moment, "game": traced.game_id, "bot": traced.bot, "direction": direction}
+    return json.dumps(line | content) + "\n"

@@ -1,0 +1,61 @@
+"""What the coordinator knows of those who play its games, on this machine or on a cluster."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from arena.model.job import Job
+from arena.storage.live import LiveGame
+from arena.workers.messages import Order, Play, Report
+
+Reports = list[tuple[Order, Report]]
+
+
+class Slot(ABC):
+    """Where one game at a time is played."""
+
+    remote = False
+    """Whether it plays the games that have a remote bot, or the others. Those come first."""
+    pairs = 0
+    """How many whole pairs it wants at once; 0 for single games."""
+
+    def __init__(self) -> None:
+        self.orders: list[Order] = []
+        """What it is doing."""
+        self.running: list[str] = []
+        """Its launched bots that are alive."""
+        self.game: LiveGame | None = None
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [order.job for order in self.orders if isinstance(order, Play)]
+
+    def can_run(self, name: str) -> bool:
+        return True
+
+    def takes(self, job: Job) -> bool:
+        return True
+
+    @abstractmethod
+    def give(self, orders: Sequence[Order]) -> None:
+        """Each gets exactly one report."""
+
+
+class Workers(ABC):
+    def __init__(self) -> None:
+        self.slots: list[Slot] = []
+
+    @property
+    def idle(self) -> list[Slot]:
+        return [slot for slot in self.slots if not slot.orders]
+
+    @property
+    def busy(self) -> bool:
+        return any(slot.orders for slot in self.slots)
+
+    @abstractmethod
+    def reports(self, timeout: float) -> Reports:
+        """Those that have come. It may return early without any."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Drops any running games, and ends the bots."""
