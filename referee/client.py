@@ -21,7 +21,7 @@ from referee.games import Position, RulesError, load_rules
 from referee.transports.bot_side import connect
 from referee.v1 import referee_pb2 as wire
 
-__all__ = ["Bot", "End", "Move", "Resign", "Start", "Turn", "run"]
+__all__ = ["Bot", "End", "Move", "Resign", "ScoreScale", "Start", "Turn", "run"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +116,16 @@ class Resign:
     """Return one from `Bot.move` to give up the game."""
 
 
+@dataclass(frozen=True, slots=True)
+class ScoreScale:
+    """What `Move.score` means: `ScoreScale(0.5, 1)` is a chance, and `ScoreScale()` centipawns."""
+
+    even: float = 0
+    """The score of a level game."""
+    win: float | None = None
+    """The score of a certain win; None if there is no bound."""
+
+
 class Bot(ABC):
     name: str = ""
     version: str = ""
@@ -124,6 +134,8 @@ class Bot(ABC):
     """The games it plays; none named means any."""
     lean: bool = False
     """True saves the cost of `Turn.board` and `Turn.legal`; `Turn.position` still works."""
+    score_scale: ScoreScale | None = None
+    """Without one, a replay does not say whom this bot's scores favour."""
 
     def start(self, start: Start) -> None:  # noqa: B027
         """A new game begins. This is off the clock."""
@@ -150,6 +162,9 @@ def run(bot: Bot) -> None:
         lean=bot.lean,
         instance=os.urandom(8).hex(),
     )
+    # A bot from before there were scales may use the attribute's name for something else.
+    if isinstance(scale := bot.score_scale, ScoreScale):
+        hello.score_scale.CopyFrom(wire.ScoreScale(even=scale.even, win=scale.win))
     send, messages = connect(wire.BotMessage(hello=hello))
     for message in messages:
         kind = message.WhichOneof("kind")

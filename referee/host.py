@@ -11,7 +11,7 @@ from referee.games.interface import Rules, as_text
 from referee.play import play_turns
 from referee.remote.reconnect import RemoteProcess
 from referee.session import Session, now
-from referee.v1.referee_pb2 import RefereeMessage, Start
+from referee.v1.referee_pb2 import RefereeMessage, ScoreScale, Start
 
 _LONG_STALL = 3_000_000
 
@@ -22,6 +22,7 @@ class Played:
     moves: list[PlayedMove]
     lag: int
     cpu_ms: list[int | None]
+    score_scales: Sequence[ScoreScale | None] = (None, None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +159,7 @@ class Host(Pool):
             ):
                 spent.append(names[number])
         await self.release(spent)
-        return Played(ending, state.moves, state.lag, cpu_ms)
+        return Played(ending, state.moves, state.lag, cpu_ms, state.score_scales)
 
     def _sessions(
         self, names: Iterable[str], remotes: Mapping[str, RemoteProcess]

@@ -4,7 +4,7 @@ import math
 import random
 import time
 
-from referee.client import Bot, Move, Start, Turn
+from referee.client import Bot, Move, ScoreScale, Start, Turn
 from referee.games import Position
 from referee.games.connection import ConnectionPosition
 from referee.games.quitapon import QuitaponPosition
@@ -21,6 +21,7 @@ class Greedy(Bot):
     version = "1"
     games = ("quadrex", "triangle-quadrex", "quitapon")
     lean = True
+    score_scale = ScoreScale(even=0)
 
     def start(self, start: Start) -> None:
         self.rng = random.Random(2 * start.seed + start.seat)

@@ -5,7 +5,7 @@ import random
 import time
 from typing import Any
 
-from referee.client import Bot, Move, Start, Turn
+from referee.client import Bot, Move, ScoreScale, Start, Turn
 from referee.games import Position
 from referee.games.connection import ConnectionPosition
 from referee.games.grid import grid_of
@@ -25,6 +25,7 @@ class Search(Bot):
     version = "1"
     games = ("quadrex", "triangle-quadrex", "quitapon")
     lean = True
+    score_scale = ScoreScale(even=0)
 
     def start(self, start: Start) -> None:
         self.rng = random.Random(2 * start.seed + start.seat)

@@ -13,6 +13,7 @@ from arena.model.job import Job
 from referee.core.game import PlayedMove, Terms
 from referee.games import OptionValue
 from referee.host import Played
+from referee.v1.referee_pb2 import ScoreScale
 
 FORMAT_VERSION = 1
 
@@ -33,6 +34,11 @@ class ClockEntry(TypedDict):
     margin_ms: int
     nodes: NotRequired[int]
     watchdog: NotRequired[float]
+
+
+class ScaleEntry(TypedDict):
+    even: float
+    win: NotRequired[float]
 
 
 class Header(TypedDict):
@@ -59,6 +65,7 @@ class Header(TypedDict):
     worker: NotRequired[str]
     lag_ms: NotRequired[float]
     last_try: NotRequired[MoveEntry]
+    score_scales: NotRequired[list[ScaleEntry | None]]
 
 
 class Game(Header):
@@ -137,6 +144,8 @@ def make_record(
     }
     if ending.last_try:
         header["last_try"] = move_entry(ending.last_try)
+    if any(played.score_scales):
+        header["score_scales"] = list(map(scale_entry, played.score_scales))
     moves = [move_entry(move) for move in played.moves]
     return Record(result_of(header, moves), header, _compact(moves))
 
@@ -190,6 +199,12 @@ def clock_entry(terms: Terms) -> ClockEntry:
     if not terms.time.base:
         entry["watchdog"] = terms.watchdog
     return entry
+
+
+def scale_entry(scale: ScoreScale | None) -> ScaleEntry | None:
+    if scale is None:
+        return None
+    return {"even": scale.even, "win": scale.win} if scale.HasField("win") else {"even": scale.even}
 
 
 def move_entry(move: PlayedMove) -> MoveEntry:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
 
-from arena.model.record import ClockEntry, MoveEntry
+from arena.model.record import ClockEntry, MoveEntry, ScaleEntry
 
 NAME = "live.json"
 INTERVAL = 0.25
@@ -27,6 +27,7 @@ class LiveGame(TypedDict):
     clocks: list[ClockEntry]
     opening_moves: int
     started_at: str
+    score_scales: list[ScaleEntry | None]
     moves: list[MoveEntry]
 
 

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from multiprocessing.connection import Connection
 from typing import Any
 
-from arena.model.record import clock_entry, make_record, move_entry, timestamp
+from arena.model.record import clock_entry, make_record, move_entry, scale_entry, timestamp
 from arena.storage.live import INTERVAL, LiveGame
 from arena.workers.messages import Greet, Order, Play, Progress, Report, Setup
 from referee.bots.launch import Launcher
@@ -107,6 +107,7 @@ class OrderLoop:
                 "clocks": [clock_entry(player.terms) for player in order.players],
                 "opening_moves": len(order.opening),
                 "started_at": started_at,
+                "score_scales": list(map(scale_entry, state.score_scales)),
                 "moves": [move_entry(move) for move in state.moves[shown:]],
             }
             self._channel.send(Progress(game))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from referee.core.clock import Clock, Stopwatch, TimeControl
-from referee.core.protocol import Fault, Stream
+from referee.core.protocol import Fault, Stream, score_scale_in
 from referee.core.reasons import Reason
 from referee.games.interface import SEATS, MoveError, Position, Rules
 from referee.v1.referee_pb2 import BotMessage, Move, RefereeMessage, Turn
@@ -91,6 +91,7 @@ class GameState:
         self._watch = Stopwatch(0)
         self._allowance = 0
         self._turns = list(map(_blank_turn, terms, streams))
+        self.score_scales = [score_scale_in(stream.hello) for stream in streams]
         self.to_move = self._position.to_move
         self.moves: list[PlayedMove] = []
         self.ending: Ending | None = None

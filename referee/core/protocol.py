@@ -4,8 +4,10 @@ The referee awaits at most one thing at a time: `hello`, then `ready` after each
 reply after each `turn`. Anything else is ignored or is a fault, as `accept` decides.
 """
 
+import math
+
 from referee.core.reasons import Reason
-from referee.v1.referee_pb2 import BotMessage, Hello
+from referee.v1.referee_pb2 import BotMessage, Hello, ScoreScale
 
 MAX_IGNORED = 10_000
 """Ignored messages in a row. Without a cap, a flood would use up the opponent's processor."""
@@ -27,6 +29,14 @@ def protocol_error(words: str) -> Fault:
 def version_in(hello: Hello) -> str:
     """As it is recorded."""
     return hello.version[:200]
+
+
+def score_scale_in(hello: Hello) -> ScoreScale | None:
+    """None if it declares none, or one that makes no sense."""
+    scale = hello.score_scale
+    reach = scale.win - scale.even if scale.HasField("win") else 1
+    sound = math.isfinite(scale.even) and 0 < reach < math.inf
+    return scale if hello.HasField("score_scale") and sound else None
 
 
 class Stream:

@@ -29,18 +29,28 @@ class RefereeMessage(_message.Message):
     def __init__(self, start: _Optional[_Union[Start, _Mapping]] = ..., turn: _Optional[_Union[Turn, _Mapping]] = ..., end: _Optional[_Union[End, _Mapping]] = ...) -> None: ...
 
 class Hello(_message.Message):
-    __slots__ = ("name", "version", "games", "lean", "instance")
+    __slots__ = ("name", "version", "games", "lean", "instance", "score_scale")
     NAME_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     GAMES_FIELD_NUMBER: _ClassVar[int]
     LEAN_FIELD_NUMBER: _ClassVar[int]
     INSTANCE_FIELD_NUMBER: _ClassVar[int]
+    SCORE_SCALE_FIELD_NUMBER: _ClassVar[int]
     name: str
     version: str
     games: _containers.RepeatedScalarFieldContainer[str]
     lean: bool
     instance: str
-    def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., games: _Optional[_Iterable[str]] = ..., lean: _Optional[bool] = ..., instance: _Optional[str] = ...) -> None: ...
+    score_scale: ScoreScale
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., games: _Optional[_Iterable[str]] = ..., lean: _Optional[bool] = ..., instance: _Optional[str] = ..., score_scale: _Optional[_Union[ScoreScale, _Mapping]] = ...) -> None: ...
+
+class ScoreScale(_message.Message):
+    __slots__ = ("even", "win")
+    EVEN_FIELD_NUMBER: _ClassVar[int]
+    WIN_FIELD_NUMBER: _ClassVar[int]
+    even: float
+    win: float
+    def __init__(self, even: _Optional[float] = ..., win: _Optional[float] = ...) -> None: ...
 
 class Ready(_message.Message):
     __slots__ = ()

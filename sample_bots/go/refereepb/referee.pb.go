@@ -273,7 +273,9 @@ type Hello struct {
 	Lean bool `protobuf:"varint,4,opt,name=lean,proto3" json:"lean,omitempty"`
 	// Any text that is random for each process. It tells apart the copies of one bot: a remote bot's
 	// new stream replaces the one that had the same instance.
-	Instance      string `protobuf:"bytes,5,opt,name=instance,proto3" json:"instance,omitempty"`
+	Instance string `protobuf:"bytes,5,opt,name=instance,proto3" json:"instance,omitempty"`
+	// What this bot's Move.score means. Without it, a replay does not say whom a score favours.
+	ScoreScale    *ScoreScale `protobuf:"bytes,6,opt,name=score_scale,json=scoreScale,proto3" json:"score_scale,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -343,6 +345,69 @@ func (x *Hello) GetInstance() string {
 	return ""
 }
 
+func (x *Hello) GetScoreScale() *ScoreScale {
+	if x != nil {
+		return x.ScoreScale
+	}
+	return nil
+}
+
+// A chance of winning is {even: 0.5, win: 1}, a value from -1 to 1 is {win: 1}, and centipawns
+// are {}. A scale is ignored unless its numbers are finite and `win` is above `even`.
+type ScoreScale struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The score of a level game.
+	Even float64 `protobuf:"fixed64,1,opt,name=even,proto3" json:"even,omitempty"`
+	// The score of a certain win. A certain loss is as far below `even`. Unset if there is no bound.
+	Win           *float64 `protobuf:"fixed64,2,opt,name=win,proto3,oneof" json:"win,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ScoreScale) Reset() {
+	*x = ScoreScale{}
+	mi := &file_referee_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScoreScale) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScoreScale) ProtoMessage() {}
+
+func (x *ScoreScale) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScoreScale.ProtoReflect.Descriptor instead.
+func (*ScoreScale) Descriptor() ([]byte, []int) {
+	return file_referee_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ScoreScale) GetEven() float64 {
+	if x != nil {
+		return x.Even
+	}
+	return 0
+}
+
+func (x *ScoreScale) GetWin() float64 {
+	if x != nil && x.Win != nil {
+		return *x.Win
+	}
+	return 0
+}
+
 // The answer to Start, off the clock: prepare for the game first, then send this.
 type Ready struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -352,7 +417,7 @@ type Ready struct {
 
 func (x *Ready) Reset() {
 	*x = Ready{}
-	mi := &file_referee_proto_msgTypes[3]
+	mi := &file_referee_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -364,7 +429,7 @@ func (x *Ready) String() string {
 func (*Ready) ProtoMessage() {}
 
 func (x *Ready) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_proto_msgTypes[3]
+	mi := &file_referee_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -377,7 +442,7 @@ func (x *Ready) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ready.ProtoReflect.Descriptor instead.
 func (*Ready) Descriptor() ([]byte, []int) {
-	return file_referee_proto_rawDescGZIP(), []int{3}
+	return file_referee_proto_rawDescGZIP(), []int{4}
 }
 
 // The answer to Turn.
@@ -389,7 +454,7 @@ type Move struct {
 	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
 	// Logged with the move, up to 1,000 characters.
 	Comment *string `protobuf:"bytes,3,opt,name=comment,proto3,oneof" json:"comment,omitempty"`
-	// Logged with the move. Higher favours the sender; the scale is the bot's own.
+	// Logged with the move. Higher favours the sender; Hello.score_scale may say by how much.
 	Score *float64 `protobuf:"fixed64,4,opt,name=score,proto3,oneof" json:"score,omitempty"`
 	// Logged with the move: how many nodes the bot searched.
 	Nodes         *float64 `protobuf:"fixed64,5,opt,name=nodes,proto3,oneof" json:"nodes,omitempty"`
@@ -399,7 +464,7 @@ type Move struct {
 
 func (x *Move) Reset() {
 	*x = Move{}
-	mi := &file_referee_proto_msgTypes[4]
+	mi := &file_referee_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -411,7 +476,7 @@ func (x *Move) String() string {
 func (*Move) ProtoMessage() {}
 
 func (x *Move) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_proto_msgTypes[4]
+	mi := &file_referee_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -424,7 +489,7 @@ func (x *Move) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Move.ProtoReflect.Descriptor instead.
 func (*Move) Descriptor() ([]byte, []int) {
-	return file_referee_proto_rawDescGZIP(), []int{4}
+	return file_referee_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Move) GetId() int32 {
@@ -473,7 +538,7 @@ type Resign struct {
 
 func (x *Resign) Reset() {
 	*x = Resign{}
-	mi := &file_referee_proto_msgTypes[5]
+	mi := &file_referee_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -485,7 +550,7 @@ func (x *Resign) String() string {
 func (*Resign) ProtoMessage() {}
 
 func (x *Resign) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_proto_msgTypes[5]
+	mi := &file_referee_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -498,7 +563,7 @@ func (x *Resign) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resign.ProtoReflect.Descriptor instead.
 func (*Resign) Descriptor() ([]byte, []int) {
-	return file_referee_proto_rawDescGZIP(), []int{5}
+	return file_referee_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Resign) GetId() int32 {
@@ -532,7 +597,7 @@ type Start struct {
 
 func (x *Start) Reset() {
 	*x = Start{}
-	mi := &file_referee_proto_msgTypes[6]
+	mi := &file_referee_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -544,7 +609,7 @@ func (x *Start) String() string {
 func (*Start) ProtoMessage() {}
 
 func (x *Start) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_proto_msgTypes[6]
+	mi := &file_referee_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -557,7 +622,7 @@ func (x *Start) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Start.ProtoReflect.Descriptor instead.
 func (*Start) Descriptor() ([]byte, []int) {
-	return file_referee_proto_rawDescGZIP(), []int{6}
+	return file_referee_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Start) GetGameId() string {
@@ -652,7 +717,7 @@ type Turn struct {
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_referee_proto_msgTypes[7]
+	mi := &file_referee_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -664,7 +729,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_proto_msgTypes[7]
+	mi := &file_referee_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -677,7 +742,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_referee_proto_rawDescGZIP(), []int{7}
+	return file_referee_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Turn) GetId() int32 {
@@ -775,7 +840,7 @@ type End struct {
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_referee_proto_msgTypes[8]
+	mi := &file_referee_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -787,7 +852,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_proto_msgTypes[8]
+	mi := &file_referee_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -800,7 +865,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_referee_proto_rawDescGZIP(), []int{8}
+	return file_referee_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *End) GetGameId() string {
@@ -855,13 +920,20 @@ const file_referee_proto_rawDesc = "" +
 	"\x05start\x18\x01 \x01(\v2\x11.referee.v1.StartH\x00R\x05start\x12&\n" +
 	"\x04turn\x18\x02 \x01(\v2\x10.referee.v1.TurnH\x00R\x04turn\x12#\n" +
 	"\x03end\x18\x03 \x01(\v2\x0f.referee.v1.EndH\x00R\x03endB\x06\n" +
-	"\x04kind\"{\n" +
+	"\x04kind\"\xb4\x01\n" +
 	"\x05Hello\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x14\n" +
 	"\x05games\x18\x03 \x03(\tR\x05games\x12\x12\n" +
 	"\x04lean\x18\x04 \x01(\bR\x04lean\x12\x1a\n" +
-	"\binstance\x18\x05 \x01(\tR\binstance\"\a\n" +
+	"\binstance\x18\x05 \x01(\tR\binstance\x127\n" +
+	"\vscore_scale\x18\x06 \x01(\v2\x16.referee.v1.ScoreScaleR\n" +
+	"scoreScale\"?\n" +
+	"\n" +
+	"ScoreScale\x12\x12\n" +
+	"\x04even\x18\x01 \x01(\x01R\x04even\x12\x15\n" +
+	"\x03win\x18\x02 \x01(\x01H\x00R\x03win\x88\x01\x01B\x06\n" +
+	"\x04_win\"\a\n" +
 	"\x05Ready\"\x9f\x01\n" +
 	"\x04Move\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x05R\x02id\x12\x12\n" +
@@ -924,37 +996,39 @@ func file_referee_proto_rawDescGZIP() []byte {
 	return file_referee_proto_rawDescData
 }
 
-var file_referee_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_referee_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_referee_proto_goTypes = []any{
 	(*BotMessage)(nil),     // 0: referee.v1.BotMessage
 	(*RefereeMessage)(nil), // 1: referee.v1.RefereeMessage
 	(*Hello)(nil),          // 2: referee.v1.Hello
-	(*Ready)(nil),          // 3: referee.v1.Ready
-	(*Move)(nil),           // 4: referee.v1.Move
-	(*Resign)(nil),         // 5: referee.v1.Resign
-	(*Start)(nil),          // 6: referee.v1.Start
-	(*Turn)(nil),           // 7: referee.v1.Turn
-	(*End)(nil),            // 8: referee.v1.End
-	nil,                    // 9: referee.v1.Start.OptionsEntry
-	nil,                    // 10: referee.v1.Start.ParamsEntry
+	(*ScoreScale)(nil),     // 3: referee.v1.ScoreScale
+	(*Ready)(nil),          // 4: referee.v1.Ready
+	(*Move)(nil),           // 5: referee.v1.Move
+	(*Resign)(nil),         // 6: referee.v1.Resign
+	(*Start)(nil),          // 7: referee.v1.Start
+	(*Turn)(nil),           // 8: referee.v1.Turn
+	(*End)(nil),            // 9: referee.v1.End
+	nil,                    // 10: referee.v1.Start.OptionsEntry
+	nil,                    // 11: referee.v1.Start.ParamsEntry
 }
 var file_referee_proto_depIdxs = []int32{
 	2,  // 0: referee.v1.BotMessage.hello:type_name -> referee.v1.Hello
-	3,  // 1: referee.v1.BotMessage.ready:type_name -> referee.v1.Ready
-	4,  // 2: referee.v1.BotMessage.move:type_name -> referee.v1.Move
-	5,  // 3: referee.v1.BotMessage.resign:type_name -> referee.v1.Resign
-	6,  // 4: referee.v1.RefereeMessage.start:type_name -> referee.v1.Start
-	7,  // 5: referee.v1.RefereeMessage.turn:type_name -> referee.v1.Turn
-	8,  // 6: referee.v1.RefereeMessage.end:type_name -> referee.v1.End
-	9,  // 7: referee.v1.Start.options:type_name -> referee.v1.Start.OptionsEntry
-	10, // 8: referee.v1.Start.params:type_name -> referee.v1.Start.ParamsEntry
-	0,  // 9: referee.v1.Referee.Play:input_type -> referee.v1.BotMessage
-	1,  // 10: referee.v1.Referee.Play:output_type -> referee.v1.RefereeMessage
-	10, // [10:11] is the sub-list for method output_type
-	9,  // [9:10] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	4,  // 1: referee.v1.BotMessage.ready:type_name -> referee.v1.Ready
+	5,  // 2: referee.v1.BotMessage.move:type_name -> referee.v1.Move
+	6,  // 3: referee.v1.BotMessage.resign:type_name -> referee.v1.Resign
+	7,  // 4: referee.v1.RefereeMessage.start:type_name -> referee.v1.Start
+	8,  // 5: referee.v1.RefereeMessage.turn:type_name -> referee.v1.Turn
+	9,  // 6: referee.v1.RefereeMessage.end:type_name -> referee.v1.End
+	3,  // 7: referee.v1.Hello.score_scale:type_name -> referee.v1.ScoreScale
+	10, // 8: referee.v1.Start.options:type_name -> referee.v1.Start.OptionsEntry
+	11, // 9: referee.v1.Start.params:type_name -> referee.v1.Start.ParamsEntry
+	0,  // 10: referee.v1.Referee.Play:input_type -> referee.v1.BotMessage
+	1,  // 11: referee.v1.Referee.Play:output_type -> referee.v1.RefereeMessage
+	11, // [11:12] is the sub-list for method output_type
+	10, // [10:11] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_referee_proto_init() }
@@ -973,14 +1047,15 @@ func file_referee_proto_init() {
 		(*RefereeMessage_Turn)(nil),
 		(*RefereeMessage_End)(nil),
 	}
-	file_referee_proto_msgTypes[4].OneofWrappers = []any{}
+	file_referee_proto_msgTypes[3].OneofWrappers = []any{}
+	file_referee_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_referee_proto_rawDesc), len(file_referee_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
