@@ -1,7 +1,6 @@
 """Checks a league: each game, the pairs, and that the store and its derived files agree."""
 
 import json
-import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,17 +10,15 @@ from typing import Any
 
 from arena.audit.game import Disagreement, Retrial
 from arena.audit.log_lines import NotAGame, parse_game
+from arena.audit.standings import check_standings
 from arena.errors import ArenaError, BadInput
 from arena.model.job import pair_of
 from arena.model.record import Game, Result, result_of
 from arena.schedules import IN_ROUNDS
 from arena.schedules.meetings import Draw, meetings_of
-from arena.standings.compute import standings
-from arena.standings.of_event import placings_and_rounds
-from arena.stats.tally import Tally
 from arena.storage import store as stores
 from arena.storage.folder import GAMES, STANDINGS
-from arena.text import counted, read_lines, read_text
+from arena.text import counted, read_lines
 from referee.core.reasons import Reason
 from referee.games import RulesError, load_rules
 
@@ -57,28 +54,9 @@ class Audit:
         return game
 
     def check_standings(self, path: Path, event: dict[str, Any] | None, may_lag: bool) -> None:
-        """`event` is from the store. Without one, the file's own anchors are taken on trust."""
-        if not path.exists():
-            self.notes.append(f"There is no {STANDINGS} to check.")
-            return
-        try:
-            published = json.loads(read_text(path, 256))
-            names = [row["name"] for row in published["standings"]]
-            if may_lag and int(published["games"]) > len(self.results):
-                self.notes.append(f"{STANDINGS} is ahead of the games that were read.")
-                return
-            results = list(islice(self.results, int(published["games"]) if may_lag else None))
-            anchors = (published if may_lag or not event else event).get("anchors", {})
-            anchors = {name: float(elo) for name, elo in dict(anchors).items()}
-            expected = standings(Tally(map(str, names), results), anchors=anchors)
-            if event and not may_lag:
-                expected |= placings_and_rounds(event, {each.id: each for each in results})
-        except (ValueError, KeyError, TypeError, OverflowError, RecursionError, BadInput):
-            self.problems.append(f"{STANDINGS} is not a standings document")
-            return
-        del expected["warnings"]  # their wording is free to change
-        for difference in islice(_differences(published, expected, ""), 5):
-            self.problems.append(f"{STANDINGS}: {difference}")
+        findings = check_standings(path, self.results, event, may_lag)
+        self.problems += findings.problems
+        self.notes += findings.notes
 
     def check_draw(self, event: dict[str, Any]) -> None:
         """In a Swiss or knockout event, each game must follow from the results before it."""
@@ -224,18 +202,3 @@ def _same_json(line: str, other: str) -> bool:
         return line == other or bool(json.loads(line) == json.loads(other))
     except (ValueError, RecursionError):
         return False
-
-
-def _differences(found: Any, expected: Any, where: str) -> Iterator[str]:
-    if isinstance(expected, dict) and isinstance(found, dict):
-        for key, value in expected.items():
-            yield from _differences(found.get(key), value, f"{where}.{key}".lstrip("."))
-    elif isinstance(expected, list) and isinstance(found, list) and len(found) == len(expected):
-        for number, (one, other) in enumerate(zip(found, expected, strict=True), 1):
-            label = other.get("name", number) if isinstance(other, dict) else number
-            yield from _differences(one, other, f"{where}[{label}]")
-    elif isinstance(expected, float) and isinstance(found, float):
-        if not math.isclose(found, expected, abs_tol=0.01):  # the last digits vary with the machine
-            yield f"{where} is {found}, but the games give {expected}"
-    elif found != expected:
-        yield f"{where} is {str(found)[:60]}, but the games give {str(expected)[:60]}"

@@ -1,6 +1,7 @@
 """Plays a match to its verdict, and reports that: for `arena match` and `arena run` alike."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
@@ -36,6 +37,7 @@ def play_match(
     from arena.reports.progress import progress
     from arena.reports.terminal import tell
     from arena.runner.run import run_event
+    from arena.stats.match import differing
 
     title = " against ".join(event.names)
     for path in filter(None, (junit, markdown)):  # found now, not after hours of games
@@ -65,12 +67,15 @@ def play_match(
         publish(f"COULD NOT RUN: {error}".splitlines(), error.status)
         raise
     assert outcome.match
-    document = outcome.match.document(None if outcome.complete else "max_time")
-    document["commits"] = outcome.event.commits
-    status, said = verdict.exit_status(document), verdict.lines(document)
+    result = replace(
+        outcome.match.result(None if outcome.complete else "max_time"),
+        commits=outcome.event.commits,
+        params=differing({each.name: each.player.params for each in event.entrants}),
+    )
+    status, said = verdict.exit_status(result), verdict.lines(result)
     tell("")
     if as_json:
-        print_json(document)
+        print_json(result.document())
         tell("\n".join(said))
     else:
         print(*said, sep="\n", flush=True)

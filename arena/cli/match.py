@@ -157,13 +157,13 @@ def sprt(
         raise BadInput("the counts must be whole numbers from 0 to 1,000,000,000")
     if not 0 <= draws < 1:
         raise BadInput("--draws must be at least 0 and below 1")
-    document = from_counts([int(count) for count in found], test)
-    lengths = document["expected_games"] = test and forecast(test, document["pentanomial"], draws)
+    result = from_counts([int(count) for count in found], test)
+    lengths = forecast(test, result.pentanomial, draws) if test else None
     if as_json:
-        print_json(document)
+        print_json(result.document() | {"expected_games": lengths})
         return
     if counts is not None:
-        print(*verdict.lines(document), sep="\n")
+        print(*verdict.lines(result), sep="\n")
     if test and lengths:
         print(
             f"A whole test takes about {lengths['elo0']:,} games if the gap is {test.elo0:g} Elo, "

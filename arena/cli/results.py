@@ -2,31 +2,52 @@
 
 import sys
 from contextlib import suppress
+from dataclasses import asdict, replace
+from itertools import combinations
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena.cli.shared import AsJson, Folder, GameId, assignments, print_json, print_standings
+from arena.cli.shared import AsJson, Folder, GameId, assignments, print_json
 from arena.errors import BadInput
 from arena.stats import MAX_ANCHOR
 from referee.games.interface import suggest
 
+if TYPE_CHECKING:
+    from arena.standings.model import Standing, Standings
+
+    Compared = list[tuple[Standing, Standing]]
+
 History = Annotated[
     int | None, typer.Option(metavar="N", help="Of the games that the Nth --update replaced.")
 ]
+AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown.")]
+AllGaps = Annotated[bool, typer.Option("--gaps", help="Add the gap between every two bots.")]
+GapsOf = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Add this bot's gap to each other. May be repeated."),
+]
+
+MAX_BOTS_FOR_ALL_GAPS = 100
 
 
-def standings(folder: Folder, as_json: AsJson = False) -> None:
-    """Ratings with 95% intervals, the crosstable and forfeits."""
+def standings(
+    folder: Folder,
+    gaps: AllGaps = False,
+    gaps_of: GapsOf = None,
+    as_markdown: AsMarkdown = False,
+    as_json: AsJson = False,
+) -> None:
+    """Who leads and how surely: ratings and gaps with 95% intervals, and the crosstable."""
     from arena.standings.of_event import event_standings
     from arena.stats.tally import Tally
     from arena.storage.store import reading
 
     with reading(folder) as store:
         name, tally = store.fact("event")["name"], Tally(store.fact("bots"), store.results())
-        document = event_standings(store, tally)
-    print_standings(name, document, as_json)
+        made = event_standings(store, tally)
+    _print(name, made, _compared(made, gaps, gaps_of or []), as_markdown, as_json)
 
 
 def show(
@@ -96,6 +117,9 @@ def rate(
         list[str] | None,
         typer.Option("--anchor", metavar="NAME=ELO", help="Fix a bot's rating. May be repeated."),
     ] = None,
+    gaps: AllGaps = False,
+    gaps_of: GapsOf = None,
+    as_markdown: AsMarkdown = False,
     as_json: AsJson = False,
 ) -> None:
     """Rate results from any source."""
@@ -112,10 +136,49 @@ def rate(
     rated = sorted({name for cluster in collected.tally.clusters() for name in cluster[:2]})
     for name in fixed.keys() - rated:
         raise BadInput(f"--anchor: {name!r} has no rated game; {suggest(name, rated)[:300]}")
-    document = standings(collected.tally, prior, advantage, fixed)
-    document["timing"] = None
-    document["warnings"] += collected.warnings()
-    print_standings(", ".join(map(str, files)), document, as_json)
+    made = standings(collected.tally, prior, advantage, fixed)
+    made = replace(made, timing=None, warnings=[*made.warnings, *collected.warnings()])
+    title = ", ".join(map(str, files))
+    _print(title, made, _compared(made, gaps, gaps_of or []), as_markdown, as_json)
+
+
+def _compared(made: "Standings", everyone: bool, names: list[str]) -> "Compared | None":
+    """The bots whose gaps were asked for, two by two."""
+    rows = {row.name: row for row in made.rows}
+    for name in names:
+        if name not in rows:
+            raise BadInput(f"--gaps-of: no bot is named {name!r}; {suggest(name, rows)[:300]}")
+    if names:
+        return [(rows[n], row) for n in dict.fromkeys(names) for row in made.rows if row.name != n]
+    if everyone and len(rows) > MAX_BOTS_FOR_ALL_GAPS:
+        raise BadInput(f"--gaps takes up to {MAX_BOTS_FOR_ALL_GAPS} bots; use --gaps-of NAME")
+    return list(combinations(made.rows, 2)) if everyone else None
+
+
+def _print(
+    title: str, made: "Standings", compared: "Compared | None", as_markdown: bool, as_json: bool
+) -> None:
+    from arena.reports import blocks, tables
+    from arena.reports.summary import full_report
+    from arena.reports.terminal import console
+
+    if as_json and as_markdown:
+        raise BadInput("choose one of --json and --markdown")
+    if as_json:
+        document = made.document()
+        if compared is not None:
+            document["gaps"] = [
+                {"name": one.name, "against": other.name, **asdict(gap)}
+                for one, other in compared
+                if (gap := made.gap(one.name, other.name))
+            ]
+        print_json(document)
+        return
+    sections = [*full_report(title, made), [tables.gaps(made, compared)] if compared else []]
+    if as_markdown:
+        print(blocks.as_markdown(sections), end="")
+    else:
+        console().print(blocks.for_terminal(sections))
 
 
 def _rating(text: str) -> float:

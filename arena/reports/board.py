@@ -7,7 +7,7 @@ from rich.text import Text
 
 from arena.errors import BadInput
 from arena.model.record import Game
-from arena.reports.tables import table
+from arena.reports.blocks import table
 from arena.text import printable
 from referee.games import MoveError, Position, RulesError, load_rules
 from referee.games.connection import ConnectionPosition

@@ -19,11 +19,10 @@ from rich.text import Text
 
 from arena.model.record import Record
 from arena.reports.board import SCORES
-from arena.reports.rounds import placings
-from arena.reports.tables import ranking
+from arena.reports.tables import placings, ranking
 from arena.reports.terminal import console, tell
-from arena.reports.verdict import progress_line
-from arena.standings.compute import Document
+from arena.reports.wording import PLAIN
+from arena.standings.model import Standings
 from arena.stats.match import Match
 from arena.stats.tally import Tally
 from arena.text import counted, printable, printable_lines
@@ -52,13 +51,13 @@ class Lines:
         if not self._quiet:
             self.note(self._describe(record))
         if self._match and self._done % 20 == 0:
-            self.note(progress_line(self._match.document()))
+            self.note(PLAIN.match_so_far(self._match.result()))
 
     def note(self, text: str) -> None:
         with suppress(OSError):  # a closed pipe or terminal must not end the event
             tell(text)
 
-    def refresh(self, standings: Callable[[], Document]) -> None:
+    def refresh(self, standings: Callable[[], Standings]) -> None:
         pass
 
     def _describe(self, record: Record) -> str:
@@ -100,17 +99,17 @@ class Dashboard(Lines):
         with suppress(OSError):
             self.live.console.print(Text(printable_lines(text)), soft_wrap=True)
 
-    def refresh(self, standings: Callable[[], Document]) -> None:
+    def refresh(self, standings: Callable[[], Standings]) -> None:
         if (started := time.monotonic()) < self._next_draw:
             return
         self._bar.update(self._task, completed=self._done)
         rows = max(2, self.live.console.height - 6)
         state: RenderableType
         if self._match:
-            state = progress_line(self._match.document())
+            state = PLAIN.match_so_far(self._match.result())
         else:
-            document = standings()
-            state = (placings if "placings" in document else ranking)(document, rows)
+            now = standings()
+            state = (placings if now.placings else ranking)(now, rows)
         with suppress(OSError):
             self.live.update(Group(self._bar, "", state), refresh=True)
         # However large the event, drawing takes no more than a fiftieth of a core.

@@ -1,69 +1,75 @@
-"""The whole standings document, as the terminal shows it."""
+"""The whole of the standings, for the terminal or as Markdown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
-from rich.console import Group, RenderableType
-from rich.text import Text
-
-from arena.reports.rounds import placings, rounds
-from arena.reports.tables import crosstable, ranking, signed
-from arena.standings.compute import Document
-from arena.text import counted, printable
+from arena.reports import tables, verdict
+from arena.reports.blocks import Line, Section
+from arena.reports.wording import PLAIN
+from arena.standings.model import Meeting, Round, Standings
+from arena.text import counted
 
 MAX_CROSSTABLE = 12
 
 
-def full_report(title: str, document: Document) -> Group:
-    parts: list[RenderableType] = [
-        Text(f"{printable(title)}: {counted(document['games'], 'game')}", "bold"),
-        "",
+def full_report(title: str, standings: Standings) -> Iterator[Section]:
+    yield [Line(f"{title}: {PLAIN.state(standings)}", "title")]
+    if standings.match:
+        yield verdict.section(
+            [*verdict.lines(standings.match), *verdict.differences(standings.params)]
+        )
+    else:
+        yield [Line(PLAIN.lead(standings), "sentence")]
+    if standings.rounds:
+        yield from map(_round, standings.rounds)
+        over = all(meeting.done for each in standings.rounds for meeting in each.meetings)
+        heading = "Final placings" if over else "Placings so far"
+        yield [Line(heading, "heading"), tables.placings(standings)]
+        yield [Line("Ratings, which decide no place", "heading"), tables.ranking(standings)]
+    else:
+        yield [tables.ranking(standings)]
+    if not standings.match and (leads := tables.leads(standings)).rows:
+        yield [leads]
+    if not standings.rounds and standings.games and 2 < len(standings.rows) <= MAX_CROSSTABLE:
+        yield [tables.crosstable(standings)]
+    warnings = (Line(f"Warning: {warning}", "warning") for warning in standings.warnings)
+    yield [*map(Line, _facts(standings)), *warnings]
+
+
+def _round(round: Round) -> Section:
+    return [
+        Line(f"Round {round.round}", "heading"),
+        *(Line(f"  {_meeting(meeting)}") for meeting in round.meetings),
+        *[Line(f"  Bye: {', '.join(round.byes)}")] * bool(round.byes),
     ]
-    if "rounds" in document:
-        over = all(meeting["done"] for each in document["rounds"] for meeting in each["meetings"])
-        parts += [
-            *rounds(document),
-            "",
-            Text("Final placings" if over else "Placings so far", "bold"),
-            placings(document),
-            "",
-            Text("Ratings, which decide no place", "bold"),
-        ]
-    parts += [ranking(document), ""]
-    if (
-        "rounds" not in document
-        and document["games"]
-        and 2 < len(document["standings"]) <= MAX_CROSSTABLE
-    ):
-        parts += [crosstable(document), ""]
-    parts += map(Text, _facts(document))
-    parts += (Text(f"Warning: {printable(warning)}", "yellow") for warning in document["warnings"])
-    return Group(*parts)
 
 
-def _facts(document: Document) -> Iterable[str]:
-    for update in document.get("updates", ()):
-        number, bots = update["number"], printable(", ".join(update["bots"]))
+def _meeting(meeting: Meeting) -> str:
+    (one, other), (ours, theirs) = meeting.bots, meeting.points
+    words = f"{one}  {tables.points(ours)} - {tables.points(theirs)}  {other}"
+    if not meeting.done:
+        return f"{words}  (unfinished)"
+    if meeting.winner and ours == theirs:
+        return f"{words}  ({meeting.winner} goes through as the higher seed)"
+    return words
+
+
+def _facts(standings: Standings) -> Iterator[str]:
+    for update in standings.updates:
         yield (
-            f"Update {number} of {bots}, on {update['time'][:10]}, replaced "
-            f"{counted(update['games'], 'game')}; see `arena export` with --history {number}"
+            f"Update {update.number} of {', '.join(update.bots)}, on {update.time[:10]}, replaced "
+            f"{counted(update.games, 'game')}; see `arena export` with --history {update.number}"
         )
-    if not document["games"]:
+    if advantage := PLAIN.advantage(standings):
+        yield advantage
+    if not (standings.games and (timing := standings.timing)):
         return
-    if document["first_move_advantage_low"] is not None:
-        elo, low, high = (
-            signed(document[f"first_move_advantage{end}"]) for end in ("", "_low", "_high")
-        )
-        yield f"First-move advantage: {elo} Elo ({low} to {high})"
-    if not document["timing"]:  # results from elsewhere
-        return
-    offenders = [row for row in document["standings"] if row["forfeits"]]
+    offenders = [row for row in standings.rows if row.forfeits]
     yield "Forfeits:" if offenders else "Forfeits: none"
     for row in offenders:
-        kinds = ", ".join(f"{count} {reason}" for reason, count in row["forfeits"].items())
-        yield f"  {printable(row['name'])}: {kinds}"
-    timing = document["timing"]
+        kinds = ", ".join(f"{count} {reason}" for reason, count in row.forfeits.items())
+        yield f"  {row.name}: {kinds}"
     stalls = "no stalls"
-    if timing["stalls"]:
-        stalls = f"stalls in {counted(timing['stalls'], 'move')} "
-        stalls += f"({timing['stall_ms']:,.0f} ms) were not charged"
-    yield f"Timing error: the referee woke at most {timing['error_ms']:.1f} ms late; {stalls}"
+    if timing.stalls:
+        stalls = f"stalls in {counted(timing.stalls, 'move')} "
+        stalls += f"({timing.stall_ms:,.0f} ms) were not charged"
+    yield f"Timing error: the referee woke at most {timing.error_ms:.1f} ms late; {stalls}"

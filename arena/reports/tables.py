@@ -1,80 +1,84 @@
-"""The standings document as tables."""
+"""The tables of the standings."""
 
-from rich.table import Table
-from rich.text import Text
+from collections.abc import Iterable
+from dataclasses import astuple, fields
+from itertools import pairwise
 
-from arena.standings.compute import Document
-from arena.text import printable
+from arena.reports.blocks import Grid
+from arena.reports.wording import PLAIN
+from arena.standings.model import Standing, Standings
+
+_PLACING_HEADINGS = {
+    "place": "Place",
+    "name": "Bot<",
+    "score": "Score",
+    "byes": "Byes",
+    "buchholz": "Buchholz",
+    "sonneborn_berger": "Sonneborn-Berger",
+    "game_points": "Game points",
+    "seed": "Seed",
+    "out_in_round": "Out in round",
+}
 
 
-def table(*headings: str) -> Table:
-    """A heading that ends in `<` is a column of text; the others are numbers."""
-    made = Table(box=None, pad_edge=False, header_style="bold")
-    for heading in headings:
-        is_text = heading.endswith("<")
-        made.add_column(
-            heading.rstrip("<"),
-            justify="left" if is_text else "right",
-            overflow="fold",
-            no_wrap=not is_text,
-        )
-    return made
+def ranking(standings: Standings, most: int | None = None) -> Grid:
+    """Where placings decide the places, the ratings show none."""
+    placed = not standings.placings
+    timed = any(row.cpu_ms_per_game is not None for row in standings.rows)
+    headings = ["Bot<", "Elo", "95% interval", "Games", "Won", "Drawn", "Lost", "Points"]
+    rows = [
+        [
+            *[_cell(row.place)] * placed,
+            row.name,
+            PLAIN.signed(row.elo),
+            PLAIN.interval(row),
+            *map(_cell, (row.games, row.wins, row.draws, row.losses, row.points)),
+            *["-" if row.cpu_ms_per_game is None else f"{row.cpu_ms_per_game / 1000:.2f} s"]
+            * timed,
+        ]
+        for row in standings.rows[:most]
+    ]
+    return Grid([*["#"] * placed, *headings, *["CPU/game"] * timed], rows)
 
 
-def ranking(document: Document, most: int | None = None) -> Table:
-    timed = any(row["cpu_ms_per_game"] is not None for row in document["standings"])
-    made = table(
-        "#",
-        "Bot<",
-        "Elo",
-        "95% interval",
-        "Games",
-        "Won",
-        "Drawn",
-        "Lost",
-        "Points",
-        *["CPU/game"] * timed,
+def leads(standings: Standings) -> Grid:
+    """Each rated bot's gap to the next, and the places that it may truly hold."""
+    rated = [row for row in standings.rows if row.elo is not None]
+    cells = [*(PLAIN.gap(standings, *pair) for pair in pairwise(rated)), ("", "", "")]
+    return Grid(
+        ["Bot<", "Gap to next", "95% interval", "Likely stronger", "Place by strength"],
+        [[row.name, *gap, PLAIN.places(row)] for row, gap in zip(rated, cells, strict=False)],
     )
-    for rank, row in enumerate(document["standings"][:most], 1):
-        elo = interval = cpu = "-"
-        if row["elo"] is not None:
-            elo, low, high = (signed(row[key]) for key in ("elo", "elo_low", "elo_high"))
-            interval = {"lower": f"above {low}", "upper": f"below {high}"}.get(
-                row["bound"], f"{low} to {high}"
-            )
-            if row["name"] in document.get("anchors", ()):
-                interval = "anchored"
-        if row["cpu_ms_per_game"] is not None:
-            cpu = f"{row['cpu_ms_per_game'] / 1000:.2f} s"
-        counts = (str(row[key]) for key in ("games", "wins", "draws", "losses"))
-        name = Text(printable(row["name"]))
-        made.add_row(
-            str(rank),
-            name,
-            Text(elo, "bold"),
-            interval,
-            *counts,
-            points(row["points"]),
-            *[cpu] * timed,
-        )
-    return made
 
 
-def signed(elo: float) -> str:
-    return f"{round(elo):+d}"
+def gaps(standings: Standings, between: Iterable[tuple[Standing, Standing]]) -> Grid:
+    return Grid(
+        ["Bot<", "Against<", "Gap", "95% interval", "Likely stronger"],
+        [[one.name, other.name, *PLAIN.gap(standings, one, other)] for one, other in between],
+    )
+
+
+def crosstable(standings: Standings) -> Grid:
+    """Its columns are lettered, since bots may share a place."""
+    letters = {name: chr(ord("A") + number) for number, name in enumerate(standings.crosstable)}
+    rows = []
+    for name, against in standings.crosstable.items():
+        scores = (against.get(other) for other in letters)
+        cells = (f"{points(score.points)}/{score.games}" if score else "-" for score in scores)
+        rows.append([letters[name], name, *cells])
+    return Grid(["", "Points against<", *letters.values()], rows)
+
+
+def placings(standings: Standings, most: int | None = None) -> Grid:
+    return Grid(
+        [_PLACING_HEADINGS[column.name] for column in fields(standings.placings[0])],
+        [list(map(_cell, astuple(row))) for row in standings.placings[:most]],
+    )
 
 
 def points(number: float) -> str:
     return f"{number:.2f}".rstrip("0").removesuffix(".")
 
 
-def crosstable(document: Document) -> Table:
-    names = list(document["crosstable"])
-    made = table("#", "Points against<", *(str(rank) for rank in range(1, len(names) + 1)))
-    for rank, (name, against) in enumerate(document["crosstable"].items(), 1):
-        scores = (against.get(other) for other in names)
-        cells = (
-            f"{points(score['points'])}/{score['games']}" if score else "-" for score in scores
-        )
-        made.add_row(str(rank), Text(printable(name)), *cells)
-    return made
+def _cell(value: str | float | None) -> str:
+    return "-" if value is None else value if isinstance(value, str) else points(value)

@@ -18,7 +18,7 @@ from arena.runner.remote_bots import RemoteBots
 from arena.runner.roster import Roster
 from arena.schedules import FORMATS
 from arena.schedules.ladder import Ladder
-from arena.standings.compute import Document
+from arena.standings.model import Standings
 from arena.stats.match import Match
 from arena.stats.tally import Tally
 from arena.storage.live import INTERVAL, LiveFile
@@ -33,7 +33,7 @@ class Display(Protocol):
     def begin(self, tally: Tally, match: Match | None, total: int | None) -> None: ...
     def game(self, record: Record) -> None: ...
     def note(self, text: str) -> None: ...
-    def refresh(self, standings: Callable[[], Document]) -> None: ...
+    def refresh(self, standings: Callable[[], Standings]) -> None: ...
 
 
 class Coordinator:

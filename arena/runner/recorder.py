@@ -10,7 +10,7 @@ import structlog
 
 from arena.errors import ArenaError
 from arena.model.record import Record
-from arena.standings.compute import Document
+from arena.standings.model import Standings
 from arena.standings.of_event import event_standings
 from arena.stats.match import Match
 from arena.stats.tally import Tally
@@ -68,13 +68,13 @@ class Recorder:
                 self._full_logs.add(log.bot)
                 self.log.warning("bot_log_full", bot=log.bot, game=log.game_id)
 
-    def standings(self) -> Document:
+    def standings(self) -> Standings:
         return event_standings(self.store, self.tally)
 
     def write_standings(self) -> None:
         started = time.monotonic()
         with replacing(self.folder / STANDINGS) as file:
-            print(json.dumps(self.standings(), indent=2), file=file)
+            print(json.dumps(self.standings().document(), indent=2), file=file)
         self._stale_at = started + max(10, 50 * (time.monotonic() - started))
 
     def keep_standings_fresh(self) -> None:

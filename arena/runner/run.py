@@ -24,7 +24,7 @@ from arena.runner.roster import Roster
 from arena.runner.start_workers import check_machine, start_workers
 from arena.runner.updates import close_updates, store_facts
 from arena.schedules import FORMATS, IN_ROUNDS
-from arena.standings.compute import Document
+from arena.standings.model import Standings
 from arena.stats.match import Match
 from arena.stats.tally import Tally
 from arena.storage import store as stores
@@ -40,7 +40,7 @@ class RunResult:
     event: Event
     """As it was played: with its commits, and without any skipped bots."""
     tally: Tally
-    standings: Document
+    standings: Standings
     match: Match | None
     complete: bool
     """False if the time ran out. A ladder is complete wherever it stops."""

@@ -7,7 +7,10 @@ work depends on the number of bots and not on the number of games.
 import math
 from collections.abc import Collection
 
-from arena.stats.one_thread import NDArray, np
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.stats.one_thread import one_thread
 
 Matrix = NDArray[np.float64]
 
@@ -63,6 +66,7 @@ class Outlook:
         self._chosen |= {names[a], names[b]}
         return names[a], names[b]
 
+    @one_thread()
     def _gains(self) -> Matrix:
         """For each two bots, how much doubt one more pair would take away."""
         _, rated, repeats, out = self._counts

@@ -55,18 +55,6 @@ class Round(NamedTuple):
     def done(self) -> bool:
         return not any(meeting.due for meeting in self.meetings)
 
-    def document(self) -> dict[str, Any]:
-        meetings = [
-            {
-                "bots": [*each.bots],
-                "points": each.points,
-                "winner": each.winner,
-                "done": not each.due,
-            }
-            for each in self.meetings
-        ]
-        return {"round": self.number, "meetings": meetings, "byes": self.byes}
-
 
 def meetings_of(rounds: Iterable[Round]) -> Iterator[Meeting]:
     return chain.from_iterable(each.meetings for each in rounds)

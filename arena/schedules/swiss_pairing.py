@@ -29,7 +29,6 @@ def pair_off(
     seed: int, round: int, table: tuple[Standing, ...]
 ) -> tuple[tuple[tuple[str, str], ...], tuple[str, ...]]:
     """The pairings, leaders first, and the bot with the bye if there is one."""
-    import arena.stats.one_thread  # noqa: F401, I001 - before rustworkx loads NumPy
     import rustworkx
 
     lots = random.Random(f"swiss {seed} {round}")

@@ -1,14 +1,14 @@
-"""The standings document, which `--json` prints and every table is drawn from."""
+"""From counted results to standings."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 
+from arena.standings.model import Bound, Score, Standing, Standings, Timing
+from arena.stats.gaps import Gaps, rounded
 from arena.stats.ratings import DEFAULT_PRIOR, Estimate, Fit, fit
 from arena.stats.tally import Tally
 from arena.text import counted
-
-Document = dict[str, Any]
 
 _FOR_FIRST = {"first": "wins", "draw": "draws", "second": "losses"}
 _FOR_SECOND = {"first": "losses", "draw": "draws", "second": "wins"}
@@ -19,7 +19,7 @@ def standings(
     prior: float = DEFAULT_PRIOR,
     advantage: bool = True,
     anchors: Mapping[str, float] | None = None,
-) -> Document:
+) -> Standings:
     clusters = tally.clusters()
     fitted = fit(clusters, prior, advantage, anchors)
     against: dict[str, dict[str, Counter[str]]] = {
@@ -33,7 +33,7 @@ def standings(
         rated_points[a].update(each for each in points if each is not None)
         rated_points[b].update(1 - each for each in points if each is not None)
 
-    sweeps = {
+    sweeps: dict[str, Bound] = {
         name: "lower" if points == {1} else "upper"
         for name, points in rated_points.items()
         if points in ({0}, {1})
@@ -46,67 +46,77 @@ def standings(
             total.update(outcomes)
         cpu_games = tally.cpu_games[name]
         rows.append(
-            {
-                "name": name,
-                **_numbers("elo", fitted.ratings.get(name)),
-                **_score(total),
-                "bound": None if name in (anchors or ()) else sweeps.get(name),
-                "forfeits": dict(sorted(tally.forfeits[name].items())),
-                "cpu_ms_per_game": round(tally.cpu_ms[name] / cpu_games, 1) if cpu_games else None,
-            }
+            Standing(
+                name,
+                None,
+                *_numbers(fitted.ratings.get(name)),
+                **asdict(_score(total)),
+                bound=None if name in (anchors or ()) else sweeps.get(name),
+                forfeits=dict(sorted(tally.forfeits[name].items())),
+                cpu_ms_per_game=round(tally.cpu_ms[name] / cpu_games, 1) if cpu_games else None,
+            )
         )
-    rows.sort(key=lambda row: (row["elo"] is None, -(row["elo"] or 0), -row["points"], row["name"]))
-    order = [row["name"] for row in rows]
-    return {
-        "games": tally.games,
-        **_numbers("first_move_advantage", fitted.advantage),
-        "first_move_advantage": _rounded(fitted.advantage.elo) if fitted.advantage else 0.0,
-        "standings": rows,
-        "crosstable": {
+    rows = _ranked(rows, fitted.gaps)
+    order = [row.name for row in rows]
+    first_move, low, high = _numbers(fitted.advantage)
+    return Standings(
+        games=tally.games,
+        first_move_advantage=first_move or 0.0,
+        first_move_advantage_low=low,
+        first_move_advantage_high=high,
+        rows=rows,
+        crosstable={
             name: {other: _score(against[name][other]) for other in order if other in against[name]}
             for name in order
         },
-        "repeated": tally.repeated,
-        "timing": {
-            "error_ms": tally.lag_ms,
-            "stalls": tally.stalls,
-            "stall_ms": tally.stall_us / 1000,
-        },
-        **({"anchors": dict(anchors)} if anchors else {}),
-        "warnings": _warnings(tally, fitted, rows, anchors or {}, sweeps),
-    }
+        repeated=tally.repeated,
+        timing=Timing(tally.lag_ms, tally.stalls, tally.stall_us / 1000),
+        anchors=dict(anchors or {}),
+        warnings=_warnings(tally, fitted, rows, anchors or {}, sweeps),
+        _gaps=fitted.gaps,
+    )
 
 
-def _rounded(elo: float) -> float:
-    return round(elo, 3) + 0.0  # adding 0 turns -0.0 into 0.0
+def _ranked(rows: list[Standing], gaps: Gaps) -> list[Standing]:
+    """In order, with places and gaps. Bots that are level in Elo and in points share a place."""
+    rows = sorted(rows, key=lambda row: (row.elo is None, -(row.elo or 0), -row.points, row.name))
+    places: dict[tuple[float | None, float], int] = {}
+    ranges = gaps.places()
+    for at, row in enumerate(rows[: len(ranges)]):
+        best, worst = ranges[row.name]
+        gap = gaps.between(row.name, rows[at + 1].name) if at + 1 < len(rows) else None
+        rows[at] = replace(
+            row,
+            place=places.setdefault((row.elo, row.points), at + 1),
+            best_place=best,
+            worst_place=worst,
+            **(asdict(gap) if gap else {}),
+        )
+    return rows
 
 
-def _numbers(key: str, estimate: Estimate | None) -> Document:
-    values = map(_rounded, estimate) if estimate else (None, None, None)
-    return dict(zip((key, f"{key}_low", f"{key}_high"), values, strict=True))
+def _numbers(estimate: Estimate | None) -> tuple[float | None, float | None, float | None]:
+    if estimate is None:
+        return None, None, None
+    return rounded(estimate.elo), rounded(estimate.low), rounded(estimate.high)
 
 
-def _score(outcomes: Counter[str]) -> Document:
-    return {
-        "games": outcomes.total(),
-        "wins": outcomes["wins"],
-        "draws": outcomes["draws"],
-        "losses": outcomes["losses"],
-        "points": outcomes["wins"] + outcomes["draws"] / 2,
-    }
+def _score(outcomes: Counter[str]) -> Score:
+    wins, draws, losses = outcomes["wins"], outcomes["draws"], outcomes["losses"]
+    return Score(wins + draws + losses, wins, draws, losses, wins + draws / 2)
 
 
 def _warnings(
     tally: Tally,
     fitted: Fit,
-    rows: list[Document],
+    rows: Sequence[Standing],
     anchors: Mapping[str, float],
     sweeps: Mapping[str, str],
 ) -> list[str]:
     if not tally.games:
         return ["No games have been played yet."]
     warnings = []
-    if unrated := [row["name"] for row in rows if row["elo"] is None]:
+    if unrated := [row.name for row in rows if row.elo is None]:
         warnings.append(f"No rated games, and so no rating: {_some(unrated)}.")
     if idle := [name for name in anchors if name not in fitted.ratings]:
         warnings.append(f"An anchor without rated games fixes no rating: {_some(idle)}.")
@@ -116,7 +126,7 @@ def _warnings(
             f"{_some([f'({_some(group)})' for group in fitted.groups])}."
         )
     for bound, verb, side in (("lower", "won", "higher"), ("upper", "lost", "lower")):
-        if names := [row["name"] for row in rows if row["bound"] == bound]:
+        if names := [row.name for row in rows if row.bound == bound]:
             warnings.append(
                 f"{_some(names)} {verb} every rated game: the true rating may be any amount {side}."
             )
@@ -134,7 +144,7 @@ def _warnings(
             "These games have no finite fit without a prior, so the default prior was used."
         )
     results = {result for _, _, result in tally.outcomes}
-    if len(results) == 1 and tally.games > 1:
+    if len(results) == 1 and tally.outcomes.total() > 1:
         what = "was drawn" if "draw" in results else f"was won by the {results.pop()} player"
         warnings.append(f"Every game {what}, so the games say little about strength.")
     if tally.repeated:

@@ -1,19 +1,25 @@
 """A match between a new bot and its base, judged from its stored results alone."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal
 
 from arena.model.job import pair_of
-from arena.model.record import Result, pair_key
-from arena.stats.pentanomial import Sprt, pair_variance, strength
+from arena.model.record import Result
+from arena.stats.pairs import Pair, Pairs
+from arena.stats.pentanomial import Sprt, Verdict, pair_variance, strength
 from arena.text import counted
 from referee.core.reasons import FORFEITS
 
 MAX_REPEATS = 20
 """Repeated pairs in a row, after which a test is inconclusive."""
 FEW_PAIRS = 30
+
+Params = Mapping[str, Mapping[str, str]]
+"""By bot, and then by the parameter's name."""
+Unfinished = Literal["max_time", "running", "stopped"]
+StoppedBy = Literal["test", "faults", "repeats", "pairs"] | Unfinished
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,45 @@ class MatchTerms:
     base: str
     sprt: Sprt | None
     max_faults: int | None
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    """How the new bot did against its base. Attributes are named as in `arena match --json`."""
+
+    verdict: Verdict | None
+    """None without a test, except that too many faults are always a `fail`."""
+    llr: float | None
+    pentanomial: Sequence[int]
+    """Pairs in which the new bot took 0, 1/2, 1, 3/2 and 2 points."""
+    elo: float
+    elo_low: float
+    """With `elo_high`, the 95% interval."""
+    elo_high: float
+    los: float
+    """The likelihood, from 0 to 1, that the new bot is the stronger."""
+    games: int
+    """Of the pairs that counted."""
+    sprt: Sprt | None
+    warnings: Sequence[str]
+    repeated: int = 0
+    """Pairs that were left out, since they repeated an earlier pair's moves."""
+    new: str = "NEW"
+    base: str = "BASE"
+    faults: Mapping[str, int] = field(default_factory=dict)
+    """The games that `new` and `base` forfeited, under those two words."""
+    stopped_by: StoppedBy | None = None
+    """None for bare counts of pairs."""
+    commits: Mapping[str, str | None] = field(default_factory=dict)
+    """By name, for bots from git."""
+    params: Params = field(default_factory=dict)
+    """Those that differ between the two bots."""
+
+    def document(self) -> dict[str, Any]:
+        document = asdict(self)
+        if self.sprt:
+            document["sprt"] |= {"lower": self.sprt.lower, "upper": self.sprt.upper}
+        return document
 
 
 class Match:
@@ -37,10 +82,12 @@ class Match:
         self.repeated = 0
         self.faults = Counter[str]()
         """By bot, in every stored game, whether or not its pair has entered."""
-        self.llr = 0.0
+        self.llrs = [0.0]
+        """In a test: before any pair, and after each that counted."""
         self._seed = seed
-        self._waiting: dict[str, Result] = {}
-        self._seen: set[int] = set()
+        self._pairs = Pairs()
+        self._waiting: dict[str, Pair] = {}
+        """Whole pairs, until those before them in the schedule have entered."""
         self._repeats_in_a_row = 0
         for result in results:
             self.add(result)
@@ -49,40 +96,55 @@ class Match:
         terms = self.terms
         if result.reason in FORFEITS and result.loser:
             self.faults[result.loser] += 1
-        self._waiting[result.id] = result
-        while not self._tested:
-            jobs = pair_of(self._seed, terms.new, terms.base, sum(self.counts) + self.repeated + 1)
-            if not all(job.id in self._waiting for job in jobs):
+        if pair := self._pairs.complete(result):
+            self._waiting[result.pair] = pair
+        while self._waiting and not self._tested:
+            job, _ = pair_of(self._seed, terms.new, terms.base, self.pairs + 1)
+            if job.pair not in self._waiting:
                 return
-            self._enter([self._waiting.pop(job.id) for job in jobs])
+            self._enter(self._waiting.pop(job.pair))
+
+    @property
+    def pairs(self) -> int:
+        """Those that have entered, with the repeated ones."""
+        return sum(self.counts) + self.repeated
+
+    @property
+    def llr(self) -> float:
+        return self.llrs[-1]
 
     @property
     def over(self) -> bool:
         return self._tested or self._too_faulty
 
-    def document(self, unfinished: str | None = None) -> dict[str, Any]:
-        """`unfinished` says what cut the match short, if anything did."""
-        terms = self.terms
-        document = from_counts(self.counts, terms.sprt)
-        document |= {"repeated": self.repeated, "new": terms.new, "base": terms.base}
-        document["faults"] = {"new": self.faults[terms.new], "base": self.faults[terms.base]}
+    def result(self, unfinished: Unfinished | None = None) -> MatchResult:
+        """`unfinished` says why pairs are left to play, if any are."""
+        terms, result = self.terms, from_counts(self.counts, self.terms.sprt)
+        stopped_by: StoppedBy = unfinished or "pairs"
         if self._too_faulty:
-            document |= {"verdict": "fail", "stopped_by": "faults"}
+            result, stopped_by = replace(result, verdict="fail"), "faults"
         elif self._tested:
-            document["stopped_by"] = "repeats" if document["verdict"] == "inconclusive" else "test"
-        else:
-            document["stopped_by"] = unfinished or "pairs"
+            stopped_by = "repeats" if result.verdict == "inconclusive" else "test"
+        warnings = list(result.warnings)
         if self.repeated:
-            document["warnings"].append(
+            warnings.append(
                 f"{counted(self.repeated, 'pair')} repeated the games of an earlier pair move for "
                 "move, and did not count. Use more openings, or bots that vary their play."
             )
-        document["warnings"] += [
+        warnings += [
             f"{name} forfeited {counted(self.faults[name], 'game')}, which counted as lost."
             for name in (terms.new, terms.base)
             if self.faults[name]
         ]
-        return document
+        return replace(
+            result,
+            warnings=warnings,
+            repeated=self.repeated,
+            new=terms.new,
+            base=terms.base,
+            faults={"new": self.faults[terms.new], "base": self.faults[terms.base]},
+            stopped_by=stopped_by,
+        )
 
     @property
     def _tested(self) -> bool:
@@ -96,36 +158,43 @@ class Match:
         most = self.terms.max_faults
         return most is not None and self.faults[self.terms.new] > most
 
-    def _enter(self, games: Sequence[Result]) -> None:
-        if (key := pair_key(*games)) in self._seen:
+    def _enter(self, games: Pair) -> None:
+        if self._pairs.repeats(games):
             self.repeated += 1
             self._repeats_in_a_row += 1
             return
-        self._seen.add(key)
         self._repeats_in_a_row = 0
         half_points = {self.terms.base: 2, None: 1, self.terms.new: 0}
         self.counts[sum(half_points[game.loser] for game in games)] += 1
         if self.terms.sprt:
-            self.llr = self.terms.sprt.llr(self.counts)
+            self.llrs.append(self.terms.sprt.llr(self.counts))
 
 
-def from_counts(counts: Sequence[int], sprt: Sprt | None) -> dict[str, Any]:
+def from_counts(counts: Sequence[int], sprt: Sprt | None) -> MatchResult:
     llr = sprt.llr(counts) if sprt and any(counts) else 0.0
     pairs, warnings = sum(counts), []
     if pairs and max(counts) == pairs:
         warnings.append("Every pair had the same score, so the Elo interval is too narrow.")
     elif 0 < pairs < FEW_PAIRS:
         warnings.append(f"With fewer than {FEW_PAIRS} pairs, the Elo interval is rough.")
-    return {
-        "verdict": sprt and sprt.verdict(llr),
-        "llr": sprt and llr,
-        "pentanomial": list(counts),
-        **strength(counts)._asdict(),
-        "games": 2 * pairs,
-        "repeated": 0,
-        "sprt": sprt and asdict(sprt) | dict(zip(("lower", "upper"), sprt.bounds, strict=True)),
-        "warnings": warnings,
+    return MatchResult(
+        sprt.verdict(llr) if sprt else None,
+        llr if sprt else None,
+        list(counts),
+        *strength(counts),
+        games=2 * pairs,
+        sprt=sprt,
+        warnings=warnings,
+    )
+
+
+def differing(params: Params) -> Params:
+    """Of each bot's parameters, those that another bot lacks or has otherwise."""
+    found = {
+        bot: {k: v for k, v in own.items() if any(each.get(k) != v for each in params.values())}
+        for bot, own in params.items()
     }
+    return found if any(found.values()) else {}
 
 
 def forecast(sprt: Sprt, counts: Sequence[int], draws: float) -> dict[str, int]:

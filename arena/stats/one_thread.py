@@ -1,18 +1,19 @@
-"""NumPy without its pool of spinning threads, which would take cores from the bots.
+"""NumPy without its pool of spinning threads, which would take cores from the bots."""
 
-The fits are too small to gain from a pool. The setting is read at import, and is then taken back,
-so that it does not pass on to the bots.
-"""
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-import os
+import numpy  # noqa: F401 - the controller finds only the libraries that are loaded
+from threadpoolctl import ThreadpoolController
 
-_unset = "OPENBLAS_NUM_THREADS" not in os.environ
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+_POOLS = ThreadpoolController()
+_LOCK = threading.RLock()
+"""The limit is the whole process's, so fits that overlapped would restore each other's."""
 
-import numpy as np  # noqa: E402
-from numpy.typing import NDArray  # noqa: E402
 
-if _unset:
-    del os.environ["OPENBLAS_NUM_THREADS"]
-
-__all__ = ["NDArray", "np"]
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Afterwards, the program has its own setting back. Also a decorator."""
+    with _LOCK, _POOLS.limit(limits=1, user_api="blas"):
+        yield

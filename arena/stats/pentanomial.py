@@ -6,7 +6,7 @@ The formulas are those of Fishtest's generalized SPRT, by Michel Van den Bergh.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from arena.stats import Z95
 
@@ -16,7 +16,12 @@ MODELS = ("logistic", "normalized")
 MAX_BOUND = {"logistic": 1000, "normalized": 200}
 """Past the second, the normalized model's iteration can find no distribution."""
 
+MAX_ELO = 1199.8
+"""A score is held between 0.1% and 99.9%, so an Elo past this is the end of the scale."""
+
 _NORMALIZED = math.sqrt(2) * math.log(10) / 800
+
+Verdict = Literal["pass", "fail", "inconclusive"]
 
 
 class Strength(NamedTuple):
@@ -62,14 +67,24 @@ class Sprt:
 
     @property
     def bounds(self) -> tuple[float, float]:
-        return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
+        return self.lower, self.upper
+
+    @property
+    def lower(self) -> float:
+        """The LLR below which the test fails."""
+        return math.log(self.beta / (1 - self.alpha))
+
+    @property
+    def upper(self) -> float:
+        """The LLR above which it passes."""
+        return math.log((1 - self.beta) / self.alpha)
 
     def llr(self, counts: Sequence[float]) -> float:
         pairs, shares = _shares(counts)
         null, other = (self._likeliest(shares, elo) for elo in (self.elo0, self.elo1))
         return pairs * sum(p * math.log(b / a) for p, a, b in zip(shares, null, other, strict=True))
 
-    def verdict(self, llr: float) -> str:
+    def verdict(self, llr: float) -> Verdict:
         lower, upper = self.bounds
         return "fail" if llr < lower else "pass" if llr > upper else "inconclusive"
 

@@ -6,9 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from arena.errors import BadInput
 from arena.stats import Z95
-from arena.stats.one_thread import NDArray, np
+from arena.stats.gaps import Gaps
+from arena.stats.one_thread import one_thread
 from arena.stats.tally import Cluster
 
 DEFAULT_PRIOR = 1.0
@@ -30,6 +34,7 @@ class Estimate(NamedTuple):
 @dataclass(frozen=True)
 class Fit:
     ratings: dict[str, Estimate]
+    gaps: Gaps
     advantage: Estimate | None
     groups: list[list[str]]
     """Bots that are linked by games. Ratings compare only within a group."""
@@ -39,6 +44,7 @@ class Fit:
     """No prior was asked for, but without one there was no finite answer."""
 
 
+@one_thread()
 def fit(
     clusters: Mapping[Cluster, int],
     prior: float = DEFAULT_PRIOR,
@@ -47,7 +53,8 @@ def fit(
 ) -> Fit:
     """A group of bots averages 0, unless it holds one of the `anchors`, whose Elo is fixed."""
     if not clusters:
-        return Fit({}, None, [], one_sided=False, needed_prior=False)
+        nobody = Gaps([], np.zeros(0), np.zeros((0, 0)), np.zeros((0, 0), bool))
+        return Fit({}, nobody, None, [], one_sided=False, needed_prior=False)
     model = _Model(clusters, advantage, anchors or {})
     values = model.solve(prior)
     needed_prior = values is None
@@ -55,13 +62,15 @@ def fit(
         values = model.solve(prior := DEFAULT_PRIOR)
     if values is None:  # with a prior there is one maximum, but anchors may put it out of reach
         raise BadInput("these games cannot be fitted; are the anchors too far apart?")
-    errors = Z95 * np.sqrt(np.maximum(np.diag(model.covariance(values, prior)), 0))
+    covariance = model.covariance(values, prior)
+    errors = Z95 * np.sqrt(np.maximum(np.diag(covariance), 0))
     *ratings, first_move = (
         Estimate(float(_ELO * value), float(_ELO * (value - error)), float(_ELO * (value + error)))
         for value, error in zip(values, errors, strict=True)
     )
     return Fit(
         dict(zip(model.names, ratings, strict=True)),
+        Gaps(model.names, _ELO * values[:-1], _ELO**2 * covariance[:-1, :-1], model.comparable),
         first_move if advantage else None,
         [[model.names[index] for index in np.flatnonzero(row)] for row in model.groups],
         model.one_sided,
@@ -106,6 +115,7 @@ class _Model:
         self.one_sided = bool((linked != _closure(scored)).any())
         self.groups = np.unique(linked, axis=0)[::-1]
         anchored = np.array([name in anchors for name in self.names])
+        self.comparable = linked | np.outer(linked @ anchored, linked @ anchored)
         fixed = np.array([anchors.get(name, 0) / _ELO for name in self.names])
         near = linked @ fixed / np.maximum(linked @ anchored.astype(float), 1)
         self.start = np.append(np.where(anchored, fixed, near), 0.0)

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from arena.model.record import Result, pair_key
+from arena.model.record import Result
+from arena.stats.pairs import Pairs
 from referee.core.reasons import FORFEITS, Reason
 
 POINTS = {"first": 1.0, "draw": 0.5, "second": 0.0}
@@ -36,15 +37,13 @@ class Tally:
         self.stall_us = 0
         self.lag_ms = 0.0
         self._clusters = Counter[Cluster]()
-        self._halves: dict[str, Result] = {}
-        self._seen: set[int] = set()
+        self._pairs = Pairs()
         for result in results:
             self.add(result)
 
     def add(self, result: Result) -> None:
         self.games += 1
         self.names[result.first] = self.names[result.second] = None
-        self.outcomes[result.first, result.second, result.result] += 1
         self.stalls += result.stalls
         self.stall_us += round(result.stall_ms * 1000)
         self.lag_ms = max(self.lag_ms, result.lag_ms)
@@ -58,31 +57,31 @@ class Tally:
         if result.reason in FORFEITS:
             for name in [result.loser] if result.loser else [result.first, result.second]:
                 self.forfeits[name][result.reason] += 1
+        if result.first == result.second:  # a game against itself says nothing of a bot's strength
+            return
+        self.outcomes[result.first, result.second, result.result] += 1
         if result.reason != Reason.ABSENT:
             self._rate(result)
 
     def clusters(self) -> Counter[Cluster]:
         """The games that ratings rest on."""
         clusters = self._clusters.copy()
-        clusters.update(map(_cluster, self._halves.values()))
+        clusters.update(map(_cluster, self._pairs.halves.values()))
         return clusters
 
     def _rate(self, result: Result) -> None:
         if not result.pair:
             self._clusters[_cluster(result)] += 1
             return
-        other = self._halves.pop(result.pair, None)
-        if other is None or other.first == result.first:  # a file of others' may be like that
-            self._halves[result.pair] = result
-            if other:
-                self._clusters[_cluster(other)] += 1
+        if (pair := self._pairs.complete(result)) is None:
             return
-        if result.fingerprint is not None:
-            if (key := pair_key(result, other)) in self._seen:
-                self.repeated += 1
-                return
-            self._seen.add(key)
-        self._clusters[_cluster(result, other)] += 1
+        if pair[0].first == result.first:  # a file of others' may be like that
+            self._clusters[_cluster(pair[0])] += 1
+            self._pairs.complete(result)
+        elif self._pairs.repeats(pair):
+            self.repeated += 1
+        else:
+            self._clusters[_cluster(*pair)] += 1
 
 
 def _cluster(*games: Result) -> Cluster:

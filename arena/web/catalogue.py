@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from arena.model.record import Result
-from arena.stats.one_thread import NDArray, np
 from referee.core.reasons import FORFEITS
 
 RESULTS = ("first", "second", "draw")

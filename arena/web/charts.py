@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from arena.model.record import MoveEntry
-from arena.standings.compute import Document
+from arena.standings.model import Standing
+from arena.stats.pentanomial import Sprt
 from arena.web.follower import Snapshot
 from arena.web.plot import Plot, Scale, Series
 from arena.web.wording import ratio
@@ -11,8 +12,8 @@ from arena.web.wording import ratio
 NAMED_LINES = 8
 
 
-def interval_scale(rows: Sequence[Document]) -> Scale:
-    ends = (row[key] for row in rows for key in ("elo_low", "elo_high"))
+def interval_scale(rows: Sequence[Standing]) -> Scale:
+    ends = (end for row in rows for end in (row.elo_low, row.elo_high))
     return Scale.around((end for end in ends if end is not None), 50)
 
 
@@ -20,7 +21,7 @@ def ratings(snapshot: Snapshot) -> Plot | None:
     """The leaders' lines are named, and drawn last."""
     history, names, series = snapshot.history, snapshot.names, []
     for rank, name in enumerate(history[-1].rows):
-        points = [(each.games, each.rows[name]["elo"]) for each in history if name in each.rows]
+        points = [(each.games, each.rows[name].elo or 0) for each in history if name in each.rows]
         style, label = (f"line{rank}", names.label(name)) if rank < NAMED_LINES else ("rest", "")
         series.append(Series(style, points, label, f"bots/{names.slug(name)}.html"))
     if not series:
@@ -35,15 +36,15 @@ def rating_of(snapshot: Snapshot, name: str) -> Plot | None:
     if not rows:
         return None
     y = interval_scale([row for _, row in rows])
-    tops = [(x, y.high if row["bound"] == "lower" else row["elo_high"]) for x, row in rows]
-    bottoms = [(x, y.low if row["bound"] == "upper" else row["elo_low"]) for x, row in rows]
+    tops = [(x, y.high if row.bound == "lower" else row.elo_high or 0) for x, row in rows]
+    bottoms = [(x, y.low if row.bound == "upper" else row.elo_low or 0) for x, row in rows]
     band = Series("band", tops + bottoms[::-1], area=True)
-    line = Series("line0", [(x, row["elo"]) for x, row in rows])
+    line = Series("line0", [(x, row.elo or 0) for x, row in rows])
     return Plot(Scale(0, rows[-1][0], whole=True), y, [band, line])
 
 
-def llr(test: Document) -> Plot:
-    trace, lower, upper = test["trace"], test["sprt"]["lower"], test["sprt"]["upper"]
+def llr(sprt: Sprt, trace: Sequence[tuple[int, float]]) -> Plot:
+    lower, upper = sprt.bounds
     end = max(trace[-1][0], 1)
     return Plot(
         Scale(0, end, whole=True),
@@ -51,7 +52,7 @@ def llr(test: Document) -> Plot:
         [
             Series("pass", [(0, upper), (end, upper)], f"pass {ratio(upper)}"),
             Series("fail", [(0, lower), (end, lower)], f"fail {ratio(lower)}"),
-            Series("line0", trace, f"LLR {ratio(test['llr'])}"),
+            Series("line0", trace, f"LLR {ratio(trace[-1][1])}"),
         ],
     )
 

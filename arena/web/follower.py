@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from arena.standings.compute import Document
-from arena.standings.of_event import event_standings
+from arena.standings.model import Standings
+from arena.standings.of_event import event_standings, match_of
+from arena.stats.match import MatchResult
 from arena.stats.tally import Tally
 from arena.storage.store import Store
 from arena.web.catalogue import Catalogue
-from arena.web.history import Checkpoint, RatingHistory, TracedMatch
+from arena.web.history import Checkpoint, RatingHistory, trace
 from arena.web.names import Names
 
 # The other facts hold commands, paths and settings, and never reach a page.
@@ -30,10 +31,11 @@ class Snapshot:
     names: Names
     slugs: dict[str, str]
     """From a slug to its bot's name."""
-    standings: Document
+    standings: Standings
     outcomes: Counter[tuple[str, str, str]]
     history: list[Checkpoint]
-    test: Document | None
+    test: MatchResult | None
+    trace: list[tuple[int, float]]
     catalogue: Catalogue
 
     def by_seat(self, name: str) -> list[list[int]]:
@@ -67,7 +69,7 @@ class Follower:
         self._tally = Tally()
         self._catalogue = Catalogue()
         self._history = RatingHistory(event.get("anchors"))
-        self._match = TracedMatch(event, list(bots)) if event.get("sprt") else None
+        self._match = match_of(event, list(bots))
         self._snapshot = None
 
     def _continues(self, store: Store) -> bool:
@@ -90,7 +92,7 @@ class Follower:
         return count
 
     def _sum_up(self, store: Store, event: dict[str, Any], bots: dict[str, Any]) -> Snapshot:
-        tally, names = self._tally, Names(event)
+        tally, names, match = self._tally, Names(event), self._match
         tally.names = dict.fromkeys([*bots, *(name for key in tally.outcomes for name in key[:2])])
         document = event_standings(store, tally)
         earlier = [each for each in self._history.checkpoints if each.games < tally.games]
@@ -105,6 +107,7 @@ class Follower:
             document,
             tally.outcomes.copy(),
             [*earlier, Checkpoint.of(document)],
-            self._match.summary() if self._match else None,
+            match.result(None if match.pairs >= event["pairs"] else "stopped") if match else None,
+            trace(match) if match else [],
             self._catalogue,
         )

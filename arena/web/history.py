@@ -1,12 +1,11 @@
 """How the ratings and a sequential test came to be where they are."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from arena.model.record import Result
-from arena.standings.compute import Document, standings
-from arena.stats.match import Match, MatchTerms
-from arena.stats.pentanomial import Sprt
+from arena.standings.compute import standings
+from arena.standings.model import Standing, Standings
+from arena.stats.match import Match
 from arena.stats.tally import Tally
 
 MAX_FITS = 32
@@ -15,13 +14,13 @@ MAX_LLR_POINTS = 500
 
 class Checkpoint(NamedTuple):
     games: int
-    rows: dict[str, Document]
+    rows: dict[str, Standing]
     """The standings of the bots that had a rating by then."""
 
     @classmethod
-    def of(cls, document: Document) -> "Checkpoint":
-        rated = {row["name"]: row for row in document["standings"] if row["elo"] is not None}
-        return cls(document["games"], rated)
+    def of(cls, made: Standings) -> "Checkpoint":
+        rated = {row.name: row for row in made.rows if row.elo is not None}
+        return cls(made.games, rated)
 
 
 class RatingHistory:
@@ -43,27 +42,8 @@ class RatingHistory:
             self.checkpoints.append(Checkpoint.of(standings(tally, anchors=self._anchors)))
 
 
-class TracedMatch(Match):
-    """A match that remembers its LLR after each pair that counted."""
-
-    def __init__(self, event: Mapping[str, Any], bots: Sequence[str]) -> None:
-        test = dict(event["sprt"])
-        new = test.pop("new")
-        base = next(name for name in bots if name != new)
-        self._cap = event["pairs"]
-        self._trace = [0.0]
-        terms = MatchTerms(new, base, Sprt(**test), event.get("max_faults"))
-        super().__init__(terms, event["seed"])
-
-    def summary(self) -> Document:
-        """The match's document, with `trace`: counts of pairs, each with its LLR."""
-        capped = sum(self.counts) + self.repeated >= self._cap
-        pairs = len(self._trace) - 1
-        shown = [*range(0, pairs, pairs // MAX_LLR_POINTS + 1), pairs]
-        trace = [(count, self._trace[count]) for count in shown]
-        return self.document(None if capped else "unfinished") | {"trace": trace}
-
-    def _enter(self, games: Sequence[Result]) -> None:
-        super()._enter(games)
-        if sum(self.counts) == len(self._trace):
-            self._trace.append(self.llr)
+def trace(match: Match) -> list[tuple[int, float]]:
+    """Counts of pairs, each with its LLR."""
+    pairs = len(match.llrs) - 1
+    shown = [*range(0, pairs, pairs // MAX_LLR_POINTS + 1), pairs]
+    return [(count, match.llrs[count]) for count in shown]

@@ -38,7 +38,7 @@ class Pages:
     def sections(self) -> dict[str, str]:
         """The pages at the top, with their titles."""
         sections = {"index": "Standings"}
-        if "rounds" in self.snapshot.standings:
+        if self.snapshot.standings.rounds:
             sections["rounds"] = "Bracket" if self._is_knockout else "Rounds"
         return sections | {"crosstable": "Crosstable", "history": "History", "games": "Games"}
 
@@ -100,11 +100,11 @@ class Pages:
             "live": live,
             "times": {bot["time"] for bot in snapshot.bots.values()} - {None},
             "boards": boards,
-            "scale": charts.interval_scale(snapshot.standings["standings"]),
+            "scale": charts.interval_scale(snapshot.standings.rows),
             "latest": self._latest(_LATEST),
             "test": test,
             "said": test and verdict.lines(test)[:2],
-            "llr": test and charts.llr(test),
+            "llr": test and test.sprt and charts.llr(test.sprt, snapshot.trace),
         }
 
     def _games(self, query: Mapping[str, str]) -> dict[str, object]:
@@ -121,8 +121,8 @@ class Pages:
         snapshot = self.snapshot
         if (name := snapshot.slugs.get(slug)) is None:
             raise NoSuchPage
-        rows, latest = snapshot.standings["standings"], self._latest(SAMPLE, name)
-        rank = [row["name"] for row in rows].index(name)
+        rows, latest = snapshot.standings.rows, self._latest(SAMPLE, name)
+        rank = [row.name for row in rows].index(name)
         times = time_use(name, filter(None, (self._stored(entry.id) for entry in latest)))
         return {
             "name": name,

@@ -1,8 +1,8 @@
 """Numbers and endings in words."""
 
 from arena.model.record import Game
-from arena.reports.tables import signed
-from arena.standings.compute import Document
+from arena.reports.wording import PLAIN, Wording
+from arena.standings.model import Standing
 from referee.core.reasons import Reason
 
 SCORES = {"first": "1\N{EN DASH}0", "second": "0\N{EN DASH}1", "draw": "½\N{EN DASH}½"}
@@ -33,20 +33,15 @@ def ending(game: Game) -> str:
 
 
 def elo(value: float | None) -> str:
-    return "\N{EN DASH}" if value is None else signed(value).replace("-", "\N{MINUS SIGN}")
+    return "\N{EN DASH}" if value is None else PLAIN.signed(value).replace("-", "\N{MINUS SIGN}")
 
 
 def ratio(llr: float) -> str:
     return f"{llr:+.2f}".replace("-", "\N{MINUS SIGN}")
 
 
-def interval(row: Document) -> str:
-    if row["elo"] is None:
-        return "not rated"
-    if row["elo_low"] == row["elo_high"]:
-        return "anchored"
-    low, high = elo(row["elo_low"]), elo(row["elo_high"])
-    return {"lower": f"above {low}", "upper": f"below {high}"}.get(row["bound"], f"{low} to {high}")
+def interval(row: Standing) -> str:
+    return Wording(minus="\N{MINUS SIGN}").interval(row)
 
 
 def points(value: float) -> str:

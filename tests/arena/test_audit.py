@@ -113,7 +113,7 @@ def test_a_game_counted_twice(tmp_path):
 
 def test_a_log_may_be_ahead_of_its_standings_only_while_its_store_is_open(out):
     (out / "standings.json").write_text(
-        json.dumps(standings(Tally(["faulty", "greedy", "random"])))
+        json.dumps(standings(Tally(["faulty", "greedy", "random"])).document())
     )
     assert verify(out / "games.jsonl").problems
     with writing(out) as store:

@@ -25,7 +25,9 @@ def pairs(a, b, outcomes, fingerprint=None):
 
 
 def rated(*results, names=(), **options):
-    document = standings(Tally(names, [each for group in results for each in group]), **options)
+    document = standings(
+        Tally(names, [each for group in results for each in group]), **options
+    ).document()
     json.dumps(document, allow_nan=False)
     return document, {row["name"]: row for row in document["standings"]}
 
@@ -121,4 +123,4 @@ def test_an_anchor_that_lost_every_game_bounds_nobody():
     assert (
         "The anchor zero lost every rated game: measured from it, "
         "the others' true ratings may be any amount higher."
-    ) in standings(tally, anchors={"zero": 0})["warnings"]
+    ) in standings(tally, anchors={"zero": 0}).warnings

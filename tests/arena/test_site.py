@@ -214,10 +214,10 @@ def test_following_a_store_gives_what_reading_it_afresh_does(tmp_path):
         history = agrees().history
     assert [each.games for each in history] == list(range(4, 97, 4))
     halfway = standings(Tally((), (game.result for game, _ in games[:48])))
-    assert list(history[11].rows.values()) == halfway["standings"]
+    assert list(history[11].rows.values()) == halfway.rows
     with writing(folder) as store:
         store.supersede(["ann"], {})
-    assert agrees().standings["games"] == 48
+    assert agrees().standings.games == 48
     assert "48 earlier games stopped counting" in page(folder, "index.html")
     new_event(folder, [*NAMES, "newcomer"])
     assert slug("newcomer") in agrees().slugs
@@ -225,7 +225,7 @@ def test_following_a_store_gives_what_reading_it_afresh_does(tmp_path):
     for kept in (games[:3], games[3:9]):  # the folder is emptied, and the event played again
         shutil.rmtree(folder)
         add(new_event(folder, NAMES), kept)
-        assert agrees().standings["games"] == len(kept)
+        assert agrees().standings.games == len(kept)
 
 
 def test_the_llr_follows_the_schedule_however_games_finish(tmp_path):
@@ -237,7 +237,7 @@ def test_the_llr_follows_the_schedule_however_games_finish(tmp_path):
             match.add(game.result)
         expected.append((pair + 1, match.llr))
     add(tmp_path, reversed(games))
-    assert snapshot_of(tmp_path).test["trace"] == expected
+    assert snapshot_of(tmp_path).trace == expected
     said = words(page(tmp_path, "index.html"))
     said = said.replace("\N{MINUS SIGN}", "-")
     for part in ("the test needs more games", "pass +2.94", "fail -2.94", f"LLR {match.llr:+.2f}"):

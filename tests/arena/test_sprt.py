@@ -71,8 +71,8 @@ def test_the_verdict_is_that_of_the_schedules_order():
     lost = [game for number in range(21, 99) for game in games(number, ["base"] * 2)]
     assert not judged(lost + won[1:]).over
     shuffled = random.Random(1).sample(won + lost, len(won + lost))
-    assert judged(shuffled).document() == judged(won).document()
-    assert judged(shuffled).document()["verdict"] == "pass"
+    assert judged(shuffled).result().document() == judged(won).result().document()
+    assert judged(shuffled).result().document()["verdict"] == "pass"
     assert judged(won).counts == [0, 0, 0, 0, 12]
 
 
@@ -82,7 +82,7 @@ def test_only_twenty_repeats_in_a_row_end_a_test():
         g for n, mark in enumerate(marks, 1) for g in games(n, ["new", None], fingerprint=mark)
     ]
     assert not judged(results[:-2]).over
-    document = judged(results).document()
+    document = judged(results).result().document()
     assert (document["verdict"], document["stopped_by"]) == ("inconclusive", "repeats")
     assert (document["pentanomial"], document["repeated"], document["games"]) == (
         [0, 0, 0, 2, 0],
@@ -94,8 +94,8 @@ def test_only_twenty_repeats_in_a_row_end_a_test():
 def test_faults_fail_the_new_bot_however_well_it_scores():
     results = [game for number in range(2, 40) for game in games(number, ["new"] * 2)]
     results += games(1, ["base", "new"], reason="time")
-    assert judged(results, max_faults=1).document()["verdict"] == "pass"
-    document = judged(results, max_faults=0).document()
+    assert judged(results, max_faults=1).result().document()["verdict"] == "pass"
+    document = judged(results, max_faults=0).result().document()
     assert (document["verdict"], document["faults"]) == ("fail", {"new": 1, "base": 1})
 
 

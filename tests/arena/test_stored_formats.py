@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from arena.audit.verify import verify
+from arena.reports.blocks import for_terminal
 from arena.reports.summary import full_report
 from arena.reports.terminal import console
 from arena.standings.of_event import event_standings
@@ -91,7 +92,9 @@ def test_unfinished_placings_are_not_called_final(tmp_path, capsys, format):
     out = copy(tmp_path, 1, format) / "out"
     sql(out, "DELETE FROM results WHERE number = 12")
     with reading(out) as store:
-        console().print(full_report("", event_standings(store, Tally((), store.results()))))
+        console().print(
+            for_terminal(full_report("", event_standings(store, Tally((), store.results()))))
+        )
     assert "(unfinished)" in (printed := capsys.readouterr().out)
     assert "Placings so far" in printed
     assert ("their intervals claim too much" in printed) == (format == "swiss")

@@ -1,0 +1,83 @@
+"""Checks a published standings.json against the standings that the games give."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from arena.errors import BadInput
+from arena.model.record import Result
+from arena.standings.compute import standings
+from arena.standings.of_event import with_rounds
+from arena.stats.tally import Tally
+from arena.text import read_text
+
+_NOT_FROM_GAMES = ("warnings", "state", "total_games", "total_rounds")
+"""Wording is free to change, and the rest depends on when the file was written."""
+_ADDED_TO_ROWS = ("place", "gap", "gap_low", "gap_high", "los", "best_place", "worst_place")
+"""Since the first release, whose files have none of them."""
+
+
+class Findings(NamedTuple):
+    problems: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
+def check_standings(
+    path: Path, results: Sequence[Result], event: Mapping[str, Any] | None, may_lag: bool
+) -> Findings:
+    """`event` is from the store. Without one, the file's own anchors are taken on trust."""
+    if not path.exists():
+        return Findings(notes=[f"There is no {path.name} to check."])
+    try:
+        published = json.loads(read_text(path, 256))
+        if may_lag:
+            if int(published["games"]) > len(results):
+                return Findings(notes=[f"{path.name} is ahead of the games that were read."])
+            results = list(islice(results, int(published["games"])))
+        expected = _expected(published, results, None if may_lag else event)
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError, BadInput):
+        return Findings([f"{path.name} is not a standings document"])
+    differences = islice(_differences(published, expected, ""), 5)
+    return Findings([f"{path.name}: {difference}" for difference in differences])
+
+
+def _expected(
+    published: dict[str, Any], results: Sequence[Result], event: Mapping[str, Any] | None
+) -> dict[str, Any]:
+    rows = published["standings"]
+    tally = Tally((str(row["name"]) for row in rows), results)
+    anchors = dict((event or published).get("anchors", {}))
+    made = standings(tally, anchors={name: float(elo) for name, elo in anchors.items()})
+    if event:
+        made = with_rounds(made, event, {each.id: each for each in results})
+    expected = made.document()
+    for key in _NOT_FROM_GAMES:
+        del expected[key]
+    if not any(key in row for row in rows for key in _ADDED_TO_ROWS):
+        for row in expected["standings"]:
+            for key in _ADDED_TO_ROWS:
+                del row[key]
+    elif not event and "placings" in published:  # without the draw, they cannot be worked out
+        places = {each["name"]: each["place"] for each in published["placings"]}
+        for row in expected["standings"]:
+            row["place"] = places.get(row["name"])
+    return expected
+
+
+def _differences(found: Any, expected: Any, where: str) -> Iterator[str]:
+    if isinstance(expected, dict) and isinstance(found, dict):
+        for key, value in expected.items():
+            yield from _differences(found.get(key), value, f"{where}.{key}".lstrip("."))
+    elif isinstance(expected, list) and isinstance(found, list) and len(found) == len(expected):
+        for number, (one, other) in enumerate(zip(found, expected, strict=True), 1):
+            label = other.get("name", number) if isinstance(other, dict) else number
+            yield from _differences(one, other, f"{where}[{label}]")
+    elif isinstance(expected, float) and isinstance(found, float):
+        slack = 1e-4 if where.endswith(".los") else 0.01  # the last digits vary with the machine
+        if not math.isclose(found, expected, abs_tol=slack):
+            yield f"{where} is {found}, but the games give {expected}"
+    elif found != expected:
+        yield f"{where} is {str(found)[:60]}, but the games give {str(expected)[:60]}"

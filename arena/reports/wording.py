@@ -1,0 +1,197 @@
+"""What the terminal, Markdown and the site all say of standings and matches, in the same words."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from arena.standings.model import Bound, Standing, Standings
+from arena.stats.match import MAX_REPEATS, MatchResult
+from arena.stats.pentanomial import MAX_ELO
+from arena.text import counted
+
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Each method gives plain text, which its caller makes safe for where it is written."""
+
+    label: Callable[[str], str] = str
+    """What to call a bot, given its name."""
+    minus: str = "-"
+    """The sign of a negative number, and what stands for a missing one."""
+
+    def signed(self, number: float | None, digits: int = 0) -> str:
+        if number is None:
+            return self.minus
+        return f"{number:+z.{digits}f}".replace("-", self.minus)
+
+    def span(self, low: float, high: float, bound: Bound | None = None, digits: int = 0) -> str:
+        """An interval. With a `bound`, the games set only that end of it."""
+        start, end = self.signed(low, digits), self.signed(high, digits)
+        if bound:
+            return f"above {start}" if bound == "lower" else f"below {end}"
+        return f"{start} to {end}"
+
+    def interval(self, row: Standing) -> str:
+        """Of a bot's rating."""
+        if row.elo_low is None or row.elo_high is None:
+            return "not rated"
+        if row.elo_low == row.elo_high:
+            return "anchored"
+        return self.span(row.elo_low, row.elo_high, row.bound)
+
+    def chance(self, los: float | None) -> str:
+        if los is None:
+            return self.minus
+        return "over 99.9%" if los > 0.999 else "under 0.1%" if los < 0.001 else f"{los:.1%}"
+
+    def gap(self, standings: Standings, one: Standing, other: Standing) -> tuple[str, str, str]:
+        """How far `one` is ahead of `other`: the Elo, its interval, and the likelihood."""
+        if (gap := standings.gap(one.name, other.name)) is None:
+            return self.minus, "not comparable", self.minus
+        interval = "anchored"
+        if gap.gap_low != gap.gap_high:
+            open_above = one.bound == "lower" or other.bound == "upper"
+            open_below = one.bound == "upper" or other.bound == "lower"
+            bound: Bound | None = "lower" if open_above else "upper" if open_below else None
+            interval = self.span(gap.gap_low, gap.gap_high, bound)
+            if open_above and open_below:
+                interval = "unbounded"
+        return self.signed(gap.gap), interval, self.chance(gap.los)
+
+    def places(self, row: Standing) -> str:
+        """Those that a bot may truly hold."""
+        if row.best_place == row.worst_place:
+            return str(row.best_place or self.minus)
+        return f"{row.best_place} to {row.worst_place}"
+
+    def advantage(self, standings: Standings) -> str:
+        """Empty if it was not fitted."""
+        low, high = standings.first_move_advantage_low, standings.first_move_advantage_high
+        if low is None or high is None:
+            return ""
+        elo = self.signed(standings.first_move_advantage)
+        return f"First-move advantage: {elo} Elo ({self.span(low, high)})"
+
+    def state(self, standings: Standings) -> str:
+        """Such as "Stopped in round 3 of 5, at 36 of 150 games"."""
+        games = counted(standings.games, "game")
+        if standings.state is None:
+            return games
+        if standings.state == "finished":
+            return f"Finished after {games}"
+        if standings.total_games is not None:
+            games = f"{standings.games:,} of {counted(standings.total_games, 'game')}"
+        unfinished = (r.round for r in standings.rounds if not all(m.done for m in r.meetings))
+        round = next(unfinished, None)
+        where = f" in round {round} of {standings.total_rounds}," if round else ""
+        return f"{standings.state.capitalize()}{where} at {games}"
+
+    def lead(self, standings: Standings) -> str:
+        """The one sentence on top: who is ahead, and whether the games show that it is stronger."""
+        if standings.match:
+            return self.strength(standings.match)
+        if still_in := [each.name for each in standings.placings if each.place is None]:
+            return f"No winner yet: {self._names(still_in)} are still in."
+        rated = [row for row in standings.rows if row.elo is not None]
+        leaders = [row for row in standings.rows if row.place == 1]
+        if not rated or not leaders:
+            return "No game has been rated, so nobody leads."
+        over = standings.state == "finished"
+        if len(leaders) > 1:
+            names = self._names([row.name for row in leaders])
+            return f"{names} share {'first place' if over else 'the lead'}."
+        (leader,) = leaders
+        start = f"{self.label(leader.name)} {'finished first' if over else 'leads'}"
+
+        def surely_behind(row: Standing) -> float:
+            gap = standings.gap(leader.name, row.name)
+            return gap.gap_low if gap else float("inf")
+
+        rival = min((row for row in rated if row is not leader), key=surely_behind)
+        name = self.label(rival.name)
+        if not standings.gap(leader.name, rival.name):
+            return f"{start}, but no rated games link it to {name}."
+        elo, interval, los = self.gap(standings, leader, rival)
+        figures = f"{elo} Elo (95% interval {interval}; likelihood of superiority {los})"
+        if leader.worst_place == 1:
+            return f"{start}, and is clearly the strongest: its gap to {name} is {figures}."
+        if surely_behind(rival) > 0:
+            return f"{start}, but no rated games link it to some of the others."
+        return f"{start}, but the games do not show that it is stronger than {name}: {figures}."
+
+    def verdict(self, match: MatchResult) -> str:
+        """Empty for a match without a test that nothing cut short."""
+        new, base = self.label(match.new), self.label(match.base)
+        if match.stopped_by == "faults":
+            return (
+                f"FAIL: {new} forfeited {counted(match.faults['new'], 'game')}, more than allowed."
+            )
+        if match.sprt and match.verdict in ("pass", "fail"):
+            # All that the test shows: it rules one hypothesis out, and does not prove the other.
+            elo0, elo1 = (
+                f"{elo:zg}".replace("-", self.minus) for elo in (match.sprt.elo0, match.sprt.elo1)
+            )
+            side = f"above {elo0}" if match.verdict == "pass" else f"below {elo1}"
+            return f"{match.verdict.upper()}: the test puts {new} {side} Elo against {base}."
+        if match.stopped_by == "max_time":
+            return "INCONCLUSIVE: the time ran out."
+        if not match.sprt:
+            return ""
+        return {
+            "repeats": f"INCONCLUSIVE: {MAX_REPEATS} pairs in a row repeated earlier games.",
+            "pairs": "INCONCLUSIVE: the cap on pairs was reached.",
+            "running": "RUNNING: no verdict yet.",
+            "stopped": "STOPPED: no verdict yet; the test needs more games.",
+            None: "INCONCLUSIVE: the test needs more games.",
+        }[match.stopped_by]
+
+    def strength(self, match: MatchResult) -> str:
+        new, base = self.label(match.new), self.label(match.base)
+        if not (games := match.games):
+            return f"{new} and {base} have finished no pair."
+        if verb := _sweep(match):
+            return (
+                f"{new} {verb} all {games:,} games against {base}, which puts no number on the gap."
+            )
+        elo, interval = self._measured(match, 1)
+        return (
+            f"{new} scored {elo} Elo against {base} over {games:,} games "
+            f"(95% interval {interval}; likelihood of superiority {self.chance(match.los)})."
+        )
+
+    def match_so_far(self, match: MatchResult) -> str:
+        """One short line, for a run's progress."""
+        text = "Elo {} ({})".format(*self._measured(match, 0))
+        if verb := _sweep(match):
+            text = f"{verb} every game"
+        if not match.games:
+            text = "no Elo yet"
+        if sprt := match.sprt:
+            llr, lower, upper = (self.signed(each, 2) for each in (match.llr, *sprt.bounds))
+            text += f", LLR {llr} ({lower}, {upper})"
+        return f"{counted(match.games // 2, 'pair')}: {text}"
+
+    def _measured(self, match: MatchResult, digits: int) -> tuple[str, str]:
+        """The Elo and its interval. A figure at the end of the scale is no measurement."""
+        no_high, no_low = match.elo_high >= MAX_ELO, match.elo_low <= -MAX_ELO
+        bound: Bound | None = "lower" if no_high else "upper" if no_low else None
+        interval = self.span(match.elo_low, match.elo_high, bound, digits)
+        elo = self.signed(match.elo, digits)
+        if abs(match.elo) >= MAX_ELO:
+            elo = f"{'over' if match.elo > 0 else 'under'} {self.signed(int(match.elo))}"
+        return elo, "unbounded" if no_high and no_low else interval
+
+    def _names(self, names: Sequence[str]) -> str:
+        if len(names) > _MOST_NAMED:
+            return counted(len(names), "bot")
+        *most, last = map(self.label, names)
+        return f"{', '.join(most)} and {last}" if most else last
+
+
+PLAIN = Wording()
+
+
+def _sweep(match: MatchResult) -> str | None:
+    counts = match.pentanomial
+    return {2 * counts[0]: "lost", 2 * counts[4]: "won"}.get(match.games) if match.games else None

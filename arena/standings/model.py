@@ -1,0 +1,170 @@
+"""The standings as typed data. Attributes are named as in the JSON, which docs/results.md lists."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from arena.stats.gaps import Gap, Gaps
+from arena.stats.match import MatchResult, Params
+
+State = Literal["running", "stopped", "finished"]
+Bound = Literal["lower", "upper"]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One bot's line. Without a rated game, its ratings, gap and range of places are None."""
+
+    name: str
+    place: int | None
+    """From 1, and shared by bots that are level. In a Swiss or knockout event, its placing."""
+    elo: float | None
+    elo_low: float | None
+    """With `elo_high`, the 95% interval, against the average or the anchors."""
+    elo_high: float | None
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    points: float
+    bound: Bound | None
+    """`lower` if it won every rated game, so that only `elo_low` holds; `upper` if it lost them."""
+    forfeits: Mapping[str, int]
+    """Games, by reason."""
+    cpu_ms_per_game: float | None
+    gap: float | None = None
+    """Its lead in Elo over the next bot of the standings."""
+    gap_low: float | None = None
+    """With `gap_high`, that lead's own 95% interval."""
+    gap_high: float | None = None
+    los: float | None = None
+    """The likelihood, from 0 to 1, that it is stronger than the next bot."""
+    best_place: int | None = None
+    """With `worst_place`, the places that it may truly hold by strength."""
+    worst_place: int | None = None
+
+
+@dataclass(frozen=True)
+class Score:
+    """One bot's games against another."""
+
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    points: float
+
+
+@dataclass(frozen=True)
+class Timing:
+    error_ms: float
+    stalls: int
+    stall_ms: float
+
+
+@dataclass(frozen=True)
+class Update:
+    number: int
+    time: str
+    bots: Sequence[str]
+    games: int
+    """Those that it replaced."""
+
+
+@dataclass(frozen=True)
+class SwissPlacing:
+    place: int
+    name: str
+    score: float
+    byes: int
+    buchholz: float
+    sonneborn_berger: float
+    game_points: float
+
+
+@dataclass(frozen=True)
+class KnockoutPlacing:
+    place: int | None
+    """None while the bot is still in."""
+    name: str
+    seed: int
+    out_in_round: int | None
+
+
+Placing = SwissPlacing | KnockoutPlacing
+
+
+@dataclass(frozen=True)
+class Meeting:
+    bots: Sequence[str]
+    points: Sequence[float]
+    winner: str | None
+    done: bool
+
+
+@dataclass(frozen=True)
+class Round:
+    round: int
+    meetings: Sequence[Meeting]
+    byes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Standings:
+    games: int
+    first_move_advantage: float
+    first_move_advantage_low: float | None
+    first_move_advantage_high: float | None
+    rows: Sequence[Standing]
+    """By rating, best first. `standings` in the JSON."""
+    crosstable: Mapping[str, Mapping[str, Score]]
+    repeated: int
+    timing: Timing | None
+    """None for results from elsewhere."""
+    anchors: Mapping[str, float]
+    warnings: Sequence[str]
+    _gaps: Gaps = field(compare=False, repr=False)
+    state: State | None = None
+    """None for results from elsewhere."""
+    total_games: int | None = None
+    """Of the whole event, where that is known beforehand."""
+    total_rounds: int | None = None
+    placings: Sequence[Placing] = ()
+    """With `rounds`, only in a Swiss or knockout event."""
+    rounds: Sequence[Round] = ()
+    updates: Sequence[Update] = ()
+    match: MatchResult | None = None
+    params: Params = field(default_factory=dict)
+    """What differs between a match's two bots. It is private: not for pages, nor in the JSON."""
+
+    def gap(self, one: str, other: str) -> Gap | None:
+        """How far `one` is ahead of `other`. None if their ratings cannot be compared."""
+        return self._gaps.between(one, other)
+
+    def document(self) -> dict[str, Any]:
+        """What `--json` prints, and standings.json holds."""
+        if_any = {
+            "anchors": dict(self.anchors),
+            "placings": [asdict(each) for each in self.placings],
+            "rounds": [asdict(each) for each in self.rounds],
+            "updates": [asdict(each) for each in self.updates],
+            "match": self.match and self.match.document(),
+        }
+        return {
+            "games": self.games,
+            "state": self.state,
+            "total_games": self.total_games,
+            "total_rounds": self.total_rounds,
+            "first_move_advantage": self.first_move_advantage,
+            "first_move_advantage_low": self.first_move_advantage_low,
+            "first_move_advantage_high": self.first_move_advantage_high,
+            "standings": [asdict(row) for row in self.rows],
+            "crosstable": {  # asdict is too slow for the million cells of 1,000 bots
+                name: {other: vars(score).copy() for other, score in against.items()}
+                for name, against in self.crosstable.items()
+            },
+            "repeated": self.repeated,
+            "timing": self.timing and asdict(self.timing),
+            "warnings": list(self.warnings),
+            **{key: value for key, value in if_any.items() if value},
+        }

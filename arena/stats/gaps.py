@@ -1,0 +1,60 @@
+"""How far apart two bots are, and how surely, from the covariance of their ratings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.stats import Z95
+
+
+@dataclass(frozen=True)
+class Gap:
+    gap: float
+    """One bot's Elo less the other's."""
+    gap_low: float
+    gap_high: float
+    los: float
+    """The likelihood of superiority: the chance that the true gap is above 0."""
+
+
+class Gaps:
+    def __init__(
+        self,
+        names: Sequence[str],
+        elo: NDArray[np.float64],
+        covariance: NDArray[np.float64],
+        comparable: NDArray[np.bool_],
+    ) -> None:
+        """Two bots are `comparable` if games or anchors link them."""
+        self._index = {name: number for number, name in enumerate(names)}
+        self._elo = elo
+        self._comparable = comparable
+        own = np.diag(covariance)
+        self._errors = np.sqrt(np.maximum(own[:, None] + own - 2 * covariance, 0))
+
+    def between(self, one: str, other: str) -> Gap | None:
+        """None if either has no rating, or nothing links them."""
+        a, b = self._index.get(one), self._index.get(other)
+        if a is None or b is None or not self._comparable[a, b]:
+            return None
+        gap, error = float(self._elo[a] - self._elo[b]), float(self._errors[a, b])
+        los = NormalDist().cdf(gap / max(error, 1e-9))  # two anchors have no error
+        return Gap(
+            rounded(gap), rounded(gap - Z95 * error), rounded(gap + Z95 * error), round(los, 6)
+        )
+
+    def places(self) -> dict[str, tuple[int, int]]:
+        """Each bot's best and worst place by true strength.
+
+        It may change places with any bot whose gap to it has 0 in its interval.
+        """
+        above = self._comparable & (self._elo[:, None] - self._elo > Z95 * self._errors + 1e-6)
+        best, worst = 1 + above.sum(0), len(above) - above.sum(1)
+        return {name: (int(best[at]), int(worst[at])) for name, at in self._index.items()}
+
+
+def rounded(elo: float) -> float:
+    return round(elo, 3) + 0.0  # adding 0 turns -0.0 into 0.0
