@@ -29,7 +29,7 @@ class Filter(NamedTuple):
     bot: str = ""
     opponent: str = ""
     result: str = ""
-    """One of RESULTS, or for `bot`, `won` or `lost`."""
+    """One of RESULTS, or for `bot`, `won` or `lost`. With no bot named, no game passes those."""
     reason: str = ""
     """A record's reason, or `forfeit` for any of those."""
 
@@ -67,6 +67,8 @@ class Catalogue:
                 & self._has(other, wanted.opponent)
                 & self._has(result, outcome or wanted.result)
             )
+        if wanted.result in ("won", "lost") and not (wanted.bot or wanted.opponent):
+            passes[:] = False
         reasons = FORFEITS if wanted.reason == "forfeit" else [wanted.reason]
         passes &= np.logical_or.reduce([self._has(reason, each) for each in reasons])
         return np.flatnonzero(passes)[::-1]

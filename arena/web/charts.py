@@ -1,13 +1,16 @@
 """What each chart shows."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
 
-from arena.model.record import MoveEntry
+from arena.model.record import Game, ScaleEntry
 from arena.standings.model import Standing
 from arena.stats.pentanomial import Sprt
+from arena.storage.live import LiveGame
 from arena.web.follower import Snapshot
-from arena.web.plot import Plot, Scale, Series
+from arena.web.plot import Plot, Points, Scale, Series
 from arena.web.wording import ratio
+from referee.games.interface import SEATS
 
 NAMED_LINES = 8
 
@@ -18,16 +21,19 @@ def interval_scale(rows: Sequence[Standing]) -> Scale:
 
 
 def ratings(snapshot: Snapshot) -> Plot | None:
-    """The leaders' lines are named, and drawn last."""
+    """A leader's line ends in a letter, which the key explains: a name may not fit there."""
     history, names, series = snapshot.history, snapshot.names, []
     for rank, name in enumerate(history[-1].rows):
         points = [(each.games, each.rows[name].elo or 0) for each in history if name in each.rows]
-        style, label = (f"line{rank}", names.label(name)) if rank < NAMED_LINES else ("rest", "")
-        series.append(Series(style, points, label, f"bots/{names.slug(name)}.html"))
+        if rank < NAMED_LINES:
+            href = f"bots/{names.slug(name)}.html"
+            series.append(Series(f"line{rank}", points, chr(65 + rank), names.label(name), href))
+        else:
+            series.append(Series("rest", points))
     if not series:
         return None
     y = Scale.around((elo for each in series for _, elo in each.points), 50)
-    return Plot(Scale(0, history[-1].games, whole=True), y, series[::-1])
+    return Plot(Scale(0, history[-1].games, whole=True), y, series)
 
 
 def rating_of(snapshot: Snapshot, name: str) -> Plot | None:
@@ -40,7 +46,7 @@ def rating_of(snapshot: Snapshot, name: str) -> Plot | None:
     bottoms = [(x, y.low if row.bound == "upper" else row.elo_low or 0) for x, row in rows]
     band = Series("band", tops + bottoms[::-1], area=True)
     line = Series("line0", [(x, row.elo or 0) for x, row in rows])
-    return Plot(Scale(0, rows[-1][0], whole=True), y, [band, line])
+    return Plot(Scale(0, rows[-1][0], whole=True), y, [line, band])
 
 
 def llr(sprt: Sprt, trace: Sequence[tuple[int, float]]) -> Plot:
@@ -62,23 +68,46 @@ def thinking(means_ms: Sequence[float]) -> Plot:
     return Plot(
         Scale(1, max(len(points), 2), whole=True),
         Scale(0, max(*means_ms, 0.1) * 1.08),
-        [Series("band", [(1, 0), *points, (len(points), 0)], area=True), Series("line0", points)],
+        [Series("line0", points), Series("band", [(1, 0), *points, (len(points), 0)], area=True)],
     )
 
 
-def scores(moves: Sequence[MoveEntry]) -> Plot | None:
-    """Up favours the first player. Bots score in units of their own, so each has its own scale,
-    which the huge score of a won position does not stretch.
-    """
+def sided_scores(game: Game | LiveGame) -> Plot | None:
+    """The scores of the bots that declared their scale. Up favours the first player."""
     series = []
-    for seat, sign in enumerate((1, -1)):
-        said = [
-            (number, sign * move["score"])
-            for number, move in enumerate(moves, 1)
-            if move["seat"] == seat and "score" in move
-        ]
-        if said:
-            sizes = sorted(abs(score) for _, score in said if score) or [1]
-            limit = min(sizes[-1], 5 * sizes[(len(sizes) - 1) // 2])
-            series.append(Series(f"seat{seat}", [(x, score / limit) for x, score in said]))
-    return Plot(Scale(0, len(moves)), Scale(-1, 1), series) if series else None
+    for seat, scale, said in _scores(game):
+        if scale:
+            leads = [(x, score - scale["even"]) for x, score in said]
+            reach = scale["win"] - scale["even"] if "win" in scale else _reach(leads)
+            sign = -1 if seat else 1
+            series.append(_seat_line(seat, [(x, sign * lead / reach) for x, lead in leads]))
+    return Plot(Scale(0, len(game["moves"])), Scale(-1, 1), series) if series else None
+
+
+def unsided_scores(game: Game | LiveGame) -> Plot | None:
+    """The other bots' scores, by rank. The scale leaves out 0, so no line marks a level game."""
+    series = []
+    for seat, scale, said in _scores(game):
+        if not scale:
+            ranks = {score: n for n, score in enumerate(sorted({score for _, score in said}), 1)}
+            points = [(x, 1 + ranks[score] / (len(ranks) + 1)) for x, score in said]
+            series.append(_seat_line(seat, points))
+    return Plot(Scale(0, len(game["moves"])), Scale(1, 2), series) if series else None
+
+
+def _scores(game: Game | LiveGame) -> Iterator[tuple[int, ScaleEntry | None, Points]]:
+    """Each seat that gave scores, with its scale, and the scores by the move's number."""
+    for seat, scale in enumerate(game.get("score_scales", (None, None))):
+        moves = enumerate(game["moves"], 1)
+        if said := [(x, m["score"]) for x, m in moves if m["seat"] == seat and "score" in m]:
+            yield seat, scale, said
+
+
+def _reach(leads: Points) -> float:
+    """For scores with no bound. The huge score of a won position does not stretch it."""
+    sizes = sorted(min(abs(lead), sys.float_info.max) for _, lead in leads if lead) or [1]
+    return min(sizes[-1], 5 * sizes[(len(sizes) - 1) // 2])
+
+
+def _seat_line(seat: int, points: Points) -> Series:
+    return Series(f"seat{seat}", points, key=f"{SEATS[seat]}'s")

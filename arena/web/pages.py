@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from arena.model.record import Game
 from arena.reports import verdict
@@ -15,6 +15,7 @@ from arena.web.follower import Snapshot
 from arena.web.game_list import PAGE_SIZE, game_list
 from arena.web.templating import render
 from arena.web.time_use import SAMPLE, time_use
+from referee.games import RulesError, load_rules
 
 PATH = re.compile(r"(?:(bots|games)/)?([a-z0-9-]{1,64})\.html")
 _LIVE_BOARDS = 8
@@ -33,6 +34,8 @@ class Pages:
     """None if no run is playing."""
     replays: Collection[str] | None = None
     """For a static site, the games that have a page."""
+    recent: Mapping[str, LiveGame] = field(default_factory=dict)
+    """The games lately in progress, by id."""
 
     @property
     def sections(self) -> dict[str, str]:
@@ -40,7 +43,9 @@ class Pages:
         sections = {"index": "Standings"}
         if self.snapshot.standings.rounds:
             sections["rounds"] = "Bracket" if self._is_knockout else "Rounds"
-        return sections | {"crosstable": "Crosstable", "history": "History", "games": "Games"}
+        return sections | {
+            stem: stem.title() for stem in ("crosstable", "history", "games", "rules")
+        }
 
     def page(self, path: str, query: Mapping[str, str] | None = None) -> str:
         """Raises NoSuchPage or BadQuery."""
@@ -60,6 +65,8 @@ class Pages:
             values = {"plot": charts.ratings(self.snapshot)}
         elif stem == "games":
             values = self._games(query or {})
+        elif stem == "rules":
+            values = self._rules()
         return self._render(stem, "", values)
 
     def has_replay(self, game_id: str) -> bool:
@@ -71,8 +78,9 @@ class Pages:
 
     def _render(self, template: str, root: str, values: Mapping[str, object]) -> str:
         snapshot = self.snapshot
+        game = snapshot.event["game"]
         return render(
-            f"{template}.html",
+            [f"rules/{game}.html", "rules.html"] if template == "rules" else f"{template}.html",
             section=template,
             root=root,
             sections=self.sections,
@@ -81,6 +89,7 @@ class Pages:
             running=self.live is not None,
             knockout=self._is_knockout,
             event=snapshot.event,
+            game_title=wording.game_title(game),
             names=snapshot.names,
             standings=snapshot.standings,
             **values,
@@ -92,10 +101,7 @@ class Pages:
 
     def _overview(self) -> dict[str, object]:
         snapshot, live, test = self.snapshot, self.live or (), self.snapshot.test
-        boards = [
-            replay.draw(snapshot.event, game["moves"], len(game["moves"]))
-            for game in live[:_LIVE_BOARDS]
-        ]
+        boards = [self._draw(game, len(game["moves"])) for game in live[:_LIVE_BOARDS]]
         return {
             "live": live,
             "times": {bot["time"] for bot in snapshot.bots.values()} - {None},
@@ -138,20 +144,33 @@ class Pages:
 
     def _game(self, game_id: str) -> dict[str, object]:
         stored = self._stored(game_id)
-        game = stored or next((each for each in self.live or () if each["id"] == game_id), None)
-        if game is None:
+        playing = next((each for each in self.live or () if each["id"] == game_id), None)
+        if (game := stored or playing or self.recent.get(game_id)) is None:
             raise NoSuchPage
-        board = replay.draw(self.snapshot.event, game["moves"])
+        board = self._draw(game)
         twin = game_id[:-1] + ("b" if game_id.endswith("a") else "a")
         return {
             "game": game,
             "number": self.store.number_of(game_id),
             "ending": stored and wording.ending(stored),
             "board": board,
-            "steps": replay.steps(game, board.to_move if board and not stored else None),
-            "scores": charts.scores(game["moves"]),
+            "steps": replay.steps(game, board.to_move if board and game is playing else None),
+            "playing": game is playing,
+            "sided": charts.sided_scores(game),
+            "unsided": charts.unsided_scores(game),
             "twin": twin if twin in self.store and self.has_replay(twin) else None,
         }
+
+    def _rules(self) -> dict[str, object]:
+        event = self.snapshot.event
+        try:
+            return {"rules": load_rules(event["game"], event["options"]), "draw": replay.draw}
+        except RulesError:
+            return {"rules": None}
+
+    def _draw(self, game: Game | LiveGame, start: int = 0) -> replay.Board | None:
+        event, moves = self.snapshot.event, [move["text"] for move in game["moves"]]
+        return replay.draw(event["game"], event["options"], moves, start)
 
     def _stored(self, game_id: str) -> Game | None:
         number = self.store.number_of(game_id)

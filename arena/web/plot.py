@@ -42,6 +42,9 @@ class Series(NamedTuple):
     """A class of static/charts.css."""
     points: Points
     label: str = ""
+    """A short text at the line's end."""
+    key: str = ""
+    """What it stands for, in a list under the chart."""
     href: str = ""
     area: bool = False
 
@@ -51,6 +54,7 @@ class Plot:
     x: Scale
     y: Scale
     series: Sequence[Series]
+    """The first is drawn on top."""
 
     def down(self, value: float) -> float:
         return round(100 - self.y.at(value), 2)

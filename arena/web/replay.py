@@ -1,7 +1,7 @@
 """A game, finished or not, played through again for its page."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from markupsafe import Markup
 
@@ -10,6 +10,7 @@ from arena.storage.live import LiveGame
 from arena.web.boards import artist_for, timeline
 from arena.web.boards.plain import Artist
 from referee.core.clock import TimeControl
+from referee.core.reasons import Reason
 from referee.games import MoveError, RulesError, load_rules
 
 
@@ -23,28 +24,32 @@ class Board(NamedTuple):
 
 
 class Step(NamedTuple):
-    """The game after a move, or at its start."""
+    """The game at its start, after a move, or after the forfeit or resignation that ended it."""
 
-    move: MoveEntry | None
+    turn: MoveEntry | None
     clocks_ms: tuple[float | None, ...]
     """None for a seat without a clock."""
     to_move: int | None
+    loser: int | None = None
+    """The seat that forfeited or resigned, in the step for that. It may have had no `turn`."""
 
 
-def draw(event: Mapping[str, Any], moves: Sequence[MoveEntry], start: int = 0) -> Board | None:
+def draw(
+    game: str, options: Mapping[str, object], moves: Sequence[str], start: int = 0
+) -> Board | None:
     """The positions from move `start` on. None if the rules are missing, or refuse a move."""
     try:
-        position = load_rules(event["game"], event["options"]).start()
-        artist = artist_for(event["game"], position)
+        position = load_rules(game, options).start()
+        artist = artist_for(game, position)
         pieces, notes, marks = [artist.pieces(position.board())], [set[str]()], []
         for number, move in enumerate(moves, 1):
             if number < start:
-                position.play(move["text"])
+                position.play(move)
                 continue
             before = position.board()
-            position.play(move["text"])
+            position.play(move)
             pieces.append(artist.pieces(position.board()))
-            notes.append(artist.notes(before, move["text"], position))
+            notes.append(artist.notes(before, move, position))
             marks.append(position.marks() or "")
     except (RulesError, MoveError):
         return None
@@ -53,11 +58,21 @@ def draw(event: Mapping[str, Any], moves: Sequence[MoveEntry], start: int = 0) -
 
 
 def steps(game: Game | LiveGame, last_to_move: int | None) -> list[Step]:
-    clocks = [TimeControl.parse(clock["time"]).base / 1000 or None for clock in game["clocks"]]
+    controls = [TimeControl.parse(clock["time"]) for clock in game["clocks"]]
+    clocks = [control.base / 1000 or None for control in controls]
     movers = [*(move["seat"] for move in game["moves"]), last_to_move]
     made = [Step(None, tuple(clocks), movers[0])]
     for move, to_move in zip(game["moves"], movers[1:], strict=True):
         if clocks[move["seat"]] is not None:
             clocks[move["seat"]] = move["clock_ms"]
         made.append(Step(move, tuple(clocks), to_move))
+    ended = cast(Game, game)
+    if ended.get("result", "draw") != "draw" and ended["reason"] != Reason.RULES:
+        loser = int(ended["result"] == "first")
+        if tried := ended.get("last_try"):
+            made[-1] = made[-1]._replace(to_move=loser)
+            if (left := clocks[loser]) is not None:  # the record has the clock before the turn
+                charged = max(tried["elapsed_ms"] - controls[loser].delay / 1000, 0)
+                clocks[loser] = max(left - charged, 0)
+        made.append(Step(tried, tuple(clocks), None, loser))
     return made

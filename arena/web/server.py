@@ -24,12 +24,17 @@ from arena.storage.store import reading
 from arena.web.follower import Follower, Snapshot
 from arena.web.game_list import BadQuery
 from arena.web.pages import NoSuchPage, Pages
+from arena.web.recent import RecentGames
 from arena.web.templating import STATIC, content_policy, render
 
 _PAUSE = 0.25
 _REST = 9
 """The follower rests this many times as long as it worked: the bots need the cores."""
 _TRY_AGAIN = {"Refresh": "2"}
+_NO_GAME = (
+    "This event has no finished game of that id. A game that is in progress when a run stops "
+    "does not count, and is played again if the event is resumed."
+)
 _HEADERS = [
     ("Content-Security-Policy", content_policy(served=True)),
     ("X-Content-Type-Options", "nosniff"),
@@ -43,6 +48,7 @@ class Site:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._follower = Follower()
+        self._recent = RecentGames()
         self._snapshot = self._catch_up()
 
     def follow(self) -> None:
@@ -56,12 +62,14 @@ class Site:
         path = request.path_params["path"] or "index.html"
         # Before the store, so that a game that ends meanwhile is in one or the other.
         live = read_live(self._folder)
+        recent = self._recent.including(live or ())
         try:
             with reading(self._folder) as store:
-                html = Pages(store, self._snapshot, live).page(path, request.query_params)
+                pages = Pages(store, self._snapshot, live, recent=recent)
+                html = pages.page(path, request.query_params)
         except NoSuchPage:
-            if live is not None and path.startswith("games/"):
-                raise HTTPException(404, "This game is not stored yet.", _TRY_AGAIN) from None
+            if path.startswith("games/"):
+                raise HTTPException(404, _NO_GAME, None if live is None else _TRY_AGAIN) from None
             raise HTTPException(404, "This event has no such page.") from None
         except BadQuery as error:
             raise HTTPException(400, str(error)) from None

@@ -23,8 +23,9 @@ def content_policy(*, served: bool) -> str:
     )
 
 
-def render(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(values)
+def render(template: str | list[str | jinja2.Template], **values: object) -> str:
+    """Of a list of templates, the first that exists."""
+    return _environment().get_or_select_template(template).render(values)
 
 
 @cache

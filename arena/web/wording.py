@@ -20,6 +20,10 @@ _OWN_WORDS = (Reason.RULES, Reason.RESIGNATION, Reason.TIME, Reason.ILLEGAL_MOVE
 """The other endings' details may quote a bot's command or its output."""
 
 
+def game_title(name: str) -> str:
+    return name.replace("-", " ").title()
+
+
 def ending(game: Game) -> str:
     reason = game["reason"]
     if reason in _OWN_WORDS:

@@ -289,7 +289,7 @@ def test_swiss_rounds_and_placings(tmp_path, league):
 
 def drawn(game, options, texts):
     """The shapes that are on the board after the last move."""
-    board = replay.draw({"game": game, "options": options}, entries(texts, game, options))
+    board = replay.draw(game, options, texts.split())
     return "".join(re.findall(r'<g data-span="\d+ \d+">(.*?)(?=<g data-span|$)', board.svg))
 
 

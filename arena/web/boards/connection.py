@@ -18,7 +18,12 @@ _EDGE = 0.72
 
 class ConnectionArtist(Artist):
     seats = ("west to east", "north to south")
-    legend: ClassVar[dict[str, str]] = {"last": "last move", "fill": "its fills"}
+    legend: ClassVar[dict[str, str]] = {
+        "last": "last move",
+        "fill": "its fills",
+        "winning-path": "winning path",
+    }
+    marks: ClassVar[dict[str, str]] = {"+": "a fill for the mover", "-": "a fill for the opponent"}
 
     def view_box(self) -> str:
         return shapes.view_box(-1.6, -1.6, self.columns + 0.1, self.rows + 0.1)

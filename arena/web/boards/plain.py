@@ -11,10 +11,13 @@ from referee.games import Position
 class Artist:
     """Draws one game. A subclass for a game of its own is named in `boards/__init__.py`."""
 
-    seats: ClassVar[tuple[str, str]] = ("first", "second")
+    seats: ClassVar[tuple[str, str] | None] = None
+    """What a seat is besides first or second, such as a colour."""
     tokens: ClassVar[tuple[str, str]] = ("stone0", "stone1")
     """The symbols that stand for the seats."""
     legend: ClassVar[dict[str, str]] = {"changed": "changed by the last move"}
+    marks: ClassVar[dict[str, str]] = {}
+    """What the signs after a move's text mean."""
 
     def __init__(self, start: Position) -> None:
         self.columns = self.rows = 1

@@ -11,21 +11,26 @@ from referee.games.grid import indexes
 from referee.games.quitapon import QuitaponPosition
 
 _COLOURS = "br"
-_RESERVE_ROWS = (8.2, -1.75)
+_NAMES = ("Blue", "Red")
+_RESERVE_ROWS = (8.85, -2.3)
 _OF_EACH_NUMBER = 4
 
 
 class QuitaponArtist(Artist):
-    seats = ("Blue", "Red")
+    seats = _NAMES
     tokens = ("tile0", "tile1")
     legend: ClassVar[dict[str, str]] = {
         "changed": "last move",
         "removed": "removed",
-        "threat": "provisional line",
+        "threat": "a line, until the reply",
+        "winning-line": "winning line",
     }
 
     def view_box(self) -> str:
-        return shapes.view_box(-1.15, -2.25, 7.8, 8.95)
+        return shapes.view_box(-1.15, -3.25, 7.8, 9.75)
+
+    def ground(self) -> str:
+        return super().ground() + "".join(map(_tray, _RESERVE_ROWS, _NAMES))
 
     def pieces(self, board: Sequence[str]) -> set[str]:
         tiles = " ".join(board)
@@ -60,16 +65,24 @@ def _tile(seat: int, number: str, x: float, y: float) -> str:
     return shapes.symbol(f"tile{seat}", x, y) + shapes.text(f"number on{seat}", number, x, y)
 
 
+def _tray(row: float, name: str) -> str:
+    """Sets a reserve apart from the board, and out of line with its columns."""
+    top = shapes.SIDE * (row - 0.85)
+    return f'<rect class="tray" x="4" y="{top:g}" width="132" height="31" rx="4"/>' + shapes.text(
+        "caption", f"{name}'s reserve: a dot for each tile left", 3.5, row - 0.57
+    )
+
+
 @cache
 def _reserve(seat: int, number: int, left: int) -> str:
     """A small tile, over a dot for each one left."""
-    x, y = shapes.SIDE * (number - 1), shapes.SIDE * _RESERVE_ROWS[seat]
+    x, y = 15.5 * number + 0.25, shapes.SIDE * _RESERVE_ROWS[seat]
     dots = "".join(
         f'<circle cx="{5 * n - 2.5 * (left - 1):g}" cy="13.5" r="1.7"/>' for n in range(left)
     )
     return (
         f'<g class="reserve seat{seat}{" ghost" * (not left)}" data-left="{left}" '
-        f'transform="translate({x} {y:g}) scale(.72)">{_tile(seat, str(number), 0, 0)}{dots}</g>'
+        f'transform="translate({x:g} {y:g}) scale(.66)">{_tile(seat, str(number), 0, 0)}{dots}</g>'
     )
 
 

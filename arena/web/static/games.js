@@ -5,6 +5,8 @@ const forfeits = form.dataset.forfeits.split(" ");
 const scores = JSON.parse(form.dataset.scores);
 const count = (number) => number.toLocaleString("en");
 
+const blank = document.querySelector(".games tbody tr");
+
 function address(page) {
   const query = new URLSearchParams(
     [...new FormData(form)].filter(([, value]) => value),
@@ -60,19 +62,22 @@ function list({ words, rows }) {
   const wanted = {};
   for (const field of form.elements)
     field.value = wanted[field.name] = query.get(field.name) ?? "";
+  const noBot =
+    ["won", "lost"].includes(wanted.result) && !wanted.bot && !wanted.opponent;
+  document.getElementById("no-bot").hidden = !noBot;
   const games = rows
     .map(([number, id, ...codes]) => {
       const [first, second, result, reason] = codes.map((code) => words[code]);
       return { number, id, first, second, result, reason };
     })
-    .filter((game) => passes(game, wanted));
+    .filter((game) => !noBot && passes(game, wanted));
   const size = Number(form.dataset.pageSize);
   const pages = Math.max(Math.ceil(games.length / size), 1);
   const page = Math.min(Math.max(parseInt(query.get("page")) || 1, 1), pages);
   const body = document.querySelector(".games tbody");
   const shown = games.slice((page - 1) * size, page * size);
   body.replaceChildren(
-    ...shown.map((game) => fill(body.rows[0].cloneNode(true), game)),
+    ...shown.map((game) => fill(blank.cloneNode(true), game)),
   );
   document.getElementById("found").textContent =
     `${count(games.length)} game${games.length === 1 ? "" : "s"}, page ${count(page)} of ${count(pages)}`;
@@ -89,5 +94,20 @@ function list({ words, rows }) {
   }
 }
 
-form.addEventListener("change", () => location.assign(address(1)));
-if (typeof RESULTS !== "undefined") list(RESULTS);
+function update() {
+  if (typeof RESULTS === "undefined")
+    document.dispatchEvent(new Event("outdated"));
+  else list(RESULTS);
+}
+
+// In place, so that the keyboard stays in its filter. Browsers limit how often the address may
+// change, and a held key would exceed that.
+let relinking;
+form.addEventListener("change", () => {
+  clearTimeout(relinking);
+  relinking = setTimeout(() => {
+    history.replaceState(null, "", address(1));
+    update();
+  }, 120);
+});
+update();

@@ -20,15 +20,26 @@ function patch(node, fresh) {
   old.slice(wanted.length).forEach((child) => child.remove());
 }
 
+const LATE_MS = 3000;
+const GIVE_UP_MS = 30000;
+const offline = (is) =>
+  document.documentElement.classList.toggle("offline", is);
+const address = () => location.pathname + location.search;
 let version = null;
 
 async function refresh() {
-  const response = await fetch(location.href, { cache: "no-cache" });
+  const asked = address();
+  const response = await fetch(asked, {
+    cache: "no-cache",
+    signal: AbortSignal.timeout(GIVE_UP_MS),
+  });
+  if (response.status === 404) location.reload(); // to show why it is gone
   if (response.ok && response.headers.get("ETag") !== version) {
     const page = new DOMParser().parseFromString(
       await response.text(),
       "text/html",
     );
+    if (asked !== address()) return true; // a filter has changed meanwhile
     version = response.headers.get("ETag");
     patch(document.body, page.body);
     document.dispatchEvent(new Event("refreshed"));
@@ -36,21 +47,31 @@ async function refresh() {
   return response.ok;
 }
 
+// Another script can cut the wait short.
+let wake;
+document.addEventListener("outdated", () => wake?.());
+
 async function follow() {
   let took = 0;
   let misses = 0;
+  let shown = address();
   while (Number(document.body.dataset.refreshMs)) {
     // A page that is slow to make, or gone, is asked for less often.
     const slack = Math.min(4 * took + 200 * misses, 10000);
-    await new Promise((resolve) =>
-      setTimeout(resolve, Math.max(document.body.dataset.refreshMs, slack)),
-    );
+    if (shown === address())
+      await new Promise((resolve) => {
+        wake = resolve;
+        setTimeout(resolve, Math.max(document.body.dataset.refreshMs, slack));
+      });
+    shown = address();
     if (document.hidden) continue;
     const started = performance.now();
+    // A suspended server takes the request, and neither answers nor refuses.
+    const late = setTimeout(offline, LATE_MS, true);
     misses = (await refresh().catch(() => false)) ? 0 : misses + 1;
+    clearTimeout(late);
     took = performance.now() - started;
-    // One miss is no news: a game may be between its last move and the store.
-    document.documentElement.classList.toggle("offline", misses > 1);
+    offline(misses > 0);
   }
 }
 

@@ -1,5 +1,6 @@
 // Steps through a game. The page holds every shape, with the moves after which it is there.
 
+const list = () => document.getElementById("moves");
 const steps = () => document.querySelectorAll("#moves li");
 const last = () => steps().length - 1;
 const linked = () =>
@@ -7,14 +8,16 @@ const linked = () =>
 
 let wanted = linked(); // Infinity keeps up with a live game
 let relinking;
+let scrolledTo = 0; // where this script last left the list
 
 function show(scroll = true) {
   const at = Math.min(wanted, last());
+  const step = steps()[at];
+  const frame = Number(step.dataset.frame); // a forfeit is a step, and no move
   for (const group of document.querySelectorAll(".board [data-span]")) {
     const [from, to] = group.dataset.span.split(" ").map(Number);
-    group.toggleAttribute("hidden", at < from || at > to);
+    group.toggleAttribute("hidden", frame < from || frame > to);
   }
-  const step = steps()[at];
   document
     .querySelector("#moves [aria-current]")
     ?.removeAttribute("aria-current");
@@ -26,17 +29,25 @@ function show(scroll = true) {
   });
   document.getElementById("slider").value = at;
   document.getElementById("place").textContent = `${at} / ${last()}`;
-  for (const end of ["x1", "x2"]) {
-    document
-      .getElementById("cursor")
-      ?.setAttribute(end, `${(100 * at) / (last() || 1)}%`);
+  const frames = Number(steps()[last()].dataset.frame) || 1;
+  for (const cursor of document.querySelectorAll(".cursor")) {
+    for (const end of ["x1", "x2"])
+      cursor.setAttribute(end, `${(100 * frame) / frames}%`);
   }
   if (scroll) {
     // Not scrollIntoView, which on a phone would take the board off the screen.
-    const list = step.parentElement;
-    list.scrollTop =
-      step.offsetTop - (list.clientHeight - step.offsetHeight) / 2;
+    const room = Math.max(list().clientHeight - step.offsetHeight, 0);
+    list().scrollTop = step.offsetTop - room / 2;
+    scrolledTo = list().scrollTop;
   }
+}
+
+// A reader who has scrolled up the list is left there.
+function keepUp() {
+  show(false);
+  const end = list().scrollHeight - list().clientHeight;
+  if (wanted === Infinity && list().scrollTop > Math.min(scrolledTo, end) - 2)
+    show();
 }
 
 function go(move) {
@@ -75,6 +86,6 @@ document.addEventListener("click", (event) => {
   press(event.target.closest("[data-key]")?.dataset.key);
 });
 document.addEventListener("input", (event) => go(Number(event.target.value)));
-document.addEventListener("refreshed", () => show(wanted === Infinity));
+document.addEventListener("refreshed", keepUp);
 window.addEventListener("hashchange", () => go(linked()));
 show();
