@@ -17,27 +17,35 @@ jobs:
     timeout-minutes: 60
     env:
       NEW: ${{ github.event.pull_request.head.sha }}
-      BASE: ${{ github.event.pull_request.base.sha }}
+      TARGET: ${{ github.event.pull_request.base.sha }}
       QUARENA: ${{ vars.QUARENA }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
-          fetch-depth: 0 # both commits must be there
+          fetch-depth: 0 # the history, to find the merge base
 
-      - uses: actions/setup-python@v5
+      - name: Find where this change began
+        id: base
+        run: |
+          commit=$(git merge-base "$NEW" "$TARGET")
+          echo "commit=$commit" >> "$GITHUB_OUTPUT"
+
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
+          python-version: "3.13"
 
       - run: pip install "$QUARENA"
 
       # Running the job again goes on from the games of its last attempt.
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v6
         with:
           path: match
-          key: match-${{ env.NEW }}-${{ env.BASE }}-${{ github.run_attempt }}
-          restore-keys: match-${{ env.NEW }}-${{ env.BASE }}-
+          key: match-${{ env.NEW }}-${{ steps.base.outputs.commit }}-${{ github.run_attempt }}
+          restore-keys: match-${{ env.NEW }}-${{ steps.base.outputs.commit }}-
 
       - name: Play
+        env:
+          BASE: ${{ steps.base.outputs.commit }}
         run: |
           engine=(--build "make" --run ./engine --transport json) # yours
           game=(--game quadrex --option size=11 --nodes 2000)     # yours
@@ -51,13 +59,13 @@ jobs:
           fi
           exit "$status"
 
-      - uses: actions/cache/save@v4
+      - uses: actions/cache/save@v6
         if: always()
         with:
           path: match
-          key: match-${{ env.NEW }}-${{ env.BASE }}-${{ github.run_attempt }}
+          key: match-${{ env.NEW }}-${{ steps.base.outputs.commit }}-${{ github.run_attempt }}
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: match-${{ github.run_attempt }}
