@@ -35,6 +35,7 @@ _BOT_KEYS = {
     "name": "--{}-name",
     "git.repo": "--repo",
     "git.build": "--build",
+    "git.build_timeout": "--build-timeout",
 }
 
 

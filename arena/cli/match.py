@@ -59,6 +59,9 @@ def match(
     build: Annotated[
         str | None, typer.Option(help="For git:REF, a shell command that builds it.")
     ] = None,
+    build_timeout: Annotated[
+        float | None, typer.Option(help="For git:REF, the seconds that a build may take; 3600.")
+    ] = None,
     run: Annotated[str | None, typer.Option(help="For git:REF, the command that runs it.")] = None,
     new_name: Annotated[str | None, typer.Option(help="By default NEW itself.")] = None,
     base_name: Annotated[str | None, typer.Option(help="By default BASE itself.")] = None,
@@ -81,8 +84,8 @@ def match(
     from_git = new.startswith(_GIT) or base.startswith(_GIT)
     if from_git and not run:
         raise BadInput("git:REF needs --run, the command that starts the bot in its checkout")
-    if not from_git and (run or build or repo != "."):
-        raise BadInput("--repo, --build and --run are for bots written as git:REF")
+    if not from_git and (run or build or build_timeout or repo != "."):
+        raise BadInput("--repo, --build, --build-timeout and --run are for bots written as git:REF")
 
     def bot(word: str, name: str, params: list[str] | None, flag: str) -> dict[str, Any]:
         table: dict[str, Any] = {"name": name, "command": word, "params": assignments(flag, params)}
@@ -91,6 +94,8 @@ def match(
                 "command": run,
                 "git": {"repo": repo, "ref": word[len(_GIT) :], "build": build},
             }
+            if build_timeout is not None:
+                table["git"]["build_timeout"] = build_timeout
         return table
 
     names = [new_name or _name(new), base_name or _name(base)]

@@ -86,7 +86,7 @@ def _git(bot: BotTable, folder: Path, mistakes: Mistakes) -> GitSource | None:
     repo = table.repo if is_url else resolve(folder, table.repo)
     if not is_url and not os.path.isdir(repo):
         mistakes.append(("git.repo", f"{repo} is not a folder"))
-    return GitSource(repo, table.ref, tuple(table.build))
+    return GitSource(repo, table.ref, tuple(table.build), table.build_timeout)
 
 
 def _check_kind(bot: BotTable, given: set[str], mistakes: Mistakes) -> None:

@@ -17,6 +17,7 @@ class GitSource:
     repo: str
     ref: str
     build: tuple[str, ...]
+    build_timeout: float
     commit: str | None = None
     """Known once it is checked out. Until then, the player's paths are not usable."""
 

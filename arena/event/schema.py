@@ -122,6 +122,7 @@ class GitTable(BaseModel):
     repo: Text = "."
     ref: Annotated[Scalar, AfterValidator(_ref)]
     build: Annotated[list[str], PlainValidator(_build)] = []
+    build_timeout: Seconds = 3600
 
 
 class SprtTable(BaseModel):

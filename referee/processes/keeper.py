@@ -6,7 +6,8 @@ the referee's death does the same. The keeper answers with lines of `WORD text`:
 
     pid N         the bot is running
     failed WORDS  it could not be started
-    exit WORDS    it ended by itself, or broke a limit
+    status N      it ended by itself
+    limit WORDS   it broke a limit
     ended         it was ended on request
 
 Bots are forked here and not in the referee, because forking a gRPC server is unsafe.
@@ -80,12 +81,12 @@ class _Keeper:
             pids = tree.descendants(os.getpid()) if memory_mb or max_processes else []
             if max_processes and len(pids) - wrappers > max_processes:
                 self.say(
-                    f"exit ran {len(pids) - wrappers} processes, over its limit of {max_processes}"
+                    f"limit ran {len(pids) - wrappers} processes, over its limit of {max_processes}"
                 )
                 return
             if memory_mb and (used := tree.memory_over(pids, memory_mb * 1024)):
                 self.say(
-                    f"exit used {used // 1024} MiB of memory, over its limit of {memory_mb} MiB"
+                    f"limit used {used // 1024} MiB of memory, over its limit of {memory_mb} MiB"
                 )
                 return
         self.report_exit()
@@ -101,12 +102,8 @@ class _Keeper:
 
     def report_exit(self) -> None:
         # A keeper that was itself told to stop says nothing: the bot is not to blame.
-        if self.status is None or self.dismissed:
-            return
-        if self.status >= 0:
-            self.say(f"exit exited with status {self.status}")
-        else:
-            self.say(f"exit was killed by signal {-self.status} ({signal.strsignal(-self.status)})")
+        if self.status is not None and not self.dismissed:
+            self.say(f"status {self.status}")
 
     def wait_for_exit(self) -> None:
         deadline = time.monotonic() + GRACE

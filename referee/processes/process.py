@@ -3,6 +3,7 @@
 import asyncio
 import marshal
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -44,6 +45,8 @@ class Process:
     ) -> None:
         """`streams` are the bot's input, output and error output. Raises OSError."""
         self.pid = 0
+        self.status: int | None = None
+        """Known if the bot ended by itself. Negative for a signal."""
         self.exit_words = ""
         """How the bot ended, if it was not on request."""
         self.accounted_for = False
@@ -104,6 +107,9 @@ class Process:
             word, _, text = line.decode().partition(" ")
             if word == "pid":
                 self.pid = int(text)
+            elif word == "status":
+                self.accounted_for, self.status = True, int(text)
+                self.exit_words = _in_words(self.status)
             else:
                 self.accounted_for, self.exit_words = True, text
         if not data:
@@ -112,3 +118,9 @@ class Process:
             self._keeper.wait()
             self.gone.set()
             self._on_exit()
+
+
+def _in_words(status: int) -> str:
+    if status >= 0:
+        return f"exited with status {status}"
+    return f"was killed by signal {-status} ({signal.strsignal(-status)})"

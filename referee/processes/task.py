@@ -2,29 +2,48 @@
 
 import asyncio
 import os
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import NamedTuple
 
 from referee.processes.output import Output
 from referee.processes.process import Limits, Process
 
-
-def run_task(command: Sequence[str], cwd: str, env: Mapping[str, str]) -> tuple[str | None, bytes]:
-    """How it failed, if it did, and its output."""
-    return asyncio.run(_run(command, cwd, env))
+_POLL = 0.05
 
 
-async def _run(
-    command: Sequence[str], cwd: str, env: Mapping[str, str]
-) -> tuple[str | None, bytes]:
-    reader, writer = os.pipe()
-    output = Output(reader)
-    with open(os.devnull) as nothing, open(writer, "wb") as log:
-        streams = (nothing.fileno(), log.fileno(), log.fileno())
-        process = Process(command, cwd, env, streams, Limits(), on_exit=lambda: None)
-    try:
-        await process.gone.wait()
-    finally:
+class Finished(NamedTuple):
+    status: int | None
+    """None if it could not start, or was ended."""
+    words: str
+    """How it ended, to follow its name in a sentence."""
+    output: bytes
+
+
+def run_task(
+    command: Sequence[str], cwd: str, env: Mapping[str, str], go_on: Callable[[], bool]
+) -> Finished:
+    """Asks `go_on` often, and ends the command if that says no or raises."""
+    stop = threading.Event()
+
+    async def run() -> Finished:
+        reader, writer = os.pipe()
+        output = Output(reader)
+        with open(os.devnull) as nothing, open(writer, "wb") as log:
+            streams = (nothing.fileno(), log.fileno(), log.fileno())
+            process = Process(command, cwd, env, streams, Limits(), on_exit=stop.set)
+        while not stop.is_set():
+            await asyncio.sleep(_POLL)
         await process.end()
         output.close()
-    succeeded = process.exit_words == "exited with status 0"
-    return None if succeeded else process.exit_words or "was ended", output.take()
+        return Finished(process.status, process.exit_words or "was ended", output.take())
+
+    with ThreadPoolExecutor(1) as thread:  # the caller's thread may be running a loop of its own
+        running = thread.submit(asyncio.run, run())
+        try:
+            while not wait([running], _POLL).done and go_on():
+                pass
+        finally:
+            stop.set()
+    return running.result()
