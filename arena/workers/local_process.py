@@ -14,9 +14,10 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
+import uvloop
+
 from arena.workers.messages import Setup
 from arena.workers.orders import OrderLoop
-from referee.loop import new_loop
 
 _LAST_MOMENTS = 1.5
 
@@ -44,11 +45,8 @@ def serve(work: "Callable[[list[Connection[Any, Any]]], Awaitable[None]]") -> No
         loop.set_exception_handler(fail)
         await work([Connection(int(number)) for number in sys.argv[1:]])
 
-    with (
-        suppress(EOFError, ConnectionError, asyncio.CancelledError),  # the coordinator has gone
-        asyncio.Runner(loop_factory=new_loop) as runner,
-    ):
-        runner.run(supervised())
+    with suppress(EOFError, ConnectionError, asyncio.CancelledError):  # the coordinator has gone
+        uvloop.run(supervised())
 
 
 async def _work(channels: "list[Connection[Any, Any]]") -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import select
 import time
 from contextlib import ExitStack
@@ -118,6 +119,7 @@ class OrderLoop:
 async def receive(channel: "Connection[Any, Any]") -> Any:
     loop, waiting = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(channel.fileno(), waiting.set)
+    os.set_blocking(channel.fileno(), True)  # uvloop unsets it, and a Connection needs it
     try:
         await waiting.wait()
     finally:

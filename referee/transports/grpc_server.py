@@ -4,7 +4,7 @@ import asyncio
 import os
 import secrets
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING
 
 # gRPC's fork handlers can crash the children of a serving process. This must precede the import.
@@ -28,7 +28,6 @@ _GONE = grpc.aio.BaseError
 
 if TYPE_CHECKING:
     Context = grpc.aio.ServicerContext[bytes, bytes]
-    _Write = Coroutine[asyncio.Future[object], None, None]
 
 
 def play_server(
@@ -54,7 +53,8 @@ class RpcServer:
 
     def __init__(self) -> None:
         self._invited: dict[str, RpcLink] = {}
-        self._server = play_server(self._play, {})
+        # By default gRPC hangs up on a bot whose keepalive pings come while it thinks.
+        self._server = play_server(self._play, {"grpc.http2.max_ping_strikes": 0})
 
     async def start(self, address: str) -> str:
         """Listens on `host:0` or `unix:///path`, and returns the address for bots."""
@@ -87,37 +87,37 @@ class RpcLink:
     def __init__(self, session: Session, on_close: Callable[[], object] = lambda: None) -> None:
         self._session = session
         self._on_close = on_close
-        self._context: Context | None = None
         self._outbox: deque[bytes] = deque()
-        self._writing: tuple[_Write, asyncio.Future[object]] | None = None
-        """The write that is under way, and what it waits for."""
-        self._over = False
         self._closing = False
-        self._closed = asyncio.Event()
+        self._wake: asyncio.Future[None] | None = None
+        """What the writer waits for while it has nothing to do. Cheaper than a Queue."""
         session.connect(self)
 
     def send(self, message: RefereeMessage) -> int:
-        self._flush()  # so that clearing up after the last write is off the clock
         self._outbox.append(message.SerializeToString())
-        sent_at = now()
-        self._flush()
+        self._wake_writer()
         if len(self._outbox) > _MAX_UNREAD:
             self._session.fail(protocol_error("does not read its stream"))
-        return sent_at
+        return now()
 
     def close(self) -> None:
         self._on_close()
-        self._closing = self._over = True
-        self._flush()
+        self._closing = True
+        self._wake_writer()
 
     async def serve(self, context: "Context") -> None:
-        self._context = context
-        reader = None
+        """Writes until the link is closed and all is sent, or the bot has gone."""
+        loop, outbox, reader = asyncio.get_running_loop(), self._outbox, None
         try:
             # Some clients wait for the headers before they send anything.
             await context.send_initial_metadata(())
             reader = asyncio.create_task(self._read(context))
-            await self._closed.wait()
+            while outbox or not self._closing:
+                if outbox:
+                    await context.write(outbox.popleft())
+                else:
+                    self._wake = loop.create_future()
+                    await self._wake
         except _GONE:
             pass
         finally:
@@ -125,33 +125,9 @@ class RpcLink:
                 reader.cancel()
             self._hang_up()
 
-    def _flush(self, _: object = None) -> None:
-        """Writes as much as it can without waiting.
-
-        A task would do the same, but would take a round of the loop to begin each write, on the
-        bot's clock, and another to end it. Here the next `send` ends it, unless something waits.
-        """
-        while self._writing or (self._outbox and self._context):
-            if self._writing:
-                write, written = self._writing
-                if not written.done():
-                    if self._outbox or self._over:
-                        written.remove_done_callback(self._flush)
-                        written.add_done_callback(self._flush)
-                    return
-                self._writing = None
-            else:
-                assert self._context
-                write = self._context.write(self._outbox.popleft())
-            try:
-                self._writing = write, write.send(None)
-            except StopIteration:
-                pass
-            except _GONE:
-                self._outbox.clear()
-                self._hang_up()
-        if self._closing:
-            self._closed.set()
+    def _wake_writer(self) -> None:
+        if self._wake and not self._wake.done():
+            self._wake.set_result(None)
 
     async def _read(self, context: "Context") -> None:
         session = self._session
@@ -166,6 +142,4 @@ class RpcLink:
         self._hang_up()
 
     def _hang_up(self) -> None:
-        self._over = True
-        self._flush()  # no `send` may follow, and the loop reports a failed write that nobody ends
         self._session.fail(Fault(Reason.DISCONNECT, "closed its stream"))

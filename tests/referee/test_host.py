@@ -6,6 +6,7 @@ import sys
 
 import grpc
 import pytest
+import uvloop
 
 from referee.bots.launch import Launcher, Program
 from referee.bots.pool import MAX_RUNNING, NoShow, Player
@@ -13,7 +14,6 @@ from referee.core.clock import TimeControl
 from referee.core.game import Terms
 from referee.games import load_rules
 from referee.host import Fixture, Host
-from referee.loop import new_loop
 from referee.processes import tree
 from referee.session import Session
 from tests.helpers import ROGUE, TRANSPORTS, alive, noted
@@ -43,7 +43,7 @@ def hosted(work, trace=False):
         finally:
             await host.close()
 
-    with asyncio.Runner(loop_factory=new_loop) as runner:
+    with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
         return runner.run(main())
 
 
