@@ -6,4 +6,4 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-pytest.register_assert_rewrite("tests.helpers")
+pytest.register_assert_rewrite("tests.browsers", "tests.helpers")

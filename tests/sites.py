@@ -17,6 +17,7 @@ from tests.helpers import running
 
 SCRIPT = "<script>alert(1)</script>"
 NAMES = [SCRIPT, "../x", "Ann", "ann"]
+ALIKE = [f"team-deep-search-engine-{word}" for word in ("alpha", "beta", "gamma")]
 CLOCKS = [{"time": "10+0.1", "margin_ms": 25}] * 2
 slug = Names({}).slug
 
@@ -30,10 +31,10 @@ def entries(texts, game="quadrex", options=None):
     return moves
 
 
-def record(job, result="first", reason="rules", detail="so it ended", moves=()):
+def record(job, result="first", reason="rules", detail="so it ended", moves=(), **fields):
     header = job._asdict() | {"result": result, "reason": reason, "detail": detail}
     header |= {"clocks": CLOCKS, "opening_moves": 0, "worker": "SECRET"}
-    header |= {"started_at": "2026-03-01T12:30:00.000Z"}
+    header |= {"started_at": "2026-03-01T12:30:00.000Z"} | fields
     summary = result_of(header, moves)._replace(fingerprint=job.seed)
     return Record(summary, header, json.dumps(moves)), b"SECRET output"
 

@@ -110,4 +110,4 @@ def _reach(leads: Points) -> float:
 
 
 def _seat_line(seat: int, points: Points) -> Series:
-    return Series(f"seat{seat}", points, key=f"{SEATS[seat]}'s")
+    return Series(f"seat{seat}", points, key=f"{SEATS[seat]}'s score")

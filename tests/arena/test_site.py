@@ -8,7 +8,7 @@ import re
 import shutil
 import socket
 from contextlib import closing
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
@@ -21,11 +21,12 @@ from arena.stats.match import Match, MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.stats.tally import Tally
 from arena.storage.store import reading, writing
-from arena.web import replay
+from arena.web import charts, replay
 from arena.web.follower import Follower
 from arena.web.game_list import BadQuery, game_list
 from arena.web.names import Names
 from arena.web.pages import NoSuchPage, Pages
+from arena.web.recent import RecentGames
 from arena.web.report import MANIFEST, write_site
 from tests.helpers import CASES, arena, until
 from tests.sites import (
@@ -48,9 +49,9 @@ def snapshot_of(folder, follower=None):
         return (follower or Follower()).catch_up(store)
 
 
-def page(folder, path, live=None):
+def page(folder, path, live=None, **more):
     with reading(folder) as store:
-        return Pages(store, Follower().catch_up(store), live).page(path)
+        return Pages(store, Follower().catch_up(store), live, **more).page(path)
 
 
 def words(source):
@@ -333,12 +334,100 @@ def test_every_reference_game_is_drawn_as_it_ends():
             assert ('class="path"' in svg) == (case["result"] in ("first", "second"))
 
 
+def replay_page(folder, game="quadrex", **fields):
+    """Of a game that `a` plays as first."""
+    job = next(job for job in pair_of(1, "a", "b", 1) if job.first == "a")
+    add(new_event(folder, "ab", game=game, options={}), [record(job, **fields)])
+    return page(folder, f"games/{job.id}.html")
+
+
+def test_a_replay_names_its_game_its_seats_and_its_winner(tmp_path):
+    source = replay_page(tmp_path, result="second", detail="second joined north and south")
+    for said in (
+        "Quadrex, game 1 How to play a first, west to east",
+        "b second, north to south",
+        "b won. Played out: second joined north and south.",
+        "winning path + a fill for the mover - a fill for the opponent",
+    ):
+        assert said in words(source)
+    assert '<a href="../rules.html">How to play' in source
+    said = words(replay_page(tmp_path / "other", "quitapon", result="draw"))
+    for part in ("a first, Blue", "Drawn.", "Red's reserve", "Blue's reserve", "winning line"):
+        assert part in said
+
+
+@pytest.mark.parametrize(
+    ("time", "reason", "text", "took", "row", "left"),
+    [
+        ("10+0.1", "time", "", 9030, "3 Out of time 9.0 s", "0:00.00"),
+        ("10+0.1", "illegal_move", "<z9", 1000, "3 Illegal move 1.0 s <z9", "0:07.99"),
+        ("10d2", "disconnect", "", 2500, "3 Disconnected 2.5 s", "0:08.49"),
+        ("none", "time", "", 60_000, "3 Out of time 60.0 s", "no clock"),
+    ],
+)
+def test_a_forfeited_turn_has_a_row_and_runs_the_clock(
+    tmp_path, time, reason, text, took, row, left
+):
+    tried = {"text": text, "seat": 0, "elapsed_ms": took, "clock_ms": 8999}
+    fields = {"moves": entries("a1 b2"), "last_try": tried, "clocks": [{"time": time}] * 2}
+    source = replay_page(tmp_path, result="second", reason=reason, **fields)
+    assert row in words(source)
+    assert re.search(r'class="clock">(.*?)<', source)[1] == left
+
+
+def test_scores_take_a_side_only_on_a_declared_scale(tmp_path):
+    """First is sure to lose, and second is sure to win."""
+    scores = (0.5, 50, 0.25, 100, 0, 30_000)
+    moves = [m | {"score": s} for m, s in zip(entries("a1 c1 e1 a3 c3 e3"), scores, strict=True)]
+    game = {"moves": moves, "score_scales": [{"even": 0.5, "win": 1}, {"even": 0}]}
+    plot = charts.sided_scores(game)
+    downs = [[plot.down(y) for _, y in each.points] for each in plot.series]
+    assert (downs, charts.unsided_scores(game)) == ([[50, 75, 100], [55, 60, 100]], None)
+    source = replay_page(tmp_path, moves=moves)
+    assert "They do not say who is ahead." in source
+    assert "rule zero" not in source
+    assert "thinks is ahead" not in source
+
+
+@pytest.mark.parametrize("game", ["quadrex", "triangle-quadrex", "quitapon"])
+def test_the_rules_are_illustrated_with_legal_games(tmp_path, game):
+    source = page(new_event(tmp_path, "ab", game=game, options={}), "rules.html")
+    lessons = re.findall(r'<section class="card lesson">.*?</section>', source, re.S)
+    assert len(lessons) >= 4
+    for lesson in lessons:
+        assert "<use" in re.search(r'<svg class="board".*?</svg>', lesson)[0]
+        assert ("has won" in lesson) == bool(re.search('class="(path|line won)"', lesson))
+
+
+def test_a_game_that_a_stop_dropped_keeps_its_page(tmp_path):
+    game = record(pair_of(1, "a", "b", 1)[0])[0].header | {"moves": entries("a1")}
+    del game["result"]
+    recent, path = RecentGames(), f"games/{game['id']}.html"
+    new_event(tmp_path, "ab")
+    for live, said in (([game], "No result yet"), ([], "Not being played"), (None, "Not finished")):
+        source = page(tmp_path, path, live, recent=recent.including(live or ()))
+        assert said in source
+        assert (">Live<" in source) == bool(live)
+    assert len(recent.including(game | {"id": str(n)} for n in range(300))) == 301
+    assert len(recent.including([])) == 256
+
+
+def test_a_bots_page_links_to_its_losses_which_need_a_bot(league):
+    source = page(league, f"bots/{slug('ann')}.html")
+    query = dict(parse_qsl(html.unescape(re.search(r'\?([^"]*)">Its losses', source)[1])))
+    snapshot = snapshot_of(league)
+    (losses,) = (row.losses for row in snapshot.standings.rows if row.name == "ann")
+    assert game_list(snapshot, query).total == losses > 0
+    assert game_list(snapshot, {"result": "lost"}).total == 0
+
+
 def test_a_game_whose_rules_are_missing_keeps_its_moves(tmp_path):
     job, _ = pair_of(1, "a", "b", 1)
     add(new_event(tmp_path, "ab", game="gone"), [record(job, moves=entries("a1 b2"))])
     said = words(page(tmp_path, f"games/{job.id}.html"))
     assert "the rules of gone are not installed here" in said
     assert "2 b2" in said
+    assert "The rules of gone are not installed here" in page(tmp_path, "rules.html")
 
 
 def test_the_server(tmp_path):

@@ -17,7 +17,7 @@ class Artist:
     """The symbols that stand for the seats."""
     legend: ClassVar[dict[str, str]] = {"changed": "changed by the last move"}
     marks: ClassVar[dict[str, str]] = {}
-    """What the signs after a move's text mean."""
+    """The rest of the legend: signs that are text, such as those after a move."""
 
     def __init__(self, start: Position) -> None:
         self.columns = self.rows = 1

@@ -25,6 +25,7 @@ class QuitaponArtist(Artist):
         "threat": "a line, until the reply",
         "winning-line": "winning line",
     }
+    marks: ClassVar[dict[str, str]] = {"\N{BULLET}": "a tile left in the reserve"}
 
     def view_box(self) -> str:
         return shapes.view_box(-1.15, -3.25, 7.8, 9.75)
@@ -69,7 +70,7 @@ def _tray(row: float, name: str) -> str:
     """Sets a reserve apart from the board, and out of line with its columns."""
     top = shapes.SIDE * (row - 0.85)
     return f'<rect class="tray" x="4" y="{top:g}" width="132" height="31" rx="4"/>' + shapes.text(
-        "caption", f"{name}'s reserve: a dot for each tile left", 3.5, row - 0.57
+        "caption", f"{name}'s reserve", 3.5, row - 0.58
     )
 
 

@@ -7,7 +7,7 @@ const count = (number) => number.toLocaleString("en");
 
 const blank = document.querySelector(".games tbody tr");
 
-function address(page) {
+function listAddress(page) {
   const query = new URLSearchParams(
     [...new FormData(form)].filter(([, value]) => value),
   );
@@ -89,7 +89,7 @@ function list({ words, rows }) {
   })) {
     link(
       document.querySelector(`[rel=${rel}]`),
-      to !== page && to >= 1 && to <= pages && address(to),
+      to !== page && to >= 1 && to <= pages && listAddress(to),
     );
   }
 }
@@ -106,7 +106,7 @@ let relinking;
 form.addEventListener("change", () => {
   clearTimeout(relinking);
   relinking = setTimeout(() => {
-    history.replaceState(null, "", address(1));
+    history.replaceState(null, "", listAddress(1));
     update();
   }, 120);
 });
