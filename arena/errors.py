@@ -15,3 +15,11 @@ class CannotRun(ArenaError):
 
 class Interrupted(ArenaError):
     status = 130
+
+
+class OutOfTime(Interrupted):
+    status = 3
+
+
+def in_words(error: OSError) -> str:
+    return f"{error.strerror or error}" + (f": {error.filename}" if error.filename else "")

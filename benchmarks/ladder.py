@@ -14,11 +14,11 @@ from itertools import combinations, islice, product
 from statistics import fmean, quantiles
 from typing import NamedTuple
 
-from arena.model.job import Job, jobs_of
+from arena.model.job import Job
 from arena.model.record import Result
-from arena.schedules import IN_ROUNDS
-from arena.schedules.ladder import Ladder
-from arena.schedules.meetings import Draw, due_in
+from arena.schedules import schedule_for
+from arena.schedules.plan import Plan
+from arena.schedules.schedule import Request
 from arena.stats.ratings import fit
 from arena.stats.tally import Tally
 from benchmarks.coverage import points_of
@@ -66,9 +66,8 @@ class Trial(NamedTuple):
 def trial(field: Field, seed: int, shares: tuple[float, ...] = SHARES) -> Trial:
     rng = random.Random(seed)
     truth = field.strengths(rng)
-    jobs = jobs_of(seed, list(combinations(truth, 2)), field.pairs, ())
-    everyone = Tally(truth, (_play(job, truth, field, rng) for job in jobs))
-    results, tally, scores = climb(truth, field, rng), Tally(truth), {}
+    everyone = Tally(truth, simulate("round-robin", truth, field, rng))
+    results, tally, scores = simulate("ladder", truth, field, rng), Tally(truth), {}
     for share in shares:
         for result in islice(results, round(share * everyone.games) - tally.games):
             tally.add(result)
@@ -76,14 +75,16 @@ def trial(field: Field, seed: int, shares: tuple[float, ...] = SHARES) -> Trial:
     return Trial(_score(everyone, truth), scores)
 
 
-def climb(truth: Mapping[str, float], field: Field, rng: random.Random) -> Iterator[Result]:
-    """A ladder's results, without end."""
-    ladder, out = Ladder(1, {}), deque[Job]()
-    while job := ladder.take(truth):
-        out.append(job)
-        if len(out) == AT_ONCE:
-            ladder.add(result := _play(out.popleft(), truth, field, rng))
-            yield result
+def simulate(
+    format: str, truth: Mapping[str, float], field: Field, rng: random.Random, seed: int = 1
+) -> Iterator[Result]:
+    """An event's results, as they finish."""
+    schedule, out = schedule_for(Plan(format, seed, list(truth), field.pairs)), deque[Job]()
+    while not schedule.done:
+        while len(out) < AT_ONCE and (job := schedule.take(Request(truth))):
+            out.append(job)
+        schedule.add(result := _play(out.popleft(), truth, field, rng))
+        yield result
 
 
 def share_needed(trials: list[Trial]) -> float:
@@ -140,15 +141,12 @@ def accuracy(runs: int, first_seed: int) -> None:
 
 
 def in_rounds(runs: int, first_seed: int) -> None:
-    for (name, format), pairs, deviation in product(IN_ROUNDS.items(), (1, 10), (50, 200, 400)):
+    for name, pairs, deviation in product(("swiss", "knockout"), (1, 10), (50, 200, 400)):
         field, covered = Field(deviation, pairs), []
         for seed in range(first_seed, first_seed + runs):
-            rng, played = random.Random(seed), dict[str, Result]()
-            truth = field.strengths(rng)
-            draw = Draw(seed, list(truth), pairs, (BOTS - 1).bit_length())
-            while jobs := list(due_in(format.rounds(draw, played))):
-                played |= {job.id: _play(job, truth, field, rng) for job in jobs}
-            covered.append(_score(Tally(truth, played.values()), truth).covered)
+            truth = field.strengths(rng := random.Random(seed))
+            tally = Tally(truth, simulate(name, truth, field, rng, seed))
+            covered.append(_score(tally, truth).covered)
         print(
             f"{name:8} {pairs:2} pairs, deviation {deviation:3}: {fmean(covered):.1%}", flush=True
         )
@@ -157,7 +155,7 @@ def in_rounds(runs: int, first_seed: int) -> None:
 def cost() -> None:
     for bots in (30, 100, 500, 1000):
         rng, field = random.Random(1), Field(400, 1)
-        results = climb(field.strengths(rng, bots), field, rng)
+        results = simulate("ladder", field.strengths(rng, bots), field, rng)
         for stage in ("first", "next"):
             started = time.process_time()
             list(islice(results, 2000))

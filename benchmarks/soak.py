@@ -20,13 +20,13 @@ import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import permutations
+from itertools import combinations, permutations
 from pathlib import Path
 from statistics import median_low
 from typing import Any
 
 from arena.event.load import load_event
-from arena.schedules import round_robin
+from arena.model.job import pair_of
 from referee.bots.pool import MAX_RUNNING
 from referee.processes import tree
 
@@ -120,7 +120,13 @@ def kills(folder: Path, count: int, seed: int, within: float) -> Findings:
     event.write(pairs=len(event.reported()) // 6 + 5, time="30/move")
     findings.expect(event.start().wait() == 0, "the last run failed")
     games, reported = event.games(findings), event.reported()
-    scheduled = Counter(job.id for job in round_robin.due(load_event(event.file), ()))
+    whole = load_event(event.file)
+    scheduled = Counter(
+        job.id
+        for one, other in combinations(whole.names, 2)
+        for number in range(1, whole.pairs + 1)
+        for job in pair_of(whole.seed, one, other, number)
+    )
     findings.expect(Counter(game["id"] for game in games) == scheduled, "not the scheduled games")
     findings.expect(len(set(reported)) == len(reported), "a reported game was played again")
     findings.expect({game["reason"] for game in games} == {"rules"}, "a bot forfeited")

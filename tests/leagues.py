@@ -6,6 +6,9 @@ from pathlib import Path
 
 from arena.event.load import build_event
 from arena.model.record import Result
+from arena.schedules import schedule_for
+from arena.schedules.plan import Plan
+from arena.schedules.schedule import Request
 from tests.helpers import ROOT, logged, running, until
 
 
@@ -37,3 +40,12 @@ def event_of(names, **keys):
 def result_of(job, winner, fingerprint=None):
     result = {job.first: "first", job.second: "second", None: "draw"}[winner]
     return Result(job.id, job.pair, *job.names, result, "rules", fingerprint)
+
+
+def schedule_of(event, played=()):
+    return schedule_for(Plan.of(event), played)
+
+
+def due(schedule):
+    """Every job that it hands out before it needs a result."""
+    return list(iter(lambda: schedule.take(Request(schedule.plan.field)), None))

@@ -9,9 +9,12 @@ from typing import Any, NamedTuple
 
 from arena.errors import BadInput
 from arena.model.record import Result
+from arena.schedules import schedule_for
+from arena.schedules.plan import Plan
 from arena.standings.compute import standings
 from arena.standings.of_event import with_rounds
 from arena.stats.tally import Tally
+from arena.storage.store import Store
 from arena.text import read_text
 
 _NOT_FROM_GAMES = ("warnings", "state", "total_games", "total_rounds")
@@ -25,8 +28,18 @@ class Findings(NamedTuple):
     notes: Sequence[str] = ()
 
 
+class StoredEvent(NamedTuple):
+    plan: Plan
+    anchors: Mapping[str, float]
+
+    @classmethod
+    def of(cls, store: Store) -> "StoredEvent":
+        event = store.fact("event")
+        return cls(Plan.stored(event, store.fact("bots")), event.get("anchors", {}))
+
+
 def check_standings(
-    path: Path, results: Sequence[Result], event: Mapping[str, Any] | None, may_lag: bool
+    path: Path, results: Sequence[Result], event: StoredEvent | None, may_lag: bool
 ) -> Findings:
     """`event` is from the store. Without one, the file's own anchors are taken on trust."""
     if not path.exists():
@@ -45,17 +58,19 @@ def check_standings(
 
 
 def _expected(
-    published: dict[str, Any], results: Sequence[Result], event: Mapping[str, Any] | None
+    published: dict[str, Any], results: Sequence[Result], event: StoredEvent | None
 ) -> dict[str, Any]:
     rows = published["standings"]
     tally = Tally((str(row["name"]) for row in rows), results)
-    anchors = dict((event or published).get("anchors", {}))
+    anchors = dict(event.anchors if event else published.get("anchors", {}))
     made = standings(tally, anchors={name: float(elo) for name, elo in anchors.items()})
     if event:
-        made = with_rounds(made, event, {each.id: each for each in results})
+        made = with_rounds(made, schedule_for(event.plan, results))
     expected = made.document()
     for key in _NOT_FROM_GAMES:
         del expected[key]
+    for row in expected["standings"]:
+        del row["broken"]
     if not any(key in row for row in rows for key in _ADDED_TO_ROWS):
         for row in expected["standings"]:
             for key in _ADDED_TO_ROWS:

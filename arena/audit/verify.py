@@ -10,14 +10,16 @@ from typing import Any
 
 from arena.audit.game import Disagreement, Retrial
 from arena.audit.log_lines import NotAGame, parse_game
-from arena.audit.standings import check_standings
+from arena.audit.standings import StoredEvent, check_standings
 from arena.errors import ArenaError, BadInput
 from arena.model.job import pair_of
 from arena.model.record import Game, Result, result_of
-from arena.schedules import IN_ROUNDS
-from arena.schedules.meetings import Draw, meetings_of
+from arena.schedules import schedule_for
+from arena.schedules.meetings import InRounds
+from arena.schedules.plan import Plan
 from arena.storage import store as stores
 from arena.storage.folder import GAMES, STANDINGS
+from arena.storage.lost_games import how_to_restore
 from arena.text import counted, read_lines
 from referee.core.reasons import Reason
 from referee.games import RulesError, load_rules
@@ -53,18 +55,16 @@ class Audit:
         self.results.append(result_of(game, game["moves"]))
         return game
 
-    def check_standings(self, path: Path, event: dict[str, Any] | None, may_lag: bool) -> None:
+    def check_standings(self, path: Path, event: StoredEvent | None, may_lag: bool) -> None:
         findings = check_standings(path, self.results, event, may_lag)
         self.problems += findings.problems
         self.notes += findings.notes
 
-    def check_draw(self, event: dict[str, Any]) -> None:
+    def check_draw(self, plan: Plan) -> None:
         """In a Swiss or knockout event, each game must follow from the results before it."""
-        if format := IN_ROUNDS.get(event["format"]):
-            results = {each.id: each for each in self.results}
-            rounds = format.rounds(Draw.stored(event), results)
-            drawn = {job.id for meeting in meetings_of(rounds) for job in meeting.played}
-            strays = (game_id for game_id in results if game_id not in drawn)
+        if isinstance(schedule := schedule_for(plan, self.results), InRounds):
+            drawn = {job.id for meeting in schedule.meetings() for job in meeting.played}
+            strays = (each.id for each in self.results if each.id not in drawn)
             self.problems += [
                 f"game {game_id}: the results before it do not lead to this game"
                 for game_id in islice(strays, 5)
@@ -117,21 +117,26 @@ def _verify_log(audit: Audit, path: Path) -> None:
     if path.name == GAMES:
         event, unsettled = None, False
         with suppress(ArenaError), stores.reading(path.parent) as store:
-            event, unsettled = store.fact("event"), store.fact("open")
+            event, unsettled = StoredEvent.of(store), store.fact("open")
         audit.check_standings(path.with_name(STANDINGS), event, may_lag=unsettled)
 
 
 def _verify_folder(audit: Audit, folder: Path) -> None:
+    # A game is logged only once it is stored. So whatever a live run does meanwhile, the store
+    # must hold every line that the log had before the store was opened.
+    has_log, lost = (folder / GAMES).exists(), 0
+    due = sum(line.endswith("\n") for _, line in _game_lines(folder / GAMES)) if has_log else 0
     with stores.reading(folder) as store:
         audit.problems += [f"{stores.NAME} is damaged: {words}" for words in store.damage()]
         event, bots, unsettled = store.fact("event"), store.fact("bots"), store.fact("open")
-        has_log = (folder / GAMES).exists()
+        stored = StoredEvent.of(store)
+        audit.notes += [f"Warning: {notice}" for notice in store.notices()]
         lines: Iterable[tuple[int, str]] = _game_lines(folder / GAMES) if has_log else ()
         for number, (record, logged) in enumerate(zip_longest(store.records(), lines), 1):
             if len(audit.problems) >= MAX_PROBLEMS:
                 return
             if record is None:
-                if not unsettled:  # else a live run has gone on since the store was read
+                if (number <= due or not unsettled) and (lost := lost + 1) <= 5:
                     audit.problems.append(
                         f"{GAMES}, line {logged[0]}: {_named(logged[1])} is not in the store"
                     )
@@ -142,9 +147,7 @@ def _verify_folder(audit: Audit, folder: Path) -> None:
                     audit.problems.append(
                         f"{name}: its result row disagrees with its moves and header"
                     )
-                audit.problems += [
-                    f"{name}: {words}" for words in _against_event(game, event, bots)
-                ]
+                audit.problems += [f"{name}: {words}" for words in against_event(game, event, bots)]
             if logged is None or (unsettled and not logged[1].endswith("\n")):
                 if has_log and not unsettled:
                     audit.problems.append(f"{name} is missing from {GAMES}")
@@ -155,12 +158,15 @@ def _verify_folder(audit: Audit, folder: Path) -> None:
         for update in store.fact("updates", ()):
             problems = islice(_in_history(store, update), 5)
             audit.problems += [f"history {update['number']}: {words}" for words in problems]
+    if lost:
+        words = f"{GAMES} has {counted(lost, 'game')} that the store lacks."
+        audit.problems.append(f"{words} {how_to_restore(folder)}")
     if not has_log:
         audit.notes.append(f"There is no {GAMES} to check.")
     if unsettled:
         audit.notes.append(f"A run is going on or was killed, so {GAMES} and {STANDINGS} may lag.")
-    audit.check_draw(event)
-    audit.check_standings(folder / STANDINGS, event, may_lag=unsettled)
+    audit.check_draw(stored.plan)
+    audit.check_standings(folder / STANDINGS, stored, may_lag=unsettled)
 
 
 def _in_history(store: stores.Store, update: dict[str, Any]) -> Iterator[str]:
@@ -172,7 +178,7 @@ def _in_history(store: stores.Store, update: dict[str, Any]) -> Iterator[str]:
         yield f"it holds {counted(number, 'game')}, but the update replaced {update['games']}"
 
 
-def _against_event(game: Game, event: dict[str, Any], bots: dict[str, Any]) -> Iterator[str]:
+def against_event(game: Game, event: dict[str, Any], bots: dict[str, Any]) -> Iterator[str]:
     names = (game["first"], game["second"])
     jobs = pair_of(event["seed"], *names, game.get("pair_number", 0), game.get("round", 1))
     if not any((job.id, job.seed, job.names) == (game["id"], game["seed"], names) for job in jobs):

@@ -1,6 +1,5 @@
 """The `arena` command. Each command imports what it needs when it runs, so that help is quick."""
 
-import io
 import os
 import signal
 import sys
@@ -20,7 +19,8 @@ from arena.cli import (
     site,
     starters,
 )
-from arena.errors import ArenaError, Interrupted
+from arena.cli.streams import open_streams
+from arena.errors import ArenaError, Interrupted, in_words
 from arena.text import printable_lines
 
 app = typer.Typer(
@@ -78,11 +78,7 @@ def _options(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up like Ctrl-C
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(
-                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
-            )
+    open_streams()
     try:
         try:
             app(prog_name="arena")
@@ -93,14 +89,8 @@ def main() -> None:
         _fail(prefix + "\n".join([str(error), *getattr(error, "__notes__", ())]), error.status)
     except KeyboardInterrupt:
         _fail("", Interrupted.status)
-    except BrokenPipeError:
-        _fail("", 141)  # as if by SIGPIPE
     except OSError as error:
-        _fail(
-            f"error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""),
-            4,
-        )
-
+        _fail(f"error: {in_words(error)}", 4)
     except Exception:  # Python's own status would be 1, which CI takes for a verdict
         _fail(f"{traceback.format_exc()}error: this is a bug in Quarena", 4)
 

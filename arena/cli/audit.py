@@ -3,7 +3,7 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,6 +12,7 @@ from arena.errors import BadInput
 from arena.text import counted, last_lines, printable, printable_lines
 
 if TYPE_CHECKING:
+    from arena.event.identity import Identity
     from arena.event.model import Event
     from arena.model.record import Game
 
@@ -20,12 +21,18 @@ def verify(
     path: Annotated[
         Path, typer.Argument(metavar="DIR|JSONL", help="An event's folder, or a move log.")
     ],
+    restore: Annotated[
+        bool, typer.Option("--restore", help="First put back logged games that the store has lost.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Referee every logged game again. Exits 1 if anything disagrees."""
     from arena.audit import verify as audits
+    from arena.audit.restore import restore_games
 
+    restored = [f"Restored {counted(restore_games(path), 'game')}."] if restore else []
     audit = audits.verify(path)
+    audit.notes += restored
     games, problems = len(audit.results), audit.problems
     if as_json:
         print_json({"ok": not problems, "games": games, "problems": problems, "notes": audit.notes})
@@ -104,7 +111,7 @@ def debug(
 
 
 def _rerun(
-    game: "Game", event: "Event", name: str, recorded: dict[str, Any], move: int | None, wait: bool
+    game: "Game", event: "Event", name: str, recorded: "Identity", move: int | None, wait: bool
 ) -> None:
     import asyncio
 

@@ -2,7 +2,7 @@
 
 import shlex
 import tempfile
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,8 +11,10 @@ import typer
 from arena.cli import flags
 from arena.cli.judged import Junit, Markdown, MaxFaults, MaxTime, play_match
 from arena.cli.shared import AsJson, GameName, print_standings, rules_for
+from arena.cli.signals import controlled
 from arena.errors import BadInput, Interrupted
 from arena.event import template
+from arena.waiting import announced
 
 
 def run(
@@ -42,44 +44,56 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Play an event, or resume it. With an [sprt] table, it ends like `arena match`."""
+    from arena.api import run_event
+    from arena.event.arguments import default_out
     from arena.event.load import load_event
-    from arena.reports.progress import progress
     from arena.reports.terminal import tell
-    from arena.runner.run import run_event
-    from arena.runner.updates import check_updates
 
-    event, seconds = load_event(event_file), flags.seconds(max_time)
-    concurrency = concurrency or event.concurrency
-    event = replace(event, concurrency=concurrency, trace=trace, cluster=cluster)
-    out = out or event_file.with_name(f"{event_file.stem}-results")
+    with announced("Reading the event and its book", tell):
+        event = load_event(event_file)
+    out = out or default_out(event_file)
     given = {"--out": out, "--cluster": cluster, "--max-faults": max_faults}
     given |= {"--junit": junit, "--markdown": markdown}
     words = [str(word) for pair in given.items() if pair[1] is not None for word in pair]
     again = f"To resume: {shlex.join(['arena', 'run', str(event_file), *words])}"
-    updated = list(dict.fromkeys(update or ()))
-    check_updates(event, updated)
-    resume = again + "".join(f" --update {shlex.quote(name)}" for name in updated)
+    resume = again + "".join(f" --update {shlex.quote(name)}" for name in update or ())
+    play = partial(
+        run_event,
+        event,
+        out,
+        concurrency=concurrency,
+        cluster=cluster,
+        update=update or (),
+        trace=trace,
+        max_time=max_time,
+        max_faults=max_faults,
+    )
     if event.match:
-        if max_faults is not None:
-            event = replace(event, match=replace(event.match, max_faults=max_faults))
-        play_match(event, out, resume, seconds, junit, markdown, as_json)
+        play_match(
+            event.title,
+            lambda given: play(**given).standings().match,
+            resume,
+            junit,
+            markdown,
+            as_json,
+        )
     if junit or markdown or max_faults is not None:
         raise BadInput(
             "--junit, --markdown and --max-faults need an [sprt] table in the event file"
         )
-    try:
-        with progress(event.name) as display:
-            outcome = run_event(event, out, display, seconds, updated)
-    except Interrupted as stop:
-        stop.add_note(resume)
-        raise
+    with controlled() as controls:
+        standings = play(**controls).standings()
+    endless = event.format == "ladder"
+    cut_short = standings.state != "finished" and not endless
+    if cut_short and (controls["stop"].is_set() or controls["abort"].is_set()):
+        raise Interrupted(resume)
     tell("")
-    print_standings(event.name, outcome.standings, as_json)
-    if not outcome.complete:
+    print_standings(event.name, standings, as_json)
+    if cut_short:
         tell(f"\nThe time ran out. {resume}")
         raise typer.Exit(3)
     tell(f"\nThe results are in {out}. To see a game: arena show {shlex.quote(str(out))} 1")
-    if event.endless:
+    if endless:
         tell(again)
 
 

@@ -1,17 +1,18 @@
 """Plays a match to its verdict, and reports that: for `arena match` and `arena run` alike."""
 
 import os
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from arena.cli.shared import print_json
-from arena.errors import BadInput, CannotRun, Interrupted
+from arena.cli.signals import Controls, controlled
+from arena.errors import BadInput, CannotRun, Interrupted, OutOfTime
 
 if TYPE_CHECKING:
-    from arena.event.model import Event
+    from arena.stats.match import MatchResult
 
 MaxFaults = Annotated[
     int | None, typer.Option(min=0, help="Fail if the new bot forfeits more games than this.")
@@ -24,22 +25,17 @@ Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a Mar
 
 
 def play_match(
-    event: "Event",
-    out: Path,
+    title: str,
+    play: "Callable[[Controls], MatchResult | None]",
     resume: str | None,
-    max_time: float | None,
     junit: Path | None,
     markdown: Path | None,
     as_json: bool,
 ) -> NoReturn:
     """`resume` says how to resume, if the folder is kept."""
     from arena.reports import verdict
-    from arena.reports.progress import progress
     from arena.reports.terminal import tell
-    from arena.runner.run import run_event
-    from arena.stats.match import differing
 
-    title = " against ".join(event.names)
     for path in filter(None, (junit, markdown)):  # found now, not after hours of games
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.is_dir() or not os.access(path.parent, os.W_OK):
@@ -58,28 +54,22 @@ def play_match(
                 tell(f"Warning: cannot write to GITHUB_STEP_SUMMARY: {error.strerror}")
 
     try:
-        with progress(title) as display:
-            outcome = run_event(event, out, display, max_time)
-    except Interrupted as stop:
-        stop.add_note(resume or "Nothing was kept; with --out, a match can be resumed.")
-        raise
-    except CannotRun as error:
+        with controlled() as controls:
+            result = play(controls)
+    except (CannotRun, OutOfTime) as error:
         publish(f"COULD NOT RUN: {error}".splitlines(), error.status)
         raise
-    assert outcome.match
-    result = replace(
-        outcome.match.result(None if outcome.complete else "max_time"),
-        commits=outcome.event.commits,
-        params=differing({each.name: each.player.params for each in event.entrants}),
-    )
+    assert result
+    if result.stopped_by == "stopped":
+        raise Interrupted(resume or "Nothing was kept; with --out, a match can be resumed.")
     status, said = verdict.exit_status(result), verdict.lines(result)
+    publish(said, status)
     tell("")
     if as_json:
         print_json(result.document())
         tell("\n".join(said))
     else:
         print(*said, sep="\n", flush=True)
-    publish(said, status)
-    if resume and not outcome.complete:
+    if resume and result.stopped_by == "max_time":
         tell(resume)
     raise typer.Exit(status)

@@ -2,11 +2,9 @@
 
 import shlex
 import sys
-import tempfile
-from contextlib import nullcontext
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -15,15 +13,9 @@ from arena.cli.judged import Junit, Markdown, MaxFaults, MaxTime, play_match
 from arena.cli.shared import AsJson, GameName, Options, assignments, print_json
 from arena.errors import BadInput
 
-if TYPE_CHECKING:
-    from arena.stats.pentanomial import Sprt
-
 Params = Annotated[
     list[str] | None, typer.Option(metavar="NAME=VALUE", help="Sent with each game.")
 ]
-
-_GIT = "git:"
-_PAIRS_WITHOUT_A_TEST = 100
 
 
 def match(
@@ -78,64 +70,46 @@ def match(
 
     Exits 0 for a pass, 1 for a fail, 3 if inconclusive, and 4 if it could not run.
     """
-    from arena.event.schema import SPRT_PAIRS
-    from arena.stats.match import MatchTerms
+    from arena.api import run_match
+    from arena.event.arguments import match_names
 
-    from_git = new.startswith(_GIT) or base.startswith(_GIT)
-    if from_git and not run:
-        raise BadInput("git:REF needs --run, the command that starts the bot in its checkout")
-    if not from_git and (run or build or build_timeout or repo != "."):
-        raise BadInput("--repo, --build, --build-timeout and --run are for bots written as git:REF")
-
-    def bot(word: str, name: str, params: list[str] | None, flag: str) -> dict[str, Any]:
-        table: dict[str, Any] = {"name": name, "command": word, "params": assignments(flag, params)}
-        if word.startswith(_GIT):
-            table |= {
-                "command": run,
-                "git": {"repo": repo, "ref": word[len(_GIT) :], "build": build},
-            }
-            if build_timeout is not None:
-                table["git"]["build_timeout"] = build_timeout
-        return table
-
-    names = [new_name or _name(new), base_name or _name(base)]
-    if names[0] == names[1]:
-        names = [f"{names[0]} (new)", f"{names[1]} (base)"]
-    test = _sprt(sprt, alpha, beta, model)
-    keys = {
-        "name": "Match",
-        "game": game,
-        "options": assignments("--option", options),
-        "pairs": (SPRT_PAIRS if test else _PAIRS_WITHOUT_A_TEST) if pairs is None else pairs,
-        "time": time,
-        "margin_ms": margin_ms,
-        "nodes": nodes,
-        "watchdog": watchdog,
-        "opening_moves": opening_moves,
-        "openings": openings,
-        "transport": transport,
-        "concurrency": concurrency,
-        "pin": pin,
-        "seed": seed,
-    }
-    event = flags.event_from(
-        keys,
-        ("NEW", bot(new, names[0], new_param, "--new-param")),
-        ("BASE", bot(base, names[1], base_param, "--base-param")),
+    play = partial(
+        run_match,
+        new,
+        base,
+        game=game,
+        options=assignments("--option", options),
+        sprt=_bounds(sprt),
+        model=model,
+        alpha=alpha,
+        beta=beta,
+        pairs=pairs,
+        max_faults=max_faults,
+        max_time=max_time,
+        time=time,
+        margin_ms=margin_ms,
+        nodes=nodes,
+        watchdog=watchdog,
+        opening_moves=opening_moves,
+        openings=openings,
+        transport=transport,
+        concurrency=concurrency,
+        pin=pin,
+        cluster=cluster,
+        seed=seed,
+        repo=repo,
+        build=build,
+        build_timeout=build_timeout,
+        run=run,
+        new_name=new_name,
+        base_name=base_name,
+        new_param=assignments("--new-param", new_param),
+        base_param=assignments("--base-param", base_param),
+        out=out,
     )
-    terms = MatchTerms(event.names[0], event.names[1], test, max_faults)
-    event = replace(event, match=terms, cluster=cluster)
-    with nullcontext(str(out)) if out else tempfile.TemporaryDirectory() as folder:
-        resume = f"To resume: {shlex.join(['arena', *sys.argv[1:]])}"
-        play_match(
-            event,
-            Path(folder),
-            resume if out else None,
-            flags.seconds(max_time),
-            junit,
-            markdown,
-            as_json,
-        )
+    title = " against ".join(match_names(new, base, new_name, base_name))
+    resume = f"To resume: {shlex.join(['arena', *sys.argv[1:]])}" if out else None
+    play_match(title, lambda controls: play(**controls), resume, junit, markdown, as_json)
 
 
 def sprt(
@@ -151,10 +125,11 @@ def sprt(
     as_json: AsJson = False,
 ) -> None:
     """A test's verdict from counts of pairs, and the games it needs."""
+    from arena.event.arguments import sprt_of
     from arena.reports import verdict
     from arena.stats.match import forecast, from_counts
 
-    test = _sprt(bounds, alpha, beta, model)
+    test = sprt_of(_bounds(bounds), alpha, beta, model)
     if counts is None and test is None:
         raise BadInput("give five counts, --sprt ELO0,ELO1, or both")
     found = [0.0] * 5 if counts is None else flags.numbers("the counts", counts, 5)
@@ -177,18 +152,5 @@ def sprt(
         )
 
 
-def _name(word: str) -> str:
-    name = word.removeprefix(_GIT).strip()
-    return name if len(name) <= 90 else f"...{name[-87:]}"
-
-
-def _sprt(bounds: str | None, alpha: float, beta: float, model: str) -> "Sprt | None":
-    from arena.stats.pentanomial import Sprt
-
-    if bounds is None:
-        return None
-    elo0, elo1 = flags.numbers("--sprt", bounds, 2)
-    try:
-        return Sprt(elo0, elo1, alpha, beta, model.lower())
-    except ValueError as error:
-        raise BadInput(f"--sprt: {error}") from None
+def _bounds(text: str | None) -> list[float] | None:
+    return None if text is None else flags.numbers("--sprt", text, 2)

@@ -41,6 +41,7 @@ def openings(
     ] = None,
 ) -> None:
     """Write a book of distinct openings. Mirror images count as the same."""
+    from arena.event.arguments import event_from
     from arena.event.openings import RandomOpenings
     from arena.practice import balance
     from arena.reports.progress import progress
@@ -63,9 +64,7 @@ def openings(
             }
             bots = [("--bot", {"name": name, "command": bot}) for name in ("one", "other")]
             with progress("Self-play", quiet=True) as display:
-                book = balance.balanced(
-                    candidates, count, flags.event_from(keys, *bots), within, display
-                )
+                book = balance.balanced(candidates, count, event_from(keys, *bots), within, display)
             if not book:
                 raise CannotRun("no opening was balanced; try a wider --within, or another --bot")
         else:

@@ -1,8 +1,6 @@
 """Commands that read an event's results. They work while it runs."""
 
-import sys
-from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli.shared import AsJson, Folder, GameId, assignments, print_json
+from arena.cli.streams import strict_stdout
 from arena.errors import BadInput
-from arena.stats import MAX_ANCHOR
 from referee.games.interface import suggest
 
 if TYPE_CHECKING:
@@ -40,14 +38,11 @@ def standings(
     as_json: AsJson = False,
 ) -> None:
     """Who leads and how surely: ratings and gaps with 95% intervals, and the crosstable."""
-    from arena.standings.of_event import event_standings
-    from arena.stats.tally import Tally
-    from arena.storage.store import reading
+    from arena.results import open_results
 
-    with reading(folder) as store:
-        name, tally = store.fact("event")["name"], Tally(store.fact("bots"), store.results())
-        made = event_standings(store, tally)
-    _print(name, made, _compared(made, gaps, gaps_of or []), as_markdown, as_json)
+    results = open_results(folder)
+    made = results.standings()
+    _print(results.name, made, _compared(made, gaps, gaps_of or []), as_markdown, as_json)
 
 
 def show(
@@ -90,20 +85,21 @@ def export(
 ) -> None:
     """Write every game as JSONL, CSV or PGN."""
     from arena.reports.exports import EXPORTS
-    from arena.storage.folder import GAMES, STANDINGS
+    from arena.storage.folder import OWN_NAMES
     from arena.storage.replace import replacing
-    from arena.storage.store import NAME, reading
+    from arena.storage.store import reading
 
     ending = out.suffix[1:].lower() if out else ""
     kind = kind.lower() if kind else ending if ending in EXPORTS else "jsonl"
     if kind not in EXPORTS:
         raise BadInput(f"--format cannot be {kind!r}; {suggest(kind, EXPORTS)}")
-    if out and out.resolve() in [(folder / name).resolve() for name in (NAME, GAMES, STANDINGS)]:
+    if out and out.resolve() in [(folder / name).resolve() for name in OWN_NAMES]:
         raise BadInput(f"{out} is one of the event's own files; choose another --out")
     with reading(folder) as store:
         games = store.history(history)
         if out is None:
-            EXPORTS[kind](games, sys.stdout)
+            with strict_stdout() as stdout:
+                EXPORTS[kind](games, stdout)
             return
         with replacing(out) as file:
             EXPORTS[kind](games, file)
@@ -123,21 +119,13 @@ def rate(
     as_json: AsJson = False,
 ) -> None:
     """Rate results from any source."""
-    from arena.importers import read_results
-    from arena.standings.compute import standings
+    from arena import api
 
-    if not (prior == 0 or 0.001 <= prior <= 1000):
-        raise BadInput("--prior must be 0, or from 0.001 to 1,000")
     fixed = {
         name: _rating(text)
         for name, text in assignments("--anchor", anchors, free_names=True).items()
     }
-    collected = read_results(files)
-    rated = sorted({name for cluster in collected.tally.clusters() for name in cluster[:2]})
-    for name in fixed.keys() - rated:
-        raise BadInput(f"--anchor: {name!r} has no rated game; {suggest(name, rated)[:300]}")
-    made = standings(collected.tally, prior, advantage, fixed)
-    made = replace(made, timing=None, warnings=[*made.warnings, *collected.warnings()])
+    made = api.rate(files, prior=prior, advantage=advantage, anchor=fixed)
     title = ", ".join(map(str, files))
     _print(title, made, _compared(made, gaps, gaps_of or []), as_markdown, as_json)
 
@@ -182,7 +170,7 @@ def _print(
 
 
 def _rating(text: str) -> float:
-    with suppress(ValueError):
-        if abs(elo := float(text)) <= MAX_ANCHOR:
-            return elo
-    raise BadInput(f"--anchor needs a rating from -5,000 to 5,000, not {text!r}")
+    try:
+        return float(text)
+    except ValueError:
+        raise BadInput(f"--anchor needs a rating from -5,000 to 5,000, not {text!r}") from None

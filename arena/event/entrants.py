@@ -2,21 +2,25 @@
 
 import os
 import re
+import shlex
 import sys
 from collections import Counter
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 from arena.event.identity import matching_files
 from arena.event.model import Entrant, GitSource
 from arena.event.schema import MAX_BOTS, SAMPLES, BotDefaults, BotTable, EventTable, GitTable
 from arena.event.tables import Mistakes, check_table
+from arena.model.notice import Notice
 from referee.bots.launch import Program
 from referee.bots.pool import Player
 from referee.core.game import Terms
 from referee.processes.sandbox import Sandbox
 
 _REMOTE_INSTANCES = 4
+_MAX_WORDS = 10
 _ONLY_LAUNCHED = {
     *("command", "cwd", "env", "files", "git"),
     *("memory_mb", "max_processes", "sandbox", "sandbox_read"),
@@ -51,6 +55,7 @@ def read_entrants(top: EventTable, folder: Path, mistakes: Mistakes) -> list[Ent
             setattr(bot, key, getattr(top, key))
         if not bot.remote:
             _check_paths(bot, folder, own)
+            _check_spaces(bot, table, folder, own)
         if "name" not in unsound and (bot.remote or bot.command):
             entrants.append(_remote(bot) if bot.remote else _launched(bot, folder, own))
         for key, words in own:
@@ -109,7 +114,32 @@ def _check_paths(bot: BotTable, folder: Path, mistakes: Mistakes) -> None:
             mistakes.append(("sandbox_read", f"{path} does not exist"))
     for pattern in bot.files:
         if not pattern.startswith("!") and not any(matching_files(folder, pattern)):
-            mistakes.append(("files", f"{pattern!r} matches no file"))
+            words = f"{pattern!r} matches no file in {folder}; patterns start there, not in cwd"
+            mistakes.append(("files", words))
+
+
+def _check_spaces(
+    bot: BotTable, table: dict[str, object], folder: Path, mistakes: Mistakes
+) -> None:
+    """A file's name with a space in it would be split, and perhaps run another program."""
+    text = next((value for key, value in table.items() if key.lower() == "command"), None)
+    if not isinstance(text, str) or bot.git is not None:
+        return
+    words = bot.command[:_MAX_WORDS]
+    for start, stop in combinations(range(len(words) + 1), 2):
+        name = " ".join(words[start:stop])
+        places = (resolve(home, name) for home in (folder, Path(resolve(folder, bot.cwd))))
+        if stop - start > 1 and name in text and any(map(os.path.isfile, places)):
+            whole = shlex.join([*words[:start], name, *bot.command[stop:]])
+            apart = " ".join([*map(shlex.quote, words[: stop - 1]), f"'{words[stop - 1]}'"])
+            mistakes.append(
+                (
+                    "command",
+                    f"is ambiguous: {name!r} is a file, but would be split into words. "
+                    f"For that file write {whole}, and for separate words {apart}",
+                )
+            )
+            return
 
 
 def _remote(bot: BotTable) -> Entrant:
@@ -128,7 +158,7 @@ def _player(bot: BotTable, program: Program) -> Player:
 def _launched(bot: BotTable, folder: Path, mistakes: Mistakes) -> Entrant:
     cwd = resolve(folder, bot.cwd)
     program, *arguments = bot.command
-    readable = [resolve(folder, path) for path in bot.sandbox_read]
+    readable, notice = [resolve(folder, path) for path in bot.sandbox_read], None
     if program in SAMPLES:
         # -P: a file in the bot's folder must not stand in for a module of the same name.
         program, arguments = sys.executable, ["-P", "-m", "sample_bots", program.partition(":")[2]]
@@ -139,7 +169,14 @@ def _launched(bot: BotTable, folder: Path, mistakes: Mistakes) -> Entrant:
             mistakes.append(
                 ("command", f"{program} could be {' or '.join(found)}; write it in full")
             )
-        program = found[0] if found else next(iter(places))
+        written, program = program, found[0] if found else next(iter(places))
+        if (
+            found
+            and program != resolve(Path(cwd), written)
+            and not Path(program).is_relative_to(cwd)
+        ):
+            text = f"{bot.name} is played by a program from outside its own folder."
+            notice = Notice(bot.name, text, f"{cwd} has no {written}, so it is {program}.")
         readable.append(program)
     player = _player(
         bot,
@@ -163,6 +200,7 @@ def _launched(bot: BotTable, folder: Path, mistakes: Mistakes) -> Entrant:
         bot.challenger,
         _git(bot, folder, mistakes),
         bot.anchor,
+        notice=notice,
     )
 
 

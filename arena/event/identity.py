@@ -6,58 +6,85 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 from fnmatch import fnmatch
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from arena.event.model import Entrant, Event
 from arena.event.openings import Book
 from arena.event.schema import SAMPLES
-from arena.schedules import IN_ROUNDS
+from arena.storage.folder import OWN_NAMES
+from arena.storage.store import NAME
 
-Identity = dict[str, Any]
+
+class Hashes(TypedDict):
+    command: dict[str, str]
+    """Of the program, and of the files that its arguments name."""
+    files: dict[str, str]
+
+
+class Identity(TypedDict):
+    """A bot, as the store records it."""
+
+    command: list[str]
+    cwd: str
+    resolved_command: list[str]
+    ref: str | None
+    commit: str | None
+    build: list[str] | None
+    transport: str
+    time: str
+    margin_ms: int
+    nodes: int
+    watchdog: float
+    memory_mb: int
+    max_processes: int
+    params: dict[str, str]
+    env: dict[str, str]
+    files: Hashes
+    version: str
+    """From its `hello`."""
+
 
 _MAY_CHANGE = {
     *("name", "pairs", "path", "flags", "anchors", "field", "rounds", "skipped", "max_faults"),
-    *("resolved_command", "files", "version", "ref"),
+    *("challengers", "match", "resolved_command", "files", "version", "ref"),
 }
 """Recorded, and not simply compared. Paths are among them, so that a folder can be moved."""
 
 
-def event_identity(event: Event) -> Identity:
-    match = event.match
+def event_settings(event: Event) -> dict[str, object]:
+    """What the store records of an event, beside its schedule's plan."""
     book = event.openings if isinstance(event.openings, Book) else None
-    in_rounds = IN_ROUNDS.get(event.format)
     return {
         "name": event.name,
         "path": str(event.path),
         "flags": event.flags,
-        "pairs": event.pairs,
         "game": event.game,
         "options": event.rules.options,
-        "format": event.format,
-        "seed": event.seed,
-        "sprt": {"new": match.new, **asdict(match.sprt)} if match and match.sprt else None,
-        "max_faults": match.max_faults if match else None,
         "opening_moves": None if book else event.opening_moves,
         "openings": book and f"a book with the hash {book.digest()[:16]}",
         "anchors": event.anchors,
-        **(in_rounds.draw(event)._asdict() if in_rounds else {}),
     }
 
 
 def bot_identity(entrant: Entrant, folder: Path) -> Identity:
-    program, terms = entrant.player.program, entrant.player.terms
+    """Its `version` is not known yet."""
+    program, terms, git = entrant.player.program, entrant.player.terms, entrant.git
+    results = _Results(entrant, folder)
     first = program.command[:1]  # none, for a remote bot
     executable = shutil.which(first[0], path=program.env.get("PATH")) if first else None
+    named = _named_files(entrant, executable).items()
+    patterns = [pattern for pattern in entrant.files if not pattern.startswith("!")]
+    listed = [name for pattern in patterns for name in matching_files(folder, pattern)]
     return {
         "command": list(entrant.command),
         "cwd": entrant.cwd,
         "resolved_command": [*([executable] if executable else first), *program.command[1:]],
-        "ref": entrant.git and entrant.git.ref,
-        "commit": entrant.git and entrant.git.commit,
-        "build": entrant.git and list(entrant.git.build),
+        "ref": git.ref if git else None,
+        "commit": git.commit if git else None,
+        "build": list(git.build) if git else None,
         "transport": program.transport,
         "time": terms.time.text,
         "margin_ms": terms.margin_ms,
@@ -71,13 +98,14 @@ def bot_identity(entrant: Entrant, folder: Path) -> Identity:
             name: hashlib.sha256(text.encode()).hexdigest() for name, text in program.env.items()
         },
         "files": {
-            "command": _hashes(_named_files(entrant, executable)),
-            "files": _hashes(_listed_files(entrant, folder)),
+            "command": _hashes({n: path for n, path in named if not results.is_arenas(path)}),
+            "files": _hashes({n: folder / n for n in listed if not results.holds(folder / n)}),
         },
+        "version": "",
     }
 
 
-def differences(stored: Identity, present: Identity) -> Iterator[str]:
+def differences(stored: Mapping[str, Any], present: Mapping[str, Any]) -> Iterator[str]:
     """Keys that a later release adds are not in `stored`, and so are no difference."""
     for key, was in stored.items():
         now = present.get(key)
@@ -89,11 +117,19 @@ def differences(stored: Identity, present: Identity) -> Iterator[str]:
             yield f"{key} was {json.dumps(was)} and is now {json.dumps(now)}"
 
 
-def changed_files(stored: Identity, present: Identity, entrant: Entrant) -> Iterator[str]:
-    was, now = stored["files"], present["files"]
+def changed_files(
+    stored: Identity, present: Identity, entrant: Entrant, folder: Path
+) -> Iterator[str]:
+    was, now, results = stored["files"], present["files"], _Results(entrant, folder)
     # An argument that named no file at first is something that the bot writes.
     now_named = {name: digest for name, digest in now["command"].items() if name in was["command"]}
-    changed = _changed_keys(was["command"], now_named) + _changed_keys(was["files"], now["files"])
+    named, listed = (
+        _changed_keys(was["command"], now_named),
+        _changed_keys(was["files"], now["files"]),
+    )
+    # Files may have been recorded before their folder held results.
+    changed = [n for n in named if not results.is_arenas(Path(entrant.player.program.cwd, n))]
+    changed += [name for name in listed if not results.holds(folder / name)]
     ignored = [pattern[1:] for pattern in entrant.files if pattern.startswith("!")]
     for name in dict.fromkeys(changed):
         if not any(fnmatch(os.path.normpath(name), os.path.normpath(each)) for each in ignored):
@@ -109,6 +145,32 @@ def matching_files(folder: Path, pattern: str) -> Iterator[str]:
                 yield os.path.normpath(each)
 
 
+class _Results:
+    """Finds the files in any event's folder of results, which are no part of a bot's version.
+
+    They change with every game, and a run must never open its store's files.
+    """
+
+    def __init__(self, entrant: Entrant, folder: Path) -> None:
+        self._homes = [folder.resolve(), Path(folder, entrant.player.program.cwd).resolve()]
+        self._has_store = cache(lambda place: os.path.exists(place / NAME))
+
+    def is_arenas(self, path: Path) -> bool:
+        return any(top in OWN_NAMES for _, top in self._around(path))
+
+    def holds(self, path: Path) -> bool:
+        """Where the results lie among the bots' own files, only what the arena wrote counts."""
+        return any(
+            top in OWN_NAMES or not any(home.is_relative_to(out) for home in self._homes)
+            for out, top in self._around(path)
+        )
+
+    def _around(self, path: Path) -> Iterator[tuple[Path, str]]:
+        real = Path(os.path.realpath(path))
+        for out in filter(self._has_store, real.parents):
+            yield out, real.relative_to(out).parts[0]
+
+
 def _named_files(entrant: Entrant, executable: str | None) -> dict[str, Path]:
     # A sample or a remote bot is known by the version in its hello, and a git bot by its commit.
     if entrant.player.remote or entrant.command[0] in SAMPLES or entrant.git:
@@ -116,11 +178,6 @@ def _named_files(entrant: Entrant, executable: str | None) -> dict[str, Path]:
     words = [part for word in entrant.command[1:] for part in (word, word.partition("=")[2])]
     named = {word: Path(entrant.player.program.cwd, word) for word in words}
     return named | ({entrant.command[0]: Path(executable)} if executable else {})
-
-
-def _listed_files(entrant: Entrant, folder: Path) -> dict[str, Path]:
-    patterns = [pattern for pattern in entrant.files if not pattern.startswith("!")]
-    return {name: folder / name for pattern in patterns for name in matching_files(folder, pattern)}
 
 
 def _hashes(files: Mapping[str, Path]) -> dict[str, str]:

@@ -18,16 +18,10 @@ from arena.event.schema import (
     SprtTable,
 )
 from arena.event.tables import Mistakes, check_table
-from arena.schedules import FORMATS, IN_ROUNDS, NAMES
 from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.text import read_text, stamp_of
 from referee.games import Rules, RulesError, load_rules
-from referee.games.interface import suggest
-
-MAX_GAMES = 10_000_000
-MAX_GAMES_WITH_REMOTE = 1_000_000
-"""Their games are played as the bots come, so all of them are kept in memory."""
 
 
 def load_event(path: Path) -> Event:
@@ -63,7 +57,8 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
     top, unsound = check_table(EventTable, document, mistakes)
     rules = None if "game" in unsound else _rules(top, mistakes)
     openings = _openings(top, rules, path.parent, mistakes)
-    _check_format(top, mistakes)
+    if "format" not in unsound:
+        _check_format(top, mistakes)
     entrants = [] if "bots" in unsound else read_entrants(top, path.parent, mistakes)
     tls = _tls(top, unsound, path.parent, mistakes)
     if top.pin and any(entrant.player.remote for entrant in entrants):
@@ -71,7 +66,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
     match = _match(top, entrants, mistakes)
     if mistakes or rules is None or openings is None:
         return None
-    event = Event(
+    return Event(
         path=path,
         name=top.name or path.stem,
         game=top.game,
@@ -90,11 +85,6 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         listen=top.listen,
         tls=tls,
     )
-    most = MAX_GAMES_WITH_REMOTE if event.remote_names else MAX_GAMES
-    if not event.endless and (games := FORMATS[event.format].size(event)) > most:
-        mistakes.append(("pairs", f"makes {games:,} games, over the limit of {most:,}"))
-        return None
-    return event
 
 
 def _parse_toml(text: str, path: Path) -> dict[str, Any]:
@@ -120,14 +110,11 @@ def _parse_toml(text: str, path: Path) -> dict[str, Any]:
 
 
 def _check_format(top: EventTable, mistakes: Mistakes) -> None:
-    if top.format not in NAMES:
-        mistakes.append(("format", f"cannot be {top.format!r}; {suggest(top.format, NAMES)}"))
-        return
     if top.rounds is not None and top.format != "swiss":
         mistakes.append(("rounds", 'is only for format = "swiss"'))
     if "pairs" in top.model_fields_set and top.format == "ladder":
         mistakes.append(("pairs", "is not for a ladder, which plays until it is stopped"))
-    if top.sprt is not None and top.format in (*IN_ROUNDS, "ladder"):
+    if top.sprt is not None and top.format in ("swiss", "knockout", "ladder"):
         mistakes.append(("sprt", f'cannot be given together with format = "{top.format}"'))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from arena.event.address import Address
 from arena.event.openings import Book, RandomOpenings
+from arena.model.notice import Notice
 from arena.stats.match import MatchTerms
 from referee.bots.pool import Player
 from referee.games import Rules
@@ -35,6 +36,8 @@ class Entrant:
     git: GitSource | None
     anchor: float | None
     remote_wait: float = 0
+    notice: Notice | None = None
+    """What a reader of its results should know about how it is run."""
 
     @property
     def name(self) -> str:
@@ -72,16 +75,12 @@ class Event:
     """Of the file, just before it was read."""
 
     @property
-    def endless(self) -> bool:
-        return self.format == "ladder"
+    def title(self) -> str:
+        return " against ".join(self.names) if self.match else self.name
 
     @property
     def anchors(self) -> dict[str, float]:
         return {each.name: each.anchor for each in self.entrants if each.anchor is not None}
-
-    @property
-    def commits(self) -> dict[str, str | None]:
-        return {entrant.name: entrant.git.commit for entrant in self.entrants if entrant.git}
 
     @property
     def names(self) -> list[str]:

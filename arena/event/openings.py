@@ -3,17 +3,20 @@
 import hashlib
 import random
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 
 from arena.errors import BadInput
 from arena.text import read_text
 from arena.transcripts import parse as transcript
 from arena.transcripts.replay import replay
-from referee.games import Rules
+from referee.games import MoveError, Rules
 
 Opening = tuple[str, ...]
 
 MAX_BOOK_MIB = 16
+_CHECKED_AT_ONCE = 1000
+"""Openings of a book. A mistake in one of these refuses it."""
 _TRIES = 300
 """Draws without a new opening, after which the game is taken to have no more."""
 
@@ -69,16 +72,40 @@ class RandomOpenings:
 
 
 class Book:
-    """Openings in file order, starting again after the last."""
+    """Openings in file order, starting again after the last.
 
-    def __init__(self, lines: Sequence[Opening]) -> None:
+    Refereeing every line of a large book would take minutes, so each is refereed in its turn.
+    One that cannot be played gives way to the next, and is noted in `mistakes`.
+    """
+
+    def __init__(self, lines: Sequence[Opening], rules: Rules) -> None:
         self.lines = lines
+        self.mistakes: list[str] = []
+        self._rules = rules
+        self._playable: dict[int, bool] = {}
 
     def get(self, pair_number: int) -> Opening:
-        return self.lines[(pair_number - 1) % len(self.lines)]
+        indexes = (number % len(self.lines) for number in count(pair_number - 1))
+        return self.lines[next(filter(self._is_playable, indexes))]
 
     def digest(self) -> str:
         return hashlib.sha256("\n".join(map(" ".join, self.lines)).encode()).hexdigest()
+
+    def _is_playable(self, index: int) -> bool:
+        if index not in self._playable:
+            position, mistake = self._rules.start(), None
+            try:
+                for move in self.lines[index]:
+                    position.play(move)
+                mistake = position.outcome and "it ends the game"
+            except MoveError as error:
+                mistake = str(error)
+            if mistake:
+                self.mistakes.append(
+                    f"opening {index + 1:,} ({' '.join(self.lines[index])[:60]}): {mistake}"
+                )
+            self._playable[index] = not mistake
+        return self._playable[index]
 
 
 def _key(board: list[str], to_move: int) -> bytes:
@@ -94,7 +121,11 @@ def parse_book(text: str, rules: Rules, source: str) -> Book:
     """One opening a line, each written like a transcript. Raises BadInput, a line a mistake."""
     lines: list[Opening] = []
     mistakes: list[str] = []
+    plain_moves = transcript.plain_reader(rules)
     for number, line in enumerate(text.splitlines(), 1):
+        if len(lines) >= _CHECKED_AT_ONCE and (moves := plain_moves(line)):
+            lines.append(moves)
+            continue
         try:
             # Only the lines above the first opening may be titles.
             written = transcript.parse(line, rules, first_line=number, titles=not lines)
@@ -113,4 +144,4 @@ def parse_book(text: str, rules: Rules, source: str) -> Book:
             break
     if mistakes or not lines:
         raise BadInput("\n".join(mistakes) or f"{source} holds no opening")
-    return Book(lines)
+    return Book(lines, rules)

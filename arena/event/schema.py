@@ -87,6 +87,7 @@ def _build(value: Any) -> list[str]:
     return _command(value) if value else []
 
 
+Format = Literal["round-robin", "gauntlet", "swiss", "knockout", "ladder"]
 Number = Annotated[float, BeforeValidator(_number)]
 Whole = Annotated[int, BeforeValidator(_number)]
 Seconds = Annotated[float, BeforeValidator(_number), Field(gt=0, le=MAX_SECONDS)]
@@ -154,7 +155,7 @@ class EventTable(BotDefaults):
     name: Name | None = None
     game: Word
     options: dict[str, Any] = {}
-    format: Word = "round-robin"
+    format: Annotated[Format, BeforeValidator(_folded)] = "round-robin"
     pairs: Whole = Field(10, ge=1, le=1_000_000)
     rounds: Whole | None = Field(None, ge=1, le=100)
     opening_moves: Whole = Field(2, ge=0, le=100)

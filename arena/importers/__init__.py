@@ -1,7 +1,7 @@
 """Reads results from CSV, PGN and JSONL files, ours or anyone's, to rate them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -12,15 +12,23 @@ from arena.storage.folder import GAMES
 from arena.text import read_lines
 
 
-def read_results(paths: Sequence[Path]) -> Collector:
+def read_results(sources: Iterable[Path | Sequence[object]]) -> Collector:
+    """Each source is a file, a folder of results, or one game's first, second and result."""
     collector = Collector()
-    for number, path in enumerate(paths):
-        path = path / GAMES if path.is_dir() else path
-        for line, fields in _entries(path):
-            try:
-                collector.add(fields, source=number)
-            except ValueError as error:
-                raise BadInput(f"{path}, line {line}: {error}") from None
+    for number, source in enumerate(sources):
+        where = f"game {number + 1}"
+        try:
+            if isinstance(source, Path):
+                path = source / GAMES if source.is_dir() else source
+                for line, fields in _entries(path):
+                    where = f"{path}, line {line}"
+                    collector.add(fields, source=number)
+            elif len(source) == 3:
+                collector.add(dict(zip(("first", "second", "result"), source, strict=True)), number)
+            else:
+                raise ValueError("give the first player, the second and the result")
+        except ValueError as error:
+            raise BadInput(f"{where}: {error}") from None
     return collector
 
 

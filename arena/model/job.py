@@ -3,8 +3,9 @@
 import base64
 import hashlib
 import json
-from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
+
+Params = tuple[tuple[str, str], ...]
 
 
 class Job(NamedTuple):
@@ -16,6 +17,8 @@ class Job(NamedTuple):
     seed: int
     first: str
     second: str
+    params: tuple[Params, Params] = ((), ())
+    """For each seat, values that replace the bot's own. Both seats may be the same bot's."""
 
     @property
     def names(self) -> tuple[str, str]:
@@ -32,14 +35,3 @@ def pair_of(seed: int, one: str, other: str, pair_number: int, round: int = 1) -
         Job(f"{pair}-a", pair, round, pair_number, seeds[0], a, b),
         Job(f"{pair}-b", pair, round, pair_number, seeds[1], b, a),
     )
-
-
-def jobs_of(
-    seed: int, pairings: Sequence[tuple[str, str]], pairs: int, played: Container[str]
-) -> Iterator[Job]:
-    """The unplayed games of every pairing's first pair, then of its second, and so on."""
-    for pair_number in range(1, pairs + 1):
-        for one, other in pairings:
-            for job in pair_of(seed, one, other, pair_number):
-                if job.id not in played:
-                    yield job

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple, NotRequired, Protocol, cast
+from typing import Any, Literal, NamedTuple, NotRequired, cast
 
 from typing_extensions import TypedDict  # pydantic checks logs by these, and needs this kind
 
@@ -63,6 +63,7 @@ class Header(TypedDict):
     cpu_ms: NotRequired[list[int | None]]
     commits: NotRequired[list[str | None]]
     worker: NotRequired[str]
+    params: NotRequired[list[dict[str, str]]]
     lag_ms: NotRequired[float]
     last_try: NotRequired[MoveEntry]
     score_scales: NotRequired[list[ScaleEntry | None]]
@@ -92,12 +93,6 @@ class Result(NamedTuple):
         return {"first": self.second, "second": self.first}.get(self.result)
 
 
-class Results(Container[str], Protocol):
-    """The games that have been played, by id: a store, or a dict."""
-
-    def get(self, game_id: str, /) -> Result | None: ...
-
-
 class Record(NamedTuple):
     """A game on its way to the store. The moves are JSON already, to spare the coordinator."""
 
@@ -120,6 +115,8 @@ def make_record(
     opening_moves: int,
     started_at: str,
     played: Played,
+    commits: Sequence[str | None] = (),
+    worker: str = "",
 ) -> Record:
     ending = played.ending
     header: Header = {
@@ -142,11 +139,20 @@ def make_record(
         "cpu_ms": played.cpu_ms,
         "lag_ms": played.lag / 1000,
     }
+    if any(commits):
+        header["commits"] = list(commits)
+    if worker:
+        header["worker"] = worker
+    if any(job.params):
+        header["params"] = [dict(each) for each in job.params]
     if ending.last_try:
         header["last_try"] = move_entry(ending.last_try)
     if any(played.score_scales):
         header["score_scales"] = list(map(scale_entry, played.score_scales))
-    moves = [move_entry(move) for move in played.moves]
+    return record_of(header, [move_entry(move) for move in played.moves])
+
+
+def record_of(header: Header, moves: Sequence[MoveEntry]) -> Record:
     return Record(result_of(header, moves), header, _compact(moves))
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from arena.errors import CannotRun
 from arena.event.model import Event
 from arena.event.openings import Book, Opening, RandomOpenings
+from arena.runner.commands import Commands
 from arena.runner.coordinator import Display
-from arena.runner.run import run_event
+from arena.runner.run import run
 from arena.stats.tally import POINTS
 from arena.storage.store import reading
 from referee.core.reasons import FORFEITS
@@ -38,10 +39,10 @@ def balanced(
 def _first_players_scores(
     openings: list[Opening], self_play: Event, display: Display
 ) -> dict[Opening, float]:
-    book, points = Book(openings * self_play.pairs), Counter[Opening]()
+    book, points = Book(openings * self_play.pairs, self_play.rules), Counter[Opening]()
     event = replace(self_play, openings=book, pairs=len(book.lines))
     with tempfile.TemporaryDirectory() as folder:
-        run_event(event, Path(folder), display)
+        run(event, Path(folder), display, Commands())
         with reading(Path(folder)) as store:
             for result, header, _ in store.records():
                 if result.reason in FORFEITS:

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from typing import TextIO
 
 from arena.reports.board import SCORES
-from arena.schedules import IN_ROUNDS
+from arena.schedules import kind_of
+from arena.schedules.meetings import InRounds
+from arena.schedules.plan import Plan
 from arena.storage.store import Store
 from arena.text import printable
 from referee.core.reasons import Reason
@@ -31,11 +33,12 @@ def table(store: Store, file: TextIO) -> None:
 def pgn(store: Store, file: TextIO) -> None:
     """For rating tools. The moves are a comment, since chess readers would refuse them."""
     event = store.fact("event")
+    in_rounds = issubclass(kind_of(Plan.stored(event, store.fact("bots"))), InRounds)
     for record in store.records():
         game = record.game()
         # A game that was never played must not be rated, and readers pass over this result.
         score = "*" if game["reason"] == Reason.ABSENT else SCORES[game["result"]]
-        round = f"{game['round']}." if event["format"] in IN_ROUNDS else ""
+        round = f"{game['round']}." if in_rounds else ""
         tags = {
             "Event": event["name"],
             "Site": "?",

@@ -22,9 +22,9 @@ from arena.reports.board import SCORES
 from arena.reports.tables import placings, ranking
 from arena.reports.terminal import console, tell
 from arena.reports.wording import PLAIN
+from arena.schedules.schedule import Schedule
+from arena.schedules.sprt import MatchSchedule
 from arena.standings.model import Standings
-from arena.stats.match import Match
-from arena.stats.tally import Tally
 from arena.text import counted, printable, printable_lines
 from referee.core.reasons import FORFEITS, Reason
 
@@ -37,14 +37,16 @@ class Lines:
         self._done = 0
         self._total: int | None = None
 
-    def begin(self, tally: Tally, match: Match | None, total: int | None) -> None:
-        self._done, self._total, self._match = tally.games, total, match
+    def begin(self, schedule: Schedule, stored: int) -> None:
+        self._match = match = schedule.match if isinstance(schedule, MatchSchedule) else None
+        self._done = stored
+        self._total = total = None if schedule.remaining is None else stored + schedule.remaining
         most = "up to " if match and match.terms.sprt and not match.over else ""
-        stored = f", {tally.games:,} of them stored already" if tally.games else ""
+        already = f", {stored:,} of them stored already" if stored else ""
         if total is None:
-            self.note(f"{self._title}: {counted(tally.games, 'game')} so far")
+            self.note(f"{self._title}: {counted(stored, 'game')} so far")
         else:
-            self.note(f"{self._title}: {most}{counted(total, 'game')}{stored}")
+            self.note(f"{self._title}: {most}{counted(total, 'game')}{already}")
 
     def game(self, record: Record) -> None:
         self._done += 1
@@ -76,8 +78,9 @@ class Dashboard(Lines):
         self.live = Live(console=console(stderr=True), auto_refresh=False, transient=True)
         self._next_draw = 0.0
 
-    def begin(self, tally: Tally, match: Match | None, total: int | None) -> None:
-        super().begin(tally, match, total)
+    def begin(self, schedule: Schedule, stored: int) -> None:
+        super().begin(schedule, stored)
+        total = self._total
         columns: list[ProgressColumn | str] = [
             "{task.completed:,} games,",
             TimeElapsedColumn(),
@@ -87,7 +90,7 @@ class Dashboard(Lines):
             columns = [BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "so far,"]
             columns += [TimeRemainingColumn(), "to go"]
         self._bar = Progress(*columns, console=self.live.console)
-        self._task = self._bar.add_task("", total=total, completed=tally.games)
+        self._task = self._bar.add_task("", total=total, completed=stored)
         self.live.start()
 
     def game(self, record: Record) -> None:

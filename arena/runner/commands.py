@@ -1,41 +1,88 @@
-"""Turns Ctrl-C and SIGTERM into requests that the coordinator takes up between two writes."""
+"""The one way to change a running event. Any thread may send a command."""
 
-import os
-import signal
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+import math
+import queue
+import threading
+import time
+from dataclasses import dataclass
 
-
-class Requests:
-    def __init__(self, wake: int) -> None:
-        self.wake = wake
-        """Readable after a signal."""
-        self.finish = False
-        """Start no more games."""
-        self.drop = False
-        """Do not wait for the running ones either."""
-
-    def handle(self, number: int, _: object) -> None:
-        self.drop |= self.finish or number != signal.SIGINT
-        self.finish = True
-
-    def drain(self) -> None:
-        with suppress(BlockingIOError):
-            os.read(self.wake, 1024)
+from arena.event.identity import Identity
+from arena.event.model import Entrant, Event
 
 
-@contextmanager
-def stop_requests() -> Iterator[Requests]:
-    with ExitStack() as undo:
-        reader, writer = os.pipe()
-        for descriptor in (reader, writer):
-            os.set_blocking(descriptor, False)
-            undo.callback(os.close, descriptor)
-        requests = Requests(reader)
-        undo.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(writer, warn_on_full_buffer=False))
-        numbers = [signal.SIGINT, signal.SIGTERM]
-        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
-            numbers.append(signal.SIGHUP)
-        for number in numbers:
-            undo.callback(signal.signal, number, signal.signal(number, requests.handle))
-        yield requests
+@dataclass(frozen=True)
+class Admit:
+    """Let this bot play, once it has started and is known not to have changed."""
+
+    entrant: Entrant
+    identity: Identity
+
+
+@dataclass(frozen=True)
+class Withdraw:
+    name: str
+    why: str
+    """Words that follow its name."""
+
+
+@dataclass(frozen=True)
+class Amend:
+    """Take this event's name and anchors, and its address for remote bots if none is open yet."""
+
+    event: Event
+
+
+@dataclass(frozen=True)
+class Stop:
+    drop: bool = False
+    """Whether the running games are dropped. If not, they finish."""
+
+
+Change = Admit | Withdraw | Amend
+
+
+class Commands:
+    def __init__(
+        self,
+        max_time: float | None = None,
+        stop: threading.Event | None = None,
+        abort: threading.Event | None = None,
+    ) -> None:
+        """Setting `stop` sends a Stop. Setting `abort`, like the end of `max_time`, a drop."""
+        self.deadline = time.monotonic() + (max_time or math.inf)
+        self.stopping = self.dropping = self.out_of_time = False
+        self._stops = {Stop(): stop, Stop(drop=True): abort}
+        self._queue = queue.SimpleQueue[Change | Stop]()
+        self._changes: list[Change] = []
+
+    def send(self, command: Change | Stop) -> None:
+        self._queue.put(command)
+
+    def poll(self) -> None:
+        """Brings `stopping` and `dropping` up to date. Only the run's own thread may call it."""
+        if not self.dropping and time.monotonic() > self.deadline:
+            self.out_of_time = not self.stopping
+            self.send(Stop(drop=True))
+        for stop, flag in self._stops.items():
+            if flag and flag.is_set():
+                self.send(stop)
+        while not self._queue.empty():
+            if isinstance(command := self._queue.get(), Stop):
+                self.stopping = True
+                self.dropping |= command.drop
+            else:
+                self._changes.append(command)
+
+    def take_changes(self) -> list[Change]:
+        changes, self._changes = self._changes, []
+        return changes
+
+    def check(self) -> None:
+        """For waits before the first game. Raises Stopped."""
+        self.poll()
+        if self.stopping:
+            raise Stopped
+
+
+class Stopped(Exception):
+    """The run was stopped before it was ready to play."""

@@ -1,27 +1,25 @@
-"""Hands out jobs and takes in what comes back, until the event is over or is stopped."""
+"""Hands out jobs and takes in what comes back, until the schedule is done or the run is stopped."""
 
-import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Mapping
+from contextlib import closing, nullcontext
+from dataclasses import replace
 from typing import Protocol
 
 from arena.errors import CannotRun
 from arena.event.model import Event
 from arena.model.job import Job
 from arena.model.record import Record
-from arena.runner.commands import Requests
-from arena.runner.dispatch import Dispatcher, LadderDispatcher
-from arena.runner.failures import Failures
+from arena.runner.commands import Commands
+from arena.runner.dispatch import choose
+from arena.runner.failures import Failures, walkover
+from arena.runner.membership import Membership
 from arena.runner.recorder import Recorder
-from arena.runner.reload import Reloader
 from arena.runner.remote_bots import RemoteBots
 from arena.runner.roster import Roster
-from arena.schedules import FORMATS
-from arena.schedules.ladder import Ladder
+from arena.schedules.schedule import Absence, Request, Schedule
 from arena.standings.model import Standings
-from arena.stats.match import Match
-from arena.stats.tally import Tally
 from arena.storage.live import INTERVAL, LiveFile
+from arena.waiting import announced
 from arena.workers.messages import Greet, Order, Play, Release, Report
 from arena.workers.slots import Reports, Slot, Workers
 
@@ -30,7 +28,7 @@ _MAX_WALKOVERS = 1000
 
 
 class Display(Protocol):
-    def begin(self, tally: Tally, match: Match | None, total: int | None) -> None: ...
+    def begin(self, schedule: Schedule, stored: int) -> None: ...
     def game(self, record: Record) -> None: ...
     def note(self, text: str) -> None: ...
     def refresh(self, standings: Callable[[], Standings]) -> None: ...
@@ -40,177 +38,165 @@ class Coordinator:
     def __init__(
         self,
         event: Event,
+        schedule: Schedule,
         roster: Roster,
         workers: Workers,
         recorder: Recorder,
         display: Display,
-        remote_bots: RemoteBots | None,
-        reloader: Reloader | None,
     ) -> None:
-        """A ladder has a door. A cluster has no reception."""
         self._event = event
+        self._schedule = schedule
         self._roster = roster
         self._workers = workers
         self._recorder = recorder
         self._display = display
-        self._remote_bots = remote_bots
-        self._reloader = reloader
-        self._failures = Failures(event, roster, recorder, display.note)
-        self._most_at_once = remote_bots.slots_wanted if remote_bots else event.concurrency
-        self._ladder: Ladder | None = None
-        self._dispatcher: Dispatcher | LadderDispatcher
-        if reloader:
-            self._ladder = Ladder(event.seed, recorder.store, recorder.store.results())
-            self._dispatcher = LadderDispatcher(self._ladder, roster, reloader)
-        else:
-            due = FORMATS[event.format].due
-            self._dispatcher = Dispatcher(lambda: due(event, recorder.store), roster)
-        self._waiting = ""
-        """What the user has been told of why no game is on."""
+        self._remote_bots = RemoteBots(roster, workers, recorder)
+        self._membership = Membership(event, roster, recorder, self._remote_bots)
+        self._failures = Failures(schedule.absence, roster, recorder)
+        self._walkovers: list[Record] = []
+        """Games that were decided without play, and are yet to be stored."""
+        self._last_said = ""
 
-    def run(self, requests: Requests, deadline: float) -> bool:
-        """Says whether the event is complete. A decided match leaves its other games running."""
+    def run(self, commands: Commands) -> None:
+        """Games that are out when the schedule is done are dropped."""
+        if self._event.remote_names and not self._schedule.done:
+            self._remote_bots.expect(self._event, self._event.remote_names)
         with closing(LiveFile(self._recorder.folder)) as live:
-            complete = self._play(requests, deadline, live)
-        self._collect_last_output(requests)
-        if complete and self._remote_bots:
-            self._remote_bots.bid_farewell()
-        return complete
+            self._play(commands, live)
+        self._collect_last_output(commands)
+        if self._schedule.done:
+            self._remote_bots.close_for_good()
 
-    def _play(self, requests: Requests, deadline: float, live: LiveFile) -> bool:
-        told, stuck, match, workers = False, False, self._recorder.match, self._workers
-        while not requests.drop:
-            if match and match.over:
-                return True
-            if not workers.busy:
-                if not self._dispatcher.has_work():
-                    return True
-                if requests.finish:
-                    break
-            if time.monotonic() > deadline:
-                break
-            if requests.finish and not told:
+    def _play(self, commands: Commands, live: LiveFile) -> None:
+        workers, stored, told = self._workers, True, False
+        with announced("Finding the next openings", self._display.note):
+            self._hand_out()
+        while not self._schedule.done:
+            # A game that was just stored may have given an idle slot something to do.
+            reports = workers.reports(0 if stored and workers.idle else INTERVAL)
+            commands.poll()
+            if commands.dropping:  # whatever sent SIGTERM may have ended bots too
+                return
+            self._membership.apply(commands.take_changes())
+            stored = self._step(reports, commands.stopping)
+            if commands.stopping and not workers.busy:
+                return
+            if commands.stopping and not told:
                 told = True
-                self._display.note(
-                    "Letting the running games finish. Press Ctrl-C again to drop them."
-                )
-            reports = workers.reports(INTERVAL) if workers.busy or stuck else []
-            requests.drain()
-            if requests.drop:  # whatever sent SIGTERM may have ended bots too
-                break
-            stuck = not self._step(reports, requests.finish) and not workers.busy
-            if self._reloader:
-                self._reloader.look()
-                self._recorder.keep_standings_fresh()
+                self._say("Letting the running games finish. Press Ctrl-C again to drop them.")
             live.write(slot.game for slot in workers.slots if slot.game)
             self._display.refresh(self._recorder.standings)
-        return False
 
-    def _step(self, reports: Reports, finishing: bool) -> bool:
+    def _step(self, reports: Reports, stopping: bool) -> bool:
         """Says whether it stored a game."""
         records = [report.record for _, report in reports if report.record]
         try:
-            if self._remote_bots:
-                self._remote_bots.announce()
-                for order, report in reports:
-                    if isinstance(order, Play):
-                        self._remote_bots.bind(report.versions)
+            self._remote_bots.take_news(reports)
             for order, report in reports:
                 self._take(order, report)
-            if not finishing:
-                records += self._hand_out()  # before the write, so that no worker waits for it
-                if not (reports or records or self._workers.busy):
-                    records += self._wait_or_give_up()
+            if not stopping:
+                self._hand_out()  # before the write, so that no worker waits for it
+                if not (reports or self._walkovers or self._workers.busy):
+                    self._wait_or_give_up()
         finally:
+            records, self._walkovers = records + self._walkovers, []
             logs = [log for _, report in reports for log in report.logs]
-            self._recorder.add(records, logs, "".join(report.trace for _, report in reports))
+            is_lull = records and not self._workers.busy
+            with announced("Pairing the bots", self._display.note) if is_lull else nullcontext():
+                self._recorder.add(records, logs, "".join(report.trace for _, report in reports))
         for record in records:
             self._display.game(record)
         return bool(records)
 
     def _take(self, order: Order, report: Report) -> None:
-        if self._reloader and isinstance(order, Greet):
-            self._reloader.answer(order, report)
-        if not isinstance(order, Play):
-            return
-        if report.record:
-            if any(sources := [self._roster.entrants[name].git for name in order.job.names]):
-                report.record.header["commits"] = [git.commit if git else None for git in sources]
-            if self._ladder:
-                self._ladder.add(report.record.result)
-        else:
-            self._dispatcher.put_back(order.job)
-        self._failures.review(order.job, report)
-        if self._remote_bots and report.no_shows:
-            self._remote_bots.invite()
+        if isinstance(order, Greet):
+            self._membership.take_greeting(order, report)
+        elif isinstance(order, Play):
+            if not report.record:
+                self._schedule.put_back(order.job)
+            self._failures.review(order.job, report)
+            if report.no_shows:
+                self._remote_bots.invite()
 
-    def _hand_out(self) -> list[Record]:
-        """Returns the games that need no worker."""
-        slots, walkovers, given = self._workers.slots, list[Record](), True
+    def _hand_out(self) -> None:
+        workers, given = self._workers, True
         while given:  # one slot may come upon a game that is for another
-            idle, given = self._workers.idle, False
-            room = (self._most_at_once or len(slots)) - (len(slots) - len(idle))
+            idle, given = workers.idle, False
+            room = (workers.most_at_once or len(workers.slots)) - len(workers.slots) + len(idle)
             for slot in idle:
-                if room > 0 and (orders := self._orders_for(slot, walkovers)):
+                if room > 0 and (orders := self._orders_for(slot)):
                     slot.give(orders)
-                    room, given, self._waiting = room - 1, True, ""
-        return walkovers
+                    room, given, self._last_said = room - 1, True, ""
 
-    def _orders_for(self, slot: Slot, walkovers: list[Record]) -> list[Order]:
+    def _orders_for(self, slot: Slot) -> list[Order]:
         slots, withdrawn, orders = self._workers.slots, self._roster.withdrawn, list[Order]()
-        while not orders and len(walkovers) < _MAX_WALKOVERS:
-            choice = self._dispatcher.choose(slot, slots, self._free())
-            if not isinstance(choice, list):
-                return [choice]
-            if not choice:
+        while not orders and len(self._walkovers) < _MAX_WALKOVERS:
+            if not (slot.remote or {*slot.running} - {*self._roster.playing}) and (
+                greeting := self._membership.next_greeting()
+            ):
+                return [greeting]
+            jobs = choose(self._schedule, self._roster, slot, slots, self._remote_bots.free())
+            if isinstance(jobs, Release):
+                return [jobs]
+            if not jobs:
                 break
-            for job in choice:
+            for job in jobs:
                 if withdrawn.keys().isdisjoint(job.names):
                     orders.append(self._order(job))
                 else:
-                    walkovers.append(self._failures.walkover(job, withdrawn))
+                    self._walk_over(job, withdrawn)
         return orders
 
     def _order(self, job: Job) -> Play:
         self._failures.sent(job)
-        opening = self._event.openings.get(job.pair_number)
-        return Play(job, opening, self._roster.players(job.names))
+        players = [
+            replace(player, params={**player.params, **dict(params)}) if params else player
+            for player, params in zip(self._roster.players(job.names), job.params, strict=True)
+        ]
+        commits = [self._roster.identities[name]["commit"] for name in job.names]
+        return Play(job, self._event.openings.get(job.pair_number), players, commits)
 
-    def _free(self) -> set[str]:
-        return self._remote_bots.free(self._workers.slots) if self._remote_bots else set()
+    def _walk_over(self, job: Job, missing: Mapping[str, str]) -> None:
+        players = self._roster.players(job.names)
+        self._walkovers.append(walkover(self._event, job, players, missing))
 
-    def _wait_or_give_up(self) -> list[Record]:
+    def _wait_or_give_up(self) -> None:
         """For when no game can begin. Nobody forfeits while the event must wait anyway."""
-        dispatcher = self._dispatcher
-        if isinstance(dispatcher, LadderDispatcher):
+        schedule, remote_bots = self._schedule, self._remote_bots
+        if schedule.absence is Absence.SITS_OUT:
             if self._workers.slots:
-                self._say_why("Fewer than two bots can play. Waiting for more.")
-        elif self._remote_bots and self._remote_bots.listening:
-            awaited = dispatcher.awaited(self._free())
-            overdue = self._remote_bots.overdue()
-            if not awaited <= overdue.keys():
-                self._say_why(f"Waiting for {', '.join(sorted(awaited))} to connect.")
-                return []
-            absent = {name: overdue[name] for name in sorted(awaited)}
-            for name, words in absent.items():
-                if self._event.match:
-                    raise CannotRun(f"{name} {words}")
-                self._display.note(f"{name} {words}. It loses the games that are due.")
-            return [self._failures.walkover(job, absent) for job in dispatcher.give_up_on(awaited)]
-        return []
-
-    def _say_why(self, words: str) -> None:
-        if words != self._waiting:
-            self._display.note(words)
-            self._waiting = words
-
-    def _collect_last_output(self, requests: Requests) -> None:
-        if self._workers.busy:  # those games are to be dropped, not waited for
+                self._say("Fewer than two bots can play. Waiting for more.")
             return
-        for slot in self._workers.idle:
+        if not remote_bots.listening:
+            return
+        awaited = sorted(self._roster.remote.intersection(schedule.bots_due()) - remote_bots.free())
+        overdue = remote_bots.overdue()
+        if not all(name in overdue for name in awaited):
+            self._say(f"Waiting for {', '.join(awaited)} to connect.")
+        elif awaited:
+            absent = {name: overdue[name] for name in awaited}
+            said = [f"{name} {words}" for name, words in absent.items()]
+            if schedule.absence is Absence.ENDS_RUN:
+                raise CannotRun(said[0])
+            self._say("\n".join(f"{words}. It loses the games that are due." for words in said))
+            request = Request((), absent.keys())
+            while len(self._walkovers) < _MAX_WALKOVERS and (job := schedule.take(request)):
+                self._walk_over(job, absent)
+
+    def _say(self, words: str) -> None:
+        """Not twice running."""
+        if words != self._last_said:
+            self._display.note(words)
+            self._last_said = words
+
+    def _collect_last_output(self, commands: Commands) -> None:
+        workers = self._workers
+        if workers.busy:  # those games are to be dropped, not waited for
+            return
+        for slot in workers.idle:
             if slot.running:
                 slot.give([Release(slot.running)])
-        while self._workers.busy and not requests.drop:
-            for _, report in self._workers.reports(INTERVAL):
+        while workers.busy and not commands.dropping:
+            for _, report in workers.reports(INTERVAL):
                 self._recorder.add([], report.logs, report.trace)
-            requests.drain()
+            commands.poll()

@@ -1,34 +1,31 @@
 """What follows when a game goes wrong off the board: a void, a failed start, a walkover."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 
 from arena.errors import CannotRun
 from arena.event.model import Event
 from arena.model.job import Job
 from arena.model.record import Record, make_record, timestamp
-from arena.runner.preflight import MAX_VOIDS
 from arena.runner.recorder import Recorder
 from arena.runner.roster import Roster
+from arena.schedules.schedule import Absence
 from arena.workers.messages import Report
+from arena.workers.strikes import MAX_STRIKES, Strikes
+from referee.bots.pool import Player
 from referee.core.game import Ending, forfeit_of
 from referee.core.protocol import Fault
 from referee.core.reasons import Reason
 from referee.host import Played
 
-MAX_NO_SHOWS = 3
-
 
 class Failures:
-    def __init__(
-        self, event: Event, roster: Roster, recorder: Recorder, note: Callable[[str], None]
-    ) -> None:
-        self._event = event
+    def __init__(self, absence: Absence, roster: Roster, recorder: Recorder) -> None:
+        self._absence = absence
         self._roster = roster
         self._log = recorder.log
-        self._note = note
-        self._voids = Counter[str]()
-        self._no_shows = Counter[str]()
+        self._note = recorder.note
+        self._voids = Strikes()
+        self._no_shows = Strikes()
         self._tries: dict[str, dict[str, int]] = {}
         """For each game that is out, its bots' no-shows when it went."""
         self._warned: set[str] = set()
@@ -52,43 +49,37 @@ class Failures:
         for name, why in report.no_shows.items():
             self._log.warning("restart_failed", game=job.id, bot=name, detail=why)
             # Tries that ran side by side are one try, or one bad moment would use them all up.
-            self._no_shows[name] += self._no_shows[name] == tries[name]
-            if self._no_shows[name] >= MAX_NO_SHOWS and name not in self._roster.withdrawn:
+            is_new_try = self._no_shows[name] == tries[name] and name not in self._roster.withdrawn
+            if is_new_try and self._no_shows.strike(name):
                 self._withdraw(name, job, why)
 
-    def walkover(self, job: Job, missing: Mapping[str, str]) -> Record:
-        """`missing` says why each such bot does not play."""
-        event = self._event
-        absent = [seat for seat, name in enumerate(job.names) if name in missing]
-        ending = Ending("draw", Reason.ABSENT, "neither bot was there to play")
-        if len(absent) == 1:
-            name = job.names[absent[0]]
-            ending = forfeit_of(absent[0], name, Fault(Reason.ABSENT, missing[name]))
-        return make_record(
-            job,
-            event.game,
-            event.rules.options,
-            [player.terms for player in self._roster.players(job.names)],
-            0,
-            timestamp(),
-            Played(ending, [], 0, [None, None]),
-        )
-
     def _void(self, job: Job, why: str) -> None:
-        self._voids[job.id] += 1
         self._log.error("void", game=job.id, first=job.first, second=job.second, detail=why)
-        if self._voids[job.id] >= MAX_VOIDS:
-            raise CannotRun(f"game {job.id} was void {MAX_VOIDS} times; the last time {why}")
+        if self._voids.strike(job.id):
+            raise CannotRun(f"game {job.id} was void {MAX_STRIKES} times; the last time {why}")
         self._note(f"Game {job.id} is void and will be played again: {why}")
 
     def _withdraw(self, name: str, job: Job, why: str) -> None:
-        words = f"was withdrawn after {MAX_NO_SHOWS} failed starts; the last time it {why}"
-        if self._event.match:
+        words = f"was withdrawn after {MAX_STRIKES} failed starts; the last time it {why}"
+        if self._absence is Absence.ENDS_RUN:
             raise CannotRun(f"{name} {words}")
         self._roster.withdrawn[name] = words
+        del self._no_shows[name]
         self._log.error("withdrawn", game=job.id, bot=name, detail=why)
         fate = "loses its remaining games"
-        if self._event.endless:
+        if self._absence is Absence.SITS_OUT:
             fate = "sits out until the event file is saved again"
-            del self._no_shows[name]
         self._note(f"{name} {words}. It {fate}.")
+
+
+def walkover(
+    event: Event, job: Job, players: Sequence[Player], missing: Mapping[str, str]
+) -> Record:
+    """`missing` says why each such bot does not play."""
+    absent = [seat for seat, name in enumerate(job.names) if name in missing]
+    ending = Ending("draw", Reason.ABSENT, "neither bot was there to play")
+    if len(absent) == 1:
+        name = job.names[absent[0]]
+        ending = forfeit_of(absent[0], name, Fault(Reason.ABSENT, missing[name]))
+    terms, played = [player.terms for player in players], Played(ending, [], 0, [None, None])
+    return make_record(job, event.game, event.rules.options, terms, 0, timestamp(), played)

@@ -4,54 +4,40 @@ import os
 import shlex
 import shutil
 import time
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from arena.errors import CannotRun, Interrupted
-from arena.event.model import Entrant, Event
-from arena.model.record import Result
-from arena.runner.commands import Requests
+from arena.errors import CannotRun
+from arena.event.model import Entrant
+from arena.runner.commands import Commands
+from arena.storage.live import INTERVAL
 from arena.text import counted, last_lines, printable
-from arena.workers.messages import Greet
+from arena.waiting import Note
+from arena.workers.messages import Greet, output_of
 from arena.workers.slots import Workers
+from arena.workers.strikes import Strikes
 from referee.bots.pool import MAX_RUNNING, Log, Player
-from referee.core.reasons import Reason
-
-MAX_VOIDS = 3
 
 
 @dataclass
 class Preflight:
     versions: dict[str, str] = field(default_factory=dict)
     broken: dict[str, str] = field(default_factory=dict)
+    """Why each of these bots did not start."""
     logs: list[Log] = field(default_factory=list)
     trace: str = ""
 
-    def excuse(self, results: Iterable[Result]) -> dict[str, str]:
-        """Takes out the broken bots that an earlier run withdrew, so that they stay withdrawn."""
-        absent = (
-            {game.loser for game in results if game.reason == Reason.ABSENT} if self.broken else ()
+    def complaints(self, entrants: Iterable[Entrant]) -> str:
+        return "\n".join(
+            complaint(each, self.broken[each.name], output_of(each.name, self.logs))
+            for each in entrants
         )
-        return self.withdraw([name for name in self.broken if name in absent])
 
-    def withdraw(self, names: list[str]) -> dict[str, str]:
-        """Takes these out of the broken bots, and says why each loses its games."""
-        words = "was withdrawn, and when the event resumed it"
-        return {name: f"{words} {self.broken.pop(name)}" for name in names}
-
-    def refusal(self, event: Event) -> CannotRun:
-        complaints = "\n".join(self.complaints(event))
-        return CannotRun(f"{counted(len(self.broken), 'bot')} cannot play:\n{complaints}")
-
-    def complaints(self, event: Event) -> list[str]:
-        complaints = []
-        for entrant in event.entrants:
-            if (why := self.broken.get(entrant.name)) is not None:
-                output = b"".join(log.output for log in self.logs if log.bot == entrant.name)
-                complaints.append(complaint(entrant, why, output))
-        return complaints
+    def refusal(self, entrants: list[Entrant]) -> CannotRun:
+        return CannotRun(
+            f"{counted(len(entrants), 'bot')} cannot play:\n{self.complaints(entrants)}"
+        )
 
 
 def complaint(entrant: Entrant, why: str, output: bytes) -> str:
@@ -68,32 +54,32 @@ def complaint(entrant: Entrant, why: str, output: bytes) -> str:
     return "\n".join(filter(None, [*lines, last_lines(output)]))
 
 
-def try_bots(
-    workers: Workers, players: list[Player], requests: Requests, deadline: float
-) -> Preflight:
-    """Starts each launched bot once, as far as `hello`."""
-    preflight, deaths = Preflight(), Counter[str]()
+def try_bots(workers: Workers, players: list[Player], commands: Commands, note: Note) -> Preflight:
+    """Starts each launched bot once, as far as `hello`. Raises Stopped."""
+    found, deaths = Preflight(), Strikes()
     waiting = [player for player in players if not player.remote]
+    names, speak_at = [player.name for player in waiting], time.monotonic() + 1.5
     while waiting or workers.busy:
-        for worker in workers.idle:
-            if batch := [player for player in waiting if worker.can_run(player.name)][:MAX_RUNNING]:
-                worker.give([Greet(batch)])
+        for slot in workers.idle:
+            if batch := [player for player in waiting if slot.can_run(player.name)][:MAX_RUNNING]:
+                slot.give([Greet(batch)])
                 waiting = [player for player in waiting if player not in batch]
-        reports = workers.reports(1)
-        if requests.finish:
-            raise Interrupted("Interrupted before any game.")
-        if time.monotonic() > deadline:
-            raise CannotRun("the time ran out before the bots had started")
+        reports = workers.reports(INTERVAL)
+        commands.check()
         for order, report in reports:
             assert isinstance(order, Greet)
-            preflight.versions |= report.versions
-            preflight.broken |= report.no_shows
-            preflight.logs += report.logs
-            preflight.trace += report.trace
+            found.versions |= report.versions
+            found.broken |= report.no_shows
+            found.logs += report.logs
+            found.trace += report.trace
             answered = report.versions | report.no_shows
             waiting += [player for player in order.players if player.name not in answered]
-            if report.death:
-                deaths.update(player.name for player in order.players)
-                if max(deaths.values()) >= MAX_VOIDS:
+            for player in order.players if report.death else ():
+                if deaths.strike(player.name):
                     raise CannotRun(f"the bots could not be started, because {report.death}")
-    return preflight
+        left = [name for name in names if name not in found.versions and name not in found.broken]
+        if left and workers.slots and time.monotonic() > speak_at:
+            speak_at = time.monotonic() + 5
+            more = f" and {len(left) - 3:,} more" if len(left) > 3 else ""
+            note(f"Starting each bot once. Waiting for hello from {', '.join(left[:3])}{more}...")
+    return found

@@ -4,20 +4,22 @@ import json
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import structlog
 
-from arena.errors import ArenaError
+from arena.errors import CannotRun
+from arena.model.notice import Notice
 from arena.model.record import Record
+from arena.schedules.schedule import Schedule
 from arena.standings.model import Standings
 from arena.standings.of_event import event_standings
-from arena.stats.match import Match
 from arena.stats.tally import Tally
-from arena.storage import store as stores
 from arena.storage.bot_logs import BotLogs
 from arena.storage.folder import GAMES, STANDINGS
 from arena.storage.replace import replacing
+from arena.storage.store import NAME, Store
+from arena.waiting import Note
 from referee.bots.pool import Log
 from referee.core.reasons import FORFEITS
 
@@ -25,15 +27,19 @@ _KEPT_OUTPUT = 4096
 
 
 class Recorder:
-    """Takes in a run's games. A game counts, and is reported, only once the store has it."""
+    """A game counts, reaches the schedule and is reported only once the store has it."""
 
-    def __init__(self, store: stores.Store, match: Match | None, exits: ExitStack) -> None:
+    def __init__(self, store: Store, schedule: Schedule, note: Note, exits: ExitStack) -> None:
         self.store = store
-        self.match = match
+        self.note = note
         self.folder = folder = store.path.parent
-        self.tally = Tally(store.fact("bots"), store.results())
+        self.tally = Tally(store.names(), store.results())
+        self._schedule = schedule
+        self._store_files = _inodes(store)
         self._bot_logs = BotLogs(folder)
         self._full_logs: set[str] = set()
+        self._level = True
+        """False while a write is under way, and after one that was cut short."""
         (folder / "logs").mkdir(exist_ok=True)
         events = exits.enter_context(open(folder / "logs/arena.jsonl", "a", encoding="utf-8"))  # noqa: SIM115
         self.log: structlog.typing.FilteringBoundLogger = structlog.wrap_logger(
@@ -43,23 +49,32 @@ class Recorder:
                 structlog.processors.TimeStamper("iso"),
                 structlog.processors.JSONRenderer(),
             ],
+            structlog.make_filtering_bound_logger(0),
         ).bind()
         # A killed run may have left these behind the store, or cut short.
         with replacing(folder / GAMES) as file:
             file.writelines(record.line() for record in store.records())
-        self.write_standings()
+        self._write_standings()
         self._games = exits.enter_context(open(folder / GAMES, "a", encoding="utf-8"))  # noqa: SIM115
 
     def add(self, records: Sequence[Record], logs: Sequence[Log], trace: str) -> None:
+        """Call it often, even with nothing. Raises CannotRun if the store's files are gone."""
+        self._level = False
         if records:
             self.store.add([(record, _last_words(record, logs)) for record in records])
+        # SQLite writes on to a file that has been deleted, where no game would be found again.
+        if _inodes(self.store) != self._store_files:
+            raise CannotRun(
+                f"{self.store.path} or its -wal was deleted or replaced during the run. "
+                "`arena verify` says whether any game was lost."
+            )
         for record in records:
             self.tally.add(record.result)
-            if self.match:
-                self.match.add(record.result)
+            self._schedule.add(record.result)
             self._games.write(record.line())
             self._log_game(record)
         self._games.flush()
+        self._level = True
         if trace:
             with open(self.folder / "logs/trace.jsonl", "a", encoding="utf-8") as file:
                 file.write(trace)
@@ -67,27 +82,35 @@ class Recorder:
             if not self._bot_logs.write(log) and log.bot not in self._full_logs:
                 self._full_logs.add(log.bot)
                 self.log.warning("bot_log_full", bot=log.bot, game=log.game_id)
+        if self._schedule.endless and time.monotonic() > self._stale_at:
+            self._write_standings()
+
+    def warn(self, notice: Notice) -> None:
+        """Tells the user now, and every reader of the results later."""
+        if notice not in (stored := self.store.notices()):
+            self.store.set_facts({"notices": [*stored, notice]})
+        self.log.warning("notice", bot=notice.bot, detail=str(notice))
+        self.note(f"Warning: {notice}")
 
     def standings(self) -> Standings:
-        return event_standings(self.store, self.tally)
-
-    def write_standings(self) -> None:
-        started = time.monotonic()
-        with replacing(self.folder / STANDINGS) as file:
-            print(json.dumps(self.standings().document(), indent=2), file=file)
-        self._stale_at = started + max(10, 50 * (time.monotonic() - started))
-
-    def keep_standings_fresh(self) -> None:
-        """For an event without an end. It takes no more than a fiftieth of a core."""
-        if time.monotonic() > self._stale_at:
-            self.write_standings()
+        return event_standings(self.store, self.tally, self._schedule)
 
     def settle(self) -> None:
         """Brings the derived files level with the store, and records that they are."""
-        self._games.flush()
+        if not self._level or _inodes(self.store) != self._store_files:
+            return
         os.fsync(self._games.fileno())
-        self.write_standings()
+        self._write_standings()
         self.store.set_facts({"open": False, "games": self.tally.games})
+        if not self.store.make_whole():
+            self.note(f"Warning: until the program that is reading it ends, {NAME} needs its -wal.")
+
+    def _write_standings(self) -> None:
+        started = time.monotonic()
+        with replacing(self.folder / STANDINGS) as file:
+            print(json.dumps(self.standings().document(), indent=2), file=file)
+        # In an event without an end, this takes no more than a fiftieth of a core.
+        self._stale_at = started + max(10, 50 * (time.monotonic() - started))
 
     def _log_game(self, record: Record) -> None:
         result = record.result
@@ -105,16 +128,22 @@ class Recorder:
 
 
 @contextmanager
-def recording(store: stores.Store, match: Match | None) -> Iterator[Recorder]:
-    """The store must be marked `open` already."""
+def recording(store: Store, schedule: Schedule, note: Note) -> Iterator[Recorder]:
+    """The store must be marked `open` already, and the schedule must know all its games."""
     with ExitStack() as exits:
-        recorder = Recorder(store, match, exits)
+        recorder = Recorder(store, schedule, note, exits)
         try:
             yield recorder
-        except ArenaError:  # not a failure to write, after which the files are in doubt
+        finally:
             recorder.settle()
-            raise
-        recorder.settle()
+
+
+def _inodes(store: Store) -> list[int]:
+    found = []
+    with suppress(OSError):
+        for path in (store.path, f"{store.path}-wal"):
+            found.append(os.stat(path).st_ino)
+    return found
 
 
 def _last_words(record: Record, logs: Sequence[Log]) -> bytes | None:

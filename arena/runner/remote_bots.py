@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from arena.event.address import Address
 from arena.event.model import Event
@@ -12,7 +12,8 @@ from arena.runner.roster import Roster
 from arena.workers import machine
 from arena.workers.gateway import Gateway, GatewaySetup
 from arena.workers.local import LocalWorkers
-from arena.workers.slots import Slot
+from arena.workers.messages import Play
+from arena.workers.slots import Reports, Workers
 from referee.core.reasons import Reason
 from referee.remote.admission import MAX_CONNECTIONS, Invitation
 
@@ -20,21 +21,13 @@ from referee.remote.admission import MAX_CONNECTIONS, Invitation
 class RemoteBots:
     """It listens only once it has a bot to expect."""
 
-    def __init__(
-        self,
-        roster: Roster,
-        workers: LocalWorkers,
-        slots_wanted: int,
-        recorder: Recorder,
-        note: Callable[[str], None],
-    ) -> None:
+    def __init__(self, roster: Roster, workers: Workers, recorder: Recorder) -> None:
         self._roster = roster
         self._workers = workers
-        self.slots_wanted = slots_wanted
         self._recorder = recorder
-        self._note = note
+        self._note = recorder.note
         self._gateway: Gateway | None = None
-        self._bound: set[str] = set()
+        self._settled: set[str] = set()
         """The bots whose stored version has played a game."""
         self._address: Address | None = None
         self._here: Mapping[str, int] = {}
@@ -44,17 +37,20 @@ class RemoteBots:
         return self._address is not None
 
     def expect(self, event: Event, names: Sequence[str]) -> None:
-        """Gets ready for these remote bots, which are about to be in the roster."""
+        """Gets ready for these remote bots, which are in the roster or about to be."""
         if self._gateway is None:
-            setup = GatewaySetup.of(event)
-            machine.secure_descriptors(self.slots_wanted, MAX_CONNECTIONS)
+            workers, setup = self._workers, GatewaySetup.of(event)
+            assert isinstance(workers, LocalWorkers)  # a cluster is refused remote bots
+            count = len(workers.slots)
+            machine.secure_descriptors(count, MAX_CONNECTIONS)
             self._roster.hide(event.tls or ())
             games = (
                 game for game in self._recorder.store.results() if game.reason != Reason.ABSENT
             )
-            self._bound = {name for game in games for name in (game.first, game.second)}
-            self._gateway = Gateway(setup, self.slots_wanted, self._workers)
-            self._workers.adopt(self._gateway)
+            self._settled = {name for game in games for name in (game.first, game.second)}
+            self._gateway = Gateway(setup, count, workers)
+            workers.adopt(self._gateway)
+            self.invite()
         tokens = TokenFile(event.path).in_force().values()
         for name in names:
             if name not in tokens:
@@ -67,23 +63,28 @@ class RemoteBots:
             bots, invitations = self._recorder.store.fact("bots"), {}
             for name in self._roster.playing:
                 if (entrant := self._roster.entrants[name]).player.remote:
-                    version = bots[name]["version"] if name in self._bound else None
+                    version = bots[name]["version"] if name in self._settled else None
                     invitations[name] = Invitation(
                         entrant.max_instances or 1, entrant.remote_wait, version
                     )
             self._gateway.invite(invitations)
 
-    def bind(self, versions: Mapping[str, str]) -> None:
-        """Call it before a game of these remote bots is stored."""
-        if new := versions.keys() - self._bound:
+    def take_news(self, reports: Reports) -> None:
+        """Call it often, and before these reports' games are stored."""
+        self._announce()
+        for order, report in reports:
+            if isinstance(order, Play):
+                self._settle(report.versions)
+
+    def _settle(self, versions: Mapping[str, str]) -> None:
+        if new := versions.keys() - self._settled:
             bots = self._recorder.store.fact("bots")
             bots |= {name: bots[name] | {"version": versions[name]} for name in new}
             self._recorder.store.set_facts({"bots": bots})
-            self._bound |= new
+            self._settled |= new
             self.invite()
 
-    def announce(self) -> None:
-        """Tells what is new. Call it often."""
+    def _announce(self) -> None:
         if self._gateway is None:
             return
         log, address = self._recorder.log, self._gateway.address
@@ -97,11 +98,13 @@ class RemoteBots:
             log.info(news, bot=name)
             self._note(f"{name} has {news}.")
 
-    def free(self, slots: Sequence[Slot]) -> set[str]:
+    def free(self) -> set[str]:
         """The remote bots that have a process to spare."""
         if self._gateway is None:
             return set()
-        busy = Counter(name for slot in slots for job in slot.jobs for name in job.names)
+        busy = Counter(
+            name for slot in self._workers.slots for job in slot.jobs for name in job.names
+        )
         here = self._gateway.presence.processes
         return {name for name, processes in here.items() if processes > busy[name]}
 
@@ -113,6 +116,6 @@ class RemoteBots:
             for name in (self._gateway.overdue if self._gateway else ())
         }
 
-    def bid_farewell(self) -> None:
+    def close_for_good(self) -> None:
         if self._gateway:
-            self._gateway.bid_farewell()
+            self._gateway.close_for_good()

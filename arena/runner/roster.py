@@ -1,22 +1,27 @@
-"""Who plays in this run, and who may not."""
+"""The bots of this run: how each is started, what it was when it began, and who is out."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from arena.errors import BadInput
+from arena.event.identity import Identity, bot_identity, changed_files
 from arena.event.model import Entrant, Event
 from referee.bots.pool import Player
 
 
 class Roster:
     def __init__(self, event: Event, out: Path) -> None:
+        """Reads every bot's files."""
+        self.folder = event.path.parent
         self._hidden = tuple(map(str, (out.absolute(), event.path, *(event.tls or ()))))
         self._out = out
-        self.entrants = {entrant.name: entrant for entrant in event.entrants}
+        self.entrants: dict[str, Entrant] = {}
+        self.identities: dict[str, Identity] = {}
         self.withdrawn: dict[str, str] = {}
         """Each with the reason."""
-        self._players = {entrant.name: self.player_of(entrant) for entrant in event.entrants}
+        for entrant in event.entrants:
+            self.admit(entrant, bot_identity(entrant, self.folder))
 
     @property
     def playing(self) -> list[str]:
@@ -24,27 +29,35 @@ class Roster:
 
     @property
     def remote(self) -> set[str]:
-        return {name for name, player in self._players.items() if player.remote}
+        return {name for name, entrant in self.entrants.items() if entrant.player.remote}
 
-    def players(self, names: tuple[str, ...] | list[str]) -> list[Player]:
-        return [self._players[name] for name in names]
+    def players(self, names: Iterable[str]) -> list[Player]:
+        return [self.player_of(self.entrants[name]) for name in names]
 
     def hide(self, paths: Iterable[Path]) -> None:
         """From the bots that start from now on."""
         self._hidden = tuple(dict.fromkeys([*self._hidden, *map(str, paths)]))
-        self._players = {name: self.player_of(each) for name, each in self.entrants.items()}
 
-    def admit(self, entrant: Entrant) -> None:
-        self._players[entrant.name] = self.player_of(entrant)
-        self.entrants[entrant.name] = entrant
+    def admit(self, entrant: Entrant, identity: Identity) -> None:
+        self.check(entrant)
+        self.identities[entrant.name], self.entrants[entrant.name] = identity, entrant
         self.withdrawn.pop(entrant.name, None)
+
+    def check(self, entrant: Entrant) -> None:
+        program = entrant.player.program
+        if program.sandbox and Path(program.cwd).resolve().is_relative_to(self._out.resolve()):
+            raise BadInput(f"{entrant.name} is sandboxed, so its cwd cannot be within --out")
 
     def player_of(self, entrant: Entrant) -> Player:
         """Any sandbox is blind to the results, the other bots' settings and the TLS key."""
         player, program = entrant.player, entrant.player.program
         if not program.sandbox:
             return player
-        if Path(program.cwd).resolve().is_relative_to(self._out.resolve()):
-            raise BadInput(f"{entrant.name} is sandboxed, so its cwd cannot be within --out")
         sandbox = replace(program.sandbox, hidden=self._hidden)
         return replace(player, program=replace(program, sandbox=sandbox))
+
+    def changed_files(self, name: str) -> list[str]:
+        """Since the bot was admitted. It reads them again."""
+        entrant, folder = self.entrants[name], self.folder
+        now = bot_identity(entrant, folder)
+        return list(changed_files(self.identities[name], now, entrant, folder))

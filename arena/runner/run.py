@@ -1,191 +1,147 @@
 """One run of an event, from the lock on its folder to the last standings."""
 
-import math
-import time
+import shlex
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-from arena.errors import Interrupted
-from arena.event.builds import checked_out
+from arena.errors import BadInput, CannotRun, Interrupted, OutOfTime
+from arena.event.identity import bot_identity
 from arena.event.model import Event
 from arena.event.openings import Book
-from arena.model.record import Results
-from arena.runner.commands import stop_requests
+from arena.model.notice import Notice
+from arena.runner.commands import Commands, Stopped
 from arena.runner.coordinator import Coordinator, Display
-from arena.runner.preflight import Preflight, try_bots
-from arena.runner.recorder import recording
-from arena.runner.reload import Reloader
-from arena.runner.remote_bots import RemoteBots
-from arena.runner.resume import Resumption, veterans_of
-from arena.runner.roster import Roster
-from arena.runner.start_workers import check_machine, start_workers
-from arena.runner.updates import close_updates, store_facts
-from arena.schedules import FORMATS, IN_ROUNDS
-from arena.standings.model import Standings
-from arena.stats.match import Match
-from arena.stats.tally import Tally
+from arena.runner.prepare import Preparation
+from arena.runner.recorder import Recorder, recording
+from arena.runner.reload import reloading
+from arena.runner.resume import event_facts
+from arena.runner.start_workers import check_machine
+from arena.runner.updates import check_updates, close_updates
+from arena.schedules import kind_of
+from arena.schedules.plan import Plan
+from arena.standings.of_event import stored_schedule
+from arena.storage import live
 from arena.storage import store as stores
-from arena.storage.folder import locked
+from arena.storage.folder import HeldFolder, locked
 from arena.text import counted
-from arena.workers.gateway import GatewaySetup
-from arena.workers.local import LocalWorkers
+from arena.waiting import Note, announced
 from referee.core.clock import STALL
 
-
-@dataclass(frozen=True)
-class RunResult:
-    event: Event
-    """As it was played: with its commits, and without any skipped bots."""
-    tally: Tally
-    standings: Standings
-    match: Match | None
-    complete: bool
-    """False if the time ran out. A ladder is complete wherever it stops."""
+MAX_GAMES = 10_000_000
 
 
-def run_event(
-    event: Event,
-    out: Path,
-    display: Display,
-    max_time: float | None = None,
-    updated: Sequence[str] = (),
-) -> RunResult:
+def run(
+    event: Event, out: Path, display: Display, commands: Commands, updated: Sequence[str] = ()
+) -> None:
     """Plays whatever is due, and the `updated` bots' games again. Raises an ArenaError."""
-    deadline = time.monotonic() + (max_time or math.inf)
+    check_updates(event, updated)
+    _check_settings(event, display.note)
     check_machine(event)
+    with locked(out) as folder:
+        try:
+            with ExitStack() as exits:
+                ready = Preparation(event, out, updated, commands, display.note, exits)
+                _play(ready, display, commands)
+        except Stopped:
+            _leave_readable(event, out, commands.out_of_time)
+        except (OSError, CannotRun):
+            if folder.is_at(folder.path):
+                raise
+        if not folder.is_at(folder.path):
+            raise _follow(folder, display.note)
+
+
+def _play(ready: Preparation, display: Display, commands: Commands) -> None:
+    event, roster, schedule = ready.event, ready.roster, ready.schedule
     with ExitStack() as exits:
-        exits.enter_context(locked(out))
-        # A new store is made only once the bots have started, so a failed run leaves nothing.
-        store = exits.enter_context(stores.writing(out)) if (out / stores.NAME).exists() else None
-        veterans = veterans_of(store)
-        if store and veterans:
-            event = _without_skipped(event, store, display)
-        unchanged = {name: bot for name, bot in veterans.items() if name not in updated}
-        event = checked_out(event, unchanged, display.note)
-        resumption = Resumption(event, store, veterans, updated)
-        match = None
-        if event.match:
-            match = Match(event.match, event.seed, store.results() if store else ())
-        games, needed = (0, []) if match and match.over else _outstanding(event, store or {})
-        if updated:
-            games, needed = None, event.names
-        roster = Roster(event, out)
-        if remotes := event.remote_names if needed else []:  # even those that only await the end
-            GatewaySetup.of(event)  # its mistakes show before anything is written
-        _warn(event, display)
-        requests = exits.enter_context(stop_requests())
-        workers = start_workers(event, games, roster, resumption, requests.wake, display.note)
-        exits.callback(workers.close)
-
-        preflight = try_bots(
-            workers, roster.players(needed), requests, deadline if event.cluster else math.inf
-        )
-        if preflight.broken.keys() & updated:
-            raise preflight.refusal(event)
-        roster.withdrawn = preflight.excuse(store.results() if store else ())
-        if preflight.broken:
-            event = _without_broken(event, preflight, roster, bool(veterans), display)
-        facts = resumption.facts(event, preflight)
-        store = store or exits.enter_context(stores.writing(out))
-        store_facts(
-            store,
-            facts,
-            updated,
-            partial(resumption.has_changed, preflight=preflight),
-            display.note,
-        )
-        recorder = exits.enter_context(recording(store, match))
-        recorder.add([], preflight.logs, preflight.trace)
-        for name, why in preflight.broken.items():
+        with announced("Writing the move log and the standings", display.note):
+            recorder = exits.enter_context(recording(ready.store, schedule, display.note))
+        recorder.add([], ready.preflight.logs, ready.preflight.trace)
+        for name, why in ready.preflight.broken.items():
             recorder.log.error("skipped", bot=name, detail=why)
-
-        if preflight.broken or updated:
-            games, _ = _outstanding(event, store)
-        total = None if games is None else recorder.tally.games + games
-        at_once = len(workers.slots)
-        recorder.log.info(
-            "run_started", stored=recorder.tally.games, due=games, concurrency=at_once
-        )
-        display.begin(recorder.tally, match, total)
-        remote_bots = reloader = None
-        if isinstance(workers, LocalWorkers):
-            remote_bots = RemoteBots(roster, workers, at_once, recorder, display.note)
-            if remotes:
-                remote_bots.expect(event, remotes)
-                remote_bots.invite()
-        if event.endless:
-            reloader = Reloader(event, roster, resumption, recorder, remote_bots, display.note)
-            display.note(f"Ctrl-C ends the ladder. To add or take out bots, edit {event.path}.")
-        coordinator = Coordinator(event, roster, workers, recorder, display, remote_bots, reloader)
-        complete = coordinator.run(requests, deadline) or event.endless
+        for notice in filter(None, (entrant.notice for entrant in event.entrants)):
+            recorder.warn(notice)
+        stored, slots = recorder.tally.games, len(ready.workers.slots)
+        recorder.log.info("run_started", stored=stored, due=schedule.remaining, concurrency=slots)
+        display.begin(schedule, stored)
+        if schedule.endless:
+            exits.enter_context(reloading(event, roster, ready.store, commands, display.note))
+        try:
+            Coordinator(event, schedule, roster, ready.workers, recorder, display).run(commands)
+        finally:
+            _warn_of_changes(ready, recorder)
+        complete = schedule.done or schedule.endless
         recorder.log.info("run_ended", stored=recorder.tally.games, complete=complete)
-        for change in resumption.changed_since_start():
-            recorder.log.warning("bot_changed", detail=change)
-            display.note(f"Warning: {change}.")
+        ready.store.set_facts({"out_of_time": commands.out_of_time})
         if complete:
-            close_updates(store, updated)
-        elif requests.finish:
-            stored = counted(recorder.tally.games, "game")
-            if total is not None:
-                stored = f"{recorder.tally.games:,} of {counted(total, 'game')}"
-            raise Interrupted(f"Stopped with {stored} stored.")
-        return RunResult(event, recorder.tally, recorder.standings(), match, complete)
+            close_updates(ready.store, ready.updated)
+        elif not commands.out_of_time:
+            stored, left = recorder.tally.games, schedule.remaining
+            of = "" if left is None else f"{stored:,} of "
+            display.note(f"Stopped with {of}{counted(stored + (left or 0), 'game')} stored.")
 
 
-def _without_skipped(event: Event, store: stores.Store, display: Display) -> Event:
-    skipped = [name for name in store.fact("event").get("skipped", ()) if name in event.names]
-    if skipped:
-        display.note(f"Left out, being broken when the draw was made: {', '.join(skipped)}")
-    return event.without(skipped)
+def _warn_of_changes(ready: Preparation, recorder: Recorder) -> None:
+    with announced("Checking that no bot's files have changed", recorder.note):
+        changes = {name: ready.roster.changed_files(name) for name in ready.roster.entrants}
+    for name in filter(changes.get, changes):
+        text = f"{name} changed during the run, so its games may be by two versions."
+        recorder.warn(Notice(name, text, f"In it, {'; '.join(changes[name][:5])}."))
+    if isinstance(book := ready.event.openings, Book) and book.mistakes:
+        text = "Lines of the book were passed over, each for the next."
+        recorder.warn(Notice("", text, "; ".join(book.mistakes[:5])))
 
 
-def _without_broken(
-    event: Event, preflight: Preflight, roster: Roster, resumed: bool, display: Display
-) -> Event:
-    rest, complaints = event.without(preflight.broken), "\n".join(preflight.complaints(event))
-    if event.endless:  # it took broken newcomers for no reason to stop, and must resume with them
-        go_on = resumed or (event.skip_broken and bool(rest.entrants))
-    elif resumed and event.format in IN_ROUNDS and event.skip_broken:
-        display.note(f"The draw stands, so a broken bot loses its remaining games:\n{complaints}")
-        roster.withdrawn |= preflight.withdraw(list(preflight.broken))
-        return event
-    else:
-        go_on = event.skip_broken and FORMATS[event.format].size(rest) > 0
-    if not go_on:
-        raise preflight.refusal(event)
-    display.note(f"Playing without {counted(len(preflight.broken), 'broken bot')}:\n{complaints}")
-    for name in preflight.broken:
-        del roster.entrants[name]
-    return rest
+def _leave_readable(event: Event, out: Path, out_of_time: bool) -> None:
+    """A run that is stopped before its first game still leaves an event to read."""
+    with stores.writing(out) as store:
+        if not store.players():
+            bots = {each.name: bot_identity(each, event.path.parent) for each in event.entrants}
+            store.set_facts({"event": event_facts(event), "bots": bots, "broken": {}})
+            with recording(store, stored_schedule(store), lambda _: None):
+                pass
+        elif stored_schedule(store).done:  # its result may be that of other bots or settings
+            words = f"before the games in {out} were known to be this event's."
+            raise (
+                OutOfTime(f"The time ran out {words}")
+                if out_of_time
+                else Interrupted(f"Stopped {words}")
+            )
+        store.set_facts({"out_of_time": out_of_time})
 
 
-def _outstanding(event: Event, played: Results) -> tuple[int | None, list[str]]:
-    """How many games are to come, if that is known, and which bots they may need."""
-    if event.endless:
-        return None, event.names
-    if in_rounds := IN_ROUNDS.get(event.format):
-        return in_rounds.outstanding(in_rounds.draw(event), played)
-    games, names = 0, dict[str, None]()
-    for job in FORMATS[event.format].due(event, played):
-        games += 1
-        names[job.first] = names[job.second] = None
-    return games, list(names)
+def _follow(folder: HeldFolder, note: Note) -> CannotRun:
+    """SQLite cannot go on in a folder that has moved, but what it stored is all there."""
+    path = folder.present_path()
+    if path is None or not (path / stores.NAME).exists():
+        return CannotRun(
+            "the folder of results was deleted during the run, or moved off its file system"
+        )
+    with stores.writing(path) as store:
+        live.LiveFile(path).close()
+        with recording(store, stored_schedule(store), note) as recorder:
+            games = counted(recorder.tally.games, "game")
+    return CannotRun(
+        f"the folder of results was moved during the run. Its {games} "
+        f"are in {path}; to resume, give --out {shlex.quote(str(path))}"
+    )
 
 
-def _warn(event: Event, display: Display) -> None:
+def _check_settings(event: Event, note: Note) -> None:
+    plan = Plan.of(event)
+    games = kind_of(plan).size(plan) or 0
+    if games > MAX_GAMES:
+        words = f"makes {games:,} games, over the limit of {MAX_GAMES:,}"
+        raise BadInput(f"{event.path}: pairs: {words}")
     terms = [entrant.player.terms for entrant in event.entrants]
     if any(each.time.base and each.margin_ms * 1000 < STALL for each in terms):
-        display.note(
+        note(
             f"Warning: the referee's own lateness is charged up to {STALL // 1000} ms, "
             "so with a smaller margin_ms it could lose a bot a game."
         )
-    if event.endless or not isinstance(event.openings, Book):
-        return
-    if len(event.openings.lines) < event.pairs:
-        display.note(
-            f"Warning: the book has {counted(len(event.openings.lines), 'opening')} "
+    if games and isinstance(book := event.openings, Book) and len(book.lines) < event.pairs:
+        note(
+            f"Warning: the book has {counted(len(book.lines), 'opening')} "
             f"for {event.pairs} pairs, so they will repeat."
         )

@@ -1,14 +1,13 @@
-"""Finds those who play an event's games: worker processes here, or a cluster's workers."""
+"""Starts the workers of a run: processes on this machine, or a Dask cluster's."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from arena.errors import BadInput, CannotRun
 from arena.event.identity import Identity
 from arena.event.model import Entrant, Event
-from arena.runner.resume import Resumption
 from arena.runner.roster import Roster
 from arena.text import counted
+from arena.waiting import Note, announced
 from arena.workers import machine
 from arena.workers.local import LocalWorkers
 from arena.workers.messages import Setup
@@ -25,24 +24,11 @@ def check_machine(event: Event) -> None:
         raise BadInput("--cluster cannot be used with pin; start each Dask worker under taskset")
 
 
-def start_workers(
-    event: Event,
-    games: int | None,
-    roster: Roster,
-    resumption: Resumption,
-    wake: int,
-    note: Callable[[str], None],
-) -> Workers:
-    """For that many games, if it is known. Reports stop being awaited when `wake` is readable."""
+def start_workers(event: Event, games: int | None, roster: Roster, note: Note) -> Workers:
+    """For that many games, if it is known."""
     setup = Setup(event.game, event.rules.options, None, event.trace)
     if event.cluster is None or games == 0:
-        cores, workers = _cores(event, note)[:games], LocalWorkers(wake)
-        try:
-            workers.start([replace(setup, core=core) for core in cores])
-        except BaseException:
-            workers.close()
-            raise
-        return workers
+        return LocalWorkers([replace(setup, core=core) for core in _cores(event, note)[:games]])
     try:
         from arena.workers.dask.slots import ClusterWorkers
     except ModuleNotFoundError as error:
@@ -51,13 +37,16 @@ def start_workers(
         ) from None
 
     def bot(name: str) -> tuple[Entrant, Identity]:
-        (player,) = roster.players([name])
-        return replace(roster.entrants[name], player=player), resumption.identity_of(name)
+        entrant = roster.entrants[name]
+        return replace(entrant, player=roster.player_of(entrant)), roster.identities[name]
 
-    return ClusterWorkers(event.cluster, setup, event.path.parent, bot, wake, note)
+    with announced(f"Calling the Dask scheduler at {event.cluster}", note):
+        workers = ClusterWorkers(event.cluster, setup, roster.folder, bot, note)
+    workers.most_at_once = event.concurrency
+    return workers
 
 
-def _cores(event: Event, note: Callable[[str], None]) -> list[int] | list[None]:
+def _cores(event: Event, note: Note) -> list[int] | list[None]:
     """One entry for each worker: the core to pin it to, if any."""
     usable = machine.usable_cores()
     wanted = event.concurrency or usable

@@ -5,25 +5,22 @@ been acted on, and the same command, run again, resumes the new version's games.
 when a run without the flag ends.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from arena.errors import BadInput
 from arena.event.model import Event
-from arena.schedules import IN_ROUNDS
+from arena.schedules import kind_of
+from arena.schedules.plan import Plan
 from arena.storage.folder import set_aside
 from arena.storage.store import Store
 from arena.text import counted
+from arena.waiting import Note
 from referee.games.interface import suggest
 
 
 def check_updates(event: Event, names: Sequence[str]) -> None:
-    if names and (event.match or event.format in IN_ROUNDS):
-        why = (
-            "every game of a match is that bot's"
-            if event.match
-            else f"in a {event.format} event, one bot's results decide whom the others meet"
-        )
+    if names and (why := kind_of(Plan.of(event)).why_fixed):
         raise BadInput(f"--update cannot be used here: {why}. Start afresh with another --out.")
     for name in names:
         if name not in event.names:
@@ -36,23 +33,31 @@ def store_facts(
     store: Store,
     facts: Mapping[str, Any],
     updated: Sequence[str],
-    changed: Callable[[str], bool],
-    note: Callable[[str], None],
+    changed: Container[str],
+    note: Note,
 ) -> None:
     """Stores a run's facts, in one step with making history of the `updated` bots' games."""
-    updating, played = store.fact("updating", []), store.players() if updated else ()
-    facts = {**facts, "open": True, "updating": sorted({*updating, *updated})}
+    updating, played = store.fact("updating", []), store.players()
     replaced = []
     for name in updated:
         if name not in played:
             note(f"{name} has no games to replace.")
-        elif name in updating and not changed(name):
+        elif name in updating and name not in changed:
             note(
                 f"{name} shows no change since the last --update, so its games stand. To replace "
                 "them all the same, let a run without --update end, and then give it again."
             )
         else:
             replaced.append(name)
+    # A notice goes with the games that it is about.
+    notices = [each for each in store.notices() if each.bot in ({"", *played} - {*replaced})]
+    facts = {
+        **facts,
+        "open": True,
+        "out_of_time": False,
+        "updating": sorted({*updating, *updated}),
+        "notices": notices,
+    }
     if not replaced:
         store.set_facts(facts)
         return

@@ -1,80 +1,77 @@
 """An endless league. Each new pair goes to the two bots whose games tell most about the ranking."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable
 
 from arena.model.job import Job, pair_of
-from arena.model.record import Result, Results, pair_key
+from arena.model.record import Result
 from arena.schedules.ladder_outlook import Outlook
+from arena.schedules.listed import Stored
+from arena.schedules.plan import Plan
+from arena.schedules.schedule import Absence, Request, Schedule
+from arena.stats.pairs import Pairs
 from arena.stats.tally import POINTS
 
 _MAX_OUT = 4096
 """More pairs than were ever out at once, and so than a killed run can have skipped."""
 
 
-class Ladder:
-    def __init__(self, seed: int, played: Results, results: Iterable[Result] = ()) -> None:
-        """`results` are those that `played` holds so far."""
-        self._seed = seed
-        self._played = played
+class Ladder(Schedule):
+    absence = Absence.SITS_OUT
+    endless = True
+
+    def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
+        super().__init__(plan)
         self._outlook = Outlook()
         self._numbers = Counter[frozenset[str]]()
-        """For each two bots, the last pair that was looked at."""
-        self._halves: dict[str, Result] = {}
-        self._seen: set[int] = set()
-        self._waiting: list[Job] = []
-        games = Counter[frozenset[str]]()
+        """For each two bots, the last pair that was begun."""
+        self._pairs = Pairs()
+        results = list(results)
         for result in results:
-            games[frozenset((result.first, result.second))] += 1
             self.add(result)
-        unfinished: defaultdict[frozenset[str], set[str]] = defaultdict(set)
-        for pair, half in self._halves.items():
-            unfinished[frozenset((half.first, half.second))].add(pair)
-        for bots, pairs in unfinished.items():
-            while pairs and self._numbers[bots] < games[bots] + _MAX_OUT:
-                pairs.discard(self._open_pair(*bots)[0].pair)
+        stored = Stored(plan.seed, results)
+        for bots, games in stored.by_bots.items():
+            one, other = sorted(bots)
+            _, rest = stored.split((one, other), range(1, len(games) + _MAX_OUT))
+            self._numbers[bots] = rest.numbers.start - 1
+            self._waiting += rest.gaps
+            for _ in range(len({job.pair for job in rest.gaps})):
+                self._outlook.begin(one, other)
+
+    @classmethod
+    def size(cls, plan: Plan) -> None:
+        return None
+
+    @property
+    def done(self) -> bool:
+        return False
 
     def add(self, result: Result) -> None:
-        if (other := self._halves.pop(result.pair, None)) is None:
-            self._halves[result.pair] = result
-            return
-        key = pair_key(result, other)
-        repeated = result.fingerprint is not None and key in self._seen
-        self._seen.add(key)
-        points = POINTS[result.result] + 1 - POINTS[other.result]
-        self._outlook.finish(result.first, result.second, None if repeated else points)
+        if pair := self._pairs.complete(result):
+            points = POINTS[result.result] + 1 - POINTS[pair[0].result]
+            self._outlook.finish(
+                result.first, result.second, None if self._pairs.repeats(pair) else points
+            )
 
-    def take(self, able: Collection[str], suits: Callable[[Job], bool] = bool) -> Job | None:
-        """The next game between two of the bots that are `able` to play now.
+    def take(self, request: Request) -> Job | None:
+        """Nothing is chosen ahead of time, so each pairing rests on the latest results."""
+        able = dict.fromkeys(name for name in request.bots if name not in request.busy)
 
-        A pair that is begun comes before a new one, if its game `suits` the caller.
-        """
-        job = next(
-            (j for j in self._waiting if j.first in able and j.second in able and suits(j)), None
-        )
-        if job is None:
-            if len(able) < 2:
-                return None
-            job = self._open_pair(*self._outlook.most_telling(able))[0]
+        def suits(job: Job) -> bool:
+            is_free = job.pair not in request.begun and job.pair not in request.elsewhere
+            return is_free and job.first in able and job.second in able
+
+        job = next(filter(suits, self._waiting), None)
+        if job is None and len(able) > 1:
+            job = self._begin_pair(*self._outlook.most_telling(able))
+        if job is None or not request.allows(*job.names):  # it waits for a slot of the other kind
+            return None
         self._waiting.remove(job)
         return job
 
-    def take_mate(self, job: Job) -> Job | None:
-        """The other game of its pair, if that is waiting."""
-        if mate := next((each for each in self._waiting if each.pair == job.pair), None):
-            self._waiting.remove(mate)
-        return mate
-
-    def put_back(self, job: Job) -> None:
-        self._waiting.insert(0, job)
-
-    def _open_pair(self, one: str, other: str) -> Sequence[Job]:
-        """Queues the unplayed games of these bots' next pair that has any."""
-        bots, jobs = frozenset((one, other)), list[Job]()
-        while not jobs:
-            self._numbers[bots] += 1
-            pair = pair_of(self._seed, one, other, self._numbers[bots])
-            jobs = [job for job in pair if job.id not in self._played]
+    def _begin_pair(self, one: str, other: str) -> Job:
+        bots = frozenset((one, other))
+        self._numbers[bots] += 1
         self._outlook.begin(one, other)
-        self._waiting += jobs
-        return jobs
+        self._waiting += (jobs := pair_of(self.plan.seed, one, other, self._numbers[bots]))
+        return jobs[0]

@@ -1,47 +1,35 @@
 """What Swiss and knockout events share: rounds of meetings, each decided by its games' points."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
 
-from arena.model.job import Job, pair_of
-from arena.model.record import Results
+from arena.model.job import Job
+from arena.model.record import Result
+from arena.schedules.listed import Bots, ListedSchedule, Stored, Unplayed
+from arena.schedules.plan import Plan
 from arena.stats.tally import POINTS
-
-
-class Draw(NamedTuple):
-    """All that the pairings rest on, apart from results. It is stored with the event."""
-
-    seed: int
-    field: Sequence[str]
-    pairs: int
-    rounds: int
-
-    @classmethod
-    def stored(cls, event: Mapping[str, Any]) -> "Draw":
-        return cls(*(event[key] for key in cls._fields))
 
 
 @dataclass
 class Meeting:
     round: int
-    bots: tuple[str, str]
+    bots: Bots
     points: list[float] = field(default_factory=lambda: [0.0, 0.0])
     played: list[Job] = field(default_factory=list)
-    due: list[Job] = field(default_factory=list)
+    due: Unplayed | None = None
     winner: str | None = None
 
-    def add_pairs(self, seed: int, numbers: Iterable[int], results: Results) -> None:
-        for number in numbers:
-            for job in pair_of(seed, *self.bots, number, self.round):
-                if result := results.get(job.id):
-                    self.played.append(job)
-                    first = self.bots.index(job.first)
-                    self.points[first] += POINTS[result.result]
-                    self.points[1 - first] += 1 - POINTS[result.result]
-                else:
-                    self.due.append(job)
+    def add_pairs(self, numbers: range, stored: Stored) -> None:
+        played, unplayed = stored.split(self.bots, numbers, self.round)
+        for job, result in played.items():
+            first = self.bots.index(job.first)
+            self.points[first] += POINTS[result]
+            self.points[1 - first] += 1 - POINTS[result]
+        self.played += played
+        self.due = unplayed if unplayed.games else None
         one, other = self.points
         self.winner = None if self.due or one == other else self.bots[other > one]
 
@@ -56,9 +44,45 @@ class Round(NamedTuple):
         return not any(meeting.due for meeting in self.meetings)
 
 
-def meetings_of(rounds: Iterable[Round]) -> Iterator[Meeting]:
-    return chain.from_iterable(each.meetings for each in rounds)
+class InRounds(ListedSchedule):
+    why_fixed = "one bot's results decide whom the others meet"
 
+    def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
+        super().__init__(plan)
+        self._results = list(results)
+        self._rounds: list[Round] | None = None
+        self._list_due()
 
-def due_in(rounds: Iterable[Round]) -> Iterator[Job]:
-    return chain.from_iterable(meeting.due for meeting in meetings_of(rounds))
+    @property
+    def rounds(self) -> list[Round]:
+        """As far as the results settle them."""
+        if self._rounds is None:
+            self._rounds = self._draw(Stored(self.plan.seed, self._results))
+        return self._rounds
+
+    @abstractmethod
+    def placings(self) -> list[dict[str, Any]]:
+        """Best first."""
+
+    def add(self, result: Result) -> None:
+        super().add(result)
+        self._results.append(result)
+        self._rounds = None
+        if self.done:
+            self._list_due()
+
+    def meetings(self) -> Iterator[Meeting]:
+        return chain.from_iterable(each.meetings for each in self.rounds)
+
+    def conflicts(self, earlier: Plan) -> Iterator[str]:
+        why = "and the pairings so far rest on"
+        if earlier.pairs != self.plan.pairs:
+            yield f"pairs was {earlier.pairs} and is now {self.plan.pairs}, {why} it"
+        if changed := sorted({*earlier.field} ^ {*self.plan.field}):
+            yield f"{', '.join(changed)} joined or left, {why} the field"
+
+    @abstractmethod
+    def _draw(self, stored: Stored) -> list[Round]: ...
+
+    def _list_due(self) -> None:
+        self._list([meeting.due for meeting in self.meetings() if meeting.due])

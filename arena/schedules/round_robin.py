@@ -4,25 +4,32 @@ Everyone plays pair 1 before anyone plays pair 2, and within that, everyone play
 anyone plays twice. So an event that stops early is still balanced.
 """
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 
-from arena.event.model import Event
-from arena.model.job import Job, jobs_of
-
-
-def size(event: Event) -> int:
-    return len(event.entrants) * (len(event.entrants) - 1) * event.pairs
+from arena.model.record import Result
+from arena.schedules.listed import Bots, ListedSchedule, Stored
+from arena.schedules.plan import Plan
 
 
-def due(event: Event, played: Container[str]) -> Iterator[Job]:
-    return jobs_of(event.seed, list(_circle(event.names)), event.pairs, played)
+class RoundRobin(ListedSchedule):
+    def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
+        super().__init__(plan)
+        stored, numbers = Stored(plan.seed, results), range(1, plan.pairs + 1)
+        self._list([stored.split(bots, numbers)[1] for bots in self._meet(stored)])
 
+    @classmethod
+    def size(cls, plan: Plan) -> int:
+        return len(plan.field) * (len(plan.field) - 1) * plan.pairs
 
-def _circle(names: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """The circle method: one seat stays and the rest turn round it. None is the bye."""
-    seats: list[str | None] = [*names, None] if len(names) % 2 else [*names]
-    for _ in range(len(seats) - 1):
-        for index in range(len(seats) // 2):
-            if (one := seats[index]) and (other := seats[-1 - index]):
-                yield one, other
-        seats.insert(1, seats.pop())
+    def bots_needed(self) -> Collection[str]:
+        return () if self.done else self.bots_due()
+
+    def _meet(self, stored: Stored) -> Iterator[Bots]:
+        """The circle method: one seat stays and the rest turn round it. None is the bye."""
+        names = self.plan.field
+        seats: list[str | None] = [*names, None] if len(names) % 2 else [*names]
+        for _ in range(len(seats) - 1):
+            for index in range(len(seats) // 2):
+                if (one := seats[index]) and (other := seats[-1 - index]):
+                    yield one, other
+            seats.insert(1, seats.pop())

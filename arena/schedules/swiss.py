@@ -4,91 +4,82 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from arena.event.model import Event
-from arena.model.job import Job
-from arena.model.record import Results
-from arena.schedules.meetings import Draw, Meeting, Round, due_in, meetings_of
-from arena.schedules.swiss_pairing import Standing, pair_off
+from arena.schedules.listed import Stored
+from arena.schedules.meetings import InRounds, Meeting, Round
+from arena.schedules.plan import Plan
+from arena.schedules.swiss_pairing import Score, pair_off
 
 _RANKED_BY = ("score", "buchholz", "sonneborn_berger", "game_points")
 
 
-def draw(event: Event) -> Draw:
-    names = sorted(event.names)
-    return Draw(event.seed, names, event.pairs, event.rounds or (len(names) - 1).bit_length())
+class Swiss(InRounds):
+    @classmethod
+    def size(cls, plan: Plan) -> int:
+        return len(plan.field) // 2 * 2 * plan.pairs * plan.round_count
 
+    @property
+    def remaining(self) -> int:
+        return 0 if self.done else self.size(self.plan) - len(self._results)
 
-def size(event: Event) -> int:
-    return _games(draw(event))
+    def conflicts(self, earlier: Plan) -> Iterator[str]:
+        yield from (conflicts := list(super().conflicts(earlier)))
+        if not conflicts and (rounds := self.plan.round_count) < earlier.round_count:
+            meetings = Swiss(earlier, self._results).meetings()
+            if (last := max(each.round for each in meetings if each.played)) > rounds:
+                yield f"rounds is now {rounds}, but round {last} has games"
 
+    def placings(self) -> list[dict[str, Any]]:
+        scores, byes = self._scores(self.rounds), _byes(self.rounds)
+        rows: dict[str, dict[str, Any]] = {
+            name: {"place": 1, "name": name, "score": score, "byes": byes[name]}
+            | dict.fromkeys(_RANKED_BY[1:], 0.0)
+            for name, score in scores.items()
+        }
+        for meeting, side, share in _shares(self.rounds):
+            row, opponents_score = rows[meeting.bots[side]], scores[meeting.bots[1 - side]]
+            row["buchholz"] += opponents_score
+            row["sonneborn_berger"] += share * opponents_score
+            row["game_points"] += meeting.points[side]
+        merit = {name: tuple(row[key] for key in _RANKED_BY) for name, row in rows.items()}
+        order = sorted(rows, key=merit.__getitem__, reverse=True)
+        places: dict[tuple[float, ...], int] = {}
+        return [
+            rows[name] | {"place": places.setdefault(merit[name], place)}
+            for place, name in enumerate(order, 1)
+        ]
 
-def due(event: Event, played: Results) -> Iterator[Job]:
-    return due_in(rounds(draw(event), played))
+    def _draw(self, stored: Stored) -> list[Round]:
+        """The rounds that are over, and the one in play."""
+        plan, made = self.plan, list[Round]()
+        opponents: dict[str, tuple[str, ...]] = dict.fromkeys(plan.field, ())
+        while len(made) < plan.round_count and (not made or made[-1].done):
+            number, scores, byes = len(made) + 1, self._scores(made), _byes(made)
+            table = tuple(Score(name, scores[name], byes[name], opponents[name]) for name in scores)
+            pairings, bye = pair_off(plan.seed, number, table)
+            meetings = [Meeting(number, bots) for bots in pairings]
+            for meeting in meetings:
+                one, other = meeting.bots
+                before = plan.pairs * opponents[one].count(other)  # a rematch gets new openings
+                meeting.add_pairs(range(before + 1, before + plan.pairs + 1), stored)
+                opponents[one] += (other,)
+                opponents[other] += (one,)
+            made.append(Round(number, meetings, [*bye]))
+        return made
 
-
-def rounds(draw: Draw, played: Results) -> list[Round]:
-    """Those that are over, and the one in play."""
-    made: list[Round] = []
-    opponents: dict[str, tuple[str, ...]] = dict.fromkeys(draw.field, ())
-    while len(made) < draw.rounds and (not made or made[-1].done):
-        number, scores, byes = len(made) + 1, _scores(draw, made), _byes(made)
-        table = tuple(Standing(name, scores[name], byes[name], opponents[name]) for name in scores)
-        pairings, bye = pair_off(draw.seed, number, table)
-        meetings = [Meeting(number, bots) for bots in pairings]
-        for meeting in meetings:
-            one, other = meeting.bots
-            before = draw.pairs * opponents[one].count(other)  # a rematch gets new openings
-            meeting.add_pairs(draw.seed, range(before + 1, before + draw.pairs + 1), played)
-            opponents[one] += (other,)
-            opponents[other] += (one,)
-        made.append(Round(number, meetings, [*bye]))
-    return made
-
-
-def outstanding(draw: Draw, played: Results) -> tuple[int, list[str]]:
-    games = _games(draw) - sum(len(meeting.played) for meeting in meetings_of(rounds(draw, played)))
-    return games, list(draw.field if games else ())
-
-
-def placings(draw: Draw, rounds: Sequence[Round]) -> list[dict[str, Any]]:
-    scores, byes = _scores(draw, rounds), _byes(rounds)
-    rows: dict[str, dict[str, Any]] = {
-        name: {"place": 1, "name": name, "score": score, "byes": byes[name]}
-        | dict.fromkeys(_RANKED_BY[1:], 0.0)
-        for name, score in scores.items()
-    }
-    for meeting, side, share in _shares(rounds):
-        row, opponents_score = rows[meeting.bots[side]], scores[meeting.bots[1 - side]]
-        row["buchholz"] += opponents_score
-        row["sonneborn_berger"] += share * opponents_score
-        row["game_points"] += meeting.points[side]
-    merit = {name: tuple(row[key] for key in _RANKED_BY) for name, row in rows.items()}
-    order = sorted(rows, key=merit.__getitem__, reverse=True)
-    places: dict[tuple[float, ...], int] = {}
-    return [
-        rows[name] | {"place": places.setdefault(merit[name], place)}
-        for place, name in enumerate(order, 1)
-    ]
-
-
-def _games(draw: Draw) -> int:
-    return len(draw.field) // 2 * 2 * draw.pairs * draw.rounds
+    def _scores(self, rounds: Sequence[Round]) -> dict[str, float]:
+        byes = _byes(rounds)
+        scores = {name: float(byes[name]) for name in sorted(self.plan.field)}
+        for meeting, side, share in _shares(rounds):
+            scores[meeting.bots[side]] += share
+        return scores
 
 
 def _shares(rounds: Sequence[Round]) -> Iterator[tuple[Meeting, int, float]]:
     """Each side of each finished meeting, with what it scored."""
-    for meeting in meetings_of(rounds):
-        for side, name in enumerate(() if meeting.due else meeting.bots):
+    for meeting in (meeting for each in rounds for meeting in each.meetings if not meeting.due):
+        for side, name in enumerate(meeting.bots):
             yield meeting, side, 0.5 if meeting.winner is None else float(meeting.winner == name)
 
 
 def _byes(rounds: Sequence[Round]) -> Counter[str]:
     return Counter(name for each in rounds if each.done for name in each.byes)
-
-
-def _scores(draw: Draw, rounds: Sequence[Round]) -> dict[str, float]:
-    byes = _byes(rounds)
-    scores = {name: float(byes[name]) for name in draw.field}
-    for meeting, side, share in _shares(rounds):
-        scores[meeting.bots[side]] += share
-    return scores

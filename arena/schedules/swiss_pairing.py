@@ -17,7 +17,7 @@ _LOT = 1 << 50
 another release might make differently, decides nothing."""
 
 
-class Standing(NamedTuple):
+class Score(NamedTuple):
     name: str
     score: float
     byes: int
@@ -26,7 +26,7 @@ class Standing(NamedTuple):
 
 @lru_cache(maxsize=128)
 def pair_off(
-    seed: int, round: int, table: tuple[Standing, ...]
+    seed: int, round: int, table: tuple[Score, ...]
 ) -> tuple[tuple[tuple[str, str], ...], tuple[str, ...]]:
     """The pairings, leaders first, and the bot with the bye if there is one."""
     import rustworkx

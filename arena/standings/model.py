@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
+from arena.model.notice import Notice
 from arena.stats.gaps import Gap, Gaps
 from arena.stats.match import MatchResult, Params
 
@@ -42,6 +43,8 @@ class Standing:
     best_place: int | None = None
     """With `worst_place`, the places that it may truly hold by strength."""
     worst_place: int | None = None
+    broken: str | None = None
+    """Why it did not start, if it was left out for that. It is private: not for pages."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,9 @@ class Round:
 
 
 @dataclass(frozen=True)
-class Standings:
+class Standings(Sequence[Standing]):
+    """Also the sequence of its `rows`."""
+
     games: int
     first_move_advantage: float
     first_move_advantage_low: float | None
@@ -133,9 +138,21 @@ class Standings:
     """With `rounds`, only in a Swiss or knockout event."""
     rounds: Sequence[Round] = ()
     updates: Sequence[Update] = ()
+    notices: Sequence[Notice] = ()
+    """The `warnings` that were stored with the games, each with a detail that is not for pages."""
     match: MatchResult | None = None
     params: Params = field(default_factory=dict)
     """What differs between a match's two bots. It is private: not for pages, nor in the JSON."""
+
+    @overload
+    def __getitem__(self, index: int) -> Standing: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Standing]: ...
+    def __getitem__(self, index: int | slice) -> Standing | Sequence[Standing]:
+        return self.rows[index]
+
+    def __len__(self) -> int:
+        return len(self.rows)
 
     def gap(self, one: str, other: str) -> Gap | None:
         """How far `one` is ahead of `other`. None if their ratings cannot be compared."""
@@ -148,6 +165,7 @@ class Standings:
             "placings": [asdict(each) for each in self.placings],
             "rounds": [asdict(each) for each in self.rounds],
             "updates": [asdict(each) for each in self.updates],
+            "notices": [each._asdict() for each in self.notices],
             "match": self.match and self.match.document(),
         }
         return {

@@ -1,31 +1,42 @@
 """An event's standings, from its store alone."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from arena.model.record import Results
-from arena.schedules import IN_ROUNDS
-from arena.schedules.meetings import Draw
+from arena.schedules import schedule_for
+from arena.schedules.knockout import Knockout
+from arena.schedules.meetings import InRounds
+from arena.schedules.plan import Plan
+from arena.schedules.schedule import Schedule
+from arena.schedules.sprt import MatchSchedule
 from arena.standings.compute import standings
 from arena.standings.model import (
     KnockoutPlacing,
     Meeting,
     Round,
     Standings,
+    State,
     SwissPlacing,
     Update,
 )
-from arena.stats.match import Match, MatchTerms
-from arena.stats.pentanomial import Sprt
+from arena.stats.match import Unfinished, differing
 from arena.stats.tally import Tally
+from arena.storage.live import read_live
 from arena.storage.store import Store
 
 
-def event_standings(store: Store, tally: Tally) -> Standings:
-    """`tally` holds the store's results."""
+def stored_schedule(store: Store) -> Schedule:
+    return schedule_for(Plan.stored(store.fact("event"), store.fact("bots")), store.results())
+
+
+def is_running(store: Store) -> bool:
+    return bool(store.fact("open")) and read_live(store.path.parent) is not None
+
+
+def event_standings(store: Store, tally: Tally, schedule: Schedule) -> Standings:
+    """`tally` and `schedule` hold the store's results."""
     event = store.fact("event")
-    made = with_rounds(standings(tally, anchors=event.get("anchors")), event, store)
+    made = with_rounds(standings(tally, anchors=event.get("anchors")), schedule)
     if event["format"] == "swiss" and len(made.rounds) > 1:
         warning = (
             "Swiss pairing follows luck as well as strength, so among close bots with few pairs "
@@ -36,22 +47,44 @@ def event_standings(store: Store, tally: Tally) -> Standings:
         Update(each["number"], each["time"], each["bots"], each["games"])
         for each in store.fact("updates", ())
     ]
-    return replace(made, updates=updates)
-
-
-def with_rounds(made: Standings, event: Mapping[str, Any], played: Results) -> Standings:
-    """Where there are rounds, they decide the places. `event` is as the store holds it."""
-    if (format := IN_ROUNDS.get(event["format"])) is None:
+    running = is_running(store)
+    unfinished: Unfinished = "running" if running else "stopped"
+    state: State = "finished" if schedule.done else "running" if running else "stopped"
+    notices, broken = store.notices(), store.fact("broken", {})
+    warnings = [notice.text for notice in notices]
+    made = replace(
+        made,
+        rows=[replace(row, broken=broken.get(row.name)) for row in made.rows],
+        warnings=[*made.warnings, *warnings],
+        notices=notices,
+        updates=updates,
+        state=state,
+        total_games=None if schedule.remaining is None else tally.games + schedule.remaining,
+    )
+    if not isinstance(schedule, MatchSchedule):
         return made
-    draw = Draw.stored(event)
-    rounds = format.rounds(draw, played)
-    kind = KnockoutPlacing if event["format"] == "knockout" else SwissPlacing
-    placings = [kind(**row) for row in format.placings(draw, rounds)]
+    bots: dict[str, Any] = store.fact("bots")
+    params = differing({name: bot["params"] for name, bot in bots.items()})
+    unfinished = "max_time" if store.fact("out_of_time") else unfinished
+    match = schedule.match.result(None if schedule.done else unfinished)
+    commits = {name: bot["commit"] for name, bot in bots.items() if bot.get("commit")}
+    warnings = [*match.warnings, *map(str, notices)]
+    return replace(
+        made, match=replace(match, commits=commits, params=params, warnings=warnings), params=params
+    )
+
+
+def with_rounds(made: Standings, schedule: Schedule) -> Standings:
+    """Where there are rounds, they decide the places."""
+    if not isinstance(schedule, InRounds):
+        return made
+    kind = KnockoutPlacing if isinstance(schedule, Knockout) else SwissPlacing
+    placings = [kind(**row) for row in schedule.placings()]
     places = {each.name: each.place for each in placings}
     return replace(
         made,
         rows=[replace(row, place=places.get(row.name)) for row in made.rows],
-        total_rounds=draw.rounds,
+        total_rounds=schedule.plan.round_count,
         placings=placings,
         rounds=[
             Round(
@@ -59,16 +92,6 @@ def with_rounds(made: Standings, event: Mapping[str, Any], played: Results) -> S
                 [Meeting([*m.bots], m.points, m.winner, not m.due) for m in each.meetings],
                 each.byes,
             )
-            for each in rounds
+            for each in schedule.rounds
         ],
     )
-
-
-def match_of(event: Mapping[str, Any], bots: Sequence[str]) -> Match | None:
-    """A stored event's match, if it is one, for its results to be added to."""
-    if not event.get("sprt"):
-        return None
-    test = dict(event["sprt"])
-    new = test.pop("new")
-    base = next(name for name in bots if name != new)
-    return Match(MatchTerms(new, base, Sprt(**test), event.get("max_faults")), event["seed"])

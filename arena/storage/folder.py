@@ -1,4 +1,4 @@
-"""The folder of a running event: its lock, and the names of its files."""
+"""The folder of results: which files are the arena's, and a run's hold on it."""
 
 import fcntl
 import os
@@ -7,15 +7,41 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from arena.errors import BadInput, CannotRun
+from arena.storage import live
 from arena.storage import store as stores
 from arena.storage.bot_logs import log_path
 
 GAMES = "games.jsonl"
 STANDINGS = "standings.json"
+_WRITTEN = (GAMES, STANDINGS, live.NAME)
+OWN_NAMES = {
+    *(stores.NAME + ending for ending in ("", "-wal", "-shm", "-journal")),
+    *_WRITTEN,
+    *(f".{name}.new" for name in _WRITTEN),
+    "logs",
+}
+"""All that the arena writes at the top of the folder."""
+
+
+class HeldFolder:
+    def __init__(self, path: Path, descriptor: int) -> None:
+        self.path = path.resolve()
+        self._descriptor = descriptor
+
+    def is_at(self, path: Path) -> bool:
+        try:
+            return os.path.samestat(os.fstat(self._descriptor), path.stat())
+        except OSError:
+            return False
+
+    def present_path(self) -> Path | None:
+        """Where it is now. None if it was deleted, or if the system cannot say."""
+        path = Path(os.path.realpath(f"/proc/self/fd/{self._descriptor}"))
+        return path if self.is_at(path) else None
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[HeldFolder]:
     """Makes the folder and holds it. A new folder that stays empty is taken away again."""
     if os.path.exists(folder) and not os.path.isdir(folder):
         raise BadInput(f"{folder} is a file; --out needs a folder")
@@ -32,7 +58,7 @@ def locked(folder: Path) -> Iterator[None]:
             raise CannotRun(f"cannot write to {folder}: it is read-only")
         if not (folder / stores.NAME).exists() and (folder / GAMES).exists():
             raise BadInput(f"{folder} has a {GAMES} but no {stores.NAME}; choose another --out")
-        yield
+        yield HeldFolder(folder, descriptor)
     finally:
         if new:
             with suppress(OSError):

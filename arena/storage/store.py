@@ -1,4 +1,8 @@
-"""event.sqlite: the truth about an event. Every other file is derived from it."""
+"""event.sqlite: the truth about an event. Every other file is derived from it.
+
+In a process that has the store open, nothing but SQLite may open its files: closing any descriptor
+of a file drops all of the process's locks on it, and a reader then deletes the write-ahead log.
+"""
 
 import json
 import os
@@ -11,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import BadInput, CannotRun
+from arena.model.notice import Notice
 from arena.model.record import Record, Result, timestamp
 from arena.text import counted
 
@@ -67,14 +72,12 @@ class Store:
         query = self._db.execute("SELECT 1 FROM results WHERE id = ?", (game_id,))
         return query.fetchone() is not None
 
-    def get(self, game_id: str, /) -> Result | None:
-        row = self._db.execute(f"SELECT {_RESULT} FROM results WHERE id = ?", (game_id,)).fetchone()
-        return Result._make(row) if row else None
-
     def fact(self, key: str, default: Any = None) -> Any:
         """`event` and `bots` hold identities. `open` says that derived files may lag, and
         `games` how many there were when a run last ended. `updates` lists each time that games
         became history, and `updating` the bots for which `--update` has been acted on.
+        `broken` says why each bot that was left out did not start, and `notices` holds warnings.
+        `out_of_time` says that `--max-time` ended the last run.
         """
         row = self._db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
         return self._parse(row[0]) if row else default
@@ -82,6 +85,20 @@ class Store:
     def set_facts(self, facts: Mapping[str, Any]) -> None:
         with self._db:
             self._write_facts(facts)
+        self._db.execute("PRAGMA wal_checkpoint(PASSIVE)")  # the move log cannot restore facts
+
+    def names(self) -> list[str]:
+        """Every bot of the standings, with those that did not start."""
+        return list(self.fact("bots") | self.fact("broken", {}))
+
+    def notices(self) -> list[Notice]:
+        return [Notice(*each) for each in self.fact("notices", ())]
+
+    def make_whole(self) -> bool:
+        """Moves every game into the main file. False if a long read is in the way."""
+        self._db.execute("PRAGMA busy_timeout = 1500")
+        _, logged, moved = self._db.execute("PRAGMA wal_checkpoint(FULL)").fetchone()
+        return bool(logged == moved)
 
     def supersede(self, names: Sequence[str], facts: Mapping[str, Any]) -> int:
         """Makes history of these bots' games and sets the facts: all of that, or none.
@@ -109,6 +126,7 @@ class Store:
             update = {"number": number, "time": timestamp(), "bots": names, "games": games}
             update["identities"] = {name: bots[name] for name in names}
             self._write_facts({**facts, "updates": [*updates, update], "games": len(left)})
+        self.make_whole()
         return games
 
     def history(self, update: int | None) -> "Store":

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import dropwhile, pairwise
 
 from arena.errors import BadInput
@@ -59,6 +61,29 @@ def parse(text: str, rules: Rules, *, first_line: int = 1, titles: bool = True) 
     if numbered:
         return _in_numbered_order(lines)
     return [Written(item, at) for at, items in lines for item in items]
+
+
+def plain_reader(rules: Rules) -> Callable[[str], tuple[str, ...]]:
+    """A quick way to the canonical moves of one line, for the many of a book.
+
+    It gives none unless each word is a move or the next move number, and then `parse` is needed.
+    """
+
+    @lru_cache(maxsize=1 << 16)
+    def canonical(word: str) -> str | None:
+        try:
+            return rules.read_move(word) if word.isascii() else None
+        except UnreadableMove:
+            return None
+
+    def read(line: str) -> tuple[str, ...]:
+        words = line.partition("#")[0].replace(",", " ").replace(";", " ").split()
+        if words[:1] == ["1."] and words[::3] == [f"{n + 1}." for n in range(len(words[::3]))]:
+            del words[::3]
+        moves = tuple(filter(None, map(canonical, words)))
+        return moves if len(moves) == len(words) else ()
+
+    return read
 
 
 def _words(line: str) -> list[str]:

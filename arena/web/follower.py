@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from arena.schedules.plan import Plan
+from arena.schedules.sprt import MatchSchedule
 from arena.standings.model import Standings
-from arena.standings.of_event import event_standings, match_of
+from arena.standings.of_event import event_standings, is_running, stored_schedule
 from arena.stats.match import MatchResult
 from arena.stats.tally import Tally
 from arena.storage.store import Store
@@ -49,27 +51,29 @@ class Snapshot:
 class Follower:
     def __init__(self) -> None:
         self._basis: object = None
-        self._bots: dict[str, Any] = {}
+        self._facts: object = None
         self._snapshot: Snapshot | None = None
 
     def catch_up(self, store: Store) -> Snapshot:
         """The same snapshot as before, if nothing has changed."""
         event, bots = store.fact("event"), store.fact("bots", {})
-        basis = (event, store.fact("updates", []))
+        basis = (event, store.fact("updates", []), Plan.stored(event, bots))
         if basis != self._basis or not self._continues(store):
-            self._start(event, bots)
+            self._start(store, event)
         self._basis = None  # a failure from here on leaves the counts in doubt
-        if self._read(store) or self._snapshot is None or bots != self._bots:
-            self._bots = bots
+        facts = [bots, *map(store.fact, ("broken", "notices", "out_of_time")), is_running(store)]
+        if self._read(store) or self._snapshot is None or facts != self._facts:
+            self._facts = facts
             self._snapshot = self._sum_up(store, event, bots)
         self._basis = basis
         return self._snapshot
 
-    def _start(self, event: dict[str, Any], bots: dict[str, Any]) -> None:
+    def _start(self, store: Store, event: dict[str, Any]) -> None:
         self._tally = Tally()
         self._catalogue = Catalogue()
         self._history = RatingHistory(event.get("anchors"))
-        self._match = match_of(event, list(bots))
+        self._schedule = stored_schedule(store)
+        self._scheduled = store.count_after(0)
         self._snapshot = None
 
     def _continues(self, store: Store) -> bool:
@@ -87,14 +91,19 @@ class Follower:
             for _, result in games:
                 self._tally.add(result)
                 self._history.note(self._tally)
-                if self._match:
-                    self._match.add(result)
+                if self._tally.games > self._scheduled:
+                    self._schedule.add(result)
         return count
 
     def _sum_up(self, store: Store, event: dict[str, Any], bots: dict[str, Any]) -> Snapshot:
-        tally, names, match = self._tally, Names(event), self._match
-        tally.names = dict.fromkeys([*bots, *(name for key in tally.outcomes for name in key[:2])])
-        document = event_standings(store, tally)
+        tally, names, schedule = self._tally, Names(event), self._schedule
+        match = (
+            schedule.match if isinstance(schedule, MatchSchedule) and event.get("sprt") else None
+        )
+        tally.names = dict.fromkeys(
+            [*store.names(), *(name for key in tally.outcomes for name in key[:2])]
+        )
+        document = event_standings(store, tally, schedule)
         earlier = [each for each in self._history.checkpoints if each.games < tally.games]
         return Snapshot(
             {key: event.get(key) for key in _PUBLIC_OF_EVENT},

@@ -1,4 +1,4 @@
-"""The coordinator's hold on the worker that remote bots connect to."""
+"""The gateway, from the coordinator's side: the worker process that remote bots connect to."""
 
 import socket
 from collections.abc import Mapping
@@ -39,7 +39,7 @@ class GatewaySetup:
         return cls(games, event.listen, identity, event.path)
 
 
-class Farewell:
+class EventOver:
     """The event is over, so the bots need not call again."""
 
 
@@ -70,9 +70,9 @@ class Gateway(WorkerProcess):
             if self.channels:
                 send(self.channels[-1], invitations)
 
-    def bid_farewell(self) -> None:
+    def close_for_good(self) -> None:
         """Nothing may be read after this."""
-        send(self.channels[-1], Farewell())
+        send(self.channels[-1], EventOver())
         self.wait()
 
     def start(self) -> None:

@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from arena.remote.tokens import TokenFile
-from arena.workers.gateway import Farewell, GatewaySetup
+from arena.workers.gateway import EventOver, GatewaySetup
 from arena.workers.local_process import serve
 from arena.workers.orders import OrderLoop, receive
 from referee.remote.admission import Admission, Presence
@@ -29,7 +29,7 @@ async def _work(channels: "list[Connection[Any, Any]]") -> None:
 
     async def listen() -> None:
         nonlocal over
-        while not isinstance(message := await receive(control), Farewell):
+        while not isinstance(message := await receive(control), EventOver):
             admission.invite(message)
         over = True
 

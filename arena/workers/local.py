@@ -1,11 +1,11 @@
-"""The coordinator's hold on its worker processes. A worker that dies is replaced."""
+"""Worker processes on this machine, as slots. One that dies is replaced."""
 
 import selectors
 import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 from typing import Any
@@ -17,6 +17,9 @@ from arena.workers.slots import Reports, Slot, Workers
 
 class WorkerProcess:
     """A worker process, with a channel for each of its slots and any more for itself."""
+
+    environment: Mapping[str, str] | None = None
+    """Its bots inherit it. None for this process's own."""
 
     def __init__(
         self,
@@ -43,6 +46,7 @@ class WorkerProcess:
                 stdout=self._errors,
                 stderr=self._errors,
                 pass_fds=theirs,
+                env=self.environment,
                 start_new_session=True,
             )
         self.channels = [Connection(ours.detach()) for ours, _ in pairs]
@@ -136,25 +140,30 @@ class _LocalProcess(WorkerProcess):
 
 
 class LocalWorkers(Workers):
-    def __init__(self, wake: int | None = None) -> None:
-        """`reports` returns early when the descriptor `wake` is readable."""
+    def __init__(
+        self, setups: Sequence[Setup], environment: Mapping[str, str] | None = None
+    ) -> None:
+        """Starts a worker for each setup."""
         super().__init__()
+        self.most_at_once = len(setups)
+        self._environment = environment
         self.selector = selectors.DefaultSelector()
         self._children: list[WorkerProcess] = []
-        if wake is not None:
-            self.selector.register(wake, selectors.EVENT_READ)
-
-    def start(self, setups: Sequence[Setup]) -> None:
-        for setup in setups:
-            self.adopt(_LocalProcess(LocalSlot(), setup, self.selector))
+        try:
+            for setup in setups:
+                self.adopt(_LocalProcess(LocalSlot(), setup, self.selector))
+        except BaseException:
+            self.close()
+            raise
 
     def adopt(self, child: WorkerProcess) -> None:
+        child.environment = self._environment
         child.start()
         self._children.append(child)
         self.slots = sorted([*self.slots, *child.slots], key=lambda slot: not slot.remote)
 
     def reports(self, timeout: float) -> Reports:
-        ready: list[Any] = [key for key, _ in self.selector.select(timeout) if key.data]
+        ready: list[Any] = [key for key, _ in self.selector.select(timeout)]
         return [report for key in ready for report in key.data.read(key.fileobj)]
 
     def close(self) -> None:

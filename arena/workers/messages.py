@@ -1,5 +1,6 @@
 """What a coordinator and a worker say to each other. Each order gets one report."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from arena.model.job import Job
@@ -17,6 +18,8 @@ class Setup:
     options: dict[str, OptionValue]
     core: int | None
     trace: bool
+    worker: str = ""
+    """On a cluster, the name that its games record."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Play:
     opening: tuple[str, ...]
     players: list[Player]
     """By seat."""
+    commits: list[str | None]
 
 
 @dataclass(frozen=True)
@@ -68,3 +72,7 @@ class Progress:
     """Comes at times before a game's report. Its moves are those since the last one."""
 
     game: LiveGame
+
+
+def output_of(name: str, logs: Iterable[Log]) -> bytes:
+    return b"".join(log.output for log in logs if log.bot == name)

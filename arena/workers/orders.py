@@ -90,7 +90,15 @@ class OrderLoop:
         report.versions = {name: version_in(remote.hello) for name, remote in remotes.items()}
         terms = [player.terms for player in players]
         report.record = make_record(
-            job, setup.game, setup.options, terms, len(order.opening), started_at, played
+            job,
+            setup.game,
+            setup.options,
+            terms,
+            len(order.opening),
+            started_at,
+            played,
+            order.commits,
+            setup.worker,
         )
 
     def _show_later(self, order: Play, started_at: str, shown: int | None) -> None:

@@ -1,7 +1,7 @@
 """What the coordinator knows of those who play its games, on this machine or on a cluster."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from arena.model.job import Job
 from arena.storage.live import LiveGame
@@ -29,11 +29,17 @@ class Slot(ABC):
     def jobs(self) -> list[Job]:
         return [order.job for order in self.orders if isinstance(order, Play)]
 
+    @property
+    def held(self) -> set[str]:
+        """The bots that it runs, or is about to."""
+        return {*self.running, *(name for job in self.jobs for name in job.names)}
+
     def can_run(self, name: str) -> bool:
         return True
 
-    def takes(self, job: Job) -> bool:
-        return True
+    def pairs_elsewhere(self) -> Container[str]:
+        """Half-played pairs that another machine is to finish."""
+        return ()
 
     @abstractmethod
     def give(self, orders: Sequence[Order]) -> None:
@@ -43,6 +49,8 @@ class Slot(ABC):
 class Workers(ABC):
     def __init__(self) -> None:
         self.slots: list[Slot] = []
+        self.most_at_once: int | None = None
+        """Games; None for as many as there are slots."""
 
     @property
     def idle(self) -> list[Slot]:

@@ -7,29 +7,20 @@ from statistics import fmean
 
 import pytest
 
-from arena.schedules.ladder import Ladder
-from arena.schedules.ladder_outlook import Outlook
-from benchmarks.ladder import Field, Score, Trial, climb, share_needed, trial
-from tests.leagues import result_of
+from arena.schedules.schedule import Request
+from benchmarks.ladder import Field, Score, Trial, share_needed, simulate, trial
+from tests.leagues import event_of, result_of, schedule_of
 
 
-@pytest.fixture(autouse=True)
-def same_on_every_machine(monkeypatch):
-    """Equal gains are otherwise told apart by rounding errors, which depend on the processor."""
-    exact = Outlook._gains
-
-    def rounded(outlook):
-        gains = exact(outlook)
-        return (gains / gains.max()).round(6)
-
-    monkeypatch.setattr(Outlook, "_gains", rounded)
+def new_ladder(played):
+    return schedule_of(event_of("ab", format="ladder"), played.values())
 
 
 def play(ladder, played, able, games, fingerprint=lambda job: None):
     """The bot whose name comes first wins three games in four."""
     jobs = []
     for _ in range(games):
-        jobs.append(job := ladder.take(able))
+        jobs.append(job := ladder.take(Request(able)))
         assert job.id not in played
         played[job.id] = result_of(job, sorted(job.names)[job.seed % 4 == 0], fingerprint(job))
         ladder.add(played[job.id])
@@ -60,23 +51,23 @@ def test_the_share_needed_lies_where_the_errors_cross():
 
 def test_near_bots_meet_most_and_none_is_left_out():
     truth = {"a": 0, "b": 30, "c": 1000, "d": 1030, "e": 4000}
-    results = list(islice(climb(truth, Field(0, 0), random.Random(1)), 1000))
+    results = list(islice(simulate("ladder", truth, Field(0, 0), random.Random(1)), 1000))
     met = Counter("".join(sorted(game.first + game.second)) for game in results)
     assert min(met["ab"], met["cd"]) > max(met["ac"], met["ad"], met["be"], met["ae"])
     assert games_of(results[500:]).keys() == truth.keys()
 
 
 def test_a_newcomer_catches_up_and_a_bot_that_cannot_play_is_not_paired():
-    ladder = Ladder(1, played := {})
+    ladder = new_ladder(played := {})
     play(ladder, played, "abcde", 400)
     games = games_of(play(ladder, played, "abcdf", 40))
     assert "e" not in games
     assert games["f"] > 30
-    assert ladder.take("f") is None
+    assert ladder.take(Request("f")) is None
 
 
 def test_bots_that_repeat_their_games_give_way():
-    ladder = Ladder(1, played := {})
+    ladder = new_ladder(played := {})
     jobs = play(ladder, played, "abcd", 600, lambda j: 0 if {*j.names} == {*"ab"} else j.seed)
     assert sum({*job.names} == {*"ab"} for job in jobs) <= 10
 
@@ -85,9 +76,9 @@ def test_bots_that_repeat_their_games_give_way():
 def test_no_game_goes_out_twice_and_no_pair_stays_half_whatever_is_dropped(seed):
     rng, played = random.Random(seed), {}
     for _ in range(6):  # each run is killed with games out
-        ladder, out = Ladder(1, played, list(played.values())), []
+        ladder, out = new_ladder(played), []
         for _ in range(rng.randint(20, 60)):
-            job = ladder.take(rng.sample("abcde", rng.randint(2, 5)))
+            job = ladder.take(Request(rng.sample("abcde", rng.randint(2, 5))))
             assert job.id not in played
             assert job not in out
             out.append(job)
@@ -100,6 +91,6 @@ def test_no_game_goes_out_twice_and_no_pair_stays_half_whatever_is_dropped(seed)
                     ladder.add(played[job.id])
     halves = {pair for pair, n in Counter(game.pair for game in played.values()).items() if n == 1}
     assert halves
-    play(Ladder(1, played, list(played.values())), played, "abcde", 60)
+    play(new_ladder(played), played, "abcde", 60)
     games = Counter(game.pair for game in played.values())
     assert {games[pair] for pair in halves} == {2}

@@ -9,10 +9,9 @@ from itertools import combinations
 
 import pytest
 
-from arena.schedules import IN_ROUNDS, knockout, swiss
-from arena.schedules.meetings import meetings_of
+from arena.schedules.plan import Plan
 from arena.schedules.swiss_pairing import pair_off
-from tests.leagues import event_of, result_of
+from tests.leagues import due, event_of, result_of, schedule_of
 
 SIZES = range(2, 65)
 
@@ -26,16 +25,25 @@ def by_number(job):
 
 
 def finish(event, winner=by_lot):
-    played = {}
-    while jobs := list(IN_ROUNDS[event.format].due(event, played)):
-        played |= {job.id: result_of(job, winner(job)) for job in jobs}
+    played, schedule = {}, schedule_of(event)
+    while not schedule.done:
+        for job in due(schedule):
+            played[job.id] = result_of(job, winner(job))
+            schedule.add(played[job.id])
     return played
 
 
 def outcome(event, played):
-    format = IN_ROUNDS[event.format]
-    rounds = format.rounds(format.draw(event), played)
-    return rounds, format.placings(format.draw(event), rounds)
+    schedule = schedule_of(event, played.values())
+    return schedule.rounds, schedule.placings()
+
+
+def size(event):
+    return schedule_of(event).size(Plan.of(event))
+
+
+def meetings_of(rounds):
+    return [meeting for each in rounds for meeting in each.meetings]
 
 
 def cheapest(names, cost):
@@ -66,7 +74,7 @@ def test_a_swiss_event_of_the_usual_length_has_no_rematch_and_no_second_bye(bots
     event = event_of(range(bots), format="swiss", pairs=1, seed=bots)
     rounds, placings = outcome(event, played := finish(event))
     assert len(rounds) == math.ceil(math.log2(bots))
-    assert len(played) == swiss.size(event)
+    assert len(played) == size(event)
     scores, byes = dict.fromkeys(event.names, 0), []
     for each in rounds:
         seated = [name for meeting in each.meetings for name in meeting.bots]
@@ -90,7 +98,7 @@ def test_each_round_of_a_long_swiss_event_is_the_best_that_there_is(bots, seed):
     """Fewest byes first, then fewest rematches, then the lowest bye, then the closest scores."""
     event = event_of(range(bots), format="swiss", pairs=1, rounds=bots + 3, seed=seed)
     rounds, _ = outcome(event, played := finish(event))
-    assert len(played) == swiss.size(event)  # so a rematch has games of its own
+    assert len(played) == size(event)  # so a rematch has games of its own
     scores, met = dict.fromkeys(event.names, 0), Counter()
 
     def cost(one, other):
@@ -182,7 +190,7 @@ def test_only_winners_play_on_and_extra_pairs_stop_at_the_first_lead(bots):
 def test_a_tie_that_never_breaks_goes_to_the_higher_seed(winner):
     event = event_of("zayb", format="knockout", pairs=3)
     _, placings = outcome(event, played := finish(event, winner))
-    assert len(played) == 3 * 2 * (3 + 10) == knockout.size(event)
+    assert len(played) == 3 * 2 * (3 + 10) == size(event)
     assert [(row["name"], row["place"]) for row in placings] == [
         *zip("zayb", (1, 2, 3, 3), strict=True)
     ]
@@ -190,12 +198,13 @@ def test_a_tie_that_never_breaks_goes_to_the_higher_seed(winner):
 
 def test_an_unfinished_knockout_places_only_those_who_are_out():
     event = event_of(range(1, 5), format="knockout", pairs=1)
-    first_round = {job.id: result_of(job, by_number(job)) for job in knockout.due(event, {})}
+    first_round = {job.id: result_of(job, by_number(job)) for job in due(schedule_of(event))}
     assert [row["place"] for row in outcome(event, first_round)[1]] == [None, None, 3, 3]
-    assert knockout.outstanding(knockout.draw(event), first_round) == (None, ["1", "2"])
+    schedule = schedule_of(event, first_round.values())
+    assert (schedule.remaining, schedule.bots_needed()) == (None, ["1", "2"])
 
 
-@pytest.mark.parametrize("format", IN_ROUNDS)
+@pytest.mark.parametrize("format", ["swiss", "knockout"])
 @pytest.mark.parametrize("bots", [2, 3, 5, 8, 11, 16, 27, 64])
 def test_neither_the_order_of_results_nor_a_resume_changes_a_pairing(format, bots):
     rng, keys = random.Random(bots), {"format": format, "pairs": 2}
@@ -203,7 +212,7 @@ def test_neither_the_order_of_results_nor_a_resume_changes_a_pairing(format, bot
     whole, played, offered = finish(event), {}, set()
     if format == "swiss":  # whose file may also list the bots in another order
         event = event_of(rng.sample(range(bots), bots), **keys)
-    while jobs := list(IN_ROUNDS[format].due(event, played)):
+    while jobs := due(schedule_of(event, played.values())):
         assert offered - played.keys() <= {job.id for job in jobs} <= whole.keys() - played.keys()
         offered |= {job.id for job in jobs}
         for job in rng.sample(jobs, rng.randint(1, len(jobs))):
@@ -216,7 +225,7 @@ def test_neither_the_order_of_results_nor_a_resume_changes_a_pairing(format, bot
 def test_the_seed_draws_a_swiss_events_first_round():
     def first_round(seed):
         event = event_of("abcd", format="swiss", pairs=1, seed=seed)
-        return {frozenset(job.names) for job in swiss.due(event, {})}
+        return {frozenset(job.names) for job in due(schedule_of(event))}
 
     drawn = set().union(*map(first_round, range(20)))
     assert drawn == set(map(frozenset, combinations("abcd", 2)))

@@ -13,21 +13,20 @@ from arena.errors import BadInput
 from arena.event.load import build_event
 from arena.event.openings import RandomOpenings, parse_book
 from arena.model.job import pair_of
-from arena.runner.dispatch import Dispatcher
+from arena.runner.dispatch import choose
 from arena.runner.roster import Roster
-from arena.schedules import round_robin
 from arena.workers.messages import Play
 from arena.workers.slots import Slot
 from referee.bots.pool import MAX_RUNNING
 from referee.games import game_names, load_rules
-from tests.leagues import event_of
+from tests.leagues import due, event_of, result_of, schedule_of
 
 
 @given(st.integers(2, 12), st.integers(1, 3))
 def test_a_round_robin_is_complete_and_balanced_wherever_it_stops(bots, pairs):
     event = event_of(range(bots), pairs=pairs)
-    jobs = list(round_robin.due(event, ()))
-    assert len({job.id for job in jobs}) == len(jobs) == round_robin.size(event)
+    jobs = due(schedule := schedule_of(event))
+    assert len({job.id for job in jobs}) == len(jobs) == schedule.size(schedule.plan)
     assert set(Counter(job.names for job in jobs).values()) == {pairs}
     games = Counter(dict.fromkeys(event.names, 0))
     met = Counter(dict.fromkeys(map(frozenset, combinations(event.names, 2)), 0))
@@ -41,10 +40,10 @@ def test_a_round_robin_is_complete_and_balanced_wherever_it_stops(bots, pairs):
 
 @given(st.permutations("abcde"))
 def test_more_pairs_and_more_bots_in_any_order_only_add_jobs(names):
-    before = set(round_robin.due(event_of("abc", pairs=2), ()))
+    before = set(due(schedule_of(event_of("abc", pairs=2))))
     bigger = event_of(names, pairs=3)
-    assert before < set(round_robin.due(bigger, ()))
-    assert len(list(round_robin.due(bigger, {job.id for job in before}))) == 60 - 12
+    assert before < set(due(schedule_of(bigger)))
+    assert len(due(schedule_of(bigger, [result_of(job, None) for job in before]))) == 60 - 12
 
 
 def test_another_seed_gives_other_games():
@@ -125,16 +124,16 @@ def simulate(bots, workers, limits, seed, remote=(), pairs=0):
     tables = [{"name": str(n), "max_instances": limits.get(str(n)), **keys[n]} for n in range(bots)]
     event = build_event({"game": "quadrex", "bots": tables, "pairs": 2}, Path("/e"), [])
     rng, started, starts = random.Random(seed), {}, 0
-    dispatcher = Dispatcher(lambda: round_robin.due(event, started), Roster(event, Path("/out")))
+    schedule, roster = schedule_of(event), Roster(event, Path("/out"))
     slots = [Bench(far, pairs) for far in {False, bool(remote)} for _ in range(workers)]
-    while any(slot.orders for slot in slots) or dispatcher.has_work():
+    while not schedule.done:
         for slot in (slot for slot in slots if not slot.orders):
             busy = {name for other in slots for job in other.jobs for name in job.names}
-            choice = dispatcher.choose(slot, slots, set(remote) - busy)
+            choice = choose(schedule, roster, slot, slots, set(remote) - busy)
             if not isinstance(choice, list):
                 slot.give([choice])
                 continue
-            slot.give([Play(job, (), []) for job in choice])
+            slot.give([Play(job, (), [], []) for job in choice])
             if pairs:
                 assert set(Counter(job.pair for job in choice).values()) <= {2}
             for job in choice:
@@ -150,8 +149,10 @@ def simulate(bots, workers, limits, seed, remote=(), pairs=0):
         slot = rng.choice([slot for slot in slots if slot.orders])
         if not slot.jobs:
             slot.running = [name for name in slot.running if name not in slot.orders[0].names]
+        for job in slot.jobs:
+            schedule.add(result_of(job, None))
         slot.orders = []
-    assert started.keys() == {job.id for job in round_robin.due(event, ())}
+    assert started.keys() == {job.id for job in due(schedule_of(event))}
     return starts / len(started)
 
 

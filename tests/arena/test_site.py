@@ -14,9 +14,8 @@ import pytest
 
 from arena.errors import BadInput
 from arena.model.job import pair_of
-from arena.schedules import IN_ROUNDS
-from arena.schedules.meetings import Draw, due_in
 from arena.standings.compute import standings
+from arena.standings.of_event import stored_schedule
 from arena.stats.match import Match, MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.stats.tally import Tally
@@ -29,6 +28,7 @@ from arena.web.pages import NoSuchPage, Pages
 from arena.web.recent import RecentGames
 from arena.web.report import MANIFEST, write_site
 from tests.helpers import CASES, arena, until
+from tests.leagues import due
 from tests.sites import (
     NAMES,
     SCRIPT,
@@ -255,11 +255,10 @@ def test_a_test_that_failed_by_forfeits_says_so(tmp_path):
 
 def play_rounds(folder, format, names, games):
     """The bot that comes first in `names` wins."""
-    draw = Draw(1, names, 1, (len(names) - 1).bit_length())
-    new_event(folder, names, format=format, **draw._asdict())
+    new_event(folder, names, format=format, field=names, pairs=1)
     with writing(folder) as store:
         for _ in range(games):
-            job = next(due_in(IN_ROUNDS[format].rounds(draw, store)))
+            job = due(stored_schedule(store))[0]
             won = names.index(job.first) < names.index(job.second)
             store.add([record(job, "first" if won else "second")])
 
@@ -274,7 +273,7 @@ def test_a_bracket_shows_what_is_still_to_come(tmp_path):
 
 
 def test_a_bracket_says_why_a_level_meeting_has_a_winner(tmp_path):
-    new_event(tmp_path, "ab", format="knockout", **Draw(1, ["a", "b"], 1, 1)._asdict())
+    new_event(tmp_path, "ab", format="knockout", field=["a", "b"], pairs=1)
     add(tmp_path, (record(job) for n in range(1, 12) for job in pair_of(1, "a", "b", n, 1)))
     assert "Final a higher seed 11 b 11" in words(page(tmp_path, "rounds.html"))
 

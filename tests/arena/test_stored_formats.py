@@ -10,7 +10,7 @@ from arena.audit.verify import verify
 from arena.reports.blocks import for_terminal
 from arena.reports.summary import full_report
 from arena.reports.terminal import console
-from arena.standings.of_event import event_standings
+from arena.standings.of_event import event_standings, stored_schedule
 from arena.stats.tally import Tally
 from arena.storage.store import NAME, VERSION, reading, writing
 from tests.helpers import ROOT, arena, logged
@@ -93,7 +93,11 @@ def test_unfinished_placings_are_not_called_final(tmp_path, capsys, format):
     sql(out, "DELETE FROM results WHERE number = 12")
     with reading(out) as store:
         console().print(
-            for_terminal(full_report("", event_standings(store, Tally((), store.results()))))
+            for_terminal(
+                full_report(
+                    "", event_standings(store, Tally((), store.results()), stored_schedule(store))
+                )
+            )
         )
     assert "(unfinished)" in (printed := capsys.readouterr().out)
     assert "Placings so far" in printed

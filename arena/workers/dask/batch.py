@@ -11,6 +11,8 @@ from arena.workers.messages import Order, Report, Setup
 
 SECONDS = 2.0
 """What a batch should take: long beside Dask's cost for a task, and little to lose."""
+LEASE = 9.0
+"""Seconds of silence after which a worker drops a run's games, and the run gives up on it."""
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,26 @@
 """The connection to a Dask scheduler, kept by a thread. What happens comes back as messages."""
 
 import asyncio
-import logging
 import os
 import pickle
 import pkgutil
 import queue
 import secrets
 import threading
+import time
 from collections.abc import Iterable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from distributed import Client, KilledWorker
 from distributed.comm.core import CommClosedError
 
 from arena.errors import CannotRun
-from arena.workers.dask.batch import Batch, Done, release
-from arena.workers.dask.task import dismiss, play_batch
+from arena.workers.dask.batch import LEASE, Batch, Done, release
+from arena.workers.dask.task import cancel, dismiss, play_batch, renew
 
 _CONNECT_SECONDS = 10
 _SILENT_SECONDS = 60
@@ -53,7 +54,9 @@ class SchedulerConnection:
         self._members: dict[str, tuple[str, int]] = {}
         self._out: set[asyncio.Task[None]] = set()
         self._probed: set[str] = set()
-        logging.disable()  # Dask logs a traceback for each lost peer, and each result given up
+        self._silent: set[str] = set()
+        """Members that have stopped answering. Dask itself waits five minutes for them."""
+        self._run_id = secrets.token_hex(16)
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
         self._client = asyncio.run_coroutine_threadsafe(self._connect(), self._loop).result()
@@ -89,7 +92,7 @@ class SchedulerConnection:
             )
             await client
             problem = f"the Dask scheduler at {self._address} needs this Quarena installed"
-            self._members = await client.run_on_scheduler(_members)
+            members = await client.run_on_scheduler(_members)
         except Exception as error:  # Dask has many kinds, for a bad address and for TLS
             if client:
                 with suppress(Exception):
@@ -98,7 +101,7 @@ class SchedulerConnection:
             if "ssl_context" in why:
                 why = "tls:// needs DASK_DISTRIBUTED__COMM__TLS__CA_FILE and a client certificate"
             raise CannotRun(f"{problem}: {why}") from None
-        self._post(Members(self._members))
+        self._set_members(client, members)
         self._spawn(self._watch(client))
         return client
 
@@ -108,15 +111,35 @@ class SchedulerConnection:
                 async with asyncio.timeout(_SILENT_SECONDS):
                     # The scheduler logs each run_on_scheduler, so that is kept for a change.
                     if (await client.nthreads()).keys() != self._members.keys():
-                        self._members = await client.run_on_scheduler(_members)
-                        self._post(Members(self._members))
+                        self._set_members(client, await client.run_on_scheduler(_members))
                 await asyncio.sleep(_POLL)
         self._post(CannotRun(f"lost the Dask scheduler at {self._address}"))
+
+    def _set_members(self, client: Any, members: dict[str, tuple[str, int]]) -> None:
+        for worker in members.keys() - self._members.keys():
+            self._spawn(self._keep_in_touch(client, worker))
+        self._members = members
+        self._post(Members({at: each for at, each in members.items() if self._is_there(at)}))
+
+    def _is_there(self, worker: str) -> bool:
+        return worker in self._members and worker not in self._silent
+
+    async def _keep_in_touch(self, client: Any, worker: str) -> None:
+        while worker in self._members:
+            await asyncio.sleep(LEASE / 3)
+            call = partial(renew, self._run_id) if worker in self._probed else time.time
+            answered = False
+            with suppress(Exception):
+                await asyncio.wait_for(client.run(call, workers=[worker]), LEASE)
+                answered = True
+            if answered == (worker in self._silent) and worker in self._members:
+                self._silent ^= {worker}
+                self._set_members(client, self._members)
 
     async def _run(self, worker: str, slot: str, data: bytes) -> None:
         answer, result = Answer(slot), asyncio.ensure_future(self._ask(worker, data))
         try:
-            while not result.done() and worker in self._members:
+            while not result.done() and self._is_there(worker):
                 await asyncio.wait([result], timeout=_POLL)
             if result.done() and not result.cancelled():
                 got = pickle.loads(result.result())
@@ -139,7 +162,8 @@ class SchedulerConnection:
                 return pickle.dumps(f"it does not have this Quarena installed: {error}")
             self._probed.add(worker)
         key = f"quarena-{secrets.token_hex(16)}"
-        future = self._client.submit(play_batch, key, release(), data, key=key, workers=[worker])
+        task_of = (play_batch, self._run_id, release(), data)
+        future = self._client.submit(*task_of, key=key, workers=[worker])
         try:
             return await self._client.gather(future)
         finally:
@@ -150,8 +174,10 @@ class SchedulerConnection:
             task.cancel()
         await asyncio.sleep(0)
         if self._client.status == "running":
-            workers = list(self._probed & self._members.keys())
-            await self._client.run(_dismiss_all, slots, workers=workers, on_error="ignore")
+            workers = list(filter(self._is_there, self._probed))
+            await self._client.run(
+                _end_run, self._run_id, slots, workers=workers, on_error="ignore"
+            )
         await self._client.close()
 
     def _spawn(self, work: Any) -> None:
@@ -168,5 +194,6 @@ def _members(dask_scheduler: Any) -> dict[str, tuple[str, int]]:
     return {at: (str(each.name), each.nthreads) for at, each in dask_scheduler.workers.items()}
 
 
-async def _dismiss_all(slots: list[str]) -> None:
+async def _end_run(run: str, slots: list[str]) -> None:
+    cancel(run)
     await asyncio.gather(*(asyncio.to_thread(dismiss, slot) for slot in slots))

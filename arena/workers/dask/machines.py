@@ -3,14 +3,12 @@
 A bot is blamed only when no fit worker can start it, and one of them has before.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 
 from arena.errors import CannotRun
 from arena.text import last_lines
-from arena.workers.messages import Report
-
-_TRIES = 3
+from arena.workers.messages import Report, output_of
+from arena.workers.strikes import MAX_STRIKES, Strikes
 
 
 class Machine:
@@ -21,11 +19,10 @@ class Machine:
         self.name = name
         self.unfit = ""
         self.has_run: set[str] = set()
-        self.failed_starts = Counter[str]()
-        """In a row."""
+        self.failed_starts = Strikes()
 
     def can_run(self, name: str) -> bool:
-        return self.failed_starts[name] < _TRIES
+        return not self.failed_starts.is_out(name)
 
 
 class Machines:
@@ -63,10 +60,10 @@ class Machines:
             elif name not in self._blamed & machine.has_run:
                 del report.no_shows[name]
                 could = machine.can_run(name)
-                machine.failed_starts[name] += _TRIES if first_try else 1
+                machine.failed_starts[name] += MAX_STRIKES if first_try else 1
                 if could and not machine.can_run(name):
                     self._doubted.add(name)
-                    output = b"".join(log.output for log in report.logs if log.bot == name)
+                    output = output_of(name, report.logs)
                     words = f"Warning: worker {machine.name} cannot start {name}, which {why}"
                     self._note(f"{words}\n{last_lines(output)}".rstrip())
 

@@ -27,8 +27,8 @@ def player_here(entrant: Entrant, identity: Identity, folder: Path) -> Player:
     here = bot_identity(entrant, folder)
     # Both ways, since a file that the coordinator lacks may differ from worker to worker.
     if changes := [
-        *changed_files(identity, here, entrant),
-        *changed_files(here, identity, entrant),
+        *changed_files(identity, here, entrant, folder),
+        *changed_files(here, identity, entrant, folder),
     ]:
         words = "is different there, or is on only one of it and the coordinator"
         said = "; ".join(list(dict.fromkeys(changes))[:5]).replace("has changed", words)

@@ -3,6 +3,7 @@
 import secrets
 import select
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from arena.event.identity import Identity
@@ -29,11 +30,8 @@ class _Thread(Slot):
     def can_run(self, name: str) -> bool:
         return self.machine.can_run(name)
 
-    def takes(self, job: Job) -> bool:
-        return all(map(self.can_run, job.names)) and self._workers.home_of(job) in (
-            None,
-            self.machine,
-        )
+    def pairs_elsewhere(self) -> set[str]:
+        return self._workers.pairs_away_from(self.machine)
 
     def give(self, orders: Sequence[Order]) -> None:
         self.orders = list(orders)
@@ -47,7 +45,6 @@ class ClusterWorkers(Workers):
         setup: Setup,
         folder: Path,
         bot: Callable[[str], tuple[Entrant, Identity]],
-        wake: int,
         note: Callable[[str], None],
     ) -> None:
         """`bot` looks one up by its name. Raises CannotRun."""
@@ -55,30 +52,32 @@ class ClusterWorkers(Workers):
         self._setup = setup
         self._folder = folder
         self._bot = bot
-        self._wake = wake
         self._note = note
         self._connection = SchedulerConnection(address)
         self._machines = Machines(note)
         self._threads: dict[str, _Thread] = {}
-        self._homes: dict[str, Machine] = {}
+        self._homes: dict[str, tuple[Machine, Job]] = {}
         """Where each pair began that is half played."""
 
-    def home_of(self, job: Job) -> Machine | None:
-        home = self._homes.get(job.pair)
-        usable = home and self._machines.is_fit(home) and all(map(home.can_run, job.names))
-        return home if usable else None
+    def pairs_away_from(self, machine: Machine) -> set[str]:
+        return {
+            pair
+            for pair, (home, job) in self._homes.items()
+            if home is not machine
+            and self._machines.is_fit(home)
+            and all(map(home.can_run, job.names))
+        }
 
     def send(self, thread: _Thread) -> None:
         orders = [order for order in thread.orders if not isinstance(order, Release)]
         names = {player.name for order in orders for player in order.players}
-        batch = Batch(
-            thread.key, self._setup, self._folder, [*map(self._bot, names)], thread.orders
-        )
+        setup = replace(self._setup, worker=thread.machine.name)
+        batch = Batch(thread.key, setup, self._folder, [*map(self._bot, names)], thread.orders)
         self._connection.send(thread.machine.address, batch)
 
     def reports(self, timeout: float) -> Reports:
         self._machines.review()
-        select.select([self._connection.bell, self._wake], [], [], timeout)
+        select.select([self._connection.bell], [], [], timeout)
         reports: Reports = []
         for news in self._connection.news():
             if isinstance(news, Members):
@@ -99,7 +98,9 @@ class ClusterWorkers(Workers):
     def _update_members(self, workers: dict[str, tuple[str, int]]) -> None:
         machines = self._machines.by_address
         for address in machines.keys() - workers.keys():
-            self._note(f"Worker {machines.pop(address).name} has left the cluster.")
+            self._note(
+                f"Worker {machines.pop(address).name} has left the cluster, or stopped answering."
+            )
         for address in workers.keys() - machines.keys():
             name, threads = workers[address]
             machine = machines[address] = Machine(address, name)
@@ -135,9 +136,8 @@ class ClusterWorkers(Workers):
             if isinstance(order, Play) and report.record:
                 games += 1
                 self._machines.started(machine, order.job.names)
-                report.record.header["worker"] = machine.name
                 if not self._homes.pop(order.job.pair, None):
-                    self._homes[order.job.pair] = machine
+                    self._homes[order.job.pair] = machine, order.job
         if games:
             fitting = int(SECONDS * games / 2 / max(done.seconds, 1e-3))
             thread.pairs = max(1, min(fitting, 4 * thread.pairs, _MAX_PAIRS))

@@ -1,14 +1,17 @@
 """The Dask task. A worker keeps each slot's referee, and so its bots, for the next batch."""
 
+import os
 import pickle
 import threading
 import time
 from dataclasses import replace
 
+import dask
+import psutil
 from distributed import get_worker
 
 from arena.errors import ArenaError
-from arena.workers.dask.batch import SECONDS, Batch, Done, Unfit, release
+from arena.workers.dask.batch import LEASE, SECONDS, Batch, Done, Unfit, release
 from arena.workers.dask.players import player_here
 from arena.workers.local import LocalWorkers
 from arena.workers.messages import Greet, Order, Play, Report, Setup
@@ -23,33 +26,43 @@ class _KeptWorker:
     """One slot's referee. It is in `_resting` only between batches."""
 
     def __init__(self, setup: Setup) -> None:
-        self.workers = LocalWorkers()
-        self.workers.start([setup])
+        self.workers = LocalWorkers([setup], _environment())
         self.players: dict[str, Player] = {}
         self.timer: threading.Timer
 
-    def obey(self, order: Order, key: str) -> Report | None:
+    def obey(self, order: Order, run: str) -> Report | None:
         """None if nobody wants it any more."""
         if isinstance(order, Play | Greet):
             order = replace(order, players=[self.players[each.name] for each in order.players])
         self.workers.slots[0].give([order])
-        while _is_wanted(key):
+        while _is_wanted(run):
             if reports := self.workers.reports(0.25):
                 return reports[0][1]
         return None
 
 
 _kept: dict[str, _KeptWorker] = {}
+_heard_at: dict[str, float] = {}
+"""When each run last said that it wants its games."""
 
 
-def play_batch(key: str, their_release: str, data: bytes) -> bytes:
+def play_batch(run: str, their_release: str, data: bytes) -> bytes:
     """Takes a pickled Batch, which another release might misread, and gives a Done or a text."""
+    renew(run)
     try:
         if their_release != release():
             raise Unfit("it has another release of Quarena")
-        return pickle.dumps(_play(key, pickle.loads(data)))
+        return pickle.dumps(_play(run, pickle.loads(data)))
     except (Unfit, ArenaError, RulesError) as error:
         return pickle.dumps(str(error))
+
+
+def renew(run: str) -> None:
+    _heard_at[run] = time.monotonic()
+
+
+def cancel(run: str) -> None:
+    _heard_at.pop(run, None)
 
 
 def dismiss(slot: str) -> None:
@@ -58,7 +71,7 @@ def dismiss(slot: str) -> None:
         kept.workers.close()
 
 
-def _play(key: str, batch: Batch) -> Done:
+def _play(run: str, batch: Batch) -> Done:
     if kept := _kept.pop(batch.slot, None):
         kept.timer.cancel()
     else:
@@ -69,7 +82,7 @@ def _play(key: str, batch: Batch) -> Done:
             if entrant.name not in kept.players:
                 kept.players[entrant.name] = player_here(entrant, identity, batch.folder)
         began = time.monotonic()
-        reports = _obey_all(kept, batch.orders, key)
+        reports = _obey_all(kept, batch.orders, run)
         return Done(reports, time.monotonic() - began)
     finally:
         if kept.workers.busy:
@@ -83,7 +96,7 @@ def _play(key: str, batch: Batch) -> Done:
                 kept.workers.close()
 
 
-def _obey_all(kept: _KeptWorker, orders: list[Order], key: str) -> list[Report]:
+def _obey_all(kept: _KeptWorker, orders: list[Order], run: str) -> list[Report]:
     """Stops at a game that gave no result, and between two pairs if it has taken too long."""
     reports: list[Report] = []
     deadline, pair = time.monotonic() + 2 * SECONDS, None
@@ -92,7 +105,7 @@ def _obey_all(kept: _KeptWorker, orders: list[Order], key: str) -> list[Report]:
             if pair not in (None, order.job.pair) and time.monotonic() > deadline:
                 break
             pair = order.job.pair
-        if (report := kept.obey(order, key)) is None:
+        if (report := kept.obey(order, run)) is None:
             break
         reports.append(report)
         if report.record is None:
@@ -100,9 +113,18 @@ def _obey_all(kept: _KeptWorker, orders: list[Order], key: str) -> list[Report]:
     return reports
 
 
-def _is_wanted(key: str) -> bool:
-    """Dask cannot stop a running task. It marks it when its client lets go of it, or dies."""
-    worker = get_worker()
-    task = worker.state.tasks.get(key)
-    closing = worker.status.name in ("closing", "closed", "failed")
-    return task is not None and task.state != "cancelled" and not closing
+def _is_wanted(run: str) -> bool:
+    """Dask cannot stop a running task, so the task must notice that its run has gone."""
+    is_leased = run in _heard_at and time.monotonic() < _heard_at.get(run, 0) + LEASE
+    return is_leased and get_worker().status.name not in ("closing", "closed", "failed")
+
+
+def _environment() -> dict[str, str]:
+    """As the user started the worker. Its nanny adds variables, such as OMP_NUM_THREADS=1, that
+    would make a bot play otherwise than it does without Dask."""
+    added = {"DASK_INTERNAL_INHERIT_CONFIG", "DASK_PARENT"}
+    users: dict[str, str] = {}
+    if get_worker().nanny:
+        added |= {"PYTHONHASHSEED", *dask.config.get("distributed.nanny.pre-spawn-environ")}
+        users = psutil.Process(os.getppid()).environ()  # as it was when the nanny started
+    return {name: text for name, text in os.environ.items() if name not in added or name in users}

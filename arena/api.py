@@ -1,0 +1,209 @@
+"""Events, matches and ratings from Python. The commands `run`, `match` and `rate` call these."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from arena.errors import BadInput, CannotRun, in_words
+from arena.event import arguments
+from arena.event.load import load_event
+from arena.event.model import Event
+from arena.event.schema import SPRT_PAIRS
+from arena.importers import read_results
+from arena.model.record import Record
+from arena.reports.progress import progress as shown_progress
+from arena.results import Game, Results, open_results
+from arena.runner.commands import Commands
+from arena.runner.coordinator import Display
+from arena.runner.run import run as play
+from arena.schedules.schedule import Schedule
+from arena.standings.compute import standings
+from arena.standings.model import Standings
+from arena.stats import MAX_ANCHOR
+from arena.stats.match import MatchResult, MatchTerms
+from referee.games.interface import suggest
+
+File = str | os.PathLike[str]
+
+_PAIRS_WITHOUT_A_TEST = 100
+
+
+def run_event(
+    event: File | Mapping[str, Any] | Event,
+    out: File | None = None,
+    *,
+    concurrency: int | None = None,
+    cluster: str | None = None,
+    update: str | Iterable[str] = (),
+    trace: bool = False,
+    max_time: float | str | None = None,
+    max_faults: int | None = None,
+    on_game: Callable[[Game], object] | None = None,
+    stop: threading.Event | None = None,
+    abort: threading.Event | None = None,
+    progress: bool = False,
+) -> Results:
+    """Plays an event, or resumes it, as `arena run` does. Raises ArenaError.
+
+    `event` is a file, or a dict with a file's keys. `on_game` gets each game once it is stored.
+    Setting `stop` lets the running games finish, and setting `abort` drops them. With `progress`,
+    it writes to standard error as the command does.
+    """
+    commands = Commands(arguments.seconds(max_time), stop, abort)
+    if out is None:
+        if isinstance(event, Mapping | Event):
+            raise BadInput("an event that is not a file needs `out`, a folder for its results")
+        out = arguments.default_out(Path(event))
+    if isinstance(event, Mapping):
+        event = arguments.event_from_keys(event)
+    elif not isinstance(event, Event):
+        event = load_event(Path(event))
+    if concurrency is not None and not 1 <= concurrency <= 1024:
+        raise BadInput("--concurrency must be from 1 to 1,024")
+    if max_faults is not None:
+        if event.match is None or max_faults < 0:
+            raise BadInput("--max-faults must be at least 0, and needs an [sprt] table")
+        event = replace(event, match=replace(event.match, max_faults=max_faults))
+    concurrency = concurrency or event.concurrency
+    event = replace(event, concurrency=concurrency, trace=trace, cluster=cluster)
+    updated = [update] if isinstance(update, str) else list(dict.fromkeys(update))
+    try:
+        with shown_progress(event.title) if progress else nullcontext() as shown:
+            play(event, Path(out), _Audience(shown, on_game), commands, updated)
+    except OSError as error:
+        raise CannotRun(in_words(error)) from error
+    return open_results(out)
+
+
+def run_match(
+    new: arguments.Command,
+    base: arguments.Command,
+    *,
+    game: str = "quadrex",
+    options: Mapping[str, object] | None = None,
+    sprt: Sequence[float] | None = None,
+    model: str = "logistic",
+    alpha: float = 0.05,
+    beta: float = 0.05,
+    pairs: int | None = None,
+    max_faults: int | None = None,
+    max_time: float | str | None = None,
+    time: str | None = None,
+    margin_ms: int | None = None,
+    nodes: int | None = None,
+    watchdog: float | None = None,
+    opening_moves: int | None = None,
+    openings: File | None = None,
+    transport: str | None = None,
+    concurrency: int | None = None,
+    pin: bool = False,
+    cluster: str | None = None,
+    seed: int = 1,
+    repo: File = ".",
+    build: str | None = None,
+    build_timeout: float | None = None,
+    run: str | None = None,
+    new_name: str | None = None,
+    base_name: str | None = None,
+    new_param: Mapping[str, object] | None = None,
+    base_param: Mapping[str, object] | None = None,
+    out: File | None = None,
+    on_game: Callable[[Game], object] | None = None,
+    stop: threading.Event | None = None,
+    abort: threading.Event | None = None,
+    progress: bool = False,
+) -> MatchResult:
+    """Finds out whether `new` is stronger than `base`, as `arena match` does. Raises ArenaError."""
+    test = arguments.sprt_of(sprt, alpha, beta, model)
+    keys = {
+        "name": "Match",
+        "game": game,
+        "options": options,
+        "pairs": (SPRT_PAIRS if test else _PAIRS_WITHOUT_A_TEST) if pairs is None else pairs,
+        "time": time,
+        "margin_ms": margin_ms,
+        "nodes": nodes,
+        "watchdog": watchdog,
+        "opening_moves": opening_moves,
+        "openings": openings,
+        "transport": transport,
+        "concurrency": concurrency,
+        "pin": pin,
+        "seed": seed,
+    }
+    names = arguments.match_names(new, base, new_name, base_name)
+    git = {"repo": repo, "build": build, "build_timeout": build_timeout}
+    tables = arguments.match_bots((new, base), names, (new_param, base_param), run, git)
+    event = arguments.event_from(keys, *zip(("NEW", "BASE"), tables, strict=True))
+    event = replace(event, match=MatchTerms(event.names[0], event.names[1], test, None))
+    with nullcontext(out) if out else tempfile.TemporaryDirectory() as folder:
+        results = run_event(
+            event,
+            folder,
+            cluster=cluster,
+            max_time=max_time,
+            max_faults=max_faults,
+            on_game=on_game,
+            stop=stop,
+            abort=abort,
+            progress=progress,
+        )
+        match = results.standings().match
+    assert match
+    return match
+
+
+def rate(
+    games: File | Iterable[File | Sequence[object]],
+    *,
+    prior: float = 1,
+    advantage: bool = True,
+    anchor: Mapping[str, float] | None = None,
+) -> Standings:
+    """Rates files, folders of results, and (first, second, result) triples. Raises ArenaError."""
+    if not (prior == 0 or 0.001 <= prior <= 1000):
+        raise BadInput("--prior must be 0, or from 0.001 to 1,000")
+    anchors = dict(anchor or {})
+    for elo in anchors.values():
+        if not abs(elo) <= MAX_ANCHOR:
+            raise BadInput(f"--anchor needs a rating from -5,000 to 5,000, not {elo:g}")
+    sources = [games] if isinstance(games, str | os.PathLike) else games
+    collected = read_results(
+        Path(each) if isinstance(each, str | os.PathLike) else each for each in sources
+    )
+    rated = sorted({name for cluster in collected.tally.clusters() for name in cluster[:2]})
+    for name in anchors.keys() - rated:
+        raise BadInput(f"--anchor: {name!r} has no rated game; {suggest(name, rated)[:300]}")
+    made = standings(collected.tally, prior, advantage, anchors)
+    return replace(made, timing=None, warnings=[*made.warnings, *collected.warnings()])
+
+
+@dataclass(frozen=True)
+class _Audience:
+    """Passes on what a run reports, to whichever of the two the caller asked for."""
+
+    shown: Display | None
+    on_game: Callable[[Game], object] | None
+
+    def begin(self, schedule: Schedule, stored: int) -> None:
+        if self.shown:
+            self.shown.begin(schedule, stored)
+
+    def game(self, record: Record) -> None:
+        if self.shown:
+            self.shown.game(record)
+        if self.on_game:
+            self.on_game(Game.of(record))
+
+    def note(self, text: str) -> None:
+        if self.shown:
+            self.shown.note(text)
+
+    def refresh(self, standings: Callable[[], Standings]) -> None:
+        if self.shown:
+            self.shown.refresh(standings)

@@ -1,0 +1,131 @@
+"""An event from flags or from Python's arguments, by the same checks as an event file."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from arena.errors import BadInput
+from arena.event.load import build_event
+from arena.event.model import Event
+from arena.event.tables import Mistakes
+from arena.stats.pentanomial import Sprt
+
+Command = str | os.PathLike[str] | Sequence[str]
+
+_GIT = "git:"
+_BOT_KEYS = {
+    "params": "--{}-param",
+    "name": "--{}-name",
+    "git.repo": "--repo",
+    "git.build": "--build",
+    "git.build_timeout": "--build-timeout",
+}
+
+
+def event_from_keys(keys: Mapping[str, Any], spell: Callable[[str], str] = str) -> Event:
+    """Keys that are None are left out. `spell` gives the user's word for a key."""
+    given = {"name": "Event"} | {key: value for key, value in keys.items() if value is not None}
+    try:
+        document = json.loads(json.dumps(given, default=_plain))
+    except (TypeError, ValueError) as error:
+        raise BadInput(f"an event holds only texts, numbers, lists and dicts: {error}") from None
+    mistakes: Mistakes = []
+    event = build_event(document, Path("-"), mistakes)
+    if event is None:
+        raise BadInput("\n".join(dict.fromkeys(f"{spell(k)}: {words}" for k, words in mistakes)))
+    # The keys are stored, for `arena debug`, unless they may hold a secret.
+    has_env = any(entrant.player.program.env for entrant in event.entrants)
+    return event if has_env else replace(event, flags=document)
+
+
+def event_from(keys: Mapping[str, Any], *bots: tuple[str, Mapping[str, Any]]) -> Event:
+    """From flags. Each bot comes with the word by which the user gave it."""
+    document = {**keys, "bots": [table for _, table in bots]}
+    if keys.get("nodes") and keys.get("time") is None:
+        document["time"] = "none"  # a clock could only make the games depend on the machine
+    return event_from_keys(document, lambda key: _flag(key, [word for word, _ in bots]))
+
+
+def match_names(
+    new: Command, base: Command, new_name: str | None, base_name: str | None
+) -> list[str]:
+    names = [new_name or _name(new), base_name or _name(base)]
+    return [f"{names[0]} (new)", f"{names[1]} (base)"] if names[0] == names[1] else names
+
+
+def match_bots(
+    commands: Sequence[Command],
+    names: Sequence[str],
+    params: Sequence[Mapping[str, object] | None],
+    run: str | None,
+    git: Mapping[str, object],
+) -> list[dict[str, Any]]:
+    """The two bots' tables. `run` and `git` are for those that are written as git:REF."""
+    git = {key: value for key, value in git.items() if value is not None}
+    tables: list[dict[str, Any]] = []
+    for command, name, own in zip(map(_command_line, commands), names, params, strict=True):
+        tables.append({"name": name, "command": command, "params": own or {}})
+        if command.startswith(_GIT):
+            if not run:
+                raise BadInput(
+                    "git:REF needs --run, the command that starts the bot in its checkout"
+                )
+            tables[-1] |= {"command": run, "git": {**git, "ref": command.removeprefix(_GIT)}}
+    if not any("git" in table for table in tables) and (run or git != {"repo": "."}):
+        raise BadInput("--repo, --build, --build-timeout and --run are for bots written as git:REF")
+    return tables
+
+
+def sprt_of(bounds: Sequence[float] | None, alpha: float, beta: float, model: str) -> Sprt | None:
+    if bounds is None:
+        return None
+    try:
+        elo0, elo1 = map(float, bounds)
+        return Sprt(elo0, elo1, alpha, beta, model.lower())
+    except (TypeError, ValueError) as error:
+        raise BadInput(f"--sprt: {error}") from None
+
+
+def seconds(given: float | str | None) -> float | None:
+    if given is None or (not isinstance(given, str) and given > 0):
+        return given
+    found = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?) *([smh]?)", str(given).strip().lower())
+    if not found or not float(found[1]):
+        raise BadInput(f"--max-time must be seconds, or a time such as 20m or 2h, not {given!r}")
+    return float(found[1]) * {"m": 60, "h": 3600}.get(found[2], 1)
+
+
+def default_out(event_file: Path) -> Path:
+    return event_file.parent / f"{event_file.stem}-results"
+
+
+def _plain(value: Any) -> object:
+    """NumPy's numbers, paths and any mapping, as an event file would have them."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    return value.tolist() if hasattr(value, "tolist") else os.fspath(value)
+
+
+def _command_line(command: Command) -> str:
+    if isinstance(command, os.PathLike):  # a bare name would be looked for on the PATH
+        return shlex.quote(os.path.join(".", command))
+    return command if isinstance(command, str) else shlex.join(map(str, command))
+
+
+def _name(command: Command) -> str:
+    name = _command_line(command).removeprefix(_GIT).strip()
+    return name if len(name) <= 90 else f"...{name[-87:]}"
+
+
+def _flag(key: str, bots: list[str]) -> str:
+    if found := re.match(r"bots\[(\d)\]\.(.*)", key):
+        bot = bots[int(found[1]) - 1]
+        return _BOT_KEYS[found[2]].format(bot.lower()) if found[2] in _BOT_KEYS else bot
+    return "--" + {"options": "option", "startup_timeout": "timeout"}.get(
+        key, key.partition(".")[0].replace("_", "-")
+    )

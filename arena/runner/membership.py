@@ -1,0 +1,132 @@
+"""Carries out the commands that change who plays. No bot's trouble stops the event."""
+
+import shlex
+from collections.abc import Iterable
+
+from arena.errors import ArenaError
+from arena.event.identity import Identity
+from arena.event.model import Event
+from arena.runner.commands import Admit, Amend, Change, Withdraw
+from arena.runner.preflight import complaint
+from arena.runner.recorder import Recorder
+from arena.runner.remote_bots import RemoteBots
+from arena.runner.resume import anchors_of, bot_changes, version_changes
+from arena.runner.roster import Roster
+from arena.workers.messages import Greet, Report, output_of
+
+
+class Membership:
+    def __init__(
+        self, event: Event, roster: Roster, recorder: Recorder, remote_bots: RemoteBots
+    ) -> None:
+        self._event = event
+        self._roster = roster
+        self._recorder = recorder
+        self._store = recorder.store
+        self._remote_bots = remote_bots
+        self._applicants: dict[str, Admit] = {}
+        """Launched bots that have yet to show that they start."""
+        self._greeted: dict[str, Admit] = {}
+
+    def apply(self, changes: Iterable[Change]) -> None:
+        for change in changes:
+            if isinstance(change, Amend):
+                self._amend(change.event)
+            elif isinstance(change, Withdraw):
+                self._withdraw(change.name, change.why)
+            else:
+                self._consider(change)
+            self._remote_bots.invite()
+
+    def next_greeting(self) -> Greet | None:
+        for name, applicant in self._applicants.items():
+            if name not in self._greeted:
+                self._greeted[name] = applicant
+                return Greet([self._roster.player_of(applicant.entrant)])
+        return None
+
+    def take_greeting(self, order: Greet, report: Report) -> None:
+        name = order.players[0].name
+        if (applicant := self._greeted.pop(name)) is not self._applicants.get(name):
+            return  # a later command has overtaken it
+        del self._applicants[name]
+        if why := report.no_shows.get(name, report.death and f"was not tried: {report.death}"):
+            words = complaint(applicant.entrant, why, output_of(name, report.logs))
+            self._warn(f"{words}\nIt stays out until the file is saved again.")
+            self._store.set_facts({"broken": self._store.fact("broken", {}) | {name: why}})
+            self._recorder.tally.names[name] = None
+        else:
+            self._admit(applicant, report.versions[name])
+
+    def _amend(self, event: Event) -> None:
+        self._event, stored = event, self._store.fact("event")
+        anchors = anchors_of(event, stored, self._recorder.tally.names)
+        self._store.set_facts({"event": stored | {"name": event.name, "anchors": anchors}})
+
+    def _withdraw(self, name: str, why: str) -> None:
+        self._applicants.pop(name, None)
+        self._clear_broken(name)
+        if name in self._roster.playing:
+            self._roster.withdrawn[name] = why
+            self._recorder.log.info("left", bot=name)
+            self._recorder.note(
+                f"{name} has left the {self._event.format}: it {why}. Its games are kept."
+            )
+
+    def _consider(self, applicant: Admit) -> None:
+        entrant, roster = applicant.entrant, self._roster
+        name, was = entrant.name, self._recorded(entrant.name)
+        self._applicants.pop(name, None)
+        changes = bot_changes(was, applicant.identity, entrant, roster.folder) if was else []
+        try:
+            roster.check(entrant)
+            if changes:
+                self._keep_out(name, changes)
+            elif name in roster.playing:
+                roster.admit(entrant, applicant.identity)
+            elif entrant.player.remote:
+                self._remote_bots.expect(self._event, [name])
+                self._admit(applicant, None)
+            else:
+                self._applicants[name] = applicant
+        except (ArenaError, OSError) as error:
+            self._warn(f"the table of {name} is passed over: {error}")
+
+    def _admit(self, applicant: Admit, version: str | None) -> None:
+        """A remote bot's version is not known until it plays."""
+        entrant, name = applicant.entrant, applicant.entrant.name
+        if (was := self._recorded(name)) is None:
+            identity = applicant.identity | {"version": version or ""}
+            self._store.set_facts({"bots": self._store.fact("bots") | {name: identity}})
+        elif changes := version_changes(was, version):
+            self._keep_out(name, changes)
+            return
+        self._clear_broken(name)
+        self._roster.admit(entrant, applicant.identity)
+        self._recorder.tally.names[name] = None
+        self._recorder.log.info("joined", bot=name)
+        self._recorder.note(f"{name} has joined the {self._event.format}.")
+        if entrant.notice:
+            self._recorder.warn(entrant.notice)
+
+    def _recorded(self, name: str) -> Identity | None:
+        """What its games, stored or still out, rest on."""
+        recorded: Identity | None = self._store.fact("bots").get(name)
+        return recorded
+
+    def _clear_broken(self, name: str) -> None:
+        if (broken := self._store.fact("broken", {})).pop(name, None):
+            self._store.set_facts({"broken": broken})
+            if not self._recorded(name):
+                del self._recorder.tally.names[name]
+
+    def _keep_out(self, name: str, changes: list[str]) -> None:
+        fate = "plays on as it was" if name in self._roster.playing else "sits out"
+        self._warn(
+            f"{name} {fate}: {'; '.join(changes)}. To take the new version, give it another name, "
+            f"or stop and resume with --update {shlex.quote(name)}."
+        )
+
+    def _warn(self, words: str) -> None:
+        self._recorder.log.warning("edit_refused", detail=words)
+        self._recorder.note(f"Warning: {words}")

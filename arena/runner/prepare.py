@@ -1,0 +1,138 @@
+"""All that comes before the first game. Nothing is written until every check has passed."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from arena.event.builds import checked_out
+from arena.event.identity import Identity
+from arena.event.model import Event
+from arena.runner.commands import Commands
+from arena.runner.preflight import Preflight, try_bots
+from arena.runner.resume import Past, anchors_of, event_facts
+from arena.runner.roster import Roster
+from arena.runner.start_workers import start_workers
+from arena.runner.updates import store_facts
+from arena.schedules import schedule_for
+from arena.schedules.plan import Plan
+from arena.schedules.schedule import Absence
+from arena.storage import store as stores
+from arena.text import counted
+from arena.waiting import Note, announced
+from arena.workers.gateway import GatewaySetup
+from referee.core.reasons import Reason
+
+_READING = "Reading the stored games"
+
+
+class Preparation:
+    """Made once, and then read: the event as it will be played, and all that plays it."""
+
+    def __init__(
+        self,
+        event: Event,
+        out: Path,
+        updated: Sequence[str],
+        commands: Commands,
+        note: Note,
+        exits: ExitStack,
+    ) -> None:
+        """The caller holds the folder's lock. Raises an ArenaError, or Stopped."""
+        self._note = note
+        # A new store is made only once the bots have started, so a failed run leaves nothing.
+        store = exits.enter_context(stores.writing(out)) if (out / stores.NAME).exists() else None
+        with announced(_READING, note):
+            self._past = past = Past(store, out)
+        if skipped := [name for name in past.event.get("skipped", ()) if name in event.names]:
+            note(f"Left out, being broken when the draw was made: {', '.join(skipped)}")
+        self._broken = {name: why for name, why in past.broken.items() if name in skipped}
+        pinned = {name: bot for name, bot in past.veterans.items() if name not in updated}
+        self.event = event = checked_out(event.without(skipped), pinned, note, commands.check)
+        with announced("Reading the bots' files, to know their versions", note):
+            self.roster = roster = Roster(event, out)
+        self._make_schedule()
+        changes = past.changes(roster, {})
+        # A changed bot that does not start plays no game, so it need not hold up the others.
+        may_be_skipped = changes if event.skip_broken and not self.schedule.why_fixed else ()
+        conflicts = past.conflicts(event, self.schedule)
+        past.refuse(
+            self.schedule, conflicts, changes, [*updated, *([] if conflicts else may_be_skipped)]
+        )
+
+        needed = event.names if updated or changes else self.schedule.bots_needed()
+        if needed and event.remote_names:
+            GatewaySetup.of(event)  # its mistakes show before anything is written
+        games = None if updated or changes else self.schedule.remaining
+        self.workers = exits.enter_context(closing(start_workers(event, games, roster, note)))
+        self.preflight = found = try_bots(self.workers, roster.players(needed), commands, note)
+        changes = past.changes(roster, found.versions)
+        self._leave_out_broken(found, updated)
+        self.updated = [name for name in updated if name not in found.broken]
+        past.refuse(self.schedule, [], changes, [*updated, *self._broken])
+
+        self.store = store or exits.enter_context(stores.writing(out))
+        store_facts(self.store, self._facts(event, found), self.updated, changes, note)
+        if self.updated or self.event is not event:
+            self._make_schedule()
+
+    def _make_schedule(self) -> None:
+        with announced(f"{_READING}, and pairing the bots", self._note):
+            self.schedule = schedule_for(Plan.of(self.event), self._past.results())
+
+    def _leave_out_broken(self, found: Preflight, updated: Sequence[str]) -> None:
+        """Raises CannotRun if the event cannot go on without them."""
+        event, schedule, resumed = self.event, self.schedule, bool(self._past.veterans)
+        broken = [entrant for entrant in event.entrants if entrant.name in found.broken]
+        failed_updates = found.broken.keys() & updated
+        if failed_updates and (failed_updates == {*updated} or not event.skip_broken):
+            raise found.refusal(broken)
+        if broken:  # those that an earlier run withdrew stay withdrawn
+            absent = {game.loser for game in self._past.results() if game.reason == Reason.ABSENT}
+            self._withdraw(
+                found, [name for name in found.broken if name in absent - failed_updates]
+            )
+            broken = [entrant for entrant in broken if entrant.name not in self.roster.withdrawn]
+        if not broken:
+            return
+        names = [entrant.name for entrant in broken]
+        rest = event.without(names)
+        if schedule.absence is Absence.SITS_OUT:  # a broken newcomer did not stop it while it ran
+            go_on = resumed or (event.skip_broken and bool(rest.entrants))
+        elif schedule.absence is Absence.ENDS_RUN or not event.skip_broken:
+            go_on = False
+        elif resumed and schedule.why_fixed:
+            complaints = found.complaints(broken)
+            self._note(f"The draw stands, so a broken bot loses its remaining games:\n{complaints}")
+            self._withdraw(found, names)
+            return
+        else:
+            go_on = bool(schedule.size(Plan.of(rest)))
+        if not go_on:
+            raise found.refusal(broken)
+        self._note(
+            f"Playing without {counted(len(broken), 'broken bot')}:\n{found.complaints(broken)}"
+        )
+        for name in names:
+            if name in failed_updates:
+                self._note(f"{name} is not updated: the games of its earlier version stand.")
+            self._broken[name] = found.broken[name]
+            del self.roster.entrants[name]
+        self.event = rest
+
+    def _withdraw(self, found: Preflight, names: list[str]) -> None:
+        words = "was withdrawn, and when the event resumed it"
+        self.roster.withdrawn |= {name: f"{words} {found.broken[name]}" for name in names}
+
+    def _facts(self, whole: Event, found: Preflight) -> dict[str, object]:
+        """`whole` is the event with its broken bots, which keep their anchors."""
+        past = self._past
+        versions = {name: bot["version"] for name, bot in past.bots.items()} | found.versions
+        bots: dict[str, Identity] = {
+            name: self.roster.identities[name] | {"version": versions.get(name, "")}
+            for name in self.event.names
+        }
+        bots |= {name: bot for name, bot in past.veterans.items() if name not in self.updated}
+        event = event_facts(self.event) | {"anchors": anchors_of(whole, past.event, past.veterans)}
+        if self.schedule.why_fixed:
+            event["skipped"] = list(dict.fromkeys([*past.event.get("skipped", ()), *self._broken]))
+        return {"event": event, "bots": bots, "broken": self._broken}

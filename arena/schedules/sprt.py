@@ -1,0 +1,28 @@
+"""A match of two bots, which a sequential test or too many forfeits may end early."""
+
+from collections.abc import Iterable
+
+from arena.model.record import Result
+from arena.schedules.plan import Plan
+from arena.schedules.round_robin import RoundRobin
+from arena.schedules.schedule import Absence
+from arena.stats.match import Match
+
+
+class MatchSchedule(RoundRobin):
+    absence = Absence.ENDS_RUN
+    why_fixed = "every game of a match is that bot's"
+
+    def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
+        assert plan.match
+        results = list(results)
+        super().__init__(plan, results)
+        self.match = Match(plan.match, plan.seed, results)
+
+    def add(self, result: Result) -> None:
+        super().add(result)
+        self.match.add(result)
+
+    @property
+    def done(self) -> bool:
+        return self.match.over or super().done
