@@ -1,19 +1,22 @@
 """Plays whole games, one at a time, between launched bots and remote ones."""
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from referee.bots.launch import LaunchedBot
 from referee.bots.pool import Log, NoShow, Player, Pool, Traced
 from referee.core.game import VOID, Ending, GameState, PlayedMove, end_message, forfeit_of
 from referee.core.reasons import Reason
 from referee.games.interface import Rules, as_text
 from referee.play import play_turns
 from referee.remote.reconnect import RemoteProcess
-from referee.session import Session, now
+from referee.session import now
 from referee.v1.referee_pb2 import RefereeMessage, ScoreScale, Start
 
 _LONG_STALL = 3_000_000
+
+Seated = LaunchedBot | RemoteProcess
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,9 +38,22 @@ class Fixture:
     seed: int
     opening: Sequence[str] = ()
 
+    def start(self, player: Player, seat: int, opponent: str) -> RefereeMessage:
+        start = Start(
+            game_id=self.game_id,
+            game=self.game,
+            options={name: as_text(value) for name, value in self.rules.options.items()},
+            seat=seat,
+            opponent=opponent,
+            seed=self.seed,
+            time_control=player.terms.time.text,
+            params=player.params,
+        )
+        return RefereeMessage(start=start)
+
 
 class Spoiled(Exception):
-    """The referee may have decided this game itself, so it is void."""
+    """A stall of the referee may have caused this game's result, so the game is void."""
 
 
 class Host(Pool):
@@ -45,82 +61,70 @@ class Host(Pool):
     """Of the game in progress."""
 
     async def play(
-        self, fixture: Fixture, players: Sequence[Player], remotes: Mapping[str, RemoteProcess] = {}
+        self, fixture: Fixture, players: Sequence[Player], remotes: Sequence[RemoteProcess] = ()
     ) -> Played:
-        """`remotes` stand for the players that are remote. Raises NoShow or Spoiled."""
+        """`remotes` has a process for each remote player, in order. Raises NoShow or Spoiled."""
+        seats = [seat for seat, player in enumerate(players) if player.remote]
+        remote_at = dict(zip(seats, remotes, strict=True))
         try:
-            sessions = await self._begin(fixture, players, remotes)
-            state = await self._referee(fixture, players, sessions, remotes)
-            return await self._end(fixture.game_id, players, remotes, state)
+            bots = await self._begin(fixture, players, remote_at)
+            state = await self._referee(fixture, players, bots)
+            return await self._end(fixture.game_id, bots, state)
         finally:
-            for name, remote in remotes.items():
+            for seat, remote in remote_at.items():
+                name = players[seat].name
                 self._trace += [Traced(name, fixture.game_id, n) for n in remote.take_trace()]
                 if remote.drops:
                     said = f"arena: times that the connection was lost: {remote.drops}\n"
                     self._logs.append(Log(name, fixture.game_id, said.encode()))
 
-    async def start(self, fixture: Fixture, player: Player, seat: int, opponent: str) -> None:
-        """Sends `start` to a running bot, and waits until it is ready or at fault."""
-        bot = self._running[player.name]
-        self._keep_trace(player.name, bot)
-        self._last_game[player.name] = fixture.game_id
-        await _start(bot.session, fixture, player, seat, opponent)
-
     async def _begin(
-        self, fixture: Fixture, players: Sequence[Player], remotes: Mapping[str, RemoteProcess]
-    ) -> list[Session]:
+        self, fixture: Fixture, players: Sequence[Player], remote_at: dict[int, RemoteProcess]
+    ) -> list[Seated]:
         """Both seats, of which at least one is ready and any other at fault. Raises NoShow."""
-        names = [player.name for player in players]
-        launched = [player for player in players if player.name not in remotes]
-        await self.greet(launched, [fixture.game])
-        used = [name in self._last_game for name in names]
-
-        async def start(number: int) -> None:
-            terms = fixture, players[number], number, names[1 - number]
-            remote = remotes.get(names[number])
-            await (_start(remote.session, *terms) if remote else self.start(*terms))
-
-        await asyncio.gather(start(0), start(1))
-        # What a process does wrong after `end` may show just before the next `start` or just
-        # after it. Chance must not decide a game, so both get a new process: no move is lost.
-        faults = [session.fault for session in self._sessions(names, remotes)]
-        again = [
-            n for n, fault in enumerate(faults) if used[n] and fault and fault.reason != Reason.TIME
-        ]
-        await self._retire([names[seat] for seat in again])
-        await self._launch_missing(launched, [fixture.game])
-        await asyncio.gather(*map(start, again))
-
-        sessions = self._sessions(names, remotes)
-        # A remote bot cannot be restarted, and may be thinking still about a game that is over.
-        unready = {name: fault.words for name, v in remotes.items() if (fault := v.session.fault)}
-        # With both at fault neither has won, and a draw would be no evidence.
-        if unready or all(session.fault for session in sessions):
-            for name, session in zip(names, sessions, strict=True):
-                if not session.fault:
-                    session.link.send(end_message(fixture.game_id, VOID))
-                elif name not in unready:
-                    unready[name] = await self._dismiss(name)
+        starts = [fixture.start(players[seat], seat, players[1 - seat].name) for seat in (0, 1)]
+        local = [player for player in players if not player.remote]
+        local_starts = [starts[seat] for seat in (0, 1) if seat not in remote_at]
+        greeted = await self.greet(local, [fixture.game])
+        remotes_ready = asyncio.gather(
+            *(
+                remote.session.start(starts[seat], players[seat].program.startup_timeout)
+                for seat, remote in remote_at.items()
+            )
+        )
+        launched, _ = await asyncio.gather(
+            self.start_or_replace(greeted, local, local_starts), remotes_ready
+        )
+        bots: list[Seated] = [remote_at.get(seat) or launched.pop(0) for seat in (0, 1)]
+        faulty = [bot for bot in bots if bot.session.fault]
+        # No game is played if both are at fault, or if a restart failed. Nor does a remote bot
+        # forfeit here: it cannot be restarted, and may still be thinking about its last game.
+        if len(faulty) == 2 or any(
+            isinstance(b, RemoteProcess) or b.game_id is None for b in faulty
+        ):
+            unready = {}
+            for player, bot in zip(players, bots, strict=True):
+                if not (fault := bot.session.fault):
+                    bot.session.link.send(end_message(fixture.game_id, VOID))
+                elif isinstance(bot, LaunchedBot):
+                    unready[player.name] = await self._dismiss(bot)
+                else:
+                    unready[player.name] = fault.words
             raise NoShow(unready)
-        return sessions
+        return bots
 
     async def _referee(
-        self,
-        fixture: Fixture,
-        players: Sequence[Player],
-        sessions: Sequence[Session],
-        remotes: Mapping[str, RemoteProcess],
+        self, fixture: Fixture, players: Sequence[Player], bots: Sequence[Seated]
     ) -> GameState:
-        terms, streams = (
-            [player.terms for player in players],
-            [session.stream for session in sessions],
-        )
+        terms, sessions = [player.terms for player in players], [bot.session for bot in bots]
+        streams = [session.stream for session in sessions]
         self.state = state = GameState(fixture.rules, fixture.opening, terms, streams)
-        for remote in remotes.values():
-            remote.spent = lambda: state.spent(now())
+        for bot in bots:
+            if isinstance(bot, RemoteProcess):
+                bot.spent = lambda: state.spent(now())
         try:
             await play_turns(state, sessions)
-            _check_connections(state, [remotes.get(player.name) for player in players])
+            _check_connections(state, bots)
         except BaseException:
             for session in sessions:
                 session.link.send(end_message(fixture.game_id, VOID))
@@ -129,68 +133,40 @@ class Host(Pool):
             self.state = None
         return state
 
-    async def _end(
-        self,
-        game_id: str,
-        players: Sequence[Player],
-        remotes: Mapping[str, RemoteProcess],
-        state: GameState,
-    ) -> Played:
-        names = [player.name for player in players]
-        sessions, ending = self._sessions(names, remotes), state.ending
+    async def _end(self, game_id: str, bots: Sequence[Seated], state: GameState) -> Played:
+        ending = state.ending
         assert ending
-        bots = [None if name in remotes else self._running[name] for name in names]
-        cpu_ms = [bot.process.take_cpu_ms() if bot else None for bot in bots]
-        loser = int(ending.result == "first")
-        if bot := bots[loser]:
-            if ending.reason == Reason.DISCONNECT and (fault := bot.session.fault):
-                ending = forfeit_of(loser, names[loser], await bot.explain(fault))
-        elif ending.reason == Reason.TIME and remotes[names[loser]].drops:
-            ending = replace(ending, detail=f"{ending.detail}; it had lost its connection")
+        cpu_ms = [b.process.take_cpu_ms() if isinstance(b, LaunchedBot) else None for b in bots]
+        seat_lost = int(ending.result == "first")
+        loser, late = bots[seat_lost], ending.reason == Reason.TIME
+        if isinstance(loser, RemoteProcess):
+            if late and loser.drops:
+                ending = replace(ending, detail=f"{ending.detail}; it had lost its connection")
+        elif late:
+            ending = replace(ending, detail=ending.detail + loser.stray_output())
+        elif ending.reason == Reason.DISCONNECT and (fault := loser.session.fault):
+            ending = forfeit_of(seat_lost, loser.name, await loser.explain(fault))
         spent = []
-        for number, session in enumerate(sessions):
+        for seat, bot in enumerate(bots):
+            session = bot.session
             if not (session.fault and session.fault.reason == Reason.DISCONNECT):
-                session.link.send(end_message(game_id, ending, state.unsent(number)))
-            # One that is still thinking would be late for its next game, by no fault of its own.
-            if (
-                session.fault
-                or session.stream.awaited
-                or (ending.reason == Reason.TIME and number == loser)
-            ):
-                spent.append(names[number])
-        await self.release(spent)
+                session.link.send(end_message(game_id, ending, state.unsent(seat)))
+            # One that is still thinking would be late for its next game, so it is restarted too.
+            unfit = session.fault or session.stream.awaited or (late and bot is loser)
+            if unfit and isinstance(bot, LaunchedBot):
+                spent.append(bot)
+        await self._stop(spent)
         return Played(ending, state.moves, state.lag, cpu_ms, state.score_scales)
 
-    def _sessions(
-        self, names: Iterable[str], remotes: Mapping[str, RemoteProcess]
-    ) -> list[Session]:
-        return [(remotes.get(name) or self._running[name]).session for name in names]
 
-
-def _check_connections(state: GameState, remotes: Sequence[RemoteProcess | None]) -> None:
-    """A bot takes a referee that stands still for a lost connection, and calls again."""
+def _check_connections(state: GameState, bots: Sequence[Seated]) -> None:
+    """While the referee stalls it answers no pings, so a remote bot hangs up and calls again."""
     ending = state.ending
     if ending and ending.reason == Reason.TIME and ending.last_try:
-        loser = remotes[ending.last_try.seat]
+        loser = bots[ending.last_try.seat]
         stall = max(move.stall for move in (*state.moves, ending.last_try))
-        if loser and loser.drops and stall > _LONG_STALL:
+        if isinstance(loser, RemoteProcess) and loser.drops and stall > _LONG_STALL:
             raise Spoiled(
                 f"the referee stood still for {stall / 1e6:.1f} seconds, "
                 "which may have cost a remote bot its connection"
             )
-
-
-async def _start(to: Session, fixture: Fixture, player: Player, seat: int, opponent: str) -> None:
-    start = Start(
-        game_id=fixture.game_id,
-        game=fixture.game,
-        options={name: as_text(value) for name, value in fixture.rules.options.items()},
-        seat=seat,
-        opponent=opponent,
-        seed=fixture.seed,
-        time_control=player.terms.time.text,
-        params=player.params,
-    )
-    to.stream.open_game()
-    to.link.send(RefereeMessage(start=start))
-    await to.wait(player.program.startup_timeout)

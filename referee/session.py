@@ -21,7 +21,7 @@ class Link(Protocol):
     def send(self, message: RefereeMessage) -> int:
         """Never blocks. Returns the time, taken after encoding and before writing.
 
-        A turn may be overwritten once it has been answered.
+        The caller may change a turn's message, to use it again, once the bot has answered.
         """
 
     def close(self) -> None:
@@ -60,6 +60,12 @@ class Session:
             self.fault = fault.with_traceback(None)
             if self.on_change:
                 self.on_change()
+
+    async def start(self, message: RefereeMessage, seconds: float) -> None:
+        """Sends `start`, and waits until the bot is ready or at fault."""
+        self.stream.open_game()
+        self.link.send(message)
+        await self.wait(seconds)
 
     async def wait(self, seconds: float) -> None:
         """Waits for the awaited message. Check `fault` afterwards."""

@@ -12,13 +12,10 @@ from referee.play import play_turns
 class Sparring:
     """One game. Make it with `begin`, and give the other side's moves to `state.put`."""
 
-    def __init__(
-        self, bot: LaunchedBot, name: str, game_id: str, seat: int, state: GameState
-    ) -> None:
+    def __init__(self, bot: LaunchedBot, game_id: str, seat: int, state: GameState) -> None:
         self.bot = bot
         self.seat = seat
         self.state = state
-        self._name = name
         self._game_id = game_id
 
     @classmethod
@@ -27,12 +24,12 @@ class Sparring:
     ) -> "Sparring":
         """Raises NoShow. If the bot did not get ready, the state has its forfeit."""
         (bot,) = await host.greet([player], [fixture.game])
-        await host.start(fixture, player, seat, opponent)
+        await host.start(bot, player, fixture.start(player, seat, opponent))
         streams = [bot.session.stream if each == seat else Stream() for each in (0, 1)]
         state = GameState(fixture.rules, fixture.opening, [player.terms] * 2, streams)
         if bot.session.fault:
             state.forfeit(seat, bot.session.fault)
-        return cls(bot, player.name, fixture.game_id, seat, state)
+        return cls(bot, fixture.game_id, seat, state)
 
     async def let_bot_move(self) -> None:
         await play_turns(
@@ -47,8 +44,8 @@ class Sparring:
         if ending is None or ending.reason == Reason.RULES:
             return None
         if (fault := self.bot.session.fault) and ending.reason == fault.reason == Reason.DISCONNECT:
-            return forfeit_of(self.seat, self._name, await self.bot.explain(fault)).detail
-        return ending.detail
+            return forfeit_of(self.seat, self.bot.name, await self.bot.explain(fault)).detail
+        return ending.detail + self.bot.stray_output() * (ending.reason == Reason.TIME)
 
     def finish(self) -> None:
         """Sends `end`, as void if the game is not over."""

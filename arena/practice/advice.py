@@ -34,7 +34,7 @@ def for_start_up(words: str, transport: str, output: bytes) -> str:
         return "The first message must be hello."
     if transport == "grpc" and b'"hello"' in output:
         return "It speaks JSON on standard output. Add --transport json."
-    if words.startswith("sent"):
+    if words.startswith("sent") or "unfinished" in words:
         return _for_garbage(transport)
     if "did not send" not in words:
         return "It must stay running. Its error output may say why it did not."
@@ -69,7 +69,7 @@ def for_forfeit(
         )
     if "with id" in words or "had not been sent" in words or (ids and turn_id not in ids):
         return IDS
-    if reason == Reason.PROTOCOL_ERROR:
+    if reason == Reason.PROTOCOL_ERROR or "unfinished" in words:
         return _for_garbage(transport)
     if reason == Reason.TIME and {} in answers:
         return "The referee did not know that kind of message. Send ready, move or resign."

@@ -136,9 +136,8 @@ class Checker:
     async def _after_end(self, bout: Sparring, fixture: Fixture, drill: Drill) -> tuple[str, str]:
         """Ends the game. Only a `ready` for another shows that the bot took that well."""
         bout.finish()
-        await self._host.start(
-            replace(fixture, game_id="check-next"), self._player, drill.seat, "checker"
-        )
+        start = replace(fixture, game_id="check-next").start(self._player, drill.seat, "checker")
+        await self._host.start(bout.bot, self._player, start)
         if not (fault := bout.bot.session.fault):
             bout.bot.session.link.send(end_message("check-next", VOID))
             return "", ""

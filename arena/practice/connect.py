@@ -10,7 +10,7 @@ import secrets
 
 from arena.errors import CannotRun
 from arena.reports.terminal import tell
-from referee.bots.launch import Launcher
+from referee.bots.launch import LaunchedBot, Launcher
 from referee.bots.pool import NoShow, Player, Pool
 from referee.session import Session
 from referee.transports.grpc_client import GrpcClient
@@ -25,7 +25,7 @@ def bridge(player: Player) -> None:
     with asyncio.Runner() as runner:
         relay = _Relay(player)
         try:
-            hello = BotMessage(hello=runner.run(relay.session()).stream.hello)
+            hello = BotMessage(hello=runner.run(relay.greet()).session.stream.hello)
             hello.hello.instance = secrets.token_hex(8)
             client = GrpcClient(os.environ, hello)
             tell("The bot has started, and waits for its games.")
@@ -46,16 +46,13 @@ class _Relay:
         self._session: Session
         self._start = Start()
 
-    async def session(self) -> Session:
+    async def greet(self) -> LaunchedBot:
         """The running process, or a new one if that is at fault."""
         try:
             (bot,) = await self.pool.greet([self._player], ())
         except NoShow as no_show:
             raise CannotRun(f"the bot {no_show.reasons[self._player.name]}") from None
-        for words in self.pool.take_retired().values():
-            tell(f"Warning: the bot {words}; it was restarted.")
-        self._session = bot.session
-        return bot.session
+        return bot
 
     async def pass_on(self, message: RefereeMessage) -> BotMessage | None:
         if message.HasField("start"):
@@ -70,15 +67,16 @@ class _Relay:
 
     async def _begin(self, message: RefereeMessage) -> BotMessage:
         self._start = message.start
-        for _ in range(2):  # the first process may have gone wrong since its last game
-            session = await self.session()
-            session.stream.open_game()
-            session.link.send(message)
-            await session.wait(self._player.program.startup_timeout)
-            if not session.fault:
-                return BotMessage(ready=Ready())
-            words = session.fault.words
-        raise CannotRun(f"after start, the bot {words}")
+        bot = await self.greet()
+        used = bot if bot.game_id else None
+        (bot,) = await self.pool.start_or_replace([bot], [self._player], [message])
+        for words in self.pool.take_retired().values():
+            tell(f"Warning: the bot {words}; it was restarted.")
+        self._session = bot.session
+        # One that has played, and hangs now, resigns this game and is restarted for the next.
+        if (fault := bot.session.fault) and bot is not used:
+            raise CannotRun(f"after start, the bot {fault.words}")
+        return BotMessage(ready=Ready())
 
     async def _ask(self, message: RefereeMessage) -> BotMessage:
         """A bot that fails in its turn resigns: a new process would be a second try."""

@@ -82,12 +82,14 @@ class OrderLoop:
         try:
             with ExitStack() as loans:
                 remotes = (
-                    loans.enter_context(self._admission.borrow(remote)) if self._admission else {}
+                    loans.enter_context(self._admission.borrow(remote)) if self._admission else []
                 )
                 played = await self._host.play(fixture, players, remotes)
         finally:
             self._timer.cancel()
-        report.versions = {name: version_in(remote.hello) for name, remote in remotes.items()}
+        report.versions = {
+            name: version_in(each.hello) for name, each in zip(remote, remotes, strict=True)
+        }
         terms = [player.terms for player in players]
         report.record = make_record(
             job,

@@ -43,7 +43,13 @@ class RefereeError(Exception):
 
 
 class LaunchedBot:
-    def __init__(self, session: Session, process: Process, output: Output) -> None:
+    def __init__(
+        self, name: str, session: Session, process: Process, output: Output, stdio: StdioLink | None
+    ) -> None:
+        self.name = name
+        self.game_id: str | None = None
+        """Of the last `start` that it was sent."""
+        self._stdio = stdio
         self.session = session
         self.process = process
         self.output = output
@@ -66,12 +72,18 @@ class LaunchedBot:
             self._closed = True
             self.session.link.close()
 
+    def stray_output(self) -> str:
+        """Words to add to a timeout, if the bot's output has stopped within a message."""
+        return self._stdio.stray_output() if self._stdio else ""
+
     async def explain(self, fault: Fault) -> Fault:
         """Stops a bot at fault, and says of a lost stream how the process ended.
 
         Raises RefereeError if the process was lost because its keeper was.
         """
         await self.stop()
+        if fault.reason == Reason.TIME:
+            return Fault(fault.reason, fault.words + self.stray_output())
         if fault.reason != Reason.DISCONNECT:
             return fault
         if not self.process.accounted_for:
@@ -91,13 +103,13 @@ class Launcher:
         self._servers: dict[str, tuple[RpcServer, str]] = {}
         self._starting = asyncio.Lock()
 
-    async def launch(self, program: Program) -> LaunchedBot:
+    async def launch(self, name: str, program: Program) -> LaunchedBot:
         """Starts the bot, whose session then awaits `hello`. Raises OSError."""
         session = TracedSession() if self._trace else Session()
         env = sandbox.environment(self._environment) if program.sandbox else dict(self._environment)
-        # The same shell may have run a remote bot.
-        for name in ("ARENA_TLS", "ARENA_CA", "ARENA_ADDRESS", "ARENA_TOKEN"):
-            env.pop(name, None)
+        # These may be set for a remote bot in the user's shell, and would misdirect this one.
+        for variable in ("ARENA_TLS", "ARENA_CA", "ARENA_ADDRESS", "ARENA_TOKEN"):
+            env.pop(variable, None)
         env |= {**program.env, "ARENA_TRANSPORT": program.transport, "ARENA_LAUNCHED": "1"}
         over_grpc = program.transport == "grpc"
         if over_grpc:
@@ -112,11 +124,12 @@ class Launcher:
         )
 
         def on_exit() -> None:
-            # Once a stream is open its own end is the signal, so that what was sent is read first.
+            # After `hello`, the stream's end reports the exit, once the last message has been read.
             if over_grpc and session.stream.awaited == "hello":
                 session.fail(Fault(Reason.DISCONNECT, "exited"))
 
         theirs: list[int] = []
+        stdio = None
         try:
             from_log, log = os.pipe()
             output = Output(from_log)
@@ -129,13 +142,13 @@ class Launcher:
             else:
                 (stdin, to_bot), (from_bot, stdout) = os.pipe(), os.pipe()
                 theirs += (stdin, stdout)
-                StdioLink(session, program.transport, from_bot, to_bot)
+                stdio = StdioLink(session, program.transport, from_bot, to_bot)
                 streams = (stdin, stdout, log)
             process = Process(command, program.cwd, env, streams, limits, on_exit)
         finally:
             for descriptor in theirs:
                 os.close(descriptor)
-        return LaunchedBot(session, process, output)
+        return LaunchedBot(name, session, process, output, stdio)
 
     async def close(self) -> None:
         for server, _ in self._servers.values():
@@ -146,9 +159,7 @@ class Launcher:
     async def _invite(
         self, session: Session, env: Mapping[str, str], sandboxed: bool
     ) -> dict[str, str]:
-        from referee.transports.grpc_server import (
-            RpcServer,
-        )  # events without gRPC bots never load it
+        from referee.transports.grpc_server import RpcServer  # slow, so only for a gRPC bot
 
         if sandboxed and not self._socket:
             # A socket's path must be short, and TMPDIR need not be.

@@ -11,6 +11,7 @@ from referee.core.game import Terms
 from referee.core.protocol import Fault, version_in
 from referee.core.reasons import Reason
 from referee.trace import Noted, TracedSession
+from referee.v1.referee_pb2 import RefereeMessage
 
 MAX_RUNNING = 6
 """Bots that one pool keeps running, the two that play included."""
@@ -56,25 +57,26 @@ class NoShow(Exception):
 
 
 class Pool:
+    """A bot that meets itself has two processes here."""
+
     def __init__(self, launcher: Launcher) -> None:
         self._launcher = launcher
-        self._running: dict[str, LaunchedBot] = {}  # least recently used first
-        self._last_game: dict[str, str] = {}
+        self._running: list[LaunchedBot] = []  # least recently used first
         self._logs: list[Log] = []
         self._trace: list[Traced] = []
         self._retired: dict[str, str] = {}
 
     @property
     def running(self) -> list[str]:
-        return list(self._running)
+        return list(dict.fromkeys(bot.name for bot in self._running))
 
     def version_of(self, name: str) -> str:
-        return version_in(self._running[name].session.stream.hello)
+        return version_in(next(b for b in self._running if b.name == name).session.stream.hello)
 
     def take_logs(self) -> list[Log]:
-        for name, bot in self._running.items():
-            if name in self._last_game:  # what it wrote while starting goes with its first game
-                self._keep_log(name, bot)
+        for bot in self._running:
+            if bot.game_id is not None:  # what it wrote while starting goes with its first game
+                self._keep_log(bot)
         logs, self._logs = self._logs, []
         return logs
 
@@ -84,71 +86,108 @@ class Pool:
         return retired
 
     def take_trace(self) -> list[Traced]:
-        for name, bot in self._running.items():
-            self._keep_trace(name, bot)
+        for bot in self._running:
+            self._keep_trace(bot)
         trace, self._trace = self._trace, []
         return sorted(trace, key=lambda each: each.noted.time)
 
     async def greet(self, players: Sequence[Player], games: Collection[str]) -> list[LaunchedBot]:
         """Each player's process, past a `hello` that offers any of the games. Raises NoShow."""
-        names = [player.name for player in players]
-        await self._retire([name for name, bot in self._running.items() if bot.session.fault])
-        idle = [name for name in self._running if name not in names]
-        await self.release(idle[: max(0, len(idle) + len(names) - MAX_RUNNING)])
-        await self._launch_missing(players, games)
-        for name in names:
-            self._running[name] = self._running.pop(name)
-        return [self._running[name] for name in names]
+        await self._retire([bot for bot in self._running if bot.session.fault])
+        idle, bots = list(self._running), {}
+        for place, player in enumerate(players):
+            if own := [bot for bot in idle if bot.name == player.name]:
+                bots[place] = own[0]
+                idle.remove(own[0])
+        self._running = [*idle, *bots.values()]
+        await self._stop(idle[: max(0, len(idle) + len(players) - MAX_RUNNING)])
+        if new := [place for place in range(len(players)) if place not in bots]:
+            launched = await asyncio.gather(*(self._launch(players[n], games) for n in new))
+            if failed := [bot for bot in launched if bot.session.fault]:
+                reasons = await asyncio.gather(*map(self._dismiss, failed))
+                raise NoShow({bot.name: why for bot, why in zip(failed, reasons, strict=True)})
+            bots |= zip(new, launched, strict=True)
+        return [bots[place] for place in range(len(players))]
+
+    async def start(self, bot: LaunchedBot, player: Player, message: RefereeMessage) -> None:
+        """Sends `start`, and waits until the bot is ready or at fault."""
+        self._keep_trace(bot)
+        bot.game_id = message.start.game_id
+        await bot.session.start(message, player.program.startup_timeout)
+
+    async def start_or_replace(
+        self,
+        bots: Sequence[LaunchedBot],
+        players: Sequence[Player],
+        starts: Sequence[RefereeMessage],
+    ) -> list[LaunchedBot]:
+        """Like `start`, but a process that has played before, and fails now, is replaced once.
+
+        Its mistake may date from after its last game, and timing alone decides whether that shows
+        before `start` or after it. A new process that fails before `hello` has no `game_id`.
+        """
+        used = [bot.game_id is not None for bot in bots]
+        await asyncio.gather(*map(self.start, bots, players, starts))
+
+        async def replaced(place: int) -> LaunchedBot:
+            await self._retire([bots[place]])
+            bot = await self._launch(players[place], [starts[place].start.game])
+            if not bot.session.fault:
+                await self.start(bot, players[place], starts[place])
+            return bot
+
+        faults = [bot.session.fault for bot in bots]
+        again = [
+            n for n, each in enumerate(faults) if used[n] and each and each.reason != Reason.TIME
+        ]
+        new = dict(zip(again, await asyncio.gather(*map(replaced, again)), strict=True))
+        return [new.get(place, bot) for place, bot in enumerate(bots)]
 
     async def release(self, names: Collection[str]) -> None:
-        """Ends those of these bots that are running."""
-        if bots := {name: self._running.pop(name) for name in names if name in self._running}:
-            await asyncio.gather(*(bot.stop() for bot in bots.values()))
-            for name, bot in bots.items():
-                self._keep_log(name, bot)
-                self._keep_trace(name, bot)
-                self._last_game.pop(name, None)
+        """Ends every process of these bots."""
+        await self._stop([bot for bot in self._running if bot.name in names])
 
     async def close(self) -> None:
         await self.release(self.running)
         await self._launcher.close()
 
-    async def _launch_missing(self, players: Sequence[Player], games: Collection[str]) -> None:
-        new = [player for player in players if player.name not in self._running]
-        await asyncio.gather(*(self._launch(player, games) for player in new))
-        if failed := [player.name for player in new if self._running[player.name].session.fault]:
-            reasons = await asyncio.gather(*map(self._dismiss, failed))
-            raise NoShow(dict(zip(failed, reasons, strict=True)))
-
-    async def _launch(self, player: Player, wanted: Collection[str]) -> None:
-        bot = self._running[player.name] = await self._launcher.launch(player.program)
+    async def _launch(self, player: Player, wanted: Collection[str]) -> LaunchedBot:
+        bot = await self._launcher.launch(player.name, player.program)
+        self._running.append(bot)
         await bot.session.wait(player.program.startup_timeout)
-        bot.process.take_cpu_ms()  # starting up is no game's work
+        bot.process.take_cpu_ms()  # so that start-up is not counted in its first game
         games = list(bot.session.stream.hello.games)
         if games and wanted and not any(game in games for game in wanted):
             words = f"does not play {' or '.join(wanted)}; it plays {str(games)[:200]}"
             bot.session.fail(Fault(Reason.ABSENT, words))
+        return bot
 
-    async def _dismiss(self, name: str) -> str:
+    async def _stop(self, bots: Sequence[LaunchedBot]) -> None:
+        if bots:
+            self._running = [bot for bot in self._running if bot not in bots]
+            await asyncio.gather(*(bot.stop() for bot in bots))
+            for bot in bots:
+                self._keep_log(bot)
+                self._keep_trace(bot)
+
+    async def _dismiss(self, bot: LaunchedBot) -> str:
         """Ends a bot that is at fault, and says what it did."""
-        bot = self._running[name]
         assert bot.session.fault
-        words = (await bot.explain(bot.session.fault)).words
-        await self.release([name])
-        return words
+        try:
+            return (await bot.explain(bot.session.fault)).words
+        finally:
+            await self._stop([bot])
 
-    async def _retire(self, names: Sequence[str]) -> None:
+    async def _retire(self, bots: Sequence[LaunchedBot]) -> None:
         """Ends bots that went wrong between games."""
-        for name in names:
-            with suppress(RefereeError):  # no game rests on why it went
-                self._retired[name] = await self._dismiss(name)
-        await self.release(names)
+        for bot in bots:
+            with suppress(RefereeError):  # no result depends on how it ended
+                self._retired[bot.name] = await self._dismiss(bot)
 
-    def _keep_trace(self, name: str, bot: LaunchedBot) -> None:
-        if isinstance(bot.session, TracedSession):
-            game_id = self._last_game.get(name, "")
-            self._trace += [Traced(name, game_id, noted) for noted in bot.session.take_trace()]
+    def _keep_trace(self, bot: LaunchedBot) -> None:
+        if isinstance(session := bot.session, TracedSession):
+            self._trace += [Traced(bot.name, bot.game_id or "", n) for n in session.take_trace()]
 
-    def _keep_log(self, name: str, bot: LaunchedBot) -> None:
+    def _keep_log(self, bot: LaunchedBot) -> None:
         if output := bot.output.take():
-            self._logs.append(Log(name, self._last_game.get(name, ""), output))
+            self._logs.append(Log(bot.name, bot.game_id or "", output))

@@ -109,7 +109,7 @@ class GameState:
         self._log(PlayedMove(self._position.play(text), seat, 0, self._clocks[seat].left))
 
     def next_turn(self) -> RefereeMessage:
-        """The seat's next turn may overwrite this message; building each anew costs too much."""
+        """The seat's next turn may use this message again, which is cheaper than a new one."""
         seat = self.to_move
         message, turn, lean = self._turns[seat]
         clock, unsent = self._clocks[seat], self._unsent[seat]
@@ -120,11 +120,11 @@ class GameState:
         turn.budget_ms = clock.budget // 1000
         turn.clock_ms = clock.left // 1000
         turn.opponent_clock_ms = self._clocks[1 - seat].left // 1000
-        if clock.moves_to_go:  # always, or never
+        if clock.moves_to_go:  # 0 for the whole game, or never 0
             turn.moves_to_go = clock.moves_to_go
         if lean:
             return message
-        message = RefereeMessage(turn=turn)  # a message never frees what is overwritten in it
+        message = RefereeMessage(turn=turn)  # a copy: protobuf would keep every old board
         message.turn.board.extend(self._position.board())
         message.turn.legal.extend(self._position.legal_moves())
         return message
@@ -183,7 +183,8 @@ class GameState:
         clock.charge(watch.elapsed)
         score = _finite(move.score) if move.HasField("score") else None
         nodes = _finite(move.nodes) if move.HasField("nodes") else None
-        comment = move.comment[:MAX_COMMENT]
+        if len(comment := move.comment) > MAX_COMMENT:
+            comment = comment[: MAX_COMMENT - 3] + "..."
         fields = text, seat, watch.elapsed, clock.left, watch.stall, comment, score, nodes
         self._log(PlayedMove._make(fields))  # cheaper than calling the class
 

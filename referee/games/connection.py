@@ -5,6 +5,8 @@ from typing import Self
 from referee.games.grid import Grid
 from referee.games.interface import IllegalMove, Option, Outcome, Position
 
+__all__ = ["ConnectionPosition"]
+
 SWAP = Option("swap", True, "the second player may answer the first move with swap")
 
 _WINS = (Outcome(0, "first joined west and east"), Outcome(1, "second joined north and south"))
@@ -16,6 +18,8 @@ def size_option(default: int) -> Option:
 
 
 class ConnectionPosition(Position):
+    """`grid` and `stones` are public, to be read and never set."""
+
     __slots__ = (
         "_border",
         "_fills",

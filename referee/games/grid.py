@@ -5,6 +5,8 @@ from functools import cache
 from itertools import compress
 from string import ascii_lowercase
 
+__all__ = ["Grid", "grid_of", "indexes"]
+
 _FLAGS = bytes.maketrans(b"01", b"\0\1")
 _STONES = str.maketrans("012", ".xo")
 

@@ -7,6 +7,8 @@ from typing import Self
 from referee.games.grid import select
 from referee.games.interface import IllegalMove, Option, Outcome, Position, Rules, tidy, unreadable
 
+__all__ = ["CELLS", "RUNS", "WINDOWS", "QuitaponPosition"]
+
 CELLS = [f"{column}{row}" for row in range(1, 9) for column in "abcdefgh"]
 """Cell `8 * row + column`, which is also its bit."""
 WINDOWS = [
@@ -72,6 +74,8 @@ class Quitapon(Rules):
 
 
 class QuitaponPosition(Position):
+    """The attributes without an underscore are public, to be read and never set."""
+
     __slots__ = (
         "_every_turn",
         "_moves_left",
@@ -101,6 +105,7 @@ class QuitaponPosition(Position):
         self.lines: list[tuple[int, ...]] = [(), ()]
         """Each seat's lines, each as the bits of its cells."""
         self.must_remove = False
+        """Whether the next move must be a removal."""
         self.outcome = None
         self._start_turn(0)
 

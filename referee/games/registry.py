@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 from referee.games.interface import Rules, RulesError, suggest
 
 if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
+    from importlib.metadata import EntryPoints
 
 
 @cache
-def _entry_points() -> dict[str, "EntryPoint"]:
+def _entry_points() -> "EntryPoints":
     from importlib.metadata import entry_points  # slow to import, and many bots never need it
 
-    return {entry.name: entry for entry in entry_points(group="quarena.games")}
+    return entry_points(group="quarena.games")
 
 
 def game_names() -> list[str]:
     """The names of the installed games, sorted."""
-    return sorted(_entry_points())
+    return sorted(_entry_points().names)
 
 
 def load_rules(game: str, options: Mapping[str, object] | None = None) -> Rules:
@@ -29,9 +29,13 @@ def load_rules(game: str, options: Mapping[str, object] | None = None) -> Rules:
 
 @cache
 def _rules_class(game: str) -> type[Rules]:
-    entry = _entry_points().get(game)
-    if entry is None:
+    entries = list(_entry_points().select(name=game))
+    if not entries:
         raise RulesError(f"unknown game {game!r}; {suggest(game, game_names())}")
+    entry, *others = entries
+    if others:
+        packages = " and ".join(sorted(each.dist.name for each in entries if each.dist))
+        raise RulesError(f"{packages} each register a game named {game}; uninstall all but one")
     try:
         loaded = entry.load()
     except Exception as error:

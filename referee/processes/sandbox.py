@@ -75,6 +75,12 @@ def why_unavailable() -> str | None:
     trial = subprocess.run(Sandbox().wrap(["true"], "/usr", None), capture_output=True)
     if trial.returncode:
         said = os.fsdecode(trial.stderr).strip()
+        if "RTM_NEWADDR" in said or "uid map" in said:
+            return (
+                "bubblewrap may not use user namespaces here. On Ubuntu 24.04 and later, AppArmor "
+                "forbids that until bwrap has a profile with the rule `userns,`; docs/sandbox.md "
+                f"has one. It said: {said}"
+            )
         return f"bubblewrap 0.8 or newer must work here, and it said: {said}"
     return None
 

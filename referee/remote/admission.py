@@ -6,7 +6,7 @@ nobody.
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -124,21 +124,27 @@ class Admission:
         return call
 
     @contextmanager
-    def borrow(self, names: Collection[str]) -> Iterator[dict[str, RemoteProcess]]:
-        """A free process of each bot, for one game, which settles its version. Raises Away."""
-        free = {name: each for each, name in self._processes.items() if each not in self._playing}
-        if any(name not in free or name not in self.invitations for name in names):
-            raise Away
-        remotes = {name: free[name] for name in names}
-        self._playing |= dict.fromkeys(remotes.values(), 0)
-        if first_games := [name for name in names if self.invitations[name].version is None]:
+    def borrow(self, names: Sequence[str]) -> Iterator[list[RemoteProcess]]:
+        """A free process for each name, for one game, which settles its version. Raises Away."""
+        remotes: dict[RemoteProcess, str] = {}
+        for name in names:
+            own = [each for each, its in self._processes.items() if its == name]
+            free = [each for each in own if each not in self._playing and each not in remotes]
+            if not free or name not in self.invitations:
+                raise Away
+            remotes[free[-1]] = name
+        self._playing |= dict.fromkeys(remotes, 0)
+        first_games = {
+            r: name for r, name in remotes.items() if self.invitations[name].version is None
+        }
+        if first_games:
             self.tick(0)  # turns away their other versions, for now
         try:
-            yield remotes
-            self._versions |= {name: version_in(remotes[name].hello) for name in first_games}
+            yield list(remotes)
+            self._versions |= {name: version_in(each.hello) for each, name in first_games.items()}
             self.invite(self.invitations)
         finally:
-            for remote in remotes.values():
+            for remote in remotes:
                 del self._playing[remote]
                 if remote.wire is None or remote.session.fault:
                     self._let_go(remote)

@@ -11,13 +11,17 @@ MAX_MESSAGE = 1 << 20
 TOO_LONG = "a message over 1 MiB"
 
 SHORT_READ = 448
-"""Bytes to ask for while messages are short. Python's own allocator serves so few, and faster."""
+"""Bytes to ask for while messages are short. Python allocates so small a buffer faster."""
 
 M = TypeVar("M", bound=Message)
 
 
 class Garbage(ValueError):
     """Bytes that are no message. The text says what they were."""
+
+
+class Misfit(Garbage):
+    """JSON that was meant as a message, and is not one."""
 
 
 def parse_binary(kind: type[M], data: bytes) -> M:
@@ -40,7 +44,7 @@ def json_fields(message: Message) -> dict[str, Any]:
 class PipeCodec(Generic[M]):
     def __init__(self, incoming: type[M]) -> None:
         self._incoming = incoming
-        self._buffer = bytearray()
+        self.unfinished = bytearray()
 
     def encode(self, message: Message) -> bytes:
         data = message.SerializeToString()
@@ -56,12 +60,12 @@ class PipeCodec(Generic[M]):
 
     def feed(self, data: bytes) -> Iterable[M]:
         """The messages that these bytes complete. Raises Garbage."""
-        if data and len(data) - 1 == data[0] < 0x80 and not self._buffer:  # one short message
+        if data and len(data) - 1 == data[0] < 0x80 and not self.unfinished:  # one short message
             return (parse_binary(self._incoming, data[1:]),)
         return self._frames(data)
 
     def _frames(self, data: bytes) -> Iterator[M]:
-        buffer = self._buffer
+        buffer = self.unfinished
         buffer += data
         while buffer:
             length = 0
@@ -84,7 +88,7 @@ class PipeCodec(Generic[M]):
 class JsonCodec(Generic[M]):
     def __init__(self, incoming: type[M]) -> None:
         self._incoming = incoming
-        self._buffer = bytearray()
+        self.unfinished = bytearray()
 
     def encode(self, message: Message) -> bytes:
         return json.dumps(json_fields(message)).encode() + b"\n"
@@ -93,11 +97,11 @@ class JsonCodec(Generic[M]):
         """The messages that these bytes complete. Raises Garbage."""
         *ends, rest = data.split(b"\n")
         for end in ends:
-            line = bytes(self._buffer) + end
-            self._buffer.clear()
+            line = bytes(self.unfinished) + end
+            self.unfinished.clear()
             yield self._parse(line)
-        self._buffer += rest
-        if len(self._buffer) > MAX_MESSAGE:
+        self.unfinished += rest
+        if len(self.unfinished) > MAX_MESSAGE:
             raise Garbage(TOO_LONG)
 
     def _parse(self, line: bytes) -> M:
@@ -116,11 +120,11 @@ class JsonCodec(Generic[M]):
         message = self._incoming()
         for kind in message.DESCRIPTOR.fields_by_name:
             if not isinstance(fields.get(kind), dict | None):
-                raise Garbage(f"a {kind} that is not a JSON object: {text[:60]!r}")
+                raise Misfit(f"a {kind} that is not a JSON object: {text[:60]!r}")
         try:
             return json_format.ParseDict(fields, message, ignore_unknown_fields=True)
         except Exception as error:  # the parser lets more than ParseError through
-            raise Garbage(f"JSON that does not fit the protocol: {str(error)[:200]!a}") from None
+            raise Misfit(f"JSON that does not fit the protocol: {str(error)[:200]!a}") from None
 
 
 def codec_for(transport: str, incoming: type[M]) -> JsonCodec[M] | PipeCodec[M]:

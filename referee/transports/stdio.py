@@ -6,11 +6,12 @@ import os
 from referee.core.protocol import Fault, protocol_error
 from referee.core.reasons import Reason
 from referee.session import Session, now
-from referee.transports.codec import SHORT_READ, Garbage, codec_for
+from referee.transports.codec import SHORT_READ, Garbage, Misfit, codec_for
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
 MAX_UNREAD = 4 << 20
 """Bytes held for a bot that answers without reading."""
+_CURE = "; standard output is only for messages, so print to standard error"
 
 
 class StdioLink:
@@ -47,6 +48,11 @@ class StdioLink:
         os.close(self._from_bot)
         os.close(self._to_bot)
 
+    def stray_output(self) -> str:
+        """Printed text can pass for the start of a long message, whose end then never comes."""
+        held = bytes(self._codec.unfinished[:60])
+        return f", and left a message unfinished: {held!r}{_CURE}" if held else ""
+
     def _write(self, data: bytes | bytearray) -> int:
         try:
             return os.write(self._to_bot, data)
@@ -70,7 +76,9 @@ class StdioLink:
             for message in self._codec.feed(data):
                 session.deliver(message, arrived)
         except Garbage as garbage:
-            session.fail(protocol_error(f"sent {garbage}"))
+            session.fail(
+                protocol_error(f"sent {garbage}{_CURE * (not isinstance(garbage, Misfit))}")
+            )
         if not data:
             session.fail(Fault(Reason.DISCONNECT, "closed its output"))
         if session.fault:

@@ -101,6 +101,11 @@ def test_a_sandbox_that_cannot_be_had_stops_the_run(tmp_path):
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho no user namespaces >&2; exit 1\n")
     (tmp_path / "bwrap").chmod(0o755)
     assert "no user namespaces" in arena("run", path, env=env, status=4).stderr
+    refusal = "bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted"
+    (tmp_path / "bwrap").write_text(f"#!/bin/sh\necho {refusal} >&2; exit 1\n")
+    said = arena("run", path, env=env, status=4).stderr
+    assert "AppArmor" in said
+    assert "0.8" not in said
     assert not (tmp_path / "event-results").exists()
 
 

@@ -79,6 +79,8 @@ def before_hello():
         die()
     elif MODE == "silent":
         time.sleep(600)
+    elif MODE == "banner":
+        print("thinking", flush=True)
     elif MODE == "no_hello":
         send(ready={})
     elif MODE == "family":
@@ -115,6 +117,8 @@ def on_turn(turn):
         move["text"] = ARGS[0] * int(ARGS[1] if ARGS[1:] else 1)
     elif MODE == "resign":
         return send(resign={"id": turn.id})
+    elif MODE == "print":
+        print("thinking", flush=True)
     elif MODE == "garbage":
         return send_bytes(b"\x0f what?")
     elif MODE == "bad_utf8":

@@ -74,7 +74,7 @@ def game_with(session, time="10d1"):
 def test_a_new_stream_gets_start_again_and_every_move_with_its_clock_run_down(admission):
     old = Line(admission)
     with admission.borrow(["far"]) as borrowed:
-        session = borrowed["far"].session
+        session = borrowed[0].session
         start(session)
         old.say(ready={})
         state = game_with(session)
@@ -86,7 +86,7 @@ def test_a_new_stream_gets_start_again_and_every_move_with_its_clock_run_down(ad
         state.turn_sent(0)
         for moment in range(0, 2_500_001, TICK):
             state.spent(moment)
-        borrowed["far"].spent = lambda: state.spent(60_000_000)  # the rest was a stall
+        borrowed[0].spent = lambda: state.spent(60_000_000)  # the rest was a stall
         new = Line(admission)
         assert (old.status, new.kinds) == ("ABORTED", ["start"])
         old.say(move={"id": 2, "text": "i9"})
@@ -103,7 +103,7 @@ def test_a_new_stream_gets_start_again_and_every_move_with_its_clock_run_down(ad
 def test_a_game_that_ends_before_the_new_stream_is_ready_does_not_spoil_the_next(admission):
     old = Line(admission)
     with admission.borrow(["far"]) as borrowed:
-        session = borrowed["far"].session
+        session = borrowed[0].session
         start(session)
         old.say(ready={})
         game_with(session)
@@ -123,7 +123,7 @@ def test_a_game_that_ends_before_the_new_stream_is_ready_does_not_spoil_the_next
 def test_another_process_does_not_take_over_a_game_and_the_wait_ends_it(admission):
     old = Line(admission)
     with admission.borrow(["far"]) as borrowed:
-        session = borrowed["far"].session
+        session = borrowed[0].session
         start(session)
         old.cut()
         other = Line(admission, instance="two")
@@ -152,7 +152,7 @@ def test_a_fault_costs_the_game_and_invites_a_new_call(admission):
     line = Line(admission)
     with admission.borrow(["far"]) as borrowed:
         line.say(ready={})
-        assert borrowed["far"].session.fault.reason == "protocol_error"
+        assert borrowed[0].session.fault.reason == "protocol_error"
         assert line.status == "UNAVAILABLE"
         again = Line(admission)
     assert (again.status, admission.presence().processes) == (None, {"far": 1})
@@ -179,7 +179,7 @@ def test_who_is_turned_away(admission, tokens):
 def test_the_first_game_settles_the_version(admission):
     lines = {version: Line(admission, instance=version, version=version) for version in "12"}
     with admission.borrow(["far"]) as borrowed:
-        kept = lines.pop(borrowed["far"].hello.version)
+        kept = lines.pop(borrowed[0].hello.version)
     admission.invite({"far": Invitation(max_instances=2, wait=30)})
     ((other, line),) = lines.items()
     assert (kept.status, line.status) == (None, "UNAVAILABLE")

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+from dataclasses import replace
 
 import grpc
 import pytest
@@ -142,6 +143,29 @@ def test_odd_but_lawful_bots_play_on(transport, mode, starts, tmp_path):
     assert len(noted(tmp_path, "starts")) == starts
 
 
+@pytest.mark.parametrize(("mode", "starts"), [("good", 2), ("one_game", 4), ("crash", 3)])
+def test_a_bot_meets_itself_in_two_processes_each_with_its_seats_params(mode, starts, tmp_path):
+    twins = [replace(player("a", mode, notes=tmp_path), params={"x": x}) for x in "01"]
+    played, _, running = games(twins, twins)
+    assert {each.ending.reason for each in played} == {"disconnect" if mode == "crash" else "rules"}
+    assert (running, len(noted(tmp_path, "starts"))) == (["a"], starts)
+    heard = [each["start"] for each in noted(tmp_path, "heard") if "start" in each]
+    assert (
+        sorted((s.get("seat", 0), s["params"]["x"]) for s in heard)
+        == [(0, "0")] * 2 + [(1, "1")] * 2
+    )
+
+
+@pytest.mark.parametrize("transport", ["json", "pipe"])
+def test_a_bot_that_prints_is_told_to_use_standard_error(transport):
+    (played,), _, _ = games([player("loud", "print", transport, "0.3/move"), GOOD])
+    with pytest.raises(NoShow) as caught:
+        games([player("loud", "banner", transport, startup_timeout=1), GOOD])
+    for words in (played.ending.detail, caught.value.reasons["loud"]):
+        assert "thinking" in words
+        assert "standard error" in words
+
+
 def test_a_used_and_a_new_process_that_both_exit_after_end():
     one, two, three = (player(name, "one_game") for name in "abc")
     played, _, _ = games([one, two], [one, three], [two, three])
@@ -160,7 +184,7 @@ def test_notes_are_logged_within_bounds(transport):
         [player("a", "notes hi", transport), player("b", "wild_notes", transport)]
     )
     assert played.moves[0][5:] == ("hi", -0.5, 0)
-    assert played.moves[1][5:] == ("y" * 1000, None, None)
+    assert played.moves[1][5:] == ("y" * 997 + "...", None, None)
 
 
 @every_transport

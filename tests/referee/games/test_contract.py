@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.games import IllegalMove, MoveError, RulesError, UnreadableMove, game_names, load_rules
+from tests.helpers import arena
 
 SMALL = {
     "quadrex": [{"size": 4}, {"size": 7, "swap": False}],
@@ -127,3 +128,13 @@ def test_another_package_adds_a_game(tmp_path):
     code = "from referee.games import load_rules; print(load_rules('tiny').summary)"
     env = {**os.environ, "PYTHONPATH": str(tmp_path)}
     assert subprocess.check_output([sys.executable, "-c", code], env=env) == b"from elsewhere\n"
+
+
+def test_two_packages_may_not_register_one_name(tmp_path):
+    (info := tmp_path / "rival-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: rival\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[quarena.games]\nquadrex = rival:Quadrex\n")
+    env = os.environ | {"PYTHONPATH": str(tmp_path)}
+    said = arena("openings", "--game", "quadrex", env=env, status=2).stderr
+    assert "quarena and rival each register a game named quadrex" in said
+    arena("openings", "--game", "quitapon", "--count", 1, env=env)
