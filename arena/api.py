@@ -72,10 +72,13 @@ def run_event(
     concurrency = concurrency or event.concurrency
     event = replace(event, concurrency=concurrency, trace=trace, cluster=cluster)
     updated = [update] if isinstance(update, str) else list(dict.fromkeys(update))
+    audience = _Audience(on_game)
     try:
-        with shown_progress(event.title) if progress else nullcontext() as shown:
-            play(event, Path(out), _Audience(shown, on_game), commands, updated)
+        with shown_progress(event.title) if progress else nullcontext() as audience.shown:
+            play(event, Path(out), audience, commands, updated)
     except OSError as error:
+        if error is audience.callers_error:
+            raise
         raise CannotRun(in_words(error)) from error
     return open_results(out)
 
@@ -183,12 +186,13 @@ def rate(
     return replace(made, timing=None, warnings=[*made.warnings, *collected.warnings()])
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Audience:
     """Passes on what a run reports, to whichever of the two the caller asked for."""
 
-    shown: Display | None
     on_game: Callable[[Game], object] | None
+    shown: Display | None = None
+    callers_error: OSError | None = None
 
     def begin(self, schedule: Schedule, stored: int) -> None:
         if self.shown:
@@ -197,8 +201,12 @@ class _Audience:
     def game(self, record: Record) -> None:
         if self.shown:
             self.shown.game(record)
-        if self.on_game:
-            self.on_game(Game.of(record))
+        try:
+            if self.on_game:
+                self.on_game(Game.of(record))
+        except OSError as error:
+            self.callers_error = error
+            raise
 
     def note(self, text: str) -> None:
         if self.shown:

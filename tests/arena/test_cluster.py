@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
 from collections import Counter
@@ -48,8 +49,8 @@ class Cluster:
         self.exits.callback(process.kill)
         return process
 
-    def join(self, name, **variables):
-        words = ("--name", name, "--nthreads", 1, "--no-nanny")
+    def join(self, name, nanny="--no-nanny", **variables):
+        words = ("--name", name, "--nthreads", 1, nanny)
         return self.start("worker", self.address, *words, **variables)
 
     def run(self, path):
@@ -95,6 +96,34 @@ def test_workers_join_and_die_and_every_game_counts_once(cluster, tmp_path):
     assert sorted(map(course, games)) == sorted(map(course, local))
     assert {game["worker"] for game in games} == {"one", "two"}
     assert set(Counter((game["pair"], game["worker"]) for game in games).values()) == {2}
+
+
+def test_a_frozen_workers_games_go_to_the_others(cluster, tmp_path):
+    notes = tmp_path / "notes"
+    path = write_event(tmp_path, [pausing("a", notes), sample("b")], pairs=30, time="600")
+    frozen, run = cluster.join("one"), cluster.run(path)
+    until(lambda: noted(notes, "paused"))
+    frozen.send_signal(signal.SIGSTOP)
+    (notes / "go").touch()
+    cluster.join("two")
+    said = run.communicate()[1]  # Dask itself would wait longer than a test may take
+    assert "Worker one has left the cluster, or stopped answering" in said
+    assert (run.returncode, len(logged(tmp_path / "out"))) == (0, 60)
+    arena("verify", tmp_path / "out")
+
+
+def test_bots_get_the_users_environment_and_not_dasks(cluster, tmp_path):
+    script = f'env > "$0" && exec {shlex.join([sys.executable, str(ROGUE), "good"])}'
+    bots = [{"name": "a", "command": ["sh", "-c", script, "env"], "files": ["!env"]}, sample("b")]
+    path, names = write_event(tmp_path, bots), []
+    cluster.join("one", "--nanny", MKL_NUM_THREADS="1")
+    for flags in ((), ("--cluster", cluster.address)):
+        arena("run", path, "--out", tmp_path / f"out{len(flags)}", *flags)
+        names.append(
+            {line.partition("=")[0] for line in (tmp_path / "env").read_text().splitlines()}
+        )
+    given = {"MKL_NUM_THREADS", "DASK_TEMPORARY_DIRECTORY"}
+    assert names[0] | given == names[1]
 
 
 def test_no_bot_outlives_the_coordinator_or_the_scheduler(cluster, tmp_path):
