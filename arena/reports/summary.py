@@ -59,6 +59,7 @@ def _facts(standings: Standings) -> Iterator[str]:
             f"Update {update.number} of {', '.join(update.bots)}, on {update.time[:10]}, replaced "
             f"{counted(update.games, 'game')}; see `arena export` with --history {update.number}"
         )
+    yield from (f"{row.name} was left out: it {row.broken}" for row in standings if row.broken)
     if advantage := PLAIN.advantage(standings):
         yield advantage
     if not (standings.games and (timing := standings.timing)):

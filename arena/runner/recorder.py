@@ -92,23 +92,23 @@ class Recorder:
         self.log.warning("notice", bot=notice.bot, detail=str(notice))
         self.note(f"Warning: {notice}")
 
-    def standings(self) -> Standings:
-        return event_standings(self.store, self.tally, self._schedule)
+    def standings(self, ending: bool = False) -> Standings:
+        return event_standings(self.store, self.tally, self._schedule, ending)
 
     def settle(self) -> None:
         """Brings the derived files level with the store, and records that they are."""
         if not self._level or _inodes(self.store) != self._store_files:
             return
         os.fsync(self._games.fileno())
-        self._write_standings()
+        self._write_standings(ending=True)
         self.store.set_facts({"open": False, "games": self.tally.games})
         if not self.store.make_whole():
             self.note(f"Warning: until the program that is reading it ends, {NAME} needs its -wal.")
 
-    def _write_standings(self) -> None:
+    def _write_standings(self, ending: bool = False) -> None:
         started = time.monotonic()
         with replacing(self.folder / STANDINGS) as file:
-            print(json.dumps(self.standings().document(), indent=2), file=file)
+            print(json.dumps(self.standings(ending).document(), indent=2), file=file)
         # In an event without an end, this takes no more than a fiftieth of a core.
         self._stale_at = started + max(10, 50 * (time.monotonic() - started))
 

@@ -21,7 +21,7 @@ from arena.standings.model import (
 )
 from arena.stats.match import Unfinished, differing
 from arena.stats.tally import Tally
-from arena.storage.live import read_live
+from arena.storage.folder import is_locked
 from arena.storage.store import Store
 
 
@@ -30,11 +30,13 @@ def stored_schedule(store: Store) -> Schedule:
 
 
 def is_running(store: Store) -> bool:
-    return bool(store.fact("open")) and read_live(store.path.parent) is not None
+    return bool(store.fact("open")) and is_locked(store.path.parent)
 
 
-def event_standings(store: Store, tally: Tally, schedule: Schedule) -> Standings:
-    """`tally` and `schedule` hold the store's results."""
+def event_standings(
+    store: Store, tally: Tally, schedule: Schedule, ending: bool = False
+) -> Standings:
+    """`tally` and `schedule` hold the store's results. `ending` is for a run's last standings."""
     event = store.fact("event")
     made = with_rounds(standings(tally, anchors=event.get("anchors")), schedule)
     if event["format"] == "swiss" and len(made.rounds) > 1:
@@ -47,7 +49,7 @@ def event_standings(store: Store, tally: Tally, schedule: Schedule) -> Standings
         Update(each["number"], each["time"], each["bots"], each["games"])
         for each in store.fact("updates", ())
     ]
-    running = is_running(store)
+    running = not ending and is_running(store)
     unfinished: Unfinished = "running" if running else "stopped"
     state: State = "finished" if schedule.done else "running" if running else "stopped"
     notices, broken = store.notices(), store.fact("broken", {})

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -49,11 +50,13 @@ def locked(folder: Path) -> Iterator[HeldFolder]:
     folder.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        for _ in range(50):  # `is_locked` holds it for a moment
+            if _try_lock(descriptor, fcntl.LOCK_EX):
+                break
+            time.sleep(0.01)
+        else:
             new = False
-            raise CannotRun(f"another run is using {folder}") from None
+            raise CannotRun(f"another run is using {folder}")
         if not os.access(folder, os.W_OK):
             raise CannotRun(f"cannot write to {folder}: it is read-only")
         if not (folder / stores.NAME).exists() and (folder / GAMES).exists():
@@ -64,6 +67,23 @@ def locked(folder: Path) -> Iterator[HeldFolder]:
             with suppress(OSError):
                 folder.rmdir()
         os.close(descriptor)
+
+
+def is_locked(folder: Path) -> bool:
+    """Whether a run holds it now."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        return not _try_lock(descriptor, fcntl.LOCK_SH)
+    finally:
+        os.close(descriptor)
+
+
+def _try_lock(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def set_aside(store: stores.Store, names: Collection[str], update: int) -> None:

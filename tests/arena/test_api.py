@@ -1,6 +1,7 @@
 """The Python API, as a script, a thread or a notebook uses it."""
 
 import asyncio
+import json
 import logging
 import signal
 import subprocess
@@ -104,6 +105,7 @@ def test_a_stopped_event_can_be_read_and_resumed(tmp_path, capfd):
 
     stopped = run_event(EVENT, tmp_path, on_game=on_game, stop=stop).standings()
     assert (stopped.state, stopped.games, stopped.total_games) == ("stopped", 4, 18)
+    assert json.loads((tmp_path / "standings.json").read_text()) == stopped.document()
     assert states == [(games, "running") for games in (1, 2, 3, 4)]
     assert run_event(EVENT, tmp_path, progress=True).standings().state == "finished"
     assert "18 games, 4 of them stored already" in capfd.readouterr().err

@@ -35,6 +35,7 @@ def test_a_bots_files_may_take_in_the_results(tmp_path, files):
         assert (tmp_path / "out/event.sqlite-wal").exists()
         (tmp_path / "hold").write_text("14")
         until(lambda: len(logged(tmp_path / "out")) >= 14)
+    assert open_results(tmp_path / "out").standings().state == "stopped"
     assert stored(tmp_path / "out")[:14] == logged(tmp_path / "out")[:14]
     assert "Warning" not in arena(*command(tmp_path)).stderr
 
