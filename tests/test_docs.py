@@ -65,6 +65,15 @@ def test_the_tutorial_ends_by_beating_greedy(tmp_path):
 
 
 @pytest.mark.slow
+def test_events_from_python(tmp_path):
+    league, verified, _, compared = follow("docs/python.md", tmp_path)
+    assert re.findall(r"\d\. (\w+)", league) == ["search", "greedy", "random"]
+    assert "60 games: everything agrees" in verified
+    assert (tmp_path / "ratings.png").read_bytes().startswith(b"\x89PNG")
+    assert compared.startswith("pass")
+
+
+@pytest.mark.slow
 def test_a_game_is_added_by_a_package_of_its_own(tmp_path):
     printed = follow("docs/adding-a-game.md", tmp_path)
     assert "nim: Take one to three stones" in printed[1]
