@@ -1,5 +1,6 @@
 """Stores of made-up games, and ways to look at their site."""
 
+import html
 import json
 import random
 import re
@@ -9,11 +10,15 @@ from itertools import combinations
 
 from arena.model.job import pair_of
 from arena.model.record import Record, result_of
-from arena.storage.store import writing
+from arena.standings.of_event import stored_schedule
+from arena.storage.store import reading, writing
+from arena.web.follower import Follower
 from arena.web.names import Names
+from arena.web.pages import Pages
 from referee.core.reasons import FORFEITS
 from referee.games import load_rules
 from tests.helpers import running
+from tests.leagues import due
 
 SCRIPT = "<script>alert(1)</script>"
 NAMES = [SCRIPT, "../x", "Ann", "ann"]
@@ -62,6 +67,30 @@ def round_robin(names, pairs):
                 result = rng.choice(["first", "second", "first", "second", "draw"])
                 reason = "rules" if result == "draw" else rng.choice(["rules"] * 9 + [*FORFEITS])
                 yield record(job, result, reason, moves=moves)
+
+
+def play_rounds(folder, format, names, games):
+    """The bot that comes first in `names` wins."""
+    new_event(folder, names, format=format, field=names, pairs=1)
+    with writing(folder) as store:
+        for _ in range(games):
+            job = due(stored_schedule(store))[0]
+            won = names.index(job.first) < names.index(job.second)
+            store.add([record(job, "first" if won else "second")])
+
+
+def snapshot_of(folder, follower=None):
+    with reading(folder) as store:
+        return (follower or Follower()).catch_up(store)
+
+
+def page(folder, path, live=None, **more):
+    with reading(folder) as store:
+        return Pages(store, Follower().catch_up(store), live, **more).page(path)
+
+
+def words(source):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", source)).split())
 
 
 def passing(games, bot="", opponent="", result="", reason=""):

@@ -2,14 +2,16 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from arena.model.record import Game, ScaleEntry
+from arena.reports.wording import Wording
 from arena.standings.model import Standing
 from arena.stats.pentanomial import Sprt
 from arena.storage.live import LiveGame
 from arena.web.follower import Snapshot
 from arena.web.plot import Plot, Points, Scale, Series
-from arena.web.wording import ratio
+from arena.web.wording import MINUS
 from referee.games.interface import SEATS
 
 NAMED_LINES = 8
@@ -51,6 +53,7 @@ def rating_of(snapshot: Snapshot, name: str) -> Plot | None:
 
 def llr(sprt: Sprt, trace: Sequence[tuple[int, float]]) -> Plot:
     lower, upper = sprt.bounds
+    ratio = partial(Wording(minus=MINUS).signed, digits=2)
     end = max(trace[-1][0], 1)
     return Plot(
         Scale(0, end, whole=True),

@@ -9,7 +9,6 @@ from arena.schedules.plan import Plan
 from arena.schedules.sprt import MatchSchedule
 from arena.standings.model import Standings
 from arena.standings.of_event import event_standings, is_running, stored_schedule
-from arena.stats.match import MatchResult
 from arena.stats.tally import Tally
 from arena.storage.store import Store
 from arena.web.catalogue import Catalogue
@@ -36,7 +35,6 @@ class Snapshot:
     standings: Standings
     outcomes: Counter[tuple[str, str, str]]
     history: list[Checkpoint]
-    test: MatchResult | None
     trace: list[tuple[int, float]]
     catalogue: Catalogue
 
@@ -97,9 +95,6 @@ class Follower:
 
     def _sum_up(self, store: Store, event: dict[str, Any], bots: dict[str, Any]) -> Snapshot:
         tally, names, schedule = self._tally, Names(event), self._schedule
-        match = (
-            schedule.match if isinstance(schedule, MatchSchedule) and event.get("sprt") else None
-        )
         tally.names = dict.fromkeys(
             [*store.names(), *(name for key in tally.outcomes for name in key[:2])]
         )
@@ -116,7 +111,6 @@ class Follower:
             document,
             tally.outcomes.copy(),
             [*earlier, Checkpoint.of(document)],
-            match.result(None if match.pairs >= event["pairs"] else "stopped") if match else None,
-            trace(match) if match else [],
+            trace(schedule.match) if isinstance(schedule, MatchSchedule) else [],
             self._catalogue,
         )

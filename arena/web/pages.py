@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from arena.model.record import Game
-from arena.reports import verdict
+from arena.reports.wording import Wording
 from arena.storage.live import LiveGame
 from arena.storage.store import Store
 from arena.web import charts, replay, wording
@@ -43,9 +43,10 @@ class Pages:
         sections = {"index": "Standings"}
         if self.snapshot.standings.rounds:
             sections["rounds"] = "Bracket" if self._is_knockout else "Rounds"
-        return sections | {
-            stem: stem.title() for stem in ("crosstable", "history", "games", "rules")
-        }
+        if not self.snapshot.standings.match:  # whose own result is its one gap
+            sections["gaps"] = "Gaps"
+        stems = ("crosstable", "history", "games", "rules")
+        return sections | {stem: stem.title() for stem in stems}
 
     def page(self, path: str, query: Mapping[str, str] | None = None) -> str:
         """Raises NoSuchPage or BadQuery."""
@@ -91,6 +92,7 @@ class Pages:
             event=snapshot.event,
             game_title=wording.game_title(game),
             names=snapshot.names,
+            say=Wording(snapshot.names.label, wording.MINUS),
             standings=snapshot.standings,
             **values,
         )
@@ -100,7 +102,7 @@ class Pages:
         return catalogue.entries(catalogue.select(Filter(bot))[:count])
 
     def _overview(self) -> dict[str, object]:
-        snapshot, live, test = self.snapshot, self.live or (), self.snapshot.test
+        snapshot, live, match = self.snapshot, self.live or (), self.snapshot.standings.match
         boards = [self._draw(game, len(game["moves"])) for game in live[:_LIVE_BOARDS]]
         return {
             "live": live,
@@ -108,9 +110,7 @@ class Pages:
             "boards": boards,
             "scale": charts.interval_scale(snapshot.standings.rows),
             "latest": self._latest(_LATEST),
-            "test": test,
-            "said": test and verdict.lines(test)[:2],
-            "llr": test and test.sprt and charts.llr(test.sprt, snapshot.trace),
+            "llr": match and match.sprt and charts.llr(match.sprt, snapshot.trace),
         }
 
     def _games(self, query: Mapping[str, str]) -> dict[str, object]:
@@ -128,13 +128,13 @@ class Pages:
         if (name := snapshot.slugs.get(slug)) is None:
             raise NoSuchPage
         rows, latest = snapshot.standings.rows, self._latest(SAMPLE, name)
-        rank = [row.name for row in rows].index(name)
+        row = next(row for row in rows if row.name == name)
         times = time_use(name, filter(None, (self._stored(entry.id) for entry in latest)))
         return {
             "name": name,
             "bot": snapshot.bots[name],
-            "rank": rank + 1,
-            "row": rows[rank],
+            "row": row,
+            "rivals": [(row, other) for other in rows if other is not row],
             "by_seat": snapshot.by_seat(name),
             "rating": charts.rating_of(snapshot, name),
             "times": times,

@@ -6,6 +6,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from arena.reports import tables
 from arena.text import counted, printable
 from arena.web import wording
 from referee.core.reasons import FORFEITS
@@ -39,10 +40,10 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    filters = (wording.elo, wording.interval, wording.points, wording.number, wording.duration)
-    for each in (*filters, wording.clock, counted, as_text):
+    for each in (wording.points, wording.number, wording.duration, wording.clock, counted, as_text):
         environment.filters[each.__name__] = each
     environment.globals |= {
+        "tables": tables,
         "SCORES": wording.SCORES,
         "FORMATS": wording.FORMATS,
         "REASONS": wording.REASONS,

@@ -1,10 +1,9 @@
-"""Numbers and endings in words."""
+"""Numbers and endings in words. What is said of standings is in reports/wording.py."""
 
 from arena.model.record import Game
-from arena.reports.wording import PLAIN, Wording
-from arena.standings.model import Standing
 from referee.core.reasons import Reason
 
+MINUS = "\N{MINUS SIGN}"
 SCORES = {"first": "1\N{EN DASH}0", "second": "0\N{EN DASH}1", "draw": "½\N{EN DASH}½"}
 REASONS: dict[str, str] = {
     Reason.RULES: "Played out",
@@ -36,18 +35,6 @@ def ending(game: Game) -> str:
     return f"{loser} {words.get(reason, 'did not play')}"
 
 
-def elo(value: float | None) -> str:
-    return "\N{EN DASH}" if value is None else PLAIN.signed(value).replace("-", "\N{MINUS SIGN}")
-
-
-def ratio(llr: float) -> str:
-    return f"{llr:+.2f}".replace("-", "\N{MINUS SIGN}")
-
-
-def interval(row: Standing) -> str:
-    return Wording(minus="\N{MINUS SIGN}").interval(row)
-
-
 def points(value: float) -> str:
     whole = f"{int(value):,}"
     return whole if value == int(value) else f"{whole if value >= 1 else ''}½"
@@ -55,7 +42,7 @@ def points(value: float) -> str:
 
 def number(value: float) -> str:
     text = f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
-    return text.replace("-", "\N{MINUS SIGN}")
+    return text.replace("-", MINUS)
 
 
 def duration(ms: float) -> str:

@@ -15,7 +15,6 @@ import pytest
 from arena.errors import BadInput
 from arena.model.job import pair_of
 from arena.standings.compute import standings
-from arena.standings.of_event import stored_schedule
 from arena.stats.match import Match, MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.stats.tally import Tally
@@ -24,11 +23,10 @@ from arena.web import charts, replay
 from arena.web.follower import Follower
 from arena.web.game_list import BadQuery, game_list
 from arena.web.names import Names
-from arena.web.pages import NoSuchPage, Pages
+from arena.web.pages import NoSuchPage
 from arena.web.recent import RecentGames
 from arena.web.report import MANIFEST, write_site
 from tests.helpers import CASES, arena, until
-from tests.leagues import due
 from tests.sites import (
     NAMES,
     SCRIPT,
@@ -36,26 +34,16 @@ from tests.sites import (
     cells,
     entries,
     new_event,
+    page,
     passing,
+    play_rounds,
     record,
     round_robin,
     serving,
     slug,
+    snapshot_of,
+    words,
 )
-
-
-def snapshot_of(folder, follower=None):
-    with reading(folder) as store:
-        return (follower or Follower()).catch_up(store)
-
-
-def page(folder, path, live=None, **more):
-    with reading(folder) as store:
-        return Pages(store, Follower().catch_up(store), live, **more).page(path)
-
-
-def words(source):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", source)).split())
 
 
 @pytest.fixture(scope="module")
@@ -244,23 +232,12 @@ def test_the_llr_follows_the_schedule_however_games_finish(tmp_path):
     for part in ("the test needs more games", "pass +2.94", "fail -2.94", f"LLR {match.llr:+.2f}"):
         assert part in said
     assert "2 WW {4} 1½ WD {3} 1 DD or WL {2} ½ LD {1} 0 LL {0}".format(*match.counts) in said
-    assert "RUNNING: no verdict yet." in page(tmp_path, "index.html", live=[])
 
 
 def test_a_test_that_failed_by_forfeits_says_so(tmp_path):
     new_event(tmp_path, ["new", "base"], sprt={"new": "new", "elo0": 0, "elo1": 20}, max_faults=0)
     add(tmp_path, (record(job, "first", "time") for job in pair_of(1, "new", "base", 1)))
     assert "FAIL: new forfeited 1 game, more than allowed." in page(tmp_path, "index.html")
-
-
-def play_rounds(folder, format, names, games):
-    """The bot that comes first in `names` wins."""
-    new_event(folder, names, format=format, field=names, pairs=1)
-    with writing(folder) as store:
-        for _ in range(games):
-            job = due(stored_schedule(store))[0]
-            won = names.index(job.first) < names.index(job.second)
-            store.add([record(job, "first" if won else "second")])
 
 
 def test_a_bracket_shows_what_is_still_to_come(tmp_path):
@@ -282,7 +259,7 @@ def test_swiss_rounds_and_placings(tmp_path, league):
     play_rounds(tmp_path, "swiss", list("abc"), 4)
     said = words(page(tmp_path, "rounds.html"))
     assert re.search(r"Round 2 \w \d \w \d \w bye Round 1 \w \d \w \d \w bye", said)
-    assert "Game points Byes 1 a 2 " in words(page(tmp_path, "index.html"))
+    assert "Sonneborn-Berger Game points 1 a 2 " in words(page(tmp_path, "index.html"))
     with pytest.raises(NoSuchPage):
         page(league, "rounds.html")
 
@@ -444,7 +421,7 @@ def test_the_server(tmp_path):
         assert "default-src 'none'" in headers["Content-Security-Policy"]
         assert ask("/", **{"If-None-Match": headers["ETag"]})[0] == 304
         add(folder, round_robin(NAMES, 1))
-        until(lambda: "12 games" in ask("/")[1])
+        until(lambda: "at 12 of 1,188 games" in ask("/")[1])
         refusals = {
             "/event.sqlite": 404,
             "/games/1.html": 404,

@@ -18,7 +18,6 @@ from arena.storage.store import reading
 from arena.web.report import write_site
 from referee.games import load_rules
 from tests import sites
-from tests.arena.test_site import play_rounds
 from tests.browsers import DESKTOP, PHONE, browser
 from tests.helpers import ROOT, arena, logged, running, sample, until, write_event
 
@@ -186,8 +185,8 @@ def test_an_arrow_key_filters_in_place_and_a_loss_needs_a_bot(page, league):
 @pytest.fixture(scope="module")
 def every_kind_of_page(tmp_path_factory, league):
     folder, names = tmp_path_factory.mktemp("kinds"), [*sites.ALIKE, "x", "y"]
-    play_rounds(folder / "knockout", "knockout", names, 5)
-    play_rounds(folder / "swiss", "swiss", names, 7)
+    sites.play_rounds(folder / "knockout", "knockout", names, 5)
+    sites.play_rounds(folder / "swiss", "swiss", names, 7)
     test = {"new": names[0], "elo0": 0, "elo1": 20}
     sites.new_event(folder / "test", names[:2], sprt=test)
     sites.add(folder / "test", sites.round_robin(names[:2], 9))
@@ -221,6 +220,7 @@ def test_every_page_fits_a_phone_and_cuts_no_name(page, every_kind_of_page):
         page.open(path)
         assert page.js("document.documentElement.scrollWidth") <= PHONE[0], path
         assert not any(page.each("main a[href*='bots/']", is_cut)), path
+        assert not any(page.each(":is(#leads, #gaps) .scroll", "it.scrollWidth > it.clientWidth"))
 
 
 @in_chromium
@@ -332,7 +332,7 @@ def test_a_live_game_moves_on_and_becomes_the_finished_game(page, tmp_path):
         assert 'class="path"' in shown(page)
         assert run.wait() == 0
         page.open(url)
-        page.says("#status", "2 games")
+        page.says("#status", "Finished after 2 games")
         server.kill()
         page.find("html.offline")
 
@@ -373,9 +373,9 @@ def test_a_run_of_a_plug_in_game_shows_up_as_it_plays(page, tmp_path, monkeypatc
     run(1)
     with sites.serving(out) as (url, _):
         page.open(url)
-        page.says("#status", "2 games")
+        page.says("#status", "Finished after 2 games")
         run(3)
-        page.says("#status", "6 games")
+        page.says("#status", "Finished after 6 games")
         assert len(page.texts("#latest tbody tr")) == 6
         page.follow(f"#ratings [href*={sites.slug(sites.SCRIPT)}]")
         page.says("h1", sites.SCRIPT)
