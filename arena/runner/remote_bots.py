@@ -1,14 +1,17 @@
-"""What the coordinator knows of remote bots: who is invited, who is here, and as which version."""
+"""What the coordinator knows of remote bots: who is invited, and who is here."""
 
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from arena.event.address import Address
 from arena.event.model import Event
 from arena.remote.tokens import TokenFile
 from arena.runner.recorder import Recorder
 from arena.runner.roster import Roster
+from arena.text import counted
+from arena.waiting import announced
 from arena.workers import machine
 from arena.workers.gateway import Gateway, GatewaySetup
 from arena.workers.local import LocalWorkers
@@ -27,8 +30,6 @@ class RemoteBots:
         self._recorder = recorder
         self._note = recorder.note
         self._gateway: Gateway | None = None
-        self._settled: set[str] = set()
-        """The bots whose stored version has played a game."""
         self._address: Address | None = None
         self._here: Mapping[str, int] = {}
 
@@ -47,8 +48,10 @@ class RemoteBots:
             games = (
                 game for game in self._recorder.store.results() if game.reason != Reason.ABSENT
             )
-            self._settled = {name for game in games for name in (game.first, game.second)}
-            self._gateway = Gateway(setup, count, workers)
+            played = {name for game in games for name in (game.first, game.second)}
+            bots = self._recorder.store.fact("bots")
+            versions = {name: bots[name]["version"] for name in played & bots.keys()}
+            self._gateway = Gateway(replace(setup, versions=versions), count, workers)
             workers.adopt(self._gateway)
             self.invite()
         tokens = TokenFile(event.path).in_force().values()
@@ -60,29 +63,24 @@ class RemoteBots:
     def invite(self) -> None:
         """Call it when the roster has changed."""
         if self._gateway:
-            bots, invitations = self._recorder.store.fact("bots"), {}
-            for name in self._roster.playing:
-                if (entrant := self._roster.entrants[name]).player.remote:
-                    version = bots[name]["version"] if name in self._settled else None
-                    invitations[name] = Invitation(
-                        entrant.max_instances or 1, entrant.remote_wait, version
-                    )
-            self._gateway.invite(invitations)
+            playing = (self._roster.entrants[name] for name in self._roster.playing)
+            self._gateway.invite(
+                {
+                    each.name: Invitation(each.max_instances or 1, each.remote_wait)
+                    for each in playing
+                    if each.player.remote
+                }
+            )
 
     def take_news(self, reports: Reports) -> None:
         """Call it often, and before these reports' games are stored."""
         self._announce()
         for order, report in reports:
-            if isinstance(order, Play):
-                self._settle(report.versions)
-
-    def _settle(self, versions: Mapping[str, str]) -> None:
-        if new := versions.keys() - self._settled:
-            bots = self._recorder.store.fact("bots")
-            bots |= {name: bots[name] | {"version": versions[name]} for name in new}
-            self._recorder.store.set_facts({"bots": bots})
-            self._settled |= new
-            self.invite()
+            if isinstance(order, Play) and report.versions:
+                bots = self._recorder.store.fact("bots")
+                for name, version in report.versions.items():
+                    bots[name]["version"] = version
+                self._recorder.store.set_facts({"bots": bots})
 
     def _announce(self) -> None:
         if self._gateway is None:
@@ -92,6 +90,13 @@ class RemoteBots:
             self._address = address
             log.info("listening", address=str(address))
             self._note(f"Listening for remote bots on {address}.")
+        while self._gateway.wrong_tokens:
+            wrong = self._gateway.wrong_tokens.pop(0)
+            log.warning("wrong_token", calls=wrong.calls, address=wrong.address)
+            self._note(
+                f"Refused {counted(wrong.calls, 'call')} with a wrong, revoked or missing token, "
+                f"last from {wrong.address}. Its author must set ARENA_TOKEN."
+            )
         before, self._here = self._here, self._gateway.presence.processes
         for name in before.keys() ^ self._here.keys():
             news = "connected" if name in self._here else "disconnected"
@@ -118,4 +123,5 @@ class RemoteBots:
 
     def close_for_good(self) -> None:
         if self._gateway:
-            self._gateway.close_for_good()
+            with announced("Telling the remote bots that the event is over", self._note):
+                self._gateway.close_for_good()

@@ -2,7 +2,7 @@
 
 import socket
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,9 @@ from arena.event.address import Address
 from arena.event.model import Event
 from arena.remote.tokens import TokenFile
 from arena.workers.local import LocalSlot, LocalWorkers, WorkerProcess, send
-from arena.workers.messages import Setup
+from arena.workers.messages import Report, Setup
 from arena.workers.slots import Reports
-from referee.remote.admission import Invitation, Presence
+from referee.remote.admission import Invitation, Presence, WrongTokens
 
 _NOBODY = Presence({}, frozenset())
 
@@ -26,6 +26,8 @@ class GatewaySetup:
     identity: tuple[bytes, bytes] | None
     """The key and the certificate, for TLS."""
     event_file: Path
+    versions: Mapping[str, str] = field(default_factory=dict)
+    """Of the bots that have played. The gateway settles the others', and reports them."""
 
     @classmethod
     def of(cls, event: Event) -> "GatewaySetup":
@@ -56,6 +58,7 @@ class Gateway(WorkerProcess):
         self.presence = _NOBODY
         self.address: Address | None = None
         """Known while it listens."""
+        self.wrong_tokens: list[WrongTokens] = []
         self._setup = setup
         self._invitations: Mapping[str, Invitation] = {}
 
@@ -73,7 +76,7 @@ class Gateway(WorkerProcess):
     def close_for_good(self) -> None:
         """Nothing may be read after this."""
         send(self.channels[-1], EventOver())
-        self.wait()
+        self.wait(10)  # it stays a moment for a bot that is between two calls
 
     def start(self) -> None:
         super().start()
@@ -85,7 +88,12 @@ class Gateway(WorkerProcess):
             self.presence = message
         elif isinstance(message, Address):  # with the port that it got, to be kept from now on
             self.address, self._setup = message, replace(self._setup, address=message)
+        elif isinstance(message, WrongTokens):
+            self.wrong_tokens.append(message)
         else:
+            if isinstance(message, Report) and message.versions:  # for a restart
+                versions = {**self._setup.versions, **message.versions}
+                self._setup = replace(self._setup, versions=versions)
             return super().take(channel, message)
         return []
 

@@ -18,7 +18,8 @@ from referee.remote.server import RemoteServer
 async def _work(channels: "list[Connection[Any, Any]]") -> None:
     *slots, control = channels
     setup: GatewaySetup = control.recv()
-    admission = Admission(setup.games.game, TokenFile(setup.event_file).in_force, setup.games.trace)
+    tokens = TokenFile(setup.event_file).in_force
+    admission = Admission(setup.games.game, tokens, setup.games.trace, setup.versions)
     admission.invite(control.recv())
     server, told, over = RemoteServer(admission), Presence({}, frozenset()), False
 
@@ -33,10 +34,15 @@ async def _work(channels: "list[Connection[Any, Any]]") -> None:
             admission.invite(message)
         over = True
 
+    async def report_wrong_tokens() -> None:
+        async for wrong in server.wrong_tokens():
+            control.send(wrong)
+
     control.send(setup.address._replace(port=await server.open(str(setup.address), setup.identity)))
     admission.on_change = tell
     work = [
         listen(),
+        report_wrong_tokens(),
         server.keep_time(),
         *(OrderLoop(each, setup.games, admission).serve() for each in slots),
     ]

@@ -87,9 +87,9 @@ class WorkerProcess:
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         return f"its worker process {how}\n{words}".rstrip()
 
-    def wait(self) -> int:
+    def wait(self, seconds: float = 3) -> int:
         try:
-            return self._process.wait(3)
+            return self._process.wait(seconds)
         except subprocess.TimeoutExpired:
             self._process.kill()
             return self._process.wait()

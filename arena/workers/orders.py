@@ -15,7 +15,6 @@ from arena.storage.live import INTERVAL, LiveGame
 from arena.workers.messages import Greet, Order, Play, Progress, Report, Setup
 from referee.bots.launch import Launcher
 from referee.bots.pool import NoShow, Traced
-from referee.core.protocol import version_in
 from referee.games import load_rules
 from referee.host import Fixture, Host, Spoiled
 from referee.remote.admission import Admission, Away
@@ -78,6 +77,8 @@ class OrderLoop:
         job, players, setup, started_at = order.job, order.players, self._setup, timestamp()
         fixture = Fixture(setup.game, self._rules, job.id, job.seed, order.opening)
         remote = [player.name for player in players if player.remote]
+        versions = self._admission.versions if self._admission else {}
+        newcomers = [name for name in remote if name not in versions]
         self._show_later(order, started_at, None)
         try:
             with ExitStack() as loans:
@@ -87,9 +88,7 @@ class OrderLoop:
                 played = await self._host.play(fixture, players, remotes)
         finally:
             self._timer.cancel()
-        report.versions = {
-            name: version_in(each.hello) for name, each in zip(remote, remotes, strict=True)
-        }
+        report.versions = {name: versions[name] for name in newcomers}
         terms = [player.terms for player in players]
         report.record = make_record(
             job,

@@ -8,7 +8,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from referee.core.protocol import Fault, version_in
@@ -20,7 +20,12 @@ from referee.trace import TracedSession
 MAX_CONNECTIONS = 512
 HELLO_WAIT = 10
 """Seconds."""
-_WRONG_TOKEN = "send the metadata 'authorization: Bearer TOKEN' with a token that is in force"
+_REDIAL = 3.5
+"""Seconds within which a bot on the SDK calls again."""
+_WRONG_TOKEN = (
+    "the token is wrong, revoked or missing: set ARENA_TOKEN to the one that the organiser gave "
+    "you; it is sent as the metadata 'authorization: Bearer TOKEN'"
+)
 _NOT_NOW = "UNAVAILABLE", "this bot is not in the event at present"
 
 
@@ -31,8 +36,6 @@ class Invitation:
     max_instances: int
     wait: float
     """The seconds that it may stay away."""
-    version: str | None = None
-    """What its `hello` must say, once it has played."""
 
 
 class Presence(NamedTuple):
@@ -40,6 +43,12 @@ class Presence(NamedTuple):
     """For each bot that is here, how many games it can play at once."""
     overdue: frozenset[str]
     """The bots that have been away for longer than their wait."""
+
+
+class WrongTokens(NamedTuple):
+    calls: int
+    address: str
+    """Of the last of them."""
 
 
 class Goodbye(Exception):
@@ -72,10 +81,19 @@ def digest_of(token: str) -> str:
 
 class Admission:
     def __init__(
-        self, game: str, tokens: Callable[[], Mapping[str, str]], trace: bool = False
+        self,
+        game: str,
+        tokens: Callable[[], Mapping[str, str]],
+        trace: bool = False,
+        versions: Mapping[str, str] = {},
     ) -> None:
         """`tokens` gives the bot for each digest that is in force."""
-        self.invitations: dict[str, Invitation] = {}
+        self.invitations: Mapping[str, Invitation] = {}
+        self.versions = dict(versions)
+        """What `hello` must say, for each bot that has finished a game."""
+        self.redial_within = 0.0
+        """For this many seconds more, a bot that was turned away may be about to call again."""
+        self._closed: Goodbye | None = None
         self.on_change: Callable[[], None] = lambda: None
         self._game = game
         self._tokens = tokens
@@ -85,15 +103,9 @@ class Admission:
         self._playing: dict[RemoteProcess, float] = {}
         """Each with the seconds since it was last connected."""
         self._away: dict[str, float] = {}
-        self._versions: dict[str, str] = {}
-        """Of the bots that have finished a game here."""
 
     def invite(self, invitations: Mapping[str, Invitation]) -> None:
-        """Replaces the list. A version that a game has settled stays."""
-        self.invitations = {
-            name: replace(invitation, version=self._versions.get(name, invitation.version))
-            for name, invitation in invitations.items()
-        }
+        self.invitations = invitations
 
     def presence(self) -> Presence:
         here = dict(Counter(self._processes.values()))
@@ -111,13 +123,11 @@ class Admission:
         if name is None:
             raise Goodbye("UNAUTHENTICATED", _WRONG_TOKEN)
         if name not in self.invitations:
-            raise Goodbye(*_NOT_NOW)
+            raise self._noted(self._closed or Goodbye(*_NOT_NOW))
         # Each process may have a stream that is dead without our knowing, and a new one.
-        if (
-            sum(call.name == name for call in self._calls)
-            > 2 * self.invitations[name].max_instances
-        ):
-            raise self._too_many(name)
+        calls = sum(call.name == name for call in self._calls)
+        if calls > 2 * self.invitations[name].max_instances:
+            raise self._noted(self._too_many(name))
         call = Call(name, digest, TracedSession() if self._trace else Session())
         call.session.on_change = lambda: self._changed(call)
         self._calls.add(call)
@@ -134,15 +144,11 @@ class Admission:
                 raise Away
             remotes[free[-1]] = name
         self._playing |= dict.fromkeys(remotes, 0)
-        first_games = {
-            r: name for r, name in remotes.items() if self.invitations[name].version is None
-        }
-        if first_games:
-            self.tick(0)  # turns away their other versions, for now
+        if any(name not in self.versions for name in names):
+            self.tick(0)  # turns away their other versions until this game is over
         try:
             yield list(remotes)
-            self._versions |= {name: version_in(each.hello) for each, name in first_games.items()}
-            self.invite(self.invitations)
+            self.versions |= {name: version_in(each.hello) for each, name in remotes.items()}
         finally:
             for remote in remotes:
                 del self._playing[remote]
@@ -151,10 +157,11 @@ class Admission:
 
     def tick(self, seconds: float) -> None:
         tokens = self._tokens()
+        self.redial_within = max(0, self.redial_within - seconds)
         for call in list(self._calls):
             call.age += seconds
             if tokens.get(call.digest) != call.name:
-                self._end(call, Goodbye("UNAUTHENTICATED", "the token is no longer in force"))
+                self._end(call, Goodbye("UNAUTHENTICATED", _WRONG_TOKEN))
             elif call.remote in self._playing and call.name not in self.invitations:
                 continue  # it has left a ladder, and finishes its game
             elif call.remote is None and call.age > HELLO_WAIT:
@@ -174,7 +181,7 @@ class Admission:
         self.on_change()
 
     def close(self, goodbye: Goodbye) -> None:
-        self.invitations, self.on_change = {}, lambda: None
+        self.invitations, self.on_change, self._closed = {}, lambda: None, goodbye
         for call in list(self._calls):
             self._end(call, goodbye)
 
@@ -182,7 +189,7 @@ class Admission:
         if fault := call.session.fault:
             if call.remote and fault.reason != Reason.DISCONNECT:
                 call.remote.session.fail(fault)
-            # Before `hello` the mistake would only come again; later, the next game may go well.
+            # A mistake before `hello` would recur on each call. After it, the bot may call again.
             status = "UNAVAILABLE" if call.remote else "INVALID_ARGUMENT"
             self._end(call, Goodbye(status, f"the bot {fault.words}"))
         elif call.remote:
@@ -190,31 +197,31 @@ class Admission:
         elif refusal := self._refusal(call):
             self._end(call, refusal)
         else:
-            self._session(call)
+            self._attach(call)
 
     def _refusal(self, call: Call) -> Goodbye | None:
-        hello, invitation = call.session.stream.hello, self.invitations.get(call.name)
-        if invitation is None:
+        hello, version = call.session.stream.hello, self.versions.get(call.name)
+        if call.name not in self.invitations:
             return Goodbye(*_NOT_NOW)
         if hello.games and self._game not in hello.games:
             return Goodbye("FAILED_PRECONDITION", f"the game is {self._game}; hello lists others")
-        if invitation.version not in (None, version_in(hello)):
+        if version not in (None, version_in(hello)):
             return Goodbye(
                 "FAILED_PRECONDITION",
-                f"this bot has played here as version {invitation.version!r}; "
+                f"this bot has played here as version {version!r}; "
                 "for another, the organiser must use `arena run --update`",
             )
-        if invitation.version is None and any(
+        if version is None and any(
             self._processes.get(each) == call.name and each.hello.version != hello.version
             for each in self._playing
         ):
             return Goodbye("UNAVAILABLE", "another version of this bot is in its first game")
         return None
 
-    def _session(self, call: Call) -> None:
+    def _attach(self, call: Call) -> None:
         hello = call.session.stream.hello
         own = [remote for remote, name in self._processes.items() if name == call.name]
-        # Without an instance, only a process that is known to have dropped can be meant.
+        # A `hello` with no instance can only resume a process whose stream is known to be lost.
         remote = next(
             (
                 each
@@ -241,6 +248,11 @@ class Admission:
         most = self.invitations[name].max_instances
         return Goodbye("RESOURCE_EXHAUSTED", f"this bot's limit of processes is {most}")
 
+    def _noted(self, goodbye: Goodbye) -> Goodbye:
+        if goodbye.status in ("UNAVAILABLE", "RESOURCE_EXHAUSTED"):
+            self.redial_within = _REDIAL
+        return goodbye
+
     def _let_go(self, remote: RemoteProcess) -> None:
         fault = remote.session.fault
         for call in [each for each in self._calls if each.remote is remote]:
@@ -250,7 +262,7 @@ class Admission:
 
     def _end(self, call: Call, goodbye: Goodbye) -> None:
         self._calls.discard(call)
-        call.goodbye, call.session.on_change = goodbye, None
+        call.goodbye, call.session.on_change = self._noted(goodbye), None
         call.session.link.close()
         if remote := call.remote:
             remote.detach()

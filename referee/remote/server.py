@@ -6,8 +6,9 @@ It offers `Play` alone: a call for health or reflection needs no token, and coul
 import asyncio
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
-from referee.remote.admission import MAX_CONNECTIONS, Admission, Goodbye
+from referee.remote.admission import MAX_CONNECTIONS, Admission, Goodbye, WrongTokens
 from referee.transports.codec import MAX_MESSAGE
 from referee.transports.grpc_server import RpcLink, bearer_token, grpc, play_server
 
@@ -22,6 +23,7 @@ _TICK = 0.1
 class RemoteServer:
     def __init__(self, admission: Admission) -> None:
         self._admission = admission
+        self._wrong = WrongTokens(0, "")
         self._server = play_server(
             self._play,
             {
@@ -30,7 +32,7 @@ class RemoteServer:
                 "grpc.max_concurrent_streams": 64,
                 "grpc.server_handshake_timeout_ms": STRANGER_WAIT * 1000,
                 "grpc.max_connection_idle_ms": STRANGER_WAIT * 1000,
-                # Pings find a connection that died without a word. Bots may send their own.
+                # Pings find a connection that was lost but not closed. Bots may send their own.
                 "grpc.keepalive_time_ms": 10_000,
                 "grpc.keepalive_timeout_ms": 20_000,
                 "grpc.http2.ping_timeout_ms": 20_000,
@@ -53,11 +55,21 @@ class RemoteServer:
             await asyncio.sleep(_TICK)
             self._admission.tick(_TICK)
 
+    async def wrong_tokens(self) -> AsyncIterator[WrongTokens]:
+        """The calls that were refused for their token, in batches so that they flood no log."""
+        while True:
+            wrong, self._wrong = self._wrong, WrongTokens(0, "")
+            if wrong.calls:
+                yield wrong
+            await asyncio.sleep(STRANGER_WAIT if wrong.calls else _TICK)
+
     async def close(self, *, for_good: bool) -> None:
         """Bots exit if the event is over, and otherwise wait for it to resume."""
         self._admission.close(
             Goodbye("OK", "") if for_good else Goodbye("UNAVAILABLE", "the event is paused")
         )
+        if for_good:
+            await asyncio.sleep(self._admission.redial_within)
         await self._server.stop(0.5)
 
     async def _play(self, _: AsyncIterator[bytes], context: "Context") -> None:
@@ -65,6 +77,8 @@ class RemoteServer:
             call = self._admission.admit(bearer_token(context))
         except Goodbye as refusal:
             goodbye = refusal
+            if refusal.status == "UNAUTHENTICATED":
+                self._wrong = WrongTokens(self._wrong.calls + 1, unquote(context.peer()))
         else:
             await RpcLink(call.session).serve(context)
             goodbye = call.goodbye

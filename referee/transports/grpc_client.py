@@ -14,12 +14,14 @@ from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 _FIRST_PAUSE = 0.02
 _LONGEST_PAUSE = 2.0
 _PATIENCE = 45
-"""Seconds in which the arena finds out that an earlier process is dead, and so has room."""
+"""Seconds to go on calling an arena that has no room: it may still count a process that died."""
+_WAIT = "86400"
+"""Seconds to go on calling an arena that does not answer, unless ARENA_WAIT gives others."""
 _OPTIONS = (
     ("grpc.enable_http_proxy", 0),
     ("grpc.use_local_subchannel_pool", 1),  # or a new channel would wait out the last one's backoff
 )
-# Pings find a connection that died without a word, while there is still time on the clock.
+# Pings find a connection that was lost but not closed, while there is still time on the clock.
 _REMOTE_OPTIONS = (
     ("grpc.keepalive_time_ms", 2000),
     ("grpc.keepalive_timeout_ms", 5000),
@@ -43,15 +45,20 @@ class GrpcClient:
             raise SystemExit("ARENA_TOKEN holds characters that no token has")
         self._remote = "ARENA_LAUNCHED" not in environment
         self._credentials = _credentials(environment)
+        try:
+            self._wait = float(environment.get("ARENA_WAIT") or _WAIT)
+        except ValueError:
+            raise SystemExit("ARENA_WAIT must be a number of seconds") from None
         self._hello = hello
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
 
     def send(self, message: BotMessage) -> None:
-        """On the stream that the last message came by, so that no answer reaches a later one."""
+        """Sends on the stream that brought the last message, never on a newer one."""
         self._outbox.put(message.SerializeToString())
 
     def messages(self) -> Iterator[RefereeMessage]:
         pause, said, patient_until = _FIRST_PAUSE, None, time.monotonic() + _PATIENCE
+        last_heard = time.monotonic()
         while True:
             try:
                 for message in self._call():
@@ -66,10 +73,19 @@ class GrpcClient:
                 )
                 if not (self._remote and passing):
                     raise SystemExit(f"Lost the referee at {self._address}: {why}") from None
+            if unanswered := "failed to connect" in why or "resolv" in why:
+                if time.monotonic() - last_heard > self._wait:
+                    raise SystemExit(
+                        f"No answer from {self._address} for {self._wait:g} seconds (ARENA_WAIT). "
+                        "The event may be over."
+                    )
+            else:
+                last_heard = time.monotonic()
             if why != said:
                 hint = "".join(f"\nHint: {_HINTS[sign]}." for sign in _HINTS if sign in why)
-                hint = hint if "failed to connect" in why else ""
-                print(f"Calling {self._address} until it answers. {why}{hint}", file=sys.stderr)
+                limit = f", for up to {self._wait:g} seconds (ARENA_WAIT)" * unanswered
+                words = f"Calling {self._address} until it answers{limit}. {why}{hint * unanswered}"
+                print(words, file=sys.stderr)
             time.sleep(pause * (0.5 + random.SystemRandom().random()))
             pause, said = min(2 * pause, _LONGEST_PAUSE), why
 

@@ -1,6 +1,7 @@
 """Remote bots as real processes, over loopback."""
 
 import os
+import re
 import shlex
 import signal
 import socket
@@ -158,7 +159,8 @@ def test_strangers_are_refused_and_an_absent_bot_holds_up_nobody(league):
     until(lambda: len(logged(league.out)) == 4)  # all that a and b can play without the others
     strangers = [league.enter("x", token) for token in ("", "wrong", revoked)]
     for stranger in strangers:
-        assert "UNAUTHENTICATED" in stranger.communicate()[1]
+        assert re.search("UNAUTHENTICATED.*ARENA_TOKEN", stranger.communicate()[1])
+    assert "127.0.0.1" in until(lambda: league.events("wrong_token"))[0]["address"]
     league.enter("far", good)
     games = league.finish()
     assert len(games) == 24
@@ -199,7 +201,7 @@ def test_a_bot_waits_out_the_arenas_failures_and_keeps_its_version(league):
     league.start()
     far = league.enter("far", token, PAUSE_AT="14", V="1")
     until(lambda: noted(notes, "paused") and logged(league.out))
-    (gateway,) = own(league.run, "gateway_worker")
+    (gateway,) = own(league.run, "gateway_process")
     os.kill(gateway, signal.SIGKILL)
     until(lambda: league.events("void"))
     league.run.kill()
@@ -274,6 +276,24 @@ def test_a_running_ladder_takes_its_first_remote_bot(league):
     until(lambda: any(game["first"] == "far" for game in logged(league.out)))
     league.run.send_signal(signal.SIGINT)
     assert {game["reason"] for game in league.finish()} == {"rules"}
+
+
+@pytest.mark.slow
+def test_a_bot_that_is_between_two_calls_hears_that_the_event_is_over(league):
+    league.write([sample("near"), remote("far", max_instances=1)])
+    token = league.token("far")
+    league.start()
+    league.enter("far", token, PAUSE_AT="1")
+    until(lambda: noted(league.folder / "far", "paused"))
+    spare = league.enter("spare", token, ARENA_WAIT="1")
+    assert "limit of processes" in spare.stderr.readline()
+    (league.folder / "far/go").touch()
+    league.finish()
+    assert spare.wait(30) == 0
+
+    late = league.enter("late", token, ARENA_WAIT="0.2")
+    assert "The event may be over" in late.communicate()[1]
+    assert late.returncode == 1
 
 
 def test_a_sequential_test_is_not_won_by_absence(league):

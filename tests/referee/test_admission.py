@@ -193,3 +193,18 @@ def test_a_game_that_never_began_settles_no_version(admission):
         assert Line(admission, instance="two", version="2").status == "UNAVAILABLE"
         raise NoShow({"far": "sent no ready"})
     assert Line(admission, instance="two", version="2").status is None
+
+
+def test_a_version_from_an_earlier_run_holds(tokens):
+    admission = Admission("quadrex", lambda: tokens, versions={"far": "1"})
+    admission.invite({"far": Invitation(max_instances=2, wait=30)})
+    assert [Line(admission, version=each).status for each in "12"] == [None, "FAILED_PRECONDITION"]
+
+
+def test_a_bot_that_meets_itself_needs_two_processes(admission):
+    Line(admission)
+    with pytest.raises(Away), admission.borrow(["far", "far"]):
+        pass
+    Line(admission, instance="two")
+    with admission.borrow(["far", "far"]) as borrowed:
+        assert {each.hello.instance for each in borrowed} == {"one", "two"}
