@@ -1,8 +1,7 @@
 """The site says of the standings what the terminal says, and nothing private."""
 
-import os
 import re
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from itertools import combinations, permutations
 
 import pytest
@@ -10,7 +9,7 @@ import pytest
 from arena.model.job import pair_of
 from arena.model.notice import Notice
 from arena.reports.wording import PLAIN
-from arena.storage.live import LiveFile
+from arena.storage.folder import locked
 from arena.storage.store import writing
 from arena.web.follower import Follower
 from arena.web.report import write_site
@@ -27,10 +26,8 @@ def said(folder, path="index.html", part="", **more):
 
 @contextmanager
 def running_in(folder):
-    with writing(folder) as store, closing(LiveFile(folder)) as live:
+    with locked(folder), writing(folder) as store:
         store.set_facts({"open": True})
-        live.write([])
-        os.utime(folder / "live.json", (2**32, 2**32))  # however slow the test, it stays fresh
         yield
 
 
