@@ -2,8 +2,10 @@
 
 import codecs
 import io
+import json
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -12,12 +14,6 @@ from arena.errors import BadInput
 
 MAX_LINE = 64 << 20
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # Control characters, line separators, marks that reorder text, and what XML cannot hold.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -35,12 +31,8 @@ def open_text(path: Path, *, strict: bool = False) -> Iterator[TextIO]:
     """Opens UTF-8, UTF-16 or UTF-32. Unless `strict`, other bytes are read as Windows-1252."""
     try:
         with open(path, "rb") as raw:
-            start = raw.peek(4)[:4]
-            encoding = next((name for bom, name in _BOMS if start.startswith(bom)), "")
-            if not encoding and b"\0" in start[:2]:
-                encoding = "utf-16-be" if start[0] == 0 else "utf-16-le"
-            errors = "strict" if strict or encoding else "windows"
-            yield io.TextIOWrapper(raw, encoding or "utf-8-sig", errors)
+            encoding = json.detect_encoding(raw.peek(4)[:4])
+            yield io.TextIOWrapper(raw, encoding, "strict" if strict else "windows")
     except UnicodeError:
         raise BadInput(f"{path} is not UTF-8 or UTF-16 text; save it as UTF-8") from None
     except OSError as error:
@@ -71,6 +63,17 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
             if len(line) > MAX_LINE:
                 raise BadInput(f"{path}, line {number}: longer than the limit of 64 MiB")
             yield number, line
+
+
+def look_alikes(
+    names: Iterable[str], keep: Callable[[str], bool] = bool
+) -> Iterator[tuple[str, str]]:
+    """Pairs of names that differ only by case, by width, or by characters not to `keep`."""
+    seen: dict[str, str] = {}
+    for name in names:
+        key = "".join(filter(keep, unicodedata.normalize("NFKC", name).casefold()))
+        if (other := seen.setdefault(key, name)) != name:
+            yield other, name
 
 
 def printable(text: str) -> str:

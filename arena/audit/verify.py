@@ -1,6 +1,7 @@
 """Checks a league: each game, the pairs, and that the store and its derived files agree."""
 
 import json
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -32,8 +33,8 @@ class Audit:
     results: list[Result] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    _ids: set[str] = field(default_factory=set)
-    _pairs: dict[str, tuple[object, ...] | None] = field(default_factory=dict)
+    _ids: set[tuple[str, str]] = field(default_factory=set)
+    _pairs: dict[tuple[str, str], tuple[object, ...] | None] = field(default_factory=dict)
 
     def check_game(self, where: str, line: str) -> Game | None:
         try:
@@ -71,22 +72,25 @@ class Audit:
             ]
 
     def note_halves(self) -> None:
-        if halves := [pair for pair, seen in self._pairs.items() if seen]:
+        if halves := [pair for (_, pair), seen in self._pairs.items() if seen]:
             self.notes.append(
                 f"The other game is missing from {counted(len(halves), 'pair')}, such as "
                 f"{halves[0]}: the event is unfinished, or games were taken out."
             )
 
     def _check_place(self, game: Game) -> None:
-        if game["id"] in self._ids:
+        # Events with other rules may have the same ids, and their logs may have been joined.
+        rules = sys.intern(f"{game['game']} {sorted(game['options'].items())}")
+        pair = rules, game["pair"]
+        if (rules, game["id"]) in self._ids:
             raise Disagreement("it is counted twice")
-        self._ids.add(game["id"])
+        self._ids.add((rules, game["id"]))
         opening = [move["text"] for move in game["moves"][: game["opening_moves"]]]
         seen = (game["first"], game["second"], None if game["reason"] == Reason.ABSENT else opening)
-        if game["pair"] not in self._pairs:
-            self._pairs[game["pair"]] = seen
+        if pair not in self._pairs:
+            self._pairs[pair] = seen
             return
-        other, self._pairs[game["pair"]] = self._pairs[game["pair"]], None
+        other, self._pairs[pair] = self._pairs[pair], None
         if other is None:
             raise Disagreement("it is a third game in its pair")
         if other[:2] != (game["second"], game["first"]):

@@ -14,6 +14,7 @@ from arena.event.model import Entrant, GitSource
 from arena.event.schema import MAX_BOTS, SAMPLES, BotDefaults, BotTable, EventTable, GitTable
 from arena.event.tables import Mistakes, check_table
 from arena.model.notice import Notice
+from arena.text import look_alikes
 from referee.bots.launch import Program
 from referee.bots.pool import Player
 from referee.core.game import Terms
@@ -62,6 +63,12 @@ def read_entrants(top: EventTable, folder: Path, mistakes: Mistakes) -> list[Ent
             if key in EventTable.model_fields and key not in BotTable.model_fields:
                 words = "this key belongs above the first [[bots]] table"
             mistakes.append((f"bots[{number}].{key}", words))
+    alike = {name: other for other, name in look_alikes(names)}
+    for place, entrant in enumerate(entrants):
+        if entrant.name in alike and not entrant.notice:
+            text = f"{alike[entrant.name]!r} and {entrant.name!r} are two bots."
+            notice = Notice(entrant.name, text, "Their names differ only by case or width.")
+            entrants[place] = replace(entrant, notice=notice)
     return _with_challengers(top, entrants, mistakes)
 
 

@@ -1,8 +1,6 @@
 """From an event file to an Event, or to a list of all its mistakes."""
 
 import os
-import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +16,7 @@ from arena.event.schema import (
     SprtTable,
 )
 from arena.event.tables import Mistakes, check_table
+from arena.event.toml import parse_toml
 from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.text import read_text, stamp_of
@@ -31,7 +30,7 @@ def load_event(path: Path) -> Event:
 
 
 def parse_event(text: str, path: Path) -> Event:
-    return _checked(_parse_toml(text, path), path)
+    return _checked(parse_toml(text, path), path)
 
 
 def recorded_event(stored: Mapping[str, Any]) -> Event:
@@ -85,28 +84,6 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         listen=top.listen,
         tls=tls,
     )
-
-
-def _parse_toml(text: str, path: Path) -> dict[str, Any]:
-    try:
-        try:
-            return tomllib.loads(text)
-        except tomllib.TOMLDecodeError:  # perhaps pasted from a page, with its no-break spaces
-            return tomllib.loads(re.sub("[\xa0\u2007\u202f]", " ", text))
-    except RecursionError:
-        raise BadInput(f"{path}: not valid TOML: it is nested too deeply") from None
-    except ValueError as error:
-        message = f"{path}: not valid TOML: {error}"
-    if found := re.search(r"at line (\d+)", message):
-        line = text.split("\n")[int(found[1]) - 1]
-        message += f"\n    {line.strip()[:200]}"
-        if re.search("[\u2018\u2019\u201c\u201d]", line):
-            message += '\nWrite straight quotes ("), not curly ones.'
-        elif "Invalid value" in message or "Expected newline" in message:
-            message += (
-                '\nA text needs quotes, as in time = "10+0.1"; true and false are lower case.'
-            )
-    raise BadInput(message)
 
 
 def _check_format(top: EventTable, mistakes: Mistakes) -> None:

@@ -6,8 +6,9 @@ from itertools import chain, islice
 from pathlib import Path
 
 from arena.errors import BadInput
-from arena.importers.formats import read_csv, read_json, read_pgn
+from arena.importers.formats import read_csv, read_json
 from arena.importers.games import Collector, Entry
+from arena.importers.pgn import read_pgn
 from arena.storage.folder import GAMES
 from arena.text import read_lines
 
@@ -35,12 +36,12 @@ def read_results(sources: Iterable[Path | Sequence[object]]) -> Collector:
 def _entries(path: Path) -> Iterator[Entry]:
     """The content decides the format, since endings lie."""
     lines = (line for line in read_lines(path) if not line[1].startswith("```"))
-    start = list(islice((line for line in lines if line[1].strip()), 20))
+    start = list(islice((line for line in lines if line[1].strip()), 200))
     if not start:
         raise BadInput(f"{path} is empty")
     texts = [text.strip() for _, text in start]
     reader = read_csv
-    if any(re.match(r'\[\w+\s+"', text) for text in texts):
+    if re.search(r'(^|\})\s*\[\s*\w+\s*"', "\n".join(text[:1000] for text in texts), re.M):
         reader = read_pgn
     elif any(re.match(r'\[?\s*\{\s*("|$)|\[\]?$', text) for text in texts[:3]):
         reader = read_json

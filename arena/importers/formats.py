@@ -1,4 +1,4 @@
-"""Each reader turns a file's numbered lines into games' fields. Raises BadInput."""
+"""Reads CSV and JSON: a file's numbered lines become games' fields. Raises BadInput."""
 
 import csv
 import json
@@ -7,14 +7,11 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from arena.errors import BadInput
-from arena.importers.games import Entry, result_named
+from arena.importers.games import Entry, Lines, result_named
 from arena.model.record import check_version
 from arena.text import MAX_LINE
-
-Lines = Iterator[tuple[int, str]]
 
 _NEEDED = ("first", "second", "result")
 _FIELDS = {
@@ -27,8 +24,6 @@ _FIELDS = {
     "startedat": "started_at",
 }
 _DELIMITERS = ",;\t|"
-_TAG = re.compile(r'\[\s*(\w+)\s+"(.*?)"\s*\](?=\s*(?:\[\s*\w+\s+"|[^"]*$))')
-_COMMENT = re.compile(r"\{[^}]*\}|(\{)[^}]*$|;.*|^%.*")  # the group keeps one that is left open
 _GUARDED = re.compile(r"'+[=+\-@]")
 
 
@@ -46,7 +41,10 @@ def read_csv(path: Path, lines: Lines) -> Iterator[Entry]:
 
         for row in csv.reader(texts(), delimiter=delimiter, skipinitialspace=True, strict=True):
             fields = {name: row[index] for name, index in columns.items() if index < len(row)}
-            if not "".join(row).strip(" \xa0-:") or _field(fields.get("result", "")) == "result":
+            if (
+                not "".join(row).strip(" \xa0-:")
+                or field_named(fields.get("result", "")) == "result"
+            ):
                 continue  # an empty row, a table's rule, or the header of a joined file
             if row[0].startswith("#") and not result_named(fields.get("result", "")):
                 continue
@@ -61,33 +59,6 @@ def read_csv(path: Path, lines: Lines) -> Iterator[Entry]:
             yield at, fields
     except csv.Error as error:
         raise BadInput(f"{path} is not a readable table: {error}") from None
-
-
-def read_pgn(path: Path, lines: Lines) -> Iterator[Entry]:
-    tags: dict[str, str] = {}
-    moves: list[str] = []
-    began, in_comment = 0, False
-    for at, line in lines:
-        found = [] if in_comment or not line.lstrip().startswith("[") else _TAG.findall(line)
-        for name, value in found:
-            if name.lower() in tags:
-                yield began, _pgn_fields(tags, moves)
-                tags, moves = {}, []
-            began = began if tags else at
-            tags[name.lower()] = re.sub(r"\\([\\\"])", r"\1", value) if "\\" in value else value
-        if found or not tags:
-            continue
-        if "pair" in tags:
-            moves.append(line)
-        text = _COMMENT.sub(r"\1", "{" * in_comment + line)
-        in_comment = "{" in text
-        if not in_comment and text.rstrip().endswith(("1-0", "0-1", "1/2", "*")):
-            yield began, _pgn_fields(tags, moves)
-            tags, moves = {}, []
-    if in_comment:
-        raise BadInput(f"{path}: a comment in the game at line {began} is never closed with }}")
-    if tags:
-        yield began, _pgn_fields(tags, moves)
 
 
 def read_json(path: Path, lines: Lines) -> Iterator[Entry]:
@@ -107,12 +78,12 @@ def read_json(path: Path, lines: Lines) -> Iterator[Entry]:
             if not isinstance(each, dict):
                 raise BadInput(f"{path}, line {at}: not a JSON object")
             check_version(each.get("format_version"))
-            fields = {_field(key): value for key, value in each.items()}
+            fields = {field_named(key): value for key, value in each.items()}
             yield at, {**fields, "moves": _move_texts(fields.get("moves"))}
 
 
 @lru_cache(maxsize=256)
-def _field(heading: str) -> str:
+def field_named(heading: str) -> str:
     return _FIELDS.get(re.sub(r"[\W_]", "", heading.lower()), "")
 
 
@@ -121,7 +92,7 @@ def _layout(path: Path, start: list[str]) -> tuple[int, str, int, dict[str, int]
     for skip, line in enumerate(start):
         for delimiter in _DELIMITERS:
             row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            names = [_field(cell) for cell in row]
+            names = [field_named(cell) for cell in row]
             if set(_NEEDED) <= set(names):
                 if twice := [name for name in _NEEDED if names.count(name) > 1]:
                     raise BadInput(f"{path} has more than one column for {twice[0]}")
@@ -133,15 +104,6 @@ def _layout(path: Path, start: list[str]) -> tuple[int, str, int, dict[str, int]
         f"{path} is no PGN or JSONL, and its first 20 lines hold no CSV header with the columns "
         f"first, second and result. It starts: {start[0].strip()[:60]!r}"
     )
-
-
-def _pgn_fields(tags: dict[str, str], moves: list[str]) -> dict[str, Any]:
-    fields: dict[str, Any] = {_field(name): value for name, value in tags.items()}
-    # Only our own files have their moves as a bare comment, by which repeats can be told.
-    fields["moves"] = " ".join("".join(moves).partition("{")[2].rpartition("}")[0].split())
-    if "pair" not in tags and tags.get("round", "?").strip("?- "):
-        fields["pair"] = f"{tags.get('event')} {tags['round']}"  # as fastchess marks a pair
-    return fields
 
 
 def _move_texts(moves: object) -> str:

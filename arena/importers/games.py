@@ -4,17 +4,18 @@ import re
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
 from arena.model.record import Result, fingerprint
 from arena.stats.tally import Tally
-from arena.text import counted
+from arena.text import counted, look_alikes
 from referee.core.reasons import FORFEITS, Reason
 
 MAX_BOTS = 2000
 
+Lines = Iterator[tuple[int, str]]
 Entry = tuple[int, Mapping[str, Any]]
 """A line number, and the fields under the names of the move log."""
 
@@ -33,6 +34,8 @@ _SPELLING = str.maketrans("\u2044\u2013\u2014\u2212:,", "/----.", " '")
 def result_named(text: str) -> str | None:
     """`first`, `second`, `draw` or `unfinished`; None if the text is no result."""
     plain = unicodedata.normalize("NFKC", text).lower().translate(_SPELLING).strip().rstrip(".")
+    if re.fullmatch(r"[0-9](\.[0-9]+)?e[+-]?[0-9]+", plain):
+        plain = str(float(plain))
     return _RESULTS.get(re.sub(r"(\.[05])0+$", r"\1", plain))
 
 
@@ -56,6 +59,8 @@ class Collector:
         self._spellings.add(spelling.strip())
         if result == "unfinished":
             self._skipped["without a result"] += 1
+        elif fields.get("unknown_player"):
+            self._skipped["with an unknown player"] += 1
         elif first == second:
             self._skipped["of a bot against itself"] += 1
         elif self._is_duplicate(fields):
@@ -86,11 +91,8 @@ class Collector:
         ]
         if self._spellings and self._spellings <= {"0", "1"}:
             warnings.append("The results 1 and 0 were read as the first player's points.")
-        alike: dict[str, str] = {}
-        for name in self.tally.names:
-            key = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
-            if (other := alike.setdefault(key, name)) != name:
-                warnings.append(f"{other!r} and {name!r} were rated as two bots.")
+        for one, other in look_alikes(self.tally.names, str.isalnum):
+            warnings.append(f"{one!r} and {other!r} were rated as two bots.")
         return warnings
 
     def _is_duplicate(self, fields: Mapping[str, Any]) -> bool:

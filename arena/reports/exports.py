@@ -52,6 +52,7 @@ def pgn(store: Store, file: TextIO) -> None:
             "StartedAt": game["started_at"],
             "Pair": game["pair"],
             "Termination": game["reason"],
+            "TerminationDetails": printable(game["detail"])[:255],  # the most that PGN allows
         }
         file.writelines(f'[{tag} "{_tag_value(value)}"]\n' for tag, value in tags.items())
         moves = " ".join(move["text"] for move in game["moves"]).replace("}", ")")

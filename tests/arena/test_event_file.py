@@ -132,3 +132,33 @@ def test_any_edit_gives_an_event_or_an_error_that_names_the_file(at, cut, text):
         assert parse_event(LEAST[:at] + text + LEAST[at + cut :], Path("/e.toml")).entrants
     except BadInput as error:
         assert str(error).startswith("/e.toml: ")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "params." + "a." * 20_000 + "a = 1",
+        "[" + '"a" . ' * 2000 + "a]",
+        "x = {" + "'a'." * 2000 + "a = 1}",
+    ],
+    ids=["key", "table", "inline"],
+)
+def test_a_key_of_many_parts_is_refused_before_it_is_parsed(line):
+    assert "line 8: a key may have at most" in mistakes(f"{LEAST}{line}\n")
+
+
+def test_tables_nested_deep_are_a_mistake():
+    assert "too deeply" in mistakes(f"{LEAST}params = " + "{a.a.a.a = " * 250 + "1" + "}" * 250)
+
+
+def test_dots_in_texts_and_comments_are_no_keys():
+    dots = "a." * 20
+    texts = f'params.a = "\\"{dots}"\nparams.b = \'{dots}\' # {dots}\nparams.c = """\n{dots}"""'
+    assert len(parse_event(LEAST + texts, Path("/e.toml")).entrants[1].player.params) == 3
+
+
+def test_names_that_look_alike_get_a_warning():
+    text = LEAST.replace('"a"', '"Ash"').replace('"b"', '"\uff41sh"')
+    one, other = parse_event(text, Path("/e.toml")).entrants
+    assert one.notice is None
+    assert "'Ash' and '\uff41sh' are two bots" in str(other.notice)

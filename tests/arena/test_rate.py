@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from arena.errors import BadInput
 from arena.importers import read_results
-from tests.helpers import ROOT, arena, arena_json
+from tests.helpers import ROOT, arena, arena_json, play, rogue, sample
 
 V1 = ROOT / "tests/formats/1/out"
 GAMES = {("Ann B", "Zo\xeb", "first"): 1, ("Zo\xeb", "Ann B", "draw"): 1}
@@ -122,3 +122,69 @@ def test_prior_advantage_and_anchors(tmp_path):
     both = elo("--anchor", "a=5000", "--anchor", "c=-5000")
     assert (both["a"], both["c"]) == (5000, -5000)
     assert "did you mean 'a'" in arena(*plain, "--anchor", "A=0", status=2).stderr
+
+
+def pgn(white, black, result, rest=None):
+    return f'[White "{white}"]\n[Black "{black}"]\n[Result "{result}"]\n\n{rest or result}\n\n'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[ White"Ann B" ][Black\t"Zo\xeb"][Result "1-0"] 1. e4 1-0 ' + pgn("Zo\xeb", "Ann B", "="),
+        '[\nWhite\n"Ann B"\n]\n[Black {who?} "Zo\xeb"] ; "x"\n1-0\n' + pgn("Zo\xeb", "Ann B", "="),
+        PGN + "{ left out:\n" + pgn("x", "y", "1-0") + "}\n" + pgn("Zo\xeb", "Ann B", "1/2-1/2"),
+        "{" + "notes\n" * 40 + '}\n%[White "x"]\n' + PGN + pgn("Zo\xeb", "Ann B", "*", "1/2-1/2"),
+        '[Site "C:\\"]\n[ECO "A"]\n[ECO "B"]\n[Annotator "an "odd" {one"]\n'
+        + pgn("Ann B", "Zo\xeb", "1-0", "1. 0-0 (1. e4) $1")
+        + pgn("Zo\xeb", "Ann B", "1/2-1/2"),
+    ],
+    ids=["one line", "a tag over lines", "a game in a comment", "a preface", "odd tags"],
+)
+def test_pgn_as_the_standard_and_real_archives_have_it(tmp_path, text):
+    collected = read(tmp_path, text)
+    assert (collected.tally.outcomes, collected.warnings()) == (GAMES, [])
+
+
+def test_pgn_stubs_and_unknown_players_are_left_out(tmp_path):
+    text = pgn("a", "b", "1-0") + pgn("?", "?", "?", " ") + pgn("a", "b", "0-0", " ")
+    collected = read(tmp_path, text + pgn("?", "b", "1-0") + pgn("a", "", "0-1"))
+    assert collected.tally.outcomes == {("a", "b", "first"): 1}
+    assert collected.warnings() == [
+        "Left out 2 games without a result.",
+        "Left out 2 games with an unknown player.",
+    ]
+
+
+def test_points_in_scientific_notation(tmp_path):
+    text = "first,second,result\nAnn B,Zo\xeb,1E+00\nZo\xeb,Ann B,5.00E-01\n"
+    assert read(tmp_path, text).tally.outcomes == GAMES
+
+
+def test_an_archive_in_two_encodings(tmp_path):
+    early, late = PGN + "\n" * 100_000, pgn("Zo\xeb", "Ann B", "1\u20130")
+    (tmp_path / "f").write_bytes(early.encode() + late.encode("cp1252"))
+    assert list(read_results([tmp_path / "f"]).tally.names) == ["Ann B", "Zo\xeb"]
+
+
+@pytest.mark.slow
+def test_equal_ids_from_two_events_are_two_games(tmp_path):
+    folders, logs = [tmp_path / "4", tmp_path / "5"], []
+    for folder in folders:
+        folder.mkdir()
+        logs.append(play(folder, [sample("a"), sample("b")], options={"size": int(folder.name)}))
+    assert {game["id"] for game in logs[0]} == {game["id"] for game in logs[1]}
+    (joined := tmp_path / "joined").write_text(
+        "".join(f"{json.dumps(g)}\n" for log in logs for g in log)
+    )
+    assert read_results(folder / "out" for folder in folders).tally.games == 4
+    assert read_results([joined, folders[0] / "out"]).tally.games == 4
+    assert "4 games: everything agrees" in arena("verify", joined).stdout
+
+
+@pytest.mark.slow
+def test_the_pgn_export_names_a_refused_move(tmp_path):
+    play(tmp_path, [rogue("bad", "say", 'z"}9'), sample("b")])
+    text = arena("export", tmp_path / "out", "--format", "pgn").stdout
+    assert text.count('z\\"}9') >= 2
+    assert read(tmp_path, text).tally.forfeits == {"bad": {"illegal_move": 2}}
