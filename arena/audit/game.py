@@ -28,8 +28,6 @@ class Retrial:
         game = self._game
         if not 0 <= game["opening_moves"] <= len(game["moves"]):
             raise Disagreement("opening_moves does not fit the moves")
-        if game["first"] == game["second"]:
-            raise Disagreement("a bot plays itself")
         for number, move in enumerate(game["moves"], 1):
             try:
                 self._check_move(move, in_opening=number <= game["opening_moves"])

@@ -122,7 +122,7 @@ def _is_wanted(run: str) -> bool:
 def _environment() -> dict[str, str]:
     """As the user started the worker. Its nanny adds variables, such as OMP_NUM_THREADS=1, that
     would make a bot play otherwise than it does without Dask."""
-    added = {"DASK_INTERNAL_INHERIT_CONFIG", "DASK_PARENT"}
+    added = {"DASK_INTERNAL_INHERIT_CONFIG", "__DASK_PARENT_PID"}
     users: dict[str, str] = {}
     if get_worker().nanny:
         added |= {"PYTHONHASHSEED", *dask.config.get("distributed.nanny.pre-spawn-environ")}
