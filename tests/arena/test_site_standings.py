@@ -122,7 +122,8 @@ def test_a_knockout_has_one_winner_whatever_the_ratings_say(tmp_path):
     assert "No winner yet" in said(tmp_path, part="lead")
     assert "Place - still in" in said(tmp_path, f"bots/{slug('a')}.html")
     add(tmp_path, level("b", 2))
-    assert said(tmp_path, part="lead").count("a finished first, but") == 1
+    assert snapshot_of(tmp_path).standings.rows[0].name == "b"
+    assert "a finished first, but" in said(tmp_path, part="lead")
     assert re.search(r"^Final placings .* 1 a 1 - 2 b 2 2 ", said(tmp_path, part="placings"))
     assert "Ratings, which decide no place Bot Elo" in said(tmp_path, part="ratings")
     assert not re.search(
