@@ -112,8 +112,9 @@ def test_a_stopped_swiss_event_does_not_look_final(tmp_path):
 
 
 def test_a_knockout_has_one_winner_whatever_the_ratings_say(tmp_path):
-    """`a` wins its meetings on tie-breaks, and `b` crushes its other opponent."""
-    new_event(tmp_path, "abcd", format="knockout", field=[*"abcd"], pairs=1)
+    """`a` goes through its level meetings as the higher seed, and `b` is anchored above it."""
+    anchors = {"a": 1500, "b": 1600}
+    new_event(tmp_path, "abcd", format="knockout", field=[*"abcd"], pairs=1, anchors=anchors)
 
     def level(other, round):
         return (record(job) for n in range(1, 12) for job in pair_of(1, "a", other, n, round))
