@@ -1,6 +1,7 @@
 """The keys of an event file, with their types, ranges and defaults."""
 
 import shlex
+import unicodedata
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
@@ -23,7 +24,7 @@ def _number(value: Any) -> Any:
 
 
 def _folded(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
+    return unicodedata.normalize("NFKC", value).strip().lower() if isinstance(value, str) else value
 
 
 def _listed(value: Any) -> Any:

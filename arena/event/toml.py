@@ -11,6 +11,8 @@ _MAX_PARTS = 5
 """Of a dotted key, for which tomllib takes quadratic memory. No valid key has over three."""
 _MAX_DEPTH = 20
 _T = TypeVar("_T")
+_PASTED = re.compile(r"[\xa0\u2007\u202f]|^```\w*$", re.M)
+"""What text that was copied from a page brings with it: no-break spaces, and Markdown's fences."""
 _PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"?+|'[^'\n]*+'?+)"""
 # Texts and comments are tokens too, so that the dots in them are passed over.
 _TOKEN = re.compile(
@@ -29,8 +31,8 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
         try:
             return _shallow(tomllib.loads(text))
-        except tomllib.TOMLDecodeError:  # perhaps pasted from a page, with its no-break spaces
-            return _shallow(tomllib.loads(re.sub("[\xa0\u2007\u202f]", " ", text)))
+        except tomllib.TOMLDecodeError:
+            return _shallow(tomllib.loads(_PASTED.sub(" ", text)))
     except RecursionError:
         raise BadInput(f"{path}: not valid TOML: it is nested too deeply") from None
     except ValueError as error:

@@ -67,12 +67,13 @@ class Collector:
             self._skipped["listed more than once"] += 1
         else:
             pair, reason = fields.get("pair"), fields.get("reason")
+            pair = "" if pair is None else unicodedata.normalize("NFKC", str(pair)).strip()
             # In others' files, `moves` may be a count or a stand-in, and no sign of a repeat.
             moves = fields.get("moves") if fields.get("started_at") else None
             self.tally.add(
                 Result(
                     id="",
-                    pair="" if pair in (None, "") else f"{source} {pair} {sorted((first, second))}",
+                    pair=pair and f"{source} {pair} {sorted((first, second))}",
                     first=first,
                     second=second,
                     result=result,

@@ -75,6 +75,7 @@ def _fields(tags: dict[str, str], comments: list[str], marker: str) -> dict[str,
         if tags.get("round", "?").strip("?- "):
             fields["pair"] = f"{tags.get('event')} {tags['round']}"  # as fastchess marks a pair
         for seat in ("first", "second"):
-            if seat in fields and fields[seat].strip() in ("", "?"):
+            name = fields.get(seat, "?" if fields["result"] == "*" else None)
+            if name is not None and name.strip() in ("", "?"):
                 fields |= {seat: "?", "unknown_player": True}
     return fields

@@ -147,6 +147,11 @@ def test_a_key_of_many_parts_is_refused_before_it_is_parsed(line):
     assert "line 8: a key may have at most" in mistakes(f"{LEAST}{line}\n")
 
 
+def test_as_pasted_from_a_page():
+    text = "```toml\n" + LEAST.replace("quadrex", "\uff51uadrex") + "```\n"
+    assert parse_event(text, Path("/e.toml")).game == "quadrex"
+
+
 def test_tables_nested_deep_are_a_mistake():
     assert "too deeply" in mistakes(f"{LEAST}params = " + "{a.a.a.a = " * 250 + "1" + "}" * 250)
 

@@ -148,10 +148,11 @@ def test_pgn_as_the_standard_and_real_archives_have_it(tmp_path, text):
 
 def test_pgn_stubs_and_unknown_players_are_left_out(tmp_path):
     text = pgn("a", "b", "1-0") + pgn("?", "?", "?", " ") + pgn("a", "b", "0-0", " ")
+    text += '[Event "an analysis"]\n1. e4 *\n'
     collected = read(tmp_path, text + pgn("?", "b", "1-0") + pgn("a", "", "0-1"))
     assert collected.tally.outcomes == {("a", "b", "first"): 1}
     assert collected.warnings() == [
-        "Left out 2 games without a result.",
+        "Left out 3 games without a result.",
         "Left out 2 games with an unknown player.",
     ]
 
@@ -159,6 +160,11 @@ def test_pgn_stubs_and_unknown_players_are_left_out(tmp_path):
 def test_points_in_scientific_notation(tmp_path):
     text = "first,second,result\nAnn B,Zo\xeb,1E+00\nZo\xeb,Ann B,5.00E-01\n"
     assert read(tmp_path, text).tally.outcomes == GAMES
+
+
+def test_a_pair_is_the_same_in_any_width(tmp_path):
+    text = "first,second,result,pair\na,b,1-0,\uff11\nb,a,1-0, 1\n"
+    assert read(tmp_path, text).tally.clusters().total() == 1
 
 
 def test_an_archive_in_two_encodings(tmp_path):
