@@ -148,7 +148,7 @@ def test_pgn_as_the_standard_and_real_archives_have_it(tmp_path, text):
 
 def test_pgn_stubs_and_unknown_players_are_left_out(tmp_path):
     text = pgn("a", "b", "1-0") + pgn("?", "?", "?", " ") + pgn("a", "b", "0-0", " ")
-    text += '[Event "an analysis"]\n1. e4 *\n'
+    text = '[Event "an analysis"]\n1. e4 *\n' + text
     collected = read(tmp_path, text + pgn("?", "b", "1-0") + pgn("a", "", "0-1"))
     assert collected.tally.outcomes == {("a", "b", "first"): 1}
     assert collected.warnings() == [
