@@ -24,8 +24,9 @@ from arena.runner.run import run as play
 from arena.schedules.schedule import Schedule
 from arena.standings.compute import standings
 from arena.standings.model import Standings
-from arena.stats import MAX_ANCHOR
+from arena.stats import DEFAULT_PRIOR, MAX_ANCHOR, Prior
 from arena.stats.match import MatchResult, MatchTerms
+from arena.stats.ratings import like_met_like
 from referee.games.interface import suggest
 
 File = str | os.PathLike[str]
@@ -164,13 +165,13 @@ def run_match(
 def rate(
     games: File | Iterable[File | Sequence[object]],
     *,
-    prior: float = 1,
+    prior: Prior = DEFAULT_PRIOR,
     advantage: bool = True,
     anchor: Mapping[str, float] | None = None,
 ) -> Standings:
     """Rates files, folders of results, and (first, second, result) triples. Raises ArenaError."""
-    if not (prior == 0 or 0.001 <= prior <= 1000):
-        raise BadInput("--prior must be 0, or from 0.001 to 1,000")
+    if prior not in (0, "field") and (isinstance(prior, str) or not 0.001 <= prior <= 1000):
+        raise BadInput("--prior must be 0, from 0.001 to 1,000, or field")
     anchors = dict(anchor or {})
     for elo in anchors.values():
         if not abs(elo) <= MAX_ANCHOR:
@@ -179,11 +180,18 @@ def rate(
     collected = read_results(
         Path(each) if isinstance(each, str | os.PathLike) else each for each in sources
     )
-    rated = sorted({name for cluster in collected.tally.clusters() for name in cluster[:2]})
+    clusters = collected.tally.clusters()
+    rated = sorted({name for cluster in clusters for name in cluster[:2]})
     for name in anchors.keys() - rated:
         raise BadInput(f"--anchor: {name!r} has no rated game; {suggest(name, rated)[:300]}")
     made = standings(collected.tally, prior, advantage, anchors)
-    return replace(made, timing=None, warnings=[*made.warnings, *collected.warnings()])
+    warnings = [*made.warnings, *collected.warnings()]
+    if prior != "field" and like_met_like(clusters, {row.name: row.elo or 0 for row in made}):
+        warnings.append(
+            "Bots of like rating met most. If they were paired by their results, as in a Swiss "
+            "event or a ladder, these intervals claim too much: use --prior field."
+        )
+    return replace(made, timing=None, warnings=warnings)
 
 
 @dataclass

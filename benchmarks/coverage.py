@@ -1,12 +1,21 @@
-"""How often the 95% rating intervals hold the true rating, in seeded simulated leagues."""
+"""Whether the standings' intervals, likelihoods and places hold, in seeded simulated leagues.
+
+`leagues` plays round robins. `matches` finds how often a match's interval holds.
+"""
 
 import argparse
 import itertools
 import random
 from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from statistics import median
 from typing import NamedTuple
 
-from arena.stats.ratings import fit
+import numpy as np
+
+from arena.stats.pentanomial import strength
+from arena.stats.ratings import Fit, fit
 from arena.stats.tally import Cluster
 
 
@@ -35,21 +44,71 @@ LEAGUES = {
 }
 
 
-def coverage(league: League, runs: int, seed: int = 1) -> float:
-    rng = random.Random(seed)
+@dataclass
+class Claims:
+    """What many fits claimed, and how much of it was true. `claims[kind]` is the share."""
+
+    made: Counter[str] = field(default_factory=Counter)
+    held: Counter[str] = field(default_factory=Counter)
+
+    def add(self, fitted: Fit, truth: Mapping[str, float]) -> None:
+        for kind, held in _claims(fitted, truth):
+            self.made[kind] += 1
+            self.held[kind] += held
+
+    def __getitem__(self, kind: str) -> float:
+        return self.held[kind] / self.made[kind]
+
+    def __str__(self) -> str:
+        kinds = ("ratings", "gaps", "signs", "places", "leader")
+        return "  ".join(f"{kind} {self[kind]:6.1%}" for kind in kinds)
+
+
+def _claims(fitted: Fit, truth: Mapping[str, float]) -> Iterator[tuple[str, bool]]:
+    rated, places = fitted.ratings, fitted.gaps.places()
+    for name, elo in truth.items():
+        yield "ratings", rated[name].low <= elo <= rated[name].high
+        best, worst = places[name]
+        yield "places", best <= 1 + sum(other > elo for other in truth.values()) <= worst
+    for one, other in itertools.combinations(truth, 2):
+        if gap := fitted.gaps.between(one, other):
+            true = truth[one] - truth[other]
+            yield "gaps", gap.gap_low <= true <= gap.gap_high
+            # No likelihood of superiority of 95% or more for the weaker bot.
+            yield "signs", (gap.los if true < 0 else 1 - gap.los) < 0.95
+    # No bot but the strongest is called clearly the strongest.
+    yield "leader", all(truth[n] == max(truth.values()) for n in truth if places[n][1] == 1)
+
+
+def coverage(league: League, runs: int, seed: int = 1) -> Claims:
+    rng, claims = random.Random(seed), Claims()
     truth = {
         f"bot{i:02}": league.spread * (i / (league.bots - 1) - 0.5) for i in range(league.bots)
     }
-    hits = 0
     for _ in range(runs):
         clusters = Counter(
             _pair(a, b, truth[a] - truth[b], league, rng)
             for a, b in itertools.combinations(truth, 2)
             for _ in range(league.pairs)
         )
-        ratings = fit(clusters).ratings
-        hits += sum(ratings[name].low <= elo <= ratings[name].high for name, elo in truth.items())
-    return hits / (runs * league.bots)
+        claims.add(fit(clusters), truth)
+    return claims
+
+
+def match_coverage(pairs: int, runs: int, seed: int = 1) -> list[float]:
+    """For each mix of a gap, a draw rate and a share of openings that one seat wins."""
+    rng, shares = np.random.default_rng(seed), []
+    mixes = itertools.product((0, 30, 100, 200, 400), (0, 0.3, 0.6, 0.95), (0, 0.6, 0.9))
+    for elo, draws, decided in mixes:
+        loss, draw, win = _chances(elo, draws, decided)
+        if win + draw > 1:  # so wide a gap cannot be had from so few open games
+            continue
+        chances = (1 - decided) * np.convolve((loss, draw, win), (loss, draw, win))
+        chances[2] += decided
+        matches = Counter(map(tuple, rng.multinomial(pairs, chances, runs).tolist()))
+        found = ((strength(counts), times) for counts, times in matches.items())
+        shares.append(sum(n for each, n in found if each.elo_low <= elo <= each.elo_high) / runs)
+    return shares
 
 
 def _pair(a: str, b: str, gap: float, league: League, rng: random.Random) -> Cluster:
@@ -63,21 +122,33 @@ def _pair(a: str, b: str, gap: float, league: League, rng: random.Random) -> Clu
 
 def points_of(elo: float, rng: random.Random, draws: float, decided: float = 0) -> float:
     """One game's points for a bot that is `elo` ahead, from an opening that is not `decided`."""
+    _, draw, win = _chances(elo, draws, decided)
+    roll = rng.random()
+    return 0.5 if roll < draw else float(roll < draw + win)
+
+
+def _chances(elo: float, draws: float, decided: float) -> tuple[float, float, float]:
+    """Of a loss, a draw and a win."""
     overall = 1 / (1 + 10 ** (-elo / 400))
     expected = (overall - decided / 2) / (1 - decided)
-    draw = draws * 2 * min(expected, 1 - expected)
-    roll = rng.random()
-    return 0.5 if roll < draw else float(roll < draw / 2 + expected)
+    draw = draws * 2 * max(0, min(expected, 1 - expected))
+    return 1 - expected - draw / 2, draw, expected - draw / 2
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=("leagues", "matches"), nargs="?", default="leagues")
     parser.add_argument("--runs", type=int, default=4000)
-    runs = parser.parse_args().runs
+    parser.add_argument("--seed", type=int, default=5000, help="tune on lower ones")
+    given = parser.parse_args()
+    if given.what == "matches":
+        for pairs in (2, 5, 10, 30, 100, 1000):
+            shares = match_coverage(pairs, given.runs, given.seed)
+            print(f"{pairs:5} pairs: median {median(shares):.1%}, least {min(shares):.1%}")
+        return
     for name, league in LEAGUES.items():
-        print(
-            f"{name:30} {league.bots:2} bots {league.pairs:3} pairs  {coverage(league, runs):.1%}"
-        )
+        claims = coverage(league, given.runs, given.seed)
+        print(f"{name:28} {league.bots:2} bots {league.pairs:3} pairs  {claims}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """A ladder against a round robin, in seeded simulated leagues of 30 bots.
 
 `accuracy` finds the share of a round robin's games with which the ladder ranks as well, and how
-often its intervals hold the true rating. `rounds` finds the latter for Swiss and knockout events,
-which also pair by results. `cost` times the ladder's choice of a game.
+often its intervals hold the true rating. `rounds` checks the standings' claims in Swiss and
+knockout events, which also pair by results. `cost` times the ladder's choice of a game.
 """
 
 import argparse
@@ -19,9 +19,10 @@ from arena.model.record import Result
 from arena.schedules import schedule_for
 from arena.schedules.plan import Plan
 from arena.schedules.schedule import Request
+from arena.stats import DEFAULT_PRIOR, Prior
 from arena.stats.ratings import fit
 from arena.stats.tally import Tally
-from benchmarks.coverage import points_of
+from benchmarks.coverage import Claims, points_of
 
 BOTS = 30
 AT_ONCE = 4
@@ -71,8 +72,8 @@ def trial(field: Field, seed: int, shares: tuple[float, ...] = SHARES) -> Trial:
     for share in shares:
         for result in islice(results, round(share * everyone.games) - tally.games):
             tally.add(result)
-        scores[share] = _score(tally, truth)
-    return Trial(_score(everyone, truth), scores)
+        scores[share] = _score(tally, truth, "field")
+    return Trial(_score(everyone, truth, DEFAULT_PRIOR), scores)
 
 
 def simulate(
@@ -106,8 +107,8 @@ def _play(job: Job, truth: Mapping[str, float], field: Field, rng: random.Random
     )
 
 
-def _score(tally: Tally, truth: Mapping[str, float]) -> Score:
-    rated = fit(tally.clusters()).ratings
+def _score(tally: Tally, truth: Mapping[str, float], prior: Prior) -> Score:
+    rated = fit(tally.clusters(), prior).ratings
     return Score(
         fmean(
             (rated[a].elo - rated[b].elo) * (truth[a] - truth[b]) <= 0
@@ -140,16 +141,20 @@ def accuracy(runs: int, first_seed: int) -> None:
         )
 
 
+def claims_of(format: str, field: Field, seeds: range, games: int | None = None) -> Claims:
+    """Of events that are played to their end, or for so many games."""
+    claims = Claims()
+    for seed in seeds:
+        truth = field.strengths(rng := random.Random(seed))
+        tally = Tally(truth, islice(simulate(format, truth, field, rng, seed), games))
+        claims.add(fit(tally.clusters(), "field"), truth)
+    return claims
+
+
 def in_rounds(runs: int, first_seed: int) -> None:
     for name, pairs, deviation in product(("swiss", "knockout"), (1, 10), (50, 200, 400)):
-        field, covered = Field(deviation, pairs), []
-        for seed in range(first_seed, first_seed + runs):
-            truth = field.strengths(rng := random.Random(seed))
-            tally = Tally(truth, simulate(name, truth, field, rng, seed))
-            covered.append(_score(tally, truth).covered)
-        print(
-            f"{name:8} {pairs:2} pairs, deviation {deviation:3}: {fmean(covered):.1%}", flush=True
-        )
+        claims = claims_of(name, Field(deviation, pairs), range(first_seed, first_seed + runs))
+        print(f"{name:8} {pairs:2} pairs, deviation {deviation:3}: {claims}", flush=True)
 
 
 def cost() -> None:

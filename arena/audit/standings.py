@@ -11,14 +11,17 @@ from arena.errors import BadInput
 from arena.model.record import Result
 from arena.schedules import schedule_for
 from arena.schedules.plan import Plan
+from arena.schedules.sprt import MatchSchedule
 from arena.standings.compute import standings
 from arena.standings.of_event import with_rounds
+from arena.stats import DEFAULT_PRIOR, Prior
 from arena.stats.tally import Tally
 from arena.storage.store import Store
 from arena.text import read_text
 
 _NOT_FROM_GAMES = ("warnings", "state", "total_games", "total_rounds")
 """Wording is free to change, and the rest depends on when the file was written."""
+_OF_A_MATCH = ("verdict", "llr", "pentanomial", "elo", "elo_low", "elo_high", "los", "games")
 _ADDED_TO_ROWS = ("place", "gap", "gap_low", "gap_high", "los", "best_place", "worst_place")
 """Since the first release, whose files have none of them."""
 
@@ -41,7 +44,7 @@ class StoredEvent(NamedTuple):
 def check_standings(
     path: Path, results: Sequence[Result], event: StoredEvent | None, may_lag: bool
 ) -> Findings:
-    """`event` is from the store. Without one, the file's own anchors are taken on trust."""
+    """`event` is from the store. Without one, the file's anchors and prior are trusted."""
     if not path.exists():
         return Findings(notes=[f"There is no {path.name} to check."])
     try:
@@ -63,10 +66,17 @@ def _expected(
     rows = published["standings"]
     tally = Tally((str(row["name"]) for row in rows), results)
     anchors = dict(event.anchors if event else published.get("anchors", {}))
-    made = standings(tally, anchors={name: float(elo) for name, elo in anchors.items()})
-    if event:
-        made = with_rounds(made, schedule_for(event.plan, results))
-    expected = made.document()
+    schedule = schedule_for(event.plan, results) if event else None
+    prior: Prior = "field" if published.get("prior") == "field" else DEFAULT_PRIOR
+    if schedule and "prior" in published:  # the first release rated every format alike
+        prior = schedule.prior
+    made = standings(tally, prior, anchors={name: float(elo) for name, elo in anchors.items()})
+    expected = (with_rounds(made, schedule) if schedule else made).document()
+    if "prior" not in published:
+        del expected["prior"]
+    if isinstance(schedule, MatchSchedule) and "match" in published:
+        result = schedule.match.result().document()
+        expected["match"] = {key: result[key] for key in _OF_A_MATCH}
     for key in _NOT_FROM_GAMES:
         del expected[key]
     for row in expected["standings"]:

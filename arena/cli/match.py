@@ -121,7 +121,7 @@ def sprt(
     model: flags.Model = "logistic",
     alpha: flags.Alpha = 0.05,
     beta: flags.Beta = 0.05,
-    draws: Annotated[float, typer.Option(help="The draw rate to assume without counts.")] = 0,
+    draws: Annotated[float, typer.Option(help="The draw rate, unless the counts show it.")] = 0,
     as_json: AsJson = False,
 ) -> None:
     """A test's verdict from counts of pairs, and the games it needs."""
@@ -146,8 +146,8 @@ def sprt(
         print(*verdict.lines(result), sep="\n")
     if test and lengths:
         print(
-            f"A whole test takes about {lengths['elo0']:,} games if the gap is {test.elo0:g} Elo, "
-            f"{lengths['elo1']:,} if it is {test.elo1:g}, and {lengths['midway']:,} midway. "
+            f"A whole test takes about {lengths['elo0']:,} games if the gap is {test.elo0:zg} Elo, "
+            f"{lengths['elo1']:,} if it is {test.elo1:zg}, and {lengths['midway']:,} midway. "
             "Those are means: about one test in ten takes twice as long."
         )
 

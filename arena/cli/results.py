@@ -10,6 +10,7 @@ import typer
 from arena.cli.shared import AsJson, Folder, GameId, assignments, print_json
 from arena.cli.streams import strict_stdout
 from arena.errors import BadInput
+from arena.stats import Prior
 from referee.games.interface import suggest
 
 if TYPE_CHECKING:
@@ -107,7 +108,13 @@ def export(
 
 def rate(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV, PGN or JSONL.")],
-    prior: Annotated[float, typer.Option(help="Draws added for each bot; 0 for none.")] = 1,
+    prior: Annotated[
+        str,
+        typer.Option(
+            metavar="DRAWS|field",
+            help="Draws added for each bot, 0 for none; or field, for a Swiss event or a ladder.",
+        ),
+    ] = "1",
     advantage: Annotated[bool, typer.Option(help="Fit the first move's worth.")] = True,
     anchors: Annotated[
         list[str] | None,
@@ -125,7 +132,7 @@ def rate(
         name: _rating(text)
         for name, text in assignments("--anchor", anchors, free_names=True).items()
     }
-    made = api.rate(files, prior=prior, advantage=advantage, anchor=fixed)
+    made = api.rate(files, prior=_prior(prior), advantage=advantage, anchor=fixed)
     title = ", ".join(map(str, files))
     _print(title, made, _compared(made, gaps, gaps_of or []), as_markdown, as_json)
 
@@ -167,6 +174,13 @@ def _print(
         print(blocks.as_markdown(sections), end="")
     else:
         console().print(blocks.for_terminal(sections))
+
+
+def _prior(text: str) -> Prior:
+    try:
+        return "field" if text.lower() == "field" else float(text)
+    except ValueError:
+        raise BadInput(f"--prior needs a number of draws or field, not {text[:60]!r}") from None
 
 
 def _rating(text: str) -> float:

@@ -13,26 +13,26 @@ MAX_CROSSTABLE = 12
 
 def full_report(title: str, standings: Standings) -> Iterator[Section]:
     yield [Line(f"{title}: {PLAIN.state(standings)}", "title")]
-    if standings.match:
-        yield verdict.section(
-            [*verdict.lines(standings.match), *verdict.differences(standings.params)]
-        )
-    else:
-        yield [Line(PLAIN.lead(standings), "sentence")]
+    facts = list(map(Line, _facts(standings)))
+    if standings.match:  # a second Elo, from the ratings, would only confuse
+        yield verdict.section(verdict.lines(standings.match))
+        yield from ([tables.ranking(standings)], facts)
+        return
+    yield [Line(PLAIN.lead(standings), "sentence")]
     if standings.rounds:
         yield from map(_round, standings.rounds)
-        over = all(meeting.done for each in standings.rounds for meeting in each.meetings)
-        heading = "Final placings" if over else "Placings so far"
+        heading = "Final placings" if standings.state == "finished" else "Placings so far"
         yield [Line(heading, "heading"), tables.placings(standings)]
         yield [Line("Ratings, which decide no place", "heading"), tables.ranking(standings)]
     else:
         yield [tables.ranking(standings)]
-    if not standings.match and (leads := tables.leads(standings)).rows:
+    if (leads := tables.leads(standings)).rows:
         yield [leads]
     if not standings.rounds and standings.games and 2 < len(standings.rows) <= MAX_CROSSTABLE:
         yield [tables.crosstable(standings)]
-    warnings = (Line(f"Warning: {warning}", "warning") for warning in standings.warnings)
-    yield [*map(Line, _facts(standings)), *warnings]
+    in_full = {notice.text for notice in standings.notices}
+    warnings = [*(each for each in standings.warnings if each not in in_full), *standings.notices]
+    yield [*facts, *(Line(f"Warning: {warning}", "warning") for warning in warnings)]
 
 
 def _round(round: Round) -> Section:

@@ -22,16 +22,16 @@ _PLACING_HEADINGS = {
 
 
 def ranking(standings: Standings, most: int | None = None) -> Grid:
-    """Where placings decide the places, the ratings show none."""
-    placed = not standings.placings
+    """Where placings decide the places, the ratings show none. A match has its own Elo."""
+    rated = not standings.match
+    placed = rated and not standings.placings
     timed = any(row.cpu_ms_per_game is not None for row in standings.rows)
-    headings = ["Bot<", "Elo", "95% interval", "Games", "Won", "Drawn", "Lost", "Points"]
+    headings = ["Bot<", *["Elo", "95% interval"] * rated, "Games", "Won", "Drawn", "Lost", "Points"]
     rows = [
         [
             *[_cell(row.place)] * placed,
             row.name,
-            PLAIN.signed(row.elo),
-            PLAIN.interval(row),
+            *[PLAIN.signed(row.elo), PLAIN.interval(row)] * rated,
             *map(_cell, (row.games, row.wins, row.draws, row.losses, row.points)),
             *["-" if row.cpu_ms_per_game is None else f"{row.cpu_ms_per_game / 1000:.2f} s"]
             * timed,

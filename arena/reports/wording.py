@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from arena.standings.model import Bound, Standing, Standings
+from arena.standings.model import Standing, Standings
+from arena.stats import Bound
 from arena.stats.match import MAX_REPEATS, MatchResult
 from arena.stats.pentanomial import MAX_ELO
 from arena.text import counted
@@ -81,7 +82,8 @@ class Wording:
         if standings.state == "finished":
             return f"Finished after {games}"
         if standings.total_games is not None:
-            games = f"{standings.games:,} of {counted(standings.total_games, 'game')}"
+            most = "at most " if standings.match and standings.match.sprt else ""
+            games = f"{standings.games:,} of {most}{counted(standings.total_games, 'game')}"
         unfinished = (r.round for r in standings.rounds if not all(m.done for m in r.meetings))
         round = next(unfinished, None)
         where = f" in round {round} of {standings.total_rounds}," if round else ""
@@ -150,15 +152,12 @@ class Wording:
         new, base = self.label(match.new), self.label(match.base)
         if not (games := match.games):
             return f"{new} and {base} have finished no pair."
-        if verb := _sweep(match):
-            return (
-                f"{new} {verb} all {games:,} games against {base}, which puts no number on the gap."
-            )
         elo, interval = self._measured(match, 1)
-        return (
-            f"{new} scored {elo} Elo against {base} over {games:,} games "
-            f"(95% interval {interval}; likelihood of superiority {self.chance(match.los)})."
-        )
+        doubt = f"(95% interval {interval}; likelihood of superiority {self.chance(match.los)})"
+        if verb := _sweep(match):
+            all_games = f"all {games:,} games against {base}"
+            return f"{new} {verb} {all_games}, so the gap in Elo has no estimate {doubt}."
+        return f"{new} scored {elo} Elo against {base} over {games:,} games {doubt}."
 
     def match_so_far(self, match: MatchResult) -> str:
         """One short line, for a run's progress."""
@@ -174,13 +173,15 @@ class Wording:
 
     def _measured(self, match: MatchResult, digits: int) -> tuple[str, str]:
         """The Elo and its interval. A figure at the end of the scale is no measurement."""
-        no_high, no_low = match.elo_high >= MAX_ELO, match.elo_low <= -MAX_ELO
-        bound: Bound | None = "lower" if no_high else "upper" if no_low else None
-        interval = self.span(match.elo_low, match.elo_high, bound, digits)
+        interval = self.span(match.elo_low, match.elo_high, match.bound, digits)
+        if match.elo_high - match.elo_low >= 2 * MAX_ELO:
+            interval = "unbounded"
+        elif match.elo_low >= MAX_ELO or match.elo_high <= -MAX_ELO:
+            interval = "off the scale"
         elo = self.signed(match.elo, digits)
         if abs(match.elo) >= MAX_ELO:
             elo = f"{'over' if match.elo > 0 else 'under'} {self.signed(int(match.elo))}"
-        return elo, "unbounded" if no_high and no_low else interval
+        return elo, interval
 
     def _names(self, names: Sequence[str]) -> str:
         if len(names) > _MOST_NAMED:

@@ -19,6 +19,7 @@ _MAX_OUT = 4096
 class Ladder(Schedule):
     absence = Absence.SITS_OUT
     endless = True
+    prior = "field"
 
     def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
         super().__init__(plan)

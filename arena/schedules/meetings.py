@@ -45,6 +45,7 @@ class Round(NamedTuple):
 
 
 class InRounds(ListedSchedule):
+    prior = "field"
     why_fixed = "one bot's results decide whom the others meet"
 
     def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:

@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple
 from arena.model.job import Job
 from arena.model.record import Result
 from arena.schedules.plan import Plan
+from arena.stats import DEFAULT_PRIOR, Prior
 
 
 class Absence(Enum):
@@ -55,6 +56,8 @@ class Schedule(ABC):
     absence: ClassVar[Absence] = Absence.LOSES_GAMES
     endless: ClassVar[bool] = False
     """Stopping is its normal end, and bots may come and go."""
+    prior: ClassVar[Prior] = DEFAULT_PRIOR
+    """Of the fit that rates its games."""
     why_fixed: ClassVar[str] = ""
     """Why no bot can be added or replaced once there are games; empty if one can."""
 

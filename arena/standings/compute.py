@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
-from arena.standings.model import Bound, Score, Standing, Standings, Timing
+from arena.standings.model import Score, Standing, Standings, Timing
+from arena.stats import DEFAULT_PRIOR, Bound, Prior
 from arena.stats.gaps import Gaps, rounded
-from arena.stats.ratings import DEFAULT_PRIOR, Estimate, Fit, fit
+from arena.stats.ratings import Estimate, Fit, fit
 from arena.stats.tally import Tally
 from arena.text import counted
 
@@ -16,7 +17,7 @@ _FOR_SECOND = {"first": "losses", "draw": "draws", "second": "wins"}
 
 def standings(
     tally: Tally,
-    prior: float = DEFAULT_PRIOR,
+    prior: Prior = DEFAULT_PRIOR,
     advantage: bool = True,
     anchors: Mapping[str, float] | None = None,
 ) -> Standings:
@@ -71,6 +72,7 @@ def standings(
         },
         repeated=tally.repeated,
         timing=Timing(tally.lag_ms, tally.stalls, tally.stall_us / 1000),
+        prior=prior,
         anchors=dict(anchors or {}),
         warnings=_warnings(tally, fitted, rows, anchors or {}, sweeps),
         _gaps=fitted.gaps,

@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, overload
 
 from arena.model.notice import Notice
+from arena.stats import Bound, Prior
 from arena.stats.gaps import Gap, Gaps
-from arena.stats.match import MatchResult, Params
+from arena.stats.match import MatchResult
 
 State = Literal["running", "stopped", "finished"]
-Bound = Literal["lower", "upper"]
 
 
 @dataclass(frozen=True)
@@ -126,6 +126,7 @@ class Standings(Sequence[Standing]):
     repeated: int
     timing: Timing | None
     """None for results from elsewhere."""
+    prior: Prior
     anchors: Mapping[str, float]
     warnings: Sequence[str]
     _gaps: Gaps = field(compare=False, repr=False)
@@ -141,8 +142,7 @@ class Standings(Sequence[Standing]):
     notices: Sequence[Notice] = ()
     """The `warnings` that were stored with the games, each with a detail that is not for pages."""
     match: MatchResult | None = None
-    params: Params = field(default_factory=dict)
-    """What differs between a match's two bots. It is private: not for pages, nor in the JSON."""
+    """Only of a match. Its `params` and `warnings` are not for pages."""
 
     @overload
     def __getitem__(self, index: int) -> Standing: ...
@@ -181,6 +181,7 @@ class Standings(Sequence[Standing]):
                 name: {other: vars(score).copy() for other, score in against.items()}
                 for name, against in self.crosstable.items()
             },
+            "prior": self.prior,
             "repeated": self.repeated,
             "timing": self.timing and asdict(self.timing),
             "warnings": list(self.warnings),

@@ -1,7 +1,7 @@
 """An event's standings, from its store alone."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from arena.schedules import schedule_for
 from arena.schedules.knockout import Knockout
@@ -15,11 +15,10 @@ from arena.standings.model import (
     Meeting,
     Round,
     Standings,
-    State,
     SwissPlacing,
     Update,
 )
-from arena.stats.match import Unfinished, differing
+from arena.stats.match import differing
 from arena.stats.tally import Tally
 from arena.storage.folder import is_locked
 from arena.storage.store import Store
@@ -37,43 +36,35 @@ def event_standings(
     store: Store, tally: Tally, schedule: Schedule, ending: bool = False
 ) -> Standings:
     """`tally` and `schedule` hold the store's results. `ending` is for a run's last standings."""
-    event = store.fact("event")
-    made = with_rounds(standings(tally, anchors=event.get("anchors")), schedule)
-    if event["format"] == "swiss" and len(made.rounds) > 1:
-        warning = (
-            "Swiss pairing follows luck as well as strength, so among close bots with few pairs "
-            "the ratings spread too far, and their intervals claim too much."
-        )
-        made = replace(made, warnings=[*made.warnings, warning])
+    anchors = store.fact("event").get("anchors")
+    made = with_rounds(standings(tally, schedule.prior, anchors=anchors), schedule)
     updates = [
         Update(each["number"], each["time"], each["bots"], each["games"])
         for each in store.fact("updates", ())
     ]
     running = not ending and is_running(store)
-    unfinished: Unfinished = "running" if running else "stopped"
-    state: State = "finished" if schedule.done else "running" if running else "stopped"
+    unfinished: Literal["running", "stopped"] = "running" if running else "stopped"
     notices, broken = store.notices(), store.fact("broken", {})
-    warnings = [notice.text for notice in notices]
     made = replace(
         made,
         rows=[replace(row, broken=broken.get(row.name)) for row in made.rows],
-        warnings=[*made.warnings, *warnings],
+        warnings=[*made.warnings, *(notice.text for notice in notices)],
         notices=notices,
         updates=updates,
-        state=state,
+        state="finished" if schedule.done else unfinished,
         total_games=None if schedule.remaining is None else tally.games + schedule.remaining,
     )
     if not isinstance(schedule, MatchSchedule):
         return made
     bots: dict[str, Any] = store.fact("bots")
     params = differing({name: bot["params"] for name, bot in bots.items()})
-    unfinished = "max_time" if store.fact("out_of_time") else unfinished
-    match = schedule.match.result(None if schedule.done else unfinished)
+    timed_out = store.fact("out_of_time") and not running
+    match = schedule.match.result(
+        None if schedule.done else "max_time" if timed_out else unfinished
+    )
     commits = {name: bot["commit"] for name, bot in bots.items() if bot.get("commit")}
     warnings = [*match.warnings, *map(str, notices)]
-    return replace(
-        made, match=replace(match, commits=commits, params=params, warnings=warnings), params=params
-    )
+    return replace(made, match=replace(match, commits=commits, params=params, warnings=warnings))
 
 
 def with_rounds(made: Standings, schedule: Schedule) -> Standings:

@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 from arena.model.job import pair_of
 from arena.model.record import Result
+from arena.stats import Bound
 from arena.stats.pairs import Pair, Pairs
-from arena.stats.pentanomial import Sprt, Verdict, pair_variance, strength
+from arena.stats.pentanomial import FEW_PAIRS, MAX_ELO, Sprt, Verdict, scatter, strength
 from arena.text import counted
 from referee.core.reasons import FORFEITS
 
 MAX_REPEATS = 20
 """Repeated pairs in a row, after which a test is inconclusive."""
-FEW_PAIRS = 30
 
 Params = Mapping[str, Mapping[str, str]]
 """By bot, and then by the parameter's name."""
@@ -35,7 +35,7 @@ class MatchResult:
     """How the new bot did against its base. Attributes are named as in `arena match --json`."""
 
     verdict: Verdict | None
-    """None without a test, except that too many faults are always a `fail`."""
+    """None without a test, or while it runs. Too many faults are always a `fail`."""
     llr: float | None
     pentanomial: Sequence[int]
     """Pairs in which the new bot took 0, 1/2, 1, 3/2 and 2 points."""
@@ -62,8 +62,14 @@ class MatchResult:
     params: Params = field(default_factory=dict)
     """Those that differ between the two bots."""
 
+    @property
+    def bound(self) -> Bound | None:
+        """`lower` if `elo_high` is only the end of the scale; `upper` if `elo_low` is."""
+        no_high, no_low = self.elo_high >= MAX_ELO, self.elo_low <= -MAX_ELO
+        return None if no_high == no_low else "lower" if no_high else "upper"
+
     def document(self) -> dict[str, Any]:
-        document = asdict(self)
+        document: dict[str, Any] = asdict(self) | {"bound": self.bound}
         if self.sprt:
             document["sprt"] |= {"lower": self.sprt.lower, "upper": self.sprt.upper}
         return document
@@ -125,6 +131,8 @@ class Match:
             result, stopped_by = replace(result, verdict="fail"), "faults"
         elif self._tested:
             stopped_by = "repeats" if result.verdict == "inconclusive" else "test"
+        elif unfinished == "running":
+            result = replace(result, verdict=None)
         warnings = list(result.warnings)
         if self.repeated:
             warnings.append(
@@ -174,7 +182,7 @@ def from_counts(counts: Sequence[int], sprt: Sprt | None) -> MatchResult:
     llr = sprt.llr(counts) if sprt and any(counts) else 0.0
     pairs, warnings = sum(counts), []
     if pairs and max(counts) == pairs:
-        warnings.append("Every pair had the same score, so the Elo interval is too narrow.")
+        warnings.append("Every pair had the same score, so the Elo interval is rough.")
     elif 0 < pairs < FEW_PAIRS:
         warnings.append(f"With fewer than {FEW_PAIRS} pairs, the Elo interval is rough.")
     return MatchResult(
@@ -198,8 +206,14 @@ def differing(params: Params) -> Params:
 
 
 def forecast(sprt: Sprt, counts: Sequence[int], draws: float) -> dict[str, int]:
-    """A whole test's mean length in games. The counts give the variance, if there are enough."""
-    enough = sum(counts) >= FEW_PAIRS and max(counts) < sum(counts)
-    variance = pair_variance(counts) if enough else (1 - draws) / 8
-    gaps = {"elo0": sprt.elo0, "midway": (sprt.elo0 + sprt.elo1) / 2, "elo1": sprt.elo1}
-    return {name: sprt.expected_games(elo, variance) for name, elo in gaps.items()}
+    """A whole test's mean length in games. Counts that show how pairs vary replace `draws`."""
+    seen, lengths = scatter(counts), {}
+    for name, elo in (
+        ("elo0", sprt.elo0),
+        ("midway", (sprt.elo0 + sprt.elo1) / 2),
+        ("elo1", sprt.elo1),
+    ):
+        score = sprt.score(elo, variance := (1 - draws) / 8)
+        variance = variance if seen is None else seen * score * (1 - score) / 2
+        lengths[name] = sprt.expected_games(elo, variance)
+    return lengths

@@ -16,6 +16,7 @@ MODELS = ("logistic", "normalized")
 MAX_BOUND = {"logistic": 1000, "normalized": 200}
 """Past the second, the normalized model's iteration can find no distribution."""
 
+FEW_PAIRS = 30
 MAX_ELO = 1199.8
 """A score is held between 0.1% and 99.9%, so an Elo past this is the end of the scale."""
 
@@ -33,15 +34,31 @@ class Strength(NamedTuple):
 
 
 def strength(counts: Sequence[float]) -> Strength:
-    pairs, shares = _shares(counts)
+    pairs, shares = _shares(_cautious(counts))
     mean, variance = _moments(shares)
     error = math.sqrt(variance / pairs)
     los = (1 + math.erf((mean - 0.5) / error / math.sqrt(2))) / 2
-    return Strength(_elo(mean), _elo(mean - Z95 * error), _elo(mean + Z95 * error), los)
+    scored, _ = _moments(_shares(counts)[1])
+    return Strength(_elo(scored), _elo(mean - Z95 * error), _elo(mean + Z95 * error), los)
 
 
-def pair_variance(counts: Sequence[float]) -> float:
-    return _moments(_shares(counts)[1])[1]
+def scatter(counts: Sequence[float]) -> float | None:
+    """The pairs' variance, as a share of that of decisive games with the same mean score.
+
+    None if the pairs are too few or too lopsided to tell.
+    """
+    if sum(counts) < FEW_PAIRS:
+        return None
+    mean, variance = _moments(_shares(_cautious(counts))[1])
+    decisive = mean * (1 - mean) / 2
+    return variance / decisive if sum(counts) * 8 * decisive >= FEW_PAIRS / 2 else None
+
+
+def _cautious(counts: Sequence[float]) -> list[float]:
+    """With up to one more pair lost and one won, since few or alike pairs hide the variance."""
+    unlike = sum(counts) - max(counts)
+    added = max(0, 1 - unlike / FEW_PAIRS)
+    return [counts[0] + added, *counts[1:4], counts[4] + added]
 
 
 @dataclass(frozen=True)

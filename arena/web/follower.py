@@ -69,8 +69,8 @@ class Follower:
     def _start(self, store: Store, event: dict[str, Any]) -> None:
         self._tally = Tally()
         self._catalogue = Catalogue()
-        self._history = RatingHistory(event.get("anchors"))
         self._schedule = stored_schedule(store)
+        self._history = RatingHistory(self._schedule.prior, event.get("anchors"))
         self._scheduled = store.count_after(0)
         self._snapshot = None
 

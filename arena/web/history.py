@@ -1,10 +1,12 @@
 """How the ratings and a sequential test came to be where they are."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 from arena.standings.compute import standings
 from arena.standings.model import Standing, Standings
+from arena.stats import Prior
 from arena.stats.match import Match
 from arena.stats.tally import Tally
 
@@ -26,9 +28,9 @@ class Checkpoint(NamedTuple):
 class RatingHistory:
     """Fits at evenly spaced counts of games. The spacing doubles as the event grows."""
 
-    def __init__(self, anchors: Mapping[str, float] | None) -> None:
+    def __init__(self, prior: Prior, anchors: Mapping[str, float] | None) -> None:
         self.checkpoints: list[Checkpoint] = []
-        self._anchors = anchors
+        self._standings = partial(standings, prior=prior, anchors=anchors)
         self._spacing = 2
 
     def expect(self, games: int) -> None:
@@ -39,7 +41,7 @@ class RatingHistory:
 
     def note(self, tally: Tally) -> None:
         if not tally.games % self._spacing:
-            self.checkpoints.append(Checkpoint.of(standings(tally, anchors=self._anchors)))
+            self.checkpoints.append(Checkpoint.of(self._standings(tally)))
 
 
 def trace(match: Match) -> list[tuple[int, float]]:

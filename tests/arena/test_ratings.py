@@ -1,14 +1,17 @@
 import json
 import random
+from itertools import combinations
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from arena import rate
 from arena.model.record import Result
 from arena.standings.compute import standings
 from arena.stats.tally import Tally
 from benchmarks.coverage import LEAGUES, coverage
+from benchmarks.ladder import Field, claims_of, simulate
 from tests.helpers import CASES
 
 REFERENCE = json.loads((CASES / "ratings.json").read_text())["cases"]
@@ -53,7 +56,82 @@ def test_the_fit_matches_ordo(case, model, within):
 @pytest.mark.parametrize("league", ["60% draws", "lopsided openings", "four bots, 3 pairs"])
 @pytest.mark.slow
 def test_intervals_cover_the_truth(league):
-    assert 0.93 <= coverage(LEAGUES[league], runs=600) <= 0.97
+    assert 0.93 <= coverage(LEAGUES[league], runs=600)["ratings"] <= 0.97
+
+
+def test_gaps_likelihoods_and_places_hold():
+    claims = coverage(LEAGUES["four bots, 3 pairs"], runs=250)
+    assert 0.93 <= claims["gaps"] <= 0.97
+    assert min(claims["signs"], claims["places"], claims["leader"]) >= 0.95
+
+
+@pytest.mark.parametrize(
+    ("format", "deviation", "games"),
+    [("swiss", 50, None), ("swiss", 400, None), ("knockout", 400, None), ("ladder", 600, 174)],
+)
+@pytest.mark.slow
+def test_intervals_hold_where_results_decide_the_pairing(format, deviation, games):
+    claims = claims_of(format, Field(deviation, 1), range(1000, 1150), games)
+    assert 0.93 <= claims["ratings"] <= 0.97
+    assert min(claims["gaps"], claims["signs"], claims["places"]) >= 0.93
+
+
+def simulated(format, bots=16, seed=1, **strengths):
+    field, rng = Field(50, 2), random.Random(seed)
+    return list(simulate(format, field.strengths(rng, bots) | strengths, field, rng))
+
+
+def test_the_field_does_not_hold_back_a_bot_that_is_far_from_it():
+    events = (simulated("swiss", seed=seed, bot0=400) for seed in range(20))
+    rows = [rated(results, prior="field")[1]["bot0"] for results in events]
+    assert sum(row["elo_high"] > 400 * 15 / 16 for row in rows) >= 18
+
+
+def test_anchors_in_a_fit_to_the_field():
+    results = simulated("swiss")
+    free = standings(Tally(results=results), "field")
+    _, one = rated(results, prior="field", anchors={"bot3": 1500})
+    for name, row in one.items():
+        gap = free.gap(name, "bot3")
+        assert (row["elo"], row["elo_low"]) == pytest.approx(
+            (1500 + gap.gap, 1500 + gap.gap_low), abs=0.01
+        )
+    _, two = rated(results, prior="field", anchors={"bot3": 1500, "bot4": 1600})
+    assert [two["bot4"][key] for key in ("elo", "elo_low", "elo_high")] == [1600] * 3
+    assert two["bot3"]["elo"] == 1500
+    assert (
+        one["bot5"]["elo_high"] - one["bot5"]["elo"] > two["bot5"]["elo_high"] - two["bot5"]["elo"]
+    )
+
+
+@pytest.mark.parametrize("outcome", ["WW", "DD", "WL"])
+def test_the_fit_to_the_field_takes_many_alike_games(outcome):
+    chain = [pairs(a, b, [outcome] * 300) for a, b in ("ab", "bc", "cd", "de")]
+    document, rows = rated(*chain, prior="field")
+    assert all(
+        -9999 < row["elo_low"] < row["elo"] < row["elo_high"] < 9999 for row in rows.values()
+    )
+    assert (document["standings"][0]["gap"] > 500) == (outcome == "WW")
+
+
+def test_a_long_run_of_wins_leaves_the_field_in_doubt():
+    _, rows = rated(
+        *(pairs(a, b, ["WW"] * 1000) for a, b in combinations("abcd", 2)), prior="field"
+    )
+    assert all(row["elo_high"] - row["elo"] > 200 for row in rows.values())
+
+
+@pytest.mark.parametrize("format", ["swiss", "round-robin"])
+def test_rate_warns_of_games_that_look_paired_by_results(format):
+    games = [(each.first, each.second, each.result) for each in simulated(format, bots=24)]
+    assert any("--prior field" in each for each in rate(games).warnings) == (format == "swiss")
+    assert not any("--prior field" in each for each in rate(games, prior="field").warnings)
+
+
+def test_a_game_against_itself_is_not_rated():
+    games = list(pairs("a", "b", ["WD", "LW"]))
+    document, rows = rated(games, pairs("a", "a", ["WW"] * 5))
+    assert (document["games"], rows) == (14, rated(games)[1])
 
 
 @pytest.mark.parametrize("prior", [0, 1])
@@ -106,7 +184,7 @@ def test_an_absent_game_scores_points_but_is_not_rated():
 OUTCOMES = st.lists(st.text("WDL", min_size=2, max_size=2), max_size=6)
 
 
-@given(st.tuples(*[OUTCOMES] * 4), st.sampled_from([0, 1]), st.integers(0, 3))
+@given(st.tuples(*[OUTCOMES] * 4), st.sampled_from([0, 1, "field"]), st.integers(0, 3))
 def test_any_results_give_finite_numbers_whatever_their_order(outcomes, prior, cut):
     met = zip(("ab", "bc", "cd", "ac"), outcomes, strict=True)
     results = [game for (a, b), each in met for game in pairs(a, b, each)][cut:]

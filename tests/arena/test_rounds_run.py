@@ -45,7 +45,7 @@ def test_a_knockout_is_printed_from_its_store_and_checked(tmp_path):
     (tmp_path / "event.toml").unlink()
     printed = arena("standings", out).stdout
     assert "Round 1\n  [red] " in printed
-    assert "Bye: e\nRound 2" in printed
+    assert "Bye: e\n\nRound 2" in printed
     assert "Final placings Place Bot Seed Out in round 1" in " ".join(printed.split())
     assert (
         f'[Round "2.{games[-1]["pair_number"]}"]' in arena("export", out, "--format", "pgn").stdout

@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import re
 
 import pytest
 from hypothesis import given
@@ -10,8 +11,11 @@ from hypothesis import strategies as st
 
 from arena.model.job import pair_of
 from arena.model.record import Result
-from arena.stats.match import Match, MatchTerms, forecast
+from arena.reports import verdict
+from arena.reports.wording import PLAIN
+from arena.stats.match import Match, MatchTerms, forecast, from_counts
 from arena.stats.pentanomial import MODELS, Sprt, strength
+from benchmarks.coverage import match_coverage
 from benchmarks.error_rates import trials
 from tests.helpers import CASES, arena, arena_json
 
@@ -28,8 +32,43 @@ def test_the_llr_matches_fishtest(case):
 
 @pytest.mark.parametrize("case", cases("match_elo.json"))
 def test_the_elo_matches_fishtest(case):
-    for key, value in strength(case["pentanomial"])._asdict().items():
-        assert value == pytest.approx(case[key], abs=0.001)
+    """Where pairs are few or alike, its interval is too narrow, and ours is wider."""
+    found = strength(counts := case["pentanomial"])
+    assert found.elo == pytest.approx(case["elo"], abs=0.001)
+    if sum(counts) - max(counts) >= 30:
+        assert found == pytest.approx([case[key] for key in found._fields], abs=0.001)
+    else:
+        assert found.elo_high - found.elo_low > case["elo_high"] - case["elo_low"]
+
+
+@pytest.mark.parametrize("pairs", [1, 3, 10, 30])
+def test_the_interval_holds_with_few_or_alike_pairs(pairs):
+    assert min(match_coverage(pairs, runs=2000)) >= 0.93
+
+
+@pytest.mark.parametrize("counts", [[0, 0, 0, 0, 50], [0, 0, 1, 0, 50], [5000, 0, 100, 0, 0]])
+def test_a_lopsided_sample_does_not_shorten_the_forecast(counts):
+    assert forecast(Sprt(0, 20), counts, 0)["elo0"] == pytest.approx(1600, rel=0.02)
+
+
+def test_the_forecast_takes_the_draws_from_the_counts():
+    drawn = [40, 240, 440, 240, 40]  # as 60% of draws make them
+    expected = forecast(Sprt(0, 20), [0] * 5, 0.6)
+    assert forecast(Sprt(0, 20), drawn, 0) == pytest.approx(expected, rel=0.01)
+
+
+@given(st.lists(st.sampled_from([0, 1, 7, 10**4, 10**9]), min_size=5, max_size=5))
+def test_no_report_has_minus_zero_or_the_end_of_the_scale(counts):
+    result = from_counts(counts, Sprt(-0.0, 20))
+    said = " ".join([*verdict.lines(result), PLAIN.match_so_far(result)])
+    assert not re.search(r"-0(\.0+)?(?![.\d])|1199\.8|1200", said)
+    assert result.elo_low <= result.elo <= result.elo_high
+
+
+def test_json_marks_the_end_of_the_scale():
+    sweeps = ([0, 0, 0, 0, 40], [40, 0, 0, 0, 0], [10, 0, 20, 0, 10])
+    bounds = [from_counts(counts, None).document()["bound"] for counts in sweeps]
+    assert bounds == ["lower", "upper", None]
 
 
 @given(

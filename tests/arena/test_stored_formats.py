@@ -101,4 +101,4 @@ def test_unfinished_placings_are_not_called_final(tmp_path, capsys, format):
         )
     assert "(unfinished)" in (printed := capsys.readouterr().out)
     assert "Placings so far" in printed
-    assert ("their intervals claim too much" in printed) == (format == "swiss")
+    assert "Stopped in round 3 of 3, at 11 " in printed
