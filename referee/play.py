@@ -38,7 +38,7 @@ async def play_turns(
         try:
             state.reply(kind, message, arrived)
             then()
-        except Exception as error:  # a bug in the rules must not pass for a bot's silence
+        except Exception as error:  # or a bug in the rules would make the bot lose on time
             done.set_exception(error)
 
     def check_faults() -> None:

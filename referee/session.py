@@ -1,4 +1,4 @@
-"""A connected bot, however it came: what joins a transport to the core."""
+"""One bot's connection. It checks what a transport delivers, and keeps the first fault."""
 
 import asyncio
 import time

@@ -61,7 +61,7 @@ class _TracedLink:
         self.closed = False
 
     def send(self, message: RefereeMessage) -> int:
-        place = len(self._kept)  # before any fault that the sending brings to light
+        place = len(self._kept)  # sending may note a fault, which must come after this message
         sent_at = self._link.send(message)
         self._kept.insert(place, (sent_at, deepcopy(message)))
         return sent_at

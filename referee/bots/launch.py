@@ -92,7 +92,7 @@ class LaunchedBot:
 
 
 class Launcher:
-    """Owns the gRPC servers, each started when a bot first needs it."""
+    """Starts bots. It owns their gRPC servers, each started when a bot first needs it."""
 
     def __init__(self, *, show_output: bool = False, trace: bool = False) -> None:
         """With `show_output`, bots write straight to this process's error output."""

@@ -112,7 +112,7 @@ class Stopwatch:
         """The worst lateness of a look that was too small to count as a stall."""
 
     def look(self, now: int) -> int:
-        if now < self._last:  # an answer that was sent before its question
+        if now < self._last:  # the answer was read before its turn was sent
             return self.elapsed
         gap, self._last = now - self._last, now
         if gap <= STALL:
@@ -120,8 +120,8 @@ class Stopwatch:
             if gap - TICK > self.lag:
                 self.lag = gap - TICK
         else:
-            # Later stalls of one wait cost a tick each, or a machine that always stalls
-            # would wait for a hung bot for ever.
+            # Each stall after the first is charged one tick. Otherwise, on a machine that
+            # always stalls, a hung bot would never run out of time.
             charged = TICK if self.stall else 0
             self.elapsed += charged
             self.stall += gap - charged

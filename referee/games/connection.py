@@ -61,7 +61,7 @@ class ConnectionPosition(Position):
         return self.grid.rows(*self.stones)
 
     def mirror_images(self) -> list[list[str]]:
-        # Not in a diagonal, which would exchange the players' edges.
+        # No mirror in a diagonal: that would exchange the players' edges.
         rows = self.board()
         flipped = [row[::-1] for row in rows]
         return [rows[::-1], flipped, flipped[::-1]]

@@ -38,7 +38,7 @@ class QuadrexPosition(ConnectionPosition):
             stone, beside = cells[move]
             if stone & (self.stones[0] | self.stones[1]):
                 raise IllegalMove(f"{move} is occupied")
-            # A square that is due a fill has each stone beside one of the other colour.
+            # A fill needs stones of both colours side by side, so most moves skip the search.
             self._drop(stone, 0, may_fill=bool(beside & self.stones[1 - self.to_move]))
         elif move == "swap":
             self._swap()

@@ -55,7 +55,7 @@ class _Keeper:
         if sys.platform == "linux":
             import ctypes
 
-            # Orphans come to the keeper, even those that left the bot's session.
+            # Makes the keeper the parent of any orphan, so that it can end the bot's daemons.
             ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         tripwire, _held_until_death = os.pipe()
         errors, report = os.pipe()
@@ -67,7 +67,7 @@ class _Keeper:
                 os.write(report, (error.strerror or str(error)).encode())
             finally:
                 os._exit(127)
-        for descriptor in (report, tripwire, 0, 1, 2):  # the bot's streams must close with it
+        for descriptor in (report, tripwire, 0, 1, 2):  # or its streams would outlast the bot
             os.close(descriptor)
         problem = os.read(errors, 1000).decode()
         self.say(f"failed could not be started: {problem}" if problem else f"pid {self.pid}")
@@ -139,7 +139,7 @@ class _Keeper:
                 pass
 
     def kill_all(self) -> None:
-        deadline = time.monotonic() + 10  # a process stuck in the kernel dies when it comes out
+        deadline = time.monotonic() + 10  # a process stuck in a system call is not waited for
         self.signal_all(signal.SIGKILL)
         while self.reap() and time.monotonic() < deadline:
             self.signal_all(signal.SIGKILL)

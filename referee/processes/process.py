@@ -1,4 +1,4 @@
-"""The one interface to process control: a bot's processes, under their keeper."""
+"""Starts, measures and ends a bot's processes, through their parent process, the keeper."""
 
 import asyncio
 import marshal
@@ -74,7 +74,7 @@ class Process:
         # As bytes, since the keeper need not share this process's encoding.
         variables = {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
         orders = (list(map(os.fsencode, command)), os.fsencode(cwd), variables, astuple(limits))
-        with suppress(OSError):  # a keeper that died at once shows as the lifeline's end
+        with suppress(OSError):  # if the keeper has died already, `_listen` finds that out
             self._lifeline.sendall(marshal.dumps(orders))
         asyncio.get_running_loop().add_reader(self._lifeline, self._listen)
 
@@ -82,7 +82,9 @@ class Process:
         """The processor time that the bot and its descendants used since the last call."""
         if not tree.AVAILABLE or self.gone.is_set():
             return None
-        if time.monotonic() - self._tree_time > _TREE_MAX_AGE:  # walking is slow for short games
+        if (
+            time.monotonic() - self._tree_time > _TREE_MAX_AGE
+        ):  # listing them would slow short games
             self._tree, self._tree_time = tree.descendants(self._keeper.pid), time.monotonic()
         before = self._cpu
         total = tree.cpu_seconds(self._keeper.pid, own=False) + sum(

@@ -31,7 +31,7 @@ _NOT_NOW = "UNAVAILABLE", "this bot is not in the event at present"
 
 @dataclass(frozen=True, slots=True)
 class Invitation:
-    """The terms on which a remote bot is let in."""
+    """The limits on one remote bot that may connect."""
 
     max_instances: int
     wait: float
@@ -124,7 +124,7 @@ class Admission:
             raise Goodbye("UNAUTHENTICATED", _WRONG_TOKEN)
         if name not in self.invitations:
             raise self._noted(self._closed or Goodbye(*_NOT_NOW))
-        # Each process may have a stream that is dead without our knowing, and a new one.
+        # Two for each process: a lost stream is not noticed at once, and it calls again.
         calls = sum(call.name == name for call in self._calls)
         if calls > 2 * self.invitations[name].max_instances:
             raise self._noted(self._too_many(name))
@@ -163,7 +163,7 @@ class Admission:
             if tokens.get(call.digest) != call.name:
                 self._end(call, Goodbye("UNAUTHENTICATED", _WRONG_TOKEN))
             elif call.remote in self._playing and call.name not in self.invitations:
-                continue  # it has left a ladder, and finishes its game
+                continue  # it is no longer invited, but may finish its game
             elif call.remote is None and call.age > HELLO_WAIT:
                 self._end(call, Goodbye("DEADLINE_EXCEEDED", f"send hello in {HELLO_WAIT} seconds"))
             elif call.remote and (refusal := self._refusal(call)):

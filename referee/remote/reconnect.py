@@ -24,7 +24,7 @@ class RemoteProcess:
         self._moves: list[str] = []
         self._turn: Turn | None = None
         self._trace: list[Noted] = []
-        # How far the present stream has come:
+        # What the present stream has been sent: `start`, the open turn, and how many moves.
         self._started = self._asked = False
         self._told = 0
         self.session = Session()

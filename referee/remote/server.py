@@ -1,4 +1,4 @@
-"""The gRPC server that remote bots call. Strangers can reach it, so what they can use is capped.
+"""The gRPC server that remote bots call. Anyone can reach it, so all it offers is capped.
 
 It offers `Play` alone: a call for health or reflection needs no token, and could be held open.
 """

@@ -19,8 +19,8 @@ from referee.transports.codec import Garbage, parse_binary
 from referee.transports.discovery import add_discovery
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
-# gRPC drops a stream that breaks its own limit without telling the handler why. So its limit is
-# well above the protocol's, and a message between the two is refused by name.
+# gRPC drops a stream that breaks its own size limit without telling the handler why. So that limit
+# is well above the protocol's, and most messages that are too long get a fault that says so.
 _OPTIONS = {"grpc.so_reuseport": 0, "grpc.max_receive_message_length": 16 << 20}
 _MAX_UNREAD = 1000
 _GONE = grpc.aio.BaseError
