@@ -139,7 +139,8 @@ def test_a_match_without_a_test_shows_its_result(tmp_path):
     assert f"match 2 bots Finished after 20 games {PLAIN.strength(match)}" in index
     assert re.search(r"new scored \+147\.\d Elo against base over 20 games", index)
     assert "2 WW 7 " in index
-    assert not re.search("round robin|LLR|INCONCLUSIVE", index)
+    assert not re.search("round robin|LLR|INCONCLUSIVE|Ratings", index)
+    assert "Points new 20 14 0 6 14 base 20 6 0 14 6" in index
     assert "gaps" not in page(tmp_path, "index.html") + page(tmp_path, f"bots/{slug('new')}.html")
 
 
