@@ -1,11 +1,19 @@
 """NumPy without its pool of spinning threads, which would take cores from the bots."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy  # noqa: F401 - the controller finds only the libraries that are loaded
-from threadpoolctl import ThreadpoolController
+
+# Importing threadpoolctl sets this variable, which every bot would then inherit.
+_VARIABLE = "KMP_DUPLICATE_LIB_OK"
+_was_set = _VARIABLE in os.environ
+from threadpoolctl import ThreadpoolController  # noqa: E402
+
+if not _was_set:
+    os.environ.pop(_VARIABLE, None)
 
 _POOLS = ThreadpoolController()
 _LOCK = threading.RLock()

@@ -160,6 +160,13 @@ def test_a_secret_in_env_is_not_stored(tmp_path):
     assert b"SECRET" not in (tmp_path / "event.sqlite").read_bytes()
 
 
+def test_loading_it_leaves_the_environment_as_it_was():
+    code = (
+        "import os; was = dict(os.environ); from arena import run_event; assert was == os.environ"
+    )
+    assert subprocess.run([sys.executable, "-c", code], env={}).returncode == 0
+
+
 def test_importing_it_is_light():
     code = (
         "import sys, arena; print(*sorted(m for m in sys.modules if 'arena' in m or 'numpy' in m))"
