@@ -67,7 +67,7 @@ class Event:
         event |= {"format": "round-robin", "pairs": 1_000_000, "sprt": test}
         folder.mkdir()
         with stores.writing(folder) as store:
-            store.set_facts({"event": event, "bots": {name: {} for name in self.names}})
+            store.set_facts({"event": event, "bots": {name: {"params": {}} for name in self.names}})
         self.grow(size)
 
     def grow(self, size: int) -> None:
