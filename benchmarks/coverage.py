@@ -9,6 +9,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import eq, gt
 from statistics import median
 from typing import NamedTuple
 
@@ -31,6 +32,7 @@ class League(NamedTuple):
 
 
 LEAGUES = {
+    "equal bots": League(6, 20, 0),
     "no draws": League(6, 20, 300),
     "60% draws": League(6, 20, 300, draws=0.6),
     "95% draws": League(2, 20, 30, draws=0.95),
@@ -69,7 +71,8 @@ def _claims(fitted: Fit, truth: Mapping[str, float]) -> Iterator[tuple[str, bool
     for name, elo in truth.items():
         yield "ratings", rated[name].low <= elo <= rated[name].high
         best, worst = places[name]
-        yield "places", best <= 1 + sum(other > elo for other in truth.values()) <= worst
+        above, level = (sum(test(other, elo) for other in truth.values()) for test in (gt, eq))
+        yield "places", best <= above + level and above < worst
     for one, other in itertools.combinations(truth, 2):
         if gap := fitted.gaps.between(one, other):
             true = truth[one] - truth[other]
@@ -77,7 +80,8 @@ def _claims(fitted: Fit, truth: Mapping[str, float]) -> Iterator[tuple[str, bool
             # No likelihood of superiority of 95% or more for the weaker bot.
             yield "signs", (gap.los if true < 0 else 1 - gap.los) < 0.95
     # No bot but the strongest is called clearly the strongest.
-    yield "leader", all(truth[n] == max(truth.values()) for n in truth if places[n][1] == 1)
+    runner_up = sorted(truth.values())[-2]
+    yield "leader", all(truth[name] > runner_up for name in truth if places[name][1] == 1)
 
 
 def coverage(league: League, runs: int, seed: int = 1) -> Claims:

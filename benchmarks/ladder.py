@@ -1,8 +1,9 @@
-"""A ladder against a round robin, in seeded simulated leagues of 30 bots.
+"""A ladder against a round robin, in seeded simulated leagues.
 
 `accuracy` finds the share of a round robin's games with which the ladder ranks as well, and how
 often its intervals hold the true rating. `rounds` checks the standings' claims in Swiss and
-knockout events, which also pair by results. `cost` times the ladder's choice of a game.
+knockout events, which also pair by results. `cost` times the ladder's choice of a game, and the
+fits.
 """
 
 import argparse
@@ -24,7 +25,6 @@ from arena.stats.ratings import fit
 from arena.stats.tally import Tally
 from benchmarks.coverage import Claims, points_of
 
-BOTS = 30
 AT_ONCE = 4
 """Games in play, whose results the ladder does not have when it chooses."""
 SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1.0, 1.2)
@@ -38,9 +38,10 @@ class Field(NamedTuple):
     """Of the round robin."""
     draws: float = 0
     """The draw rate between equals."""
+    bots: int = 30
 
-    def strengths(self, rng: random.Random, bots: int = BOTS) -> dict[str, float]:
-        drawn = [rng.gauss(0, self.deviation) for _ in range(bots)]
+    def strengths(self, rng: random.Random) -> dict[str, float]:
+        drawn = [rng.gauss(0, self.deviation) for _ in range(self.bots)]
         return {f"bot{number}": elo - fmean(drawn) for number, elo in enumerate(drawn)}
 
 
@@ -152,20 +153,31 @@ def claims_of(format: str, field: Field, seeds: range, games: int | None = None)
 
 
 def in_rounds(runs: int, first_seed: int) -> None:
-    for name, pairs, deviation in product(("swiss", "knockout"), (1, 10), (50, 200, 400)):
-        claims = claims_of(name, Field(deviation, pairs), range(first_seed, first_seed + runs))
-        print(f"{name:8} {pairs:2} pairs, deviation {deviation:3}: {claims}", flush=True)
+    sizes, deviations = ((30, 1), (30, 10), (8, 2)), (50, 200, 400)
+    for name, (bots, pairs), deviation in product(("swiss", "knockout"), sizes, deviations):
+        seeds = range(first_seed, first_seed + runs * (30 // bots))
+        claims = claims_of(name, Field(deviation, pairs, bots=bots), seeds)
+        print(f"{name:8} {bots:2} bots {pairs:2} pairs {deviation:3} Elo  {claims}", flush=True)
 
 
 def cost() -> None:
     for bots in (30, 100, 500, 1000):
-        rng, field = random.Random(1), Field(400, 1)
-        results = simulate("ladder", field.strengths(rng, bots), field, rng)
+        rng, field = random.Random(1), Field(400, 1, bots=bots)
+        results = simulate("ladder", field.strengths(rng), field, rng)
+        played = list[Result]()
         for stage in ("first", "next"):
             started = time.process_time()
-            list(islice(results, 2000))
+            played += islice(results, 2000)
             each = (time.process_time() - started) / 2
             print(f"{bots:5} bots, {stage} 2,000 games: {each:.2f} ms of CPU a game", flush=True)
+        clusters = Tally(results=played).clusters()
+        priors: tuple[Prior, ...] = (DEFAULT_PRIOR, "field")
+        for prior in priors:
+            started = time.process_time()
+            fit(clusters, prior)
+            print(
+                f"{bots:5} bots, one fit with prior {prior}: {time.process_time() - started:.2f} s"
+            )
 
 
 def main() -> None:

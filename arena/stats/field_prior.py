@@ -56,19 +56,11 @@ def _draw_together(model: Model, mean: Vector) -> _Drawn:
     """Newton's method, with the prior's spread estimated anew at each step by MacKay's rule."""
     a, b, count = model.a, model.b, model.count
     centring = np.diag(np.append(np.ones(model.size - 1), 0)) - mean
-    draws = count @ (model.points == 0.5).sum(1) / 4
     values, doubt, spread = np.zeros(model.size), np.zeros(len(a)), 300 / ELO
     for _ in range(100):
         flat = 1 / np.sqrt(1 + _LOGISTIC * doubt[:, None])
         residual, variance = model.errors(model.log_odds(values) * flat)
-        # Draws vary less than the model assumes, and so do pairs whose opening decides both games.
-        # The second shows in the difference of a pair's games, which no rating can fit away.
-        total, between_seats = (
-            count @ variance.sum(1),
-            count @ (residual[:, 0] - residual[:, 1]) ** 2,
-        )
-        of_pairs = (2 * (total - draws) - between_seats + 10) / (total + 10)
-        scatter = max(min(1 - draws / (total + 0.75), of_pairs), 0.75 / (total + 0.75))
+        scatter = _scatter(model, residual, variance)
         pull = scatter / spread**2
         prior = pull * centring
         prior[-1, -1] = _FIRST_MOVE
@@ -87,6 +79,19 @@ def _draw_together(model: Model, mean: Vector) -> _Drawn:
         if steady and (step**2 <= _SETTLED**2 * scatter * inverse.diagonal()).all():
             break
     return _Drawn(values, inverse, before, scatter, flat)
+
+
+def _scatter(model: Model, residual: Vector, variance: Vector) -> float:
+    """Draws vary less than the model assumes, and so do pairs whose opening decides both games.
+
+    The second shows in the difference of a pair's games, which no rating can fit away.
+    """
+    total = model.count @ variance.sum(1)
+    draws = model.count @ (model.points == 0.5).sum(1) / 4
+    between_seats = model.count @ (residual[:, 0] - residual[:, 1]) ** 2
+    few, many = 3 / 4, 40 / 4  # so many decisive games are added, lest luck narrow the intervals
+    of_pairs = (2 * (total - draws) - between_seats + many) / (total + many)
+    return float(max(min(1 - draws / (total + few), of_pairs), few / (total + few)))
 
 
 def _let_go(model: Model, drawn: _Drawn, share: Vector) -> tuple[Vector, Vector]:
@@ -110,9 +115,8 @@ def _let_go(model: Model, drawn: _Drawn, share: Vector) -> tuple[Vector, Vector]
         return sums
 
     moved, start = np.zeros(bots), drawn.values[:-1]
-    pull, loose = (
-        drawn.scatter / (drawn.spread**2 + more**2) / (1 - share) for more in (0, _LOOSE)
-    )
+    pull = drawn.scatter / drawn.spread**2 / (1 - share)
+    loose = pull / (1 + (_LOOSE / drawn.spread) ** 2)
     slope, information = of_own_games(moved)
     other_slope = (pull - loose) * start - slope
     other_information = np.maximum(1 / own - pull - information, 0) + loose

@@ -10,7 +10,7 @@ from arena import rate
 from arena.model.record import Result
 from arena.standings.compute import standings
 from arena.stats.tally import Tally
-from benchmarks.coverage import LEAGUES, coverage
+from benchmarks.coverage import LEAGUES, League, coverage
 from benchmarks.ladder import Field, claims_of, simulate
 from tests.helpers import CASES
 
@@ -65,6 +65,10 @@ def test_gaps_likelihoods_and_places_hold():
     assert min(claims["signs"], claims["places"], claims["leader"]) >= 0.95
 
 
+def test_one_of_two_equal_bots_looks_stronger_as_often_as_the_likelihood_says():
+    assert 0.93 <= coverage(League(6, 4, spread=0), runs=200)["signs"] <= 0.97
+
+
 @pytest.mark.parametrize(
     ("format", "deviation", "games"),
     [("swiss", 50, None), ("swiss", 400, None), ("knockout", 400, None), ("ladder", 600, 174)],
@@ -77,8 +81,8 @@ def test_intervals_hold_where_results_decide_the_pairing(format, deviation, game
 
 
 def simulated(format, bots=16, seed=1, **strengths):
-    field, rng = Field(50, 2), random.Random(seed)
-    return list(simulate(format, field.strengths(rng, bots) | strengths, field, rng))
+    field, rng = Field(50, 2, bots=bots), random.Random(seed)
+    return list(simulate(format, field.strengths(rng) | strengths, field, rng))
 
 
 def test_the_field_does_not_hold_back_a_bot_that_is_far_from_it():
