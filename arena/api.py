@@ -103,6 +103,10 @@ def run_match(
     watchdog: float | None = None,
     opening_moves: int | None = None,
     openings: File | None = None,
+    shuffle_openings: bool = False,
+    resign: Sequence[float] | None = None,
+    draw: Sequence[float] | None = None,
+    max_moves: int | None = None,
     transport: str | None = None,
     concurrency: int | None = None,
     pin: bool = False,
@@ -114,6 +118,7 @@ def run_match(
     run: str | None = None,
     new_name: str | None = None,
     base_name: str | None = None,
+    param: Mapping[str, object] | None = None,
     new_param: Mapping[str, object] | None = None,
     base_param: Mapping[str, object] | None = None,
     out: File | None = None,
@@ -135,6 +140,12 @@ def run_match(
         "watchdog": watchdog,
         "opening_moves": opening_moves,
         "openings": openings,
+        "shuffle_openings": shuffle_openings,
+        "adjudicate": {
+            "resign": resign and dict(zip(("score", "moves"), resign, strict=False)),
+            "draw": draw and dict(zip(("score", "moves", "after"), draw, strict=False)),
+            "max_moves": max_moves,
+        },
         "transport": transport,
         "concurrency": concurrency,
         "pin": pin,
@@ -142,7 +153,8 @@ def run_match(
     }
     names = arguments.match_names(new, base, new_name, base_name)
     git = {"repo": repo, "build": build, "build_timeout": build_timeout}
-    tables = arguments.match_bots((new, base), names, (new_param, base_param), run, git)
+    params = [{**(param or {}), **(own or {})} for own in (new_param, base_param)]
+    tables = arguments.match_bots((new, base), names, params, run, git)
     event = arguments.event_from(keys, *zip(("NEW", "BASE"), tables, strict=True))
     event = replace(event, match=MatchTerms(event.names[0], event.names[1], test, None))
     with nullcontext(out) if out else tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,6 @@
 """A folder of results, read from Python."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from os import PathLike
 from pathlib import Path
@@ -30,6 +30,8 @@ class Move:
     comment: str | None = None
     score: float | None = None
     nodes: float | None = None
+    depth: int | None = None
+    mate: int | None = None
 
 
 @dataclass(frozen=True)
@@ -49,12 +51,14 @@ class Game:
     opening_moves: int
     """How many of the first moves were given, and not chosen by the bots."""
     started_at: str
+    position: str
+    """Where it began, if not at the usual start."""
     moves: Sequence[Move] = field(repr=False)
     _record: Record = field(repr=False, compare=False)
 
     @classmethod
     def of(cls, record: Record) -> Self:
-        game: Mapping[str, Any] = record.game()
+        game: dict[str, Any] = {"position": "", **record.game()}
         moves = [Move(**{k: v for k, v in each.items() if k in _MOVE}) for each in game["moves"]]
         return cls(**{name: game[name] for name in _GAME}, moves=moves, _record=record)
 
@@ -108,7 +112,7 @@ class Results:
             for number, move in enumerate(game.moves, 1)
         )
         frame = pandas.DataFrame(moves, columns=["game", "number", "bot", *_MOVE])
-        return frame.astype({"score": float, "nodes": float})
+        return frame.astype(dict.fromkeys(("score", "nodes", "depth", "mate"), float))
 
 
 def open_results(folder: str | PathLike[str]) -> Results:

@@ -38,6 +38,8 @@ class Start:
     time_control: str
     params: dict[str, str]
     """This bot's `params` from the event file."""
+    position: str = ""
+    """Where the game begins, if not at the usual start: in chess, a FEN."""
 
 
 @dataclass(slots=True)
@@ -109,6 +111,9 @@ class Move:
     score: float | None = None
     """Higher favours the sender."""
     nodes: float | None = None
+    depth: int | None = None
+    mate: int | None = None
+    """A forced win in this many of the sender's moves, or a forced loss if it is negative."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -191,7 +196,8 @@ class _Game:
         self._unplayed: list[str] = []
         self._position: Position | RulesError
         try:
-            self._position = load_rules(start.game, start.options).start()
+            rules = load_rules(start.game, start.options)
+            self._position = rules.starting_at(start.position).start()
         except RulesError as error:  # a bot that plays from `legal` needs no rules
             self._position = error
 
@@ -227,6 +233,7 @@ def _start(start: wire.Start) -> Start:
         start.seed,
         start.time_control,
         dict(start.params),
+        start.position,
     )
 
 
@@ -240,6 +247,8 @@ def _reply(turn_id: int, answer: Move | Resign) -> wire.BotMessage:
                 comment=answer.comment,
                 score=answer.score,
                 nodes=answer.nodes,
+                depth=answer.depth,
+                mate=answer.mate,
             )
         )
     elif isinstance(answer, Resign):

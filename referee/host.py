@@ -1,17 +1,20 @@
 """Plays whole games, one at a time, between launched bots and remote ones."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from referee.bots.launch import LaunchedBot
 from referee.bots.pool import Log, NoShow, Player, Pool, Traced
+from referee.bots.probe import transport_advice
+from referee.core.adjudication import Adjudication
 from referee.core.game import VOID, Ending, GameState, PlayedMove, end_message, forfeit_of
 from referee.core.reasons import Reason
 from referee.games.interface import Rules, as_text
 from referee.play import play_turns
 from referee.remote.reconnect import RemoteProcess
 from referee.session import now
+from referee.transports.stdio import ENGINES
 from referee.v1.referee_pb2 import RefereeMessage, ScoreScale, Start
 
 _LONG_STALL = 3_000_000
@@ -37,6 +40,7 @@ class Fixture:
     game_id: str
     seed: int
     opening: Sequence[str] = ()
+    adjudication: Adjudication | None = None
 
     def start(self, player: Player, seat: int, opponent: str) -> RefereeMessage:
         start = Start(
@@ -48,6 +52,7 @@ class Fixture:
             seed=self.seed,
             time_control=player.terms.time.text,
             params=player.params,
+            position=self.rules.start_position or None,
         )
         return RefereeMessage(start=start)
 
@@ -78,6 +83,34 @@ class Host(Pool):
                     said = f"arena: times that the connection was lost: {remote.drops}\n"
                     self._logs.append(Log(name, fixture.game_id, said.encode()))
 
+    async def try_out(
+        self, players: Sequence[Player], games: Collection[str], fixture: Fixture
+    ) -> None:
+        """Starts bots before any game. Raises NoShow, with advice where there is some."""
+        failed = NoShow({})
+        try:
+            await self.greet(players, games)
+        except NoShow as no_show:
+            failed = no_show
+        reasons = failed.reasons
+
+        async def follow_up(player: Player) -> None:
+            name = player.name
+            if name in failed.unheard:
+                reasons[name] += await transport_advice(
+                    self._launcher, player.program, fixture.game
+                )
+            elif name not in reasons and player.program.transport in ENGINES:
+                # Only a start shows whether an engine takes its options, and the game's.
+                bot = next(each for each in self._running if each.name == name)
+                await self.start(bot, player, fixture.start(player, 0, ""))
+                if bot.session.fault:
+                    reasons[name] = await self._dismiss(bot)
+
+        await asyncio.gather(*map(follow_up, players))
+        if reasons:
+            raise failed
+
     async def _begin(
         self, fixture: Fixture, players: Sequence[Player], remote_at: dict[int, RemoteProcess]
     ) -> list[Seated]:
@@ -97,10 +130,11 @@ class Host(Pool):
         )
         bots: list[Seated] = [remote_at.get(seat) or launched.pop(0) for seat in (0, 1)]
         faulty = [bot for bot in bots if bot.session.fault]
-        # No game is played if both are at fault, or if a restart failed. Nor does a remote bot
-        # forfeit here: it cannot be restarted, and may still be thinking about its last game.
+        # No game is played if both are at fault, if a restart failed, or if an engine refuses its
+        # settings. Nor does a remote bot forfeit here: it cannot be restarted, and may still be
+        # thinking about its last game.
         if len(faulty) == 2 or any(
-            isinstance(b, RemoteProcess) or b.game_id is None for b in faulty
+            isinstance(b, RemoteProcess) or b.game_id is None or _is_refusal(b) for b in faulty
         ):
             unready = {}
             for player, bot in zip(players, bots, strict=True):
@@ -118,7 +152,9 @@ class Host(Pool):
     ) -> GameState:
         terms, sessions = [player.terms for player in players], [bot.session for bot in bots]
         streams = [session.stream for session in sessions]
-        self.state = state = GameState(fixture.rules, fixture.opening, terms, streams)
+        self.state = state = GameState(
+            fixture.rules, fixture.opening, terms, streams, fixture.adjudication
+        )
         for bot in bots:
             if isinstance(bot, RemoteProcess):
                 bot.spent = lambda: state.spent(now())
@@ -157,6 +193,10 @@ class Host(Pool):
                 spent.append(bot)
         await self._stop(spent)
         return Played(ending, state.moves, state.lag, cpu_ms, state.score_scales)
+
+
+def _is_refusal(bot: LaunchedBot) -> bool:
+    return bot.session.fault is not None and bot.session.fault.reason == Reason.ABSENT
 
 
 def _check_connections(state: GameState, bots: Sequence[Seated]) -> None:

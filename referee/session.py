@@ -55,6 +55,9 @@ class Session:
         elif kind and self.on_change:
             self.on_change()
 
+    def note_text(self, direction: str, text: bytes) -> None:
+        """An engine's own words, which only a trace keeps."""
+
     def fail(self, fault: Fault) -> None:
         if self.fault is None:
             self.fault = fault.with_traceback(None)

@@ -14,6 +14,8 @@ from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 MAX_KEPT = 16 << 20
 """Bytes of a bot's messages that one session keeps between two `take`s."""
 
+_Kept = BotMessage | RefereeMessage | Fault | tuple[str, bytes]
+
 
 class Noted(NamedTuple):
     time: int
@@ -21,13 +23,13 @@ class Noted(NamedTuple):
     direction: str
     """`to_bot` or `from_bot`."""
     content: dict[str, Any]
-    """`message`, as the json transport writes it; or `fault`, in words."""
+    """`message`, as the json transport writes it; an engine's `text`; or `fault`, in words."""
 
 
 class TracedSession(Session):
     def __init__(self) -> None:
         super().__init__()
-        self._kept: list[tuple[int, BotMessage | RefereeMessage | Fault]] = []
+        self._kept: list[tuple[int, _Kept]] = []
         self._size = 0
 
     def connect(self, link: Link) -> None:
@@ -39,6 +41,11 @@ class TracedSession(Session):
         if self._size <= MAX_KEPT and not self.fault:
             self._kept.append((arrived, message))
         super().deliver(message, arrived)
+
+    def note_text(self, direction: str, text: bytes) -> None:
+        self._size += len(text) + 100
+        if text and self._size <= MAX_KEPT:
+            self._kept.append((now(), (direction, text)))
 
     def fail(self, fault: Fault) -> None:
         if not self.fault and not self._traced.closed:
@@ -53,9 +60,7 @@ class TracedSession(Session):
 
 
 class _TracedLink:
-    def __init__(
-        self, link: Link, kept: list[tuple[int, BotMessage | RefereeMessage | Fault]]
-    ) -> None:
+    def __init__(self, link: Link, kept: list[tuple[int, _Kept]]) -> None:
         self._link = link
         self._kept = kept
         self.closed = False
@@ -71,7 +76,9 @@ class _TracedLink:
         self._link.close()
 
 
-def _noted(time: int, what: BotMessage | RefereeMessage | Fault) -> Noted:
+def _noted(time: int, what: _Kept) -> Noted:
+    if isinstance(what, tuple):
+        return Noted(time, what[0], {"text": what[1].decode(errors="replace")})
     if isinstance(what, Fault):
         return Noted(time, "from_bot", {"fault": what.words})
     direction = "from_bot" if isinstance(what, BotMessage) else "to_bot"

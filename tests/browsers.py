@@ -6,9 +6,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-import pytest
-
-from tests.helpers import until
+from tests.helpers import missing, until
 
 AXE = Path(sys.prefix, "node_modules/axe-core/axe.min.js")
 DESKTOP, PHONE = (1280, 800), (360, 700)
@@ -23,10 +21,6 @@ _CHROMIUM_FLAGS = [
 ]
 _REPORT_BREACHES = """() => addEventListener("securitypolicyviolation", (breach) =>
     console.error(`${breach.violatedDirective} blocked ${breach.blockedURI}`))"""
-
-
-def missing(words):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(words)
 
 
 def _program(*names):

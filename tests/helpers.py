@@ -1,11 +1,15 @@
 """Ways to run the real command and real bots."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+
+import pytest
 
 from referee.processes import tree
 
@@ -14,6 +18,15 @@ CASES = ROOT / "tests/cases"
 ROGUE = ROOT / "tests/bots/rogue.py"
 ARENA = [sys.executable, "-m", "arena"]
 TRANSPORTS = ("grpc", "json", "pipe")
+GNUGO = "gnugo --mode gtp --chinese-rules --capture-all-dead --positional-superko"
+
+
+def missing(words):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(words)
+
+
+def installed(name):
+    return shutil.which(name) or shutil.which(name, path="/usr/games") or missing(f"no {name}")
 
 
 def arena(*args, status=0, **options):

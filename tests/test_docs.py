@@ -16,7 +16,7 @@ import pytest
 
 from arena.event.schema import BotTable, EventTable
 from referee.games import load_rules
-from tests.helpers import ROOT, arena, play, sample
+from tests.helpers import ROOT, arena, installed, play, sample
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -71,6 +71,19 @@ def test_events_from_python(tmp_path):
     assert "60 games: everything agrees" in verified
     assert (tmp_path / "ratings.png").read_bytes().startswith(b"\x89PNG")
     assert compared.startswith("pass")
+
+
+@pytest.mark.slow
+def test_engines(tmp_path):
+    installed("stockfish")
+    installed("gnugo")
+    assert follow("docs/engines.md", tmp_path)[0].startswith("PASS")
+    assert (tmp_path / "games.sgf").read_text().count("(;") == 2
+
+
+@pytest.mark.slow
+def test_more_games(tmp_path):
+    assert "over 4 games" in follow("docs/more-games.md", tmp_path)[0]
 
 
 @pytest.mark.slow

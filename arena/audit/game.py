@@ -1,10 +1,11 @@
 """Referees one logged game again: its moves, its clocks and its ending."""
 
-from arena.model.record import ClockEntry, Game, MoveEntry
+from arena.model.record import ClockEntry, Game, MoveEntry, rules_of
+from referee.core.adjudication import Adjudicator
 from referee.core.clock import Clock, TimeControl
 from referee.core.game import Terms
 from referee.core.reasons import FORFEITS, Reason
-from referee.games import MoveError, Position, load_rules
+from referee.games import MoveError, Outcome, Position
 from referee.games.interface import SEATS
 
 
@@ -18,11 +19,14 @@ class Retrial:
     def __init__(self, game: Game) -> None:
         self._game = game
         try:
-            self.position: Position = load_rules(game["game"], game["options"]).start()
+            self.position: Position = rules_of(game).start()
             self._terms = [_terms(entry) for entry in game["clocks"]]
         except ValueError as error:
             raise Disagreement(str(error)) from None
         self._clocks = [Clock(terms.time) for terms in self._terms]
+        evens = [scale["even"] if scale else 0 for scale in game.get("score_scales", [None] * 2)]
+        self._adjudicator = Adjudicator(game.get("adjudicate", {}), evens)
+        self._adjudged: Outcome | None = None
 
     def check(self) -> None:
         game = self._game
@@ -30,9 +34,15 @@ class Retrial:
             raise Disagreement("opening_moves does not fit the moves")
         for number, move in enumerate(game["moves"], 1):
             try:
-                self._check_move(move, in_opening=number <= game["opening_moves"])
+                if self._adjudged:
+                    raise Disagreement(f"the game was over, since {self._adjudged.detail}")
+                self._check_move(move, in_opening := number <= game["opening_moves"])
             except (Disagreement, MoveError) as error:
                 raise Disagreement(f"move {number} ({move['text'][:40]}): {error}") from None
+            if not in_opening:
+                self._adjudged = self._adjudicator.judge(
+                    number, move["seat"], move.get("score"), move.get("mate")
+                )
         self._check_ending()
 
     def _check_move(self, move: MoveEntry, in_opening: bool) -> None:
@@ -54,12 +64,12 @@ class Retrial:
             )
 
     def _check_ending(self) -> None:
-        game, outcome = self._game, self.position.outcome
+        game, by = self._game, Reason.RULES if self.position.outcome else Reason.ADJUDICATION
         result, reason, last_try = game["result"], game["reason"], game.get("last_try")
-        if outcome:
-            if (result, reason) != (outcome.result, Reason.RULES):
+        if outcome := self.position.outcome or self._adjudged:
+            if (result, reason) != (outcome.result, by):
                 raise Disagreement(
-                    f"by the rules the result is {outcome.result}, not {result} ({reason})"
+                    f"by the {by} the result is {outcome.result}, not {result} ({reason})"
                 )
             return
         if reason not in (*FORFEITS, Reason.RESIGNATION):

@@ -29,8 +29,10 @@ def parse_game(line: str) -> Game:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"]))
         raise NotAGame(f"{where}: {problem['msg'].lower()}", fields.get("id")) from None
-    if len(game["clocks"]) != 2 or len(game.get("cpu_ms", [0, 0])) != 2:
-        raise NotAGame("clocks and cpu_ms must have an entry for each seat", game["id"])
+    if any(len(fields.get(key, "ab")) != 2 for key in ("clocks", "cpu_ms", "score_scales")):
+        raise NotAGame(
+            "clocks, cpu_ms and score_scales must have an entry for each seat", game["id"]
+        )
     return game
 
 

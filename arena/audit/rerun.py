@@ -5,19 +5,18 @@ from dataclasses import replace
 
 from arena.errors import BadInput, CannotRun
 from arena.event.model import Entrant
-from arena.model.record import Game
+from arena.model.record import Game, rules_of
 from arena.runner.preflight import complaint
 from referee.bots.launch import Launcher
 from referee.bots.pool import NoShow
 from referee.core.clock import MAX_SECONDS, TimeControl
-from referee.games import load_rules
 from referee.host import Fixture, Host
 from referee.sparring import Sparring
 
 
 def turn_to_repeat(game: Game, seat: int, move: int | None) -> int:
     """How many moves precede the turn: move number `move`, or else the seat's last turn."""
-    position = load_rules(game["game"], game["options"]).start()
+    position = rules_of(game).start()
     turns = []
     for index, entry in enumerate(game["moves"]):
         if entry["seat"] == seat:
@@ -36,7 +35,7 @@ async def rerun(
     game: Game, entrant: Entrant, seat: int, before: int, on_start: Callable[[int], None]
 ) -> str:
     """Says what the bot answered. `on_start` gets its process id before it is sent anything."""
-    rules = load_rules(game["game"], game["options"])
+    rules = rules_of(game)
     # Nothing may stand between the bot and a debugger: no clock, deadline, limit or sandbox.
     terms = replace(entrant.player.terms, time=TimeControl.parse("none"), watchdog=MAX_SECONDS)
     program = replace(

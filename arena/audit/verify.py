@@ -85,7 +85,8 @@ class Audit:
         if (rules, game["id"]) in self._ids:
             raise Disagreement("it is counted twice")
         self._ids.add((rules, game["id"]))
-        opening = [move["text"] for move in game["moves"][: game["opening_moves"]]]
+        moves = game["moves"][: game["opening_moves"]]
+        opening = [game.get("position"), *(move["text"] for move in moves)]
         seen = (game["first"], game["second"], None if game["reason"] == Reason.ABSENT else opening)
         if pair not in self._pairs:
             self._pairs[pair] = seen
@@ -189,6 +190,8 @@ def against_event(game: Game, event: dict[str, Any], bots: dict[str, Any]) -> It
         yield "its id and seed are not those of its bots and its pair"
     if (game["game"], game["options"]) != (event["game"], event["options"]):
         yield "it was not played by the event's rules"
+    if game.get("adjudicate") != event.get("adjudicate"):
+        yield "it was not adjudicated as the event says"
     for name, clock in zip(names, game["clocks"], strict=True):
         if name not in bots:
             yield f"{name} is not in the event"

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 Time = Annotated[str | None, typer.Option(help="By default 10+0.1, or none with --nodes.")]
 Nodes = Annotated[int | None, typer.Option(help="A search budget for each move.")]
-Transport = Annotated[str | None, typer.Option(metavar="grpc|json|pipe", help="By default grpc.")]
+Transport = Annotated[
+    str | None, typer.Option(metavar="grpc|json|pipe|uci|gtp", help="By default grpc.")
+]
 Concurrency = Annotated[int | None, typer.Option(min=1, max=1024, help="Games at once.")]
 Cluster = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")

@@ -1,5 +1,6 @@
 """Commands about the games themselves."""
 
+import textwrap
 from pathlib import Path
 from typing import Annotated
 
@@ -10,11 +11,18 @@ from arena.errors import BadInput
 from arena.text import counted, read_text
 from referee.games import game_names
 from referee.games.interface import SEATS, as_text
+from referee.games.registry import has_openspiel, registered_names
 
 
-def games(as_json: AsJson = False) -> None:
+def games(
+    game: Annotated[str | None, typer.Argument(metavar="[GAME]", help="Only this one.")] = None,
+    as_json: AsJson = False,
+) -> None:
     """List the games and their options."""
-    installed = {name: rules_for(name) for name in game_names()}
+    names = (
+        [game] if game else sorted(game_names(), key=lambda name: name not in registered_names())
+    )
+    installed = {name: rules_for(name) for name in names}
     if as_json:
         listed = [
             {
@@ -38,7 +46,19 @@ def games(as_json: AsJson = False) -> None:
         print(f"{name}: {rules.summary}")
         for option in rules.known_options:
             setting = f"{option.name} = {as_text(option.default)}"
-            print(f"  {setting:22}{option.help} ({option.describe()})")
+            print(f"  {setting:21} {option.help} ({option.describe()})")
+    if not game and has_openspiel():
+        from referee.games.openspiel import playable
+
+        print(
+            textwrap.fill(
+                f"openspiel:NAME, where NAME is one of {', '.join(playable())}",
+                100,
+                subsequent_indent="  ",
+            )
+        )
+    elif not game:
+        print("chess and openspiel:NAME need the extra quarena[openspiel].")
 
 
 def replay(

@@ -42,6 +42,19 @@ def match(
         int | None, typer.Option(help="Random moves to start a pair; 2.")
     ] = None,
     openings: Annotated[str | None, typer.Option(metavar="BOOK", help="In place of those.")] = None,
+    shuffle_openings: Annotated[
+        bool, typer.Option("--shuffle-openings", help="Use the book in an order drawn from --seed.")
+    ] = False,
+    resign: Annotated[
+        str | None, typer.Option(metavar="SCORE,MOVES", help="Adjudicate a win that both see.")
+    ] = None,
+    draw: Annotated[
+        str | None,
+        typer.Option(metavar="SCORE,MOVES,AFTER", help="Adjudicate a draw that both see."),
+    ] = None,
+    max_moves: Annotated[
+        int | None, typer.Option(help="Adjudicate a draw after this many moves of both sides.")
+    ] = None,
     transport: flags.Transport = None,
     concurrency: flags.Concurrency = None,
     pin: Annotated[bool, typer.Option("--pin", help="Give each game a core of its own.")] = False,
@@ -57,6 +70,9 @@ def match(
     run: Annotated[str | None, typer.Option(help="For git:REF, the command that runs it.")] = None,
     new_name: Annotated[str | None, typer.Option(help="By default NEW itself.")] = None,
     base_name: Annotated[str | None, typer.Option(help="By default BASE itself.")] = None,
+    param: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Sent to both bots.")
+    ] = None,
     new_param: Params = None,
     base_param: Params = None,
     out: Annotated[
@@ -79,7 +95,7 @@ def match(
         base,
         game=game,
         options=assignments("--option", options),
-        sprt=_bounds(sprt),
+        sprt=_numbers("--sprt", sprt, 2),
         model=model,
         alpha=alpha,
         beta=beta,
@@ -92,6 +108,10 @@ def match(
         watchdog=watchdog,
         opening_moves=opening_moves,
         openings=openings,
+        shuffle_openings=shuffle_openings,
+        resign=_numbers("--resign", resign, 2),
+        draw=_numbers("--draw", draw, 3),
+        max_moves=max_moves,
         transport=transport,
         concurrency=concurrency,
         pin=pin,
@@ -103,6 +123,7 @@ def match(
         run=run,
         new_name=new_name,
         base_name=base_name,
+        param=assignments("--param", param),
         new_param=assignments("--new-param", new_param),
         base_param=assignments("--base-param", base_param),
         out=out,
@@ -129,7 +150,7 @@ def sprt(
     from arena.reports import verdict
     from arena.stats.match import forecast, from_counts
 
-    test = sprt_of(_bounds(bounds), alpha, beta, model)
+    test = sprt_of(_numbers("--sprt", bounds, 2), alpha, beta, model)
     if counts is None and test is None:
         raise BadInput("give five counts, --sprt ELO0,ELO1, or both")
     found = [0.0] * 5 if counts is None else flags.numbers("the counts", counts, 5)
@@ -152,5 +173,5 @@ def sprt(
         )
 
 
-def _bounds(text: str | None) -> list[float] | None:
-    return None if text is None else flags.numbers("--sprt", text, 2)
+def _numbers(flag: str, text: str | None, count: int) -> list[float] | None:
+    return None if text is None else flags.numbers(flag, text, count)

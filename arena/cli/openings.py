@@ -70,7 +70,7 @@ def openings(
         else:
             book = candidates.first(count)
         settings = " ".join(f"{name}={as_text(value)}" for name, value in rules.options.items())
-        print(f"# {game} {settings}", *map(" ".join, book), sep="\n", file=file)
+        print(f"# {game} {settings}", *(" ".join(each.moves) for each in book), sep="\n", file=file)
     if len(book) < count:
         tell(f"Warning: found only {counted(len(book), 'opening')} of the {count:,} asked for.")
     if out:

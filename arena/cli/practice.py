@@ -10,8 +10,8 @@ from arena.cli import flags
 from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
 from arena.errors import BadInput
 from arena.text import last_lines, printable, printable_lines
-from referee.games import game_names
 from referee.games.interface import SEATS
+from referee.games.registry import registered_names
 
 if TYPE_CHECKING:
     from arena.practice.check import Finding
@@ -20,7 +20,7 @@ Params = Annotated[
     list[str] | None, typer.Option("--param", metavar="NAME=VALUE", help="Sent with each game.")
 ]
 
-_SMALL = {"quadrex": {"size": 5}, "triangle-quadrex": {"size": 5}}
+_SMALL = {"quadrex": {"size": 5}, "triangle-quadrex": {"size": 5}, "go": {"size": 7}}
 """Boards on which a whole game is short, and rare situations are easy to find."""
 
 
@@ -37,7 +37,10 @@ def check(
     import asyncio
 
     from arena.practice.check import Checker
+    from referee.transports.stdio import ENGINES
 
+    if engine := ENGINES.get((transport or "").lower()):
+        game = game or engine.game
     if options and not game:
         raise BadInput("--option needs --game")
     chosen = assignments("--option", options)
@@ -46,7 +49,7 @@ def check(
             rules_for(name, each)
             for each in ([chosen] if chosen or name not in _SMALL else [_SMALL[name], {}])
         ]
-        for name in ([game] if game else game_names())
+        for name in ([game] if game else registered_names())
     }
     keys: dict[str, object] = {
         "game": next(iter(games)),

@@ -76,7 +76,9 @@ def export(
     kind: Annotated[
         str | None,
         typer.Option(
-            "--format", metavar="jsonl|csv|pgn", help="By default the ending of --out, or jsonl."
+            "--format",
+            metavar="jsonl|csv|pgn|sgf",
+            help="By default the ending of --out, or jsonl.",
         ),
     ] = None,
     out: Annotated[
@@ -84,7 +86,7 @@ def export(
     ] = None,
     history: History = None,
 ) -> None:
-    """Write every game as JSONL, CSV or PGN."""
+    """Write every game as JSONL, CSV, PGN or SGF."""
     from arena.reports.exports import EXPORTS
     from arena.storage.folder import OWN_NAMES
     from arena.storage.replace import replacing

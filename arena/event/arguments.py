@@ -21,6 +21,8 @@ _GIT = "git:"
 _BOT_KEYS = {
     "params": "--{}-param",
     "name": "--{}-name",
+    "time": "--time",
+    "nodes": "--nodes",
     "git.repo": "--repo",
     "git.build": "--build",
     "git.build_timeout": "--build-timeout",
@@ -61,7 +63,7 @@ def match_names(
 def match_bots(
     commands: Sequence[Command],
     names: Sequence[str],
-    params: Sequence[Mapping[str, object] | None],
+    params: Sequence[Mapping[str, object]],
     run: str | None,
     git: Mapping[str, object],
 ) -> list[dict[str, Any]]:
@@ -69,7 +71,7 @@ def match_bots(
     git = {key: value for key, value in git.items() if value is not None}
     tables: list[dict[str, Any]] = []
     for command, name, own in zip(map(_command_line, commands), names, params, strict=True):
-        tables.append({"name": name, "command": command, "params": own or {}})
+        tables.append({"name": name, "command": command, "params": own})
         if command.startswith(_GIT):
             if not run:
                 raise BadInput(
@@ -123,6 +125,7 @@ def _name(command: Command) -> str:
 
 
 def _flag(key: str, bots: list[str]) -> str:
+    key = key.removeprefix("adjudicate.")
     if found := re.match(r"bots\[(\d)\]\.(.*)", key):
         bot = bots[int(found[1]) - 1]
         return _BOT_KEYS[found[2]].format(bot.lower()) if found[2] in _BOT_KEYS else bot

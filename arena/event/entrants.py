@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import sys
 from collections import Counter
 from dataclasses import replace
@@ -22,6 +23,8 @@ from referee.processes.sandbox import Sandbox
 
 _REMOTE_INSTANCES = 4
 _MAX_WORDS = 10
+_GAMES_PATH = "/usr/local/games:/usr/games"
+"""Debian installs engines here, which is often not on the PATH."""
 _ONLY_LAUNCHED = {
     *("command", "cwd", "env", "files", "git"),
     *("memory_mb", "max_processes", "sandbox", "sandbox_read"),
@@ -57,6 +60,7 @@ def read_entrants(top: EventTable, folder: Path, mistakes: Mistakes) -> list[Ent
         if not bot.remote:
             _check_paths(bot, folder, own)
             _check_spaces(bot, table, folder, own)
+            _check_engine(bot, own)
         if "name" not in unsound and (bot.remote or bot.command):
             entrants.append(_remote(bot) if bot.remote else _launched(bot, folder, own))
         for key, words in own:
@@ -111,6 +115,15 @@ def _check_kind(bot: BotTable, given: set[str], mistakes: Mistakes) -> None:
         mistakes.append(("command", "is required, unless the bot has remote = true"))
     if "remote_wait" in given:
         mistakes.append(("remote_wait", "is only for a bot with remote = true"))
+
+
+def _check_engine(bot: BotTable, mistakes: Mistakes) -> None:
+    if bot.transport == "uci" and not (bot.time.base or bot.nodes):
+        mistakes.append(("time", "a UCI engine needs a clock or nodes, or it would never stop"))
+    if bot.transport == "gtp" and bot.nodes:
+        mistakes.append(("nodes", "GTP has no node budget; limit the engine by its own options"))
+    if bot.transport == "gtp" and 0 < bot.time.base < 1_000_000:
+        mistakes.append(("time", "GTP counts whole seconds, so give at least 1, or none"))
 
 
 def _check_paths(bot: BotTable, folder: Path, mistakes: Mistakes) -> None:
@@ -185,6 +198,8 @@ def _launched(bot: BotTable, folder: Path, mistakes: Mistakes) -> Entrant:
             text = f"{bot.name} is played by a program from outside its own folder."
             notice = Notice(bot.name, text, f"{cwd} has no {written}, so it is {program}.")
         readable.append(program)
+    elif not shutil.which(program, path=bot.env.get("PATH")):
+        program = shutil.which(program, path=_GAMES_PATH) or program
     player = _player(
         bot,
         Program(

@@ -11,8 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
 
+from arena.event.books import Book
 from arena.event.model import Entrant, Event
-from arena.event.openings import Book
 from arena.event.schema import SAMPLES
 from arena.storage.folder import OWN_NAMES
 from arena.storage.store import NAME
@@ -64,7 +64,8 @@ def event_settings(event: Event) -> dict[str, object]:
         "game": event.game,
         "options": event.rules.options,
         "opening_moves": None if book else event.opening_moves,
-        "openings": book and f"a book with the hash {book.digest()[:16]}",
+        "openings": book and book.description,
+        "adjudicate": event.adjudication,
         "anchors": event.anchors,
     }
 

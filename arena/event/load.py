@@ -4,15 +4,19 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from arena.errors import BadInput
+from arena.event.books import Book, read_book
 from arena.event.entrants import read_entrants, resolve
 from arena.event.model import Entrant, Event
-from arena.event.openings import Book, RandomOpenings, read_book
+from arena.event.openings import RandomOpenings
 from arena.event.schema import (
     SPRT_PAIRS,
+    AdjudicateTable,
+    DrawTable,
     EventTable,
+    ResignTable,
     SprtTable,
 )
 from arena.event.tables import Mistakes, check_table
@@ -20,6 +24,7 @@ from arena.event.toml import parse_toml
 from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.text import read_text, stamp_of
+from referee.core.adjudication import Adjudication
 from referee.games import Rules, RulesError, load_rules
 
 
@@ -62,6 +67,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
     tls = _tls(top, unsound, path.parent, mistakes)
     if top.pin and any(entrant.player.remote for entrant in entrants):
         mistakes.append(("pin", "cannot be used with remote bots, whose games share one process"))
+    adjudication = _adjudication(top, mistakes)
     match = _match(top, entrants, mistakes)
     if mistakes or rules is None or openings is None:
         return None
@@ -76,6 +82,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         seed=top.seed,
         opening_moves=top.opening_moves,
         openings=openings,
+        adjudication=adjudication or None,
         concurrency=top.concurrency,
         pin=top.pin,
         skip_broken=top.on_broken == "skip",
@@ -127,11 +134,16 @@ def _openings(
 ) -> RandomOpenings | Book | None:
     if top.openings is not None and "opening_moves" in top.model_fields_set:
         mistakes.append(("openings", "cannot be given together with opening_moves"))
+    if top.shuffle_openings and top.openings is None:
+        mistakes.append(("shuffle_openings", "needs a book, given as openings"))
     if rules is None:
         return None
     try:
         if top.openings is not None:
-            return read_book(Path(resolve(folder, top.openings)), rules)
+            book = read_book(Path(resolve(folder, top.openings)), top.game, rules)
+            if top.shuffle_openings:
+                book.shuffle(top.seed)
+            return book
         openings = RandomOpenings(rules, top.opening_moves, top.seed)
         openings.get(1)
         return openings
@@ -139,6 +151,19 @@ def _openings(
         key = "opening_moves" if top.openings is None else "openings"
         mistakes += [(key, line) for line in str(error).splitlines()]
         return None
+
+
+def _adjudication(top: EventTable, mistakes: Mistakes) -> Adjudication:
+    own: Mistakes = []
+    table, _ = check_table(AdjudicateTable, top.adjudicate, own)
+    found: dict[str, object] = {"max_moves": table.max_moves} if table.max_moves else {}
+    for name, schema in (("resign", ResignTable), ("draw", DrawTable)):
+        if (given := getattr(table, name)) is not None:
+            inner: Mistakes = []
+            found[name] = dict(check_table(schema, given, inner)[0])
+            own += [(f"{name}.{key}", words) for key, words in inner]
+    mistakes += [(f"adjudicate.{key}", words) for key, words in own]
+    return cast(Adjudication, found)
 
 
 def _match(top: EventTable, entrants: list[Entrant], mistakes: Mistakes) -> MatchTerms | None:

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from arena.event.address import Address
-from arena.event.openings import Book, RandomOpenings
+from arena.event.books import Book
+from arena.event.openings import RandomOpenings
 from arena.model.notice import Notice
 from arena.stats.match import MatchTerms
 from referee.bots.pool import Player
+from referee.core.adjudication import Adjudication
 from referee.games import Rules
 
 
@@ -58,6 +60,7 @@ class Event:
     seed: int
     opening_moves: int
     openings: RandomOpenings | Book
+    adjudication: Adjudication | None
     concurrency: int | None
     pin: bool
     skip_broken: bool

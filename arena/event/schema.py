@@ -105,7 +105,9 @@ class BotDefaults(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    transport: Annotated[Literal["grpc", "json", "pipe"], BeforeValidator(_folded)] = "grpc"
+    transport: Annotated[
+        Literal["grpc", "json", "pipe", "uci", "gtp"], BeforeValidator(_folded)
+    ] = "grpc"
     time: Time = TimeControl.parse("10+0.1")
     margin_ms: Whole = Field(25, ge=0, le=3_600_000)
     nodes: Whole = Field(0, ge=0, le=_INT32)
@@ -138,6 +140,26 @@ class SprtTable(BaseModel):
     max_faults: Whole | None = Field(None, ge=0)
 
 
+class AdjudicateTable(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    resign: dict[str, Any] | None = None
+    draw: dict[str, Any] | None = None
+    max_moves: Whole | None = Field(None, ge=1)
+
+
+class ResignTable(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    score: Number = Field(gt=0, le=1e9)
+    moves: Whole = Field(ge=1)
+
+
+class DrawTable(ResignTable):
+    score: Number = Field(ge=0, le=1e9)
+    after: Whole = Field(0, ge=0)
+
+
 class BotTable(BotDefaults):
     name: Name
     command: Annotated[list[str], PlainValidator(_command)] = []
@@ -161,6 +183,8 @@ class EventTable(BotDefaults):
     rounds: Whole | None = Field(None, ge=1, le=100)
     opening_moves: Whole = Field(2, ge=0, le=100)
     openings: Text | None = None
+    shuffle_openings: bool = False
+    adjudicate: dict[str, Any] = {}
     seed: Whole = 1
     concurrency: Whole | None = Field(None, ge=1, le=1024)
     pin: bool = False

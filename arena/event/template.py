@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 
 from referee.games import OptionValue, Rules
+from referee.games.registry import registered_names
 
 _STARTER = """\
 # Play this event with:  arena run {file}
@@ -22,8 +23,7 @@ seed = 1
 # sandbox = true    # for other people's programs; needs bubblewrap
 
 [[bots]]
-name = "greedy"
-command = "sample:greedy"   # sample:random, sample:greedy or sample:search
+{first_bot}
 
 [[bots]]
 name = "random"
@@ -33,7 +33,7 @@ command = "sample:random"
 # [[bots]]
 # name = "mine"
 # command = "python mine.py"   # or a list: ["./my bot", "--fast"]
-# transport = "grpc"           # or json or pipe, on standard input and output
+# transport = "grpc"           # or json, pipe, uci or gtp, on standard streams
 # time = "5+0.05"              # time odds
 # nodes = 1000                 # a search budget, sent with every turn
 # params = {{ depth = 3 }}       # sent with every game
@@ -43,6 +43,20 @@ command = "sample:random"
 # name = "visitor"
 # remote = true
 """
+
+_GREEDY = """\
+name = "greedy"
+command = "sample:greedy"   # sample:random, sample:greedy or sample:search"""
+_RANDOM = 'name = "another"\ncommand = "sample:random"'
+_ENGINES = {
+    "chess": 'name = "stockfish"\ncommand = "stockfish"\ntransport = "uci"',
+    "go": """\
+name = "gnugo"
+command = "gnugo --mode gtp --chinese-rules --capture-all-dead --positional-superko"
+transport = "gtp"
+time = "none"
+params = { level = 1 }""",
+}
 
 _DEMO = """\
 name = "Demo league"
@@ -72,7 +86,9 @@ command = "sample:random"
 
 
 def starter(file: str, game: str, rules: Rules) -> str:
-    return _STARTER.format(file=file, game=game, options=_options(rules.options))
+    first_bot = _GREEDY if game in registered_names() else _ENGINES.get(game, _RANDOM)
+    options = _options(rules.options)
+    return _STARTER.format(file=file, game=game, options=options, first_bot=first_bot)
 
 
 def demo(game: str, rules: Rules) -> str:

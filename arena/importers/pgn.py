@@ -69,8 +69,9 @@ def _fields(tags: dict[str, str], comments: list[str], marker: str) -> dict[str,
         fields["result"] = marker
     elif fields["result"].strip() in _NOT_PLAYED:
         fields["result"] = "*"
-    # Only our own files have a Pair tag. Their comment is the moves, by which repeats are told.
-    fields["moves"] = " ".join(" ".join(comments).split())
+    # Only our own files have a Pair tag. Repeats are told by their moves, which are a comment,
+    # or in chess by a hash of them.
+    fields["moves"] = tags.get("fingerprint") or " ".join(" ".join(comments).split())
     if "pair" not in tags:
         if tags.get("round", "?").strip("?- "):
             fields["pair"] = f"{tags.get('event')} {tags['round']}"  # as fastchess marks a pair

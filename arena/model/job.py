@@ -8,6 +8,12 @@ from typing import NamedTuple
 Params = tuple[tuple[str, str], ...]
 
 
+class Opening(NamedTuple):
+    moves: tuple[str, ...]
+    position: str = ""
+    """From which they are played, if not the usual start."""
+
+
 class Job(NamedTuple):
     id: str
     pair: str

@@ -10,9 +10,10 @@ from typing_extensions import TypedDict  # pydantic checks logs by these, and ne
 
 from arena.errors import BadInput
 from arena.model.job import Job
+from referee.core.adjudication import Adjudication
 from referee.core.game import PlayedMove, Terms
-from referee.games import OptionValue
-from referee.host import Played
+from referee.games import OptionValue, Rules, load_rules
+from referee.host import Fixture, Played
 from referee.v1.referee_pb2 import ScoreScale
 
 FORMAT_VERSION = 1
@@ -27,6 +28,8 @@ class MoveEntry(TypedDict):
     comment: NotRequired[str]
     score: NotRequired[float]
     nodes: NotRequired[float]
+    depth: NotRequired[int]
+    mate: NotRequired[int]
 
 
 class ClockEntry(TypedDict):
@@ -60,6 +63,8 @@ class Header(TypedDict):
     detail: str
     opening_moves: int
     started_at: str
+    position: NotRequired[str]
+    adjudicate: NotRequired[Adjudication]
     cpu_ms: NotRequired[list[int | None]]
     commits: NotRequired[list[str | None]]
     worker: NotRequired[str]
@@ -109,10 +114,8 @@ class Record(NamedTuple):
 
 def make_record(
     job: Job,
-    game: str,
-    options: Mapping[str, OptionValue],
+    fixture: Fixture,
     terms: Sequence[Terms],
-    opening_moves: int,
     started_at: str,
     played: Played,
     commits: Sequence[str | None] = (),
@@ -126,19 +129,23 @@ def make_record(
         "round": job.round,
         "pair_number": job.pair_number,
         "seed": job.seed,
-        "game": game,
-        "options": dict(options),
+        "game": fixture.game,
+        "options": dict(fixture.rules.options),
         "first": job.first,
         "second": job.second,
         "clocks": [clock_entry(each) for each in terms],
         "result": cast(Any, ending.result),
         "reason": str(ending.reason),
         "detail": ending.detail,
-        "opening_moves": opening_moves,
+        "opening_moves": len(fixture.opening),
         "started_at": started_at,
         "cpu_ms": played.cpu_ms,
         "lag_ms": played.lag / 1000,
     }
+    if fixture.rules.start_position:
+        header["position"] = fixture.rules.start_position
+    if fixture.adjudication:
+        header["adjudicate"] = fixture.adjudication
     if any(commits):
         header["commits"] = list(commits)
     if worker:
@@ -167,7 +174,9 @@ def result_of(header: Header, moves: Sequence[MoveEntry]) -> Result:
         header["second"],
         header["result"],
         header["reason"],
-        fingerprint(" ".join([move["text"] for move in moves]), header["result"]),
+        fingerprint(
+            header.get("position", "") + " ".join([m["text"] for m in moves]), header["result"]
+        ),
         len(stalls),
         round(sum(stalls), 3),
         header.get("lag_ms", 0.0),
@@ -214,7 +223,7 @@ def scale_entry(scale: ScoreScale | None) -> ScaleEntry | None:
 
 
 def move_entry(move: PlayedMove) -> MoveEntry:
-    text, seat, elapsed, clock, stall, comment, score, nodes = move
+    text, seat, elapsed, clock, stall, comment, score, nodes, depth, mate = move
     entry: MoveEntry = {
         "text": text,
         "seat": 1 if seat else 0,
@@ -229,7 +238,16 @@ def move_entry(move: PlayedMove) -> MoveEntry:
         entry["score"] = score
     if nodes is not None:
         entry["nodes"] = nodes
+    if depth:
+        entry["depth"] = depth
+    if mate:
+        entry["mate"] = mate
     return entry
+
+
+def rules_of(game: Mapping[str, Any]) -> Rules:
+    """From the position at which a logged game began. Raises RulesError."""
+    return load_rules(game["game"], game["options"]).starting_at(game.get("position", ""))
 
 
 _compact = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode

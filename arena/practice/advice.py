@@ -19,6 +19,10 @@ MOVE = "It resigned before the game's first move, so nothing can be checked. Ans
 STAY = "One process plays many games. After end, send nothing, and wait for the next start."
 READY = "Send ready once for each start, and never for any other message."
 LEAVE = "Exit when the stream closes: at the end of standard input, or when the gRPC call ends."
+ENGINE = (
+    "If its command, --transport and --param are right, the engine departs from its protocol. "
+    "`arena run --trace` logs every line that passes."
+)
 HURRY = "Keep within turn.budget_ms, however small it is. An event allows only its margin on top."
 
 
@@ -28,6 +32,8 @@ def for_start_up(words: str, transport: str, output: bytes) -> str:
             "Check the command: the program must exist and be executable. Write ./bot for one"
             " in this folder."
         )
+    if "--transport" in words:
+        return "Give it that transport."
     if "does not play" in words:
         return "List the game in hello.games, or leave that empty."
     if "before hello" in words:

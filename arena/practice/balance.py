@@ -6,8 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.errors import CannotRun
+from arena.event.books import Book
 from arena.event.model import Event
-from arena.event.openings import Book, Opening, RandomOpenings
+from arena.event.openings import RandomOpenings
+from arena.model.job import Opening
 from arena.runner.commands import Commands
 from arena.runner.coordinator import Display
 from arena.runner.run import run
@@ -39,8 +41,8 @@ def balanced(
 def _first_players_scores(
     openings: list[Opening], self_play: Event, display: Display
 ) -> dict[Opening, float]:
-    book, points = Book(openings * self_play.pairs, self_play.rules), Counter[Opening]()
-    event = replace(self_play, openings=book, pairs=len(book.lines))
+    book, points = Book.of(openings * self_play.pairs, self_play.rules), Counter[Opening]()
+    event = replace(self_play, openings=book, pairs=book.size)
     with tempfile.TemporaryDirectory() as folder:
         run(event, Path(folder), display, Commands())
         with reading(Path(folder)) as store:

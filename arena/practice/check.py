@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from arena.practice import advice
-from arena.practice.drills import Drill, drills, reply
+from arena.practice.drills import Drill, drills, engine_drills, reply
 from referee.bots.launch import Launcher
 from referee.bots.pool import NoShow, Player
 from referee.core.clock import TimeControl
@@ -16,6 +16,7 @@ from referee.games import Rules
 from referee.host import Fixture, Host
 from referee.sparring import Sparring
 from referee.trace import Noted
+from referee.transports.stdio import ENGINES
 from referee.v1.referee_pb2 import RefereeMessage
 
 _PATIENCE_MS = 2000
@@ -38,7 +39,8 @@ class Finding:
 class Checker:
     def __init__(self, player: Player, report: Callable[[Finding], None]) -> None:
         self._player = player
-        self._report = report
+        self._tell = report
+        self._is_engine = player.program.transport in ENGINES
         self._host = Host(Launcher(trace=True))
         self._games_played = 0
         """By the present process."""
@@ -47,6 +49,8 @@ class Checker:
     async def run(self, games: Mapping[str, Sequence[Rules]]) -> None:
         """Checks those of the games that it plays. Each one's first rules get every drill."""
         try:
+            game, (rules, *_) = next(iter(games.items()))
+            await self._host.try_out([self._player], games, Fixture(game, rules, "", 1))
             (bot,) = await self._host.greet([self._player], games)
             self._report(Finding("hello"))
             own = bot.session.stream.hello.games
@@ -62,10 +66,17 @@ class Checker:
         finally:
             await self._host.close()
 
+    def _report(self, finding: Finding) -> None:
+        if finding.problem and self._is_engine:
+            finding = replace(finding, advice=advice.ENGINE)
+        self._tell(finding)
+
     async def _run_game(self, game: str, rules: Rules, others: Sequence[Rules]) -> bool:
         sized = Drill("other options", turns=3, advice=advice.OPTIONS)
+        transport = self._player.program.transport
+        own = engine_drills(rules, transport) if self._is_engine else drills(rules)
         for each, drill in [
-            *((rules, d) for d in drills(rules)),
+            *((rules, d) for d in own),
             *((other, sized) for other in others),
         ]:
             seasoned = self._games_played > 0
@@ -82,7 +93,7 @@ class Checker:
         title, transport = f"{game}: {drill.title}", self._player.program.transport
         terms = replace(
             self._player.terms,
-            time=TimeControl.parse(drill.time),
+            time=TimeControl.parse("none" if transport == "gtp" else drill.time),
             margin_ms=_PATIENCE_MS,
             nodes=drill.nodes,
             watchdog=self._player.program.startup_timeout,
@@ -171,7 +182,10 @@ def _failure(
     check: str, problem: str, help_: str, exchange: Sequence[Noted], output: bytes
 ) -> Finding:
     def shown(direction: str) -> list[str]:
-        contents = (each.content for each in exchange if each.direction == direction)
+        contents = [each.content for each in exchange if each.direction == direction]
+        texts = "".join(each.get("text", "") for each in contents)
+        if texts:  # an engine's own words say more than their translation
+            return [repr(texts[-300:])]
         return [_brief(content["message"]) for content in contents if "message" in content]
 
     said = output[-2000:].decode(errors="replace")

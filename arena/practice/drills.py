@@ -34,6 +34,17 @@ class Drill:
     """What a bot that fails here, and not in the plain drills, has probably missed."""
 
 
+def engine_drills(rules: Rules, transport: str) -> Iterator[Drill]:
+    """The arena itself speaks the protocol for an engine, so fewer things can go wrong."""
+    yield Drill("the first seat", turns=5)
+    yield Drill("the second seat", seat=1, turns=5)
+    if transport == "uci":
+        yield Drill("a clock with an increment", time="2+0.02", turns=5)
+        yield Drill("no clock, and a node budget", time="none", nodes=1000, turns=2)
+    if found := _find(rules, 0, lambda _, __: True, before_end=3):
+        yield Drill("a long opening", *found, turns=2)
+
+
 def drills(rules: Rules) -> Iterator[Drill]:
     """Those that these rules allow."""
     yield Drill("the first seat")

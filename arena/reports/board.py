@@ -1,15 +1,13 @@
 """A board, and a game's moves, for the terminal."""
 
-from string import ascii_lowercase
-
 from rich.table import Table
 from rich.text import Text
 
 from arena.errors import BadInput
-from arena.model.record import Game
+from arena.model.record import Game, rules_of
 from arena.reports.blocks import table
 from arena.text import printable
-from referee.games import MoveError, Position, RulesError, load_rules
+from referee.games import MoveError, Position, RulesError
 from referee.games.connection import ConnectionPosition
 from referee.games.interface import SEATS
 
@@ -20,16 +18,21 @@ _STYLES = {"x": _FIRST, "b": _FIRST, "o": _SECOND, "r": _SECOND, ".": "dim"}
 
 def draw(position: Position, before: Position | None = None) -> Text:
     """Cells that differ from `before` stand out. An edge's labels take its owner's colour."""
+    if not position.column_names:
+        return Text("\n".join(map(printable, position.board())), no_wrap=True)
     rows = _cells(position)
     earlier = _cells(before) if before else rows
     width = max(len(cell) for row in rows for cell in row)
     has_edges = isinstance(position, ConnectionPosition)
-    letters = " ".join(letter.ljust(width) for letter in ascii_lowercase[: len(rows[0])])
+    letters = " ".join(letter.ljust(width) for letter in position.column_names[: len(rows[0])])
     text = Text(no_wrap=True).append(f"   {letters.rstrip()}", _SECOND if has_edges else "")
-    for number, (row, old_row) in enumerate(zip(rows, earlier, strict=True), 1):
+    numbers = range(1, len(rows) + 1)[:: -1 if position.counts_rows_upwards else 1]
+    is_chess = hasattr(position, "fen")
+    for number, row, old_row in zip(numbers, rows, earlier, strict=True):
         text.append(f"\n{number:2}", _FIRST if has_edges else "")
         for cell, old in zip(row, old_row, strict=True):
-            style = _STYLES.get(cell[0], "") + " reverse" * (cell != old)
+            owner = "xo"[cell.islower()] if is_chess and cell != "." else cell[0]
+            style = _STYLES.get(owner, "") + " reverse" * (cell != old)
             text.append(" ").append(printable(cell).ljust(width), style)
     if has_edges:
         text.append("\n\nx: first, west to east", _FIRST).append(
@@ -40,7 +43,7 @@ def draw(position: Position, before: Position | None = None) -> Text:
 
 def board_after(game: Game, moves: int) -> Text:
     try:
-        position, before = load_rules(game["game"], game["options"]).start(), None
+        position, before = rules_of(game).start(), None
         for move in game["moves"][:moves]:
             before = position.copy()
             position.play(move["text"])
@@ -51,11 +54,19 @@ def board_after(game: Game, moves: int) -> Text:
 
 def heading(game: Game) -> Text:
     options = ", ".join(f"{name} {str(value).lower()}" for name, value in game["options"].items())
-    text = Text(f"Game {printable(game['id'])}: {game['game']} ({options})\n", "bold")
+    setting = f"from {game['position']}" if "position" in game else options
+    text = Text(
+        printable(f"Game {game['id']}: {game['game']}" + f" ({setting})" * bool(setting)), "bold"
+    )
+    text.append("\n")
     for seat, name in enumerate((game["first"], game["second"])):
         text.append(f"{SEATS[seat]:7}", "not bold").append(printable(name), (_FIRST, _SECOND)[seat])
         text.append(f"  time {game['clocks'][seat]['time']}\n", "not bold")
     return text.append(f"{SCORES[game['result']]} ({game['reason']}): {printable(game['detail'])}")
+
+
+def mate_words(mate: int) -> str:
+    return f"{'+-'[mate < 0]}M{abs(mate)}"
 
 
 def move_table(game: Game, start: int, stop: int) -> Table:
@@ -65,7 +76,7 @@ def move_table(game: Game, start: int, stop: int) -> Table:
         name = Text(printable(names[move["seat"]]), (_FIRST, _SECOND)[move["seat"]])
         if index < game["opening_moves"]:
             made.add_row(
-                str(index + 1), name, move["text"], "", "", "", "", Text("(opening)", "dim")
+                str(index + 1), name, Text(move["text"]), "", "", "", "", Text("(opening)", "dim")
             )
             continue
         comment = printable(move.get("comment", ""))
@@ -74,10 +85,14 @@ def move_table(game: Game, start: int, stop: int) -> Table:
         made.add_row(
             str(index + 1),
             name,
-            move["text"],
+            Text(move["text"]),
             f"{move['elapsed_ms']:.1f}",
             f"{move['clock_ms'] / 1000:.2f}",
-            f"{move['score']:g}" if "score" in move else "",
+            mate_words(move["mate"])
+            if "mate" in move
+            else f"{move['score']:g}"
+            if "score" in move
+            else "",
             f"{move['nodes']:.0f}" if "nodes" in move else "",
             Text(comment.strip()),
         )

@@ -15,7 +15,7 @@ from referee.bots.pool import Player
 from referee.core.game import Ending, forfeit_of
 from referee.core.protocol import Fault
 from referee.core.reasons import Reason
-from referee.host import Played
+from referee.host import Fixture, Played
 
 
 class Failures:
@@ -82,4 +82,5 @@ def walkover(
         name = job.names[absent[0]]
         ending = forfeit_of(absent[0], name, Fault(Reason.ABSENT, missing[name]))
     terms, played = [player.terms for player in players], Played(ending, [], 0, [None, None])
-    return make_record(job, event.game, event.rules.options, terms, 0, timestamp(), played)
+    fixture = Fixture(event.game, event.rules, job.id, job.seed, (), event.adjudication)
+    return make_record(job, fixture, terms, timestamp(), played)

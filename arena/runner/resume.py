@@ -78,7 +78,7 @@ class Past:
         """How the event itself differs."""
         if not self.event:
             return []
-        found = list(identity.differences(self.event, event_facts(event)))
+        found = list(identity.differences({"adjudicate": None} | self.event, event_facts(event)))
         found = found or list(schedule.conflicts(Plan.stored(self.event, self.bots)))
         gone = [] if schedule.endless else [n for n in self.veterans if n not in event.names]
         return found + [f"bot {n} has played, and is no longer in the event file" for n in gone]

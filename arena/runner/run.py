@@ -6,9 +6,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from arena.errors import BadInput, CannotRun, Interrupted, OutOfTime
+from arena.event.books import Book
 from arena.event.identity import bot_identity
 from arena.event.model import Event
-from arena.event.openings import Book
 from arena.model.notice import Notice
 from arena.runner.commands import Commands, Stopped
 from arena.runner.coordinator import Coordinator, Display
@@ -89,7 +89,7 @@ def _warn_of_changes(ready: Preparation, recorder: Recorder) -> None:
         text = f"{name} changed during the run, so its games may be by two versions."
         recorder.warn(Notice(name, text, f"In it, {'; '.join(changes[name][:5])}."))
     if isinstance(book := ready.event.openings, Book) and book.mistakes:
-        text = "Lines of the book were passed over, each for the next."
+        text = "Openings of the book were passed over, each for the next."
         recorder.warn(Notice("", text, "; ".join(book.mistakes[:5])))
 
 
@@ -140,8 +140,8 @@ def _check_settings(event: Event, note: Note) -> None:
             f"Warning: the referee's own lateness is charged up to {STALL // 1000} ms, "
             "so with a smaller margin_ms it could lose a bot a game."
         )
-    if games and isinstance(book := event.openings, Book) and len(book.lines) < event.pairs:
+    if games and isinstance(book := event.openings, Book) and book.size < event.pairs:
         note(
-            f"Warning: the book has {counted(len(book.lines), 'opening')} "
+            f"Warning: the book has {counted(book.size, 'opening')} "
             f"for {event.pairs} pairs, so they will repeat."
         )

@@ -26,7 +26,7 @@ def check_machine(event: Event) -> None:
 
 def start_workers(event: Event, games: int | None, roster: Roster, note: Note) -> Workers:
     """For that many games, if it is known."""
-    setup = Setup(event.game, event.rules.options, None, event.trace)
+    setup = Setup(event.game, event.rules.options, event.adjudication, event.trace)
     if event.cluster is None or games == 0:
         return LocalWorkers([replace(setup, core=core) for core in _cores(event, note)[:games]])
     try:

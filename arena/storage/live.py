@@ -25,6 +25,7 @@ class LiveGame(TypedDict):
     first: str
     second: str
     clocks: list[ClockEntry]
+    position: str
     opening_moves: int
     started_at: str
     score_scales: list[ScaleEntry | None]

@@ -118,7 +118,8 @@ def _is_one_move(span: list[str], rules: Rules) -> bool:
         word[0].isdigit() and is_move("".join(span[:at]), rules) for at, word in enumerate(span)
     ):
         return False
-    return is_move("".join(span), rules)
+    # In chess, `e4 e5` is two moves, though `e4e5` is one.
+    return is_move("".join(span), rules) and not all(is_move(word, rules) for word in span)
 
 
 def is_move(text: str, rules: Rules) -> bool:

@@ -7,8 +7,9 @@ from typing import Any
 from arena.errors import BadInput
 from arena.transcripts import parse as transcript
 from arena.transcripts.parse import Written
-from referee.games import MoveError, Outcome, Position, Rules, game_names, load_rules
+from referee.games import MoveError, Outcome, Position, Rules, load_rules
 from referee.games.interface import SEATS
+from referee.games.registry import registered_names
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def replay(written: list[Written], rules: Rules) -> Replay:
 def guess_game(text: str) -> str:
     """The one installed game whose notation fits the transcript best."""
     fits = {}
-    for name in game_names():
+    for name in registered_names():
         rules = load_rules(name)
         try:
             written = transcript.parse(text, rules)

@@ -1,5 +1,6 @@
 """What each chart shows."""
 
+import math
 import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -75,6 +76,10 @@ def thinking(means_ms: Sequence[float]) -> Plot:
     )
 
 
+_MATE = 1e9
+"""Stands for a forced win, which has no score."""
+
+
 def sided_scores(game: Game | LiveGame) -> Plot | None:
     """The scores of the bots that declared their scale. Up favours the first player."""
     series = []
@@ -101,14 +106,19 @@ def unsided_scores(game: Game | LiveGame) -> Plot | None:
 def _scores(game: Game | LiveGame) -> Iterator[tuple[int, ScaleEntry | None, Points]]:
     """Each seat that gave scores, with its scale, and the scores by the move's number."""
     for seat, scale in enumerate(game.get("score_scales", (None, None))):
-        moves = enumerate(game["moves"], 1)
-        if said := [(x, m["score"]) for x, m in moves if m["seat"] == seat and "score" in m]:
+        own = ((x, move) for x, move in enumerate(game["moves"], 1) if move["seat"] == seat)
+        scores = (
+            (x, math.copysign(_MATE, m["mate"]) if "mate" in m else m.get("score")) for x, m in own
+        )
+        if said := [(x, score) for x, score in scores if score is not None]:
             yield seat, scale, said
 
 
 def _reach(leads: Points) -> float:
     """For scores with no bound. The huge score of a won position does not stretch it."""
-    sizes = sorted(min(abs(lead), sys.float_info.max) for _, lead in leads if lead) or [1]
+    sizes = sorted(
+        min(abs(lead), sys.float_info.max) for _, lead in leads if lead and abs(lead) != _MATE
+    ) or [1]
     return min(sizes[-1], 5 * sizes[(len(sizes) - 1) // 2])
 
 

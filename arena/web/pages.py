@@ -170,7 +170,7 @@ class Pages:
 
     def _draw(self, game: Game | LiveGame, start: int = 0) -> replay.Board | None:
         event, moves = self.snapshot.event, [move["text"] for move in game["moves"]]
-        return replay.draw(event["game"], event["options"], moves, start)
+        return replay.draw(event["game"], event["options"], moves, start, game.get("position", ""))
 
     def _stored(self, game_id: str) -> Game | None:
         number = self.store.number_of(game_id)

@@ -35,11 +35,11 @@ class Step(NamedTuple):
 
 
 def draw(
-    game: str, options: Mapping[str, object], moves: Sequence[str], start: int = 0
+    game: str, options: Mapping[str, object], moves: Sequence[str], start: int = 0, first: str = ""
 ) -> Board | None:
     """The positions from move `start` on. None if the rules are missing, or refuse a move."""
     try:
-        position = load_rules(game, options).start()
+        position = load_rules(game, options).starting_at(first).start()
         artist = artist_for(game, position)
         pieces, notes, marks = [artist.pieces(position.board())], [set[str]()], []
         for number, move in enumerate(moves, 1):
@@ -67,7 +67,10 @@ def steps(game: Game | LiveGame, last_to_move: int | None) -> list[Step]:
             clocks[move["seat"]] = move["clock_ms"]
         made.append(Step(move, tuple(clocks), to_move))
     ended = cast(Game, game)
-    if ended.get("result", "draw") != "draw" and ended["reason"] != Reason.RULES:
+    if ended.get("result", "draw") != "draw" and ended["reason"] not in (
+        Reason.RULES,
+        Reason.ADJUDICATION,
+    ):
         loser = int(ended["result"] == "first")
         if tried := ended.get("last_try"):
             made[-1] = made[-1]._replace(to_move=loser)

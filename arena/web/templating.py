@@ -7,6 +7,7 @@ import jinja2
 from markupsafe import Markup
 
 from arena.reports import tables
+from arena.reports.board import mate_words
 from arena.text import counted, printable
 from arena.web import wording
 from referee.core.reasons import FORFEITS
@@ -42,6 +43,7 @@ def _environment() -> jinja2.Environment:
     )
     for each in (wording.points, wording.number, wording.duration, wording.clock, counted, as_text):
         environment.filters[each.__name__] = each
+    environment.filters["mate_words"] = mate_words
     environment.globals |= {
         "tables": tables,
         "SCORES": wording.SCORES,

@@ -8,6 +8,7 @@ SCORES = {"first": "1\N{EN DASH}0", "second": "0\N{EN DASH}1", "draw": "½\N{EN 
 REASONS: dict[str, str] = {
     Reason.RULES: "Played out",
     Reason.RESIGNATION: "Resignation",
+    Reason.ADJUDICATION: "Adjudicated",
     Reason.TIME: "Out of time",
     Reason.ILLEGAL_MOVE: "Illegal move",
     Reason.DISCONNECT: "Disconnected",
@@ -15,12 +16,18 @@ REASONS: dict[str, str] = {
     Reason.ABSENT: "Absent",
 }
 FORMATS = {"round-robin": "round robin", "swiss": "Swiss"}
-_OWN_WORDS = (Reason.RULES, Reason.RESIGNATION, Reason.TIME, Reason.ILLEGAL_MOVE)
+_OWN_WORDS = (
+    Reason.RULES,
+    Reason.ADJUDICATION,
+    Reason.RESIGNATION,
+    Reason.TIME,
+    Reason.ILLEGAL_MOVE,
+)
 """The other endings' details may quote a bot's command or its output."""
 
 
 def game_title(name: str) -> str:
-    return name.replace("-", " ").title()
+    return name.removeprefix("openspiel:").replace("-", " ").replace("_", " ").title()
 
 
 def ending(game: Game) -> str:

@@ -37,7 +37,7 @@ class GatewaySetup:
         TokenFile(event.path).read()
         identity = event.tls and read_pair(*event.tls)
         _try_address(event.listen)
-        games = Setup(event.game, event.rules.options, None, event.trace)
+        games = Setup(event.game, event.rules.options, event.adjudication, event.trace)
         return cls(games, event.listen, identity, event.path)
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from arena.model.job import Job
+from arena.model.job import Job, Opening
 from arena.model.record import Record
 from arena.storage.live import LiveGame
 from referee.bots.pool import Log, Player
+from referee.core.adjudication import Adjudication
 from referee.games import OptionValue
 
 
@@ -16,8 +17,9 @@ class Setup:
 
     game: str
     options: dict[str, OptionValue]
-    core: int | None
+    adjudication: Adjudication | None
     trace: bool
+    core: int | None = None
     worker: str = ""
     """On a cluster, the name that its games record."""
 
@@ -32,7 +34,7 @@ class Greet:
 @dataclass(frozen=True)
 class Play:
     job: Job
-    opening: tuple[str, ...]
+    opening: Opening
     players: list[Player]
     """By seat."""
     commits: list[str | None]

@@ -53,7 +53,8 @@ class OrderLoop:
             if isinstance(order, Play):
                 await self._play(order, report)
             elif isinstance(order, Greet):
-                await host.greet(order.players, [self._setup.game])
+                game = self._setup.game
+                await host.try_out(order.players, [game], Fixture(game, self._rules, "", 0))
             else:
                 await host.release(order.names)
         except NoShow as no_show:
@@ -75,7 +76,8 @@ class OrderLoop:
 
     async def _play(self, order: Play, report: Report) -> None:
         job, players, setup, started_at = order.job, order.players, self._setup, timestamp()
-        fixture = Fixture(setup.game, self._rules, job.id, job.seed, order.opening)
+        rules, moves = self._rules.starting_at(order.opening.position), order.opening.moves
+        fixture = Fixture(setup.game, rules, job.id, job.seed, moves, setup.adjudication)
         remote = [player.name for player in players if player.remote]
         versions = self._admission.versions if self._admission else {}
         newcomers = [name for name in remote if name not in versions]
@@ -91,15 +93,7 @@ class OrderLoop:
         report.versions = {name: versions[name] for name in newcomers}
         terms = [player.terms for player in players]
         report.record = make_record(
-            job,
-            setup.game,
-            setup.options,
-            terms,
-            len(order.opening),
-            started_at,
-            played,
-            order.commits,
-            setup.worker,
+            job, fixture, terms, started_at, played, order.commits, setup.worker
         )
 
     def _show_later(self, order: Play, started_at: str, shown: int | None) -> None:
@@ -115,7 +109,8 @@ class OrderLoop:
                 "first": order.job.first,
                 "second": order.job.second,
                 "clocks": [clock_entry(player.terms) for player in order.players],
-                "opening_moves": len(order.opening),
+                "position": order.opening.position,
+                "opening_moves": len(order.opening.moves),
                 "started_at": started_at,
                 "score_scales": list(map(scale_entry, state.score_scales)),
                 "moves": [move_entry(move) for move in state.moves[shown:]],

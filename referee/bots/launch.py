@@ -17,7 +17,7 @@ from referee.processes.process import Limits, Process
 from referee.processes.sandbox import Sandbox
 from referee.session import Session
 from referee.trace import TracedSession
-from referee.transports.stdio import StdioLink
+from referee.transports.stdio import StdioLink, link_for
 
 if TYPE_CHECKING:
     from referee.transports.grpc_server import RpcServer
@@ -56,9 +56,14 @@ class LaunchedBot:
         self._closed = False
 
     async def stop(self) -> None:
+        fault = self.session.fault
+        unexplained = fault.reason != Reason.ABSENT if fault else self.session.stream.awaited
+        went_wrong = unexplained and not self._closed
         self._close_stream()
         await self.process.end()
         self.output.close()
+        if went_wrong and self._stdio:
+            self.output.add(self._stdio.last_words())
 
     async def leaves_within(self, seconds: float) -> bool:
         """Closes its stream, and says whether it then exits by itself."""
@@ -142,7 +147,7 @@ class Launcher:
             else:
                 (stdin, to_bot), (from_bot, stdout) = os.pipe(), os.pipe()
                 theirs += (stdin, stdout)
-                stdio = StdioLink(session, program.transport, from_bot, to_bot)
+                stdio = link_for(session, program.transport, from_bot, to_bot)
                 streams = (stdin, stdout, log)
             process = Process(command, program.cwd, env, streams, limits, on_exit)
         finally:

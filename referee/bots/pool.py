@@ -51,9 +51,11 @@ class Traced(NamedTuple):
 class NoShow(Exception):
     """The bots for which a game could not begin, and why. Nobody has lost."""
 
-    def __init__(self, reasons: dict[str, str]) -> None:
+    def __init__(self, reasons: dict[str, str], unheard: Collection[str] = ()) -> None:
         super().__init__(reasons)
         self.reasons = reasons
+        self.unheard = unheard
+        """Those of them that ran, and never said `hello`."""
 
 
 class Pool:
@@ -105,7 +107,10 @@ class Pool:
             launched = await asyncio.gather(*(self._launch(players[n], games) for n in new))
             if failed := [bot for bot in launched if bot.session.fault]:
                 reasons = await asyncio.gather(*map(self._dismiss, failed))
-                raise NoShow({bot.name: why for bot, why in zip(failed, reasons, strict=True)})
+                raise NoShow(
+                    {bot.name: why for bot, why in zip(failed, reasons, strict=True)},
+                    [bot.name for bot in failed if bot.process.pid and bot.session.stream.awaited],
+                )
             bots |= zip(new, launched, strict=True)
         return [bots[place] for place in range(len(players))]
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from referee.core.adjudication import Adjudication, Adjudicator
 from referee.core.clock import Clock, Stopwatch, TimeControl
 from referee.core.protocol import Fault, Stream, score_scale_in
 from referee.core.reasons import Reason
@@ -47,6 +48,8 @@ class PlayedMove(NamedTuple):
     comment: str = ""
     score: float | None = None
     nodes: float | None = None
+    depth: int = 0
+    mate: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +85,7 @@ class GameState:
         opening: Sequence[str],
         terms: Sequence[Terms],
         streams: Sequence[Stream],
+        adjudication: Adjudication | None = None,
     ) -> None:
         self._terms = terms
         self._streams = streams
@@ -92,6 +96,8 @@ class GameState:
         self._allowance = 0
         self._turns = list(map(_blank_turn, terms, streams))
         self.score_scales = [score_scale_in(stream.hello) for stream in streams]
+        evens = [scale.even if scale else 0 for scale in self.score_scales]
+        self._adjudicator = Adjudicator(adjudication, evens) if adjudication else None
         self.to_move = self._position.to_move
         self.moves: list[PlayedMove] = []
         self.ending: Ending | None = None
@@ -185,8 +191,15 @@ class GameState:
         nodes = _finite(move.nodes) if move.HasField("nodes") else None
         if len(comment := move.comment) > MAX_COMMENT:
             comment = comment[: MAX_COMMENT - 3] + "..."
-        fields = text, seat, watch.elapsed, clock.left, watch.stall, comment, score, nodes
+        elapsed, stall, mate = watch.elapsed, watch.stall, move.mate
+        fields = text, seat, elapsed, clock.left, stall, comment, score, nodes, move.depth, mate
         self._log(PlayedMove._make(fields))  # cheaper than calling the class
+        if (
+            self._adjudicator
+            and not self.ending
+            and (outcome := self._adjudicator.judge(len(self.moves), seat, score, mate))
+        ):
+            self.ending = Ending(outcome.result, Reason.ADJUDICATION, outcome.detail)
 
     def _log(self, move: PlayedMove) -> None:
         self.moves.append(move)

@@ -6,6 +6,7 @@ from enum import StrEnum
 class Reason(StrEnum):
     RULES = "rules"
     RESIGNATION = "resignation"
+    ADJUDICATION = "adjudication"
     TIME = "time"
     ILLEGAL_MOVE = "illegal_move"
     DISCONNECT = "disconnect"

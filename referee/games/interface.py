@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
+from string import ascii_lowercase
 from typing import ClassVar, Self
 
-OptionValue = bool | int | str
+OptionValue = bool | int | float | str
 
 SEATS = ("first", "second")
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a text"}
 
 
 class RulesError(ValueError):
@@ -46,13 +49,13 @@ class Option:
     default: OptionValue
     help: str
     allowed: range | tuple[str, ...] = ()
-    """A range for a whole number, the choices for a text, and nothing for true or false."""
+    """A range for a whole number, or the choices for a text. Nothing allows any of its type."""
 
     def describe(self) -> str:
         """The allowed values, in words."""
         if isinstance(self.allowed, range):
             return f"{self.allowed[0]} to {self.allowed[-1]}"
-        return " or ".join(self.allowed or ("true", "false"))
+        return " or ".join(self.allowed) or _KINDS[type(self.default)]
 
     def read(self, value: object) -> OptionValue:
         """The value in this option's own type, from that type or from text."""
@@ -65,8 +68,14 @@ class Option:
             for choice in self.allowed:
                 if choice.lower() == text:
                     return choice
-        elif text in ("true", "false"):
-            return text == "true"
+        elif isinstance(self.default, bool):
+            if text in ("true", "false"):
+                return text == "true"
+        else:
+            with suppress(ValueError):
+                found = type(self.default)(str(value).strip())
+                if isinstance(found, str) or abs(found) < 1e9:
+                    return found
         raise RulesError(f"{self.name} must be {self.describe()}, not {value!r}")
 
 
@@ -79,6 +88,9 @@ class Position(ABC):
     """The seat to move, 0 or 1. Turns need not alternate. Meaningless once the game is over."""
     outcome: Outcome | None
     """None while the game goes on."""
+    column_names: ClassVar[str] = ascii_lowercase
+    """Of `board`. Empty if its rows are a picture, and no grid of cells."""
+    counts_rows_upwards: ClassVar[bool] = False
 
     @abstractmethod
     def legal_moves(self) -> list[str]:
@@ -115,9 +127,13 @@ class Rules(ABC):
     summary: ClassVar[str]
     """The game in one line."""
     known_options: ClassVar[tuple[Option, ...]] = ()
+    not_in_openings: ClassVar[tuple[str, ...]] = ("swap",)
+    """Moves that a random opening never holds."""
 
     options: dict[str, OptionValue]
     """Every option, with the defaults filled in."""
+    start_position: str = ""
+    """Where `start` begins, if not at the usual start. Only `starting_at` sets it."""
 
     def __init__(self, options: Mapping[str, object] | None = None) -> None:
         """Raises RulesError, with a line for each mistake."""
@@ -139,6 +155,12 @@ class Rules(ABC):
     @abstractmethod
     def start(self) -> Position:
         """The position before the first move."""
+
+    def starting_at(self, position: str) -> Self:
+        """These rules from another first position, or the usual if empty. Raises RulesError."""
+        if position:
+            raise RulesError("this game always starts from the same position")
+        return self
 
     @abstractmethod
     def read_move(self, text: str) -> str:

@@ -1,7 +1,9 @@
-"""Finds games by their entry points, ours and other packages' alike."""
+"""Finds games by name: those of entry points, ours and other packages' alike, and then Go,
+chess and OpenSpiel's."""
 
 from collections.abc import Mapping
 from functools import cache
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from referee.games.interface import Rules, RulesError, suggest
@@ -19,7 +21,17 @@ def _entry_points() -> "EntryPoints":
 
 def game_names() -> list[str]:
     """The names of the installed games, sorted."""
+    return sorted({*registered_names(), "go", *["chess"] * has_openspiel()})
+
+
+def registered_names() -> list[str]:
+    """The games that are meant when none is named. A bot that claims to play any game, and a
+    transcript that does not say what it is, are not taken to be for Go or chess."""
     return sorted(_entry_points().names)
+
+
+def has_openspiel() -> bool:
+    return find_spec("pyspiel") is not None
 
 
 def load_rules(game: str, options: Mapping[str, object] | None = None) -> Rules:
@@ -31,7 +43,7 @@ def load_rules(game: str, options: Mapping[str, object] | None = None) -> Rules:
 def _rules_class(game: str) -> type[Rules]:
     entries = list(_entry_points().select(name=game))
     if not entries:
-        raise RulesError(f"unknown game {game!r}; {suggest(game, game_names())}")
+        return _built_in(game)
     entry, *others = entries
     if others:
         packages = " and ".join(sorted(each.dist.name for each in entries if each.dist))
@@ -43,3 +55,21 @@ def _rules_class(game: str) -> type[Rules]:
     if not (isinstance(loaded, type) and issubclass(loaded, Rules)):
         raise RulesError(f"{game} is registered as {entry.value}, which is not a Rules subclass")
     return loaded
+
+
+def _built_in(game: str) -> type[Rules]:
+    if game == "go":
+        from referee.games.go import Go
+
+        return Go
+    if game != "chess" and not game.startswith("openspiel:"):
+        raise RulesError(
+            f"unknown game {game!r}; {suggest(game, sorted({*game_names(), 'chess'}))}"
+        )
+    if not has_openspiel():
+        raise RulesError(
+            f'{game} needs the extra quarena[openspiel]; in a clone: pip install ".[openspiel]"'
+        )
+    from referee.games import chess, openspiel
+
+    return chess.Chess if game == "chess" else openspiel.rules_class(game.partition(":")[2])

@@ -28,6 +28,9 @@ class Output:
         self._dropped = 0
         return kept
 
+    def add(self, data: bytes) -> None:
+        self._kept += data
+
     def close(self) -> None:
         self._read()
         self._release()

@@ -1,14 +1,22 @@
-"""The referee's end of the `json` and `pipe` transports."""
+"""The referee's end of the transports on standard streams."""
 
 import asyncio
 import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from referee.core.protocol import Fault, protocol_error
 from referee.core.reasons import Reason
 from referee.session import Session, now
-from referee.transports.codec import SHORT_READ, Garbage, Misfit, codec_for
+from referee.transports.codec import SHORT_READ, Garbage, JsonCodec, Misfit, PipeCodec, codec_for
+from referee.transports.engine import Engine
+from referee.transports.gtp import Gtp
+from referee.transports.uci import Uci
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
+Codec = JsonCodec[BotMessage] | PipeCodec[BotMessage] | Engine
+
+ENGINES: dict[str, type[Engine]] = {"uci": Uci, "gtp": Gtp}
 MAX_UNREAD = 4 << 20
 """Bytes held for a bot that answers without reading."""
 _CURE = "; standard output is only for messages, so print to standard error"
@@ -17,9 +25,10 @@ _CURE = "; standard output is only for messages, so print to standard error"
 class StdioLink:
     """Owns two descriptors: the bot's standard output, and its standard input."""
 
-    def __init__(self, session: Session, transport: str, from_bot: int, to_bot: int) -> None:
+    def __init__(self, session: Session, codec: Codec, from_bot: int, to_bot: int) -> None:
         self._session = session
-        self._codec = codec_for(transport, BotMessage)
+        self._codec = codec
+        self._feed: Callable[[bytes], Iterable[BotMessage]] = codec.feed
         self._from_bot = from_bot
         self._to_bot = to_bot
         self._unsent = bytearray()
@@ -30,7 +39,9 @@ class StdioLink:
         session.connect(self)
 
     def send(self, message: RefereeMessage) -> int:
-        data = self._codec.encode(message)
+        return self._send(self._codec.encode(message))
+
+    def _send(self, data: bytes) -> int:
         sent_at = now()
         if not self._unsent:
             data = data[self._write(data) :]
@@ -53,6 +64,10 @@ class StdioLink:
         held = bytes(self._codec.unfinished[:60])
         return f", and left a message unfinished: {held!r}{_CURE}" if held else ""
 
+    def last_words(self) -> bytes:
+        """For the log of a bot that has gone wrong."""
+        return b""
+
     def _write(self, data: bytes | bytearray) -> int:
         try:
             return os.write(self._to_bot, data)
@@ -73,13 +88,52 @@ class StdioLink:
         arrived = now()
         self._read_size = SHORT_READ if len(data) < SHORT_READ else 16384
         try:
-            for message in self._codec.feed(data):
+            for message in self._feed(data):
                 session.deliver(message, arrived)
         except Garbage as garbage:
             session.fail(
                 protocol_error(f"sent {garbage}{_CURE * (not isinstance(garbage, Misfit))}")
             )
+        except Fault as fault:
+            session.fail(fault)
         if not data:
             session.fail(Fault(Reason.DISCONNECT, "closed its output"))
         if session.fault:
             self._loop.remove_reader(self._from_bot)
+
+
+class EngineLink(StdioLink):
+    def __init__(self, session: Session, engine: Engine, from_bot: int, to_bot: int) -> None:
+        super().__init__(session, engine, from_bot, to_bot)
+        self._feed, self._tail = self._hear, b""
+        session.note_text("to_bot", engine.greeting)
+        self._send(engine.greeting)
+
+    def send(self, message: RefereeMessage) -> int:
+        try:
+            data = self._codec.encode(message)
+        except Fault as fault:
+            self._session.fail(fault)
+            return now()
+        self._session.note_text("to_bot", data)
+        return self._send(data)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            os.write(self._to_bot, b"quit\n")
+        super().close()
+
+    def last_words(self) -> bytes:
+        """Engines give their errors on standard output."""
+        return self._tail and b"arena: the end of its standard output:\n" + self._tail
+
+    def _hear(self, data: bytes) -> Iterable[BotMessage]:
+        self._tail = (self._tail + data)[-1000:]
+        self._session.note_text("from_bot", data)
+        return self._codec.feed(data)
+
+
+def link_for(session: Session, transport: str, from_bot: int, to_bot: int) -> StdioLink:
+    if transport in ENGINES:
+        return EngineLink(session, ENGINES[transport](), from_bot, to_bot)
+    return StdioLink(session, codec_for(transport, BotMessage), from_bot, to_bot)

@@ -57,18 +57,22 @@ class Ready(_message.Message):
     def __init__(self) -> None: ...
 
 class Move(_message.Message):
-    __slots__ = ("id", "text", "comment", "score", "nodes")
+    __slots__ = ("id", "text", "comment", "score", "nodes", "depth", "mate")
     ID_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     COMMENT_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     NODES_FIELD_NUMBER: _ClassVar[int]
+    DEPTH_FIELD_NUMBER: _ClassVar[int]
+    MATE_FIELD_NUMBER: _ClassVar[int]
     id: int
     text: str
     comment: str
     score: float
     nodes: float
-    def __init__(self, id: _Optional[int] = ..., text: _Optional[str] = ..., comment: _Optional[str] = ..., score: _Optional[float] = ..., nodes: _Optional[float] = ...) -> None: ...
+    depth: int
+    mate: int
+    def __init__(self, id: _Optional[int] = ..., text: _Optional[str] = ..., comment: _Optional[str] = ..., score: _Optional[float] = ..., nodes: _Optional[float] = ..., depth: _Optional[int] = ..., mate: _Optional[int] = ...) -> None: ...
 
 class Resign(_message.Message):
     __slots__ = ("id",)
@@ -77,7 +81,7 @@ class Resign(_message.Message):
     def __init__(self, id: _Optional[int] = ...) -> None: ...
 
 class Start(_message.Message):
-    __slots__ = ("game_id", "game", "options", "seat", "opponent", "seed", "time_control", "params")
+    __slots__ = ("game_id", "game", "options", "seat", "opponent", "seed", "time_control", "params", "position")
     class OptionsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -100,6 +104,7 @@ class Start(_message.Message):
     SEED_FIELD_NUMBER: _ClassVar[int]
     TIME_CONTROL_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
     game_id: str
     game: str
     options: _containers.ScalarMap[str, str]
@@ -108,7 +113,8 @@ class Start(_message.Message):
     seed: int
     time_control: str
     params: _containers.ScalarMap[str, str]
-    def __init__(self, game_id: _Optional[str] = ..., game: _Optional[str] = ..., options: _Optional[_Mapping[str, str]] = ..., seat: _Optional[int] = ..., opponent: _Optional[str] = ..., seed: _Optional[int] = ..., time_control: _Optional[str] = ..., params: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    position: str
+    def __init__(self, game_id: _Optional[str] = ..., game: _Optional[str] = ..., options: _Optional[_Mapping[str, str]] = ..., seat: _Optional[int] = ..., opponent: _Optional[str] = ..., seed: _Optional[int] = ..., time_control: _Optional[str] = ..., params: _Optional[_Mapping[str, str]] = ..., position: _Optional[str] = ...) -> None: ...
 
 class Turn(_message.Message):
     __slots__ = ("id", "moves", "budget_ms", "clock_ms", "opponent_clock_ms", "increment_ms", "delay_ms", "moves_to_go", "nodes", "board", "legal")

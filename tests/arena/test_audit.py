@@ -47,8 +47,9 @@ def test_every_stored_format_opens_whole_and_resumes(tmp_path, version):
 def test_a_stored_events_openings_are_still_drawn_alike():
     openings = load_event(STORED / "1/event.toml").openings
     for game in logged(V1):
-        assert tuple(move["text"] for move in game["moves"][:2]) == openings.get(
-            game["pair_number"]
+        assert (
+            tuple(move["text"] for move in game["moves"][:2])
+            == openings.get(game["pair_number"]).moves
         )
 
 

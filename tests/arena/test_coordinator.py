@@ -22,14 +22,17 @@ from arena.workers.messages import Greet, Play, Report
 from arena.workers.slots import Slot, Workers
 from referee.core.game import Ending
 from referee.core.reasons import Reason
-from referee.host import Played
+from referee.games import load_rules
+from referee.host import Fixture, Played
 from tests.leagues import event_of, schedule_of
+
+FIXTURE = Fixture("quadrex", load_rules("quadrex"), "", 1)
 
 
 def finished(order):
     played = Played(Ending("first", Reason.RULES, ""), [], 0, [None, None])
     terms = [player.terms for player in order.players]
-    return Report(record=make_record(order.job, "quadrex", {}, terms, 0, timestamp(), played))
+    return Report(record=make_record(order.job, FIXTURE, terms, timestamp(), played))
 
 
 class ScriptedSlot(Slot):

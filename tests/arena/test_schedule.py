@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.errors import BadInput
+from arena.event.books import parse_book
 from arena.event.load import build_event
-from arena.event.openings import RandomOpenings, parse_book
+from arena.event.openings import RandomOpenings
 from arena.model.job import pair_of
 from arena.runner.dispatch import choose
 from arena.runner.roster import Roster
@@ -59,7 +60,7 @@ def test_random_openings_are_seeded_distinct_and_playable(game):
     positions = set()
     for number in range(100, 0, -1):
         position = rules.start()
-        for move in openings.get(number):
+        for move in openings.get(number).moves:
             assert position.play(move) != "swap"
         assert position.outcome is None
         positions.add(tuple(position.board()))
@@ -77,7 +78,7 @@ def test_openings_start_again_when_there_are_no_more():
 def test_a_book():
     text = "Spring openings\n# comment\nC3 ES; f6nw\n\n1. d4se swap\n"
     book = parse_book(text, load_rules("triangle-quadrex"), "b")
-    assert [book.get(n) for n in (1, 2, 3)] == [
+    assert [book.get(n).moves for n in (1, 2, 3)] == [
         ("c3es", "f6nw"),
         ("d4se", "swap"),
         ("c3es", "f6nw"),
@@ -103,7 +104,7 @@ def test_any_text_is_a_playable_book_or_an_error(text):
     except BadInput as error:
         assert str(error).startswith("book")
         return
-    for line in book.lines:
+    for line, _ in map(book.get, range(1, book.size + 1)):
         position = rules.start()
         assert tuple(map(position.play, line)) == line
         assert position.outcome is None

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from arena import ArenaError, run_event
 from arena.audit.verify import verify
-from arena.event.openings import parse_book
+from arena.event.books import parse_book
 from arena.model import job
 from arena.schedules import listed
 from arena.schedules.schedule import Request
@@ -34,8 +34,8 @@ def test_a_large_book_is_refereed_as_it_is_used(tmp_path):
     rules = load_rules("quadrex", {"size": 4})
     book = parse_book("a1 b2\n" * 1000 + "c3 c3\nB1 A2\n", rules, "book")
     assert book.mistakes == []
-    assert book.get(1001) == book.get(1002) == ("b1", "a2")
-    assert book.mistakes == ["opening 1,001 (c3 c3): c3 is occupied"]
+    assert book.get(1001) == book.get(1002) == job.Opening(("b1", "a2"))
+    assert book.mistakes == ["opening 1,001: c3 is occupied"]
 
 
 @pytest.mark.parametrize("game", game_names())
@@ -48,7 +48,7 @@ def test_the_quick_reading_of_a_line_is_the_full_one_or_none(game, seed, form):
     position = rules.start()
     moves = tuple(position.play(rng.choice(position.legal_moves())) for _ in range(2))
     line = form.format(*(rng.choice([move, move.upper()]) for move in moves))
-    assert parse_book(line, rules, "book").lines == [moves]
+    assert parse_book(line, rules, "book").get(1).moves == moves
     assert parse.plain_reader(rules)(line) == (() if form.startswith("1.{") else moves)
 
 

@@ -183,7 +183,7 @@ def test_notes_are_logged_within_bounds(transport):
     (played,), _, _ = games(
         [player("a", "notes hi", transport), player("b", "wild_notes", transport)]
     )
-    assert played.moves[0][5:] == ("hi", -0.5, 0)
+    assert played.moves[0][5:8] == ("hi", -0.5, 0)
     assert played.moves[1][5:] == ("y" * 997 + "...", None, None)
 
 

@@ -3,7 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from arena.web.boards.chess import ChessArtist
 from arena.web.boards.connection import ConnectionArtist
+from arena.web.boards.go import GoArtist
+from arena.web.boards.picture import PictureArtist
 from arena.web.boards.plain import Artist
 from arena.web.boards.quitapon import QuitaponArtist
 from referee.games import Position
@@ -16,6 +19,10 @@ _ARTISTS: dict[str, type[Artist]] = {
 
 
 def artist_for(game: str, start: Position) -> Artist:
+    if not start.column_names:
+        return PictureArtist(start)
+    if start.counts_rows_upwards and game in ("chess", "go"):  # and not another package's
+        return (ChessArtist if game == "chess" else GoArtist)(start)
     return _ARTISTS.get(game, Artist)(start)
 
 

@@ -34,7 +34,11 @@ class ConnectionArtist(Artist):
         edges = [shapes.stroke("edge seat0", [(x, y) for y in ends]) for x in (near, far)]
         for style in ("edge seat1", "inlay"):
             edges += [shapes.stroke(style, [(x, y) for x in ends]) for y in (near, far)]
-        return shapes.grid(size, size) + "".join(edges) + shapes.coordinates(size, size, 1.22)
+        return (
+            shapes.grid(size, size)
+            + "".join(edges)
+            + shapes.coordinates(size, size, 1.22, self.start)
+        )
 
     def piece(self, cell: str, x: int, y: int) -> str:
         return shapes.symbol(self.tokens[_STONES.index(cell)], x, y)

@@ -20,6 +20,7 @@ class Artist:
     """The rest of the legend: signs that are text, such as those after a move."""
 
     def __init__(self, start: Position) -> None:
+        self.start = start
         self.columns = self.rows = 1
         self._drawn: dict[tuple[int, str], list[str]] = {}
         self.pieces(start.board())
@@ -30,7 +31,7 @@ class Artist:
 
     def ground(self) -> str:
         return shapes.grid(self.columns, self.rows) + shapes.coordinates(
-            self.columns, self.rows, 0.85
+            self.columns, self.rows, 0.85, self.start
         )
 
     def pieces(self, board: Sequence[str]) -> set[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from html import escape
 
 from arena.text import printable
+from referee.games import Position
 
 Cell = tuple[int, int]
 """A column and a row, from 0."""
@@ -39,10 +40,11 @@ def grid(columns: int, rows: int) -> str:
     )
 
 
-def coordinates(columns: int, rows: int, gap: float) -> str:
+def coordinates(columns: int, rows: int, gap: float, kind: Position) -> str:
     """`gap` is how far they stand from the first cells' centres, in cells."""
-    letters = [text("", chr(ord("a") + x), x, -gap) for x in range(min(columns, 26))]
-    numbers = [text("", str(y + 1), -gap, y) for y in range(rows)]
+    letters = [text("", name, x, -gap) for x, name in enumerate(kind.column_names[:columns])]
+    order = range(1, rows + 1)[:: -1 if kind.counts_rows_upwards else 1]
+    numbers = [text("", str(number), -gap, y) for y, number in enumerate(order)]
     size = min(4 + max(columns, rows) * 0.28, 10)
     return f'<g class="coordinates" font-size="{size:g}">{"".join(letters + numbers)}</g>'
 

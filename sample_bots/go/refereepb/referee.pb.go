@@ -457,7 +457,12 @@ type Move struct {
 	// Logged with the move. Higher favours the sender; Hello.score_scale may say by how much.
 	Score *float64 `protobuf:"fixed64,4,opt,name=score,proto3,oneof" json:"score,omitempty"`
 	// Logged with the move: how many nodes the bot searched.
-	Nodes         *float64 `protobuf:"fixed64,5,opt,name=nodes,proto3,oneof" json:"nodes,omitempty"`
+	Nodes *float64 `protobuf:"fixed64,5,opt,name=nodes,proto3,oneof" json:"nodes,omitempty"`
+	// Logged with the move: how deep the bot searched.
+	Depth *int32 `protobuf:"varint,6,opt,name=depth,proto3,oneof" json:"depth,omitempty"`
+	// Logged with the move: the sender sees a forced win in this many of its own moves, or a forced
+	// loss if it is negative.
+	Mate          *int32 `protobuf:"varint,7,opt,name=mate,proto3,oneof" json:"mate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -527,6 +532,20 @@ func (x *Move) GetNodes() float64 {
 	return 0
 }
 
+func (x *Move) GetDepth() int32 {
+	if x != nil && x.Depth != nil {
+		return *x.Depth
+	}
+	return 0
+}
+
+func (x *Move) GetMate() int32 {
+	if x != nil && x.Mate != nil {
+		return *x.Mate
+	}
+	return 0
+}
+
 // The other answer to Turn: the bot gives up this game.
 type Resign struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -577,7 +596,8 @@ func (x *Resign) GetId() int32 {
 type Start struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	GameId string                 `protobuf:"bytes,1,opt,name=game_id,json=gameId,proto3" json:"game_id,omitempty"`
-	// "quadrex", "triangle-quadrex", "quitapon", or a game that another package adds.
+	// "quadrex", "triangle-quadrex", "quitapon", "go", "chess", "openspiel:NAME", or a game that
+	// another package adds.
 	Game string `protobuf:"bytes,2,opt,name=game,proto3" json:"game,omitempty"`
 	// Every option of the game, defaults included, such as {"size": "19", "swap": "true"}.
 	Options map[string]string `protobuf:"bytes,3,rep,name=options,proto3" json:"options,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
@@ -590,7 +610,9 @@ type Start struct {
 	// This bot's time control as the event file writes it, such as "10+0.1".
 	TimeControl string `protobuf:"bytes,7,opt,name=time_control,json=timeControl,proto3" json:"time_control,omitempty"`
 	// This bot's `params` from the event file.
-	Params        map[string]string `protobuf:"bytes,8,rep,name=params,proto3" json:"params,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Params map[string]string `protobuf:"bytes,8,rep,name=params,proto3" json:"params,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Where the game begins, if not at the usual start. Only chess has one, as a FEN.
+	Position      *string `protobuf:"bytes,9,opt,name=position,proto3,oneof" json:"position,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -679,6 +701,13 @@ func (x *Start) GetParams() map[string]string {
 		return x.Params
 	}
 	return nil
+}
+
+func (x *Start) GetPosition() string {
+	if x != nil && x.Position != nil {
+		return *x.Position
+	}
+	return ""
 }
 
 // The bot is to move. Its clock runs from the sending of this message to the reply's arrival.
@@ -830,7 +859,8 @@ type End struct {
 	Moves []string `protobuf:"bytes,2,rep,name=moves,proto3" json:"moves,omitempty"`
 	// "first", "second" or "draw"; or "void" when the game is abandoned and does not count.
 	Result string `protobuf:"bytes,3,opt,name=result,proto3" json:"result,omitempty"`
-	// "rules", "resignation", "time", "illegal_move", "disconnect", "protocol_error" or "absent".
+	// "rules", "resignation", "time", "illegal_move", "disconnect", "protocol_error", "absent" or
+	// "adjudication".
 	Reason string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
 	// The reason in words.
 	Detail        string `protobuf:"bytes,5,opt,name=detail,proto3" json:"detail,omitempty"`
@@ -934,19 +964,23 @@ const file_referee_proto_rawDesc = "" +
 	"\x04even\x18\x01 \x01(\x01R\x04even\x12\x15\n" +
 	"\x03win\x18\x02 \x01(\x01H\x00R\x03win\x88\x01\x01B\x06\n" +
 	"\x04_win\"\a\n" +
-	"\x05Ready\"\x9f\x01\n" +
+	"\x05Ready\"\xe6\x01\n" +
 	"\x04Move\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x05R\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x1d\n" +
 	"\acomment\x18\x03 \x01(\tH\x00R\acomment\x88\x01\x01\x12\x19\n" +
 	"\x05score\x18\x04 \x01(\x01H\x01R\x05score\x88\x01\x01\x12\x19\n" +
-	"\x05nodes\x18\x05 \x01(\x01H\x02R\x05nodes\x88\x01\x01B\n" +
+	"\x05nodes\x18\x05 \x01(\x01H\x02R\x05nodes\x88\x01\x01\x12\x19\n" +
+	"\x05depth\x18\x06 \x01(\x05H\x03R\x05depth\x88\x01\x01\x12\x17\n" +
+	"\x04mate\x18\a \x01(\x05H\x04R\x04mate\x88\x01\x01B\n" +
 	"\n" +
 	"\b_commentB\b\n" +
 	"\x06_scoreB\b\n" +
-	"\x06_nodes\"\x18\n" +
+	"\x06_nodesB\b\n" +
+	"\x06_depthB\a\n" +
+	"\x05_mate\"\x18\n" +
 	"\x06Resign\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\x05R\x02id\"\x83\x03\n" +
+	"\x02id\x18\x01 \x01(\x05R\x02id\"\xb1\x03\n" +
 	"\x05Start\x12\x17\n" +
 	"\agame_id\x18\x01 \x01(\tR\x06gameId\x12\x12\n" +
 	"\x04game\x18\x02 \x01(\tR\x04game\x128\n" +
@@ -955,13 +989,15 @@ const file_referee_proto_rawDesc = "" +
 	"\bopponent\x18\x05 \x01(\tR\bopponent\x12\x12\n" +
 	"\x04seed\x18\x06 \x01(\x05R\x04seed\x12!\n" +
 	"\ftime_control\x18\a \x01(\tR\vtimeControl\x125\n" +
-	"\x06params\x18\b \x03(\v2\x1d.referee.v1.Start.ParamsEntryR\x06params\x1a:\n" +
+	"\x06params\x18\b \x03(\v2\x1d.referee.v1.Start.ParamsEntryR\x06params\x12\x1f\n" +
+	"\bposition\x18\t \x01(\tH\x00R\bposition\x88\x01\x01\x1a:\n" +
 	"\fOptionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a9\n" +
 	"\vParamsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb0\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\v\n" +
+	"\t_position\"\xb0\x02\n" +
 	"\x04Turn\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x05R\x02id\x12\x14\n" +
 	"\x05moves\x18\x02 \x03(\tR\x05moves\x12\x1b\n" +
@@ -1049,6 +1085,7 @@ func file_referee_proto_init() {
 	}
 	file_referee_proto_msgTypes[3].OneofWrappers = []any{}
 	file_referee_proto_msgTypes[5].OneofWrappers = []any{}
+	file_referee_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

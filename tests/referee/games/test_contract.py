@@ -13,6 +13,7 @@ from referee.games import IllegalMove, MoveError, RulesError, UnreadableMove, ga
 from tests.helpers import arena
 
 SMALL = {
+    "go": [{"size": 3}, {"size": 5}],
     "quadrex": [{"size": 4}, {"size": 7, "swap": False}],
     "triangle-quadrex": [{"size": 4}, {"size": 5}],
     "quitapon": [{"max_moves": 70}, {"placements": 3, "removal": "every_turn", "max_moves": 70}],
@@ -24,6 +25,9 @@ def accepts(position, move):
         position.copy().play(move)
     except IllegalMove:
         return False
+    except UnreadableMove:
+        assert move == "pass"
+        return False
     return True
 
 
@@ -31,15 +35,22 @@ def accepts(position, move):
 @pytest.mark.parametrize("seed", range(8))
 def test_play_accepts_exactly_the_legal_moves(game, seed):
     rng = random.Random(seed)
-    position = load_rules(game, rng.choice(SMALL.get(game, [{}]))).start()
-    seen = {"pass"}
+    play_at_random(
+        load_rules(game, rng.choice(SMALL.get(game, [{}]))), rng, 5 if game == "chess" else None
+    )
+
+
+def play_at_random(rules, rng, most_tried=None):
+    """In each position it tries every move that it has seen so far, or a sample of them."""
+    position, seen = rules.start(), {"pass": None}
     while position.outcome is None:
         legal, board = position.legal_moves(), position.board()
-        seen.update(legal)
+        seen |= dict.fromkeys(legal)
         assert len(set(legal)) == len(legal) > 0
-        assert {move for move in seen if accepts(position, move)} == set(legal)
+        tried = {*rng.choices(list(seen), k=most_tried)} if most_tried else {*seen}
+        assert {move for move in tried if accepts(position, move)} == tried & {*legal}
         assert (position.board(), position.legal_moves()) == (board, legal)
-        position.play(rng.choice(legal))
+        assert position.play(move := rng.choice(legal)) == rules.read_move(move) == move
     assert position.legal_moves() == []
     assert not any(accepts(position, move) for move in seen)
 
@@ -55,7 +66,8 @@ def test_any_text_is_played_or_refused_without_a_trace(game, text):
         assert (position.board(), position.legal_moves()) == (rules.start().board(), legal)
     else:
         assert move in legal
-        assert rules.read_move(text) == move
+        assert rules.start().play(rules.read_move(text)) == move
+        assert rules.read_move(text) == move or game == "chess"  # whose SAN needs a position
 
 
 @pytest.mark.parametrize(

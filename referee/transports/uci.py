@@ -1,0 +1,153 @@
+"""The Universal Chess Interface, by its specification of April 2004."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from referee.core.protocol import protocol_error
+from referee.games.interface import suggest
+from referee.transports.engine import Engine, refusal
+from referee.v1.referee_pb2 import BotMessage, Hello, Ready, ScoreScale, Start, Turn
+
+_OPTION = re.compile(r"option name (.+?) type (check|spin|combo|button|string)\b(.*)")
+_SCORE = re.compile(rb"\sscore\s+(cp|mate)\s+([+-]?[0-9]{1,9})\b")
+_DEPTH = re.compile(rb"\sdepth\s+([0-9]{1,9})\b")
+_NODES = re.compile(rb"\snodes\s+([0-9]{1,18})\b")
+_LESSER_LINE = re.compile(rb"multipv\s+(?!1\b)[0-9]")
+_UNLIMITED_MS = 2000
+"""For a turn with neither a clock nor nodes, as in `arena debug`. A bare `go` might never end."""
+
+
+class _Option(NamedTuple):
+    name: str
+    kind: str
+    details: str
+    """The rest of its line, such as ` default 16 min 1 max 1024`."""
+
+    def values(self, key: str) -> list[str]:
+        return re.findall(rf" {key} (.*?)(?= (?:min|max|var|default) |$)", self.details)
+
+    def command(self, value: str) -> str:
+        """Engines pass over a bad value in silence, so it is checked here."""
+        choices = ["true", "false"] if self.kind in ("check", "button") else self.values("var")
+        if self.kind == "spin":
+            low, high = (_whole(self.values(key)) for key in ("min", "max"))
+            number = _whole([value])
+            if (
+                number is None
+                or (low is not None and number < low)
+                or (high is not None and number > high)
+            ):
+                raise refusal(
+                    f"takes a whole number from {low} to {high} as {self.name}, not {value!r}"
+                )
+        elif self.kind != "string":
+            if not (found := [each for each in choices if each.lower() == value.lower()]):
+                raise refusal(f"takes {' or '.join(choices)} as {self.name}, not {value!r}")
+            value = found[0]
+        if self.kind == "button":
+            return f"setoption name {self.name}\n" * (value == "true")
+        return f"setoption name {self.name} value {value or '<empty>'}\n"
+
+
+class Uci(Engine):
+    game = "chess"
+    greeting = b"uci\n"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._awaited = "uciok"
+        self._name = ""
+        self._options: dict[str, _Option] = {}
+        self._set: dict[str, str] = {}
+        self._position = self._clocks = ""
+        self._has_moves = False
+        self._turn_id = 0
+        self._scored = self._counted = b""
+        """The last lines of this search with a score, and with a count of nodes."""
+
+    def _start(self, start: Start) -> str:
+        self._position = f"position fen {start.position}" if start.position else "position startpos"
+        self._has_moves, self._awaited = False, "readyok"
+        self._clocks = "wtime {0} btime {1}" if start.seat == 0 else "wtime {1} btime {0}"
+        self._per_move = start.time_control.lower().endswith("move")
+        return f"{self._set_options(start.params)}ucinewgame\nisready\n"
+
+    def _set_options(self, params: Mapping[str, str]) -> str:
+        wanted = {}
+        for name, value in sorted(params.items()):
+            if (key := " ".join(name.lower().split())) not in self._options:
+                raise refusal(f"has no option {name!r}; {suggest(name, self._options)[:600]}")
+            wanted[key] = value
+        # What an earlier game's params set, and this one's do not, goes back to its default.
+        defaults = {key: "".join(self._options[key].values("default")[:1]) for key in self._set}
+        changed = {k: v for k, v in (defaults | wanted).items() if self._set.get(k) != v}
+        self._set = {k: v for k, v in wanted.items() if self._options[k].kind != "button"}
+        return "".join(self._options[key].command(value) for key, value in changed.items())
+
+    def _turn(self, turn: Turn) -> str:
+        if moves := " ".join(turn.moves):
+            self._position += f" {moves}" if self._has_moves else f" moves {moves}"
+            self._has_moves = True
+        self._awaited, self._turn_id, self._scored, self._counted = "bestmove", turn.id, b"", b""
+        limits, budget = f" nodes {turn.nodes}" if turn.nodes else "", turn.budget_ms
+        if not budget:
+            limits = limits or f" movetime {_UNLIMITED_MS}"
+        elif self._per_move:
+            limits += f" movetime {budget}"
+        else:
+            limits += " " + self._clocks.format(budget, turn.opponent_clock_ms or 1)
+            if increment := turn.increment_ms or turn.delay_ms:  # UCI knows no delay
+                limits += f" winc {increment} binc {increment}"
+            if turn.moves_to_go:
+                limits += f" movestogo {turn.moves_to_go}"
+        return f"{self._position}\ngo{limits}\n"
+
+    def _read(self, line: bytes) -> BotMessage | None:
+        if self._awaited == "bestmove" and line.lstrip()[:4] == b"info":
+            self._note(line.partition(b"string")[0])
+            return None
+        first, *rest = line.decode(errors="replace").split() or [""]
+        if first == self._awaited:
+            self._awaited = "nothing"
+            if first == "bestmove":
+                return self._move(rest[0] if rest else "")
+            hello = Hello(
+                version=self._name, games=[self.game], lean=True, score_scale=ScoreScale()
+            )
+            return BotMessage(hello=hello) if first == "uciok" else BotMessage(ready=Ready())
+        if self._awaited == "uciok":
+            if first.startswith(("?", "{")):
+                raise protocol_error(f"answered uci with {line[:60]!r}")
+            if (first, *rest[:1]) == ("id", "name"):
+                self._name = " ".join(rest[1:])
+            elif found := _OPTION.match(" ".join([first, *rest])):
+                self._options[found[1].lower()] = _Option(*found.groups())
+        return BotMessage()
+
+    def _note(self, line: bytes) -> None:
+        if b"nodes" in line:
+            self._counted = line
+        # A bound stands in for a score only if the search gave no other.
+        is_exact = b"bound" not in line or not self._scored
+        if b"score" in line and is_exact and not _LESSER_LINE.search(line):
+            self._scored = line
+
+    def _move(self, text: str) -> BotMessage:
+        message = BotMessage()
+        move = message.move
+        move.id, move.text = self._turn_id, text
+        if score := _SCORE.search(self._scored):
+            if score[1] == b"cp":
+                move.score = int(score[2])
+            else:
+                move.mate = int(score[2])
+        if depth := _DEPTH.search(self._scored):
+            move.depth = int(depth[1])
+        if nodes := _NODES.search(self._counted):
+            move.nodes = int(nodes[1])
+        return message
+
+
+def _whole(texts: list[str]) -> int | None:
+    return int(texts[0]) if texts and re.fullmatch("[+-]?[0-9]{1,19}", texts[0]) else None

@@ -1,0 +1,113 @@
+"""Chess against python-chess, which shares no code with it."""
+
+import random
+
+import chess
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from referee.games import IllegalMove, RulesError, load_rules
+
+RULES = load_rules("chess")
+STARTS = [
+    chess.STARTING_FEN,
+    "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R b KQkq - 0 1",
+    "n1n5/PPPk4/8/8/8/8/4Kppp/5N1N b - - 0 1",
+    "4k3/8/8/2n5/8/8/3B4/R3K3 w Q - 70 90",
+]
+
+
+def result_of(board):
+    """With the draws that a player could claim taken as claimed."""
+    if board.is_checkmate():
+        return "second" if board.turn else "first"
+    drawn = board.is_game_over() or board.is_repetition(3) or board.halfmove_clock >= 100
+    return "draw" if drawn else None
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_games_agree(seed):
+    rng, board = random.Random(seed), chess.Board(STARTS[seed % 4])
+    position = RULES.starting_at(board.fen()).start()
+    while not result_of(board):
+        assert (position.outcome, position.to_move) == (None, int(not board.turn))
+        assert sorted(position.legal_moves()) == sorted(move.uci() for move in board.legal_moves)
+        move = rng.choice(list(board.legal_moves))
+        assert position.san(move.uci()) == board.san(move)
+        assert position.play(rng.choice([board.san, board.lan, board.uci])(move)) == move.uci()
+        board.push(move)
+    assert position.outcome.result == result_of(board)
+    assert position.board() == str(board).replace(" ", "").splitlines()
+
+
+@pytest.mark.parametrize(
+    ("fen", "moves", "result", "words"),
+    [
+        ("7k/8/6K1/8/8/8/8/R7 w - - 99 80", "a1a8", "first", "checkmate"),
+        ("7k/8/6K1/8/8/8/8/R7 w - - 99 80", "a1a2", "draw", "fifty moves"),
+        ("7k/8/6K1/8/8/8/8/5Q2 w - -", "f1f7", "draw", "stalemate"),
+        (
+            "7k/8/6K1/8/8/8/8/r3B2b b - -",
+            "a1a2 e1f2 a2f2 g6h6 f2f6 h6g5 f6f5 g5f5",
+            "draw",
+            "material",
+        ),
+        ("", "g1f3 g8f6 f3g1 f6g8 " * 2, "draw", "three times"),
+        # A double step that no pawn can take leaves the same position as any other move.
+        ("", "e2e4 " + "g8f6 g1f3 f6g8 f3g1 " * 2, "draw", "three times"),
+    ],
+)
+def test_endings(fen, moves, result, words):
+    position = RULES.starting_at(fen).start()
+    for move in moves.split():
+        position.play(move)
+    assert position.outcome.result == result
+    assert words in position.outcome.detail
+
+
+def test_one_spelling_may_be_two_moves():
+    castles, rook = (
+        RULES.starting_at(f"k7/8/8/8/8/8/8/{r}").start() for r in ("4K2R w K -", "1K2R3 w - -")
+    )
+    for position in (castles, rook):
+        position.play("e1g1")
+    assert (castles.board()[7], rook.board()[7]) == (".....RK.", ".K....R.")
+    RULES.starting_at("k7/6R1/8/8/8/8/8/K7 w - -").start().play("g7g8")
+    with pytest.raises(IllegalMove):
+        RULES.starting_at("k7/6P1/8/8/8/8/8/K7 w - -").start().play("g7g8")
+
+
+@pytest.mark.parametrize(
+    ("fen", "words"),
+    [
+        ("8/8/8/8/8/8/8/K7 w - - 0 1", "Black must have one king"),
+        ("k7/8/8/8/8/8/8/K6R w K - 0 1", "castling right K"),
+        ("k6P/8/8/8/8/8/8/K7 w - - 0 1", "a pawn stands"),
+        ("k7/8/8/8/8/8/8/K6R w - d6 0 1", "no pawn has just passed d6"),
+        ("k7/8/8/8/8/8/8/K6Q w - - 0 1", "not to move is in check"),
+        ("k7/9/8/8/8/8/8/K7 w - - 0 1", "is not a FEN"),
+        ("rkr5/8/8/8/8/8/8/RKR5 w CAca - 0 1", "standard chess"),
+    ],
+)
+def test_an_impossible_position_is_refused(fen, words):
+    with pytest.raises(RulesError, match=words):
+        RULES.starting_at(fen)
+
+
+@given(
+    st.lists(st.integers(8, 55), min_size=6, max_size=6, unique=True),
+    st.text("PNBRQpnbrq", min_size=4, max_size=4),
+    st.booleans(),
+)
+def test_a_check_on_the_side_not_to_move_is_seen(squares, pieces, white):
+    board = chess.Board(None)
+    board.set_piece_map(
+        dict(zip(squares, map(chess.Piece.from_symbol, "Kk" + pieces), strict=True))
+    )
+    board.turn = white
+    try:
+        refused = not RULES.starting_at(board.fen())
+    except RulesError:
+        refused = True
+    assert refused == board.was_into_check()

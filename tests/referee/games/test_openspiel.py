@@ -1,0 +1,79 @@
+"""Every game of OpenSpiel's either passes the random-play test, or is refused by name."""
+
+import os
+import random
+
+import pyspiel
+import pytest
+
+from arena.transcripts.parse import parse
+from referee.games import RulesError, load_rules
+from referee.games.interface import as_text
+from referee.games.openspiel import playable
+from tests.helpers import arena
+from tests.referee.games.test_contract import play_at_random
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", playable())
+def test_a_whole_random_game(name):
+    play_at_random(load_rules(f"openspiel:{name}"), random.Random(1), most_tried=12)
+
+
+@pytest.mark.parametrize("name", playable())
+def test_its_moves_and_options_can_be_written_and_read_again(name):
+    rules, rng = load_rules(game := f"openspiel:{name}"), random.Random(1)
+    assert (
+        load_rules(game, {k: as_text(v) for k, v in rules.options.items()}).options == rules.options
+    )
+    position = rules.start()
+    assert position.to_move == 0
+    moves = [position.play(rng.choice(position.legal_moves())) for _ in range(3)]
+    assert [move.text for move in parse(" ".join(moves), rules)] == moves
+
+
+def test_the_others_are_refused_by_name():
+    assert len(playable()) >= 31
+    for name in set(pyspiel.registered_names()) - set(playable()):
+        with pytest.raises(RulesError, match=f"{name} cannot be played here: "):
+            load_rules(f"openspiel:{name}")
+
+
+@pytest.mark.parametrize(
+    ("game", "options", "words"),
+    [
+        ("openspiel:kuhn_poker", {}, "it has chance, and it has hidden information"),
+        ("openspiel:helx", {}, "did you mean 'hex'"),
+        ("openspiel:hex", {"size": 5}, "unknown option 'size'"),
+        ("openspiel:hex", {"board_size": 5.5}, "must be a whole number"),
+        ("openspiel:chess", {"chess960": True}, "without chance"),
+        ("openspiel:quoridor", {"players": 3}, "two players"),
+    ],
+)
+def test_refusals(game, options, words):
+    with pytest.raises(RulesError, match=words):
+        load_rules(game, options)
+
+
+def test_one_option_may_decide_another():
+    rules = load_rules("openspiel:hex", {"board_size": "3"})
+    assert len(load_rules("openspiel:hex", rules.options).start().legal_moves()) == 9
+
+
+def test_the_seat_that_wins_is_the_winner():
+    for name, moves in {
+        "tic_tac_toe": "x(0,0) o(1,0) x(0,1) o(1,1) x(0,2)",
+        "chess": "e4 f6 d4 g5 Qh5#",
+    }.items():
+        position = load_rules(f"openspiel:{name}").start()
+        for move in moves.split():
+            position.play(move)
+        assert position.outcome.result == "first"
+
+
+@pytest.mark.slow
+def test_without_openspiel_the_error_says_what_to_install(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['pyspiel'] = None")
+    env = os.environ | {"PYTHONPATH": str(tmp_path)}
+    assert "quarena[openspiel]" in arena("openings", "--game", "chess", env=env, status=2).stderr
+    assert "\ngo: " in arena("games", env=env).stdout
