@@ -11,7 +11,8 @@ class Names:
     """`arena match` names a bot after its command, which the site must not show."""
 
     def __init__(self, event: Mapping[str, Any]) -> None:
-        given = (event.get("flags") or {}).get("bots", ())
+        flags = event.get("flags") or {}  # any event from a dict has them, but has its own names
+        given = flags["bots"] if flags and event.get("match", True) and "sprt" not in flags else ()
         self._aliases = {
             bot["name"]: alias
             for bot, alias in zip(given, ("NEW", "BASE"), strict=False)
