@@ -184,7 +184,7 @@ def test_notes_are_logged_within_bounds(transport):
         [player("a", "notes hi", transport), player("b", "wild_notes", transport)]
     )
     assert played.moves[0][5:8] == ("hi", -0.5, 0)
-    assert played.moves[1][5:] == ("y" * 997 + "...", None, None)
+    assert played.moves[1][5:8] == ("y" * 997 + "...", None, None)
 
 
 @every_transport
