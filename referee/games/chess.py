@@ -14,8 +14,10 @@ from referee.games.openspiel import SpielPosition
 _WHITE = 1
 _UCI = re.compile("[a-h][1-8][a-h][1-8][qrbn]?")
 _SAN = re.compile("([KQRBN]?)([a-h]?)([1-8]?)[-x]?([a-h][1-8])(?:=?([QRBNqrbn]))?|O-O(-O)?")
-_LAST_ACTIONS: tuple[dict[str, int], dict[str, int]] = ({}, {})
+_ACTIONS: tuple[dict[str, int], dict[str, int]] = ({}, {})
 """For each seat, the action that a move last stood for. Naming every legal move is slow."""
+_MAYBE_PROMOTION = re.compile(".7.8|.2.1")
+"""OpenSpiel has one action for g7g8 and g7g8q, and only a position tells them apart."""
 
 
 class Chess(Rules):
@@ -47,15 +49,11 @@ class ChessPosition(SpielPosition):
         return fen.ranks_of(self.fen())
 
     def play(self, text: str) -> str:
-        known = _LAST_ACTIONS[self.to_move]
-        action = known.get(text)
-        if (
-            action is None
-            or action not in self._state.legal_actions()
-            or self._name(action) != text
-        ):
-            text = self._find(text)
-            known[text] = action = self._actions()[text]
+        known = _ACTIONS[self.to_move]
+        if (action := known.get(text)) is None or action not in self._state.legal_actions():
+            action = self._actions()[text := self._find(text)]
+            if not _MAYBE_PROMOTION.match(text):
+                known[text] = action
         self._apply(action)
         return text
 

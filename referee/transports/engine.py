@@ -1,7 +1,7 @@
 """What UCI and GTP share: an engine's lines of text, which stand for the protocol's messages."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import ClassVar
 
 from referee.core.protocol import Fault, protocol_error
@@ -29,7 +29,7 @@ class Engine(ABC):
                 raise refusal(f"cannot be sent the param {name!r}, which is not one plain line")
         return self._start(message.start).encode()
 
-    def feed(self, data: bytes) -> Iterator[BotMessage]:
+    def feed(self, data: bytes) -> Iterable[BotMessage]:
         *lines, self.unfinished = (self.unfinished + data).split(b"\n")
         for line in lines:
             if (message := self._read(line)) is not None:

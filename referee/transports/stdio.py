@@ -123,6 +123,9 @@ class EngineLink(StdioLink):
             os.write(self._to_bot, b"quit\n")
         super().close()
 
+    def stray_output(self) -> str:
+        return ""
+
     def last_words(self) -> bytes:
         """Engines give their errors on standard output."""
         return self._tail and b"arena: the end of its standard output:\n" + self._tail

@@ -1,7 +1,7 @@
 """The Universal Chess Interface, by its specification of April 2004."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from referee.core.protocol import protocol_error
@@ -14,6 +14,7 @@ _SCORE = re.compile(rb"\sscore\s+(cp|mate)\s+([+-]?[0-9]{1,9})\b")
 _DEPTH = re.compile(rb"\sdepth\s+([0-9]{1,9})\b")
 _NODES = re.compile(rb"\snodes\s+([0-9]{1,18})\b")
 _LESSER_LINE = re.compile(rb"multipv\s+(?!1\b)[0-9]")
+_MAX_HELD = 4096
 _UNLIMITED_MS = 2000
 """For a turn with neither a clock nor nodes, as in `arena debug`. A bare `go` might never end."""
 
@@ -65,6 +66,17 @@ class Uci(Engine):
         self._turn_id = 0
         self._scored = self._counted = b""
         """The last lines of this search with a score, and with a count of nodes."""
+
+    def feed(self, data: bytes) -> Iterable[BotMessage]:
+        """A search's lines come one by one, and it is quicker to read them together."""
+        if (
+            self._awaited == "bestmove"
+            and len(held := self.unfinished + data) < _MAX_HELD
+            and b"bestmove" not in held
+        ):
+            self.unfinished = held
+            return ()
+        return super().feed(data)
 
     def _start(self, start: Start) -> str:
         self._position = f"position fen {start.position}" if start.position else "position startpos"
