@@ -25,7 +25,7 @@ class Chess(Rules):
 
     def start(self) -> "ChessPosition":
         position = [self.start_position] if self.start_position else []
-        return ChessPosition(_game().new_initial_state(*position), _WHITE)
+        return ChessPosition(_game().new_initial_state(*position), _WHITE)._with_true_en_passant()
 
     def starting_at(self, position: str) -> Self:
         """`position` is a FEN."""
@@ -55,11 +55,21 @@ class ChessPosition(SpielPosition):
             if not _MAYBE_PROMOTION.match(text):
                 known[text] = action
         self._apply(action)
+        if text[1::2] in ("24", "75"):
+            self._with_true_en_passant()
         return text
 
     def san(self, text: str) -> str:
         """A legal move as PGN writes it. Raises MoveError."""
         return str(self._state.action_to_string(self._actions()[self._find(text)]))
+
+    def _with_true_en_passant(self) -> Self:
+        """OpenSpiel lets a capture that is not legal tell repeated positions apart."""
+        fields = self.fen().split()
+        if fields[3] != "-" and not any(self._fitting(file + fields[3]) for file in "abcdefgh"):
+            fields[3] = "-"
+            self._state = _game().new_initial_state(" ".join(fields))
+        return self
 
     def _find(self, text: str) -> str:
         move, legal = _read(text), self._actions()
@@ -102,7 +112,8 @@ class ChessPosition(SpielPosition):
 
 def _read(text: str) -> str:
     word = text.strip().rstrip("+#!?")
-    if _UCI.fullmatch(word.lower()):
+    is_bishops = word[:1] == "B" and _SAN.fullmatch(word)  # such as B5a3
+    if _UCI.fullmatch(word.lower()) and not is_bishops:
         return word.lower()
     if not _SAN.fullmatch(word := word.replace("0", "O")):
         raise unreadable(text, "e2e4, e1g1 or e7e8q")

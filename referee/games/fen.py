@@ -6,7 +6,8 @@ from itertools import product
 from referee.games.interface import RulesError
 
 _FEN = re.compile(
-    r"(\S+) ([wb]) (-|(?=\w)K?Q?k?q?) (-|[a-h][36])(?: ([0-9]{1,4})(?: ([0-9]{1,4}))?)?"
+    r"((?:[a-zA-Z/]|[1-8](?![1-8]))+) ([wb]) (-|(?=\w)K?Q?k?q?) (-|[a-h][36])"
+    r"(?: ([0-9]{1,4})(?: ([0-9]{1,4}))?)?"
 )
 _CASTLING = {"K": "Ke1 Rh1", "Q": "Ke1 Ra1", "k": "ke8 rh8", "q": "ke8 ra8"}
 
@@ -33,9 +34,11 @@ def checked(text: str) -> str:
 
 def _impossibility(ranks: list[str], white_moves: bool, castling: str, passed: str) -> str:
     squares = "".join(ranks)
-    for colour, king in (("White", "K"), ("Black", "k")):
-        if squares.count(king) != 1:
+    for colour, men in (("White", squares), ("Black", squares.swapcase())):
+        if men.count("K") != 1:
             return f"{colour} must have one king"
+        if men.count("P") > 8 or sum(map(str.isupper, men)) > 16:
+            return f"{colour} has too many pawns or pieces"
     if "p" in (ranks[0] + ranks[7]).lower():
         return "a pawn stands on the first or the last rank"
     for right in castling:

@@ -16,6 +16,7 @@ STARTS = [
     "n1n5/PPPk4/8/8/8/8/4Kppp/5N1N b - - 0 1",
     "4k3/8/8/2n5/8/8/3B4/R3K3 w Q - 70 90",
 ]
+PINNED, KINGS = "3k4/8/8/8", "d8d7 e1e2 d7d8 e2e1 "
 
 
 def result_of(board):
@@ -56,6 +57,8 @@ def test_random_games_agree(seed):
         ("", "g1f3 g8f6 f3g1 f6g8 " * 2, "draw", "three times"),
         # A double step that no pawn can take leaves the same position as any other move.
         ("", "e2e4 " + "g8f6 g1f3 f6g8 f3g1 " * 2, "draw", "three times"),
+        (f"{PINNED}/3p4/8/4P3/3RK3 w - -", "e2e4 " + KINGS * 2, "draw", "three times"),
+        (f"{PINNED}/3pP3/8/8/3RK3 b - e3", KINGS * 2, "draw", "three times"),
     ],
 )
 def test_endings(fen, moves, result, words):
@@ -64,6 +67,11 @@ def test_endings(fen, moves, result, words):
         position.play(move)
     assert position.outcome.result == result
     assert words in position.outcome.detail
+
+
+def test_a_bishops_rank_is_not_a_file():
+    position = RULES.starting_at("k7/8/8/2B5/8/8/1P6/K1B5 w - -").start()
+    assert (position.copy().play("B5a3"), position.play("B2B4")) == ("c5a3", "b2b4")
 
 
 def test_one_spelling_may_be_two_moves():
@@ -86,6 +94,10 @@ def test_one_spelling_may_be_two_moves():
         ("k6P/8/8/8/8/8/8/K7 w - - 0 1", "a pawn stands"),
         ("k7/8/8/8/8/8/8/K6R w - d6 0 1", "no pawn has just passed d6"),
         ("k7/8/8/8/8/8/8/K6Q w - - 0 1", "not to move is in check"),
+        ("k7/8/8/8/8/P7/PPPPPPPP/K7 w - - 0 1", "White has too many"),
+        ("knnnnnnn/nnnnnnnn/n7/8/8/8/8/K7 w - - 0 1", "Black has too many"),
+        ("k7/44/8/8/8/8/8/K7 w - - 0 1", "is not a FEN"),
+        ("k7/8/8/8/8/8/8/K....... w - - 0 1", "is not a FEN"),
         ("k7/9/8/8/8/8/8/K7 w - - 0 1", "is not a FEN"),
         ("rkr5/8/8/8/8/8/8/RKR5 w CAca - 0 1", "standard chess"),
     ],
