@@ -28,7 +28,7 @@ class Gtp(Engine):
         self._turn_id = 0
 
     def _start(self, start: Start) -> str:
-        for name in start.params.keys() - self._known:
+        for name in {name.partition(" ")[0] for name in start.params}.difference(self._known):
             raise refusal(f"has no command {name!r}; {suggest(name, self._known)[:600]}")
         self._moves, self._has_moved, self._turn_id = 0, False, 0
         time = TimeControl.parse(start.time_control)

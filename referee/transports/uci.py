@@ -57,7 +57,7 @@ class Uci(Engine):
 
     def __init__(self) -> None:
         super().__init__()
-        self._awaited = "uciok"
+        self._awaited: str | None = "uciok"
         self._name = ""
         self._options: dict[str, _Option] = {}
         self._set: dict[str, str] = {}
@@ -90,6 +90,8 @@ class Uci(Engine):
         for name, value in sorted(params.items()):
             if (key := " ".join(name.lower().split())) not in self._options:
                 raise refusal(f"has no option {name!r}; {suggest(name, self._options)[:600]}")
+            if (key, value.lower()) == ("uci_chess960", "true"):  # it would castle as e1h1
+                raise refusal(f"cannot have {name} set, since Quarena has no Chess960")
             wanted[key] = value
         # What an earlier game's params set, and this one's do not, goes back to its default.
         defaults = {key: "".join(self._options[key].values("default")[:1]) for key in self._set}
@@ -121,7 +123,7 @@ class Uci(Engine):
             return None
         first, *rest = line.decode(errors="replace").split() or [""]
         if first == self._awaited:
-            self._awaited = "nothing"
+            self._awaited = None
             if first == "bestmove":
                 return self._move(rest[0] if rest else "")
             hello = Hello(
@@ -129,7 +131,7 @@ class Uci(Engine):
             )
             return BotMessage(hello=hello) if first == "uciok" else BotMessage(ready=Ready())
         if self._awaited == "uciok":
-            if first.startswith(("?", "{")):
+            if first == "?" or first.startswith('{"'):  # GTP or JSON, and not a banner
                 raise protocol_error(f"answered uci with {line[:60]!r}")
             if (first, *rest[:1]) == ("id", "name"):
                 self._name = " ".join(rest[1:])

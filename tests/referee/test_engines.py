@@ -19,12 +19,13 @@ from referee.v1.referee_pb2 import Move, RefereeMessage, Start, Turn
 from tests.helpers import ROOT
 from tests.referee.test_host import hosted
 
-UCI_HELLO = b"""Banner\r
+UCI_HELLO = b"""?88 {Banner}\r
 id name  Engine 2\r
 option name Skill Level type spin default 20 min 0 max 20\r
 option name Style type combo default Very Solid var Very Solid var Risky\r
 option\tname Ponder type check default false\r
 option name Clear Hash type button\r
+option name UCI_Chess960 type check default false\r
 option name Book type string default <empty>\r
 uciok\r
 """
@@ -83,6 +84,7 @@ def test_uci_options_are_sent_when_they_change():
         (Uci, {"Ponder": "1"}, "true or false"),
         (Uci, {"Style": "Wild"}, "Very Solid or Risky"),
         (Uci, {"Book": "a\nquit"}, "not one plain line"),
+        (Uci, {"uci_chess960": "True"}, "Quarena has no Chess960"),
         (Gtp, {"levl": "1"}, "no command 'levl'; did you mean 'level'"),
     ],
 )
@@ -150,6 +152,18 @@ def test_a_move_has_the_last_exact_score_of_the_best_line(lines, expected):
     said = "".join(f"info {line}\n" for line in lines) + "bestmove e2e4 ponder e7e5\n"
     (message,) = engine.feed(said.encode())
     assert message.move == Move(id=5, text="e2e4", **expected)
+
+
+def test_other_lines_from_a_uci_engine_mean_nothing():
+    engine, _ = greeted(Uci)
+    start(engine)
+    said = engine.feed(b"nothing to clear\n\nreadyok\nNone\n")
+    assert {message.WhichOneof("kind") for message in said} == {None}
+
+
+def test_a_gtp_command_may_be_given_twice_with_its_first_argument_in_the_name():
+    params = {"level a": "1", "level b": "2"}
+    assert start(greeted(Gtp)[0], options=GO, params=params)[-2:] == ["level a 1", "level b 2"]
 
 
 @pytest.mark.parametrize(
