@@ -50,14 +50,14 @@ class Wording:
         """How far `one` is ahead of `other`: the Elo, its interval, and the likelihood."""
         if (gap := standings.gap(one.name, other.name)) is None:
             return self.minus, "not comparable", self.minus
-        interval = "anchored"
-        if gap.gap_low != gap.gap_high:
-            open_above = one.bound == "lower" or other.bound == "upper"
-            open_below = one.bound == "upper" or other.bound == "lower"
-            bound: Bound | None = "lower" if open_above else "upper" if open_below else None
-            interval = self.span(gap.gap_low, gap.gap_high, bound)
-            if open_above and open_below:
-                interval = "unbounded"
+        if gap.gap_low == gap.gap_high:
+            return self.signed(gap.gap), "anchored", self.minus
+        has_high = standings.gaps.is_capped(one.name, other.name)
+        has_low = standings.gaps.is_capped(other.name, one.name)
+        bound: Bound | None = "lower" if not has_high else "upper" if not has_low else None
+        interval = (
+            self.span(gap.gap_low, gap.gap_high, bound) if has_low or has_high else "unbounded"
+        )
         return self.signed(gap.gap), interval, self.chance(gap.los)
 
     def places(self, row: Standing) -> str:
@@ -108,18 +108,18 @@ class Wording:
 
         def surely_behind(row: Standing) -> float:
             gap = standings.gap(leader.name, row.name)
-            return gap.gap_low if gap else float("inf")
+            return gap.gap_low if gap else float("-inf")
 
         rival = min((row for row in rated if row is not leader), key=surely_behind)
         name = self.label(rival.name)
         if not standings.gap(leader.name, rival.name):
             return f"{start}, but no rated games link it to {name}."
         elo, interval, los = self.gap(standings, leader, rival)
+        if interval == "anchored":
+            return f"{start}, but its gap to {name} is set by their anchors, not by games."
         figures = f"{elo} Elo (95% interval {interval}; likelihood of superiority {los})"
         if leader.worst_place == 1:
             return f"{start}, and is clearly the strongest: its gap to {name} is {figures}."
-        if surely_behind(rival) > 0:
-            return f"{start}, but no rated games link it to some of the others."
         return f"{start}, but the games do not show that it is stronger than {name}: {figures}."
 
     def verdict(self, match: MatchResult) -> str:

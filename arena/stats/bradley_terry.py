@@ -51,10 +51,9 @@ class Model:
         scored[self.a[took & is_real], self.b[took & is_real]] = True
         scored[self.b[gave & is_real], self.a[gave & is_real]] = True
         self.linked = linked = _closure(scored | scored.T)
-        self.one_sided = bool((linked != _closure(scored)).any())
-        self.groups = np.unique(linked, axis=0)[::-1]
         self.anchored = anchored = np.array([name in anchors for name in self.names])
         self.comparable = linked | np.outer(linked @ anchored, linked @ anchored)
+        self.reaches = _closure(scored | np.outer(anchored, anchored))
         fixed = np.array([anchors.get(name, 0) / ELO for name in self.names])
         near = linked @ fixed / np.maximum(linked @ anchored.astype(float), 1)
         self.start = np.append(np.where(anchored, fixed, near), 0.0)

@@ -27,11 +27,16 @@ class Gaps:
         elo: NDArray[np.float64],
         covariance: NDArray[np.float64],
         comparable: NDArray[np.bool_],
+        reaches: NDArray[np.bool_],
     ) -> None:
-        """Two bots are `comparable` if games or anchors link them."""
+        """Two bots are `comparable` if games or anchors link them.
+
+        One `reaches` another if it took a point from it, or from a bot that reaches it.
+        """
         self._index = {name: number for number, name in enumerate(names)}
         self._elo = elo
         self._comparable = comparable
+        self._reaches = reaches
         own = np.diag(covariance)
         self._errors = np.sqrt(np.maximum(own[:, None] + own - 2 * covariance, 0))
 
@@ -45,6 +50,10 @@ class Gaps:
         return Gap(
             rounded(gap), rounded(gap - Z95 * error), rounded(gap + Z95 * error), round(los, 6)
         )
+
+    def is_capped(self, one: str, other: str) -> bool:
+        """Whether the games, and not only the prior, limit how far `one` may be above `other`."""
+        return bool(self._reaches[self._index[other], self._index[one]])
 
     def places(self) -> dict[str, tuple[int, int]]:
         """Each bot's best and worst place by true strength.

@@ -27,7 +27,7 @@ class Fit:
     gaps: Gaps
     advantage: Estimate | None
     groups: list[list[str]]
-    """Bots that are linked by games. Ratings compare only within a group."""
+    """Bots that are linked by games or anchors. Ratings compare only within a group."""
     one_sided: bool
     """Some bots never took a point from the rest, so the games alone do not bound the gap."""
     needed_prior: bool
@@ -43,7 +43,7 @@ def fit(
 ) -> Fit:
     """A group of bots averages 0, unless it holds one of the `anchors`, whose Elo is fixed."""
     if not clusters:
-        nobody = Gaps([], np.zeros(0), np.zeros((0, 0)), np.zeros((0, 0), bool))
+        nobody = Gaps([], np.zeros(0), np.eye(0), np.eye(0, dtype=bool), np.eye(0, dtype=bool))
         return Fit({}, nobody, None, [], one_sided=False, needed_prior=False)
     model = Model(clusters, advantage, anchors or {})
     needed_prior = False
@@ -62,12 +62,13 @@ def fit(
         Estimate(float(ELO * value), float(ELO * (value - error)), float(ELO * (value + error)))
         for value, error in zip(values, errors, strict=True)
     )
+    elo, groups = ELO * values[:-1], np.unique(model.comparable, axis=0)[::-1]
     return Fit(
         dict(zip(model.names, ratings, strict=True)),
-        Gaps(model.names, ELO * values[:-1], ELO**2 * covariance[:-1, :-1], model.comparable),
+        Gaps(model.names, elo, ELO**2 * covariance[:-1, :-1], model.comparable, model.reaches),
         first_move if advantage else None,
-        [[model.names[index] for index in np.flatnonzero(row)] for row in model.groups],
-        model.one_sided,
+        [[model.names[index] for index in np.flatnonzero(row)] for row in groups],
+        bool((model.comparable != model.reaches).any()),
         needed_prior,
     )
 

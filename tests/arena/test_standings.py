@@ -65,6 +65,8 @@ def test_groups_that_never_met_have_no_gap(prior):
     assert (made[0].name, made[0].gap, made[0].worst_place) == ("a", None, 3)
     assert "a leads, but no rated games link it to" in report(made)
     assert "not comparable" in report(made)
+    close = rate(games(("a", "b", 7, 3), ("c", "d", 6, 4)), prior=prior)
+    assert PLAIN.lead(close) == "a leads, but no rated games link it to c."
 
 
 @pytest.mark.slow
@@ -165,3 +167,20 @@ def test_a_bot_that_did_not_start_and_a_notice_are_each_told_once(tmp_path):
     assert text.count("c was left out: it ") == text.count("a changed during the run") == 1
     assert "bot.sh" in text
     assert "bot.sh" not in " ".join(made.warnings)
+
+
+def test_anchors_make_no_lead_clear_and_link_their_groups():
+    made = rate(games(("a", "b", 0, 2)), anchor={"a": 100, "b": 0})
+    assert PLAIN.lead(made) == "a leads, but its gap to b is set by their anchors, not by games."
+    assert PLAIN.gap(made, *made) == ("+100", "anchored", "-")
+    made = rate(games(("a", "b", 6, 4), ("c", "d", 6, 4)), anchor={"a": 100, "c": 0})
+    assert made.gap("b", "d")
+    assert "never met" not in report(made)
+
+
+def test_a_gap_between_groups_has_no_end_that_no_point_sets():
+    made = rate(games(("a", "b", 5, 3), ("c", "d", 7, 5), ("a", "c", 2, 0)), prior="field")
+    a, b, c, d = sorted(made, key=lambda row: row.name)
+    assert " to " in PLAIN.gap(made, a, b)[1]
+    assert PLAIN.gap(made, b, d)[1].startswith("above")
+    assert PLAIN.gap(made, c, b)[1].startswith("below")
