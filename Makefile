@@ -10,6 +10,7 @@ demo: $(VENV)/.base
 	$(BIN)/arena demo
 
 # The tests start hundreds of processes, so compile once for all of them.
+test-slow: $(VENV)/.test-slow
 test test-slow: $(VENV)/.test
 	$(BIN)/python -m compileall -q arena referee sample_bots
 	$(BIN)/pytest -q -rs -n 3 -m "$(if $(filter test,$@),not slow,slow)"
@@ -45,6 +46,6 @@ $(VENV)/.base: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q -e .
 	touch $@
 
-$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: pyproject.toml | $(BIN)/pip
+$(VENV)/.test $(VENV)/.test-slow $(VENV)/.lint: $(VENV)/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q -e ".[$*]"
 	touch $@
