@@ -18,7 +18,7 @@ from arena.importers import read_results
 from arena.model.record import Record
 from arena.reports.progress import progress as shown_progress
 from arena.results import Game, Results, open_results
-from arena.runner.commands import Commands
+from arena.runner.commands import Commands, Stop
 from arena.runner.coordinator import Display
 from arena.runner.run import run as play
 from arena.schedules.schedule import Schedule
@@ -73,14 +73,14 @@ def run_event(
     concurrency = concurrency or event.concurrency
     event = replace(event, concurrency=concurrency, trace=trace, cluster=cluster)
     updated = [update] if isinstance(update, str) else list(dict.fromkeys(update))
-    audience = _Audience(on_game)
+    audience, out = _Audience(commands, on_game), Path(out).absolute()
     try:
         with shown_progress(event.title) if progress else nullcontext() as audience.shown:
-            play(event, Path(out), audience, commands, updated)
+            play(event, out, audience, commands, updated)
     except OSError as error:
-        if error is audience.callers_error:
-            raise
         raise CannotRun(in_words(error)) from error
+    if audience.callers_error:
+        raise audience.callers_error
     return open_results(out)
 
 
@@ -210,9 +210,11 @@ def rate(
 class _Audience:
     """Passes on what a run reports, to whichever of the two the caller asked for."""
 
+    commands: Commands
     on_game: Callable[[Game], object] | None
     shown: Display | None = None
-    callers_error: OSError | None = None
+    callers_error: Exception | None = None
+    """Kept until the run has ended, which would take it for a failure of its own disk or store."""
 
     def begin(self, schedule: Schedule, stored: int) -> None:
         if self.shown:
@@ -224,9 +226,9 @@ class _Audience:
         try:
             if self.on_game:
                 self.on_game(Game.of(record))
-        except OSError as error:
-            self.callers_error = error
-            raise
+        except Exception as error:
+            self.on_game, self.callers_error = None, error
+            self.commands.send(Stop(drop=True))
 
     def note(self, text: str) -> None:
         if self.shown:

@@ -78,6 +78,9 @@ class Results:
     path: Path
     name: str
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     def standings(self) -> Standings:
         with reading(self.path) as store:
             tally = Tally(store.names(), store.results())

@@ -260,7 +260,9 @@ def _connect(path: Path, uri: str) -> Iterator[sqlite3.Connection]:
     if len(os.fsencode(path.resolve())) > _MAX_PATH:
         raise BadInput(f"SQLite takes paths of up to {_MAX_PATH} bytes, and this is longer: {path}")
     try:
-        with closing(sqlite3.connect(uri, uri=True, timeout=30)) as connection:
+        # `Results.games` keeps a connection in a generator, which any thread may advance.
+        connection = sqlite3.connect(uri, uri=True, timeout=30, check_same_thread=False)
+        with closing(connection):
             yield connection
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF

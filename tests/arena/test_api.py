@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -65,7 +66,7 @@ def test_frames(results):
 def test_rate_takes_triples_files_and_folders(results):
     triples = [(game.first, game.second, game.result) for game in results.games()]
     points = {row.name: row.points for row in results.standings()}
-    for games in (triples, iter(triples), results.path, [str(results.path / "games.jsonl")]):
+    for games in (triples, iter(triples), results, [str(results.path / "games.jsonl")]):
         assert {row.name: row.points for row in rate(games)} == points
     assert rate([("a", "b", 1), ("b", "a", 0.5)], anchor={"b": 1500})[1].elo == 1500
     with pytest.raises(ArenaError, match="game 2: 'won' is not a result"):
@@ -111,7 +112,7 @@ def test_a_stopped_event_can_be_read_and_resumed(tmp_path, capfd):
     assert "18 games, 4 of them stored already" in capfd.readouterr().err
 
 
-@pytest.mark.parametrize("error", [KeyboardInterrupt, FileNotFoundError])
+@pytest.mark.parametrize("error", [KeyboardInterrupt, FileNotFoundError, sqlite3.OperationalError])
 def test_an_error_of_the_callers_comes_through_and_loses_no_game(tmp_path, error):
     def fail(game):
         raise error
@@ -119,6 +120,19 @@ def test_an_error_of_the_callers_comes_through_and_loses_no_game(tmp_path, error
     with pytest.raises(error):
         run_event(EVENT, tmp_path, on_game=fail)
     assert open_results(tmp_path).standings().games == len(logged(tmp_path)) == 1
+
+
+def test_the_program_may_change_its_folder_during_a_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    results = run_event(EVENT | {"pairs": 1}, "out", on_game=lambda _: monkeypatch.chdir("/"))
+    assert (results.path, results.standings().games) == (tmp_path / "out", 6)
+
+
+def test_another_thread_may_go_on_reading_the_games(results):
+    games = results.games()
+    next(games)
+    with ThreadPoolExecutor() as pool:
+        assert len(pool.submit(list, games).result()) == 17
 
 
 def test_a_match_gives_its_verdict():
