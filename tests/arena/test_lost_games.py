@@ -82,6 +82,12 @@ def test_deleting_the_results_ends_the_run_at_once(tmp_path, what):
     assert caught.value.status == 4
 
 
+def test_verify_says_that_the_store_is_missing(tmp_path):
+    out = run_event(league(tmp_path)).path
+    (out / "event.sqlite").unlink()
+    assert verify(out).notes == ["There is no event.sqlite to check."]
+
+
 def test_moving_the_results_names_the_new_place_and_leaves_it_whole(tmp_path):
     league(tmp_path)
     with held(tmp_path, 6) as run:
