@@ -1,17 +1,20 @@
 """Events on a real Dask scheduler with real worker processes, all on loopback."""
 
 import json
+import operator
 import os
 import shlex
 import signal
 import subprocess
 import sys
+import threading
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
+from arena import run_event
 from tests.helpers import (
     ROGUE,
     ROOT,
@@ -215,3 +218,15 @@ def test_without_dask_only_the_flag_fails(tmp_path):
 def test_what_cannot_work_is_refused_in_words(tmp_path, scheme, bot, status, words):
     path, address = write_event(tmp_path, [sample("a"), bot]), f"{scheme}://127.0.0.1:1"
     assert words in arena("run", path, "--cluster", address, status=status).stderr
+
+
+def test_a_run_from_python_leaves_no_thread_or_descriptor_behind(cluster, tmp_path):
+    def held():
+        return len(os.listdir("/proc/self/fd")), threading.active_count()
+
+    cluster.join("one")
+    path = write_event(tmp_path, [sample("a"), sample("b")])
+    run_event(path, tmp_path / "first", cluster=cluster.address)  # Dask starts what it shares
+    before = held()
+    assert run_event(path, cluster=cluster.address).standings().games == 2
+    until(lambda: all(map(operator.le, held(), before)), seconds=10)

@@ -58,8 +58,12 @@ class SchedulerConnection:
         """Members that have stopped answering. Dask itself waits five minutes for them."""
         self._run_id = secrets.token_hex(16)
         self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
-        self._client = asyncio.run_coroutine_threadsafe(self._connect(), self._loop).result()
+        threading.Thread(target=self._serve, daemon=True).start()
+        try:
+            self._client = asyncio.run_coroutine_threadsafe(self._connect(), self._loop).result()
+        except BaseException:
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            raise
 
     def send(self, worker: str, batch: Batch) -> None:
         data = pickle.dumps(batch)
@@ -83,6 +87,13 @@ class SchedulerConnection:
         with suppress(Exception):  # the workers drop what is left of the run by themselves
             closing = self._close(list(slots))
             asyncio.run_coroutine_threadsafe(closing, self._loop).result(_CONNECT_SECONDS)
+        self._loop.call_soon_threadsafe(self._loop.stop)
+
+    def _serve(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop):  # it ends the tasks that are left
+            self._loop.run_forever()
+        os.close(self.bell)
+        os.close(self._ringer)
 
     async def _connect(self) -> Any:
         client, problem = None, f"cannot reach a Dask scheduler at {self._address}"
