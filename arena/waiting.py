@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 Note = Callable[[str], None]
 """Takes a message for the user. Any thread may call it."""
+Check = Callable[[], None]
+"""Called several times a second during a wait. If it raises, the work is ended."""
 
 _SECONDS = 1.5
 

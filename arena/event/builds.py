@@ -17,11 +17,8 @@ from arena.event.git import Git, environment, wants_lfs
 from arena.event.identity import Identity
 from arena.event.model import Entrant, Event, GitSource
 from arena.text import last_lines
-from arena.waiting import Note, announced
+from arena.waiting import Check, Note, announced
 from referee.processes.task import run_task
-
-Check = Callable[[], None]
-"""Called several times a second during any wait. If it raises, the work is ended."""
 
 
 def checked_out(

@@ -4,13 +4,13 @@ import os
 import re
 import signal
 import subprocess
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from arena.errors import CannotRun
 from arena.text import last_lines
+from arena.waiting import Check
 from referee.processes import tree
 
 # A hook sets these, and they would turn our commands on the user's own repository.
@@ -38,8 +38,7 @@ def wants_lfs() -> bool:
 class Git:
     problem: str
     """How its errors begin."""
-    check: Callable[[], None]
-    """Called while git runs. If it raises, git is ended."""
+    check: Check
 
     def resolve(self, repo: str, ref: str) -> str:
         if os.path.isdir(repo):

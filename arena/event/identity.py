@@ -16,6 +16,7 @@ from arena.event.model import Entrant, Event
 from arena.event.schema import SAMPLES
 from arena.storage.folder import OWN_NAMES
 from arena.storage.store import NAME
+from arena.waiting import Check
 
 
 class Hashes(TypedDict):
@@ -70,19 +71,25 @@ def event_settings(event: Event) -> dict[str, object]:
     }
 
 
-def bot_identity(entrant: Entrant, folder: Path) -> Identity:
-    """Its `version` is not known yet."""
-    program, terms, git = entrant.player.program, entrant.player.terms, entrant.git
+def bot_identity(entrant: Entrant, folder: Path, check: Check = lambda: None) -> Identity:
+    """Reads its files. Its `version` is not known yet."""
     results = _Results(entrant, folder)
-    first = program.command[:1]  # none, for a remote bot
-    executable = shutil.which(first[0], path=program.env.get("PATH")) if first else None
-    named = _named_files(entrant, executable).items()
+    named = {n: path for n, path in _named_files(entrant).items() if not results.is_arenas(path)}
     patterns = [pattern for pattern in entrant.files if not pattern.startswith("!")]
-    listed = [name for pattern in patterns for name in matching_files(folder, pattern)]
+    names = (name for pattern in patterns for name in matching_files(folder, pattern))
+    listed = {name: folder / name for name in names if not results.holds(folder / name)}
+    files = Hashes(command=_hashes(named, check), files=_hashes(listed, check))
+    return bot_settings(entrant) | {"files": files}
+
+
+def bot_settings(entrant: Entrant) -> Identity:
+    """Its identity without any hash of a file."""
+    program, terms, git = entrant.player.program, entrant.player.terms, entrant.git
+    executable, command = _executable(entrant), program.command
     return {
         "command": list(entrant.command),
         "cwd": entrant.cwd,
-        "resolved_command": [*([executable] if executable else first), *program.command[1:]],
+        "resolved_command": [executable, *command[1:]] if executable else list(command),
         "ref": git.ref if git else None,
         "commit": git.commit if git else None,
         "build": list(git.build) if git else None,
@@ -98,10 +105,7 @@ def bot_identity(entrant: Entrant, folder: Path) -> Identity:
         "env": {
             name: hashlib.sha256(text.encode()).hexdigest() for name, text in program.env.items()
         },
-        "files": {
-            "command": _hashes({n: path for n, path in named if not results.is_arenas(path)}),
-            "files": _hashes({n: folder / n for n in listed if not results.holds(folder / n)}),
-        },
+        "files": {"command": {}, "files": {}},
         "version": "",
     }
 
@@ -172,21 +176,35 @@ class _Results:
             yield out, real.relative_to(out).parts[0]
 
 
-def _named_files(entrant: Entrant, executable: str | None) -> dict[str, Path]:
+def _executable(entrant: Entrant) -> str | None:
+    program = entrant.player.program
+    return (
+        None
+        if entrant.player.remote
+        else shutil.which(program.command[0], path=program.env.get("PATH"))
+    )
+
+
+def _named_files(entrant: Entrant) -> dict[str, Path]:
     # A sample or a remote bot is known by the version in its hello, and a git bot by its commit.
     if entrant.player.remote or entrant.command[0] in SAMPLES or entrant.git:
         return {}
     words = [part for word in entrant.command[1:] for part in (word, word.partition("=")[2])]
     named = {word: Path(entrant.player.program.cwd, word) for word in words}
+    executable = _executable(entrant)
     return named | ({entrant.command[0]: Path(executable)} if executable else {})
 
 
-def _hashes(files: Mapping[str, Path]) -> dict[str, str]:
+def _hashes(files: Mapping[str, Path], check: Check) -> dict[str, str]:
     hashes = {}
     for name, path in sorted(files.items()):
         if os.path.isfile(path) and os.access(path, os.R_OK):
+            digest = hashlib.sha256()
             with open(path, "rb") as file:
-                hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
+                while block := file.read(1 << 20):
+                    check()
+                    digest.update(block)
+            hashes[name] = digest.hexdigest()
     return hashes
 
 

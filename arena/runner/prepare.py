@@ -49,7 +49,7 @@ class Preparation:
         pinned = {name: bot for name, bot in past.veterans.items() if name not in updated}
         self.event = event = checked_out(event.without(skipped), pinned, note, commands.check)
         with announced("Reading the bots' files, to know their versions", note):
-            self.roster = roster = Roster(event, out)
+            self.roster = roster = Roster(event, out, commands.check)
         self._make_schedule()
         changes = past.changes(roster, {})
         # A changed bot that does not start plays no game, so it need not hold up the others.

@@ -6,6 +6,7 @@ It has a thread of its own, so that no game waits for a build or for files to be
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from arena.errors import ArenaError, BadInput
 from arena.event.builds import check_out
@@ -73,7 +74,7 @@ class _Reloader:
     def _follow(self, event: Event) -> None:
         if changes := list(differences(event_facts(self._event), event_facts(event))):
             raise BadInput("\n".join(f"{event.path}: {change}" for change in changes))
-        self._send(Amend(event))
+        self._send(Amend(replace(event, trace=self._event.trace)))
         for name in self._listed:
             if name not in event.names:
                 self._send(Withdraw(name, "was taken out of the event file"))
@@ -95,7 +96,7 @@ class _Reloader:
         recorded = roster.identities.get(name) if name in roster.entrants else None
         note = (lambda _: None) if playing else self._note
         entrant = check_out(entrant, recorded or self._recorded.get(name), note, self._check)
-        self._send(Admit(entrant, bot_identity(entrant, roster.folder)))
+        self._send(Admit(entrant, bot_identity(entrant, roster.folder, self._check)))
 
     def _is_playing(self, name: str) -> bool:
         return name in self._roster.entrants and name not in self._roster.withdrawn

@@ -7,11 +7,12 @@ from pathlib import Path
 from arena.errors import BadInput
 from arena.event.identity import Identity, bot_identity, changed_files
 from arena.event.model import Entrant, Event
+from arena.waiting import Check
 from referee.bots.pool import Player
 
 
 class Roster:
-    def __init__(self, event: Event, out: Path) -> None:
+    def __init__(self, event: Event, out: Path, check: Check = lambda: None) -> None:
         """Reads every bot's files."""
         self.folder = event.path.parent
         self._hidden = tuple(map(str, (out.absolute(), event.path, *(event.tls or ()))))
@@ -21,7 +22,7 @@ class Roster:
         self.withdrawn: dict[str, str] = {}
         """Each with the reason."""
         for entrant in event.entrants:
-            self.admit(entrant, bot_identity(entrant, self.folder))
+            self.admit(entrant, bot_identity(entrant, self.folder, check))
 
     @property
     def playing(self) -> list[str]:

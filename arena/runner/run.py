@@ -7,7 +7,7 @@ from pathlib import Path
 
 from arena.errors import BadInput, CannotRun, Interrupted, OutOfTime
 from arena.event.books import Book
-from arena.event.identity import bot_identity
+from arena.event.identity import bot_settings
 from arena.event.model import Event
 from arena.model.notice import Notice
 from arena.runner.commands import Commands, Stopped
@@ -97,7 +97,7 @@ def _leave_readable(event: Event, out: Path, out_of_time: bool) -> None:
     """A run that is stopped before its first game still leaves an event to read."""
     with stores.writing(out) as store:
         if not store.players():
-            bots = {each.name: bot_identity(each, event.path.parent) for each in event.entrants}
+            bots = {each.name: bot_settings(each) for each in event.entrants}
             store.set_facts({"event": event_facts(event), "bots": bots, "broken": {}})
             with recording(store, stored_schedule(store), lambda _: None):
                 pass

@@ -267,7 +267,7 @@ def test_a_running_ladder_takes_its_first_remote_bot(league):
     keys = {"format": "ladder", "listen": "127.0.0.1:0"}
     league.path = write_event(league.folder, [sample("a"), sample("b")], pairs=None, **keys)
     league.run = league.exits.enter_context(
-        running("run", league.path, "--out", league.out, stderr=subprocess.DEVNULL)
+        running("run", league.path, "--out", league.out, "--trace", stderr=subprocess.DEVNULL)
     )
     until(lambda: logged(league.out))
     write_event(league.folder, [sample("a"), sample("b"), remote("far")], pairs=None, **keys)
@@ -276,6 +276,7 @@ def test_a_running_ladder_takes_its_first_remote_bot(league):
     until(lambda: any(game["first"] == "far" for game in logged(league.out)))
     league.run.send_signal(signal.SIGINT)
     assert {game["reason"] for game in league.finish()} == {"rules"}
+    assert "far" in {line["bot"] for line in noted(league.out, "logs/trace.jsonl")}
 
 
 @pytest.mark.slow

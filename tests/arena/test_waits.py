@@ -2,6 +2,7 @@
 
 import random
 import threading
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -62,6 +63,18 @@ def test_max_time_holds_while_a_bot_starts(tmp_path):
     path = write_event(tmp_path, [SILENT, steady("b")])
     assert arena_json("run", path, "--max-time", "0.3", status=3)["games"] == 0
     assert verify(tmp_path / "event-results").problems == []
+
+
+def test_a_stop_does_not_wait_for_a_large_file_to_be_read(tmp_path):
+    def bytes_read():
+        return int(Path("/proc/thread-self/io").read_text().split()[1])
+
+    with open(tmp_path / "network", "wb") as file:
+        file.truncate(size := 200 << 20)  # sparse, so it takes no room
+    path = write_event(tmp_path, [steady("a", files=["network"]), steady("b")])
+    before = bytes_read()
+    assert run_event(path, max_time=1e-9).standings().state == "stopped"
+    assert bytes_read() - before < size / 2
 
 
 @pytest.mark.slow
