@@ -1,5 +1,6 @@
 """A match between a new bot and its base, judged from its stored results alone."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -208,6 +209,9 @@ def differing(params: Params) -> Params:
 def forecast(sprt: Sprt, counts: Sequence[int], draws: float) -> dict[str, int]:
     """A whole test's mean length in games. Counts that show how pairs vary replace `draws`."""
     seen, lengths = scatter(counts), {}
+    # However little the pairs vary, no test is shorter than a run of wins or of losses.
+    won, lost = sprt.llr([0, 0, 0, 0, 1000]), sprt.llr([1000, 0, 0, 0, 0])
+    fewest = 2 * math.ceil(1000 / max(won / sprt.upper, lost / sprt.lower))
     for name, elo in (
         ("elo0", sprt.elo0),
         ("midway", (sprt.elo0 + sprt.elo1) / 2),
@@ -215,5 +219,5 @@ def forecast(sprt: Sprt, counts: Sequence[int], draws: float) -> dict[str, int]:
     ):
         score = sprt.score(elo, variance := (1 - draws) / 8)
         variance = variance if seen is None else seen * score * (1 - score) / 2
-        lengths[name] = sprt.expected_games(elo, variance)
+        lengths[name] = max(fewest, sprt.expected_games(elo, variance))
     return lengths

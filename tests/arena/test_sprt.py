@@ -51,6 +51,12 @@ def test_a_lopsided_sample_does_not_shorten_the_forecast(counts):
     assert forecast(Sprt(0, 20), counts, 0)["elo0"] == pytest.approx(1600, rel=0.02)
 
 
+def test_the_forecast_is_not_shorter_than_a_test_can_be():
+    sprt = Sprt(0, 20)
+    pairs = next(n for n in range(1, 99) if sprt.llr([0, 0, n, 0, 0]) < sprt.lower)
+    assert forecast(sprt, [0, 0, 5000, 0, 0], 0)["elo0"] == pytest.approx(2 * pairs, rel=0.05)
+
+
 def test_the_forecast_takes_the_draws_from_the_counts():
     drawn = [40, 240, 440, 240, 40]  # as 60% of draws make them
     expected = forecast(Sprt(0, 20), [0] * 5, 0.6)
