@@ -1,14 +1,17 @@
 """Keeps up with a store, reading each game once, and sums it up for the pages."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from arena.model.record import Result
+from arena.schedules import kind_of, schedule_for
 from arena.schedules.plan import Plan
 from arena.schedules.sprt import MatchSchedule
 from arena.standings.model import Standings
-from arena.standings.of_event import event_standings, is_running, stored_schedule
+from arena.standings.of_event import event_standings, is_running
 from arena.stats.tally import Tally
 from arena.storage.store import Store
 from arena.web.catalogue import Catalogue
@@ -55,23 +58,27 @@ class Follower:
     def catch_up(self, store: Store) -> Snapshot:
         """The same snapshot as before, if nothing has changed."""
         event, bots = store.fact("event"), store.fact("bots", {})
-        basis = (event, store.fact("updates", []), Plan.stored(event, bots))
-        if basis != self._basis or not self._continues(store):
-            self._start(store, event)
+        plan = Plan.stored(event, bots)
+        basis = (event, store.fact("updates", []), plan)
+        continues = basis == self._basis and self._continues(store)
         self._basis = None  # a failure from here on leaves the counts in doubt
+        if not continues:
+            self._start(store, plan, event.get("anchors"))
+        for result in self._read(store):
+            self._schedule.add(result)
         facts = [bots, *map(store.fact, ("broken", "notices", "out_of_time")), is_running(store)]
-        if self._read(store) or self._snapshot is None or facts != self._facts:
+        facts.append(self._catalogue.last_number)
+        if self._snapshot is None or facts != self._facts:
             self._facts = facts
             self._snapshot = self._sum_up(store, event, bots)
         self._basis = basis
         return self._snapshot
 
-    def _start(self, store: Store, event: dict[str, Any]) -> None:
+    def _start(self, store: Store, plan: Plan, anchors: dict[str, float] | None) -> None:
         self._tally = Tally()
         self._catalogue = Catalogue()
-        self._schedule = stored_schedule(store)
-        self._history = RatingHistory(self._schedule.prior, event.get("anchors"))
-        self._scheduled = store.count_after(0)
+        self._history = RatingHistory(kind_of(plan).prior, anchors)
+        self._schedule = schedule_for(plan, self._read(store))
         self._snapshot = None
 
     def _continues(self, store: Store) -> bool:
@@ -79,19 +86,17 @@ class Follower:
         known = self._catalogue
         return not known.ids or store.number_of(known.ids[-1]) == known.last_number
 
-    def _read(self, store: Store) -> int:
+    def _read(self, store: Store) -> Iterator[Result]:
+        """The new results, each counted as it passes."""
         last = self._catalogue.last_number
-        count = store.count_after(last)
-        self._history.expect(self._tally.games + count)
+        self._history.expect(self._tally.games + store.count_after(last))
         unread = store.results_after(last)
         while games := list(islice(unread, _BATCH)):
             self._catalogue = self._catalogue.extended(games)
             for _, result in games:
                 self._tally.add(result)
                 self._history.note(self._tally)
-                if self._tally.games > self._scheduled:
-                    self._schedule.add(result)
-        return count
+                yield result
 
     def _sum_up(self, store: Store, event: dict[str, Any], bots: dict[str, Any]) -> Snapshot:
         tally, names, schedule = self._tally, Names(event), self._schedule
