@@ -1,6 +1,7 @@
 """The whole of the standings, for the terminal or as Markdown."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from arena.reports import tables, verdict
 from arena.reports.blocks import Line, Section
@@ -14,8 +15,11 @@ MAX_CROSSTABLE = 12
 def full_report(title: str, standings: Standings) -> Iterator[Section]:
     yield [Line(f"{title}: {PLAIN.state(standings)}", "title")]
     facts = list(map(Line, _facts(standings)))
-    if standings.match:  # a second Elo, from the ratings, would only confuse
-        yield verdict.section(verdict.lines(standings.match))
+    match, in_full = standings.match, {notice.text for notice in standings.notices}
+    warnings = [each for each in (match or standings).warnings if each not in in_full]
+    warnings += map(str, standings.notices)
+    if match:  # a second Elo, from the ratings, would only confuse
+        yield verdict.section(verdict.lines(replace(match, warnings=warnings)))
         yield from ([tables.ranking(standings)], facts)
         return
     yield [Line(PLAIN.lead(standings), "sentence")]
@@ -30,8 +34,6 @@ def full_report(title: str, standings: Standings) -> Iterator[Section]:
         yield [leads]
     if not standings.rounds and standings.games and 2 < len(standings.rows) <= MAX_CROSSTABLE:
         yield [tables.crosstable(standings)]
-    in_full = {notice.text for notice in standings.notices}
-    warnings = [*(each for each in standings.warnings if each not in in_full), *standings.notices]
     yield [*facts, *(Line(f"Warning: {warning}", "warning") for warning in warnings)]
 
 

@@ -142,7 +142,7 @@ class Standings(Sequence[Standing]):
     notices: Sequence[Notice] = ()
     """The `warnings` that were stored with the games, each with a detail that is not for pages."""
     match: MatchResult | None = None
-    """Only of a match. Its `params` and `warnings` are not for pages."""
+    """Only of a match. Its `params` and `commits` are not for pages."""
 
     @overload
     def __getitem__(self, index: int) -> Standing: ...

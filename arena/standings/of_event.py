@@ -63,7 +63,7 @@ def event_standings(
         None if schedule.done else "max_time" if timed_out else unfinished
     )
     commits = {name: bot["commit"] for name, bot in bots.items() if bot.get("commit")}
-    warnings = [*match.warnings, *map(str, notices)]
+    warnings = [*match.warnings, *(notice.text for notice in notices)]
     return replace(made, match=replace(match, commits=commits, params=params, warnings=warnings))
 
 

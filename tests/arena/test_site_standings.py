@@ -6,8 +6,11 @@ from itertools import combinations, permutations
 
 import pytest
 
+from arena import open_results
 from arena.model.job import pair_of
 from arena.model.notice import Notice
+from arena.reports.blocks import as_markdown
+from arena.reports.summary import full_report
 from arena.reports.wording import PLAIN
 from arena.storage.folder import locked
 from arena.storage.store import writing
@@ -164,6 +167,9 @@ def test_warnings_are_shown_without_what_is_private(tmp_path, match):
         broken = {} if match else {"typo": "exited with SECRET"}
         store.set_facts({"bots": bots, "notices": notices, "broken": broken})
     assert said(tmp_path).count("The folder of a changed.") == 1
+    made = open_results(tmp_path).standings()
+    assert "SECRET" not in str((made.match or made).warnings)
+    assert as_markdown(full_report("", made)).count("In it, /SECRET changed.") == 1
     if not match:
         assert "typo did not start - not rated" in said(tmp_path, part="ratings")
         assert "did not start" in said(tmp_path, f"bots/{slug('typo')}.html")
