@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from arena.errors import BadInput
-from referee.games import Rules, RulesError, load_rules
+from arena.event.trial import tried_rules
+from referee.games import Rules, RulesError
 
 if TYPE_CHECKING:
     from arena.standings.model import Standings
@@ -53,6 +54,6 @@ def assignments(flag: str, words: list[str] | None, *, free_names: bool = False)
 
 def rules_for(game: str, options: Mapping[str, object] | None = None) -> Rules:
     try:
-        return load_rules(game, options)
+        return tried_rules(game, options)
     except RulesError as error:
         raise BadInput(str(error)) from None

@@ -21,6 +21,7 @@ from arena.event.schema import (
 )
 from arena.event.tables import Mistakes, check_table
 from arena.event.toml import parse_toml
+from arena.event.trial import tried_rules
 from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.text import read_text, stamp_of
@@ -123,7 +124,7 @@ def _rules(top: EventTable, mistakes: Mistakes) -> Rules | None:
     try:
         load_rules(top.game)
         key = "options"
-        return load_rules(top.game, top.options)
+        return tried_rules(top.game, top.options)
     except RulesError as error:
         mistakes += [(key, line) for line in str(error).splitlines()]
         return None

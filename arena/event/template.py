@@ -87,7 +87,8 @@ command = "sample:random"
 
 def starter(file: str, game: str, rules: Rules) -> str:
     first_bot = _GREEDY if game in registered_names() else _ENGINES.get(game, _RANDOM)
-    options = _options(rules.options)
+    # In OpenSpiel, the default of one option may follow from another.
+    options = _options({} if game.startswith("openspiel:") else rules.options)
     return _STARTER.format(file=file, game=game, options=options, first_bot=first_bot)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import random
+import tomllib
 
 import pyspiel
 import pytest
@@ -53,6 +54,26 @@ def test_the_others_are_refused_by_name():
 def test_refusals(game, options, words):
     with pytest.raises(RulesError, match=words):
         load_rules(game, options)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "name", "option"),
+    [
+        ("openings", "connect_four", "rows=0"),  # ends the process
+        ("openings", "hex", "board_size=40"),  # has moves that are no text
+        ("match sample:random sample:random", "y", "board_size=0"),  # has no move, and no result
+    ],
+)
+def test_options_that_openspiel_fails_on_are_refused(command, name, option):
+    said = arena(*command.split(), "--game", f"openspiel:{name}", "--option", option, status=2)
+    assert f"OpenSpiel cannot play {name} with these options" in said.stderr
+
+
+@pytest.mark.slow
+def test_a_new_event_file_leaves_one_option_to_decide_another(tmp_path):
+    arena("init", path := tmp_path / "event.toml", "--game", "openspiel:hex")
+    assert tomllib.loads(path.read_text())["options"] == {}
 
 
 def test_one_option_may_decide_another():
