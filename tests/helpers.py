@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -77,6 +78,11 @@ def write_event(folder, bots, **keys):
 
 def sample(name, kind="random", **keys):
     return {"name": name, "command": f"sample:{kind}", **keys}
+
+
+def engine(protocol, mode="good"):
+    """The command of a UCI or GTP engine."""
+    return shlex.join([sys.executable, "-S", str(ROOT / "tests/bots/engine.py"), protocol, mode])
 
 
 def rogue(name, *mode, notes=None, **keys):

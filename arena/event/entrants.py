@@ -20,6 +20,7 @@ from referee.bots.launch import Program
 from referee.bots.pool import Player
 from referee.core.game import Terms
 from referee.processes.sandbox import Sandbox
+from referee.transports.stdio import ENGINES
 
 _REMOTE_INSTANCES = 4
 _MAX_WORDS = 10
@@ -57,6 +58,8 @@ def read_entrants(top: EventTable, folder: Path, mistakes: Mistakes) -> list[Ent
             _check_kind(bot, bot.model_fields_set | unsound, own)
         for key in BotDefaults.model_fields.keys() - bot.model_fields_set:
             setattr(bot, key, getattr(top, key))
+        if bot.transport in ENGINES and bot.command and bot.command[0] in SAMPLES:
+            bot.transport = "pipe"  # so that a match can set an engine against a sample bot
         if not bot.remote:
             _check_paths(bot, folder, own)
             _check_spaces(bot, table, folder, own)

@@ -98,11 +98,12 @@ def _chess_moves(game: Game, position: "ChessPosition") -> Iterator[str]:
 
 
 def _engine_note(move: MoveEntry) -> str:
-    """As fastchess and cutechess write it: pawns for the mover, the depth, and the time."""
+    """As fastchess and cutechess write it: the mover's pawns or plies to mate, depth and time."""
     seconds = f"{move['elapsed_ms'] / 1000:.3f}s"
     if "mate" not in move and "score" not in move:
         return seconds
-    score = mate_words(move["mate"]) if "mate" in move else f"{move['score'] / 100:+z.2f}"
+    mate = move.get("mate")
+    score = mate_words(2 * mate - (mate > 0)) if mate else f"{move.get('score', 0) / 100:+z.2f}"
     return f"{score}/{move.get('depth', 0)} {seconds}"
 
 

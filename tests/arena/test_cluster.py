@@ -21,6 +21,7 @@ from tests.helpers import (
     alive,
     arena,
     arena_json,
+    engine,
     git,
     logged,
     noted,
@@ -99,6 +100,23 @@ def test_workers_join_and_die_and_every_game_counts_once(cluster, tmp_path):
     assert sorted(map(course, games)) == sorted(map(course, local))
     assert {game["worker"] for game in games} == {"one", "two"}
     assert set(Counter((game["pair"], game["worker"]) for game in games).values()) == {2}
+
+
+def test_engines_play_with_a_book_and_adjudication(cluster, tmp_path):
+    (tmp_path / "book.epd").write_text(fen := "1n2k1n1/8/8/8/8/8/P7/1N2K1N1 w - - 0 30")
+    cluster.join("one")
+    for game, transport, flags, ending in [
+        ("chess", "uci", ("--openings", "book.epd", "--max-moves", 5), (fen, "adjudication")),
+        ("go", "gtp", (), (None, "rules")),
+    ]:
+        arena(
+            *("match", engine(transport), engine(transport), "--transport", transport, *flags),
+            *("--game", game, "--pairs", 1, "--cluster", cluster.address, "--out", game),
+            cwd=tmp_path,
+        )
+        arena("verify", out := tmp_path / game)
+        assert [(g.get("position"), g["reason"]) for g in logged(out)] == [ending] * 2
+        assert {each["worker"] for each in logged(out)} == {"one"}
 
 
 def test_a_frozen_workers_games_go_to_the_others(cluster, tmp_path):

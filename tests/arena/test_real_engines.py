@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 
 import chess.pgn
@@ -48,6 +49,8 @@ def test_chess_engines_games_replay_in_python_chess(tmp_path, sandbox):
         assert (
             read.headers["Result"] == SCORES[result_of(read.end().board())] == SCORES[game.result]
         )
+        if game.moves[-1].mate == 1 and game.moves[-2].mate == -1:
+            assert re.search("{ -M2/.*{ [+]M1/", str(read.end().parent))
         first = game.moves[0]
         assert (
             f"{{ {first.score / 100:+z.2f}/{first.depth} "
@@ -88,6 +91,10 @@ def test_the_commands_for_one_engine(tmp_path):
     chess_flags = ("--game", "chess", "--transport", "uci", "--nodes", 300)
     assert (
         "stockfish plays" in arena("play", "stockfish", *chess_flags, input="e4\nundo\nd4\n").stdout
+    )
+    assert (
+        "won all 2"
+        in arena("match", "stockfish", "sample:random", *chess_flags, "--pairs", 1).stdout
     )
     said = arena("match", "stockfish", "stockfish", status=4).stderr
     assert "--transport uci, and the game chess" in said

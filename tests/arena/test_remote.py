@@ -20,6 +20,7 @@ from tests.helpers import (
     ROOT,
     arena,
     arena_json,
+    engine,
     logged,
     loser,
     noted,
@@ -233,6 +234,19 @@ def test_connect_enters_a_bot_that_knows_nothing_of_tls(league, transport, mode,
     assert [game["reason"] for game in league.finish()] == [reason] * 2
     assert bridge.communicate()[1].count("against near") == 2
     assert bridge.returncode == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("game", "transport"), [("chess", "uci"), ("go", "gtp")])
+def test_connect_enters_an_engine(league, game, transport):
+    near = {"name": "near", "command": engine(transport), "transport": transport}
+    league.write([near, remote("far")], game=game, opening_moves=0)
+    token = league.token("far")
+    league.start()
+    command = [*ARENA, "connect", engine(transport), "--transport", transport]
+    bridge = league.enter("far", token, command)
+    assert [game["reason"] for game in league.finish()] == ["rules"] * 2
+    assert bridge.wait() == 0
 
 
 @pytest.mark.slow
