@@ -7,8 +7,7 @@ from typing import cast
 from arena.audit.verify import Audit, against_event
 from arena.errors import BadInput
 from arena.model.record import Header, record_of
-from arena.runner.recorder import recording
-from arena.standings.of_event import stored_schedule
+from arena.runner.recorder import rewrite_derived_files
 from arena.storage import store as stores
 from arena.storage.folder import GAMES, locked
 from arena.storage.lost_games import lost_lines
@@ -32,6 +31,5 @@ def restore_games(folder: Path) -> int:
         if records:
             store.set_facts({"open": True})
             store.add(records)
-            with recording(store, stored_schedule(store), lambda _: None):
-                pass
+            rewrite_derived_files(store)
     return len(records)

@@ -10,7 +10,8 @@ import typer
 
 from arena.cli import flags
 from arena.cli.judged import Junit, Markdown, MaxFaults, MaxTime, play_match
-from arena.cli.shared import AsJson, GameName, print_standings, rules_for
+from arena.cli.results import print_standings
+from arena.cli.shared import AsJson, GameName, rules_for
 from arena.cli.signals import controlled
 from arena.errors import BadInput, Interrupted
 from arena.event import template

@@ -43,7 +43,7 @@ def standings(
 
     results = open_results(folder)
     made = results.standings()
-    _print(results.name, made, _compared(made, gaps, gaps_of or []), as_markdown, as_json)
+    print_standings(results.name, made, as_json, as_markdown, _compared(made, gaps, gaps_of or []))
 
 
 def show(
@@ -136,7 +136,7 @@ def rate(
     }
     made = api.rate(files, prior=_prior(prior), advantage=advantage, anchor=fixed)
     title = ", ".join(map(str, files))
-    _print(title, made, _compared(made, gaps, gaps_of or []), as_markdown, as_json)
+    print_standings(title, made, as_json, as_markdown, _compared(made, gaps, gaps_of or []))
 
 
 def _compared(made: "Standings", everyone: bool, names: list[str]) -> "Compared | None":
@@ -152,8 +152,12 @@ def _compared(made: "Standings", everyone: bool, names: list[str]) -> "Compared 
     return list(combinations(made.rows, 2)) if everyone else None
 
 
-def _print(
-    title: str, made: "Standings", compared: "Compared | None", as_markdown: bool, as_json: bool
+def print_standings(
+    title: str,
+    made: "Standings",
+    as_json: bool,
+    as_markdown: bool = False,
+    compared: "Compared | None" = None,
 ) -> None:
     from arena.reports import blocks, tables
     from arena.reports.summary import full_report

@@ -3,16 +3,13 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from arena.errors import BadInput
 from arena.event.trial import tried_rules
 from referee.games import Rules, RulesError
-
-if TYPE_CHECKING:
-    from arena.standings.model import Standings
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="An event's folder of results.")]
 GameId = Annotated[
@@ -28,17 +25,6 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")
 
 def print_json(document: Mapping[str, Any]) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
-
-
-def print_standings(title: str, standings: "Standings", as_json: bool) -> None:
-    from arena.reports.blocks import for_terminal
-    from arena.reports.summary import full_report
-    from arena.reports.terminal import console
-
-    if as_json:
-        print_json(standings.document())
-    else:
-        console().print(for_terminal(full_report(title, standings)))
 
 
 def assignments(flag: str, words: list[str] | None, *, free_names: bool = False) -> dict[str, str]:

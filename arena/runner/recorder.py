@@ -3,8 +3,8 @@
 import json
 import os
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 
 import structlog
 
@@ -13,7 +13,7 @@ from arena.model.notice import Notice
 from arena.model.record import Record
 from arena.schedules.schedule import Schedule
 from arena.standings.model import Standings
-from arena.standings.of_event import event_standings
+from arena.standings.of_event import event_standings, stored_schedule
 from arena.stats.tally import Tally
 from arena.storage.bot_logs import BotLogs
 from arena.storage.folder import GAMES, STANDINGS
@@ -30,6 +30,7 @@ class Recorder:
     """A game counts, reaches the schedule and is reported only once the store has it."""
 
     def __init__(self, store: Store, schedule: Schedule, note: Note, exits: ExitStack) -> None:
+        """The schedule must know all the stored games. `exits` settles the files at its end."""
         self.store = store
         self.note = note
         self.folder = folder = store.path.parent
@@ -56,6 +57,7 @@ class Recorder:
             file.writelines(record.line() for record in store.records())
         self._write_standings()
         self._games = exits.enter_context(open(folder / GAMES, "a", encoding="utf-8"))  # noqa: SIM115
+        exits.callback(self._settle)
 
     def add(self, records: Sequence[Record], logs: Sequence[Log], trace: str) -> None:
         """Call it often, even with nothing. Raises CannotRun if the store's files are gone."""
@@ -95,7 +97,7 @@ class Recorder:
     def standings(self, ending: bool = False) -> Standings:
         return event_standings(self.store, self.tally, self._schedule, ending)
 
-    def settle(self) -> None:
+    def _settle(self) -> None:
         """Brings the derived files level with the store, and records that they are."""
         if not self._level or _inodes(self.store) != self._store_files:
             return
@@ -127,15 +129,9 @@ class Recorder:
             )
 
 
-@contextmanager
-def recording(store: Store, schedule: Schedule, note: Note) -> Iterator[Recorder]:
-    """The store must be marked `open` already, and the schedule must know all its games."""
+def rewrite_derived_files(store: Store, note: Note = lambda _: None) -> None:
     with ExitStack() as exits:
-        recorder = Recorder(store, schedule, note, exits)
-        try:
-            yield recorder
-        finally:
-            recorder.settle()
+        Recorder(store, stored_schedule(store), note, exits)
 
 
 def _inodes(store: Store) -> list[int]:

@@ -13,11 +13,11 @@ from arena.model.notice import Notice
 from arena.runner.commands import Commands, Stopped
 from arena.runner.coordinator import Coordinator, Display
 from arena.runner.prepare import Preparation
-from arena.runner.recorder import Recorder, recording
+from arena.runner.recorder import Recorder, rewrite_derived_files
 from arena.runner.reload import reloading
 from arena.runner.resume import event_facts
 from arena.runner.start_workers import check_machine
-from arena.runner.updates import check_updates, close_updates
+from arena.runner.updates import check_updates
 from arena.schedules import kind_of
 from arena.schedules.plan import Plan
 from arena.standings.of_event import stored_schedule
@@ -56,7 +56,7 @@ def _play(ready: Preparation, display: Display, commands: Commands) -> None:
     event, roster, schedule = ready.event, ready.roster, ready.schedule
     with ExitStack() as exits:
         with announced("Writing the move log and the standings", display.note):
-            recorder = exits.enter_context(recording(ready.store, schedule, display.note))
+            recorder = Recorder(ready.store, schedule, display.note, exits)
         recorder.add([], ready.preflight.logs, ready.preflight.trace)
         for name, why in ready.preflight.broken.items():
             recorder.log.error("skipped", bot=name, detail=why)
@@ -75,7 +75,7 @@ def _play(ready: Preparation, display: Display, commands: Commands) -> None:
         recorder.log.info("run_ended", stored=recorder.tally.games, complete=complete)
         ready.store.set_facts({"out_of_time": commands.out_of_time})
         if complete:
-            close_updates(ready.store, ready.updated)
+            ready.store.set_facts({"updating": sorted(ready.updated)})
         elif not commands.out_of_time:
             stored, left = recorder.tally.games, schedule.remaining
             of = "" if left is None else f"{stored:,} of "
@@ -99,8 +99,7 @@ def _leave_readable(event: Event, out: Path, out_of_time: bool) -> None:
         if not store.players():
             bots = {each.name: bot_settings(each) for each in event.entrants}
             store.set_facts({"event": event_facts(event), "bots": bots, "broken": {}})
-            with recording(store, stored_schedule(store), lambda _: None):
-                pass
+            rewrite_derived_files(store)
         elif stored_schedule(store).done:  # its result may be that of other bots or settings
             words = f"before the games in {out} were known to be this event's."
             raise (
@@ -120,8 +119,8 @@ def _follow(folder: HeldFolder, note: Note) -> CannotRun:
         )
     with stores.writing(path) as store:
         live.LiveFile(path).close()
-        with recording(store, stored_schedule(store), note) as recorder:
-            games = counted(recorder.tally.games, "game")
+        rewrite_derived_files(store, note)
+        games = counted(store.count_after(0), "game")
     return CannotRun(
         f"the folder of results was moved during the run. Its {games} "
         f"are in {path}; to resume, give --out {shlex.quote(str(path))}"

@@ -65,8 +65,3 @@ def store_facts(
     set_aside(store, replaced, number)
     games = store.supersede(replaced, facts)
     note(f"Update {number} of {', '.join(replaced)}: {counted(games, 'game')} became history.")
-
-
-def close_updates(store: Store, updated: Sequence[str]) -> None:
-    """For the end of a run that was not cut short."""
-    store.set_facts({"updating": sorted(updated)})

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from contextlib import ExitStack
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -11,7 +12,7 @@ from arena.errors import CannotRun
 from arena.model.record import make_record, timestamp
 from arena.runner.commands import Admit, Commands, Stop, Withdraw
 from arena.runner.coordinator import Coordinator
-from arena.runner.recorder import recording
+from arena.runner.recorder import Recorder
 from arena.runner.resume import event_facts
 from arena.runner.roster import Roster
 from arena.schedules.plan import Plan
@@ -80,7 +81,8 @@ def coordinate(tmp_path):
         display = SimpleNamespace(game=game, note=seen.notes.append, refresh=lambda _: None)
         with writing(tmp_path) as store:
             store.set_facts({"event": event_facts(event), "bots": roster.identities, "open": True})
-            with recording(store, schedule, display.note) as recorder:
+            with ExitStack() as exits:
+                recorder = Recorder(store, schedule, display.note, exits)
                 Coordinator(event, schedule, roster, workers, recorder, display).run(commands)
             assert list(store.results()) == seen.games
         return seen
