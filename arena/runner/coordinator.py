@@ -24,7 +24,7 @@ from arena.workers.messages import Greet, Order, Play, Release, Report
 from arena.workers.slots import Reports, Slot, Workers
 
 _MAX_WALKOVERS = 1000
-"""Between two looks at the workers."""
+"""Decided in one step, so that reports and commands are still read when there are many."""
 
 
 class Display(Protocol):
@@ -184,7 +184,7 @@ class Coordinator:
                 self._walk_over(job, absent)
 
     def _say(self, words: str) -> None:
-        """Not twice running."""
+        """A wait is announced once, however many steps it lasts."""
         if words != self._last_said:
             self._display.note(words)
             self._last_said = words

@@ -110,7 +110,7 @@ class Membership:
             self._recorder.warn(entrant.notice)
 
     def _recorded(self, name: str) -> Identity | None:
-        """What its games, stored or still out, rest on."""
+        """The identity under which it has played, or may be playing now."""
         recorded: Identity | None = self._store.fact("bots").get(name)
         return recorded
 

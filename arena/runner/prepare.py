@@ -96,7 +96,8 @@ class Preparation:
             return
         names = [entrant.name for entrant in broken]
         rest = event.without(names)
-        if schedule.absence is Absence.SITS_OUT:  # a broken newcomer did not stop it while it ran
+        if schedule.absence is Absence.SITS_OUT:
+            # A broken bot does not stop a running event, so it does not stop it resuming either.
             go_on = resumed or (event.skip_broken and bool(rest.entrants))
         elif schedule.absence is Absence.ENDS_RUN or not event.skip_broken:
             go_on = False

@@ -50,7 +50,7 @@ class _GatewaySlot(LocalSlot):
 
 
 class Gateway(WorkerProcess):
-    """Nobody is overdue while it is shut: only its process counts the time that a bot is away."""
+    """Only its process times a bot's absence, so no bot is overdue while that process is down."""
 
     def __init__(self, setup: GatewaySetup, count: int, workers: LocalWorkers) -> None:
         slots = [_GatewaySlot() for _ in range(count)]
@@ -64,7 +64,7 @@ class Gateway(WorkerProcess):
 
     @property
     def overdue(self) -> frozenset[str]:
-        """Nobody, while there is news to be read."""
+        """Empty while a message from the gateway is unread, since a bot may just have come."""
         return frozenset() if self.channels[-1].poll() else self.presence.overdue
 
     def invite(self, invitations: Mapping[str, Invitation]) -> None:
@@ -74,7 +74,7 @@ class Gateway(WorkerProcess):
                 send(self.channels[-1], invitations)
 
     def close_for_good(self) -> None:
-        """Nothing may be read after this."""
+        """Its process then ends, so asking for reports afterwards would start it again."""
         send(self.channels[-1], EventOver())
         self.wait(10)  # it stays a moment for a bot that is between two calls
 

@@ -160,6 +160,7 @@ class LocalWorkers(Workers):
         child.environment = self._environment
         child.start()
         self._children.append(child)
+        # A remote bot has few processes, so the slots for its games choose first.
         self.slots = sorted([*self.slots, *child.slots], key=lambda slot: not slot.remote)
 
     def reports(self, timeout: float) -> Reports:

@@ -60,7 +60,7 @@ class Report:
     """JSON lines."""
     record: Record | None = None
     versions: dict[str, str] = field(default_factory=dict)
-    """From the `hello` of each bot that was greeted, or that played from afar."""
+    """From the `hello` of each bot that was greeted, and of a remote bot after its first game."""
     no_shows: dict[str, str] = field(default_factory=dict)
     """Why each of these bots could not be started."""
     retired: dict[str, str] = field(default_factory=dict)

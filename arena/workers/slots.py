@@ -14,7 +14,7 @@ class Slot(ABC):
     """Where one game at a time is played."""
 
     remote = False
-    """Whether it plays the games that have a remote bot, or the others. Those come first."""
+    """Whether it plays the games that have a remote bot, or the others."""
     pairs = 0
     """How many whole pairs it wants at once; 0 for single games."""
 

@@ -138,8 +138,9 @@ def test_bots_get_the_users_environment_and_not_dasks(cluster, tmp_path):
     bots = [{"name": "a", "command": ["sh", "-c", script, "env"], "files": ["!env"]}, sample("b")]
     path, names = write_event(tmp_path, bots), []
     cluster.join("one", "--nanny", MKL_NUM_THREADS="1")
+    # By default the command would also inherit what readline sets behind os.environ.
     for flags in ((), ("--cluster", cluster.address)):
-        arena("run", path, "--out", tmp_path / f"out{len(flags)}", *flags)
+        arena("run", path, "--out", tmp_path / f"out{len(flags)}", *flags, env=os.environ)
         names.append(
             {line.partition("=")[0] for line in (tmp_path / "env").read_text().splitlines()}
         )
