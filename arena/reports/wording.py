@@ -52,8 +52,8 @@ class Wording:
             return self.minus, "not comparable", self.minus
         if gap.gap_low == gap.gap_high:
             return self.signed(gap.gap), "anchored", self.minus
-        has_high = standings.gaps.is_capped(one.name, other.name)
-        has_low = standings.gaps.is_capped(other.name, one.name)
+        has_high = standings.comparisons.is_capped(one.name, other.name)
+        has_low = standings.comparisons.is_capped(other.name, one.name)
         bound: Bound | None = "lower" if not has_high else "upper" if not has_low else None
         interval = (
             self.span(gap.gap_low, gap.gap_high, bound) if has_low or has_high else "unbounded"
@@ -106,9 +106,11 @@ class Wording:
         (leader,) = leaders
         start = f"{self.label(leader.name)} {'finished first' if over else 'leads'}"
 
-        def surely_behind(row: Standing) -> float:
+        def surely_behind(row: Standing) -> tuple[float, ...]:
             gap = standings.gap(leader.name, row.name)
-            return gap.gap_low if gap else float("-inf")
+            return (
+                (standings.comparisons.is_clear(leader.name, row.name), gap.gap_low) if gap else ()
+            )
 
         rival = min((row for row in rated if row is not leader), key=surely_behind)
         name = self.label(rival.name)
@@ -119,7 +121,8 @@ class Wording:
             return f"{start}, but its gap to {name} is set by their anchors, not by games."
         figures = f"{elo} Elo (95% interval {interval}; likelihood of superiority {los})"
         if leader.worst_place == 1:
-            return f"{start}, and is clearly the strongest: its gap to {name} is {figures}."
+            among = " rated bot" if len(rated) < len(standings) else ""
+            return f"{start}, and is clearly the strongest{among}: its gap to {name} is {figures}."
         return f"{start}, but the games do not show that it is stronger than {name}: {figures}."
 
     def verdict(self, match: MatchResult) -> str:

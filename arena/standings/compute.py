@@ -75,7 +75,7 @@ def standings(
         prior=prior,
         anchors=dict(anchors or {}),
         warnings=_warnings(tally, fitted, rows, anchors or {}, sweeps),
-        gaps=fitted.gaps,
+        comparisons=fitted.gaps,
     )
 
 

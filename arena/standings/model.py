@@ -129,7 +129,7 @@ class Standings(Sequence[Standing]):
     prior: Prior
     anchors: Mapping[str, float]
     warnings: Sequence[str]
-    gaps: Gaps = field(compare=False, repr=False)
+    comparisons: Gaps = field(compare=False, repr=False)
     state: State | None = None
     """None for results from elsewhere."""
     total_games: int | None = None
@@ -156,7 +156,7 @@ class Standings(Sequence[Standing]):
 
     def gap(self, one: str, other: str) -> Gap | None:
         """How far `one` is ahead of `other`. None if their ratings cannot be compared."""
-        return self.gaps.between(one, other)
+        return self.comparisons.between(one, other)
 
     def document(self) -> dict[str, Any]:
         """What `--json` prints, and standings.json holds."""

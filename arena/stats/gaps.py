@@ -39,6 +39,7 @@ class Gaps:
         self._reaches = reaches
         own = np.diag(covariance)
         self._errors = np.sqrt(np.maximum(own[:, None] + own - 2 * covariance, 0))
+        self._above = reaches & (elo[:, None] - elo > Z95 * self._errors + 1e-6)
 
     def between(self, one: str, other: str) -> Gap | None:
         """None if either has no rating, or nothing links them."""
@@ -55,13 +56,13 @@ class Gaps:
         """Whether the games, and not only the prior, limit how far `one` may be above `other`."""
         return bool(self._reaches[self._index[other], self._index[one]])
 
-    def places(self) -> dict[str, tuple[int, int]]:
-        """Each bot's best and worst place by true strength.
+    def is_clear(self, one: str, other: str) -> bool:
+        """Whether the interval of `one`'s gap to `other` has a low end, and that is above 0."""
+        return bool(self._above[self._index[one], self._index[other]])
 
-        It may change places with any bot whose gap to it has 0 in its interval.
-        """
-        above = self._comparable & (self._elo[:, None] - self._elo > Z95 * self._errors + 1e-6)
-        best, worst = 1 + above.sum(0), len(above) - above.sum(1)
+    def places(self) -> dict[str, tuple[int, int]]:
+        """Each bot's best and worst place by true strength: only a clear gap fixes an order."""
+        best, worst = 1 + self._above.sum(0), len(self._above) - self._above.sum(1)
         return {name: (int(best[at]), int(worst[at])) for name, at in self._index.items()}
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -184,3 +185,15 @@ def test_a_gap_between_groups_has_no_end_that_no_point_sets():
     assert " to " in PLAIN.gap(made, a, b)[1]
     assert PLAIN.gap(made, b, d)[1].startswith("above")
     assert PLAIN.gap(made, c, b)[1].startswith("below")
+
+
+def test_nobody_is_clearly_above_an_unbeaten_bot():
+    made = rate(games(("a", "c", 60, 2), ("c", "d", 60, 2), ("d", "e", 60, 2), ("b", "e", 2, 0)))
+    assert "a leads, but the games do not show that it is stronger than b" in PLAIN.lead(made)
+    assert {row.name for row in made if row.best_place == 1} == {"a", "b"}
+
+
+def test_a_clear_lead_says_nothing_of_bots_without_a_rating():
+    made = rate(games(("a", "b", 25, 5)))
+    unrated = replace(made[1], name="c", place=None, elo=None)
+    assert "clearly the strongest rated bot:" in PLAIN.lead(replace(made, rows=[*made, unrated]))
