@@ -39,9 +39,14 @@ class Field(NamedTuple):
     draws: float = 0
     """The draw rate between equals."""
     bots: int = 30
+    split: float = 0
+    """How far the first half of the bots is above the second, in Elo."""
 
     def strengths(self, rng: random.Random) -> dict[str, float]:
-        drawn = [rng.gauss(0, self.deviation) for _ in range(self.bots)]
+        drawn = [
+            rng.gauss(self.split * (number < self.bots / 2), self.deviation)
+            for number in range(self.bots)
+        ]
         return {f"bot{number}": elo - fmean(drawn) for number, elo in enumerate(drawn)}
 
 
@@ -152,11 +157,11 @@ def claims_of(format: str, field: Field, seeds: range, games: int | None = None)
     return claims
 
 
-def in_rounds(runs: int, first_seed: int) -> None:
-    sizes, deviations = ((30, 1), (30, 10), (8, 2)), (50, 200, 400)
+def in_rounds(runs: int, first_seed: int, split: float) -> None:
+    sizes, deviations = ((30, 1), (30, 10), (8, 2)), (50,) if split else (50, 200, 400)
     for name, (bots, pairs), deviation in product(("swiss", "knockout"), sizes, deviations):
         seeds = range(first_seed, first_seed + runs * (30 // bots))
-        claims = claims_of(name, Field(deviation, pairs, bots=bots), seeds)
+        claims = claims_of(name, Field(deviation, pairs, bots=bots, split=split), seeds)
         print(f"{name:8} {bots:2} bots {pairs:2} pairs {deviation:3} Elo  {claims}", flush=True)
 
 
@@ -185,11 +190,14 @@ def main() -> None:
     parser.add_argument("what", choices=("accuracy", "rounds", "cost"))
     parser.add_argument("--runs", type=int, default=150, help="at 2 pairs; a fifth as many at 10")
     parser.add_argument("--seed", type=int, default=5000, help="the first; tune on lower ones")
+    parser.add_argument("--split", type=float, default=0, help="Elo between a field's two halves")
     given = parser.parse_args()
     if given.what == "cost":
         cost()
+    elif given.what == "rounds":
+        in_rounds(given.runs, given.seed, given.split)
     else:
-        (accuracy if given.what == "accuracy" else in_rounds)(given.runs, given.seed)
+        accuracy(given.runs, given.seed)
 
 
 if __name__ == "__main__":
