@@ -5,13 +5,14 @@ the arena has no more losses on time at a very short clock.
 """
 
 import argparse
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -20,6 +21,7 @@ from typing import NamedTuple
 from arena.event.chess_books import ChessBook
 from arena.event.openings import RandomOpenings
 from arena.model.job import Opening
+from benchmarks.launching import pinned
 from benchmarks.rounds import alternate, judge, ratios, table
 from referee.games.chess import Chess
 
@@ -73,7 +75,10 @@ def _run(command: list[str], game_line: str, export: list[str]) -> Run:
 
 def at_fixed_nodes(contest: Contest, nodes: int, pairs: int, rounds: int, target: float) -> bool:
     sides = {"arena": contest.ours, "fastchess": contest.theirs}
-    runs = alternate(rounds, {name: partial(play, pairs, nodes) for name, play in sides.items()})
+    with pinned(-1):
+        runs = alternate(
+            rounds, {name: partial(play, pairs, nodes) for name, play in sides.items()}
+        )
     table(
         ["games a second", "seconds in all"], {n: [r[:2] for r in each] for n, each in runs.items()}
     )
@@ -87,7 +92,14 @@ def at_fixed_nodes(contest: Contest, nodes: int, pairs: int, rounds: int, target
 
 
 def on_a_short_clock(contest: Contest, pairs: int) -> bool:
-    ours, theirs = (play(pairs, clock="0.5+0.005").late for play in (contest.ours, contest.theirs))
+    """Both at once, each on a core of its own, so that the machine's stalls hit them alike."""
+
+    def late(place: int, play: Callable[..., Run]) -> int:
+        with pinned(place):
+            return play(pairs, clock="0.5+0.005").late
+
+    with ThreadPoolExecutor(2) as threads:
+        ours, theirs = threads.map(late, (0, 1), (contest.ours, contest.theirs))
     return judge(f"losses on time in {2 * pairs} games at 0.5+0.005", [ours], "at most", theirs)
 
 
@@ -107,9 +119,7 @@ def main() -> None:
     parser.add_argument("--stockfish", default=shutil.which("stockfish") or "/usr/games/stockfish")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--scale", type=float, default=1, help="of the number of games")
-    parser.add_argument("--core", type=int, default=max(os.sched_getaffinity(0)))
     given = parser.parse_args()
-    os.sched_setaffinity(0, {given.core})
     with tempfile.TemporaryDirectory() as folder:
         _write_book(book := Path(folder, "book.epd"), 250)
         contest = Contest(given.fastchess.resolve(), given.stockfish, book)
