@@ -1,8 +1,10 @@
 """Event files that the arena writes: the one from `arena init`, and the demo's."""
 
 import json
+import shlex
 from collections.abc import Mapping
 
+from arena.errors import BadInput
 from referee.games import OptionValue, Rules
 from referee.games.registry import registered_names
 
@@ -93,6 +95,10 @@ def starter(file: str, game: str, rules: Rules) -> str:
 
 
 def demo(game: str, rules: Rules) -> str:
+    if game not in registered_names():
+        raise BadInput(
+            f"the demo's bots do not play {game}; start with: arena init --game {shlex.quote(game)}"
+        )
     small = {"size": 9} if game.endswith("quadrex") else {}
     return _DEMO.format(game=game, options=_options(rules.options | small))
 

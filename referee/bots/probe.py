@@ -33,6 +33,8 @@ async def transport_advice(launcher: Launcher, program: Program, game: str) -> s
     for transport in others:
         if transport in ENGINES and ENGINES[transport].game == game:
             return f"; if it is a {transport.upper()} engine, {_use(transport)}"
+    if program.transport == "gtp":
+        return "; an engine may need a flag to speak GTP, such as GNU Go's --mode gtp"
     return ""
 
 

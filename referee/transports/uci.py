@@ -63,6 +63,8 @@ class Uci(Engine):
         self._set: dict[str, str] = {}
         self._position = self._clocks = ""
         self._has_moves = False
+        self._unanswered = 0
+        """How many times it has yet to say `readyok`."""
         self._turn_id = 0
         self._scored = self._counted = b""
         """The last lines of this search with a score, and with a count of nodes."""
@@ -79,11 +81,15 @@ class Uci(Engine):
         return super().feed(data)
 
     def _start(self, start: Start) -> str:
+        commands = self._set_options(start.params)
+        if commands or not self._position:  # an engine may set itself up only when it is asked this
+            commands += "isready\n"
+        self._unanswered = 2 if commands else 1
         self._position = f"position fen {start.position}" if start.position else "position startpos"
         self._has_moves, self._awaited = False, "readyok"
         self._clocks = "wtime {0} btime {1}" if start.seat == 0 else "wtime {1} btime {0}"
         self._per_move = start.time_control.lower().endswith("move")
-        return f"{self._set_options(start.params)}ucinewgame\nisready\n"
+        return f"{commands}ucinewgame\nisready\n"
 
     def _set_options(self, params: Mapping[str, str]) -> str:
         wanted = {}
@@ -122,6 +128,9 @@ class Uci(Engine):
             self._note(line.partition(b"string")[0])
             return None
         first, *rest = line.decode(errors="replace").split() or [""]
+        if first == self._awaited == "readyok" and self._unanswered > 1:
+            self._unanswered -= 1
+            return None
         if first == self._awaited:
             self._awaited = None
             if first == "bestmove":

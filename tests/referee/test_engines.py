@@ -42,8 +42,9 @@ def greeted(kind):
 
 def start(engine, **fields):
     sent = engine.encode(RefereeMessage(start=Start(**{"time_control": "none"} | fields))).decode()
-    answers = b"readyok\n" if isinstance(engine, Uci) else b"=\n\n" * sent.count("\n")
-    assert [message.WhichOneof("kind") for message in engine.feed(answers)] == ["ready"]
+    answer, asked = (b"readyok\n", "isready") if isinstance(engine, Uci) else (b"=\n\n", "\n")
+    assert not list(engine.feed(answer * (sent.count(asked) - 1)))
+    assert [message.WhichOneof("kind") for message in engine.feed(answer)] == ["ready"]
     return sent.splitlines()
 
 
@@ -67,12 +68,19 @@ def test_uci_options_are_sent_when_they_change():
         "setoption name Clear Hash",
         "setoption name Style value Very Solid",
         "setoption name Skill Level value 3",
+        "isready",
         "ucinewgame",
         "isready",
     ]
-    assert start(engine, params={"Style": "very solid", "Book": ""})[:-2] == [
+    assert start(engine, params={"Style": "very solid", "Book": ""})[:-3] == [
         "setoption name Skill Level value 20"
     ]
+
+
+def test_a_uci_engine_may_set_itself_up_before_its_first_new_game():
+    engine, _ = greeted(Uci)
+    assert start(engine) == ["isready", "ucinewgame", "isready"]
+    assert start(engine) == ["ucinewgame", "isready"]
 
 
 @pytest.mark.parametrize(
@@ -303,4 +311,12 @@ def test_an_engine_on_the_wrong_transport_is_told_which_to_use(protocol, wrong):
     wrong = {"uci": "gtp", "gtp": "uci"}[protocol] if wrong == "other" else wrong
     player, game = engine(protocol, "good", transport=wrong, timeout=2), fixture(protocol)
     with pytest.raises(NoShow, match=f"it speaks {protocol.upper()}.* --transport {protocol}"):
+        hosted(lambda host: host.try_out([player], [game.game], game))
+
+
+@pytest.mark.slow
+def test_an_engine_that_needs_a_flag_for_gtp_is_told_so():
+    silent = Program((sys.executable, "-S", "-c", "input()"), "/", "gtp")
+    player, game = Player(silent, Terms("silent", TimeControl.parse("none"))), fixture("gtp")
+    with pytest.raises(NoShow, match="such as GNU Go's --mode gtp"):
         hosted(lambda host: host.try_out([player], [game.game], game))

@@ -8,7 +8,7 @@ from sgfmill.boards import Board
 from sgfmill.common import move_from_vertex
 
 from referee.games import IllegalMove, RulesError, load_rules
-from tests.helpers import GNUGO, installed
+from tests.helpers import GNUGO, arena, installed
 
 
 def after(moves, size=5, komi=0):
@@ -81,3 +81,8 @@ def test_two_passes_count_the_areas_with_komi(komi, result):
 def test_a_bad_komi(komi):
     with pytest.raises(RulesError, match="komi must be"):
         load_rules("go", {"komi": komi})
+
+
+@pytest.mark.slow
+def test_the_demo_says_where_to_start_instead():
+    assert "arena init --game go" in arena("demo", "--game", "go", status=2).stderr
