@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from arena.errors import BadInput, CannotRun
 from arena.model.record import Record
 from arena.standings.model import Standing, Standings
-from arena.standings.of_event import event_standings, stored_schedule
-from arena.stats.tally import Tally
+from arena.standings.of_event import event_standings, stored_schedule, stored_tally
 from arena.storage.store import reading
 from referee.games.interface import suggest
 
@@ -83,15 +82,16 @@ class Results:
 
     def standings(self) -> Standings:
         with reading(self.path) as store:
-            tally = Tally(store.names(), store.results())
-            return event_standings(store, tally, stored_schedule(store))
+            return event_standings(store, stored_tally(store), stored_schedule(store))
 
     def games(self, bot: str | None = None) -> Iterator[Game]:
         """In the order in which they finished, one at a time. With `bot`, only its games."""
         with reading(self.path) as store:
-            if bot is not None and bot not in (names := store.names()):
+            named = store.amendments().present_name
+            bot, names = bot and named(bot), [*map(named, store.names())]
+            if bot is not None and bot not in names:
                 raise BadInput(f"no bot is named {bot!r}; {suggest(bot, names)[:300]}")
-            for record in store.records():
+            for record in store.renamed().records():
                 if bot in (None, record.result.first, record.result.second):
                     yield Game.of(record)
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from arena.errors import BadInput
+from arena.model.amendment import Amendment, Amendments
 from arena.model.record import Result
 from arena.schedules import schedule_for
 from arena.schedules.plan import Plan
 from arena.schedules.sprt import MatchSchedule
-from arena.standings.compute import standings
-from arena.standings.of_event import with_rounds
+from arena.standings.of_event import amended_standings
 from arena.stats import DEFAULT_PRIOR, Prior
 from arena.stats.tally import Tally
 from arena.storage.store import Store
@@ -34,44 +34,59 @@ class Findings(NamedTuple):
 class StoredEvent(NamedTuple):
     plan: Plan
     anchors: Mapping[str, float]
+    amendments: Amendments
 
     @classmethod
     def of(cls, store: Store) -> "StoredEvent":
-        event = store.fact("event")
-        return cls(Plan.stored(event, store.fact("bots")), event.get("anchors", {}))
+        return cls(Plan.of_store(store), store.fact("event").get("anchors", {}), store.amendments())
 
 
 def check_standings(
     path: Path, results: Sequence[Result], event: StoredEvent | None, may_lag: bool
 ) -> Findings:
-    """`event` is from the store. Without one, the file's anchors and prior are trusted."""
+    """`event` is from the store. Without one, the file's own settings are trusted."""
     if not path.exists():
         return Findings(notes=[f"There is no {path.name} to check."])
     try:
         published = json.loads(read_text(path, 256))
+        amendments = Amendments(Amendment(**each) for each in published.get("amendments", ()))
         if may_lag:
+            event, results = None, [r for r in results if amendments.counts(r.first, r.second)]
             if int(published["games"]) > len(results):
                 return Findings(notes=[f"{path.name} is ahead of the games that were read."])
             results = list(islice(results, int(published["games"])))
-        expected = _expected(published, results, None if may_lag else event)
-    except (ValueError, KeyError, TypeError, OverflowError, RecursionError, BadInput):
+        expected = _expected(published, results, event, event.amendments if event else amendments)
+    except (
+        ValueError,
+        AttributeError,
+        KeyError,
+        TypeError,
+        OverflowError,
+        RecursionError,
+        BadInput,
+    ):
         return Findings([f"{path.name} is not a standings document"])
     differences = islice(_differences(published, expected, ""), 5)
     return Findings([f"{path.name}: {difference}" for difference in differences])
 
 
 def _expected(
-    published: dict[str, Any], results: Sequence[Result], event: StoredEvent | None
+    published: dict[str, Any],
+    results: Sequence[Result],
+    event: StoredEvent | None,
+    amendments: Amendments,
 ) -> dict[str, Any]:
     rows = published["standings"]
-    tally = Tally((str(row["name"]) for row in rows), results)
+    tally = Tally((str(row["name"]) for row in rows), amendments.counted(results))
     anchors = dict(event.anchors if event else published.get("anchors", {}))
     schedule = schedule_for(event.plan, results) if event else None
     prior: Prior = "field" if published.get("prior") == "field" else DEFAULT_PRIOR
     if schedule and "prior" in published:  # the first release rated every format alike
         prior = schedule.prior
-    made = standings(tally, prior, anchors={name: float(elo) for name, elo in anchors.items()})
-    expected = (with_rounds(made, schedule) if schedule else made).document()
+    anchors = {name: float(elo) for name, elo in anchors.items()}
+    made = amended_standings(tally, prior, anchors, amendments, schedule)
+    expected: dict[str, Any] = {"amendments": None}
+    expected |= made.document()
     if "prior" not in published:
         del expected["prior"]
     if isinstance(schedule, MatchSchedule) and "match" in published:

@@ -13,6 +13,7 @@ from arena.audit.game import Disagreement, Retrial
 from arena.audit.log_lines import NotAGame, parse_game
 from arena.audit.standings import StoredEvent, check_standings
 from arena.errors import ArenaError, BadInput
+from arena.model.amendment import Amendments
 from arena.model.job import pair_of
 from arena.model.record import Game, Result, result_of
 from arena.schedules import schedule_for
@@ -161,9 +162,11 @@ def _verify_folder(audit: Audit, folder: Path) -> None:
                 audit.problems.append(f"{name}: line {logged[0]} of {GAMES} differs from the store")
         if not unsettled and (held := store.fact("games")) not in (None, len(audit.results)):
             audit.problems.append(f"the store had {counted(held, 'game')} when its run ended")
-        for update in store.fact("updates", ()):
-            problems = islice(_in_history(store, update), 5)
-            audit.problems += [f"history {update['number']}: {words}" for words in problems]
+        audit.problems += _in_amendments(store)
+        sizes = {each["number"]: each["games"] for each in store.fact("updates", ())}
+        for number in range(1, store.history_count() + 1):
+            problems = islice(_in_history(store, number, sizes.get(number, 1)), 5)
+            audit.problems += [f"history {number}: {words}" for words in problems]
     if lost:
         words = f"{GAMES} has {counted(lost, 'game')} that the store lacks."
         audit.problems.append(f"{words} {how_to_restore(folder)}")
@@ -175,13 +178,26 @@ def _verify_folder(audit: Audit, folder: Path) -> None:
     audit.check_standings(folder / STANDINGS, stored, may_lag=unsettled)
 
 
-def _in_history(store: stores.Store, update: dict[str, Any]) -> Iterator[str]:
+def _in_history(store: stores.Store, history: int, size: int) -> Iterator[str]:
     audit, number = Audit(), 0
-    for number, record in enumerate(store.history(update["number"]).records(), 1):
+    for number, record in enumerate(store.history(history).records(), 1):
         audit.check_game(f"number {number}", record.line())
     yield from audit.problems
-    if number != update["games"]:
-        yield f"it holds {counted(number, 'game')}, but the update replaced {update['games']}"
+    if number != size:
+        yield f"it holds {counted(number, 'game')}, but {size} were replaced"
+
+
+def _in_amendments(store: stores.Store) -> Iterator[str]:
+    made = store.amendments().made
+    for at, amendment in enumerate(made):
+        if amendment.number != at + 1:
+            yield f"amendment {at + 1} is missing"
+            return
+        if words := Amendments(made[:at]).objection(amendment):
+            yield f"amendment {amendment.number}: {words}"
+        kept = store.history(amendment.history).records()
+        if amendment.game and not any(each.result.id == amendment.game for each in kept):
+            yield f"amendment {amendment.number}: the history lacks game {amendment.game}"
 
 
 def against_event(game: Game, event: dict[str, Any], bots: dict[str, Any]) -> Iterator[str]:

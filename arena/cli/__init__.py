@@ -8,6 +8,7 @@ import traceback
 import typer
 
 from arena.cli import (
+    amend,
     audit,
     events,
     games,
@@ -35,6 +36,7 @@ for command in (
     events.demo,
     events.init,
     events.run,
+    amend.amend,
     practice.check,
     practice.play,
     match.match,

@@ -69,6 +69,7 @@ def debug(
     from arena.event.load import load_event, recorded_event
     from arena.reports.board import board_after, heading, move_table
     from arena.reports.terminal import console
+    from arena.runner.resume import under_first_names
     from arena.storage.bot_logs import log_path
     from arena.storage.store import reading
 
@@ -76,6 +77,8 @@ def debug(
         record = store.find(game_id)
         game, kept = record.game(), store.output_of(record.result.id)
         stored, bots = store.fact("event"), store.fact("bots")
+        amendments = store.amendments()
+    bot = bot and amendments.first_name(bot)
     names, played = [game["first"], game["second"]], len(game["moves"])
     if bot is not None and bot not in names:
         raise BadInput(f"{bot!r} did not play in this game; it was {' against '.join(names)}")
@@ -102,7 +105,7 @@ def debug(
         print(f"No error output of {printable(name)}'s is stored for this game.")
     if rerun or wait or move:
         described = load_event(event) if event else recorded_event(stored)
-        _rerun(game, described, name, bots[name], move, wait)
+        _rerun(game, under_first_names(described, amendments), name, bots[name], move, wait)
     elif bots[name]["command"]:
         again = shlex.join(
             ["arena", "debug", str(folder), game["id"], *(["--bot", bot] if bot else []), "--rerun"]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     Compared = list[tuple[Standing, Standing]]
 
 History = Annotated[
-    int | None, typer.Option(metavar="N", help="Of the games that the Nth --update replaced.")
+    int | None, typer.Option(metavar="N", help="Of the games that update or annulment N replaced.")
 ]
 AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown.")]
 AllGaps = Annotated[bool, typer.Option("--gaps", help="Add the gap between every two bots.")]
@@ -59,7 +59,7 @@ def show(
     from arena.storage.store import reading
 
     with reading(folder) as store:
-        game = store.history(history).find(game_id).game()
+        game = store.history(history).renamed().find(game_id).game()
     if as_json:
         print_json(game)
         return
@@ -99,7 +99,7 @@ def export(
     if out and out.resolve() in [(folder / name).resolve() for name in OWN_NAMES]:
         raise BadInput(f"{out} is one of the event's own files; choose another --out")
     with reading(folder) as store:
-        games = store.history(history)
+        games = store.history(history).renamed()
         if out is None:
             with strict_stdout() as stdout:
                 EXPORTS[kind](games, stdout)

@@ -1,7 +1,7 @@
 """An event, checked and with every default and path resolved."""
 
-from collections.abc import Container
-from dataclasses import dataclass, replace
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +76,8 @@ class Event:
     """For an event given on the command line, what its file would hold."""
     stamp: tuple[int, ...] = ()
     """Of the file, just before it was read."""
+    first_names: Mapping[str, str] = field(default_factory=dict)
+    """What its entrants are called here, by each name that a renamed one has had."""
 
     @property
     def title(self) -> str:

@@ -43,7 +43,7 @@ def _scalar(value: Any) -> str:
     return _without_nul(as_text(value))
 
 
-def _name(text: str) -> str:
+def bot_name(text: str) -> str:
     if not 1 <= len(text.strip()) <= 100:
         raise ValueError("must be 1 to 100 characters long")
     return text.strip()
@@ -94,7 +94,7 @@ Whole = Annotated[int, BeforeValidator(_number)]
 Seconds = Annotated[float, BeforeValidator(_number), Field(gt=0, le=MAX_SECONDS)]
 Text = Annotated[str, AfterValidator(_without_nul)]
 Scalar = Annotated[str, PlainValidator(_scalar)]
-Name = Annotated[Text, AfterValidator(_name)]
+Name = Annotated[Text, AfterValidator(bot_name)]
 Word = Annotated[str, BeforeValidator(_folded)]
 Paths = Annotated[list[Text], BeforeValidator(_listed)]
 Time = Annotated[TimeControl, PlainValidator(lambda value: TimeControl.parse(_scalar(value)))]

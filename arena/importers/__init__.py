@@ -10,7 +10,9 @@ from arena.importers.formats import read_csv, read_json
 from arena.importers.games import Collector, Entry
 from arena.importers.pgn import read_pgn
 from arena.storage.folder import GAMES
+from arena.storage.store import stored_amendments
 from arena.text import read_lines
+from referee.games.interface import SEATS
 
 
 def read_results(sources: Iterable[Path | Sequence[object]]) -> Collector:
@@ -21,7 +23,7 @@ def read_results(sources: Iterable[Path | Sequence[object]]) -> Collector:
         try:
             if isinstance(source, Path):
                 path = source / GAMES if source.is_dir() else source
-                for line, fields in _entries(path):
+                for line, fields in _amended(_entries(path), source):
                     where = f"{path}, line {line}"
                     collector.add(fields, source=number)
             elif len(source) == 3:
@@ -31,6 +33,19 @@ def read_results(sources: Iterable[Path | Sequence[object]]) -> Collector:
         except ValueError as error:
             raise BadInput(f"{where}: {error}") from None
     return collector
+
+
+def _amended(entries: Iterator[Entry], source: Path) -> Iterator[Entry]:
+    """A folder's games are those of its standings."""
+    amendments = stored_amendments(source)
+    for line, fields in entries:
+        if not amendments.made:
+            yield line, fields
+        elif amendments.counts(*(names := [str(fields.get(seat)) for seat in SEATS])):
+            yield (
+                line,
+                {**fields, **dict(zip(SEATS, map(amendments.present_name, names), strict=True))},
+            )
 
 
 def _entries(path: Path) -> Iterator[Entry]:

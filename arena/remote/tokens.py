@@ -6,7 +6,7 @@ It is not in the folder of results, which gets published, and which a new event 
 import fcntl
 import json
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
@@ -31,7 +31,9 @@ class _Document(BaseModel):
 
 
 class TokenFile:
-    def __init__(self, event_file: Path) -> None:
+    def __init__(self, event_file: Path, first_names: Mapping[str, str] | None = None) -> None:
+        """With `first_names`, a token under any name of a renamed bot admits that bot."""
+        self._first_names = first_names or {}
         self._event_file = event_file
         self.path = event_file.with_name(f"{event_file.stem}.tokens.json")
         self._seen: tuple[int, ...] = ()
@@ -54,7 +56,10 @@ class TokenFile:
         """The bot for each digest. A file that goes missing or bad locks nobody out."""
         with suppress(OSError, BadInput):
             if (seen := stamp_of(self.path)) and seen != self._seen:
-                self._names = {entry.sha256: name for name, entry in self.read().items()}
+                self._names = {
+                    entry.sha256: self._first_names.get(name, name)
+                    for name, entry in self.read().items()
+                }
                 self._seen = seen
         return self._names
 

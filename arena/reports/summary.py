@@ -50,6 +50,8 @@ def _meeting(meeting: Meeting) -> str:
     words = f"{one}  {tables.points(ours)} - {tables.points(theirs)}  {other}"
     if not meeting.done:
         return f"{words}  (unfinished)"
+    if meeting.forfeited_by:
+        return f"{words}  ({meeting.forfeited_by} loses by disqualification)"
     if meeting.winner and ours == theirs:
         return f"{words}  ({meeting.winner} goes through as the higher seed)"
     return words
@@ -61,6 +63,9 @@ def _facts(standings: Standings) -> Iterator[str]:
             f"Update {update.number} of {', '.join(update.bots)}, on {update.time[:10]}, replaced "
             f"{counted(update.games, 'game')}; see `arena export` with --history {update.number}"
         )
+    yield from (f"Amendment {a.number}: {PLAIN.amendment(a)}" for a in standings.amendments)
+    if any(row.disqualified for row in standings):
+        yield PLAIN.disqualification(standings)
     yield from (f"{row.name} was left out: it {row.broken}" for row in standings if row.broken)
     if advantage := PLAIN.advantage(standings):
         yield advantage

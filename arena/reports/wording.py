@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from arena.model.amendment import Amendment
 from arena.standings.model import Standing, Standings
 from arena.stats import Bound
 from arena.stats.match import MAX_REPEATS, MatchResult
@@ -36,7 +37,7 @@ class Wording:
     def interval(self, row: Standing) -> str:
         """Of a bot's rating."""
         if row.elo_low is None or row.elo_high is None:
-            return "not rated"
+            return "disqualified" if row.disqualified else "not rated"
         if row.elo_low == row.elo_high:
             return "anchored"
         return self.span(row.elo_low, row.elo_high, row.bound)
@@ -76,14 +77,15 @@ class Wording:
 
     def state(self, standings: Standings) -> str:
         """Such as "Stopped in round 3 of 5, at 36 of 150 games"."""
-        games = counted(standings.games, "game")
+        noun = "counted game" if any(row.disqualified for row in standings) else "game"
+        games = counted(standings.games, noun)
         if standings.state is None:
             return games
         if standings.state == "finished":
             return f"Finished after {games}"
         if standings.total_games is not None:
             most = "at most " if standings.match and standings.match.sprt else ""
-            games = f"{standings.games:,} of {most}{counted(standings.total_games, 'game')}"
+            games = f"{standings.games:,} of {most}{counted(standings.total_games, noun)}"
         unfinished = (r.round for r in standings.rounds if not all(m.done for m in r.meetings))
         round = next(unfinished, None)
         where = f" in round {round} of {standings.total_rounds}," if round else ""
@@ -93,11 +95,11 @@ class Wording:
         """The one sentence on top: who is ahead, and whether the games show that it is stronger."""
         if standings.match:
             return self.strength(standings.match)
-        if still_in := [each.name for each in standings.placings if each.place is None]:
+        if still_in := standings.still_in:
             return f"No winner yet: {self._names(still_in)} are still in."
         rated = [row for row in standings.rows if row.elo is not None]
         leaders = [row for row in standings.rows if row.place == 1]
-        if not rated or not leaders:
+        if not leaders or not (rated or standings.state == "finished"):
             return "No game has been rated, so nobody leads."
         over = standings.state == "finished"
         if len(leaders) > 1:
@@ -105,6 +107,9 @@ class Wording:
             return f"{names} share {'first place' if over else 'the lead'}."
         (leader,) = leaders
         start = f"{self.label(leader.name)} {'finished first' if over else 'leads'}"
+
+        if not rated:
+            return f"{start}, but no game has been rated."
 
         def surely_behind(row: Standing) -> tuple[float, ...]:
             gap = standings.gap(leader.name, row.name)
@@ -124,6 +129,23 @@ class Wording:
             among = " rated bot" if len(rated) < len(standings) else ""
             return f"{start}, and is clearly the strongest{among}: its gap to {name} is {figures}."
         return f"{start}, but the games do not show that it is stronger than {name}: {figures}."
+
+    def amendment(self, amendment: Amendment) -> str:
+        done = {
+            "disqualify": f"{amendment.bot} was disqualified",
+            "reinstate": f"{amendment.bot} was reinstated",
+            "rename": f"{amendment.bot} was renamed {amendment.new_name}",
+            "annul": f"Game {amendment.game} was annulled, and kept as history {amendment.history}",
+        }[amendment.action]
+        return f"{done} ({amendment.time[:16].replace('T', ' ')} UTC): {amendment.why}"
+
+    def disqualification(self, standings: Standings) -> str:
+        if standings.rounds:
+            return (
+                "A disqualified bot has no place, and its games are left out of the ratings. "
+                "The meetings that it had finished stand."
+            )
+        return "A disqualified bot has no place, and its games count for nobody."
 
     def verdict(self, match: MatchResult) -> str:
         """Empty for a match without a test that nothing cut short."""

@@ -1,4 +1,4 @@
-"""The one way to change a running event. Any thread may send a command."""
+"""How a running event is changed from within its process. Any thread may send a command."""
 
 import math
 import queue
@@ -26,7 +26,7 @@ class Withdraw:
 
 
 @dataclass(frozen=True)
-class Amend:
+class Reconfigure:
     """Take this event's name and anchors, and its address for remote bots if none is open yet."""
 
     event: Event
@@ -38,7 +38,7 @@ class Stop:
     """Whether the running games are dropped. If not, they finish."""
 
 
-Change = Admit | Withdraw | Amend
+Change = Admit | Withdraw | Reconfigure
 
 
 class Commands:

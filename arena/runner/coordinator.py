@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import closing, nullcontext
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Protocol
 
 from arena.errors import CannotRun
 from arena.event.model import Event
 from arena.model.job import Job
 from arena.model.record import Record
+from arena.runner.amend import answer_requests
 from arena.runner.commands import Commands
 from arena.runner.dispatch import choose
 from arena.runner.failures import Failures, walkover
@@ -18,6 +19,7 @@ from arena.runner.remote_bots import RemoteBots
 from arena.runner.roster import Roster
 from arena.schedules.schedule import Absence, Request, Schedule
 from arena.standings.model import Standings
+from arena.standings.of_event import stored_schedule
 from arena.storage.live import INTERVAL, LiveFile
 from arena.waiting import announced
 from arena.workers.messages import Greet, Order, Play, Release, Report
@@ -38,24 +40,26 @@ class Coordinator:
     def __init__(
         self,
         event: Event,
-        schedule: Schedule,
         roster: Roster,
         workers: Workers,
         recorder: Recorder,
         display: Display,
     ) -> None:
         self._event = event
-        self._schedule = schedule
         self._roster = roster
         self._workers = workers
         self._recorder = recorder
         self._display = display
         self._remote_bots = RemoteBots(roster, workers, recorder)
         self._membership = Membership(event, roster, recorder, self._remote_bots)
-        self._failures = Failures(schedule.absence, roster, recorder)
+        self._failures = Failures(recorder.schedule.absence, roster, recorder)
         self._walkovers: list[Record] = []
         """Games that were decided without play, and are yet to be stored."""
         self._last_said = ""
+
+    @property
+    def _schedule(self) -> Schedule:
+        return self._recorder.schedule
 
     def run(self, commands: Commands) -> None:
         """Games that are out when the schedule is done are dropped."""
@@ -78,7 +82,11 @@ class Coordinator:
             if commands.dropping:  # whatever sent SIGTERM may have ended bots too
                 return
             self._membership.apply(commands.take_changes())
-            stored = self._step(reports, commands.stopping)
+            # An amendment may redraw rounds, so it waits until no game is out.
+            amending = bool(self._recorder.store.requests())
+            stored = self._step(reports, hold=commands.stopping or amending)
+            if amending and not workers.busy:
+                self._amend()
             if commands.stopping and not workers.busy:
                 return
             if commands.stopping and not told:
@@ -87,14 +95,26 @@ class Coordinator:
             live.write(slot.game for slot in workers.slots if slot.game)
             self._display.refresh(self._recorder.standings)
 
-    def _step(self, reports: Reports, stopping: bool) -> bool:
-        """Says whether it stored a game."""
+    def _amend(self) -> None:
+        recorder, playable = (
+            self._recorder,
+            None if self._schedule.endless else self._roster.entrants,
+        )
+        if made := answer_requests(recorder.store, playable):
+            recorder.start_over(stored_schedule(recorder.store))
+            for amendment in made:
+                recorder.log.info("amended", **asdict(amendment))
+                self._display.note(f"Amendment {amendment.number} is in force: {amendment.action}.")
+            self._display.begin(self._schedule, recorder.tally.games)
+
+    def _step(self, reports: Reports, hold: bool) -> bool:
+        """Says whether it stored a game. With `hold`, it begins none."""
         records = [report.record for _, report in reports if report.record]
         try:
             self._remote_bots.take_news(reports)
             for order, report in reports:
                 self._take(order, report)
-            if not stopping:
+            if not hold:
                 self._hand_out()  # before the write, so that no worker waits for it
                 if not (reports or self._walkovers or self._workers.busy):
                     self._wait_or_give_up()
@@ -105,7 +125,7 @@ class Coordinator:
             with announced("Pairing the bots", self._display.note) if is_lull else nullcontext():
                 self._recorder.add(records, logs, "".join(report.trace for _, report in reports))
         for record in records:
-            self._display.game(record)
+            self._display.game(self._recorder.amendments.in_record(record))
         return bool(records)
 
     def _take(self, order: Order, report: Report) -> None:

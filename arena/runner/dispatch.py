@@ -16,7 +16,8 @@ def choose(
 ) -> list[Job] | Release:
     """`free` are the remote bots that can begin a game. A withdrawn bot's games may be among
     the jobs, and are not to be played."""
-    if gone := [n for n in slot.running if n not in roster.entrants or n in roster.withdrawn]:
+    out = {*roster.withdrawn, *schedule.plan.disqualified}
+    if gone := [name for name in slot.running if name not in roster.entrants or name in out]:
         return Release(gone)
     if slot.remote and not free:
         return []

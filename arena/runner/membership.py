@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from arena.errors import ArenaError
 from arena.event.identity import Identity
 from arena.event.model import Event
-from arena.runner.commands import Admit, Amend, Change, Withdraw
+from arena.runner.commands import Admit, Change, Reconfigure, Withdraw
 from arena.runner.preflight import complaint
 from arena.runner.recorder import Recorder
 from arena.runner.remote_bots import RemoteBots
@@ -30,8 +30,8 @@ class Membership:
 
     def apply(self, changes: Iterable[Change]) -> None:
         for change in changes:
-            if isinstance(change, Amend):
-                self._amend(change.event)
+            if isinstance(change, Reconfigure):
+                self._reconfigure(change.event)
             elif isinstance(change, Withdraw):
                 self._withdraw(change.name, change.why)
             else:
@@ -54,13 +54,12 @@ class Membership:
             words = complaint(applicant.entrant, why, output_of(name, report.logs))
             self._warn(f"{words}\nIt stays out until the file is saved again.")
             self._store.set_facts({"broken": self._store.fact("broken", {}) | {name: why}})
-            self._recorder.tally.names[name] = None
         else:
             self._admit(applicant, report.versions[name])
 
-    def _amend(self, event: Event) -> None:
+    def _reconfigure(self, event: Event) -> None:
         self._event, stored = event, self._store.fact("event")
-        anchors = anchors_of(event, stored, self._recorder.tally.names)
+        anchors = anchors_of(event, stored, self._store.names())
         self._store.set_facts({"event": stored | {"name": event.name, "anchors": anchors}})
 
     def _withdraw(self, name: str, why: str) -> None:
@@ -103,7 +102,6 @@ class Membership:
             return
         self._clear_broken(name)
         self._roster.admit(entrant, applicant.identity)
-        self._recorder.tally.names[name] = None
         self._recorder.log.info("joined", bot=name)
         self._recorder.note(f"{name} has joined the {self._event.format}.")
         if entrant.notice:
@@ -117,8 +115,6 @@ class Membership:
     def _clear_broken(self, name: str) -> None:
         if (broken := self._store.fact("broken", {})).pop(name, None):
             self._store.set_facts({"broken": broken})
-            if not self._recorded(name):
-                del self._recorder.tally.names[name]
 
     def _keep_out(self, name: str, changes: list[str]) -> None:
         fate = "plays on as it was" if name in self._roster.playing else "sits out"

@@ -9,10 +9,10 @@ from arena.event.identity import Identity
 from arena.event.model import Event
 from arena.runner.commands import Commands
 from arena.runner.preflight import Preflight, try_bots
-from arena.runner.resume import Past, anchors_of, event_facts
+from arena.runner.resume import Past, anchors_of, event_facts, under_first_names
 from arena.runner.roster import Roster
 from arena.runner.start_workers import start_workers
-from arena.runner.updates import store_facts
+from arena.runner.updates import check_updates, store_facts
 from arena.schedules import schedule_for
 from arena.schedules.plan import Plan
 from arena.schedules.schedule import Absence
@@ -43,6 +43,12 @@ class Preparation:
         store = exits.enter_context(stores.writing(out)) if (out / stores.NAME).exists() else None
         with announced(_READING, note):
             self._past = past = Past(store, out)
+        event, disqualified = (
+            under_first_names(event, past.amendments),
+            past.amendments.disqualified,
+        )
+        updated = list(dict.fromkeys(map(past.amendments.first_name, updated)))
+        check_updates(event, updated)
         if skipped := [name for name in past.event.get("skipped", ()) if name in event.names]:
             note(f"Left out, being broken when the draw was made: {', '.join(skipped)}")
         self._broken = {name: why for name, why in past.broken.items() if name in skipped}
@@ -50,8 +56,12 @@ class Preparation:
         self.event = event = checked_out(event.without(skipped), pinned, note, commands.check)
         with announced("Reading the bots' files, to know their versions", note):
             self.roster = roster = Roster(event, out, commands.check)
-        self._make_schedule()
         changes = past.changes(roster, {})
+        # An unchanged one stays in the roster, so that the run can take it back.
+        for name in changes.keys() & disqualified.keys() - {*updated}:
+            del roster.entrants[name], changes[name]
+            self.event = event = event.without([name])
+        self._make_schedule()
         # A changed bot that does not start plays no game, so it need not hold up the others.
         may_be_skipped = changes if event.skip_broken and not self.schedule.why_fixed else ()
         conflicts = past.conflicts(event, self.schedule)
@@ -59,7 +69,8 @@ class Preparation:
             self.schedule, conflicts, changes, [*updated, *([] if conflicts else may_be_skipped)]
         )
 
-        needed = event.names if updated or changes else self.schedule.bots_needed()
+        everyone = [name for name in event.names if name not in disqualified or name in updated]
+        needed = everyone if updated or changes else self.schedule.bots_needed()
         if needed and event.remote_names:
             GatewaySetup.of(event)  # its mistakes show before anything is written
         games = None if updated or changes else self.schedule.remaining
@@ -77,7 +88,7 @@ class Preparation:
 
     def _make_schedule(self) -> None:
         with announced(f"{_READING}, and pairing the bots", self._note):
-            self.schedule = schedule_for(Plan.of(self.event), self._past.results())
+            self.schedule = schedule_for(self._past.plan(self.event), self._past.results())
 
     def _leave_out_broken(self, found: Preflight, updated: Sequence[str]) -> None:
         """Raises CannotRun if the event cannot go on without them."""
@@ -132,8 +143,10 @@ class Preparation:
             name: self.roster.identities[name] | {"version": versions.get(name, "")}
             for name in self.event.names
         }
-        bots |= {name: bot for name, bot in past.veterans.items() if name not in self.updated}
-        event = event_facts(self.event) | {"anchors": anchors_of(whole, past.event, past.veterans)}
+        kept = {*past.veterans, *past.amendments.disqualified} - {*self.updated}
+        bots |= {name: bot for name, bot in past.bots.items() if name in kept}
+        event = event_facts(self.event) | past.plan(self.event).facts()
+        event["anchors"] = anchors_of(whole, past.event, past.veterans)
         if self.schedule.why_fixed:
             event["skipped"] = list(dict.fromkeys([*past.event.get("skipped", ()), *self._broken]))
         return {"event": event, "bots": bots, "broken": self._broken}

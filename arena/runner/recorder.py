@@ -13,8 +13,7 @@ from arena.model.notice import Notice
 from arena.model.record import Record
 from arena.schedules.schedule import Schedule
 from arena.standings.model import Standings
-from arena.standings.of_event import event_standings, stored_schedule
-from arena.stats.tally import Tally
+from arena.standings.of_event import event_standings, stored_schedule, stored_tally
 from arena.storage.bot_logs import BotLogs
 from arena.storage.folder import GAMES, STANDINGS
 from arena.storage.replace import replacing
@@ -34,8 +33,6 @@ class Recorder:
         self.store = store
         self.note = note
         self.folder = folder = store.path.parent
-        self.tally = Tally(store.names(), store.results())
-        self._schedule = schedule
         self._store_files = _inodes(store)
         self._bot_logs = BotLogs(folder)
         self._full_logs: set[str] = set()
@@ -52,12 +49,23 @@ class Recorder:
             ],
             structlog.make_filtering_bound_logger(0),
         ).bind()
-        # A killed run may have left these behind the store, or cut short.
-        with replacing(folder / GAMES) as file:
-            file.writelines(record.line() for record in store.records())
-        self._write_standings()
-        self._games = exits.enter_context(open(folder / GAMES, "a", encoding="utf-8"))  # noqa: SIM115
+        self._open_files = exits.enter_context(ExitStack())
+        self.start_over(schedule)  # a killed run may have left files behind the store, or cut short
         exits.callback(self._settle)
+
+    def start_over(self, schedule: Schedule) -> None:
+        """Counts the stored games, and writes the derived files again."""
+        self._level = False
+        self.schedule = schedule
+        self.amendments = self.store.amendments()
+        self.tally = stored_tally(self.store)
+        self._open_files.close()
+        with replacing(self.folder / GAMES) as file:
+            file.writelines(record.line() for record in self.store.records())
+        self._write_standings()
+        games = open(self.folder / GAMES, "a", encoding="utf-8")  # noqa: SIM115
+        self._games = self._open_files.enter_context(games)
+        self._level = True
 
     def add(self, records: Sequence[Record], logs: Sequence[Log], trace: str) -> None:
         """Call it often, even with nothing. Raises CannotRun if the store's files are gone."""
@@ -71,8 +79,8 @@ class Recorder:
                 "`arena verify` says whether any game was lost."
             )
         for record in records:
-            self.tally.add(record.result)
-            self._schedule.add(record.result)
+            self.tally.add(self.amendments.in_result(record.result))
+            self.schedule.add(record.result)
             self._games.write(record.line())
             self._log_game(record)
         self._games.flush()
@@ -84,7 +92,7 @@ class Recorder:
             if not self._bot_logs.write(log) and log.bot not in self._full_logs:
                 self._full_logs.add(log.bot)
                 self.log.warning("bot_log_full", bot=log.bot, game=log.game_id)
-        if self._schedule.endless and time.monotonic() > self._stale_at:
+        if self.schedule.endless and time.monotonic() > self._stale_at:
             self._write_standings()
 
     def warn(self, notice: Notice) -> None:
@@ -95,7 +103,7 @@ class Recorder:
         self.note(f"Warning: {notice}")
 
     def standings(self, ending: bool = False) -> Standings:
-        return event_standings(self.store, self.tally, self._schedule, ending)
+        return event_standings(self.store, self.tally, self.schedule, ending)
 
     def _settle(self) -> None:
         """Brings the derived files level with the store, and records that they are."""
@@ -103,7 +111,7 @@ class Recorder:
             return
         os.fsync(self._games.fileno())
         self._write_standings(ending=True)
-        self.store.set_facts({"open": False, "games": self.tally.games})
+        self.store.set_facts({"open": False, "games": self.store.count_after(0)})
         if not self.store.make_whole():
             self.note(f"Warning: until the program that is reading it ends, {NAME} needs its -wal.")
 

@@ -13,10 +13,10 @@ from arena.event.builds import check_out
 from arena.event.identity import Identity, bot_identity, differences
 from arena.event.load import load_event
 from arena.event.model import Entrant, Event
-from arena.runner.commands import Admit, Amend, Commands, Stopped, Withdraw
-from arena.runner.resume import event_facts
+from arena.runner.commands import Admit, Commands, Reconfigure, Stopped, Withdraw
+from arena.runner.resume import event_facts, under_first_names
 from arena.runner.roster import Roster
-from arena.storage.store import Store
+from arena.storage.store import Store, stored_amendments
 from arena.text import stamp_of
 from arena.waiting import Note
 from arena.workers.machine import check_guards
@@ -54,6 +54,7 @@ class _Reloader:
         self._roster = roster
         self._recorded: dict[str, Identity] = store.fact("bots")
         self._listed = [*event.names, *store.fact("broken")]
+        self._out = store.path.parent
         self._send = commands.send
         self._note = note
 
@@ -66,7 +67,8 @@ class _Reloader:
                 if before == seen != read:
                     read = seen
                     try:
-                        self._follow(load_event(path))
+                        amendments = stored_amendments(self._out)
+                        self._follow(under_first_names(load_event(path), amendments))
                     except BadInput as error:
                         words = f"the {self._event.format} goes on as it was"
                         self._note(f"Warning: {words}, because of the event file:\n{error}")
@@ -74,7 +76,7 @@ class _Reloader:
     def _follow(self, event: Event) -> None:
         if changes := list(differences(event_facts(self._event), event_facts(event))):
             raise BadInput("\n".join(f"{event.path}: {change}" for change in changes))
-        self._send(Amend(replace(event, trace=self._event.trace)))
+        self._send(Reconfigure(replace(event, trace=self._event.trace)))
         for name in self._listed:
             if name not in event.names:
                 self._send(Withdraw(name, "was taken out of the event file"))

@@ -54,7 +54,7 @@ class RemoteBots:
             self._gateway = Gateway(replace(setup, versions=versions), count, workers)
             workers.adopt(self._gateway)
             self.invite()
-        tokens = TokenFile(event.path).in_force().values()
+        tokens = TokenFile(event.path, event.first_names).in_force().values()
         for name in names:
             if name not in tokens:
                 command = shlex.join(["arena", "token", "add", str(event.path), name])

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Collection, Container, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +10,33 @@ from arena.errors import BadInput
 from arena.event import identity
 from arena.event.identity import Identity
 from arena.event.model import Entrant, Event
+from arena.model.amendment import Amendments
 from arena.model.record import Result
 from arena.runner.roster import Roster
 from arena.schedules.plan import Plan
 from arena.schedules.schedule import Schedule
-from arena.storage.folder import GAMES
-from arena.storage.lost_games import how_to_restore, lost_lines
+from arena.storage.lost_games import refuse_if_lost
 from arena.storage.store import Store
-from arena.text import counted
 
 
 def event_facts(event: Event) -> dict[str, object]:
     return identity.event_settings(event) | Plan.of(event).facts()
+
+
+def under_first_names(event: Event, amendments: Amendments) -> Event:
+    """An event file may call a renamed bot by any name that it has had. Raises BadInput."""
+    entrants: dict[str, Entrant] = {}
+    written: dict[str, str] = {}
+    for entrant in event.entrants:
+        name, player, notice = amendments.first_name(entrant.name), entrant.player, entrant.notice
+        if written.setdefault(name, entrant.name) != entrant.name:
+            words = f"{written[name]} and {entrant.name} are one bot, which was renamed"
+            raise BadInput(f"{event.path}: bots: {words}")
+        player = replace(player, terms=replace(player.terms, name=name))
+        entrants[name] = replace(
+            entrant, player=player, notice=notice and notice._replace(bot=name)
+        )
+    return replace(event, entrants=tuple(entrants.values()), first_names=amendments.first_names)
 
 
 def bot_changes(was: Identity, now: Identity, entrant: Entrant, folder: Path) -> list[str]:
@@ -55,11 +71,22 @@ class Past:
         self.veterans = {name: bot for name, bot in self.bots.items() if name in played}
         """The bots that have played."""
         self.event: dict[str, Any] = store.fact("event") if store and self.veterans else {}
-        if store and (lost := sum(1 for _ in lost_lines(store))):
-            raise BadInput(
-                f"{out / GAMES} has {counted(lost, 'game')} that the store has lost.\n"
-                f"{how_to_restore(out)}\nTo give them up, delete {GAMES}."
-            )
+        self.amendments = store.amendments() if store else Amendments()
+        if store:
+            refuse_if_lost(store)
+
+    def plan(self, event: Event) -> Plan:
+        """A disqualified bot keeps its line in the draw, though the event file may lack it."""
+        plan = Plan.of(event)
+        field, challengers = [*plan.field], [*plan.challengers]
+        for place, name in enumerate(self.event and (self.event.get("field") or self.bots)):
+            if name in self.amendments.disqualified and name not in field:
+                field.insert(place, name)
+                challengers += [name] * (name in self.event.get("challengers", ()))
+        return self._amended(replace(plan, field=field, challengers=challengers))
+
+    def _amended(self, plan: Plan) -> Plan:
+        return plan.amended(self._store) if self._store else plan
 
     def results(self) -> Iterator[Result]:
         return self._store.results() if self._store else iter(())
@@ -79,8 +106,9 @@ class Past:
         if not self.event:
             return []
         found = list(identity.differences({"adjudicate": None} | self.event, event_facts(event)))
-        found = found or list(schedule.conflicts(Plan.stored(self.event, self.bots)))
-        gone = [] if schedule.endless else [n for n in self.veterans if n not in event.names]
+        found = found or list(schedule.conflicts(self._amended(Plan.stored(self.event, self.bots))))
+        listed = {*event.names, *self.amendments.disqualified}
+        gone = [] if schedule.endless else [n for n in self.veterans if n not in listed]
         return found + [f"bot {n} has played, and is no longer in the event file" for n in gone]
 
     def refuse(

@@ -15,9 +15,8 @@ from arena.runner.coordinator import Coordinator, Display
 from arena.runner.prepare import Preparation
 from arena.runner.recorder import Recorder, rewrite_derived_files
 from arena.runner.reload import reloading
-from arena.runner.resume import event_facts
+from arena.runner.resume import event_facts, under_first_names
 from arena.runner.start_workers import check_machine
-from arena.runner.updates import check_updates
 from arena.schedules import kind_of
 from arena.schedules.plan import Plan
 from arena.standings.of_event import stored_schedule
@@ -35,7 +34,6 @@ def run(
     event: Event, out: Path, display: Display, commands: Commands, updated: Sequence[str] = ()
 ) -> None:
     """Plays whatever is due, and the `updated` bots' games again. Raises an ArenaError."""
-    check_updates(event, updated)
     _check_settings(event, display.note)
     check_machine(event)
     with locked(out) as folder:
@@ -68,16 +66,16 @@ def _play(ready: Preparation, display: Display, commands: Commands) -> None:
         if schedule.endless:
             exits.enter_context(reloading(event, roster, ready.store, commands, display.note))
         try:
-            Coordinator(event, schedule, roster, ready.workers, recorder, display).run(commands)
+            Coordinator(event, roster, ready.workers, recorder, display).run(commands)
         finally:
             _warn_of_changes(ready, recorder)
-        complete = schedule.done or schedule.endless
+        complete = recorder.schedule.done or schedule.endless
         recorder.log.info("run_ended", stored=recorder.tally.games, complete=complete)
         ready.store.set_facts({"out_of_time": commands.out_of_time})
         if complete:
             ready.store.set_facts({"updating": sorted(ready.updated)})
         elif not commands.out_of_time:
-            stored, left = recorder.tally.games, schedule.remaining
+            stored, left = recorder.tally.games, recorder.schedule.remaining
             of = "" if left is None else f"{stored:,} of "
             display.note(f"Stopped with {of}{counted(stored + (left or 0), 'game')} stored.")
 
@@ -97,6 +95,7 @@ def _leave_readable(event: Event, out: Path, out_of_time: bool) -> None:
     """A run that is stopped before its first game still leaves an event to read."""
     with stores.writing(out) as store:
         if not store.players():
+            event = under_first_names(event, store.amendments())
             bots = {each.name: bot_settings(each) for each in event.entrants}
             store.set_facts({"event": event_facts(event), "bots": bots, "broken": {}})
             rewrite_derived_files(store)

@@ -61,7 +61,8 @@ def store_facts(
     if not replaced:
         store.set_facts(facts)
         return
-    number = len(store.fact("updates", [])) + 1
-    set_aside(store, replaced, number)
+    number = store.history_count() + 1
+    theirs = (each for each in store.results() if each.first in replaced or each.second in replaced)
+    set_aside(store.path.parent, theirs, number)
     games = store.supersede(replaced, facts)
     note(f"Update {number} of {', '.join(replaced)}: {counted(games, 'game')} became history.")

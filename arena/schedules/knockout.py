@@ -21,7 +21,8 @@ class Knockout(InRounds):
         return 0 if self.done else None
 
     def bots_needed(self) -> Collection[str]:
-        return [row["name"] for row in self.placings() if not row["place"]]
+        unplaced = (row["name"] for row in self.placings() if not row["place"])
+        return [name for name in unplaced if name not in self.plan.disqualified]
 
     def conflicts(self, earlier: Plan) -> Iterator[str]:
         yield from super().conflicts(earlier)
@@ -40,11 +41,14 @@ class Knockout(InRounds):
         places = {name: 2 ** (plan.round_count - number) + 1 for name, number in out.items()}
         if len(out) == len(plan.field) - 1:
             places = dict.fromkeys(plan.field, 1) | places
+        # Those behind a disqualified bot move up.
+        vacated = [places.pop(name, 0) for name in plan.field if name in plan.disqualified]
+        places = {n: place - sum(each < place for each in vacated) for n, place in places.items()}
         rows = [
             {"place": places.get(name), "name": name, "seed": seed, "out_in_round": out.get(name)}
             for seed, name in enumerate(plan.field, 1)
         ]
-        return sorted(rows, key=lambda row: row["place"] or 0)
+        return sorted(rows, key=lambda row: (row["name"] in plan.disqualified, row["place"] or 0))
 
     def _draw(self, stored: Stored) -> list[Round]:
         """Each round with the meetings whose two bots are known."""
@@ -75,6 +79,7 @@ class Knockout(InRounds):
         for number in range(pairs + 1, pairs + MAX_EXTRA_PAIRS + 1):
             if not meeting.due and not meeting.winner:
                 meeting.add_pairs(range(number, number + 1), stored)
+        meeting.apply_disqualification(self.plan)
         if not meeting.due and not meeting.winner:
             meeting.winner = meeting.bots[0]
         return meeting

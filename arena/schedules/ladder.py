@@ -32,6 +32,8 @@ class Ladder(Schedule):
             self.add(result)
         stored = Stored(plan.seed, results)
         for bots, games in stored.by_bots.items():
+            if not bots.isdisjoint(plan.disqualified):
+                continue
             one, other = sorted(bots)
             _, rest = stored.split((one, other), range(1, len(games) + _MAX_OUT))
             self._numbers[bots] = rest.numbers.start - 1
@@ -48,6 +50,8 @@ class Ladder(Schedule):
         return False
 
     def add(self, result: Result) -> None:
+        if result.first in self.plan.disqualified or result.second in self.plan.disqualified:
+            return
         if pair := self._pairs.complete(result):
             points = POINTS[result.result] + 1 - POINTS[pair[0].result]
             self._outlook.finish(
@@ -56,7 +60,8 @@ class Ladder(Schedule):
 
     def take(self, request: Request) -> Job | None:
         """Nothing is chosen ahead of time, so each pairing rests on the latest results."""
-        able = dict.fromkeys(name for name in request.bots if name not in request.busy)
+        out = self.plan.disqualified
+        able = dict.fromkeys(n for n in request.bots if n not in request.busy and n not in out)
 
         def suits(job: Job) -> bool:
             is_free = job.pair not in request.begun and job.pair not in request.elsewhere

@@ -2,14 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
 from arena.model.job import Job
 from arena.model.record import Result
 from arena.schedules.listed import Bots, ListedSchedule, Stored, Unplayed
-from arena.schedules.plan import Plan
+from arena.schedules.plan import Plan, Settled
 from arena.stats.tally import POINTS
 
 
@@ -21,6 +21,7 @@ class Meeting:
     played: list[Job] = field(default_factory=list)
     due: Unplayed | None = None
     winner: str | None = None
+    forfeited_by: str | None = None
 
     def add_pairs(self, numbers: range, stored: Stored) -> None:
         played, unplayed = stored.split(self.bots, numbers, self.round)
@@ -32,6 +33,13 @@ class Meeting:
         self.due = unplayed if unplayed.games else None
         one, other = self.points
         self.winner = None if self.due or one == other else self.bots[other > one]
+
+    def apply_disqualification(self, plan: Plan) -> None:
+        """A disqualified bot loses a meeting that its games have not finished."""
+        losers = [name for round, name in plan.settled.forfeits if round == self.round]
+        if self.due and (out := [n for n in (*losers, *plan.disqualified) if n in self.bots]):
+            self.due, self.forfeited_by = None, out[0]
+            self.winner = self.bots[self.bots[0] == out[0]]
 
 
 class Round(NamedTuple):
@@ -74,6 +82,24 @@ class InRounds(ListedSchedule):
 
     def meetings(self) -> Iterator[Meeting]:
         return chain.from_iterable(each.meetings for each in self.rounds)
+
+    @property
+    def last_begun(self) -> int:
+        """The last round that has a game; 0 for none."""
+        return max((each.round for each in self.meetings() if each.played), default=0)
+
+    def settled(self) -> Settled:
+        begun = max(self.last_begun, len(self.plan.settled.pairings))
+        forfeits = [(m.round, m.forfeited_by) for m in self.meetings() if m.forfeited_by]
+        return Settled((), [each for each in forfeits if each[0] < begun])
+
+    def why_final(self, game: Result) -> str:
+        others = [each for each in self._results if each.id != game.id]
+        redrawn = type(self)(replace(self.plan, settled=self.settled()), others)
+        if sum(len(meeting.played) for meeting in redrawn.meetings()) < len(others):
+            return "later games were played because of its result; annul those first"
+        meeting = next(m for m in self.meetings() if any(job.id == game.id for job in m.played))
+        return "a disqualification has decided its meeting" if meeting.forfeited_by else ""
 
     def conflicts(self, earlier: Plan) -> Iterator[str]:
         why = "and the pairings so far rest on"

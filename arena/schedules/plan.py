@@ -1,12 +1,23 @@
 """All that a schedule rests on, apart from results. It is stored with the event."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+import dataclasses
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple, Self
 
 from arena.event.model import Event
 from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
+from arena.storage.store import Store
+
+
+class Settled(NamedTuple):
+    """What the rounds had come to at the last amendment, which must stand whatever it changed."""
+
+    pairings: Sequence[Sequence[Sequence[str]]] = ()
+    """For each Swiss round that had begun, the bots of each meeting, and alone, any with a bye."""
+    forfeits: Sequence[tuple[int, str]] = ()
+    """The round and the loser of each meeting that a disqualification decided."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +31,8 @@ class Plan:
     """Of a Swiss event; None for as many as a knockout would have."""
     challengers: Sequence[str] = ()
     match: MatchTerms | None = None
+    disqualified: Collection[str] = ()
+    settled: Settled = dataclasses.field(default_factory=Settled)
 
     @classmethod
     def of(cls, event: Event) -> Self:
@@ -52,6 +65,14 @@ class Plan:
             event.get("challengers", ()),
             match,
         )
+
+    @classmethod
+    def of_store(cls, store: Store) -> Self:
+        return cls.stored(store.fact("event"), store.fact("bots", {})).amended(store)
+
+    def amended(self, store: Store) -> Self:
+        disqualified, settled = store.amendments().disqualified, store.fact("settled", ())
+        return replace(self, disqualified=disqualified.keys(), settled=Settled(*settled))
 
     @property
     def round_count(self) -> int:

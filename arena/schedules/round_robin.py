@@ -15,7 +15,8 @@ class RoundRobin(ListedSchedule):
     def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
         super().__init__(plan)
         stored, numbers = Stored(plan.seed, results), range(1, plan.pairs + 1)
-        self._list([stored.split(bots, numbers)[1] for bots in self._meet(stored)])
+        pairings = filter(frozenset(plan.disqualified).isdisjoint, self._meet(stored))
+        self._list([stored.split(bots, numbers)[1] for bots in pairings])
 
     @classmethod
     def size(cls, plan: Plan) -> int:

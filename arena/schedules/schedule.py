@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 
 from arena.model.job import Job
 from arena.model.record import Result
-from arena.schedules.plan import Plan
+from arena.schedules.plan import Plan, Settled
 from arena.stats import DEFAULT_PRIOR, Prior
 
 
@@ -95,11 +95,19 @@ class Schedule(ABC):
 
     def bots_needed(self) -> Collection[str]:
         """The bots that may play before it is done."""
-        return () if self.done else self.plan.field
+        return () if self.done else [n for n in self.plan.field if n not in self.plan.disqualified]
 
     def conflicts(self, earlier: Plan) -> Iterator[str]:
         """Why the stored games, played under an earlier plan, do not fit this one."""
         return iter(())
+
+    def settled(self) -> Settled:
+        """What an amendment must leave standing."""
+        return Settled()
+
+    def why_final(self, game: Result) -> str:
+        """Why a stored game cannot be played again; empty if it can."""
+        return ""
 
     def take_mate(self, job: Job) -> Job | None:
         """The other game of its pair, if that is waiting."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from arena.schedules.listed import Stored
 from arena.schedules.meetings import InRounds, Meeting, Round
-from arena.schedules.plan import Plan
+from arena.schedules.plan import Plan, Settled
 from arena.schedules.swiss_pairing import Score, pair_off
 
 _RANKED_BY = ("score", "buchholz", "sonneborn_berger", "game_points")
@@ -19,19 +19,26 @@ class Swiss(InRounds):
 
     @property
     def remaining(self) -> int:
-        return 0 if self.done else self.size(self.plan) - len(self._results)
+        plan = self.plan
+        a_round = len({*plan.field} - {*plan.disqualified}) // 2 * 2 * plan.pairs
+        due = sum(meeting.due.games for meeting in self.meetings() if meeting.due)
+        return due + a_round * (plan.round_count - len(self.rounds))
+
+    def settled(self) -> Settled:
+        begun = self.rounds[: max(self.last_begun, len(self.plan.settled.pairings))]
+        pairings = [[*(m.bots for m in each.meetings), *zip(each.byes)] for each in begun]
+        return super().settled()._replace(pairings=pairings)
 
     def conflicts(self, earlier: Plan) -> Iterator[str]:
         yield from (conflicts := list(super().conflicts(earlier)))
-        if not conflicts and (rounds := self.plan.round_count) < earlier.round_count:
-            meetings = Swiss(earlier, self._results).meetings()
-            if (last := max(each.round for each in meetings if each.played)) > rounds:
-                yield f"rounds is now {rounds}, but round {last} has games"
+        is_shorter = not conflicts and (rounds := self.plan.round_count) < earlier.round_count
+        if is_shorter and (last := Swiss(earlier, self._results).last_begun) > rounds:
+            yield f"rounds is now {rounds}, but round {last} has games"
 
     def placings(self) -> list[dict[str, Any]]:
         scores, byes = self._scores(self.rounds), _byes(self.rounds)
         rows: dict[str, dict[str, Any]] = {
-            name: {"place": 1, "name": name, "score": score, "byes": byes[name]}
+            name: {"place": None, "name": name, "score": score, "byes": byes[name]}
             | dict.fromkeys(_RANKED_BY[1:], 0.0)
             for name, score in scores.items()
         }
@@ -41,26 +48,37 @@ class Swiss(InRounds):
             row["sonneborn_berger"] += share * opponents_score
             row["game_points"] += meeting.points[side]
         merit = {name: tuple(row[key] for key in _RANKED_BY) for name, row in rows.items()}
-        order = sorted(rows, key=merit.__getitem__, reverse=True)
+        out = [name for name in rows if name in self.plan.disqualified]
+        order = sorted((n for n in rows if n not in out), key=merit.__getitem__, reverse=True)
         places: dict[tuple[float, ...], int] = {}
         return [
             rows[name] | {"place": places.setdefault(merit[name], place)}
             for place, name in enumerate(order, 1)
-        ]
+        ] + [rows[name] for name in out]
 
     def _draw(self, stored: Stored) -> list[Round]:
         """The rounds that are over, and the one in play."""
         plan, made = self.plan, list[Round]()
         opponents: dict[str, tuple[str, ...]] = dict.fromkeys(plan.field, ())
-        while len(made) < plan.round_count and (not made or made[-1].done):
-            number, scores, byes = len(made) + 1, self._scores(made), _byes(made)
-            table = tuple(Score(name, scores[name], byes[name], opponents[name]) for name in scores)
-            pairings, bye = pair_off(plan.seed, number, table)
+        fixed = plan.settled.pairings
+        while len(made) < plan.round_count and (
+            len(made) < len(fixed) or all(each.done for each in made)
+        ):
+            number = len(made) + 1
+            if number <= len(fixed):
+                pairings = tuple((each[0], each[1]) for each in fixed[number - 1] if each[1:])
+                bye = tuple(each[0] for each in fixed[number - 1] if not each[1:])
+            else:
+                scores, byes = self._scores(made), _byes(made)
+                names = (name for name in scores if name not in plan.disqualified)
+                table = tuple(Score(n, scores[n], byes[n], opponents[n]) for n in names)
+                pairings, bye = pair_off(plan.seed, number, table)
             meetings = [Meeting(number, bots) for bots in pairings]
             for meeting in meetings:
                 one, other = meeting.bots
                 before = plan.pairs * opponents[one].count(other)  # a rematch gets new openings
                 meeting.add_pairs(range(before + 1, before + plan.pairs + 1), stored)
+                meeting.apply_disqualification(plan)
                 opponents[one] += (other,)
                 opponents[other] += (one,)
             made.append(Round(number, meetings, [*bye]))

@@ -20,6 +20,7 @@ def standings(
     prior: Prior = DEFAULT_PRIOR,
     advantage: bool = True,
     anchors: Mapping[str, float] | None = None,
+    disqualified: Mapping[str, str] | None = None,
 ) -> Standings:
     clusters = tally.clusters()
     fitted = fit(clusters, prior, advantage, anchors)
@@ -55,6 +56,7 @@ def standings(
                 bound=None if name in (anchors or ()) else sweeps.get(name),
                 forfeits=dict(sorted(tally.forfeits[name].items())),
                 cpu_ms_per_game=round(tally.cpu_ms[name] / cpu_games, 1) if cpu_games else None,
+                disqualified=(disqualified or {}).get(name),
             )
         )
     rows = _ranked(rows, fitted.gaps)
@@ -82,6 +84,7 @@ def standings(
 def _ranked(rows: list[Standing], gaps: Gaps) -> list[Standing]:
     """In order, with places and gaps. Bots that are level in Elo and in points share a place."""
     rows = sorted(rows, key=lambda row: (row.elo is None, -(row.elo or 0), -row.points, row.name))
+    rows.sort(key=lambda row: row.disqualified is not None)
     places: dict[tuple[float | None, float], int] = {}
     ranges = gaps.places()
     for at, row in enumerate(rows[: len(ranges)]):
@@ -116,9 +119,10 @@ def _warnings(
     sweeps: Mapping[str, str],
 ) -> list[str]:
     if not tally.games:
-        return ["No games have been played yet."]
+        none_left = any(row.disqualified for row in rows)
+        return ["No game counts yet." if none_left else "No games have been played yet."]
     warnings = []
-    if unrated := [row.name for row in rows if row.elo is None]:
+    if unrated := [row.name for row in rows if row.elo is None and not row.disqualified]:
         warnings.append(f"No rated games, and so no rating: {_some(unrated)}.")
     if idle := [name for name in anchors if name not in fitted.ratings]:
         warnings.append(f"An anchor without rated games fixes no rating: {_some(idle)}.")

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, overload
 
+from arena.model.amendment import Amendment
 from arena.model.notice import Notice
 from arena.stats import Bound, Prior
 from arena.stats.gaps import Gap, Gaps
@@ -45,6 +46,8 @@ class Standing:
     worst_place: int | None = None
     broken: str | None = None
     """Why it did not start, if it was left out for that. It is private: not for pages."""
+    disqualified: str | None = None
+    """Why, if it is. It then has no place, and its games count for nobody."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,8 @@ class Update:
 
 @dataclass(frozen=True)
 class SwissPlacing:
-    place: int
+    place: int | None
+    """None if the bot is disqualified."""
     name: str
     score: float
     byes: int
@@ -88,7 +92,7 @@ class SwissPlacing:
 @dataclass(frozen=True)
 class KnockoutPlacing:
     place: int | None
-    """None while the bot is still in."""
+    """None while the bot is still in, and if it is disqualified."""
     name: str
     seed: int
     out_in_round: int | None
@@ -103,6 +107,8 @@ class Meeting:
     points: Sequence[float]
     winner: str | None
     done: bool
+    forfeited_by: str | None = None
+    """The bot whose disqualification decided it."""
 
 
 @dataclass(frozen=True)
@@ -139,6 +145,7 @@ class Standings(Sequence[Standing]):
     """With `rounds`, only in a Swiss or knockout event."""
     rounds: Sequence[Round] = ()
     updates: Sequence[Update] = ()
+    amendments: Sequence[Amendment] = ()
     notices: Sequence[Notice] = ()
     """The `warnings` that were stored with the games, each with a detail that is not for pages."""
     match: MatchResult | None = None
@@ -154,6 +161,12 @@ class Standings(Sequence[Standing]):
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def still_in(self) -> list[str]:
+        """The bots of a knockout that may yet win it."""
+        out = {row.name for row in self.rows if row.disqualified}
+        return [each.name for each in self.placings if each.place is None and each.name not in out]
+
     def gap(self, one: str, other: str) -> Gap | None:
         """How far `one` is ahead of `other`. None if their ratings cannot be compared."""
         return self.comparisons.between(one, other)
@@ -165,6 +178,7 @@ class Standings(Sequence[Standing]):
             "placings": [asdict(each) for each in self.placings],
             "rounds": [asdict(each) for each in self.rounds],
             "updates": [asdict(each) for each in self.updates],
+            "amendments": [asdict(each) for each in self.amendments],
             "notices": [each._asdict() for each in self.notices],
             "match": self.match and self.match.document(),
         }

@@ -1,9 +1,12 @@
 """An event's standings, from its store alone."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
-from arena.schedules import schedule_for
+from arena.model.amendment import Amendments
+from arena.model.notice import Notice
+from arena.schedules import meetings, schedule_for
 from arena.schedules.knockout import Knockout
 from arena.schedules.meetings import InRounds
 from arena.schedules.plan import Plan
@@ -18,6 +21,7 @@ from arena.standings.model import (
     SwissPlacing,
     Update,
 )
+from arena.stats import Prior
 from arena.stats.match import differing
 from arena.stats.tally import Tally
 from arena.storage.folder import is_locked
@@ -25,7 +29,11 @@ from arena.storage.store import Store
 
 
 def stored_schedule(store: Store) -> Schedule:
-    return schedule_for(Plan.stored(store.fact("event"), store.fact("bots")), store.results())
+    return schedule_for(Plan.of_store(store), store.results())
+
+
+def stored_tally(store: Store) -> Tally:
+    return Tally((), store.amendments().counted(store.results()))
 
 
 def is_running(store: Store) -> bool:
@@ -36,15 +44,21 @@ def event_standings(
     store: Store, tally: Tally, schedule: Schedule, ending: bool = False
 ) -> Standings:
     """`tally` and `schedule` hold the store's results. `ending` is for a run's last standings."""
-    anchors = store.fact("event").get("anchors")
-    made = with_rounds(standings(tally, schedule.prior, anchors=anchors), schedule)
+    amendments, anchors = store.amendments(), store.fact("event").get("anchors", {})
+    named = amendments.present_name
+    tally.names = dict.fromkeys(map(named, store.names())) | dict.fromkeys(tally.players())
+    made = amended_standings(tally, schedule.prior, anchors, amendments, schedule)
     updates = [
-        Update(each["number"], each["time"], each["bots"], each["games"])
+        Update(each["number"], each["time"], [*map(named, each["bots"])], each["games"])
         for each in store.fact("updates", ())
     ]
     running = not ending and is_running(store)
     unfinished: Literal["running", "stopped"] = "running" if running else "stopped"
-    notices, broken = store.notices(), store.fact("broken", {})
+    broken = amendments.in_keys(store.fact("broken", {}))
+    notices = [
+        Notice(named(bot), amendments.in_sentence(bot, text), detail)
+        for bot, text, detail in store.notices()
+    ]
     made = replace(
         made,
         rows=[replace(row, broken=broken.get(row.name)) for row in made.rows],
@@ -67,24 +81,39 @@ def event_standings(
     return replace(made, match=replace(match, commits=commits, params=params, warnings=warnings))
 
 
-def with_rounds(made: Standings, schedule: Schedule) -> Standings:
+def amended_standings(
+    tally: Tally,
+    prior: Prior,
+    anchors: Mapping[str, float],
+    amendments: Amendments,
+    schedule: Schedule | None,
+) -> Standings:
+    """All that follows from games and amendments. `tally` holds the games that count."""
+    anchors, disqualified = map(amendments.in_keys, (anchors, amendments.disqualified))
+    made = standings(tally, prior, anchors=anchors, disqualified=disqualified)
+    made = replace(made, amendments=amendments.made)
+    if isinstance(schedule, InRounds):
+        return _with_rounds(made, schedule, amendments.present_name)
+    return made
+
+
+def _with_rounds(made: Standings, schedule: InRounds, named: Callable[[str], str]) -> Standings:
     """Where there are rounds, they decide the places."""
-    if not isinstance(schedule, InRounds):
-        return made
     kind = KnockoutPlacing if isinstance(schedule, Knockout) else SwissPlacing
-    placings = [kind(**row) for row in schedule.placings()]
+    placings = [replace(kind(**row), name=named(row["name"])) for row in schedule.placings()]
     places = {each.name: each.place for each in placings}
+
+    def shown(meeting: meetings.Meeting) -> Meeting:
+        winner, out = (name and named(name) for name in (meeting.winner, meeting.forfeited_by))
+        return Meeting([*map(named, meeting.bots)], meeting.points, winner, not meeting.due, out)
+
     return replace(
         made,
         rows=[replace(row, place=places.get(row.name)) for row in made.rows],
         total_rounds=schedule.plan.round_count,
         placings=placings,
         rounds=[
-            Round(
-                each.number,
-                [Meeting([*m.bots], m.points, m.winner, not m.due) for m in each.meetings],
-                each.byes,
-            )
+            Round(each.number, [*map(shown, each.meetings)], [*map(named, each.byes)])
             for each in schedule.rounds
         ],
     )

@@ -63,6 +63,9 @@ class Tally:
         if result.reason != Reason.ABSENT:
             self._rate(result)
 
+    def players(self) -> list[str]:
+        return [name for outcome in self.outcomes for name in outcome[:2]]
+
     def clusters(self) -> Counter[Cluster]:
         """The games that ratings rest on."""
         clusters = self._clusters.copy()

@@ -3,11 +3,12 @@
 import fcntl
 import os
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from arena.errors import BadInput, CannotRun
+from arena.model.record import Result
 from arena.storage import live
 from arena.storage import store as stores
 from arena.storage.bot_logs import log_path
@@ -22,6 +23,10 @@ OWN_NAMES = {
     "logs",
 }
 """All that the arena writes at the top of the folder."""
+
+
+class InUse(CannotRun):
+    """Another process holds the folder."""
 
 
 class HeldFolder:
@@ -56,7 +61,7 @@ def locked(folder: Path) -> Iterator[HeldFolder]:
             time.sleep(0.01)
         else:
             new = False
-            raise CannotRun(f"another run is using {folder}")
+            raise InUse(f"another run is using {folder}")
         if not os.access(folder, os.W_OK):
             raise CannotRun(f"cannot write to {folder}: it is read-only")
         if not (folder / stores.NAME).exists() and (folder / GAMES).exists():
@@ -86,12 +91,11 @@ def _try_lock(descriptor: int, kind: int) -> bool:
     return True
 
 
-def set_aside(store: stores.Store, names: Collection[str], update: int) -> None:
-    """Clears the way for new games of these bots, which will have the old ones' ids."""
-    folder = store.path.parent
+def set_aside(folder: Path, games: Iterable[Result], history: int) -> None:
+    """Clears the way for these games to be played again, under the same ids."""
     for name in (GAMES, STANDINGS):  # after a kill, they would show games that no longer count
         (folder / name).unlink(missing_ok=True)
-    for game in store.results():
-        for bot in (game.first, game.second) if game.first in names or game.second in names else ():
+    for game in games:
+        for bot in (game.first, game.second):
             if (log := log_path(folder, bot, game.id)).exists():
-                os.renames(log, folder / f"logs/history/{update}" / log.parent.name / log.name)
+                os.renames(log, folder / f"logs/history/{history}" / log.parent.name / log.name)

@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from arena.errors import BadInput
 from arena.storage.folder import GAMES
 from arena.storage.store import Store
+from arena.text import counted
 
 
 def lost_lines(store: Store) -> Iterator[bytes]:
@@ -24,6 +26,16 @@ def lost_lines(store: Store) -> Iterator[bytes]:
                     continue
                 if game_id not in store:
                     yield line
+
+
+def refuse_if_lost(store: Store) -> None:
+    """Writing the move log again would destroy their only copy."""
+    if lost := sum(1 for _ in lost_lines(store)):
+        out = store.path.parent
+        raise BadInput(
+            f"{out / GAMES} has {counted(lost, 'game')} that the store has lost.\n"
+            f"{how_to_restore(out)}\nTo give them up, delete {GAMES}."
+        )
 
 
 def how_to_restore(folder: Path) -> str:

@@ -6,21 +6,27 @@ of a file drops all of the process's locks on it, and a reader then deletes the 
 
 import json
 import os
+import secrets
 import shutil
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from arena.errors import BadInput, CannotRun
+from arena.model.amendment import Amendment, Amendments
 from arena.model.notice import Notice
 from arena.model.record import Record, Result, timestamp
 from arena.text import counted
 
 NAME = "event.sqlite"
-VERSION = 1
+VERSION = 2
+"""A store stays at 1 until it is amended. A release that ignored amendments must not open it."""
+_REQUEST = "request "
+_BUSY_SECONDS = 30
 _MAX_PATH = 500
 _APPLICATION_ID = int.from_bytes(b"Qrna")
 
@@ -45,7 +51,7 @@ _GAME_COLUMNS = """
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {VERSION};
+PRAGMA user_version = 1;
 CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE results (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, {_RESULT_COLUMNS});
 CREATE TABLE games (number INTEGER PRIMARY KEY REFERENCES results, {_GAME_COLUMNS});
@@ -67,6 +73,7 @@ class Store:
         self.path = path
         self._games = games
         self._records = f"SELECT {_RESULT}, header, moves FROM {games}"
+        self._renames = Amendments()
 
     def __contains__(self, game_id: object) -> bool:
         query = self._db.execute("SELECT 1 FROM results WHERE id = ?", (game_id,))
@@ -77,7 +84,8 @@ class Store:
         `games` how many there were when a run last ended. `updates` lists each time that games
         became history, and `updating` the bots for which `--update` has been acted on.
         `broken` says why each bot that was left out did not start, and `notices` holds warnings.
-        `out_of_time` says that `--max-time` ended the last run.
+        `out_of_time` says that `--max-time` ended the last run. `amendments` lists those, and
+        `settled` holds the rounds that they leave standing.
         """
         row = self._db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
         return self._parse(row[0]) if row else default
@@ -94,10 +102,47 @@ class Store:
     def notices(self) -> list[Notice]:
         return [Notice(*each) for each in self.fact("notices", ())]
 
+    def amendments(self) -> Amendments:
+        try:
+            return Amendments(Amendment(**each) for each in self.fact("amendments", ()))
+        except TypeError:
+            raise BadInput(f"{self.path} is damaged: its amendments cannot be read") from None
+
+    def requests(self) -> dict[str, Amendment]:
+        """The amendments that were asked for and have no answer yet, by their keys."""
+        query = "SELECT key FROM facts WHERE key GLOB ? ORDER BY rowid"
+        keys = self._db.execute(query, (f"{_REQUEST}*",)).fetchall()
+        return {
+            key: Amendment(**asked) for (key,) in keys if (asked := self.fact(key, {}).get("asked"))
+        }
+
+    @contextmanager
+    def request(self, amendment: Amendment) -> Iterator[str]:
+        """Leaves it for whoever holds the folder, who sets that fact to `made` or `refused`."""
+        key = _REQUEST + secrets.token_hex(8)
+        try:
+            self.set_facts({key: {"asked": asdict(amendment)}})
+            yield key
+        finally:
+            with self._db:
+                self._db.execute("DELETE FROM facts WHERE key = ?", (key,))
+
+    def amend(self, amendment: Amendment, facts: Mapping[str, Any]) -> None:
+        """Appends it, makes history of any game that it annuls, and sets the facts, as one step."""
+        made = [*self.fact("amendments", ()), asdict(amendment)]
+        with self._db as db:
+            db.execute("BEGIN IMMEDIATE")
+            db.execute("PRAGMA user_version = 2")
+            if amendment.history:
+                self._move_to_history(amendment.history, "id = ?", [amendment.game])
+            self._write_facts({**facts, "amendments": made})
+        self.make_whole()
+
     def make_whole(self) -> bool:
         """Moves every game into the main file. False if a long read is in the way."""
         self._db.execute("PRAGMA busy_timeout = 1500")
         _, logged, moved = self._db.execute("PRAGMA wal_checkpoint(FULL)").fetchone()
+        self._db.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
         return bool(logged == moved)
 
     def supersede(self, names: Sequence[str], facts: Mapping[str, Any]) -> int:
@@ -106,18 +151,12 @@ class Store:
         Returns how many games it was. The others are numbered from 1 again, in the same order.
         """
         updates, bots = self.fact("updates", []), self.fact("bots")
-        number, marks = len(updates) + 1, ", ".join("?" * len(names))
+        number, marks = self.history_count() + 1, ", ".join("?" * len(names))
         with self._db as db:
             db.execute("BEGIN IMMEDIATE")
-            replaced = (
-                f"SELECT {number}, row_number() OVER (ORDER BY number), "
-                f"{_RESULT}, header, moves, output FROM {_GAMES}"
-            )
-            theirs = f"WHERE first IN ({marks}) OR second IN ({marks})"
-            games = db.execute(f"INSERT INTO history {replaced} {theirs}", [*names] * 2).rowcount
+            theirs = f"first IN ({marks}) OR second IN ({marks})"
+            games = self._move_to_history(number, theirs, [*names] * 2)
             for table in ("games", "results"):
-                gone = f"SELECT number FROM results {theirs}"
-                db.execute(f"DELETE FROM {table} WHERE number IN ({gone})", [*names] * 2)
                 left = db.execute(f"SELECT number FROM {table} ORDER BY number").fetchall()
                 db.executemany(
                     f"UPDATE {table} SET number = ? WHERE number = ?",
@@ -129,15 +168,27 @@ class Store:
         self.make_whole()
         return games
 
-    def history(self, update: int | None) -> "Store":
-        """A view whose `records` and `find` give the games that an update replaced."""
-        if update is None:
+    def history_count(self) -> int:
+        """How often games have become history, by an update or an annulment."""
+        annulments = [each for each in self.amendments().made if each.history]
+        return len(self.fact("updates", ())) + len(annulments)
+
+    def history(self, number: int | None) -> "Store":
+        """A view whose `records` and `find` give the games that became history that time."""
+        if number is None:
             return self
-        if not 1 <= update <= (count := len(self.fact("updates", []))):
+        if not 1 <= number <= (count := self.history_count()):
             raise BadInput(
-                f"{self.path.parent} has had {counted(count, 'update')}, so no update {update}"
+                f"{self.path.parent} has no history {number}: "
+                f"updates and annulments have replaced games {counted(count, 'time')}"
             )
-        return Store(self._db, self.path, f"(SELECT * FROM history WHERE superseded = {update:d})")
+        return Store(self._db, self.path, f"(SELECT * FROM history WHERE superseded = {number:d})")
+
+    def renamed(self) -> "Store":
+        """A view whose `records` and `find` give the bots their present names."""
+        view = Store(self._db, self.path, self._games)
+        view._renames = self.amendments()
+        return view
 
     def add(self, games: Sequence[tuple[Record, bytes | None]]) -> None:
         """Stores games, each with any error output: all of them durably, or none."""
@@ -187,7 +238,7 @@ class Store:
                 f"{game!r} fits several games, such as {', '.join(row[0] for row in rows)}"
             )
         if not rows:
-            (count,) = self._db.execute(f"SELECT count(*) FROM {self._games}").fetchone()
+            (count,) = self._db.execute(f"SELECT max(number) FROM {self._games}").fetchone()
             known = f"give an id, or a number from 1 to {count}" if count else "it has none yet"
             raise BadInput(f"{self.path.parent} has no game {game!r}; {known}")
         return self._record(rows[0])
@@ -200,6 +251,17 @@ class Store:
         """What SQLite finds wrong with the file."""
         return [row[0] for row in self._db.execute("PRAGMA quick_check(5)") if row[0] != "ok"]
 
+    def _move_to_history(self, number: int, where: str, values: Sequence[object]) -> int:
+        moved = self._db.execute(
+            f"INSERT INTO history SELECT {number:d}, row_number() OVER (ORDER BY number), "
+            f"{_RESULT}, header, moves, output FROM {_GAMES} WHERE {where}",
+            values,
+        ).rowcount
+        for table in ("games", "results"):
+            gone = f"SELECT number FROM results WHERE {where}"
+            self._db.execute(f"DELETE FROM {table} WHERE number IN ({gone})", values)
+        return moved
+
     def _write_facts(self, facts: Mapping[str, Any]) -> None:
         rows = [(key, json.dumps(value)) for key, value in facts.items()]
         self._db.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
@@ -207,9 +269,8 @@ class Store:
     def _record(self, row: Sequence[Any]) -> Record:
         *result, header, moves = row
         try:
-            return Record(
-                Result._make(result), self._parse(header), zlib.decompress(moves).decode()
-            )
+            text = zlib.decompress(moves).decode()
+            return self._renames.in_record(Record(Result._make(result), self._parse(header), text))
         except (zlib.error, TypeError, UnicodeError) as error:
             raise BadInput(f"{self.path} is damaged at game {row[0]}: {error}") from None
 
@@ -241,9 +302,16 @@ def reading(folder: Path) -> Iterator[Store]:
         yield store
 
 
+def stored_amendments(folder: Path) -> Amendments:
+    if not os.path.isfile(folder / NAME):
+        return Amendments()
+    with reading(folder) as store:
+        return store.amendments()
+
+
 @contextmanager
 def writing(folder: Path) -> Iterator[Store]:
-    """Creates the store if need be. The caller holds the folder's lock."""
+    """Creates the store if need be. The caller holds the folder's lock, or only makes a request."""
     path = folder / NAME
     with _connect(path, path.absolute().as_uri()) as connection:
         new = _is_new(connection, path)
@@ -261,7 +329,7 @@ def _connect(path: Path, uri: str) -> Iterator[sqlite3.Connection]:
         raise BadInput(f"SQLite takes paths of up to {_MAX_PATH} bytes, and this is longer: {path}")
     try:
         # `Results.games` keeps a connection in a generator, which any thread may advance.
-        connection = sqlite3.connect(uri, uri=True, timeout=30, check_same_thread=False)
+        connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, check_same_thread=False)
         with closing(connection):
             yield connection
     except sqlite3.Error as error:

@@ -28,6 +28,7 @@ def bracket(standings: Standings) -> list[list[dict[str, Any]]]:
                 "points": None,
                 "winner": bye,
                 "done": bool(bye),
+                "forfeited_by": None,
             }
             if played := met.get(frozenset(bots)):
                 points = [played["points"][played["bots"].index(name)] for name in bots]

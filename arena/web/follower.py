@@ -58,12 +58,12 @@ class Follower:
     def catch_up(self, store: Store) -> Snapshot:
         """The same snapshot as before, if nothing has changed."""
         event, bots = store.fact("event"), store.fact("bots", {})
-        plan = Plan.stored(event, bots)
-        basis = (event, store.fact("updates", []), plan)
+        plan, self._amendments = Plan.of_store(store), store.amendments()
+        basis = (event, store.fact("updates", []), self._amendments.made, plan)
         continues = basis == self._basis and self._continues(store)
         self._basis = None  # a failure from here on leaves the counts in doubt
         if not continues:
-            self._start(store, plan, event.get("anchors"))
+            self._start(store, plan, self._amendments.in_keys(event.get("anchors", {})))
         for result in self._read(store):
             self._schedule.add(result)
         facts = [bots, *map(store.fact, ("broken", "notices", "out_of_time")), is_running(store)]
@@ -74,7 +74,7 @@ class Follower:
         self._basis = basis
         return self._snapshot
 
-    def _start(self, store: Store, plan: Plan, anchors: dict[str, float] | None) -> None:
+    def _start(self, store: Store, plan: Plan, anchors: dict[str, float]) -> None:
         self._tally = Tally()
         self._catalogue = Catalogue()
         self._history = RatingHistory(kind_of(plan).prior, anchors)
@@ -92,17 +92,17 @@ class Follower:
         self._history.expect(self._tally.games + store.count_after(last))
         unread = store.results_after(last)
         while games := list(islice(unread, _BATCH)):
-            self._catalogue = self._catalogue.extended(games)
-            for _, result in games:
-                self._tally.add(result)
-                self._history.note(self._tally)
-                yield result
+            shown = [(number, self._amendments.in_result(each)) for number, each in games]
+            self._catalogue = self._catalogue.extended(shown)
+            for _, result in shown:
+                if self._amendments.counts(result.first, result.second):
+                    self._tally.add(result)
+                    self._history.note(self._tally)
+            yield from (result for _, result in games)
 
     def _sum_up(self, store: Store, event: dict[str, Any], bots: dict[str, Any]) -> Snapshot:
         tally, names, schedule = self._tally, Names(event), self._schedule
-        tally.names = dict.fromkeys(
-            [*store.names(), *(name for key in tally.outcomes for name in key[:2])]
-        )
+        bots = self._amendments.in_keys(bots)
         document = event_standings(store, tally, schedule)
         earlier = [each for each in self._history.checkpoints if each.games < tally.games]
         return Snapshot(

@@ -174,4 +174,4 @@ class Pages:
 
     def _stored(self, game_id: str) -> Game | None:
         number = self.store.number_of(game_id)
-        return None if number is None else self.store.find(str(number)).game()
+        return None if number is None else self.store.renamed().find(str(number)).game()

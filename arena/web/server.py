@@ -19,6 +19,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from arena.errors import ArenaError, CannotRun
+from arena.model.amendment import Amendments
 from arena.storage.live import read_live
 from arena.storage.store import reading
 from arena.web.follower import Follower, Snapshot
@@ -62,6 +63,7 @@ class Site:
         path = request.path_params["path"] or "index.html"
         # Before the store, so that a game that ends meanwhile is in one or the other.
         live = read_live(self._folder)
+        live = live and [*map(Amendments(self._snapshot.standings.amendments).in_game, live)]
         recent = self._recent.including(live or ())
         try:
             with reading(self._folder) as store:

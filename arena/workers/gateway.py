@@ -4,7 +4,6 @@ import socket
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any
 
 from arena.errors import CannotRun
@@ -25,7 +24,7 @@ class GatewaySetup:
     address: Address
     identity: tuple[bytes, bytes] | None
     """The key and the certificate, for TLS."""
-    event_file: Path
+    tokens: TokenFile
     versions: Mapping[str, str] = field(default_factory=dict)
     """Of the bots that have played. The gateway settles the others', and reports them."""
 
@@ -34,11 +33,12 @@ class GatewaySetup:
         """Raises an ArenaError for whatever would keep every bot out."""
         from arena.remote.certificates import read_pair  # slow to load
 
-        TokenFile(event.path).read()
+        tokens = TokenFile(event.path, event.first_names)
+        tokens.read()
         identity = event.tls and read_pair(*event.tls)
         _try_address(event.listen)
         games = Setup(event.game, event.rules.options, event.adjudication, event.trace)
-        return cls(games, event.listen, identity, event.path)
+        return cls(games, event.listen, identity, tokens)
 
 
 class EventOver:

@@ -7,7 +7,6 @@ import asyncio
 from multiprocessing.connection import Connection
 from typing import Any
 
-from arena.remote.tokens import TokenFile
 from arena.workers.gateway import EventOver, GatewaySetup
 from arena.workers.local_process import serve
 from arena.workers.orders import OrderLoop, receive
@@ -18,7 +17,7 @@ from referee.remote.server import RemoteServer
 async def _work(channels: "list[Connection[Any, Any]]") -> None:
     *slots, control = channels
     setup: GatewaySetup = control.recv()
-    tokens = TokenFile(setup.event_file).in_force
+    tokens = setup.tokens.in_force
     admission = Admission(setup.games.game, tokens, setup.games.trace, setup.versions)
     admission.invite(control.recv())
     server, told, over = RemoteServer(admission), Presence({}, frozenset()), False

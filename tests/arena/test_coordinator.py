@@ -83,7 +83,7 @@ def coordinate(tmp_path):
             store.set_facts({"event": event_facts(event), "bots": roster.identities, "open": True})
             with ExitStack() as exits:
                 recorder = Recorder(store, schedule, display.note, exits)
-                Coordinator(event, schedule, roster, workers, recorder, display).run(commands)
+                Coordinator(event, roster, workers, recorder, display).run(commands)
             assert list(store.results()) == seen.games
         return seen
 

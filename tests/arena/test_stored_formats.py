@@ -75,7 +75,7 @@ def test_the_ladder_plays_on(tmp_path, version):
 @pytest.mark.parametrize(
     ("statement", "words"),
     [
-        ("DELETE FROM history WHERE number = 2", "holds 8 games, but the update replaced 9"),
+        ("DELETE FROM history WHERE number = 2", "holds 8 games, but 9 were replaced"),
         ("UPDATE history SET header = json_set(header, '$.result', 'draw')", "the result is"),
     ],
 )

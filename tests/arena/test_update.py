@@ -91,7 +91,7 @@ def test_the_same_command_after_a_kill_keeps_the_new_games(tmp_path, league, ver
     assert "its games stand" in arena(*command(tmp_path, *flags)).stderr
     assert (logged(out), games[: len(new)], len(games)) == (games, new, 12)
     assert history(out, 1) == league
-    assert "no update 2" in arena("export", out, "--history", 2, status=2).stderr
+    assert "no history 2" in arena("export", out, "--history", 2, status=2).stderr
 
     if version:
         (tmp_path / "b.version").write_text("3")

@@ -1,0 +1,112 @@
+"""Makes amendments. Only the holder of the folder may, so others ask through the store."""
+
+import time
+from collections.abc import Container
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from arena.errors import BadInput
+from arena.event.schema import bot_name
+from arena.model.amendment import Amendment
+from arena.model.record import timestamp
+from arena.runner.recorder import rewrite_derived_files
+from arena.schedules.plan import Plan, Settled
+from arena.standings.of_event import stored_schedule
+from arena.storage import store as stores
+from arena.storage.folder import InUse, is_locked, locked, set_aside
+from arena.storage.lost_games import refuse_if_lost
+from arena.storage.store import Store
+from arena.text import printable
+from arena.waiting import Note, announced
+from referee.games.interface import suggest
+
+MAX_WHY = 1000
+
+
+def amend(folder: Path, amendment: Amendment, note: Note) -> Amendment:
+    """Returns once it is stored. Raises an ArenaError."""
+    with stores.reading(folder) as store:
+        amendment = _checked(store, amendment)
+    waiting = "Waiting for the run to finish the games that it has begun"
+    with stores.writing(folder) as store, store.request(amendment) as key, announced(waiting, note):
+        while "asked" in (answer := store.fact(key)):
+            if is_locked(folder):
+                time.sleep(0.05)
+                continue
+            with suppress(InUse), locked(folder):
+                refuse_if_lost(store)
+                if answer_requests(store):
+                    rewrite_derived_files(store, note)
+    if "refused" in answer:
+        raise BadInput(answer["refused"])
+    return Amendment(**answer["made"])
+
+
+def answer_requests(store: Store, playable: Container[str] | None = None) -> list[Amendment]:
+    """Returns those that were made. No game may be out, and the derived files are then behind.
+
+    `playable` are the bots that a run has ready, if it cannot take in others.
+    """
+    made = []
+    for key, asked in store.requests().items():
+        try:
+            made.append(_make(store, _checked(store, asked, playable), key))
+        except BadInput as error:
+            store.set_facts({key: {"refused": str(error)}})
+    return made
+
+
+def _make(store: Store, amendment: Amendment, key: str) -> Amendment:
+    amendment = replace(amendment, number=len(store.amendments().made) + 1, time=timestamp())
+    settled = stored_schedule(store).settled()
+    if amendment.game:
+        game = store.find(amendment.game).result
+        amendment = replace(amendment, history=(history := store.history_count() + 1))
+        set_aside(store.path.parent, [game], history)
+        if store.count_after(0) == 1:  # an event without games may begin with another field
+            settled = Settled()
+    store.amend(amendment, {"open": True, "settled": settled, key: {"made": asdict(amendment)}})
+    return amendment
+
+
+def _checked(
+    store: Store, amendment: Amendment, playable: Container[str] | None = None
+) -> Amendment:
+    """With its bot's present name, or its game's whole id. Raises BadInput."""
+    plan, earlier = Plan.of_store(store), store.amendments()
+    if plan.match:
+        raise BadInput("a match cannot be amended: a verdict on chosen games would mean nothing")
+    if not 1 <= len(why := amendment.why.strip()) <= MAX_WHY:
+        raise BadInput(f"--why needs a reason of 1 to {MAX_WHY:,} characters")
+    amendment = replace(amendment, why=printable(why))
+    if amendment.game is not None:
+        game = store.find(amendment.game).result
+        why_final = stored_schedule(store).why_final(game)
+        if not earlier.counts(game.first, game.second):
+            why_final = "one of its bots is disqualified"
+        if why_final:
+            raise BadInput(f"game {game.id} cannot be played again: {why_final}")
+        return replace(amendment, game=game.id)
+
+    bot, names = earlier.first_name(amendment.bot or ""), store.names()
+    if bot not in names:
+        advice = suggest(bot, [earlier.present_name(name) for name in names])[:300]
+        raise BadInput(f"no bot is named {bot[:100]!r}; {advice}")
+    amendment = replace(amendment, bot=earlier.present_name(bot))
+    if amendment.new_name is not None:
+        try:
+            amendment = replace(amendment, new_name=bot_name(printable(amendment.new_name)))
+        except ValueError as error:
+            raise BadInput(f"the new name {error}") from None
+        if amendment.new_name in {*names} - {bot}:
+            raise BadInput(f"{amendment.new_name} is, or was, the name of another bot")
+    if objection := earlier.objection(amendment):
+        raise BadInput(objection)
+    is_left_out = playable is not None and bot in plan.field and bot not in playable
+    if amendment.action == "reinstate" and is_left_out:
+        raise BadInput(
+            f"the run began without {amendment.bot}, which had changed or was not in the event "
+            "file. Stop the run, reinstate it, and resume."
+        )
+    return amendment
