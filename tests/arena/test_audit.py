@@ -37,9 +37,11 @@ def test_every_stored_format_opens_whole_and_resumes(tmp_path, version):
     before = logged(home / "out")
     assert arena_json("verify", home / "out/games.jsonl")["games"] == len(before) > 0
     arena("verify", home / "out")
-    assert [
-        json.loads(line) for line in arena("export", home / "out").stdout.splitlines()
-    ] == before
+    exported = arena("export", home / "out").stdout
+    if version >= 2:
+        assert '"random"' not in exported
+        exported = exported.replace('"chance"', '"random"')  # which was renamed
+    assert [json.loads(line) for line in exported.splitlines()] == before
     arena("run", home / "event.toml", "--out", home / "out")
     assert logged(home / "out") == before
 
