@@ -6,33 +6,37 @@ the arena has no more losses on time at a very short clock.
 
 import argparse
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from arena.event.chess_books import ChessBook
 from arena.event.openings import RandomOpenings
-from arena.model.job import Opening
-from benchmarks.launching import pinned
-from benchmarks.rounds import alternate, judge, ratios, table
+from benchmarks.launching import pinned, started
+from benchmarks.rounds import judge, ratios, table
+from benchmarks.slices import WARM_UP, Meter, Running
 from referee.games.chess import Chess
 
 
-class Run(NamedTuple):
-    rate: float
-    """Games a second, from the end of the first game to the end of the last."""
-    seconds: float
-    """From start to exit."""
-    games: Counter[Opening]
-    late: int
+class Side(NamedTuple):
+    """How one program plays the match, in a folder of its own."""
+
+    command: list[str]
+    game_line: str
+    export: list[str]
+    """Writes games.pgn afterwards."""
+
+    def pgn(self, folder: Path) -> Path:
+        subprocess.run(self.export, cwd=folder, check=True)
+        return folder / "games.pgn"
 
 
 @dataclass(frozen=True)
@@ -41,65 +45,67 @@ class Contest:
     stockfish: str
     book: Path
 
-    def ours(self, pairs: int, nodes: int = 0, clock: str = "none") -> Run:
+    def sides(self, pairs: int, nodes: int = 0, clock: str = "none") -> tuple[Side, Side]:
         arena = [sys.executable, "-m", "arena"]
-        command = [*arena, "match", self.stockfish, self.stockfish, "--game", "chess"]
-        command += ["--transport", "uci", "--nodes", str(nodes), "--time", clock, "--out", "out"]
-        command += ["--openings", str(self.book), "--pairs", str(pairs), "--concurrency", "1"]
-        return _run(command, "[", [*arena, "export", "out", "--out", "games.pgn"])
+        ours = [*arena, "match", self.stockfish, self.stockfish, "--game", "chess"]
+        ours += ["--transport", "uci", "--nodes", str(nodes), "--time", clock, "--out", "out"]
+        ours += ["--openings", str(self.book), "--pairs", str(pairs), "--concurrency", "1"]
+        theirs = [str(self.fastchess), "-engine", "name=a", "-engine", "name=b", "-each"]
+        theirs += [f"cmd={self.stockfish}", f"nodes={nodes}" if nodes else f"tc={clock}"]
+        theirs += ["timemargin=25", "-openings", f"file={self.book}", "format=epd"]
+        theirs += ["-rounds", str(pairs), "-repeat", "-concurrency", "1", "-recover"]
+        return (
+            Side(ours, "[", [*arena, "export", "out", "--out", "games.pgn"]),
+            Side([*theirs, "-pgnout", "file=games.pgn"], "Finished game", ["true"]),
+        )
 
-    def theirs(self, pairs: int, nodes: int = 0, clock: str = "none") -> Run:
-        command = [str(self.fastchess), "-engine", "name=a", "-engine", "name=b", "-each"]
-        command += [f"cmd={self.stockfish}", f"nodes={nodes}" if nodes else f"tc={clock}"]
-        command += ["timemargin=25", "-openings", f"file={self.book}", "format=epd"]
-        command += ["-rounds", str(pairs), "-repeat", "-concurrency", "1", "-recover"]
-        return _run([*command, "-pgnout", "file=games.pgn"], "Finished game", ["true"])
 
+def _in_turns(sides: Sequence[Side], games: int) -> tuple[list[float], int]:
+    """Each side's games a second, and how many games differ.
 
-def _run(command: list[str], game_line: str, export: list[str]) -> Run:
-    with tempfile.TemporaryDirectory() as folder:
-        began = time.monotonic()
-        with subprocess.Popen(
-            command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        ) as process:
-            ends = [time.monotonic() for line in process.stdout or () if line.startswith(game_line)]
-        seconds = time.monotonic() - began
-        if process.returncode or len(ends) < 2:
-            raise SystemExit(f"{command[0]} failed")
-        subprocess.run(export, cwd=folder, check=True)
-        file = ChessBook(pgn := Path(folder, "games.pgn"))
-        games = Counter(map(file.read, range(file.size)))
-        late = pgn.read_text(encoding="utf-8").count('"time forfeit"')
-    return Run((len(ends) - 1) / (ends[-1] - ends[0]), seconds, games, late)
+    The sides take turns game by game, each suspended while the other plays the same game.
+    """
+    timed = games - WARM_UP - 1  # it may exit before it is suspended after its last
+    with ExitStack() as exits:
+        folders = [Path(exits.enter_context(tempfile.TemporaryDirectory())) for _ in sides]
+        processes, meters = [], []
+        for side, folder in zip(sides, folders, strict=True):
+            processes.append(exits.enter_context(started(side.command, folder)))
+            meters.append(Meter(Running(processes[-1], side.game_line, lambda _: [])))
+            exits.callback(meters[-1].signal, signal.SIGCONT)
+            meters[-1].warm_up()
+        for _ in range(timed):
+            for meter in meters:
+                meter.run_slice(0)
+        for meter, process in zip(meters, processes, strict=True):
+            meter.signal(signal.SIGCONT)
+            process.wait()
+        books = [ChessBook(side.pgn(folder)) for side, folder in zip(sides, folders, strict=True)]
+        ours, theirs = (Counter(map(book.read, range(book.size))) for book in books)
+    return [timed / meter.wall for meter in meters], games - (ours & theirs).total()
 
 
 def at_fixed_nodes(contest: Contest, nodes: int, pairs: int, rounds: int, target: float) -> bool:
-    sides = {"arena": contest.ours, "fastchess": contest.theirs}
     with pinned(-1):
-        runs = alternate(
-            rounds, {name: partial(play, pairs, nodes) for name, play in sides.items()}
-        )
-    table(
-        ["games a second", "seconds in all"], {n: [r[:2] for r in each] for n, each in runs.items()}
-    )
-    ours, theirs = runs.values()
-    differing = [(one.games - other.games).total() for one, other in zip(ours, theirs, strict=True)]
-    speed = ratios([each.rate for each in ours], [each.rate for each in theirs])
-    same = judge(f"of {2 * pairs} games, those that differ", [max(differing)], "at most", 0)
-    return (
-        judge(f"games a second over fastchess's, nodes={nodes}", speed, "at least", target) and same
-    )
+        runs = [_in_turns(contest.sides(pairs, nodes), 2 * pairs) for _ in range(rounds)]
+    ours, theirs = ([rates[side] for rates, _ in runs] for side in (0, 1))
+    table(["games a second"], {"arena": [*zip(ours)], "fastchess": [*zip(theirs)]})
+    differing = max(count for _, count in runs)
+    same = judge(f"of {2 * pairs} games, those that differ", [differing], "at most", 0)
+    what = f"games a second over fastchess's, nodes={nodes}"
+    return judge(what, ratios(ours, theirs), "at least", target) and same
 
 
 def on_a_short_clock(contest: Contest, pairs: int) -> bool:
     """Both at once, each on a core of its own, so that the machine's stalls hit them alike."""
 
-    def late(place: int, play: Callable[..., Run]) -> int:
-        with pinned(place):
-            return play(pairs, clock="0.5+0.005").late
+    def late(place: int, side: Side) -> int:
+        with pinned(place), tempfile.TemporaryDirectory() as folder:
+            subprocess.run(side.command, cwd=folder, capture_output=True, check=True)
+            return side.pgn(Path(folder)).read_text(encoding="utf-8").count('"time forfeit"')
 
     with ThreadPoolExecutor(2) as threads:
-        ours, theirs = threads.map(late, (0, 1), (contest.ours, contest.theirs))
+        ours, theirs = threads.map(late, (0, 1), contest.sides(pairs, clock="0.5+0.005"))
     return judge(f"losses on time in {2 * pairs} games at 0.5+0.005", [ours], "at most", theirs)
 
 

@@ -56,7 +56,7 @@ def compare(settings: Settings, rows: Mapping[str, Contender]) -> dict[str, list
         with ExitStack() as exits:
             meters = {}
             for name, contender in rows.items():
-                meters[name] = _Meter(exits.enter_context(contender()))
+                meters[name] = Meter(exits.enter_context(contender()))
                 exits.callback(meters[name].signal, signal.SIGCONT)
                 meters[name].warm_up()
             while any(meter.wall < settings.seconds for meter in meters.values()):
@@ -67,7 +67,7 @@ def compare(settings: Settings, rows: Mapping[str, Contender]) -> dict[str, list
     return costs
 
 
-class _Meter:
+class Meter:
     def __init__(self, running: Running) -> None:
         self._running = running
         self._pids: list[int] = []
@@ -82,10 +82,11 @@ class _Meter:
         self.signal(signal.SIGSTOP)
         self._cpu = list(map(cpu_seconds, self._pids))
 
-    def run_slice(self) -> None:
+    def run_slice(self, seconds: float = SLICE) -> None:
         began = time.perf_counter()
         self.signal(signal.SIGCONT)
-        while time.perf_counter() < began + SLICE:
+        self._await_game()
+        while time.perf_counter() < began + seconds:
             self._await_game()
         self.signal(signal.SIGSTOP)
         self.wall += time.perf_counter() - began
