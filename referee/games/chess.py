@@ -52,8 +52,9 @@ class ChessPosition(SpielPosition):
         known = _ACTIONS[self.to_move]
         if (action := known.get(text)) is None or action not in self._state.legal_actions():
             action = self._actions()[text := self._find(text)]
-            if not _MAYBE_PROMOTION.match(text):
-                known[text] = action
+            known |= (
+                each for each in self._actions().items() if not _MAYBE_PROMOTION.match(each[0])
+            )
         self._apply(action)
         if text[1::2] in ("24", "75"):
             self._with_true_en_passant()
