@@ -93,6 +93,7 @@ def test_a_game_is_added_by_a_package_of_its_own(tmp_path):
     assert "the last stone was taken" in printed[4]
 
 
+@pytest.mark.slow
 def test_the_example_bots_play(tmp_path):
     bots = [sample("random")]
     for page, transport in (("sdk.md", "pipe"), ("protocol.md", "json")):

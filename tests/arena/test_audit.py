@@ -99,6 +99,7 @@ def test_a_changed_game_is_named(tmp_path, reason, change, words):
         (lambda games: flip(games[-1]), "differs from the store"),
     ],
 )
+@pytest.mark.slow
 def test_the_log_must_match_the_store(out, change, words):
     games = logged(out)
     game_id = games[-1]["id"]
@@ -109,6 +110,7 @@ def test_the_log_must_match_the_store(out, change, words):
     assert words in said
 
 
+@pytest.mark.slow
 def test_a_game_counted_twice(tmp_path):
     rewrite(tmp_path / "log.jsonl", [*logged(V1), logged(V1)[0]])
     assert "counted twice" in arena("verify", tmp_path / "log.jsonl", status=1).stdout
@@ -149,6 +151,7 @@ def test_changed_standings(out, target):
     assert f"standings[{document['standings'][0]['name']}].elo is" in problem
 
 
+@pytest.mark.slow
 def test_a_newer_log_and_no_log(tmp_path):
     rewrite(tmp_path / "log", [{**logged(V1)[0], "format_version": 99}])
     assert "newer release" in arena("verify", tmp_path / "log", status=2).stderr
@@ -167,6 +170,7 @@ def test_any_damage_to_a_line_is_a_game_or_a_problem(data):
     assert audit.results or audit.problems
 
 
+@pytest.mark.slow
 def test_debug_explains_and_repeats_a_crash(tmp_path):
     notes, out = tmp_path / "notes", tmp_path / "out"
     game = play(tmp_path, [rogue("bad", "crash", notes=notes), sample("good")])[0]
@@ -190,6 +194,7 @@ def test_debug_explains_and_repeats_a_crash(tmp_path):
     assert "budget_ms" not in turn["turn"]
 
 
+@pytest.mark.slow
 def test_debug_repeats_a_loss_on_time_with_the_clock_off(tmp_path):
     play(tmp_path, [rogue("slow", "slow", 0.3, time="0.01/move", transport="grpc"), sample("good")])
     assert "which is legal" in arena("debug", tmp_path / "out", 1, "--rerun").stdout

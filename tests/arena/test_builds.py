@@ -48,6 +48,7 @@ def checkout(tmp_path, repo, ref="HEAD", note=lambda _: None, check=lambda: None
 
 
 @pytest.mark.parametrize("way", ["own", "url", "clone without the objects"])
+@pytest.mark.slow
 def test_lfs(tmp_path, way):
     repo = repository(tmp_path / "repo", "weights", lfs=True)
     if way != "own":
@@ -101,6 +102,7 @@ def test_the_repositorys_own_filters_apply(tmp_path):
 
 
 @pytest.mark.parametrize("way", ["not pushed", "not cloned"])
+@pytest.mark.slow
 def test_nested_submodules_with_lfs(tmp_path, way):
     inner = repository(tmp_path / "inner", "weights", lfs=True)
     outer, repo = repository(tmp_path / "outer", "x"), repository(tmp_path / "repo", "x")

@@ -35,6 +35,7 @@ def test_a_bot_overrides_the_event_and_a_command_is_split_but_not_run():
     assert second.params == {"on": "true"}
 
 
+@pytest.mark.slow
 def test_all_mistakes_at_once_and_nothing_written(tmp_path):
     (tmp_path / "e.toml").write_text(
         'game = "quadrex"\noptions = { size = 40 }\npairz = 3\ntime = "fast"\nformat = "robin"\n'

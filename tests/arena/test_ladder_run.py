@@ -64,6 +64,7 @@ def ladder(folder, bots, *flags):
         yield live
 
 
+@pytest.mark.slow
 def test_the_time_running_out_is_a_normal_end(tmp_path):
     write_ladder(tmp_path, map(steady, "ab"), concurrency=1)
     done = arena(*command(tmp_path, "--max-time", "0.01", "--json"))

@@ -62,6 +62,7 @@ def test_a_log_that_is_ahead_of_the_store_fails_and_restores_it(tmp_path, carele
     assert verify(careless_copy).problems == []
 
 
+@pytest.mark.slow
 def test_a_forged_game_is_not_restored(careless_copy):
     games, before = logged(careless_copy), stored(careless_copy)
     games[-1]["result"] = "first" if games[-1]["result"] == "second" else "second"
@@ -88,6 +89,7 @@ def test_verify_says_that_the_store_is_missing(tmp_path):
     assert verify(out).notes == ["There is no event.sqlite to check."]
 
 
+@pytest.mark.slow
 def test_moving_the_results_names_the_new_place_and_leaves_it_whole(tmp_path):
     league(tmp_path)
     with held(tmp_path, 6) as run:
@@ -116,6 +118,7 @@ def test_a_clean_end_leaves_one_whole_file_even_beside_a_reader(tmp_path):
     assert len(stored(tmp_path / "copy")) == 20
 
 
+@pytest.mark.slow
 def test_a_live_event_is_backed_up_by_sqlite(tmp_path):
     league(tmp_path)
     (tmp_path / "backup").mkdir()

@@ -33,6 +33,7 @@ def command(*mode):
     return shlex.join(rogue("", *mode)["command"])
 
 
+@pytest.mark.slow
 def test_pass_and_fail_with_their_reports(tmp_path):
     env = os.environ | {"GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
     name = "<b>&*x*\x1b"
@@ -59,6 +60,7 @@ def test_pass_and_fail_with_their_reports(tmp_path):
     assert (tmp_path / "summary").read_text().endswith((tmp_path / "m.md").read_text())
 
 
+@pytest.mark.slow
 def test_deterministic_bots_are_inconclusive():
     done = arena("match", command("good"), command("good"), *TEST, "--opening-moves", 0, status=3)
     assert "20 pairs repeated the games of an earlier pair" in done.stdout
@@ -80,6 +82,7 @@ def test_without_a_test_there_is_no_verdict():
     assert (document["verdict"], document["llr"], document["games"]) == (None, None, 6)
 
 
+@pytest.mark.slow
 def test_max_faults_and_then_debug(tmp_path):
     match = ("match", command("say", "zz"), "sample:random", *TEST, "--max-faults", 1)
     document = arena_json(*match, "--out", tmp_path, "--concurrency", 1, status=1)
@@ -87,6 +90,7 @@ def test_max_faults_and_then_debug(tmp_path):
     assert "played 'zz'" in arena("debug", tmp_path, 1, "--rerun").stdout.splitlines()[-1]
 
 
+@pytest.mark.slow
 def test_max_time_drops_running_games():
     document = arena_json(
         "match", command("hang"), "sample:random", *TEST, "--max-time", "0.5", status=3
@@ -114,6 +118,7 @@ def test_mistakes_name_their_flags():
         assert words in said
 
 
+@pytest.mark.slow
 def test_an_event_file_with_an_sprt_table(tmp_path):
     bots = [sample("weak"), sample("strong", "greedy")]
     path = write_event(tmp_path, bots, pairs=200, sprt={"elo0": 0, "elo1": 100})
@@ -124,6 +129,7 @@ def test_an_event_file_with_an_sprt_table(tmp_path):
     assert "exactly two bots" in said
 
 
+@pytest.mark.slow
 def test_a_gauntlet(tmp_path):
     bots = [sample(name, challenger=name.startswith("v")) for name in ("p1", "v1", "p2", "v2")]
     met = Counter(
@@ -219,6 +225,7 @@ def test_a_build_and_its_daemon_end_with_the_arena(repo):
     until(lambda: not any(map(alive, (repo / "pids").read_text().split())), seconds=10)
 
 
+@pytest.mark.slow
 def test_a_value_may_hold_an_equals_sign(tmp_path):
     match = ("match", command("good"), "sample:random", *QUICK, "--pairs", 1)
     arena(*match, "--new-param", "opts=depth=3", env=os.environ | {"NOTES": str(tmp_path)})
@@ -229,6 +236,7 @@ def test_a_value_may_hold_an_equals_sign(tmp_path):
     ("game", "options", "distinct"),
     [("quadrex", ["size=3"], 4), ("triangle-quadrex", ["size=3"], 8), ("quitapon", [], 40)],
 )
+@pytest.mark.slow
 def test_openings_that_mirror_each_other_count_once(game, options, distinct):
     done = arena(
         "openings", "--game", game, *(f"--option={each}" for each in options), "--moves", 1

@@ -71,6 +71,7 @@ def test_no_bot_outlives_a_kill(tmp_path, transport, victims):
     until(lambda: not any(map(alive, pids)), seconds=10)
 
 
+@pytest.mark.slow
 def test_one_ctrl_c_lets_running_games_finish(tmp_path):
     notes = tmp_path / "notes"
     bots = [rogue("a", "slow", 0.1, notes=notes), sample("b")]
@@ -138,6 +139,7 @@ def test_a_game_voided_three_times_ends_the_run(tmp_path):
     assert logged(tmp_path / "out") == []
 
 
+@pytest.mark.slow
 def test_pinning_gives_each_game_a_core(tmp_path):
     cores, notes = os.sched_getaffinity(0), tmp_path / "notes"
     count = min(2, len(cores))

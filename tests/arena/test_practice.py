@@ -23,6 +23,7 @@ def faulty(fault):
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
+@pytest.mark.slow
 def test_a_sound_bot_passes_every_drill(transport):
     game = {"grpc": "quadrex", "json": "quitapon", "pipe": "triangle-quadrex"}[transport]
     document = arena_json("check", "sample:random", "--transport", transport, "--game", game)
@@ -72,6 +73,7 @@ def test_each_mistake_gets_its_advice(fault, check, advice):
     assert advice in failed["advice"]
 
 
+@pytest.mark.slow
 def test_a_failure_shows_what_was_sent_and_what_came_back():
     shown = arena("check", faulty("ignores_legal"), "--transport", "json", status=1).stdout
     assert "problem:  the bot played 'a1': a1 is occupied" in shown
@@ -97,6 +99,7 @@ def test_a_bot_that_crashes_on_a_person():
 
 
 @pytest.mark.parametrize("transport", ["grpc", "json"])
+@pytest.mark.slow
 def test_a_trace_has_every_message_in_order(tmp_path, transport):
     bots = [rogue("a", "good", notes=tmp_path / "n"), sample("b")]
     path = write_event(tmp_path, bots, transport=transport, concurrency=1)

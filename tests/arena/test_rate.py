@@ -109,6 +109,7 @@ def test_our_exports_rate_as_the_standings_do(tmp_path, kind):
             assert row[key] == pytest.approx(expected[key], abs=0.01)
 
 
+@pytest.mark.slow
 def test_prior_advantage_and_anchors(tmp_path):
     (path := tmp_path / "f.csv").write_text("a,b,1-0\n" * 3 + "a,b,0-1\n" + "b,c,1-0\nb,c,0-1\n")
     plain = ("rate", path, "--prior", 0, "--no-advantage")

@@ -116,6 +116,7 @@ def cable(address):
         end.close()
 
 
+@pytest.mark.slow
 def test_a_tls_league_goes_on_when_a_connection_is_cut(league):
     bots = [sample("near"), sample("nearer", transport="grpc"), remote("far"), remote("farther")]
     league.write(bots, tls=True, time="600", options={"size": 7})
@@ -311,6 +312,7 @@ def test_a_bot_that_is_between_two_calls_hears_that_the_event_is_over(league):
     assert late.returncode == 1
 
 
+@pytest.mark.slow
 def test_a_sequential_test_is_not_won_by_absence(league):
     league.write([sample("new"), remote("base", remote_wait=0.1)], sprt={"elo0": 0, "elo1": 5})
     said = arena("run", league.path, "--out", league.out, status=4).stderr
@@ -332,6 +334,7 @@ def test_tokens(league):
     assert "is damaged" in arena("run", league.path, status=2).stderr
 
 
+@pytest.mark.slow
 def test_an_address_or_a_certificate_that_cannot_be_used(league):
     bots = [sample("near"), remote("far")]
     with socket.create_server(("127.0.0.1", 0)) as taken:

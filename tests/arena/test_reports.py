@@ -59,6 +59,7 @@ def test_pgn_has_whole_tags_and_results(out):
     assert len({tag[2] for tag in tags if tag[1] == "White"}) == 3
 
 
+@pytest.mark.slow
 def test_the_terminal_gets_text(out):
     game = next(game for game in logged(out) if (game["first"], game["second"]) == tuple(NAMES))
     for command in (["standings", out], ["show", out, game["id"]], ["debug", out, game["id"]]):
@@ -74,6 +75,7 @@ def test_logs_stay_in_their_folder(out):
     assert len(list(folder.glob("*.log"))) == 4
 
 
+@pytest.mark.slow
 def test_show_finds_a_game_by_number_or_id(out):
     game = logged(out)[2]
     assert arena_json("show", out, 3) == arena_json("show", out, game["id"]) == game
@@ -82,6 +84,7 @@ def test_show_finds_a_game_by_number_or_id(out):
     assert "   a b c d\n 1 . . . .\n" in arena("show", out, 3, "--move", 0).stdout
 
 
+@pytest.mark.slow
 def test_mistakes_with_folders(out, tmp_path):
     assert "holds no event.sqlite" in arena("standings", tmp_path, status=2).stderr
     assert "own files" in arena("export", out, "--out", out / "event.sqlite", status=2).stderr

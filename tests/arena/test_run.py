@@ -30,6 +30,7 @@ from tests.helpers import (
     ("game", "options"),
     [("quadrex", {"size": 5}), ("triangle-quadrex", {"size": 5}), ("quitapon", {"max_moves": 30})],
 )
+@pytest.mark.slow
 def test_a_four_bot_league_over_grpc(tmp_path, game, options):
     bots = [sample("g1", "greedy"), sample("g2", "greedy", nodes=2), sample("r1"), sample("r2")]
     games = play(tmp_path, bots, game=game, options=options, transport="grpc", pairs=2, time="60+1")
@@ -67,6 +68,7 @@ def test_the_same_games_at_any_concurrency_and_on_any_transport(tmp_path):
     assert played[0] == played[1] == played[2]
 
 
+@pytest.mark.slow
 def test_a_book_and_its_repeats(tmp_path):
     (tmp_path / "book.txt").write_text("b2\nc3 a1 d4\n")
     path = write_event(
@@ -245,6 +247,7 @@ def test_a_proxy_a_c_locale_and_an_awkward_path(tmp_path):
     arena("verify", folder / "out", env=env)
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_bar_and_live_standings(tmp_path):
     path = write_event(tmp_path, [rogue("[red]a\x1b[2J", "slow", 0.05), sample("b")], pairs=3)
     ours, theirs = pty.openpty()

@@ -66,6 +66,7 @@ def probe(tmp_path, monkeypatch, **keys):
     return json.loads(next(move["comment"] for move in games[0]["moves"] if "comment" in move))
 
 
+@pytest.mark.slow
 def test_without_a_sandbox_the_probe_reaches_everything(tmp_path, monkeypatch):
     assert all(probe(tmp_path, monkeypatch).values())
 
@@ -94,6 +95,7 @@ def test_a_forfeit_explains_itself_through_the_sandbox(tmp_path, mode, words):
     assert [(loser(game), words in game["detail"]) for game in games] == [("bad", True)] * 2
 
 
+@pytest.mark.slow
 def test_a_sandbox_that_cannot_be_had_stops_the_run(tmp_path):
     path = write_event(tmp_path, [sample("a"), sample("b")], sandbox=True)
     env = os.environ | {"PATH": str(tmp_path)}
@@ -123,6 +125,7 @@ def test_a_read_only_folder_is_refused_and_stays_readable(tmp_path):
 
 
 @needs_bubblewrap
+@pytest.mark.slow
 def test_results_stay_readable_on_a_full_disk(tmp_path):
     script = 'cp -r "$0" out && { cat /dev/zero > filler; exec "$@" verify out; }'
     small_disk = ["--size", "1000000", "--tmpfs", tmp_path, "--chdir", tmp_path]

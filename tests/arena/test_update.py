@@ -34,6 +34,7 @@ def league(tmp_path):
     return play(tmp_path, map(steady, "abc"), pairs=2, concurrency=1)
 
 
+@pytest.mark.slow
 def test_only_a_resubmitted_bots_games_are_played_again(tmp_path, league):
     out = tmp_path / "out"
     (tmp_path / "b.version").write_text("2")

@@ -59,6 +59,7 @@ def test_a_long_step_says_what_it_is():
         assert said.wait(60)
 
 
+@pytest.mark.slow
 def test_max_time_holds_while_a_bot_starts(tmp_path):
     path = write_event(tmp_path, [SILENT, steady("b")])
     assert arena_json("run", path, "--max-time", "0.3", status=3)["games"] == 0

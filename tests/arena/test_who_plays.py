@@ -17,6 +17,7 @@ def program(path, name):
     path.chmod(0o755)
 
 
+@pytest.mark.slow
 def test_a_program_from_outside_a_bots_folder_is_named_in_the_standings(tmp_path):
     (tmp_path / "y").mkdir()
     program(tmp_path / "bot", "organiser")
@@ -46,6 +47,7 @@ def test_a_quoted_command_or_a_path_is_the_program_with_the_space(tmp_path, monk
     )
 
 
+@pytest.mark.slow
 def test_a_program_that_is_replaced_during_a_run_is_in_every_report(tmp_path):
     program(tmp_path / "bot", "a")
     bots = [{"name": "a", "command": "./bot", "transport": "json"}, steady("b")]
@@ -60,6 +62,7 @@ def test_a_program_that_is_replaced_during_a_run_is_in_every_report(tmp_path):
     assert words in (tmp_path / "m.md").read_text()
 
 
+@pytest.mark.slow
 def test_a_bot_that_did_not_start_is_listed_with_why(tmp_path):
     (tmp_path / "c.broken").touch()
     path = write_event(tmp_path, map(steady, "abc"), on_broken="skip")
@@ -74,6 +77,7 @@ def test_a_bot_that_did_not_start_is_listed_with_why(tmp_path):
 
 
 @pytest.mark.parametrize("updated", ["bc", "c"])
+@pytest.mark.slow
 def test_a_broken_resubmission_holds_up_no_other(tmp_path, updated):
     path = write_event(tmp_path, map(steady, "abcd"), on_broken="skip", concurrency=1)
     (tmp_path / "b.zip").write_text("1")

@@ -64,6 +64,7 @@ def test_one_bot_runs_on_every_transport(tmp_path, transport):
     assert "} 20+1" in log
 
 
+@pytest.mark.slow
 def test_a_client_made_only_from_the_proto_file(tmp_path):
     (tmp_path / "bare.proto").write_text((ROOT / "protos/referee/v1/referee.proto").read_text())
     protoc = [sys.executable, "-m", "grpc_tools.protoc", "-I.", "--python_out=."]

@@ -249,6 +249,7 @@ def fixture(protocol):
         ("gtp", "refuse_genmove", "protocol_error", "refused `genmove w`"),
     ],
 )
+@pytest.mark.slow
 def test_a_fault_loses_that_game_and_no_other(protocol, mode, reason, words):
     good = engine(protocol, "good")
     bad = engine(protocol, mode, "0.2/move" if reason == "time" else "30/move")

@@ -89,6 +89,7 @@ def test_a_fault_is_a_forfeit_in_words(transport, mode, reason, words):
     ("transport", "mode"),
     [("json", "endless"), ("pipe", "endless"), *((t, "babble") for t in TRANSPORTS)],
 )
+@pytest.mark.slow
 def test_floods_on_the_stream_are_cut_off(transport, mode):
     (played,), _, _ = games([player("bad", mode, transport), GOOD])
     assert (played.ending.result, played.ending.reason) == ("second", "protocol_error")
@@ -109,6 +110,7 @@ def test_a_fault_on_the_opponents_turn_ends_the_game_and_spares_the_opponent(
 
 @every_transport
 @pytest.mark.parametrize(("time", "words"), [("0.1/move", "ran out of time"), ("none", "watchdog")])
+@pytest.mark.slow
 def test_a_hang_loses_on_time(transport, time, words):
     (played,), _, _ = games([player("bad", "hang", transport, time, watchdog=0.1), GOOD])
     assert (played.ending.result, played.ending.reason) == ("second", "time")
@@ -136,6 +138,7 @@ def test_a_late_answer_never_reaches_the_next_game(transport, tmp_path):
 @pytest.mark.parametrize(
     ("mode", "starts"), [("good", 1), ("stale", 1), ("one_game", 3), ("farewell", 3)]
 )
+@pytest.mark.slow
 def test_odd_but_lawful_bots_play_on(transport, mode, starts, tmp_path):
     odd = player("odd", mode, transport, notes=tmp_path)
     played, _, _ = games([odd, GOOD], [GOOD, odd], [odd, GOOD])
@@ -197,6 +200,7 @@ def test_notes_are_logged_within_bounds(transport):
         ("no_hello", "sent ready before hello"),
     ],
 )
+@pytest.mark.slow
 def test_a_bot_that_does_not_start_gives_no_result(transport, mode, words):
     with pytest.raises(NoShow) as caught:
         games(
@@ -207,6 +211,7 @@ def test_a_bot_that_does_not_start_gives_no_result(transport, mode, words):
 
 
 @every_transport
+@pytest.mark.slow
 def test_100_mb_of_logs_are_drained_and_capped(transport):
     (played,), logs, _ = games([player("loud", "flood 100", transport), GOOD])
     assert played.ending.reason == "rules"
@@ -253,6 +258,7 @@ def test_processor_time_includes_the_opponents_turn(transport):
     assert played.cpu_ms[0] >= 50 * (own_moves - 1) - 20 > played.cpu_ms[1]
 
 
+@pytest.mark.slow
 def test_idle_bots_are_capped_and_restarts_leak_nothing():
     async def work(host):
         counts = []

@@ -11,6 +11,7 @@ from tests.helpers import loser, play, sample
     ("game", "options"),
     [("quadrex", {"size": 7}), ("triangle-quadrex", {"size": 7}), ("quitapon", {})],
 )
+@pytest.mark.slow
 def test_greedy_beats_random(tmp_path, game, options):
     bots = [sample("greedy", "greedy"), sample("random")]
     games = play(tmp_path, bots, game=game, options=options, pairs=5, time="none")

@@ -268,6 +268,7 @@ def test_keeps_time_in_hand_through_a_long_game(control):
         clock.charge(spent)
 
 
+@pytest.mark.slow
 def test_beats_random_in_an_event(tmp_path):
     bots = [sample("search", "search", nodes=50), sample("random")]
     games = play(tmp_path, bots, options={"size": 7}, pairs=2, opening_moves=0)

@@ -168,6 +168,7 @@ def test_a_mixed_league(starters, tmp_path, game):
 
 
 @each_language
+@pytest.mark.slow
 def test_the_readmes_commands_work(starter, tmp_path):
     assert shlex.split(starter.check[1]) == starter.command
     assert starter.check[2:] == ([] if starter.transport == "grpc" else ["--transport", "json"])
@@ -269,6 +270,7 @@ def files_in(folder):
 
 
 @pytest.mark.parametrize("language", TOOLS)
+@pytest.mark.slow
 def test_new_writes_the_whole_starter_without_links(tmp_path, language):
     folder = tmp_path / "my bots" / language
     assert str(folder / "README.md") in arena("new", language, folder).stdout
@@ -284,6 +286,7 @@ def test_new_writes_the_whole_starter_without_links(tmp_path, language):
 
 
 @pytest.mark.parametrize("on_path", [True, False])
+@pytest.mark.slow
 def test_the_python_starter_names_a_python_that_has_the_sdk(tmp_path, on_path):
     path = Path(sys.executable).parent if on_path else tmp_path
     arena("new", "Python", ".", cwd=tmp_path, env=os.environ | {"PATH": str(path)})
@@ -296,6 +299,7 @@ def test_the_python_starter_names_a_python_that_has_the_sdk(tmp_path, on_path):
     ("name", "words"),
     [("Cargo.toml", "has Cargo.toml already"), ("src", "src is not a folder")],
 )
+@pytest.mark.slow
 def test_new_overwrites_nothing(tmp_path, name, words):
     (tmp_path / name).write_text("mine")
     assert words in arena("new", "rust", tmp_path, status=2).stderr
@@ -311,6 +315,7 @@ def test_new_overwrites_nothing(tmp_path, name, words):
         ("../arena", "choose from python, go, rust, typescript, java, cpp"),
     ],
 )
+@pytest.mark.slow
 def test_new_suggests_a_language(tmp_path, word, advice):
     assert advice in arena("new", word, tmp_path / "bot", status=2).stderr
     assert not (tmp_path / "bot").exists()

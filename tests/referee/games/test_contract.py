@@ -142,6 +142,7 @@ def test_another_package_adds_a_game(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", code], env=env) == b"from elsewhere\n"
 
 
+@pytest.mark.slow
 def test_two_packages_may_not_register_one_name(tmp_path):
     (info := tmp_path / "rival-1.dist-info").mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: rival\nVersion: 1\n")
