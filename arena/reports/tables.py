@@ -70,9 +70,13 @@ def crosstable(standings: Standings) -> Grid:
 
 
 def placings(standings: Standings, most: int | None = None) -> Grid:
+    out = {row.name for row in standings if row.disqualified}
     return Grid(
         [_PLACING_HEADINGS[column.name] for column in fields(standings.placings[0])],
-        [list(map(_cell, astuple(row))) for row in standings.placings[:most]],
+        [
+            ["disqualified" if row.name in out else _cell(row.place), *map(_cell, astuple(row)[1:])]
+            for row in standings.placings[:most]
+        ],
     )
 
 
