@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from referee.bots.launch import LaunchedBot
+from referee.bots.out_of_turn import OutOfTurn, watching
 from referee.bots.pool import Log, NoShow, Player, Pool, Traced
 from referee.bots.probe import transport_advice
 from referee.core.adjudication import Adjudication
@@ -29,6 +30,7 @@ class Played:
     lag: int
     cpu_ms: list[int | None]
     score_scales: Sequence[ScoreScale | None] = (None, None)
+    out_of_turn: Sequence[OutOfTurn] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,8 +75,8 @@ class Host(Pool):
         remote_at = dict(zip(seats, remotes, strict=True))
         try:
             bots = await self._begin(fixture, players, remote_at)
-            state = await self._referee(fixture, players, bots)
-            return await self._end(fixture.game_id, bots, state)
+            state, out_of_turn = await self._referee(fixture, players, bots)
+            return await self._end(fixture.game_id, bots, state, out_of_turn)
         finally:
             for seat, remote in remote_at.items():
                 name = players[seat].name
@@ -144,12 +146,13 @@ class Host(Pool):
                     unready[player.name] = await self._dismiss(bot)
                 else:
                     unready[player.name] = fault.words
+            await self.settle()
             raise NoShow(unready)
         return bots
 
     async def _referee(
         self, fixture: Fixture, players: Sequence[Player], bots: Sequence[Seated]
-    ) -> GameState:
+    ) -> tuple[GameState, list[OutOfTurn]]:
         terms, sessions = [player.terms for player in players], [bot.session for bot in bots]
         streams = [session.stream for session in sessions]
         self.state = state = GameState(
@@ -158,8 +161,15 @@ class Host(Pool):
         for bot in bots:
             if isinstance(bot, RemoteProcess):
                 bot.spent = lambda: state.spent(now())
+        unchecked = [
+            bot.process
+            if isinstance(bot, LaunchedBot) and not (player.program.ponder or bot.session.pause)
+            else None
+            for player, bot in zip(players, bots, strict=True)
+        ]
         try:
-            await play_turns(state, sessions)
+            with watching(state, unchecked) as out_of_turn:
+                await play_turns(state, sessions)
             _check_connections(state, bots)
         except BaseException:
             for session in sessions:
@@ -167,9 +177,11 @@ class Host(Pool):
             raise
         finally:
             self.state = None
-        return state
+        return state, out_of_turn
 
-    async def _end(self, game_id: str, bots: Sequence[Seated], state: GameState) -> Played:
+    async def _end(
+        self, game_id: str, bots: Sequence[Seated], state: GameState, out_of_turn: list[OutOfTurn]
+    ) -> Played:
         ending = state.ending
         assert ending
         cpu_ms = [b.process.take_cpu_ms() if isinstance(b, LaunchedBot) else None for b in bots]
@@ -192,7 +204,8 @@ class Host(Pool):
             if unfit and isinstance(bot, LaunchedBot):
                 spent.append(bot)
         await self._stop(spent)
-        return Played(ending, state.moves, state.lag, cpu_ms, state.score_scales)
+        await self.settle()
+        return Played(ending, state.moves, state.lag, cpu_ms, state.score_scales, out_of_turn)
 
 
 def _is_refusal(bot: LaunchedBot) -> bool:

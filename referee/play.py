@@ -4,7 +4,8 @@ Each reply sends the next turn straight from the transport's callback, with no t
 """
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from referee.core.clock import TICK
 from referee.core.game import GameState
@@ -41,6 +42,12 @@ async def play_turns(
         except Exception as error:  # or a bug in the rules would make the bot lose on time
             done.set_exception(error)
 
+    def pause_first(
+        pause: Callable[[], None], kind: str, message: BotMessage, arrived: int
+    ) -> None:
+        pause()
+        on_reply(kind, message, arrived)
+
     def check_faults() -> None:
         for number, session in enumerate(sessions):
             if session and session.fault:
@@ -58,7 +65,8 @@ async def play_turns(
     timer = loop.call_later(TICK / 1e6, on_tick)
     try:
         for session in filter(None, sessions):
-            session.on_reply, session.on_change = on_reply, check_faults
+            session.on_reply = partial(pause_first, session.pause) if session.pause else on_reply
+            session.on_change = check_faults
         check_faults()
         advance()
         await done

@@ -36,6 +36,8 @@ class Session:
         self.on_reply: Callable[[str, BotMessage, int], None] | None = None
         self.on_change: Callable[[], None] | None = None
         """Called after a fault, a `hello` or a `ready`."""
+        self.pause: Callable[[], None] | None = None
+        """If the bot can be paused: stops it until the next message is sent to it."""
 
     def connect(self, link: Link) -> None:
         """The transport calls this before it delivers anything."""

@@ -21,6 +21,10 @@ ARENA = [sys.executable, "-m", "arena"]
 TRANSPORTS = ("grpc", "json", "pipe")
 GNUGO = "gnugo --mode gtp --chinese-rules --capture-all-dead --positional-superko"
 
+needs_bubblewrap = pytest.mark.skipif(
+    not shutil.which("bwrap") and not os.environ.get("CI"), reason="bubblewrap is not installed"
+)
+
 
 def missing(words):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(words)
@@ -120,11 +124,13 @@ def loser(game):
     return {"first": game["second"], "second": game["first"]}.get(game["result"])
 
 
+def process_state(pid):
+    """As ps gives it, and Z for one that is gone too."""
+    return tree.read(pid, "stat").rpartition(b") ")[2][:1].decode() or "Z"
+
+
 def alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except OSError:
-        return False
+    return process_state(pid) != "Z"
 
 
 def own(process, word):

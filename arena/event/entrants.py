@@ -65,7 +65,7 @@ def read_entrants(top: EventTable, folder: Path, mistakes: Mistakes) -> list[Ent
             _check_spaces(bot, table, folder, own)
             _check_engine(bot, own)
         if "name" not in unsound and (bot.remote or bot.command):
-            entrants.append(_remote(bot) if bot.remote else _launched(bot, folder, own))
+            entrants.append(_remote(bot) if bot.remote else _launched(bot, top.ponder, folder, own))
         for key, words in own:
             if key in EventTable.model_fields and key not in BotTable.model_fields:
                 words = "this key belongs above the first [[bots]] table"
@@ -178,7 +178,7 @@ def _player(bot: BotTable, program: Program) -> Player:
     return Player(program, terms, bot.params)
 
 
-def _launched(bot: BotTable, folder: Path, mistakes: Mistakes) -> Entrant:
+def _launched(bot: BotTable, ponder: bool, folder: Path, mistakes: Mistakes) -> Entrant:
     cwd = resolve(folder, bot.cwd)
     program, *arguments = bot.command
     readable, notice = [resolve(folder, path) for path in bot.sandbox_read], None
@@ -214,6 +214,7 @@ def _launched(bot: BotTable, folder: Path, mistakes: Mistakes) -> Entrant:
             memory_mb=bot.memory_mb,
             max_processes=bot.max_processes,
             sandbox=Sandbox(tuple(readable)) if bot.sandbox else None,
+            ponder=ponder,
         ),
     )
     return Entrant(

@@ -67,6 +67,7 @@ def event_settings(event: Event) -> dict[str, object]:
         "opening_moves": None if book else event.opening_moves,
         "openings": book and book.description,
         "adjudicate": event.adjudication,
+        "ponder": event.ponder,
         "anchors": event.anchors,
     }
 

@@ -86,6 +86,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         adjudication=adjudication or None,
         concurrency=top.concurrency,
         pin=top.pin,
+        ponder=top.ponder,
         skip_broken=top.on_broken == "skip",
         entrants=tuple(entrants),
         match=match,

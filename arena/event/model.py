@@ -63,6 +63,7 @@ class Event:
     adjudication: Adjudication | None
     concurrency: int | None
     pin: bool
+    ponder: bool
     skip_broken: bool
     entrants: tuple[Entrant, ...]
     match: MatchTerms | None

@@ -188,6 +188,7 @@ class EventTable(BotDefaults):
     seed: Whole = 1
     concurrency: Whole | None = Field(None, ge=1, le=1024)
     pin: bool = False
+    ponder: bool = False
     on_broken: Annotated[Literal["stop", "skip"], BeforeValidator(_folded)] = "stop"
     listen: Annotated[Address, PlainValidator(lambda value: Address.parse(_scalar(value)))] = (
         Address("127.0.0.1", 7337)

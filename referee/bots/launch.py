@@ -9,11 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from referee.bots.pause import PausingLink
 from referee.core.protocol import Fault
 from referee.core.reasons import Reason
 from referee.processes import sandbox
 from referee.processes.output import Output
-from referee.processes.process import Limits, Process
+from referee.processes.process import Command, Limits, Process
 from referee.processes.sandbox import Sandbox
 from referee.session import Session
 from referee.trace import TracedSession
@@ -36,6 +37,13 @@ class Program:
     memory_mb: int = 0
     max_processes: int = 0
     sandbox: Sandbox | None = None
+    ponder: bool = False
+    """Whether it may compute out of turn."""
+
+    @property
+    def paused(self) -> bool:
+        """Only a sandbox can keep a bot from undoing a pause."""
+        return self.sandbox is not None and not self.ponder
 
 
 class RefereeError(Exception):
@@ -54,6 +62,16 @@ class LaunchedBot:
         self.process = process
         self.output = output
         self._closed = False
+        self._pausing: PausingLink | None = None
+
+    def allow_pauses(self) -> None:
+        link = PausingLink(self.session.link, self.process, pings=self._stdio is None)
+        self._pausing, self.session.link, self.session.pause = link, link, link.pause
+
+    async def settle(self) -> None:
+        """If it can be paused, lets it finish what it is doing, and pauses it."""
+        if self._pausing:
+            await self._pausing.settle()
 
     async def stop(self) -> None:
         fault = self.session.fault
@@ -119,14 +137,15 @@ class Launcher:
         over_grpc = program.transport == "grpc"
         if over_grpc:
             env |= await self._invite(session, env, sandboxed=program.sandbox is not None)
-        command = list(program.command)
-        if program.sandbox:
-            command = program.sandbox.wrap(
-                command, program.cwd, self._socket if over_grpc else None
-            )
         limits = Limits(
             program.memory_mb, program.max_processes, sandbox.WRAPPERS if program.sandbox else 0
         )
+        command: Command = program.command
+        if program.sandbox:
+            socket = self._socket if over_grpc else None
+            command = program.sandbox.wrap(
+                program.command, program.cwd, socket, tasks=limits.tasks, pausable=program.paused
+            )
 
         def on_exit() -> None:
             # After `hello`, the stream's end reports the exit, once the last message has been read.
@@ -153,7 +172,10 @@ class Launcher:
         finally:
             for descriptor in theirs:
                 os.close(descriptor)
-        return LaunchedBot(name, session, process, output, stdio)
+        bot = LaunchedBot(name, session, process, output, stdio)
+        if program.paused:
+            bot.allow_pauses()
+        return bot
 
     async def close(self) -> None:
         for server, _ in self._servers.values():

@@ -119,6 +119,7 @@ class Pool:
         self._keep_trace(bot)
         bot.game_id = message.start.game_id
         await bot.session.start(message, player.program.startup_timeout)
+        await bot.settle()
 
     async def start_or_replace(
         self,
@@ -148,6 +149,11 @@ class Pool:
         new = dict(zip(again, await asyncio.gather(*map(replaced, again)), strict=True))
         return [new.get(place, bot) for place, bot in enumerate(bots)]
 
+    async def settle(self) -> None:
+        """Lets the bots read what they were last sent, and pauses those that can be paused."""
+        if awake := [bot for bot in self._running if bot.session.pause]:
+            await asyncio.gather(*(bot.settle() for bot in awake))
+
     async def release(self, names: Collection[str]) -> None:
         """Ends every process of these bots."""
         await self._stop([bot for bot in self._running if bot.name in names])
@@ -160,6 +166,8 @@ class Pool:
         bot = await self._launcher.launch(player.name, player.program)
         self._running.append(bot)
         await bot.session.wait(player.program.startup_timeout)
+        if not bot.session.fault:
+            await bot.settle()
         bot.process.take_cpu_ms()  # so that start-up is not counted in its first game
         games = list(bot.session.stream.hello.games)
         if games and wanted and not any(game in games for game in wanted):

@@ -22,7 +22,7 @@ import signal
 import sys
 import time
 
-from referee.processes import tree
+from referee.processes import cgroup, tree
 
 GRACE = 0.5
 """Seconds that a bot gets to exit after its stream closes, and again after SIGTERM."""
@@ -51,7 +51,9 @@ class _Keeper:
         except OSError:
             pass
 
-    def start(self, command: list[bytes], cwd: bytes, env: dict[bytes, bytes]) -> bool:
+    def start(
+        self, command: list[bytes], cwd: bytes, env: dict[bytes, bytes], group: cgroup.Group | None
+    ) -> bool:
         if sys.platform == "linux":
             import ctypes
 
@@ -62,6 +64,8 @@ class _Keeper:
         self.pid = os.fork()
         if self.pid == 0:
             try:
+                if group:
+                    group.join()
                 _become_bot(command, cwd, env, tripwire)
             except OSError as error:
                 os.write(report, (error.strerror or str(error)).encode())
@@ -92,6 +96,7 @@ class _Keeper:
         self.report_exit()
 
     def wind_down(self) -> None:
+        self.signal_all(signal.SIGCONT)  # it may have been paused by a referee that has died
         self.wait_for_exit()
         if self.status is None:
             self.say("ended")
@@ -164,14 +169,17 @@ def main(lifeline: int) -> None:
     os.set_inheritable(lifeline, False)
     try:
         with open(lifeline, "rb", closefd=False) as file:
-            command, cwd, env, limits = marshal.load(file)
+            command, cwd, env, limits, tasks = marshal.load(file)
     except (EOFError, OSError):  # the referee died first
         return
     keeper = _Keeper(lifeline)
+    group = cgroup.Group(os.getpid()) if tasks else None
     try:
-        if keeper.start(command, cwd, env):
+        if keeper.start(command, cwd, env, group if group and group.make(tasks) else None):
             keeper.watch(*limits)
     finally:
         if keeper.pid:
             keeper.kill_all()
+        if group:
+            group.remove()
     os._exit(0)

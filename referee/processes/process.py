@@ -8,8 +8,8 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
@@ -21,6 +21,11 @@ _KEEPER = (
     "from referee.processes.keeper import main; main(int(sys.argv[2]))"
 )
 _TREE_MAX_AGE = 1.0
+_MAX_TASKS = 1 << 22
+"""Linux has no more process ids than this."""
+
+Command = Sequence[str | bytes]
+"""A word in bytes is short content, which the program gets as the number of a descriptor."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +37,33 @@ class Limits:
     wrappers: int = 0
     """Processes of the arena's own around the bot, which do not count."""
 
+    @property
+    def tasks(self) -> int:
+        """The kernel's cap. It counts threads too, and runtimes start some for each core."""
+        tasks = 256 + 2 * self.max_processes * (os.cpu_count() or 1)
+        return min(tasks, _MAX_TASKS) if self.max_processes else 0
+
+
+@contextmanager
+def with_descriptors(command: Command) -> Iterator[tuple[list[str], list[int]]]:
+    """The words to run, and the descriptors to pass."""
+    words, descriptors = [], []
+    with ExitStack() as exits:
+        for word in command:
+            if isinstance(word, bytes):
+                reader, writer = os.pipe()
+                exits.callback(os.close, reader)
+                with open(writer, "wb") as file:
+                    file.write(word)
+                descriptors.append(reader)
+            words.append(word if isinstance(word, str) else str(reader))
+        yield words, descriptors
+
 
 class Process:
     def __init__(
         self,
-        command: Sequence[str],
+        command: Command,
         cwd: str,
         env: Mapping[str, str],
         streams: tuple[int, int, int],
@@ -57,15 +84,16 @@ class Process:
         self._tree: list[int] = []
         self._tree_time = 0.0
         self._cpu = 0.0
+        self._group = 0
         self._lifeline, theirs = socket.socketpair()
-        with theirs:
+        with theirs, with_descriptors(command) as (words, descriptors):
             try:
                 self._keeper = subprocess.Popen(
                     [sys.executable, "-I", "-S", "-c", _KEEPER, _ROOT, str(theirs.fileno())],
                     stdin=streams[0],
                     stdout=streams[1],
                     stderr=streams[2],
-                    pass_fds=[theirs.fileno()],
+                    pass_fds=[theirs.fileno(), *descriptors],
                     start_new_session=True,
                 )
             except OSError:
@@ -73,25 +101,38 @@ class Process:
                 raise
         # As bytes, since the keeper need not share this process's encoding.
         variables = {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
-        orders = (list(map(os.fsencode, command)), os.fsencode(cwd), variables, astuple(limits))
+        orders = (list(map(os.fsencode, words)), os.fsencode(cwd), variables)
         with suppress(OSError):  # if the keeper has died already, `_listen` finds that out
-            self._lifeline.sendall(marshal.dumps(orders))
+            self._lifeline.sendall(marshal.dumps((*orders, astuple(limits), limits.tasks)))
         asyncio.get_running_loop().add_reader(self._lifeline, self._listen)
 
     def take_cpu_ms(self) -> int | None:
         """The processor time that the bot and its descendants used since the last call."""
         if not tree.AVAILABLE or self.gone.is_set():
             return None
-        if (
-            time.monotonic() - self._tree_time > _TREE_MAX_AGE
-        ):  # listing them would slow short games
-            self._tree, self._tree_time = tree.descendants(self._keeper.pid), time.monotonic()
-        before = self._cpu
-        total = tree.cpu_seconds(self._keeper.pid, own=False) + sum(
-            map(tree.cpu_seconds, self._tree)
-        )
-        self._cpu = max(before, total)
+        before, self._cpu = self._cpu, max(self._cpu, self.cpu_seconds())
         return round((self._cpu - before) * 1000)
+
+    def cpu_seconds(self) -> float:
+        """Of the bot and its descendants. It may miss those that are less than a second old."""
+        if time.monotonic() - self._tree_time > _TREE_MAX_AGE:  # a listing would slow short games
+            self._tree, self._tree_time = tree.descendants(self._keeper.pid), time.monotonic()
+        reaped = tree.cpu_seconds(self._keeper.pid, own=False)
+        return reaped + sum(map(tree.cpu_seconds, self._tree))
+
+    def is_busy(self) -> bool:
+        return any(map(tree.is_busy, tree.descendants(self._keeper.pid)))
+
+    def signal_sandbox(self, number: int) -> None:
+        """Signals all that is within a sandbox at once, a child that is being forked included.
+
+        The sandbox's process 1, which is the keeper's grandchild, leads their process group.
+        """
+        if self._keeper.poll() is not None:  # the group's number may be another's by now
+            return
+        with suppress(IndexError, ProcessLookupError):  # it has just ended
+            self._group = self._group or tree.descendants(self._keeper.pid)[1]
+            os.killpg(self._group, number)
 
     async def end(self) -> None:
         """Returns when the bot and all its descendants are gone. Close its stream first."""

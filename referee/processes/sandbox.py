@@ -1,6 +1,8 @@
 """Wraps a bot's command in bubblewrap. docs/sandbox.md says what that does and does not contain."""
 
 import os
+import re
+import resource
 import shutil
 import site
 import subprocess
@@ -8,6 +10,9 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from referee.processes import syscalls, tree
+from referee.processes.process import Command, with_descriptors
 
 SCRATCH = "/scratch"
 SCRATCH_MB = 256
@@ -40,7 +45,16 @@ class Sandbox:
     hidden: tuple[str, ...] = ()
     """Paths that it must not see, even within those."""
 
-    def wrap(self, command: Sequence[str], cwd: str, socket: str | None) -> list[str]:
+    def wrap(
+        self,
+        command: Sequence[str],
+        cwd: str,
+        socket: str | None,
+        *,
+        tasks: int = 0,
+        pausable: bool = False,
+    ) -> Command:
+        """`tasks` is the most processes and threads, where `can_cap_tasks`."""
         own = {*self.readable, cwd}
         paths = {*_system_paths(), *own, *map(os.path.realpath, own)}
         # A path within another is there already, and may be a link, which cannot be mounted over.
@@ -58,7 +72,13 @@ class Sandbox:
         if socket:
             words += ["--ro-bind", socket, SOCKET]
         words += ["--remount-ro", "/dev", "--remount-ro", "/"]
-        return [*words, "--chdir", cwd, "--", *command]
+        if tasks and (prlimit := _prlimit()):
+            # From within: set outside, the limit would count all of the user's processes.
+            ceiling = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+            tasks = tasks if ceiling == resource.RLIM_INFINITY else min(tasks, ceiling)
+            command = [prlimit, f"--nproc={tasks}", "--", *command]
+        calls = syscalls.program(os.uname().machine, pausable)
+        return [*words, "--seccomp", calls, "--chdir", cwd, "--", *command]
 
 
 def environment(outside: Mapping[str, str]) -> dict[str, str]:
@@ -67,12 +87,22 @@ def environment(outside: Mapping[str, str]) -> dict[str, str]:
     return {**kept, "HOME": SCRATCH, "TMPDIR": SCRATCH, "PYTHONUSERBASE": site.getuserbase()}
 
 
+def can_cap_tasks() -> bool:
+    """RLIMIT_NPROC does not bind root."""
+    return os.getuid() != 0 and _prlimit() is not None
+
+
 def why_unavailable() -> str | None:
     if sys.platform != "linux":
         return "it needs Linux"
     if not shutil.which("bwrap"):
         return "bwrap is not installed (Debian and Ubuntu: apt install bubblewrap)"
-    trial = subprocess.run(Sandbox().wrap(["true"], "/usr", None), capture_output=True)
+    if not tree.AVAILABLE:
+        return "it needs a kernel with /proc/PID/task/TID/children"
+    if not syscalls.knows_machine():
+        return f"Quarena has no system-call filter for {os.uname().machine}"
+    with with_descriptors(Sandbox().wrap(["true"], "/usr", None)) as (words, descriptors):
+        trial = subprocess.run(words, capture_output=True, pass_fds=descriptors)
     if trial.returncode:
         said = os.fsdecode(trial.stderr).strip()
         if "RTM_NEWADDR" in said or "uid map" in said:
@@ -83,6 +113,12 @@ def why_unavailable() -> str | None:
             )
         return f"bubblewrap 0.8 or newer must work here, and it said: {said}"
     return None
+
+
+def _prlimit() -> str | None:
+    """Only since Linux 5.14 does each user namespace have a count of processes of its own."""
+    release = [int(part) for part in re.findall(r"[0-9]+", os.uname().release)[:2]]
+    return shutil.which("prlimit", path="/usr/bin:/bin") if release >= [5, 14] else None
 
 
 def _system_paths() -> list[str]:

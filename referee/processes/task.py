@@ -3,12 +3,12 @@
 import asyncio
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 from referee.processes.output import Output
-from referee.processes.process import Limits, Process
+from referee.processes.process import Command, Limits, Process
 
 _POLL = 0.05
 
@@ -22,7 +22,7 @@ class Finished(NamedTuple):
 
 
 def run_task(
-    command: Sequence[str], cwd: str, env: Mapping[str, str], go_on: Callable[[], bool]
+    command: Command, cwd: str, env: Mapping[str, str], go_on: Callable[[], bool]
 ) -> Finished:
     """Asks `go_on` often, and ends the command if that says no or raises."""
     stop = threading.Event()

@@ -11,13 +11,15 @@ AVAILABLE = os.path.exists(f"/proc/self/task/{os.getpid()}/children")
 def descendants(pid: int) -> list[int]:
     found = [pid]
     for parent in found:
-        try:
-            threads = os.listdir(f"/proc/{parent}/task")
-        except OSError:
-            continue
-        for thread in threads:
+        for thread in _threads(parent):
             found += map(int, read(parent, f"task/{thread}/children").split())
     return found[1:]
+
+
+def is_busy(pid: int) -> bool:
+    """Whether any of its threads is running, or waits only for a core or a disk."""
+    stats = (read(pid, f"task/{thread}/stat") for thread in _threads(pid))
+    return any(stat.rpartition(b") ")[2].startswith((b"R", b"D")) for stat in stats)
 
 
 def cpu_seconds(pid: int, *, own: bool = True) -> float:
@@ -34,6 +36,13 @@ def memory_over(pids: list[int], limit_kb: int) -> int:
         # Slower to read, but a page that forked children share counts once.
         used = sum(_field(read(pid, "smaps_rollup"), b"\nPss:") for pid in pids)
     return used if used > limit_kb else 0
+
+
+def _threads(pid: int) -> list[str]:
+    try:
+        return os.listdir(f"/proc/{pid}/task")
+    except OSError:
+        return []
 
 
 def _field(text: bytes, name: bytes) -> int:

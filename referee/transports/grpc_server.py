@@ -22,6 +22,16 @@ from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 # gRPC drops a stream that breaks its own size limit without telling the handler why. So that limit
 # is well above the protocol's, and most messages that are too long get a fault that says so.
 _OPTIONS = {"grpc.so_reuseport": 0, "grpc.max_receive_message_length": 16 << 20}
+_NEVER = 2**31 - 1
+_FOR_LAUNCHED = {
+    # By default gRPC hangs up on a bot whose keepalive pings come while it thinks,
+    "grpc.http2.max_ping_strikes": 0,
+    # and on one that is paused and so leaves the server's own pings or settings unanswered.
+    "grpc.http2.bdp_probe": 0,
+    "grpc.keepalive_time_ms": _NEVER,
+    "grpc.http2.ping_timeout_ms": _NEVER,
+    "grpc.http2.settings_timeout": _NEVER,
+}
 _MAX_UNREAD = 1000
 _GONE = grpc.aio.BaseError
 """What a read or a write raises when the bot has gone."""
@@ -53,8 +63,7 @@ class RpcServer:
 
     def __init__(self) -> None:
         self._invited: dict[str, RpcLink] = {}
-        # By default gRPC hangs up on a bot whose keepalive pings come while it thinks.
-        self._server = play_server(self._play, {"grpc.http2.max_ping_strikes": 0})
+        self._server = play_server(self._play, _FOR_LAUNCHED)
 
     async def start(self, address: str) -> str:
         """Listens on `host:0` or `unix:///path`, and returns the address for bots."""

@@ -2,17 +2,23 @@
 
 import json
 import os
-import shutil
 import socket
 import subprocess
 import sys
 
 import pytest
 
-from tests.helpers import ARENA, ROOT, TRANSPORTS, arena, loser, play, rogue, sample, write_event
-
-needs_bubblewrap = pytest.mark.skipif(
-    not shutil.which("bwrap") and not os.environ.get("CI"), reason="bubblewrap is not installed"
+from tests.helpers import (
+    ARENA,
+    ROOT,
+    TRANSPORTS,
+    arena,
+    loser,
+    needs_bubblewrap,
+    play,
+    rogue,
+    sample,
+    write_event,
 )
 
 PROBE = """

@@ -4,6 +4,7 @@ Over UCI its knights go out and back, and over GTP it passes.
 """
 
 import sys
+import threading
 import time
 
 PROTOCOL, MODE = sys.argv[1:]
@@ -56,6 +57,13 @@ def gtp(word, words, _):
         say("= " + {"name": "Passer", "list_commands": "name\nlevel"}.get(word, ""))
 
 
+def ponder():
+    while True:
+        sum(range(1000))
+
+
+if MODE == "ponder":
+    threading.Thread(target=ponder, daemon=True).start()
 state = {}
 for line in sys.stdin:
     first, *rest = line.split()

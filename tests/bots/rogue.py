@@ -52,7 +52,9 @@ def messages():
     if TRANSPORT == "grpc":
         import grpc
 
-        channel = grpc.insecure_channel(os.environ["ARENA_ADDRESS"])
+        given = [each.split("=") for each in os.environ.get("GRPC_OPTIONS", "").split(",") if each]
+        options = [(f"grpc.{name}", int(value)) for name, value in given]
+        channel = grpc.insecure_channel(os.environ["ARENA_ADDRESS"], options)
         play = channel.stream_stream("/referee.v1.Referee/Play", None, RefereeMessage.FromString)
         token = [("authorization", f"Bearer {os.environ['ARENA_TOKEN']}")]
         yield from play(iter(outbox.get, None), metadata=token)

@@ -1,0 +1,58 @@
+"""Measures the processor time that bots which cannot be paused use on their opponents' turns.
+
+It looks from a timer, and only within a turn that has lasted, so a move itself pays nothing.
+"""
+
+import asyncio
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from referee.core.game import GameState
+from referee.processes.process import Process
+
+_INTERVAL = 0.01
+
+
+@dataclass(slots=True)
+class OutOfTurn:
+    """In seconds, for one seat in one game."""
+
+    used: float = 0
+    watched: float = 0
+
+
+class _Watch:
+    def __init__(self, state: GameState, processes: Sequence[Process | None]) -> None:
+        self.seats = [OutOfTurn(), OutOfTurn()]
+        self._state = state
+        self._processes = processes
+        self._turn, self._began = -1, 0.0
+        self._last: tuple[float, float] | None = None
+        """The time and the waiting bot's processor time, at the last look in this turn."""
+        self.timer = asyncio.get_running_loop().call_later(_INTERVAL, self._look)
+
+    def _look(self) -> None:
+        state, now = self._state, time.monotonic()
+        waiting = 1 - state.to_move
+        if len(state.moves) != self._turn:
+            self._turn, self._began, self._last = len(state.moves), now, None
+        elif process := self._processes[waiting]:
+            cpu = process.cpu_seconds()
+            if self._last:
+                self.seats[waiting].watched += now - self._last[0]
+                self.seats[waiting].used += cpu - self._last[1]
+            self._last = now, cpu
+        wait = max(_INTERVAL, min((now - self._began) / 4, 10 * _INTERVAL))
+        self.timer = asyncio.get_running_loop().call_later(wait, self._look)
+
+
+@contextmanager
+def watching(state: GameState, processes: Sequence[Process | None]) -> Iterator[list[OutOfTurn]]:
+    """Gives each seat's figures, which grow as the game is played."""
+    watch = _Watch(state, processes)
+    try:
+        yield watch.seats
+    finally:
+        watch.timer.cancel()

@@ -1,0 +1,80 @@
+"""Keeps a sandboxed bot off the processor while it owes the referee nothing.
+
+The referee sends the signals itself: a message to the keeper would be acted on too late, on a
+clock. `processes/syscalls.py` keeps the bot from undoing them.
+"""
+
+import asyncio
+import signal
+import time
+
+from referee.processes.process import Process
+from referee.session import Link
+from referee.v1.referee_pb2 import RefereeMessage
+
+SETTLE = 0.1
+"""The most seconds that a bot gets, while no clock runs, to finish what it is doing."""
+_MOMENT = 0.002
+_SHARE = 0.005
+"""Of a pause, the most that a bot with a connection to keep may run."""
+_LONGEST_GAP = 4
+
+
+class PausingLink:
+    """A link whose bot can be paused, and is woken by whatever is sent to it."""
+
+    def __init__(self, link: Link, process: Process, *, pings: bool) -> None:
+        """A bot that `pings` runs for a moment now and then. If it were paused just before the
+        answer to a keepalive ping, it would wake to find the ping timed out, and hang up.
+        """
+        self._link = link
+        self._process = process
+        self._pings = pings
+        self._loop = asyncio.get_running_loop()
+        self._timer: asyncio.TimerHandle | None = None
+        """There is one throughout a pause."""
+        self._closed = False
+
+    def send(self, message: RefereeMessage) -> int:
+        self._wake()  # first, since sending starts its clock
+        return self._link.send(message)
+
+    def close(self) -> None:
+        self._closed = True
+        self._wake()
+        self._link.close()
+
+    def pause(self) -> None:
+        if not (self._timer or self._closed):
+            self._hold(_MOMENT / _SHARE)
+
+    async def settle(self) -> None:
+        """Pauses the bot once it has nothing to do, or has had its time."""
+        deadline = time.monotonic() + SETTLE
+        while not self._timer and time.monotonic() < deadline:
+            await asyncio.sleep(_MOMENT)
+            if not self._process.is_busy():
+                break
+        self.pause()
+
+    def _wake(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+            self._process.signal_sandbox(signal.SIGCONT)
+
+    def _hold(self, seconds: float) -> None:
+        # It is sent again and again, since the kernel drops a stop that meets an exec in a thread.
+        self._process.signal_sandbox(signal.SIGSTOP)
+        if self._pings:
+            self._timer = self._loop.call_later(seconds, self._allow_moment)
+        else:
+            self._timer = self._loop.call_later(seconds, self._hold, seconds)
+
+    def _allow_moment(self) -> None:
+        self._timer = self._loop.call_later(_MOMENT, self._end_moment, time.monotonic())
+        self._process.signal_sandbox(signal.SIGCONT)
+
+    def _end_moment(self, began: float) -> None:
+        """A busy bot makes the referee late, and then waits the longer for its next moment."""
+        self._hold(min((time.monotonic() - began) / _SHARE, _LONGEST_GAP))

@@ -1,0 +1,153 @@
+"""Sandboxed bots out of turn. These assert on process states and processor ticks."""
+
+import asyncio
+import os
+import shlex
+import signal
+import sys
+from dataclasses import replace
+
+import pytest
+
+from referee.bots.launch import Program
+from referee.bots.pool import Player
+from referee.core.clock import TimeControl
+from referee.core.game import Terms
+from referee.games import load_rules
+from referee.host import Fixture
+from referee.processes import tree
+from referee.processes.sandbox import Sandbox
+from referee.sparring import Sparring
+from tests.helpers import ROOT, TRANSPORTS, alive, engine, needs_bubblewrap, process_state
+from tests.referee.test_host import GOOD, fixture, hosted
+
+pytestmark = [needs_bubblewrap, pytest.mark.slow]
+BOTS = ROOT / "tests/bots"
+
+
+def boxed(command, transport="pipe", **program):
+    made = Program(tuple(command), str(BOTS), transport, sandbox=Sandbox(), **program)
+    return Player(made, Terms("boxed", TimeControl.parse("30/move")))
+
+
+def thief(mode="plain", transport="pipe", **program):
+    return boxed([sys.executable, "thief.py", mode], transport, **program)
+
+
+def inside(bot):
+    return tree.descendants(bot.process.pid)
+
+
+def ticks(bot):
+    return sum(map(tree.cpu_seconds, inside(bot)))
+
+
+async def stopped(bot):
+    async with asyncio.timeout(10):
+        while {process_state(pid) for pid in inside(bot)} - {"T", "Z"}:
+            await asyncio.sleep(0.002)
+
+
+async def stays_stopped(bot):
+    await stopped(bot)
+    before = ticks(bot)
+    await asyncio.sleep(0.05)
+    assert ticks(bot) == before
+    assert {process_state(pid) for pid in inside(bot)} <= {"T", "Z"}
+
+
+@pytest.mark.parametrize("mode", ["plain", "session", "group", "signal", "timer", "input", "fork"])
+def test_no_child_runs_out_of_turn(mode):
+    async def work(host):
+        bout = await Sparring.begin(host, fixture("g"), thief(mode), 0, "other")
+        await stays_stopped(bout.bot)
+        assert len(inside(bout.bot)) >= 6
+        for _ in range(3):
+            await bout.let_bot_move()
+            await stays_stopped(bout.bot)
+            bout.state.put(bout.state.position().legal_moves()[-1])
+        assert len(bout.state.moves) == 6
+
+    hosted(work)
+
+
+def test_with_ponder_it_runs_out_of_turn_but_stays_on_its_core():
+    async def work(host):
+        bout = await Sparring.begin(host, fixture("g"), thief("unpin", ponder=True), 0, "other")
+        await bout.let_bot_move()
+        before = ticks(bout.bot)
+        async with asyncio.timeout(10):
+            while ticks(bout.bot) < before + 0.1:
+                await asyncio.sleep(0.01)
+        return {frozenset(os.sched_getaffinity(pid)) for pid in inside(bout.bot)}
+
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        assert hosted(work) == {frozenset({min(cores)})}
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_it_reads_each_end_is_paused_between_games_and_leaves_by_itself(transport, monkeypatch):
+    monkeypatch.setattr("referee.bots.pause.SETTLE", 0.4)  # its children crowd it
+
+    async def work(host):
+        player = thief(transport=transport)
+        played = await host.play(fixture("g"), [player, GOOD])
+        assert played.ending.reason == "rules"
+        assert host.take_logs() == [("boxed", "g", b"read the end of g\n")]
+        (bot,) = await host.greet([player], [])
+        await stopped(bot)
+        pids = inside(bot)
+        await host.release(["boxed"])
+        assert (bot.process.status, any(map(alive, pids))) == (0, False)
+        assert host.take_logs() == [("boxed", "g", b"left by itself\n")]
+
+    hosted(work, trace=True)
+
+
+@pytest.mark.parametrize(("protocol", "game"), [("uci", "chess"), ("gtp", "go")])
+def test_an_engine_that_thinks_on_is_paused(protocol, game):
+    async def work(host):
+        player = boxed(shlex.split(engine(protocol, "ponder")), protocol)
+        played = await host.play(Fixture(game, load_rules(game, {}), "g", 1), [player, player])
+        assert played.ending.reason == "rules"
+        for bot in await host.greet([player, player], []):
+            await stays_stopped(bot)
+
+    hosted(work)
+
+
+def test_a_paused_bot_ends_with_its_keeper():
+    async def work(host):
+        bot = (await Sparring.begin(host, fixture("g"), thief(), 0, "other")).bot
+        await stopped(bot)
+        pids = inside(bot)
+        keeper = int(tree.read(bot.process.pid, "stat").split()[3])
+        os.kill(keeper, signal.SIGKILL)
+        async with asyncio.timeout(10):
+            while any(map(alive, pids)):
+                await asyncio.sleep(0.01)
+
+    hosted(work)
+
+
+def test_a_bot_that_pings_keeps_its_connection_through_pauses_longer_than_its_timeout():
+    options = "keepalive_time_ms=100,keepalive_timeout_ms=1500,http2.ping_timeout_ms=1500"
+    player = boxed([sys.executable, "rogue.py", "good"], "grpc")
+    env = {"GRPC_OPTIONS": f"{options},http2.max_pings_without_data=0"}
+    player = replace(player, program=replace(player.program, env=env))
+
+    async def work(host):
+        bout = await Sparring.begin(host, fixture("g"), player, 0, "other")
+        for wait in (0.2, 2, 0.2, 2, 0):
+            await bout.let_bot_move()
+            assert bout.bot.session.fault is None
+            await asyncio.sleep(wait)
+            if wait:
+                bout.state.put(bout.state.position().legal_moves()[-1])
+        assert len(bout.state.moves) == 9
+
+    hosted(work)
