@@ -6,7 +6,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -39,13 +39,14 @@ def open_text(path: Path, *, strict: bool = False) -> Iterator[TextIO]:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
 
 
-def stamp_of(path: Path) -> tuple[int, ...]:
-    """Changes whenever the file is saved. Empty if there is no such file."""
-    try:
-        status = path.stat()
-    except OSError:
-        return ()
-    return status.st_ino, status.st_size, status.st_mtime_ns
+def stamp_of(*paths: Path) -> tuple[int, ...]:
+    """Changes whenever one of the files is saved. Empty if there is no such file."""
+    stamp: list[int] = []
+    for path in paths:
+        with suppress(OSError):
+            status = path.stat()
+            stamp += status.st_ino, status.st_size, status.st_mtime_ns
+    return tuple(stamp)
 
 
 def read_text(path: Path, max_mib: int, *, strict: bool = False) -> str:

@@ -37,14 +37,11 @@ async def rerun(
     """Says what the bot answered. `on_start` gets its process id before it is sent anything."""
     rules = rules_of(game)
     # Nothing may stand between the bot and a debugger: no clock, deadline, limit or sandbox.
+    # But what was handed in is someone else's program, and keeps its guards.
     terms = replace(entrant.player.terms, time=TimeControl.parse("none"), watchdog=MAX_SECONDS)
-    program = replace(
-        entrant.player.program,
-        startup_timeout=MAX_SECONDS,
-        memory_mb=0,
-        max_processes=0,
-        sandbox=None,
-    )
+    program = replace(entrant.player.program, startup_timeout=MAX_SECONDS, ponder=True)
+    if not entrant.source:
+        program = replace(program, memory_mb=0, max_processes=0, sandbox=None)
     player = replace(entrant.player, program=program, terms=terms)
     moves = [move["text"] for move in game["moves"][:before]]
     fixture = Fixture(game["game"], rules, game["id"], game["seed"], moves)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli.shared import AsJson, Folder, GameId, print_json
-from arena.errors import BadInput
+from arena.errors import BadInput, CannotRun
 from arena.text import counted, last_lines, printable, printable_lines
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ def debug(
         print(f"No error output of {printable(name)}'s is stored for this game.")
     if rerun or wait or move:
         described = load_event(event) if event else recorded_event(stored)
-        _rerun(game, under_first_names(described, amendments), name, bots[name], move, wait)
+        _rerun(game, under_first_names(described, amendments), folder, name, bots[name], move, wait)
     elif bots[name]["command"]:
         again = shlex.join(
             ["arena", "debug", str(folder), game["id"], *(["--bot", bot] if bot else []), "--rerun"]
@@ -114,12 +114,20 @@ def debug(
 
 
 def _rerun(
-    game: "Game", event: "Event", name: str, recorded: "Identity", move: int | None, wait: bool
+    game: "Game",
+    event: "Event",
+    out: Path,
+    name: str,
+    recorded: "Identity",
+    move: int | None,
+    wait: bool,
 ) -> None:
     import asyncio
 
     from arena.audit.rerun import rerun, turn_to_repeat
-    from arena.event.builds import check_out
+    from arena.event.builds import check_out, hidden_in
+    from arena.runner.preflight import complaint
+    from arena.workers.machine import check_guards
 
     seat = int(name == game["second"])
     before = turn_to_repeat(game, seat, move)
@@ -128,7 +136,13 @@ def _rerun(
         raise BadInput(f"{event.path} has no bot named {name!r}")
     if entrant.player.remote:
         raise BadInput(f"{name} is a remote bot; to try it here, give it a command with --event")
-    entrant = check_out(entrant, recorded, print)
+    hidden = hidden_in(event, out)
+    check_guards([entrant] if entrant.source else [])
+    entrant = check_out(entrant, recorded, print, hidden=hidden).blind_to(hidden)
+    if entrant.failure:
+        raise CannotRun(complaint(entrant, entrant.failure, b""))
+    if entrant.source and entrant.source.version != recorded.get("source"):
+        print(f"Warning: the source of {printable(name)} has changed since this game.")
 
     def on_start(pid: int) -> None:
         print(

@@ -1,42 +1,72 @@
-"""Bots from git: each commit is fetched and built once, in a cache. No working tree is touched."""
+"""Bots from git and from sources: each version is copied and built once, in a cache."""
 
 import fcntl
 import hashlib
 import json
 import os
 import shlex
-import shutil
+import subprocess
+import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from arena.errors import CannotRun
+from arena.event.contents import BadSource, Contents, opened
 from arena.event.git import Git, environment, wants_lfs
 from arena.event.identity import Identity
-from arena.event.model import Entrant, Event, GitSource
-from arena.text import last_lines
+from arena.event.manifest import read_manifest
+from arena.event.model import Entrant, Event, GitSource, Source
+from arena.text import last_lines, printable
 from arena.waiting import Check, Note, announced
+from referee.bots.launch import Program
+from referee.processes import sandbox
+from referee.processes.process import Command, Limits
 from referee.processes.task import run_task
+
+MAX_BUILD_MIB = 4096
+_MAX_BUILD_PROCESSES = 256
+_MEASURE_EVERY = 1.0
 
 
 def checked_out(
-    event: Event, recorded: Mapping[str, Identity], note: Note, check: Check = lambda: None
+    event: Event,
+    recorded: Mapping[str, Identity],
+    note: Note,
+    check: Check = lambda: None,
+    hidden: Sequence[str] = (),
 ) -> Event:
-    """The event with each git bot built, unless a cluster's workers are to do that.
+    """The event with each bot built, unless a cluster's workers are to do that.
 
-    One that has played keeps its recorded commit.
+    A git bot that has played keeps its recorded commit.
     """
-    prepare = _pin if event.cluster else check_out
-    entrants = (prepare(each, recorded.get(each.name), note, check) for each in event.entrants)
+    entrants = []
+    for each in event.entrants:
+        pinned = _pin(each, recorded.get(each.name), note, check)
+        entrants.append(pinned if event.cluster else build(pinned, note, check, hidden))
     return replace(event, entrants=tuple(entrants))
 
 
 def check_out(
-    entrant: Entrant, recorded: Identity | None, note: Note, check: Check = lambda: None
+    entrant: Entrant,
+    recorded: Identity | None,
+    note: Note,
+    check: Check = lambda: None,
+    hidden: Sequence[str] = (),
 ) -> Entrant:
-    return build(_pin(entrant, recorded, note, check), note, check)
+    return build(_pin(entrant, recorded, note, check), note, check, hidden)
+
+
+def hidden_in(event: Event, *results: Path) -> list[str]:
+    """What no sandbox may show: results, other bots' settings, sources and builds, the TLS key."""
+    paths = (*results, event.path, *(event.tls or ()), *event.inputs, _sources_cache())
+    return [str(path.absolute()) for path in paths]
+
+
+def _sources_cache() -> Path:
+    return Path(os.path.realpath(_cache() / "sources"))
 
 
 def _pin(entrant: Entrant, recorded: Identity | None, note: Note, check: Check) -> Entrant:
@@ -55,79 +85,218 @@ def _pin(entrant: Entrant, recorded: Identity | None, note: Note, check: Check) 
     return replace(entrant, git=replace(source, commit=commit))
 
 
-def build(entrant: Entrant, note: Note, check: Check = lambda: None) -> Entrant:
-    """With the paths of its checkout, if it is a git bot. Its commit must be known."""
+def build(
+    entrant: Entrant, note: Note, check: Check = lambda: None, hidden: Sequence[str] = ()
+) -> Entrant:
+    """With the paths of its build, if it has one. A git bot's commit must be known.
+
+    A source that cannot be built gives an entrant with a `failure`. Its build cannot see `hidden`.
+    """
+    if entrant.source:
+        return _from_source(entrant, entrant.source, note, check, hidden)
     if entrant.git is None:
         return entrant
-    folder = _built(entrant.git, entrant.name, note, check)
+    folder = _from_git(entrant.git, entrant.name, note, check)
     program = entrant.player.program
     cwd = os.path.normpath(folder / entrant.cwd)
     word, *arguments = program.command
     command = (os.path.normpath(os.path.join(cwd, word)) if "/" in word else word, *arguments)
-    if sandbox := program.sandbox:
-        sandbox = replace(sandbox, readable=(*sandbox.readable, str(folder)))
-    program = replace(program, command=command, cwd=cwd, sandbox=sandbox)
+    if walls := program.sandbox:
+        walls = replace(walls, readable=(*walls.readable, str(folder)))
+    program = replace(program, command=command, cwd=cwd, sandbox=walls)
     return replace(entrant, player=replace(entrant.player, program=program))
 
 
-def _built(source: GitSource, name: str, note: Note, check: Check) -> Path:
-    """Builds in the final place, since builds record their paths. A marker says it is whole."""
+def _from_git(source: GitSource, name: str, note: Note, check: Check) -> Path:
     assert source.commit
-    recipe = hashlib.sha256(json.dumps([source.build, wants_lfs()]).encode()).hexdigest()[:8]
-    folder = _cache() / f"{source.commit}-{recipe}"
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    done = folder.with_suffix(".done")
-    waiting = f"Waiting for another build of {name}'s commit, in {folder}"
-    with _locked(folder.with_suffix(".lock"), waiting, note, check):
-        if done.exists() and folder.exists():
-            return folder
-        done.unlink(missing_ok=True)
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
+    folder = _place(_cache(), source.commit, [source.build, wants_lfs()])
+
+    def make() -> None:
         git = _git(f"cannot fetch commit {source.commit} from {source.repo}", source, check)
         with announced(f"Fetching {name} from {source.repo}", note):
-            git.write_out(source.repo, source.commit, folder)
+            git.write_out(source.repo, source.commit or "", folder)
         if source.build:
-            _compile(source, name, folder, note, check)
-        done.touch()
+            note(f"Building {name}: {_shown(source.build)}")
+            program = Program(source.build, str(folder), env=environment())
+            failure, output = _compile(program, _git_limit(source, check))
+            if failure:
+                raise CannotRun(
+                    f"the build of {name} (commit {source.commit}) {failure}: "
+                    f"{_shown(source.build)}\n    in {folder}\n{last_lines(output, 40)}"
+                )
+
+    _make_once(folder, make, f"{name}'s commit", note, check)
     return folder
 
 
-def _compile(source: GitSource, name: str, folder: Path, note: Note, check: Check) -> None:
-    shown = source.build[2] if source.build[:2] == ("sh", "-c") else shlex.join(source.build)
-    note(f"Building {name}: {shown}")
-    in_time = _countdown(source, check)
-    status, words, output = run_task(source.build, str(folder), environment(), in_time)
-    if status != 0:
-        raise CannotRun(
-            f"the build of {name} (commit {source.commit}) "
-            f"{words if in_time() else _too_long(source)}: {shown}\n"
-            f"    in {folder}\n{last_lines(output, 40)}"
+def _from_source(
+    entrant: Entrant, source: Source, note: Note, check: Check, hidden: Sequence[str]
+) -> Entrant:
+    program = entrant.player.program
+    try:
+        with opened(source.path) as contents:
+            with announced(f"Reading the source of {entrant.name}", note):
+                source = replace(source, version=contents.version(check))
+            manifest = read_manifest(contents.manifest())
+            blind = entrant.blind_to(hidden).player.program
+            recipe = replace(blind, command=tuple(manifest.build))
+            folder = _unpacked(contents, source, recipe, entrant.name, note, check)
+    except BadSource as error:
+        return replace(entrant, source=replace(source, failure=str(error), log=error.log))
+    word, *arguments = manifest.command
+    # Its command's path is never shown to the sandbox for it, as an event file's is: that could
+    # be any file of ours, or a link to one. Only our own Python is sure to have the SDK.
+    command = (sys.executable if word in ("python", "python3") else word, *arguments)
+    transport = manifest.transport or program.transport
+    program = replace(program, command=command, cwd=str(folder), transport=transport)
+    return replace(
+        entrant,
+        player=replace(entrant.player, program=program),
+        command=tuple(manifest.command),
+        source=replace(source, log=folder.with_suffix(".log").read_bytes()),
+    )
+
+
+def _unpacked(
+    contents: Contents, source: Source, recipe: Program, name: str, note: Note, check: Check
+) -> Path:
+    """`recipe` is the bot's program, with the build's command. Raises BadSource."""
+    assert source.version
+    home = _sources_cache()
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)  # a build may leave a set-user-id program
+    folder = _place(home, source.version, [recipe.sandbox and recipe.sandbox.readable, recipe.env])
+
+    def make() -> None:
+        with announced(f"Copying the source of {name}", note):
+            if contents.version(check, folder) != source.version:
+                raise BadSource("has a source that changed while it was read")
+        log = b""
+        if recipe.command:
+            note(f"Building {name}: {printable(_shown(recipe.command))[:200]}")
+            failure, output = _compile_source(source, recipe, folder, check)
+            log = f"$ {_shown(recipe.command)[:2000]}\n".encode() + output
+            log = log.rstrip() + b"\n"
+            if failure:
+                _remove(folder)
+                raise BadSource(f"could not be built: its build {failure}", log)
+        folder.with_suffix(".log").write_bytes(log)
+
+    _make_once(folder, make, f"{name}'s source", note, check)
+    return folder
+
+
+def _compile_source(
+    source: Source, recipe: Program, folder: Path, check: Check
+) -> tuple[str, bytes]:
+    scratch = folder.with_suffix(".tmp")  # compilers need more room than a sandbox's own
+    env, program = dict(os.environ), replace(recipe, cwd=str(folder), memory_mb=0, max_processes=0)
+    if walls := recipe.sandbox:
+        tools = [os.path.join(path, "bin") for path in walls.readable]
+        env = sandbox.environment(env) | {"HOME": str(scratch), "TMPDIR": str(scratch)}
+        env["PATH"] = os.pathsep.join([*tools, env.get("PATH", os.defpath)])
+        program = replace(
+            program,
+            memory_mb=source.build_memory_mb,
+            max_processes=_MAX_BUILD_PROCESSES,
+            sandbox=replace(walls, writable=(str(folder), str(scratch))),
         )
+    late = _time_limit(source.build_timeout, "build_timeout", check)
+    measure_at = time.monotonic() + _MEASURE_EVERY
+
+    def too_large() -> str:
+        words = f"wrote over {MAX_BUILD_MIB:,} MiB, which is the limit"
+        return words if _mib_in(folder, scratch) > MAX_BUILD_MIB else ""
+
+    def overrun() -> str:
+        nonlocal measure_at
+        if time.monotonic() < measure_at:
+            return late()
+        words = late() or too_large()
+        measure_at = time.monotonic() + _MEASURE_EVERY
+        return words
+
+    try:
+        scratch.mkdir(exist_ok=True)
+        failure, output = _compile(replace(program, env=env | dict(recipe.env)), overrun)
+        return failure or too_large(), output
+    finally:
+        _remove(scratch)
+
+
+def _compile(program: Program, overrun: Callable[[], str]) -> tuple[str, bytes]:
+    """How the build failed, if it did, and its output. `overrun` names any limit that it passes."""
+    wrappers, passed = sandbox.WRAPPERS if program.sandbox else 0, ""
+    limits = Limits(program.memory_mb, program.max_processes, wrappers)
+    command: Command = program.command
+    if program.sandbox:
+        command = program.sandbox.wrap(program.command, program.cwd, None, tasks=limits.tasks)
+
+    def go_on() -> bool:
+        nonlocal passed
+        return not (passed := overrun())
+
+    status, words, output = run_task(command, program.cwd, program.env, go_on, limits)
+    return "" if status == 0 else passed or words, output
+
+
+def _place(home: Path, version: str, recipe: object) -> Path:
+    return home / f"{version}-{hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:8]}"
+
+
+def _make_once(folder: Path, make: Callable[[], None], what: str, note: Note, check: Check) -> None:
+    """Builds in the final place, since builds record their paths. A marker says it is whole."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    done = folder.with_suffix(".done")
+    waiting = f"Waiting for another build of {what}, in {folder}"
+    with _locked(folder.with_suffix(".lock"), waiting, note, check):
+        if not (done.exists() and folder.exists()):
+            done.unlink(missing_ok=True)
+            _remove(folder)
+            folder.mkdir()
+            make()
+            done.touch()
+
+
+def _remove(folder: Path) -> None:
+    """A build may leave folders that are read-only, or too deep for shutil."""
+    if folder.exists():
+        for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
+            subprocess.run([*command, folder], capture_output=True, check=False)
+
+
+def _mib_in(*folders: Path) -> int:
+    done = subprocess.run(["du", "-skc", *folders], capture_output=True, check=False)
+    return int(done.stdout.split()[-2]) >> 10
+
+
+def _shown(command: Sequence[str]) -> str:
+    is_text = len(command) == 3 and tuple(command[:2]) == ("sh", "-c")
+    return command[2] if is_text else shlex.join(command)
 
 
 def _git(problem: str, source: GitSource, check: Check) -> Git:
-    in_time = _countdown(source, check)
+    late = _git_limit(source, check)
 
     def watch() -> None:
-        if not in_time():
-            raise CannotRun(f"{problem}: git {_too_long(source)}")
+        if words := late():
+            raise CannotRun(f"{problem}: git {words}")
 
     return Git(problem, watch)
 
 
-def _countdown(source: GitSource, check: Check) -> Callable[[], bool]:
-    deadline = time.monotonic() + source.build_timeout
+def _git_limit(source: GitSource, check: Check) -> Callable[[], str]:
+    return _time_limit(source.build_timeout, "git.build_timeout, or --build-timeout", check)
 
-    def in_time() -> bool:
+
+def _time_limit(seconds: float, key: str, check: Check) -> Callable[[], str]:
+    """What it gives returns nothing until the time is up, and then the words for that."""
+    deadline = time.monotonic() + seconds
+
+    def late() -> str:
         check()
-        return time.monotonic() < deadline
+        return f"took over {seconds:g} seconds ({key})" if time.monotonic() > deadline else ""
 
-    return in_time
-
-
-def _too_long(source: GitSource) -> str:
-    return f"took over {source.build_timeout:g} seconds (git.build_timeout, or --build-timeout)"
+    return late
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""From the [[bots]] tables to entrants, with their paths resolved."""
+"""From the [[bots]] tables and `entrants` to entrants, with their paths resolved."""
 
 import os
 import re
@@ -11,7 +11,8 @@ from itertools import combinations
 from pathlib import Path
 
 from arena.event.identity import matching_files
-from arena.event.model import Entrant, GitSource
+from arena.event.listing import Listed
+from arena.event.model import Entrant, GitSource, Source
 from arena.event.schema import MAX_BOTS, SAMPLES, BotDefaults, BotTable, EventTable, GitTable
 from arena.event.tables import Mistakes, check_table
 from arena.model.notice import Notice
@@ -27,26 +28,32 @@ _MAX_WORDS = 10
 _GAMES_PATH = "/usr/local/games:/usr/games"
 """Debian installs engines here, which is often not on the PATH."""
 _ONLY_LAUNCHED = {
-    *("command", "cwd", "env", "files", "git"),
+    *("command", "cwd", "env", "files", "git", "source"),
     *("memory_mb", "max_processes", "sandbox", "sandbox_read"),
 }
+_NOT_WITH_SOURCE = {"command", "cwd", "files", "git"}
+_ONLY_WITH_SOURCE = {"build_timeout", "build_memory_mb"}
+_GUARDS = {"memory_mb": 2048, "max_processes": 32}
+"""For a sandboxed source, unless the event file says otherwise."""
+_NOT_BUILT = ("false",)
+"""Stands for a source's command until its bot.toml has been read."""
 
 
-def read_entrants(top: EventTable, folder: Path, mistakes: Mistakes) -> list[Entrant]:
+def read_entrants(
+    top: EventTable, listed: list[Listed], folder: Path, mistakes: Mistakes
+) -> list[Entrant]:
+    tables: list[tuple[str, object, dict[str, str]]] = [
+        (f"bots[{number}].", table, {}) for number, table in enumerate(top.bots, 1)
+    ]
+    tables += [(f"{each.where}: ", each.table, each.columns) for each in listed]
     fewest = 1 if top.format == "ladder" else 2  # a ladder waits for more
-    if not fewest <= len(top.bots) <= MAX_BOTS:
-        mistakes.append(
-            (
-                "bots",
-                f"an event needs {fewest} to {MAX_BOTS:,} bots, and this has {len(top.bots):,}",
-            )
-        )
+    if not fewest <= len(tables) <= MAX_BOTS:
+        words = f"an event needs {fewest} to {MAX_BOTS:,} bots, and this has {len(tables):,}"
+        mistakes.append(("entrants" if top.entrants else "bots", words))
     entrants, names = [], Counter[str]()
-    for number, table in enumerate(top.bots[:MAX_BOTS], 1):
+    for where, table, columns in tables[:MAX_BOTS]:
         if not isinstance(table, dict):
-            mistakes.append(
-                (f"bots[{number}]", "must be a [[bots]] table with a name and a command")
-            )
+            mistakes.append((where[:-1], "must be a [[bots]] table with a name and a command"))
             continue
         own: Mistakes = []
         bot, unsound = check_table(BotTable, table, own)
@@ -56,37 +63,48 @@ def read_entrants(top: EventTable, folder: Path, mistakes: Mistakes) -> list[Ent
                 own.append(("name", f"{bot.name!r} is the name of an earlier bot too"))
         if "remote" not in unsound:
             _check_kind(bot, bot.model_fields_set | unsound, own)
-        for key in BotDefaults.model_fields.keys() - bot.model_fields_set:
-            setattr(bot, key, getattr(top, key))
+        _take_defaults(bot, top)
         if bot.transport in ENGINES and bot.command and bot.command[0] in SAMPLES:
             bot.transport = "pipe"  # so that a match can set an engine against a sample bot
         if not bot.remote:
             _check_paths(bot, folder, own)
             _check_spaces(bot, table, folder, own)
             _check_engine(bot, own)
-        if "name" not in unsound and (bot.remote or bot.command):
+        if "name" not in unsound and bot.source is not None:
+            entrants.append(replace(_handed_in(bot, top.ponder, folder), columns=columns))
+        elif "name" not in unsound and (bot.remote or bot.command):
             entrants.append(_remote(bot) if bot.remote else _launched(bot, top.ponder, folder, own))
         for key, words in own:
             if key in EventTable.model_fields and key not in BotTable.model_fields:
                 words = "this key belongs above the first [[bots]] table"
-            mistakes.append((f"bots[{number}].{key}", words))
+            mistakes.append((where + key, words))
     alike = {name: other for other, name in look_alikes(names)}
     for place, entrant in enumerate(entrants):
         if entrant.name in alike and not entrant.notice:
             text = f"{alike[entrant.name]!r} and {entrant.name!r} are two bots."
             notice = Notice(entrant.name, text, "Their names differ only by case or width.")
             entrants[place] = replace(entrant, notice=notice)
-    return _with_challengers(top, entrants, mistakes)
+    return _with_challengers(top, len(tables), entrants, mistakes)
+
+
+def _take_defaults(bot: BotTable, top: EventTable) -> None:
+    given = bot.model_fields_set | top.model_fields_set
+    for key in BotDefaults.model_fields.keys() - bot.model_fields_set:
+        setattr(bot, key, getattr(top, key))
+    if bot.source is not None and (bot.sandbox or "sandbox" not in given):
+        bot.sandbox = True
+        for key in _GUARDS.keys() - given:
+            setattr(bot, key, _GUARDS[key])
 
 
 def _with_challengers(
-    top: EventTable, entrants: list[Entrant], mistakes: Mistakes
+    top: EventTable, count: int, entrants: list[Entrant], mistakes: Mistakes
 ) -> list[Entrant]:
     challengers = sum(entrant.challenger for entrant in entrants)
     if top.format != "gauntlet":
         if challengers:
             mistakes.append(("format", 'must be "gauntlet" for a bot to be a challenger'))
-    elif challengers == len(top.bots):
+    elif challengers == count:
         mistakes.append(("bots", "every bot is a challenger, so none has an opponent"))
     elif entrants and not challengers:
         return [replace(entrants[0], challenger=True), *entrants[1:]]
@@ -109,13 +127,19 @@ def _git(bot: BotTable, folder: Path, mistakes: Mistakes) -> GitSource | None:
 
 
 def _check_kind(bot: BotTable, given: set[str], mistakes: Mistakes) -> None:
+    if "source" not in given:
+        words = "is only for a bot with a source"
+        mistakes += [(key, words) for key in sorted(given & _ONLY_WITH_SOURCE)]
     if bot.remote:
         useless = given & _ONLY_LAUNCHED | ({"transport"} if bot.transport != "grpc" else set())
         words = "is not for a remote bot, which runs on its author's machine"
         mistakes += [(key, words) for key in sorted(useless)]
         return
-    if "command" not in given:
-        mistakes.append(("command", "is required, unless the bot has remote = true"))
+    if "source" in given:
+        words = "is not for a bot with a source, whose bot.toml says how it is built and run"
+        mistakes += [(key, words) for key in sorted(given & _NOT_WITH_SOURCE)]
+    elif "command" not in given:
+        mistakes.append(("command", "is required, unless the bot has remote = true or a source"))
     if "remote_wait" in given:
         mistakes.append(("remote_wait", "is only for a bot with remote = true"))
 
@@ -176,6 +200,15 @@ def _remote(bot: BotTable) -> Entrant:
 def _player(bot: BotTable, program: Program) -> Player:
     terms = Terms(bot.name, bot.time, bot.margin_ms, bot.nodes, bot.watchdog)
     return Player(program, terms, bot.params)
+
+
+def _handed_in(bot: BotTable, ponder: bool, folder: Path) -> Entrant:
+    """Whatever is wrong with its source is found when it is built, and is that bot's alone."""
+    path = resolve(folder, bot.source) if bot.source else ""
+    unbuilt = bot.model_copy(update={"command": _NOT_BUILT, "cwd": "/usr"})
+    entrant = _launched(unbuilt, ponder, folder, [])
+    source = Source(path, bot.build_timeout, bot.build_memory_mb)
+    return replace(entrant, cwd=".", source=source)
 
 
 def _launched(bot: BotTable, ponder: bool, folder: Path, mistakes: Mistakes) -> Entrant:

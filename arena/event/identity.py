@@ -34,6 +34,9 @@ class Identity(TypedDict):
     ref: str | None
     commit: str | None
     build: list[str] | None
+    source: str | None
+    """The hash of its source's contents."""
+    source_path: str | None
     transport: str
     time: str
     margin_ms: int
@@ -50,7 +53,7 @@ class Identity(TypedDict):
 
 _MAY_CHANGE = {
     *("name", "pairs", "path", "flags", "anchors", "field", "rounds", "skipped", "max_faults"),
-    *("challengers", "match", "resolved_command", "files", "version", "ref"),
+    *("challengers", "match", "resolved_command", "files", "version", "ref", "source_path"),
 }
 """Recorded, and not simply compared. Paths are among them, so that a folder can be moved."""
 
@@ -94,6 +97,8 @@ def bot_settings(entrant: Entrant) -> Identity:
         "ref": git.ref if git else None,
         "commit": git.commit if git else None,
         "build": list(git.build) if git else None,
+        "source": entrant.source.version if entrant.source else None,
+        "source_path": entrant.source.path if entrant.source else None,
         "transport": program.transport,
         "time": terms.time.text,
         "margin_ms": terms.margin_ms,
@@ -187,8 +192,9 @@ def _executable(entrant: Entrant) -> str | None:
 
 
 def _named_files(entrant: Entrant) -> dict[str, Path]:
-    # A sample or a remote bot is known by the version in its hello, and a git bot by its commit.
-    if entrant.player.remote or entrant.command[0] in SAMPLES or entrant.git:
+    # A sample or a remote bot is known by the version in its hello, a git bot by its commit, and
+    # a source by its contents.
+    if entrant.player.remote or entrant.command[0] in SAMPLES or entrant.git or entrant.source:
         return {}
     words = [part for word in entrant.command[1:] for part in (word, word.partition("=")[2])]
     named = {word: Path(entrant.player.program.cwd, word) for word in words}

@@ -9,6 +9,7 @@ from typing import Any, cast
 from arena.errors import BadInput
 from arena.event.books import Book, read_book
 from arena.event.entrants import read_entrants, resolve
+from arena.event.listing import Listing, read_listing
 from arena.event.model import Entrant, Event
 from arena.event.openings import RandomOpenings
 from arena.event.schema import (
@@ -32,7 +33,8 @@ from referee.games import Rules, RulesError, load_rules
 def load_event(path: Path) -> Event:
     """Raises BadInput."""
     stamp = stamp_of(path)
-    return replace(parse_event(read_text(path, 1, strict=True), path), stamp=stamp)
+    event = parse_event(read_text(path, 1, strict=True), path)
+    return replace(event, stamp=stamp + stamp_of(*event.inputs))
 
 
 def parse_event(text: str, path: Path) -> Event:
@@ -64,14 +66,22 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
     openings = _openings(top, rules, path.parent, mistakes)
     if "format" not in unsound:
         _check_format(top, mistakes)
-    entrants = [] if "bots" in unsound else read_entrants(top, path.parent, mistakes)
+    listing_path = Path(resolve(path.parent, top.entrants)) if top.entrants else None
+    listing = _listing(listing_path, mistakes)
+    entrants = []
+    if listing and unsound.isdisjoint({"bots", "entrants"}):
+        entrants = read_entrants(top, listing.bots, path.parent, mistakes)
     tls = _tls(top, unsound, path.parent, mistakes)
     if top.pin and any(entrant.player.remote for entrant in entrants):
         mistakes.append(("pin", "cannot be used with remote bots, whose games share one process"))
     adjudication = _adjudication(top, mistakes)
     match = _match(top, entrants, mistakes)
-    if mistakes or rules is None or openings is None:
+    if mistakes or rules is None or openings is None or listing is None:
         return None
+    sources = [each.source.path for each in entrants if each.source]
+    on_broken = top.on_broken
+    if "on_broken" not in top.model_fields_set and (listing_path or sources):
+        on_broken = "skip"  # one student's mistake must not hold up a class
     return Event(
         path=path,
         name=top.name or path.stem,
@@ -87,12 +97,22 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         concurrency=top.concurrency,
         pin=top.pin,
         ponder=top.ponder,
-        skip_broken=top.on_broken == "skip",
+        skip_broken=on_broken == "skip",
         entrants=tuple(entrants),
         match=match,
         listen=top.listen,
         tls=tls,
+        inputs=tuple(Path(each) for each in (listing_path, *sources) if each),
+        passed_over=tuple(listing.passed_over),
     )
+
+
+def _listing(path: Path | None, mistakes: Mistakes) -> Listing | None:
+    try:
+        return read_listing(path) if path else Listing([], [])
+    except BadInput as error:
+        mistakes.append(("entrants", str(error)))
+        return None
 
 
 def _check_format(top: EventTable, mistakes: Mistakes) -> None:

@@ -1,6 +1,6 @@
 """An event, checked and with every default and path resolved."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,22 @@ class GitSource:
 
 
 @dataclass(frozen=True)
+class Source:
+    """A zip or a folder. Until it is built, the player's program is not usable."""
+
+    path: str
+    """Empty if nothing was handed in."""
+    build_timeout: float
+    build_memory_mb: int
+    version: str | None = None
+    """The hash of its contents, once they have been read."""
+    failure: str = ""
+    """Why it could not be read or built, in words that follow the bot's name."""
+    log: bytes = b""
+    """Of its build."""
+
+
+@dataclass(frozen=True)
 class Entrant:
     player: Player
     command: tuple[str, ...]
@@ -40,10 +56,28 @@ class Entrant:
     remote_wait: float = 0
     notice: Notice | None = None
     """What a reader of its results should know about how it is run."""
+    source: Source | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Its other cells in the roster, which are private."""
 
     @property
     def name(self) -> str:
         return self.player.name
+
+    @property
+    def failure(self) -> str:
+        return self.source.failure if self.source else ""
+
+    def blind_to(self, paths: Iterable[str]) -> "Entrant":
+        """With these hidden from its sandbox, if it has one. Its own folder stays."""
+        program = self.player.program
+        if not program.sandbox:
+            return self
+        # A source's folder is in the cache, which must be hidden around it.
+        own = () if self.source else {program.cwd, *map(str, Path(program.cwd).parents)}
+        hidden = (*program.sandbox.hidden, *(path for path in paths if path not in own))
+        program = replace(program, sandbox=replace(program.sandbox, hidden=hidden))
+        return replace(self, player=replace(self.player, program=program))
 
 
 @dataclass(frozen=True)
@@ -70,13 +104,17 @@ class Event:
     listen: Address
     tls: tuple[Path, Path] | None
     """The files of the key and of the certificate."""
+    inputs: tuple[Path, ...] = ()
+    """The roster or the folder that `entrants` names, and every source."""
+    passed_over: tuple[str, ...] = ()
+    """The files in a folder of entrants that are not sources."""
     trace: bool = False
     cluster: str | None = None
     """The address of the Dask scheduler whose workers play."""
     flags: dict[str, Any] | None = None
     """For an event given on the command line, what its file would hold."""
     stamp: tuple[int, ...] = ()
-    """Of the file, just before it was read."""
+    """Of the file, just before it was read, and then of its `inputs`."""
     first_names: Mapping[str, str] = field(default_factory=dict)
     """What its entrants are called here, by each name that a renamed one has had."""
 
@@ -95,6 +133,11 @@ class Event:
     @property
     def remote_names(self) -> list[str]:
         return [entrant.name for entrant in self.entrants if entrant.player.remote]
+
+    @property
+    def passed_over_in_words(self) -> str:
+        names = ", ".join(self.passed_over[:10]) + ", ..." * (len(self.passed_over) > 10)
+        return f"these are neither zips nor folders, and so are no entrants: {names}"
 
     def without(self, names: Container[str]) -> "Event":
         return replace(self, entrants=tuple(e for e in self.entrants if e.name not in names))

@@ -2,6 +2,7 @@
 
 import shlex
 import unicodedata
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
@@ -47,6 +48,12 @@ def bot_name(text: str) -> str:
     if not 1 <= len(text.strip()) <= 100:
         raise ValueError("must be 1 to 100 characters long")
     return text.strip()
+
+
+def _path(value: Any) -> str:
+    if not isinstance(value, str | Path):
+        raise ValueError("must be a text in quotes")
+    return _without_nul(str(value))
 
 
 def _variable(name: str) -> str:
@@ -98,6 +105,7 @@ Name = Annotated[Text, AfterValidator(bot_name)]
 Word = Annotated[str, BeforeValidator(_folded)]
 Paths = Annotated[list[Text], BeforeValidator(_listed)]
 Time = Annotated[TimeControl, PlainValidator(lambda value: TimeControl.parse(_scalar(value)))]
+Transport = Annotated[Literal["grpc", "json", "pipe", "uci", "gtp"], BeforeValidator(_folded)]
 
 
 class BotDefaults(BaseModel):
@@ -105,9 +113,7 @@ class BotDefaults(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    transport: Annotated[
-        Literal["grpc", "json", "pipe", "uci", "gtp"], BeforeValidator(_folded)
-    ] = "grpc"
+    transport: Transport = "grpc"
     time: Time = TimeControl.parse("10+0.1")
     margin_ms: Whole = Field(25, ge=0, le=3_600_000)
     nodes: Whole = Field(0, ge=0, le=_INT32)
@@ -118,6 +124,16 @@ class BotDefaults(BaseModel):
     sandbox: bool = False
     sandbox_read: Paths = []
     remote_wait: Seconds = 120
+    build_timeout: Seconds = 600
+    build_memory_mb: Whole = Field(4096, ge=0, le=_INT32)
+
+
+class ManifestTable(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    command: Annotated[list[str], PlainValidator(_command)]
+    build: Annotated[list[str], PlainValidator(_build)] = []
+    transport: Transport | None = None
 
 
 class GitTable(BaseModel):
@@ -172,6 +188,7 @@ class BotTable(BotDefaults):
     challenger: bool = False
     anchor: Number | None = Field(None, ge=-MAX_ANCHOR, le=MAX_ANCHOR)
     git: dict[str, Any] | None = None
+    source: Annotated[str | None, PlainValidator(_path)] = None
 
 
 class EventTable(BotDefaults):
@@ -196,5 +213,6 @@ class EventTable(BotDefaults):
     tls_cert: Text | None = None
     tls_key: Text | None = None
     sprt: dict[str, Any] | None = None
-    bots: list[Any]
+    entrants: Text | None = None
+    bots: list[Any] = []
     """Each inner table is checked by itself, so that one's mistakes do not hide another's."""

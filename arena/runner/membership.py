@@ -4,13 +4,14 @@ import shlex
 from collections.abc import Iterable
 
 from arena.errors import ArenaError
+from arena.event.exposure import exposure
 from arena.event.identity import Identity
-from arena.event.model import Event
+from arena.event.model import Entrant, Event
 from arena.runner.commands import Admit, Change, Reconfigure, Withdraw
-from arena.runner.preflight import complaint
+from arena.runner.preflight import build_logs, complaint
 from arena.runner.recorder import Recorder
 from arena.runner.remote_bots import RemoteBots
-from arena.runner.resume import anchors_of, bot_changes, version_changes
+from arena.runner.resume import anchors_of, bot_changes, columns_of, version_changes
 from arena.runner.roster import Roster
 from arena.workers.messages import Greet, Report, output_of
 
@@ -51,13 +52,18 @@ class Membership:
             return  # a later command has overtaken it
         del self._applicants[name]
         if why := report.no_shows.get(name, report.death and f"was not tried: {report.death}"):
-            words = complaint(applicant.entrant, why, output_of(name, report.logs))
-            self._warn(f"{words}\nIt stays out until the file is saved again.")
-            self._store.set_facts({"broken": self._store.fact("broken", {}) | {name: why}})
+            self._leave_out(applicant.entrant, why, output_of(name, report.logs))
         else:
             self._admit(applicant, report.versions[name])
 
+    def _leave_out(self, entrant: Entrant, why: str, output: bytes) -> None:
+        until = "its source or the event file" if entrant.source else "the file"
+        self._warn(f"{complaint(entrant, why, output)}\nIt stays out until {until} is saved again.")
+        self._store.set_facts({"broken": self._store.fact("broken", {}) | {entrant.name: why}})
+
     def _reconfigure(self, event: Event) -> None:
+        self._roster.hide(event.inputs)
+        self._store.set_facts({"columns": self._store.fact("columns", {}) | columns_of(event)})
         self._event, stored = event, self._store.fact("event")
         anchors = anchors_of(event, stored, self._store.names())
         self._store.set_facts({"event": stored | {"name": event.name, "anchors": anchors}})
@@ -82,12 +88,17 @@ class Membership:
             if changes:
                 self._keep_out(name, changes)
             elif name in roster.playing:
-                roster.admit(entrant, applicant.identity)
+                if not entrant.failure:
+                    roster.admit(entrant, applicant.identity)
             elif entrant.player.remote:
                 self._remote_bots.expect(self._event, [name])
                 self._admit(applicant, None)
             else:
-                self._applicants[name] = applicant
+                self._recorder.add([], build_logs([entrant]), "")
+                if entrant.failure:
+                    self._leave_out(entrant, entrant.failure, b"")
+                else:
+                    self._applicants[name] = applicant
         except (ArenaError, OSError) as error:
             self._warn(f"the table of {name} is passed over: {error}")
 
@@ -106,6 +117,9 @@ class Membership:
         self._recorder.note(f"{name} has joined the {self._event.format}.")
         if entrant.notice:
             self._recorder.warn(entrant.notice)
+        exposed = exposure(self._roster.entrants.values())
+        if exposed and all(each.text != exposed.text for each in self._store.notices()):
+            self._recorder.warn(exposed)
 
     def _recorded(self, name: str) -> Identity | None:
         """The identity under which it has played, or may be playing now."""

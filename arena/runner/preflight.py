@@ -9,15 +9,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from arena.errors import CannotRun
-from arena.event.model import Entrant
+from arena.event.model import Entrant, Source
 from arena.runner.commands import Commands
+from arena.runner.roster import Roster
+from arena.storage.bot_logs import BUILD
 from arena.storage.live import INTERVAL
 from arena.text import counted, last_lines, printable
 from arena.waiting import Note
 from arena.workers.messages import Greet, output_of
 from arena.workers.slots import Workers
 from arena.workers.strikes import Strikes
-from referee.bots.pool import MAX_RUNNING, Log, Player
+from referee.bots.pool import MAX_RUNNING, Log
 
 
 @dataclass
@@ -29,8 +31,9 @@ class Preflight:
     trace: str = ""
 
     def complaints(self, entrants: Iterable[Entrant]) -> str:
+        started = [log for log in self.logs if log.game_id != BUILD]
         return "\n".join(
-            complaint(each, self.broken[each.name], output_of(each.name, self.logs))
+            complaint(each, self.broken[each.name], output_of(each.name, started))
             for each in entrants
         )
 
@@ -42,6 +45,8 @@ class Preflight:
 
 def complaint(entrant: Entrant, why: str, output: bytes) -> str:
     program = entrant.player.program
+    if entrant.source and entrant.failure:
+        return _build_complaint(entrant.name, entrant.source)
     lines = [
         f"{printable(entrant.name)} {why}",
         f"    command: {shlex.join(entrant.command)}",
@@ -54,9 +59,31 @@ def complaint(entrant: Entrant, why: str, output: bytes) -> str:
     return "\n".join(filter(None, [*lines, last_lines(output)]))
 
 
-def try_bots(workers: Workers, players: list[Player], commands: Commands, note: Note) -> Preflight:
+def _build_complaint(name: str, source: Source) -> str:
+    lines = [printable(f"{name} {source.failure}")]
+    if source.path:
+        lines.append(printable(f"    source: {source.path}"))
+    if "status 127" in source.failure:
+        lines.append("    hint: a build sees only the system's programs, and those in sandbox_read")
+    return "\n".join(filter(None, [*lines, last_lines(source.log)]))
+
+
+def build_logs(entrants: Iterable[Entrant]) -> list[Log]:
+    logs = []
+    for name, source in ((each.name, each.source) for each in entrants if each.source):
+        outcome = f"arena: {name} {source.failure or 'is built'}\n"
+        logs.append(Log(name, BUILD, source.log + outcome.encode(errors="replace")))
+    return logs
+
+
+def try_bots(
+    workers: Workers, roster: Roster, needed: Iterable[str], commands: Commands, note: Note
+) -> Preflight:
     """Starts each launched bot once, as far as `hello`. Raises Stopped."""
-    found, deaths = Preflight(), Strikes()
+    failures = {name: roster.entrants[name].failure for name in needed}
+    found, deaths = Preflight(logs=build_logs(roster.entrants.values())), Strikes()
+    found.broken = {name: why for name, why in failures.items() if why}
+    players = roster.players(name for name, why in failures.items() if not why)
     waiting = [player for player in players if not player.remote]
     names, speak_at = [player.name for player in waiting], time.monotonic() + 1.5
     while waiting or workers.busy:

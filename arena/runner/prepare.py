@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from arena.event.builds import checked_out
+from arena.event.builds import checked_out, hidden_in
 from arena.event.identity import Identity
 from arena.event.model import Event
 from arena.runner.commands import Commands
 from arena.runner.preflight import Preflight, try_bots
-from arena.runner.resume import Past, anchors_of, event_facts, under_first_names
+from arena.runner.resume import Past, anchors_of, columns_of, event_facts, under_first_names
 from arena.runner.roster import Roster
 from arena.runner.start_workers import start_workers
 from arena.runner.updates import check_updates, store_facts
@@ -53,13 +53,18 @@ class Preparation:
             note(f"Left out, being broken when the draw was made: {', '.join(skipped)}")
         self._broken = {name: why for name, why in past.broken.items() if name in skipped}
         pinned = {name: bot for name, bot in past.veterans.items() if name not in updated}
-        self.event = event = checked_out(event.without(skipped), pinned, note, commands.check)
+        self._columns = past.columns | columns_of(event)
+        self.event = event = checked_out(
+            event.without(skipped), pinned, note, commands.check, hidden_in(event, out)
+        )
         with announced("Reading the bots' files, to know their versions", note):
             self.roster = roster = Roster(event, out, commands.check)
         changes = past.changes(roster, {})
         # An unchanged one stays in the roster, so that the run can take it back.
-        for name in changes.keys() & disqualified.keys() - {*updated}:
-            del roster.entrants[name], changes[name]
+        unbuilt = {each.name for each in event.entrants if each.failure} & past.veterans.keys()
+        for name in (changes.keys() | unbuilt) & disqualified.keys() - {*updated}:
+            del roster.entrants[name]
+            changes.pop(name, None)
             self.event = event = event.without([name])
         self._make_schedule()
         # A changed bot that does not start plays no game, so it need not hold up the others.
@@ -75,7 +80,7 @@ class Preparation:
             GatewaySetup.of(event)  # its mistakes show before anything is written
         games = None if updated or changes else self.schedule.remaining
         self.workers = exits.enter_context(closing(start_workers(event, games, roster, note)))
-        self.preflight = found = try_bots(self.workers, roster.players(needed), commands, note)
+        self.preflight = found = try_bots(self.workers, roster, needed, commands, note)
         changes = past.changes(roster, found.versions)
         self._leave_out_broken(found, updated)
         self.updated = [name for name in updated if name not in found.broken]
@@ -113,6 +118,13 @@ class Preparation:
         elif schedule.absence is Absence.ENDS_RUN or not event.skip_broken:
             go_on = False
         elif resumed and schedule.why_fixed:
+            if unbuilt := [e for e in broken if e.failure and e.name in self._past.veterans]:
+                refusal = found.refusal(unbuilt)
+                refusal.add_note(
+                    "The same source was built before, so the fault may be this machine's. "
+                    "Mend that, or disqualify the bot with `arena amend`."
+                )
+                raise refusal
             complaints = found.complaints(broken)
             self._note(f"The draw stands, so a broken bot loses its remaining games:\n{complaints}")
             self._withdraw(found, names)
@@ -149,4 +161,4 @@ class Preparation:
         event["anchors"] = anchors_of(whole, past.event, past.veterans)
         if self.schedule.why_fixed:
             event["skipped"] = list(dict.fromkeys([*past.event.get("skipped", ()), *self._broken]))
-        return {"event": event, "bots": bots, "broken": self._broken}
+        return {"event": event, "bots": bots, "broken": self._broken, "columns": self._columns}

@@ -1,4 +1,4 @@
-"""Follows the event file of an endless event, and turns each save into commands.
+"""Follows the file, roster and sources of an endless event, and turns each save into commands.
 
 It has a thread of its own, so that no game waits for a build or for files to be read.
 """
@@ -7,9 +7,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 
 from arena.errors import ArenaError, BadInput
-from arena.event.builds import check_out
+from arena.event.builds import check_out, hidden_in
 from arena.event.identity import Identity, bot_identity, differences
 from arena.event.load import load_event
 from arena.event.model import Entrant, Event
@@ -54,21 +55,27 @@ class _Reloader:
         self._roster = roster
         self._recorded: dict[str, Identity] = store.fact("bots")
         self._listed = [*event.names, *store.fact("broken")]
+        self._offered: dict[str, object] = {}
         self._out = store.path.parent
         self._send = commands.send
         self._note = note
 
     def watch(self) -> None:
-        path = self._event.path
+        path, inputs = self._event.path, self._event.inputs
         read = seen = self._event.stamp
         with suppress(Stopped):
             while not self.ended.wait(_LOOK_EVERY):
-                before, seen = seen, stamp_of(path)
+                before, seen = seen, stamp_of(path, *inputs)
                 if before == seen != read:
                     read = seen
                     try:
-                        amendments = stored_amendments(self._out)
-                        self._follow(under_first_names(load_event(path), amendments))
+                        event = under_first_names(load_event(path), stored_amendments(self._out))
+                        read, inputs = event.stamp, event.inputs
+                        # A new upload may still be growing, and was not watched until now.
+                        if read == seen:
+                            self._follow(event)
+                        else:
+                            read = ()
                     except BadInput as error:
                         words = f"the {self._event.format} goes on as it was"
                         self._note(f"Warning: {words}, because of the event file:\n{error}")
@@ -79,25 +86,36 @@ class _Reloader:
         self._send(Reconfigure(replace(event, trace=self._event.trace)))
         for name in self._listed:
             if name not in event.names:
+                self._offered.pop(name, None)
                 self._send(Withdraw(name, "was taken out of the event file"))
         self._listed = event.names
         if self._event.cluster is None:
             for entrant in event.entrants:
                 try:
-                    self._offer(entrant)
+                    if self._is_news(entrant):
+                        self._offer(entrant, hidden_in(event, self._out))
                 except (ArenaError, OSError) as error:
                     self._note(f"Warning: the table of {entrant.name} is passed over: {error}")
         elif waiting := [name for name in event.names if not self._is_playing(name)]:
             self._note(f"Warning: on a cluster, bots join on resuming: {', '.join(waiting)}")
 
-    def _offer(self, entrant: Entrant) -> None:
+    def _is_news(self, entrant: Entrant) -> bool:
+        """One upload does not have every other source read, and each failed build tried, again."""
+        if entrant.source is None:
+            return True
+        state = entrant, stamp_of(self._event.path, Path(entrant.source.path))
+        was, self._offered[entrant.name] = self._offered.get(entrant.name), state
+        return was != state
+
+    def _offer(self, entrant: Entrant, hidden: list[str]) -> None:
         name, roster = entrant.name, self._roster
         if (playing := self._is_playing(name)) and roster.changed_files(name):
             self._send(Withdraw(name, "has changed"))
         check_guards([entrant])
         recorded = roster.identities.get(name) if name in roster.entrants else None
         note = (lambda _: None) if playing else self._note
-        entrant = check_out(entrant, recorded or self._recorded.get(name), note, self._check)
+        recorded = recorded or self._recorded.get(name)
+        entrant = check_out(entrant, recorded, note, self._check, hidden)
         self._send(Admit(entrant, bot_identity(entrant, roster.folder, self._check)))
 
     def _is_playing(self, name: str) -> bool:

@@ -23,6 +23,10 @@ def event_facts(event: Event) -> dict[str, object]:
     return identity.event_settings(event) | Plan.of(event).facts()
 
 
+def columns_of(event: Event) -> dict[str, Mapping[str, str]]:
+    return {each.name: each.columns for each in event.entrants if each.columns}
+
+
 def under_first_names(event: Event, amendments: Amendments) -> Event:
     """An event file may call a renamed bot by any name that it has had. Raises BadInput."""
     entrants: dict[str, Entrant] = {}
@@ -40,6 +44,15 @@ def under_first_names(event: Event, amendments: Amendments) -> Event:
 
 
 def bot_changes(was: Identity, now: Identity, entrant: Entrant, folder: Path) -> list[str]:
+    # A source's command and transport are among its contents, and are unknown if it failed.
+    if was.get("source") != now["source"]:
+        return [
+            "its source has changed"
+            if now["source"]
+            else f"it {entrant.failure or 'has no source now'}"
+        ]
+    if entrant.failure:
+        return []
     changes = list(identity.differences(was, now))
     if was["command"] == now["command"]:
         changes += identity.changed_files(was, now, entrant, folder)
@@ -67,6 +80,7 @@ class Past:
         self._out = out
         self.bots: dict[str, Identity] = store.fact("bots", {}) if store else {}
         self.broken: dict[str, str] = store.fact("broken", {}) if store else {}
+        self.columns: dict[str, Mapping[str, str]] = store.fact("columns", {}) if store else {}
         played = store.players() if store else ()
         self.veterans = {name: bot for name, bot in self.bots.items() if name in played}
         """The bots that have played."""

@@ -1,10 +1,10 @@
 """The bots of this run: how each is started, what it was when it began, and who is out."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from arena.errors import BadInput
+from arena.event.builds import hidden_in
 from arena.event.identity import Identity, bot_identity, changed_files
 from arena.event.model import Entrant, Event
 from arena.waiting import Check
@@ -15,7 +15,7 @@ class Roster:
     def __init__(self, event: Event, out: Path, check: Check = lambda: None) -> None:
         """Reads every bot's files."""
         self.folder = event.path.parent
-        self._hidden = tuple(map(str, (out.absolute(), event.path, *(event.tls or ()))))
+        self._hidden = hidden_in(event, out)
         self._out = out
         self.entrants: dict[str, Entrant] = {}
         self.identities: dict[str, Identity] = {}
@@ -37,7 +37,7 @@ class Roster:
 
     def hide(self, paths: Iterable[Path]) -> None:
         """From the bots that start from now on."""
-        self._hidden = tuple(dict.fromkeys([*self._hidden, *map(str, paths)]))
+        self._hidden = list(dict.fromkeys([*self._hidden, *map(str, paths)]))
 
     def admit(self, entrant: Entrant, identity: Identity) -> None:
         self.check(entrant)
@@ -50,12 +50,7 @@ class Roster:
             raise BadInput(f"{entrant.name} is sandboxed, so its cwd cannot be within --out")
 
     def player_of(self, entrant: Entrant) -> Player:
-        """Any sandbox is blind to the results, the other bots' settings and the TLS key."""
-        player, program = entrant.player, entrant.player.program
-        if not program.sandbox:
-            return player
-        sandbox = replace(program.sandbox, hidden=self._hidden)
-        return replace(player, program=replace(program, sandbox=sandbox))
+        return entrant.blind_to(self._hidden).player
 
     def changed_files(self, name: str) -> list[str]:
         """Since the bot was admitted. It reads them again."""

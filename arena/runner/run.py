@@ -7,6 +7,7 @@ from pathlib import Path
 
 from arena.errors import BadInput, CannotRun, Interrupted, OutOfTime
 from arena.event.books import Book
+from arena.event.exposure import exposure
 from arena.event.identity import bot_settings
 from arena.event.model import Event
 from arena.model.notice import Notice
@@ -60,6 +61,8 @@ def _play(ready: Preparation, display: Display, commands: Commands) -> None:
             recorder.log.error("skipped", bot=name, detail=why)
         for notice in filter(None, (entrant.notice for entrant in event.entrants)):
             recorder.warn(notice)
+        if (exposed := exposure(event.entrants)) and not schedule.done:
+            recorder.warn(exposed)
         stored, slots = recorder.tally.games, len(ready.workers.slots)
         recorder.log.info("run_started", stored=stored, due=schedule.remaining, concurrency=slots)
         display.begin(schedule, stored)
@@ -132,6 +135,8 @@ def _check_settings(event: Event, note: Note) -> None:
     if games > MAX_GAMES:
         words = f"makes {games:,} games, over the limit of {MAX_GAMES:,}"
         raise BadInput(f"{event.path}: pairs: {words}")
+    if event.passed_over:
+        note(f"Warning: {event.passed_over_in_words}")
     terms = [entrant.player.terms for entrant in event.entrants]
     if any(each.time.base and each.margin_ms * 1000 < STALL for each in terms):
         note(

@@ -20,6 +20,9 @@ def check_machine(event: Event) -> None:
         machine.check_guards(event.entrants)
     elif names := event.remote_names:
         raise BadInput(f"--cluster cannot be used with remote bots: {', '.join(names)}")
+    elif names := [each.name for each in event.entrants if each.source]:
+        shown = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
+        raise BadInput(f"--cluster cannot be used with bots that have a source: {shown}")
     elif event.pin:
         raise BadInput("--cluster cannot be used with pin; start each Dask worker under taskset")
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from referee.bots.pool import Log
 
+BUILD = "build"
+"""In place of a game: the log of the bot's last build, which replaces any earlier one."""
 MAX_FOR_BOT = 16 << 20
 MAX_FOR_EVENT = 256 << 20
 _BLOCK = 4096  # what the smallest file takes on disk
@@ -37,6 +39,6 @@ class BotLogs:
             return False
         self._used[path.parent] += size
         path.parent.mkdir(parents=True, exist_ok=True)
-        with open(path, "ab") as file:
+        with open(path, "wb" if log.game_id == BUILD else "ab") as file:
             file.write(log.output)
         return True

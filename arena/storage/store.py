@@ -85,7 +85,8 @@ class Store:
         became history, and `updating` the bots for which `--update` has been acted on.
         `broken` says why each bot that was left out did not start, and `notices` holds warnings.
         `out_of_time` says that `--max-time` ended the last run. `amendments` lists those, and
-        `settled` holds the rounds that they leave standing.
+        `settled` holds the rounds that they leave standing. `columns` has each bot's other cells in
+        the roster.
         """
         row = self._db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
         return self._parse(row[0]) if row else default

@@ -43,7 +43,9 @@ class Sandbox:
     readable: tuple[str, ...] = ()
     """Paths that the bot may read, besides its folder and the system's programs."""
     hidden: tuple[str, ...] = ()
-    """Paths that it must not see, even within those."""
+    """Paths that it must not see, even within those. Only its own folder shows within one."""
+    writable: tuple[str, ...] = ()
+    """For a build."""
 
     def wrap(
         self,
@@ -64,11 +66,19 @@ class Sandbox:
         words += ["--size", str(SCRATCH_MB << 20), "--tmpfs", "/dev/shm"]
         for path in shown:
             words += ["--ro-bind-try", path, path]
-        for mask in _outermost({mask for path in self.hidden for mask in _seen_at(path, shown)}):
-            if os.path.isdir(mask):
-                words += ["--tmpfs", mask, "--remount-ro", mask]
+        masks = _outermost(_seen_at(self.hidden, shown))
+        folders = [mask for mask in masks if os.path.isdir(mask)]
+        for mask in masks:
+            if mask in folders:
+                words += ["--tmpfs", mask]
             elif os.path.exists(mask):
                 words += ["--ro-bind", os.devnull, mask]
+        if any(Path(mask) in Path(cwd).parents for mask in folders):
+            words += ["--ro-bind", cwd, cwd]
+        for path in self.writable:
+            words += ["--bind", path, path]
+        for mask in folders:
+            words += ["--remount-ro", mask]
         if socket:
             words += ["--ro-bind", socket, SOCKET]
         words += ["--remount-ro", "/dev", "--remount-ro", "/"]
@@ -136,12 +146,12 @@ def _outermost(paths: set[str]) -> list[str]:
     return sorted(path for path in paths if paths.isdisjoint(map(str, Path(path).parents)))
 
 
-def _seen_at(hidden: str, shown: Sequence[str]) -> list[str]:
-    """Each place in the sandbox where a path would show, links followed."""
-    real = Path(hidden).resolve()
-    roots = {path: Path(path).resolve() for path in shown}
-    return [
-        str(Path(path) / real.relative_to(root))
+def _seen_at(hidden: Sequence[str], shown: Sequence[str]) -> set[str]:
+    """Each place in the sandbox where one of the paths would show, links followed."""
+    roots = {path: os.path.realpath(path).rstrip("/") for path in shown}
+    return {
+        os.path.normpath(path.rstrip("/") + real.removeprefix(root))
+        for real in map(os.path.realpath, hidden)
         for path, root in roots.items()
-        if real.is_relative_to(root)
-    ]
+        if f"{real}/".startswith(f"{root}/")
+    }

@@ -22,7 +22,11 @@ class Finished(NamedTuple):
 
 
 def run_task(
-    command: Command, cwd: str, env: Mapping[str, str], go_on: Callable[[], bool]
+    command: Command,
+    cwd: str,
+    env: Mapping[str, str],
+    go_on: Callable[[], bool],
+    limits: Limits,
 ) -> Finished:
     """Asks `go_on` often, and ends the command if that says no or raises."""
     stop = threading.Event()
@@ -32,7 +36,7 @@ def run_task(
         output = Output(reader)
         with open(os.devnull) as nothing, open(writer, "wb") as log:
             streams = (nothing.fileno(), log.fileno(), log.fileno())
-            process = Process(command, cwd, env, streams, Limits(), on_exit=stop.set)
+            process = Process(command, cwd, env, streams, limits, on_exit=stop.set)
         while not stop.is_set():
             await asyncio.sleep(_POLL)
         await process.end()

@@ -1,0 +1,242 @@
+"""The files of a source: a folder, or a zip as people make one. Nothing in it is trusted."""
+
+import codecs
+import hashlib
+import io
+import os
+import re
+import stat
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import IO, NamedTuple
+
+from arena.storage.folder import OWN_NAMES
+from arena.storage.store import NAME as STORE
+from arena.waiting import Check
+
+MANIFEST = "bot.toml"
+MAX_MIB = 512
+MAX_FILES = 50_000
+_MAX_PATH = 1000
+_MAX_NAME = 255
+_MAX_INDEX = 32 << 20
+_BLOCK = 1 << 20
+_UTF8_NAME, _ENCRYPTED = 0x800, 0x1
+_CLUTTER = re.compile(r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.git|\.venv|__pycache__")
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
+
+
+class BadSource(Exception):
+    """Its words follow the bot's name. They go to its author, so they hold no path of ours."""
+
+    def __init__(self, words: str, log: bytes = b"") -> None:
+        super().__init__(words)
+        self.log = log
+
+
+class _Entry(NamedTuple):
+    path: PurePosixPath
+    kind: int
+    """As `stat.S_IFMT` gives it."""
+    size: int
+    open: Callable[[], IO[bytes]]
+
+
+class Contents:
+    def __init__(self, entries: list[_Entry]) -> None:
+        top = _top(entries)
+        stores = {each.path.parent for each in entries if each.path.name == STORE}
+        # Results change with every game, and a run must never open its store's files.
+        results = {folder / name for folder in stores for name in OWN_NAMES}
+        self._files: dict[PurePosixPath, _Entry] = {}
+        self._folders: set[PurePosixPath] = set()
+        for entry in entries:
+            if top in entry.path.parents and results.isdisjoint([entry.path, *entry.path.parents]):
+                self._add(entry._replace(path=entry.path.relative_to(top)))
+        if both := self._folders & self._files.keys():
+            raise BadSource(f"has {_shown(min(both))} in its source as a file and as a folder")
+        if sum(each.size for each in self._files.values()) > MAX_MIB << 20:
+            raise _too_large()
+
+    def version(self, check: Check, copy_to: Path | None = None) -> str:
+        """A hash of the files' names and bytes, whatever their dates, modes and order."""
+        for folder in sorted(self._folders) if copy_to else ():
+            Path(copy_to or "", folder).mkdir(exist_ok=True)
+        whole = hashlib.sha256()
+        for path, entry in sorted(self._files.items()):
+            digest = hashlib.sha256()
+            with open(copy_to / path if copy_to else os.devnull, "wb") as copy:
+                for block in _blocks(entry):
+                    check()
+                    digest.update(block)
+                    copy.write(block)
+            if copy_to:  # many zips have no run bits
+                (copy_to / path).chmod(0o755)
+            whole.update(os.fsencode(path) + b"\0" + digest.digest())
+        return whole.hexdigest()
+
+    def manifest(self) -> bytes:
+        entry = next(each for path, each in self._files.items() if str(path).lower() == MANIFEST)
+        if entry.size > _BLOCK:
+            raise BadSource(f"has a {MANIFEST} of over 1 MiB")
+        return b"".join(_blocks(entry))
+
+    def _add(self, entry: _Entry) -> None:
+        path = entry.path
+        self._folders.update(path.parents)
+        if entry.kind == stat.S_IFDIR:
+            self._folders.add(path)
+        elif entry.kind != stat.S_IFREG:
+            kind = "link" if entry.kind == stat.S_IFLNK else "special file"
+            raise BadSource(f"has a {kind} in its source, {_shown(path)}; only files are taken")
+        elif self._files.setdefault(path, entry) is not entry:
+            raise BadSource(f"has {_shown(path)} twice in its source")
+
+
+@contextmanager
+def opened(source: str) -> Iterator[Contents]:
+    """Raises BadSource, as do the methods of what it gives."""
+    if not source:
+        raise BadSource("has no source: nothing was handed in")
+    with ExitStack() as exits:
+        with _reading(source):
+            path = _zip_within(Path(source))
+            found = _in_folder(path) if path.is_dir() else _in_zip(path, exits)
+            entries = list(islice(found, MAX_FILES + 1))
+        if len(entries) > MAX_FILES:
+            raise _too_many()
+        yield Contents(entries)
+
+
+def is_clutter(name: str) -> bool:
+    """What systems and tools leave in a folder, and is no part of a bot."""
+    return bool(_CLUTTER.fullmatch(name))
+
+
+def _zip_within(path: Path) -> Path:
+    """A course's site may give each student a folder, with nothing but the upload in it."""
+    inside = [each for each in path.iterdir() if not is_clutter(each.name)] if path.is_dir() else []
+    if len(inside) == 1 and inside[0].suffix.lower() == ".zip" and not inside[0].is_symlink():
+        return inside[0]
+    return path
+
+
+def _in_folder(top: Path) -> Iterator[_Entry]:
+    folders = [top]
+    for folder in folders:
+        for path in sorted(folder.iterdir()):
+            if not is_clutter(path.name):
+                status, name = path.lstat(), _checked(str(path.relative_to(top)))
+                kind = stat.S_IFMT(status.st_mode)
+                yield _Entry(name, kind, status.st_size, partial(_open_file, path))
+                if kind == stat.S_IFDIR:
+                    folders.append(path)
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")
+
+
+class _ZipBytes(io.FileIO):
+    """zipfile reads a whole index at once, and takes many times its size in memory for it."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size and size > _MAX_INDEX:
+            raise _too_many()
+        return super().read(size)
+
+
+def _in_zip(path: Path, exits: ExitStack) -> Iterator[_Entry]:
+    status = path.stat()
+    if status.st_size > MAX_MIB << 20:
+        raise _too_large()
+    if not stat.S_ISREG(status.st_mode) or not zipfile.is_zipfile(path):
+        raise BadSource(f"has a source, {_shown(path.name)}, that is not a zip, or is cut short")
+    archive = exits.enter_context(zipfile.ZipFile(exits.enter_context(_ZipBytes(path))))
+    for info in archive.infolist():
+        name = info.filename.replace("\\", "/")
+        if not info.flag_bits & _UTF8_NAME:  # macOS writes UTF-8 without saying so
+            name = os.fsdecode(info.orig_filename.encode("cp437")).replace("\\", "/")
+        if not name.strip("/") or any(map(is_clutter, name.split("/"))):
+            continue
+        if info.flag_bits & _ENCRYPTED:
+            raise BadSource("has a zip that needs a password")
+        # zipfile puts no bound on what a block of the other methods unpacks to.
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise BadSource("has a zip with an unusual compression; use the ordinary one, Deflate")
+        kind = stat.S_IFDIR if name.endswith("/") else stat.S_IFMT(info.external_attr >> 16)
+        yield _Entry(
+            _checked(name), kind or stat.S_IFREG, info.file_size, partial(archive.open, info)
+        )
+
+
+def _checked(name: str) -> PurePosixPath:
+    path = PurePosixPath(unicodedata.normalize("NFC", name))
+    if path.is_absolute() or ".." in path.parts or re.match("[A-Za-z]:/", name) or "\0" in name:
+        raise BadSource(f"has a path that leads out of its source, {_shown(name)}")
+    encoded = os.fsencode(path)
+    if len(encoded) > _MAX_PATH or max(map(len, encoded.split(b"/"))) > _MAX_NAME:
+        raise BadSource(f"has a path in its source that is too long, {_shown(name)}")
+    return path
+
+
+def _top(entries: list[_Entry]) -> PurePosixPath:
+    """The folder of the outermost bot.toml, since people zip a folder as often as its files."""
+    paths = [each.path for each in entries if each.kind != stat.S_IFDIR]
+    found = sorted(path for path in paths if path.name.lower() == MANIFEST)
+    if not found:
+        near = [p for p in paths if p.name.lower().startswith(MANIFEST) or p.suffix == ".zip"]
+        hint = f", only {_shown(near[0])}" if near else ""
+        raise BadSource(f"has no {MANIFEST} in its source{hint}")
+    depth = min(len(path.parts) for path in found)
+    first, *others = (path for path in found if len(path.parts) == depth)
+    if others:
+        raise BadSource(f"has two bots in its source, {_shown(first)} and {_shown(others[0])}")
+    return first.parent
+
+
+def _blocks(entry: _Entry) -> Iterator[bytes]:
+    with _reading(entry.path), entry.open() as file:
+        if entry.size <= _BLOCK:
+            yield _with_unix_lines(entry.path, file.read(_BLOCK))
+        else:
+            yield from islice(iter(partial(file.read, _BLOCK), b""), entry.size // _BLOCK + 1)
+
+
+def _with_unix_lines(path: PurePosixPath, data: bytes) -> bytes:
+    """A script that was saved on Windows would not start. Any other file stays as it is."""
+    text = data.removeprefix(codecs.BOM_UTF8)
+    if (text.startswith(b"#!") or path.suffix == ".sh") and b"\0" not in text:
+        return text.replace(b"\r\n", b"\n")
+    return data
+
+
+@contextmanager
+def _reading(path: str | PurePosixPath) -> Iterator[None]:
+    name = _shown(os.path.basename(path))
+    try:
+        yield
+    except FileNotFoundError:
+        raise BadSource(f"has no source: {name} is not there") from None
+    except OSError as error:
+        raise BadSource(f"has a source that cannot be read, at {name}: {error.strerror}") from None
+    except _DAMAGE as error:
+        raise BadSource(f"has a damaged zip: {str(error)[:200] or 'it is cut short'}") from None
+
+
+def _too_large() -> BadSource:
+    return BadSource(f"has a source of over {MAX_MIB} MiB, which is the limit")
+
+
+def _too_many() -> BadSource:
+    return BadSource(f"has a source of over {MAX_FILES:,} files and folders, which is the limit")
+
+
+def _shown(path: object) -> str:
+    return repr(str(path)[:120])
