@@ -3,7 +3,7 @@
 import os
 import tempfile
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from arena.event import arguments
 from arena.event.load import load_event
 from arena.event.model import Event
 from arena.event.schema import SPRT_PAIRS
-from arena.importers import read_results
+from arena.importers import Source, read_results
 from arena.model.record import Record
 from arena.reports.progress import progress as shown_progress
 from arena.results import Game, Results, open_results
@@ -175,23 +175,21 @@ def run_match(
 
 
 def rate(
-    games: File | Iterable[File | Sequence[object]],
+    games: File | Iterable[File | Game | Sequence[object]],
     *,
     prior: Prior = DEFAULT_PRIOR,
     advantage: bool = True,
     anchor: Mapping[str, float] | None = None,
 ) -> Standings:
-    """Rates files, folders of results, and (first, second, result) triples. Raises ArenaError."""
+    """Rates files, folders of results, their games or a data frame of them, and (first, second,
+    result) triples. Raises ArenaError."""
     if prior not in (0, "field") and (isinstance(prior, str) or not 0.001 <= prior <= 1000):
         raise BadInput("--prior must be 0, from 0.001 to 1,000, or field")
     anchors = dict(anchor or {})
     for elo in anchors.values():
         if not abs(elo) <= MAX_ANCHOR:
             raise BadInput(f"--anchor needs a rating from -5,000 to 5,000, not {elo:g}")
-    sources = [games] if isinstance(games, str | os.PathLike) else games
-    collected = read_results(
-        Path(each) if isinstance(each, str | os.PathLike) else each for each in sources
-    )
+    collected = read_results(_sources(games))
     clusters = collected.tally.clusters()
     rated = sorted({name for cluster in clusters for name in cluster[:2]})
     for name in anchors.keys() - rated:
@@ -204,6 +202,17 @@ def rate(
             "event or a ladder, these intervals claim too much: use --prior field."
         )
     return replace(made, timing=None, warnings=warnings)
+
+
+def _sources(games: Any) -> Iterator[Source]:
+    if hasattr(games, "iterrows"):  # a data frame, which would yield its headings
+        yield from (row.dropna().to_dict() for _, row in games.iterrows())
+        return
+    for each in [games] if isinstance(games, str | os.PathLike) else games:
+        if isinstance(each, Game):
+            yield vars(each) | {"moves": " ".join(move.text for move in each.moves)}
+        else:
+            yield Path(each) if isinstance(each, str | os.PathLike) else each
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Reads results from CSV, PGN and JSONL files, ours or anyone's, to rate them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -14,9 +14,11 @@ from arena.storage.store import stored_amendments
 from arena.text import read_lines
 from referee.games.interface import SEATS
 
+Source = Path | Mapping[str, object] | Sequence[object]
+"""A file or a folder of results; or one game, as its fields or as first, second and result."""
 
-def read_results(sources: Iterable[Path | Sequence[object]]) -> Collector:
-    """Each source is a file, a folder of results, or one game's first, second and result."""
+
+def read_results(sources: Iterable[Source]) -> Collector:
     collector = Collector()
     for number, source in enumerate(sources):
         where = f"game {number + 1}"
@@ -26,6 +28,8 @@ def read_results(sources: Iterable[Path | Sequence[object]]) -> Collector:
                 for line, fields in _amended(_entries(path), source):
                     where = f"{path}, line {line}"
                     collector.add(fields, source=number)
+            elif isinstance(source, Mapping):
+                collector.add(source, source=-1)  # one source, so that a pair's two games meet
             elif len(source) == 3:
                 collector.add(dict(zip(("first", "second", "result"), source, strict=True)), number)
             else:

@@ -69,7 +69,7 @@ class Collector:
             pair, reason = fields.get("pair"), fields.get("reason")
             pair = "" if pair is None else unicodedata.normalize("NFKC", str(pair)).strip()
             # In others' files, `moves` may be a count or a stand-in, and no sign of a repeat.
-            moves = fields.get("moves") if fields.get("started_at") else None
+            moves = str(fields.get("moves") or "") if fields.get("started_at") else None
             self.tally.add(
                 Result(
                     id="",

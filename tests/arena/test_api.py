@@ -63,6 +63,15 @@ def test_frames(results):
         results.frame("bots")
 
 
+def test_rate_takes_the_games_that_results_give(results):
+    assert rate(results.games()).document() == rate(results).document()
+    table = results.frame("games")
+    assert rate(table).crosstable == rate(results).crosstable
+    assert rate(table.assign(pair=float("nan"))).rows == rate(table.drop(columns="pair")).rows
+    with pytest.raises(ArenaError, match="game 1: the second player is missing"):
+        rate(table[["first", "result"]])
+
+
 def test_rate_takes_triples_files_and_folders(results):
     triples = [(game.first, game.second, game.result) for game in results.games()]
     points = {row.name: row.points for row in results.standings()}
