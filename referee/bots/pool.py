@@ -171,7 +171,7 @@ class Pool:
         bot.process.take_cpu_ms()  # so that start-up is not counted in its first game
         games = list(bot.session.stream.hello.games)
         if games and wanted and not any(game in games for game in wanted):
-            words = f"does not play {' or '.join(wanted)}; it plays {str(games)[:200]}"
+            words = f"does not play {' or '.join(wanted)}; it plays {', '.join(games)[:200]}"
             bot.session.fail(Fault(Reason.ABSENT, words))
         return bot
 
