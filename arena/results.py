@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from arena.errors import BadInput, CannotRun
 from arena.model.record import Record
 from arena.standings.model import Standing, Standings
-from arena.standings.of_event import event_standings, stored_schedule, stored_tally
+from arena.standings.of_event import stored_standings
 from arena.storage.store import reading
 from referee.games.interface import suggest
 
@@ -82,7 +82,7 @@ class Results:
 
     def standings(self) -> Standings:
         with reading(self.path) as store:
-            return event_standings(store, stored_tally(store), stored_schedule(store))
+            return stored_standings(store)
 
     def games(self, bot: str | None = None) -> Iterator[Game]:
         """In the order in which they finished, one at a time. With `bot`, only its games."""

@@ -45,6 +45,7 @@ for command in (
     results.rate,
     results.show,
     results.export,
+    results.feedback,
     site.serve,
     site.report,
     remote.certificate,

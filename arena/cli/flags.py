@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -32,11 +33,13 @@ Beta = Annotated[float, typer.Option(help="The chance of a fail at ELO1.")]
 
 
 def entrant_from(
-    name: str, command: str, params: list[str] | None, keys: Mapping[str, Any]
+    name: str, program: str | Path, params: list[str] | None, keys: Mapping[str, Any]
 ) -> "Entrant":
+    """`program` is a command, or the path of a source."""
     from arena.event.arguments import event_from
 
-    bot = {"name": name, "command": command, "params": assignments("--param", params)}
+    key = "source" if isinstance(program, Path) else "command"
+    bot = {"name": name, key: program, "params": assignments("--param", params)}
     stand_in = {"name": "the other seat", "command": "unused"}  # an event needs two
     return event_from({**keys, "opening_moves": 0}, ("COMMAND", bot), ("", stand_in)).entrants[0]
 

@@ -1,19 +1,23 @@
 """Commands for trying one bot."""
 
 import random
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+import sys
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from arena.cli import flags
 from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
 from arena.errors import BadInput
-from arena.text import last_lines, printable, printable_lines
+from arena.text import counted, last_lines, printable, printable_lines
 from referee.games.interface import SEATS
 from referee.games.registry import registered_names
 
 if TYPE_CHECKING:
+    from arena.event.model import Entrant
     from arena.practice.check import Finding
 
 Params = Annotated[
@@ -25,7 +29,20 @@ _SMALL = {"quadrex": {"size": 5}, "triangle-quadrex": {"size": 5}, "go": {"size"
 
 
 def check(
-    command: Annotated[str, typer.Argument(metavar="COMMAND", help="Starts the bot; quote it.")],
+    command: Annotated[
+        str | None, typer.Argument(metavar="[COMMAND]", help="Starts the bot; quote it.")
+    ] = None,
+    source: Annotated[
+        Path | None,
+        typer.Option(metavar="ZIP|DIR", help="Build and check what you will hand in, sandboxed."),
+    ] = None,
+    event: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Build and check each of its entrants.")
+    ] = None,
+    sandbox_read: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DIR", help="With --source: a toolchain outside /usr."),
+    ] = None,
     transport: flags.Transport = None,
     game: Annotated[str | None, typer.Option(help="By default every game that it plays.")] = None,
     options: Options = None,
@@ -33,13 +50,37 @@ def check(
     timeout: Annotated[float, typer.Option(help="Seconds for hello and for ready.")] = 15,
     as_json: AsJson = False,
 ) -> None:
-    """Take a bot through the protocol. Exits 1 if it fails."""
+    """Take a bot, or all of an event's, through the protocol. Exits 1 if one fails."""
     import asyncio
 
     from arena.practice.check import Checker
     from referee.transports.stdio import ENGINES
 
-    if engine := ENGINES.get((transport or "").lower()):
+    if [command, source, event].count(None) != 2:
+        raise BadInput("give one of COMMAND, --source and --event")
+    if sandbox_read and not source:
+        raise BadInput("--sandbox-read needs --source")
+    if event:
+        if transport or game or options or params:
+            raise BadInput("with --event, the game and the bots' settings are that file's")
+        _check_event(event, as_json)
+    findings: list[Finding] = []
+
+    def report(finding: "Finding") -> None:
+        findings.append(finding)
+        if not as_json:
+            print(_describe(finding), flush=True)
+
+    keys: dict[str, object] = {
+        "game": game or "quadrex",
+        "transport": transport,
+        "startup_timeout": timeout,
+    }
+    if source:
+        entrant = _built(source, params, keys | {"sandbox_read": sandbox_read}, report)
+    else:
+        entrant = flags.entrant_from("the bot", command or "", params, keys)
+    if engine := ENGINES.get(entrant.player.program.transport):
         game = game or engine.game
     if options and not game:
         raise BadInput("--option needs --game")
@@ -51,28 +92,69 @@ def check(
         ]
         for name in ([game] if game else registered_names())
     }
-    keys: dict[str, object] = {
-        "game": next(iter(games)),
-        "transport": transport,
-        "startup_timeout": timeout,
-    }
-    findings: list[Finding] = []
-
-    def report(finding: "Finding") -> None:
-        findings.append(finding)
-        if not as_json:
-            print(_describe(finding), flush=True)
-
-    asyncio.run(
-        Checker(flags.entrant_from("the bot", command, params, keys).player, report).run(games)
-    )
-    failed = any(finding.problem for finding in findings)
+    if not entrant.failure:
+        asyncio.run(Checker(entrant.player, report).run(games))
+    verdict = _verdict(findings)
     if as_json:
-        checks = [{"passed": not finding.problem, **asdict(finding)} for finding in findings]
-        print_json({"passed": not failed, "checks": checks})
+        print_json(verdict)
+    elif verdict["passed"]:
+        print(f"\nAll {len(findings)} checks passed.")
     else:
-        print("\nFix that, and check again." if failed else f"\nAll {len(findings)} checks passed.")
+        print("\nFix that, and check again.")
+    raise typer.Exit(0 if verdict["passed"] else 1)
+
+
+def _built(
+    source: Path,
+    params: list[str] | None,
+    keys: dict[str, object],
+    report: Callable[["Finding"], None],
+) -> "Entrant":
+    from arena.practice.check_event import built
+    from arena.workers.machine import check_guards
+
+    entrant = flags.entrant_from("the bot", source, params, keys)
+    check_guards([entrant])
+    entrant, (finding,) = built(entrant, _note, [])
+    report(finding)
+    return entrant
+
+
+def _check_event(path: Path, as_json: bool) -> NoReturn:
+    from arena.event.exposure import exposure
+    from arena.event.load import load_event
+    from arena.practice.check_event import check_entrants
+
+    event = load_event(path)
+    entrants, verdicts = [], []
+    for entrant, findings in check_entrants(event, _note):
+        entrants.append(entrant)
+        verdicts.append({"name": entrant.name, **_verdict(findings)})
+        if not as_json:
+            failure = next((each for each in findings if each.problem), None)
+            title = f"{entrant.name}: {failure.check}" if failure else entrant.name
+            print(_describe(replace(failure or findings[0], check=title)), flush=True)
+    warnings = [str(each) for each in (*(e.notice for e in entrants), exposure(entrants)) if each]
+    warnings += [event.passed_over_in_words] * bool(event.passed_over)
+    warnings += [f"{name} is remote, and was not checked." for name in event.remote_names]
+    failed = [str(each["name"]) for each in verdicts if not each["passed"]]
+    if as_json:
+        print_json({"passed": not failed, "entrants": verdicts, "warnings": warnings})
+    else:
+        count = f"{len(verdicts) - len(failed):,} of {counted(len(verdicts), 'entrant')} passed."
+        lines = ["", *(f"Warning: {each}" for each in warnings), count]
+        lines += [f"Failed: {', '.join(failed)}"] * bool(failed)
+        print(*map(printable, lines), sep="\n")
     raise typer.Exit(1 if failed else 0)
+
+
+def _verdict(findings: list["Finding"]) -> dict[str, object]:
+    checks = [{"passed": not finding.problem, **asdict(finding)} for finding in findings]
+    return {"passed": all(each["passed"] for each in checks), "checks": checks}
+
+
+def _note(words: str) -> None:
+    print(printable_lines(words), file=sys.stderr)
 
 
 def play(
@@ -103,15 +185,13 @@ def play(
 
 def _describe(finding: "Finding") -> str:
     if not finding.problem:
-        return f"ok    {finding.check}"
-    lines = [
-        f"FAIL  {finding.check}",
-        f"      problem:  {finding.problem}",
-        f"      sent:     {finding.sent or 'nothing'}",
-        *(f"      received: {each}" for each in finding.received or ["no message"]),
-    ]
+        return printable(f"ok    {finding.check}")
+    lines = [f"FAIL  {finding.check}", f"      problem:  {finding.problem}"]
+    if started := not finding.check.endswith("build"):
+        lines.append(f"      sent:     {finding.sent or 'nothing'}")
+        lines += [f"      received: {each}" for each in finding.received or ["no message"]]
     if finding.output:
-        lines.append("      its error output:")
+        lines.append("      its error output:" if started else "      its output:")
     output = printable_lines(last_lines(finding.output.encode()))
     return "\n".join(
         filter(None, [*map(printable, lines), output, f"      fix:      {finding.advice}"])

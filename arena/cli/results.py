@@ -1,5 +1,6 @@
 """Commands that read an event's results. They work while it runs."""
 
+import sys
 from dataclasses import asdict
 from itertools import combinations
 from pathlib import Path
@@ -11,6 +12,7 @@ from arena.cli.shared import AsJson, Folder, GameId, assignments, print_json
 from arena.cli.streams import strict_stdout
 from arena.errors import BadInput
 from arena.stats import Prior
+from arena.text import counted, printable
 from referee.games.interface import suggest
 
 if TYPE_CHECKING:
@@ -37,13 +39,53 @@ def standings(
     gaps_of: GapsOf = None,
     as_markdown: AsMarkdown = False,
     as_json: AsJson = False,
+    as_csv: Annotated[
+        bool, typer.Option("--csv", help="Print a grade sheet, with the roster's columns.")
+    ] = False,
 ) -> None:
     """Who leads and how surely: ratings and gaps with 95% intervals, and the crosstable."""
     from arena.results import open_results
 
+    if as_csv:
+        if gaps or gaps_of or as_markdown or as_json:
+            raise BadInput("--csv takes no other flag")
+        _print_grades(folder)
+        return
     results = open_results(folder)
     made = results.standings()
     print_standings(results.name, made, as_json, as_markdown, _compared(made, gaps, gaps_of or []))
+
+
+def _print_grades(folder: Path) -> None:
+    from arena.reports.grades import grade_sheet
+    from arena.standings.of_event import stored_standings
+    from arena.storage.store import reading
+
+    with reading(folder) as store:
+        made = stored_standings(store)
+        grade_sheet(made, store.amendments().in_keys(store.fact("columns", {})), sys.stdout)
+    _warn_if_unfinished(made)
+
+
+def feedback(
+    folder: Folder,
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Made if it does not exist.")],
+) -> None:
+    """Write a zip for each entrant, with its games, its forfeits and only its own logs."""
+    from arena.reports.feedback import write_feedback
+    from arena.standings.of_event import stored_standings
+    from arena.storage.store import reading
+
+    with reading(folder) as store:
+        made = stored_standings(store)
+        written = write_feedback(store, made, out)
+    print(printable(f"Wrote {counted(len(written), 'zip')} to {out}."))
+    _warn_if_unfinished(made)
+
+
+def _warn_if_unfinished(made: "Standings") -> None:
+    if made.state != "finished":
+        print("Warning: the event is not finished, so its places may change.", file=sys.stderr)
 
 
 def show(

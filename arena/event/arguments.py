@@ -23,6 +23,7 @@ _BOT_KEYS = {
     "name": "--{}-name",
     "time": "--time",
     "nodes": "--nodes",
+    "sandbox_read": "--sandbox-read",
     "git.repo": "--repo",
     "git.build": "--build",
     "git.build_timeout": "--build-timeout",

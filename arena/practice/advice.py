@@ -19,6 +19,12 @@ MOVE = "It resigned before the game's first move, so nothing can be checked. Ans
 STAY = "One process plays many games. After end, send nothing, and wait for the next start."
 READY = "Send ready once for each start, and never for any other message."
 LEAVE = "Exit when the stream closes: at the end of standard input, or when the gRPC call ends."
+BUILD = "Make its build work in a fresh checkout."
+SOURCE = "Hand in a zip or a folder with the bot's files, and a bot.toml that has its command."
+SEALED_BUILD = (
+    "Make it build from its own files. A build has no network, and sees only the system's "
+    "programs and the folders in sandbox_read."
+)
 ENGINE = (
     "If its command, --transport and --param are right, the engine departs from its protocol. "
     "`arena run --trace` logs every line that passes."

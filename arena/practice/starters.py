@@ -13,7 +13,7 @@ from arena.errors import BadInput
 from referee.games.interface import suggest
 
 # Named one by one, so that what a build leaves in a checkout is never copied.
-_COMMON = ("README.md", "event.toml", ".gitignore")
+_COMMON = ("README.md", "bot.toml", "event.toml", ".gitignore")
 _FILES = {
     "python": ("bot.py",),
     "go": (

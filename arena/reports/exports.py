@@ -21,9 +21,9 @@ def table(store: Store, file: TextIO) -> None:
     writer.writerow([*_COLUMNS, "opening_moves", "moves", "round"])
     for record in store.records():
         game = record.game()
-        cells = (_cell(str(game.get(column))) for column in _COLUMNS)
+        cells = (cell(str(game.get(column))) for column in _COLUMNS)
         moves = " ".join(move["text"] for move in game["moves"])
-        writer.writerow([*cells, game["opening_moves"], _cell(moves), game["round"]])
+        writer.writerow([*cells, game["opening_moves"], cell(moves), game["round"]])
 
 
 EXPORTS: dict[str, Callable[[Store, TextIO], None]] = {
@@ -34,7 +34,7 @@ EXPORTS: dict[str, Callable[[Store, TextIO], None]] = {
 }
 
 
-def _cell(text: str) -> str:
+def cell(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
     text = printable(text)
     return f"'{text}" if text.lstrip("'")[:1] in ("=", "+", "-", "@") else text

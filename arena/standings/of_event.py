@@ -36,6 +36,10 @@ def stored_tally(store: Store) -> Tally:
     return Tally((), store.amendments().counted(store.results()))
 
 
+def stored_standings(store: Store) -> Standings:
+    return event_standings(store, stored_tally(store), stored_schedule(store))
+
+
 def is_running(store: Store) -> bool:
     return bool(store.fact("open")) and is_locked(store.path.parent)
 

@@ -14,14 +14,20 @@ def replacing(path: Path) -> Iterator[TextIO]:
         with open(path, "w", encoding="utf-8") as file:
             yield file
         return
+    with drafting(path) as draft, open(draft, "w", encoding="utf-8") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """A path to write to, which then takes the file's place."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.new")
     try:
-        with open(draft, "w", encoding="utf-8") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
+        yield draft
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
