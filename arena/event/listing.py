@@ -91,7 +91,7 @@ def _table(text: str, name: str) -> tuple[list[str], list[tuple[int, list[str]]]
         header, rows, line = None, [], 1
         try:
             for cells in reader:
-                row = [cell.strip() for cell in cells]
+                row = [cell.replace("\xa0", " ").strip() for cell in cells]
                 if header is None and {cell.lower() for cell in row}.issuperset(_NEEDED):
                     header = row
                 elif header and any(row) and row != header:

@@ -22,7 +22,7 @@ LEAVE = "Exit when the stream closes: at the end of standard input, or when the 
 BUILD = "Make its build work in a fresh checkout."
 SOURCE = "Hand in a zip or a folder with the bot's files, and a bot.toml that has its command."
 SEALED_BUILD = (
-    "Make it build from its own files. A build has no network, and sees only the system's "
+    "Mend what its output shows. A build has no network, and sees only the system's "
     "programs and the folders in sandbox_read."
 )
 ENGINE = (
@@ -33,10 +33,11 @@ HURRY = "Keep within turn.budget_ms, however small it is. An event allows only i
 
 
 def for_start_up(words: str, transport: str, output: bytes) -> str:
-    if "could not be started" in words:
+    in_sandbox = b"prlimit: failed to execute" in output or b"bwrap: execvp" in output
+    if "could not be started" in words or in_sandbox:
         return (
             "Check the command: the program must exist and be executable. Write ./bot for one"
-            " in this folder."
+            " in this folder." + " A sandbox shows no other but the system's." * in_sandbox
         )
     if "--transport" in words:
         return "Give it that transport."

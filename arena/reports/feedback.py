@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import time
 import unicodedata
 import zipfile
 from collections import Counter, defaultdict
@@ -49,7 +50,9 @@ def _fill(
 ) -> None:
     amendments, renamed = store.amendments(), store.renamed()
     lines, forfeits, last_words = [], [], {}
-    with archive.open("games.jsonl", "w", force_zip64=True) as file:
+    entry = zipfile.ZipInfo("games.jsonl", time.localtime()[:6])
+    entry.compress_type = archive.compression
+    with archive.open(entry, "w", force_zip64=True) as file:
         for record in map(renamed.find, ids):
             game, result = record.game(), record.result
             seat = int(result.second == row.name)

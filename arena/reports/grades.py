@@ -1,6 +1,7 @@
 """The grade sheet: a row for every entrant, with its other cells in the roster."""
 
 import csv
+import re
 from collections.abc import Mapping
 from typing import TextIO
 
@@ -32,8 +33,13 @@ def grade_sheet(
         values = {key: _number(value) for key, value in figures.items()}
         values |= {"status": _status(row), "bound": row.bound or ""}
         values["why"] = cell(row.disqualified or row.broken or "")
-        kept = (cell(columns.get(row.name, {}).get(key, "")) for key in theirs)
+        kept = (_as_written(columns.get(row.name, {}).get(key, "")) for key in theirs)
         writer.writerow([row.place, cell(row.name), *kept, *(values[key] for key in own)])
+
+
+def _as_written(text: str) -> str:
+    """A number with a sign is no formula."""
+    return text if re.fullmatch("[-+][0-9.,]+", text) else cell(text)
 
 
 def _status(row: Standing) -> str:
