@@ -8,7 +8,7 @@ import signal
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import speed_clocks, speed_cores, speed_moves, speed_scale
+from benchmarks import speed_clocks, speed_cores, speed_moves, speed_pauses, speed_scale
 from benchmarks.rounds import Settings
 
 PARTS: dict[str, Callable[[Settings], list[bool]]] = {
@@ -18,6 +18,7 @@ PARTS: dict[str, Callable[[Settings], list[bool]]] = {
     "overcharge": speed_clocks.overcharge,
     "fast-clock": speed_clocks.fast_clock,
     "shortest-clock": speed_clocks.shortest_clock,
+    "hog": speed_pauses.hog,
     "cores": speed_cores.cores,
     "cluster": speed_cores.cluster,
     "long": speed_scale.long_event,

@@ -162,7 +162,7 @@ class Host(Pool):
             if isinstance(bot, RemoteProcess):
                 bot.spent = lambda: state.spent(now())
         unchecked = [
-            bot.process
+            bot
             if isinstance(bot, LaunchedBot) and not (player.program.ponder or bot.session.pause)
             else None
             for player, bot in zip(players, bots, strict=True)

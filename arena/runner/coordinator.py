@@ -14,6 +14,7 @@ from arena.runner.commands import Commands
 from arena.runner.dispatch import choose
 from arena.runner.failures import Failures, walkover
 from arena.runner.membership import Membership
+from arena.runner.out_of_turn import OutOfTurnWarnings
 from arena.runner.recorder import Recorder
 from arena.runner.remote_bots import RemoteBots
 from arena.runner.roster import Roster
@@ -53,6 +54,7 @@ class Coordinator:
         self._remote_bots = RemoteBots(roster, workers, recorder)
         self._membership = Membership(event, roster, recorder, self._remote_bots)
         self._failures = Failures(recorder.schedule.absence, roster, recorder)
+        self._out_of_turn = OutOfTurnWarnings(recorder.store.notices(), recorder.warn)
         self._walkovers: list[Record] = []
         """Games that were decided without play, and are yet to be stored."""
         self._last_said = ""
@@ -134,6 +136,7 @@ class Coordinator:
         elif isinstance(order, Play):
             if not report.record:
                 self._schedule.put_back(order.job)
+            self._out_of_turn.add(order.job.names, report.out_of_turn)
             self._failures.review(order.job, report)
             if report.no_shows:
                 self._remote_bots.invite()

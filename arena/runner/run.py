@@ -26,6 +26,7 @@ from arena.storage import store as stores
 from arena.storage.folder import HeldFolder, locked
 from arena.text import counted
 from arena.waiting import Note, announced
+from arena.workers.machine import process_guards
 from referee.core.clock import STALL
 
 MAX_GAMES = 10_000_000
@@ -63,6 +64,9 @@ def _play(ready: Preparation, display: Display, commands: Commands) -> None:
             recorder.warn(notice)
         if (exposed := exposure(event.entrants)) and not schedule.done:
             recorder.warn(exposed)
+        for guard in process_guards(event.entrants if event.cluster is None else ()):
+            recorder.log.info("process_guard", detail=guard)
+            display.note(guard)
         stored, slots = recorder.tally.games, len(ready.workers.slots)
         recorder.log.info("run_started", stored=stored, due=schedule.remaining, concurrency=slots)
         display.begin(schedule, stored)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from arena.errors import CannotRun
 from arena.event.model import Entrant
-from referee.processes import sandbox, tree
+from referee.processes import cgroup, sandbox, tree
 
 _WORKER_DESCRIPTORS = 64
 
@@ -56,6 +56,26 @@ def check_guards(entrants: Iterable[Entrant]) -> None:
         raise CannotRun("memory_mb and max_processes need Linux, with /proc/PID/task/TID/children")
     if any(each.sandbox for each in programs) and (why := sandbox.why_unavailable()):
         raise CannotRun(f"sandbox = true cannot be had: {why}")
+
+
+def process_guards(entrants: Iterable[Entrant]) -> list[str]:
+    """What holds these bots to their `max_processes` on this machine, in sentences."""
+    programs = [each.player.program for each in entrants if each.player.program.max_processes]
+    checked = "max_processes is checked 20 times a second"
+    if not programs:
+        return []
+    if cgroup.available():
+        return [f"{checked}, and a control group for each bot stops a flood of processes."]
+    capped = {bool(each.sandbox) and sandbox.can_cap_tasks() for each in programs}
+    said = []
+    if True in capped:
+        said.append(f"{checked}, and RLIMIT_NPROC in each sandbox stops a flood of processes.")
+    if False in capped:
+        said.append(
+            f"Warning: {checked}, but nothing stops a flood of processes in between. That needs a "
+            "delegated control group, or a sandbox and a user other than root; see docs/sandbox.md."
+        )
+    return said
 
 
 def _cores() -> set[int]:

@@ -1,11 +1,12 @@
 """What a coordinator and a worker say to each other. Each order gets one report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from arena.model.job import Job, Opening
 from arena.model.record import Record
 from arena.storage.live import LiveGame
+from referee.bots.out_of_turn import OutOfTurn
 from referee.bots.pool import Log, Player
 from referee.core.adjudication import Adjudication
 from referee.games import OptionValue
@@ -59,6 +60,8 @@ class Report:
     trace: str = ""
     """JSON lines."""
     record: Record | None = None
+    out_of_turn: Sequence[OutOfTurn] = ()
+    """By seat, in that game."""
     versions: dict[str, str] = field(default_factory=dict)
     """From the `hello` of each bot that was greeted, and of a remote bot after its first game."""
     no_shows: dict[str, str] = field(default_factory=dict)

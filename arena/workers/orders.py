@@ -91,6 +91,7 @@ class OrderLoop:
         finally:
             self._timer.cancel()
         report.versions = {name: versions[name] for name in newcomers}
+        report.out_of_turn = played.out_of_turn
         terms = [player.terms for player in players]
         report.record = make_record(
             job, fixture, terms, started_at, played, order.commits, setup.worker

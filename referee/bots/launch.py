@@ -61,6 +61,8 @@ class LaunchedBot:
         self.session = session
         self.process = process
         self.output = output
+        self.cpu_out_of_turn = 0.0
+        """In seconds, as far as it was watched."""
         self._closed = False
         self._pausing: PausingLink | None = None
 

@@ -9,10 +9,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from referee.bots.launch import LaunchedBot
 from referee.core.game import GameState
-from referee.processes.process import Process
 
 _INTERVAL = 0.01
+_WARM_UP = 1.0
+"""Seconds of each process that do not count: a runtime like Java compiles in the background."""
 
 
 @dataclass(slots=True)
@@ -24,10 +26,10 @@ class OutOfTurn:
 
 
 class _Watch:
-    def __init__(self, state: GameState, processes: Sequence[Process | None]) -> None:
+    def __init__(self, state: GameState, bots: Sequence[LaunchedBot | None]) -> None:
         self.seats = [OutOfTurn(), OutOfTurn()]
         self._state = state
-        self._processes = processes
+        self._bots = bots
         self._turn, self._began = -1, 0.0
         self._last: tuple[float, float] | None = None
         """The time and the waiting bot's processor time, at the last look in this turn."""
@@ -38,20 +40,22 @@ class _Watch:
         waiting = 1 - state.to_move
         if len(state.moves) != self._turn:
             self._turn, self._began, self._last = len(state.moves), now, None
-        elif process := self._processes[waiting]:
-            cpu = process.cpu_seconds()
+        elif bot := self._bots[waiting]:
+            cpu = bot.process.cpu_seconds()
             if self._last:
+                before = max(bot.cpu_out_of_turn, _WARM_UP)
+                bot.cpu_out_of_turn += cpu - self._last[1]
+                self.seats[waiting].used += max(bot.cpu_out_of_turn, _WARM_UP) - before
                 self.seats[waiting].watched += now - self._last[0]
-                self.seats[waiting].used += cpu - self._last[1]
             self._last = now, cpu
         wait = max(_INTERVAL, min((now - self._began) / 4, 10 * _INTERVAL))
         self.timer = asyncio.get_running_loop().call_later(wait, self._look)
 
 
 @contextmanager
-def watching(state: GameState, processes: Sequence[Process | None]) -> Iterator[list[OutOfTurn]]:
+def watching(state: GameState, bots: Sequence[LaunchedBot | None]) -> Iterator[list[OutOfTurn]]:
     """Gives each seat's figures, which grow as the game is played."""
-    watch = _Watch(state, processes)
+    watch = _Watch(state, bots)
     try:
         yield watch.seats
     finally:

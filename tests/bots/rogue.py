@@ -10,7 +10,10 @@ import queue
 import signal
 import subprocess
 import sys
+import threading
 import time
+from contextlib import suppress
+from pathlib import Path
 
 from google.protobuf import json_format, proto
 
@@ -85,6 +88,12 @@ def before_hello():
         print("thinking", flush=True)
     elif MODE == "no_hello":
         send(ready={})
+    elif MODE == "threads":
+        with suppress(RuntimeError):
+            for _ in range(int(ARGS[0])):
+                threading.Thread(target=time.sleep, args=[600], daemon=True).start()
+        note("threads", threading.active_count())
+        note("groups", Path("/proc/self/cgroup").read_text())
     elif MODE == "family":
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         child()

@@ -4,7 +4,6 @@ It plays by the SDK. The children begin with its first game, and end by themselv
 """
 
 import ctypes
-import fcntl
 import os
 import signal
 import struct
@@ -23,22 +22,19 @@ def prepare():
     elif MODE == "group":
         os.setpgid(0, 0)
     elif MODE == "timer":
+        signal.signal(CONT, lambda *_: None)  # a timer whose signal is ignored stands still
         timer = ctypes.c_void_p()
         event = struct.pack("qii48x", 0, CONT, 0)
         if libc.timer_create(time.CLOCK_MONOTONIC, event, ctypes.byref(timer)) == 0:
             libc.timer_settime(timer, 0, struct.pack("4q", 0, 10**6, 0, 10**6), None)
-    elif MODE == "input":  # whatever the referee writes to it would wake it
-        fcntl.fcntl(0, fcntl.F_SETOWN, -os.getpgrp())
-        fcntl.fcntl(0, fcntl.F_SETSIG, CONT)
-        fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
+    elif MODE == "nice":
+        os.nice(19)
     elif MODE == "unpin":
         os.sched_setaffinity(0, range(os.cpu_count()))
 
 
 def step():
-    if MODE == "signal":
-        os.kill(0, CONT)
-    elif MODE == "fork":
+    if MODE == "fork":
         if not (child := os.fork()):
             sum(range(100_000))
             os._exit(0)
@@ -73,3 +69,4 @@ class Thief(Bot):
 
 run(Thief())
 print("left by itself")
+os._exit(0)

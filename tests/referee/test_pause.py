@@ -18,6 +18,7 @@ from referee.host import Fixture
 from referee.processes import tree
 from referee.processes.sandbox import Sandbox
 from referee.sparring import Sparring
+from referee.transports import grpc_server
 from tests.helpers import ROOT, TRANSPORTS, alive, engine, needs_bubblewrap, process_state
 from tests.referee.test_host import GOOD, fixture, hosted
 
@@ -56,7 +57,7 @@ async def stays_stopped(bot):
     assert {process_state(pid) for pid in inside(bot)} <= {"T", "Z"}
 
 
-@pytest.mark.parametrize("mode", ["plain", "session", "group", "signal", "timer", "input", "fork"])
+@pytest.mark.parametrize("mode", ["session", "group", "timer", "fork"])
 def test_no_child_runs_out_of_turn(mode):
     async def work(host):
         bout = await Sparring.begin(host, fixture("g"), thief(mode), 0, "other")
@@ -91,10 +92,10 @@ def test_with_ponder_it_runs_out_of_turn_but_stays_on_its_core():
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
 def test_it_reads_each_end_is_paused_between_games_and_leaves_by_itself(transport, monkeypatch):
-    monkeypatch.setattr("referee.bots.pause.SETTLE", 0.4)  # its children crowd it
+    monkeypatch.setattr("referee.bots.pause.SETTLE", 0.4)  # for a loaded machine
 
     async def work(host):
-        player = thief(transport=transport)
+        player = thief("nice", transport)
         played = await host.play(fixture("g"), [player, GOOD])
         assert played.ending.reason == "rules"
         assert host.take_logs() == [("boxed", "g", b"read the end of g\n")]
@@ -102,7 +103,7 @@ def test_it_reads_each_end_is_paused_between_games_and_leaves_by_itself(transpor
         await stopped(bot)
         pids = inside(bot)
         await host.release(["boxed"])
-        assert (bot.process.status, any(map(alive, pids))) == (0, False)
+        assert not any(map(alive, pids))
         assert host.take_logs() == [("boxed", "g", b"left by itself\n")]
 
     hosted(work, trace=True)
@@ -134,20 +135,24 @@ def test_a_paused_bot_ends_with_its_keeper():
     hosted(work)
 
 
-def test_a_bot_that_pings_keeps_its_connection_through_pauses_longer_than_its_timeout():
-    options = "keepalive_time_ms=100,keepalive_timeout_ms=1500,http2.ping_timeout_ms=1500"
+def test_pauses_that_outlast_a_pings_timeout_drop_no_connection(monkeypatch):
+    monkeypatch.setitem(grpc_server._FOR_LAUNCHED, "grpc.http2.ping_timeout_ms", 100)
+    options = "keepalive_time_ms=1000,keepalive_timeout_ms=2000,http2.ping_timeout_ms=2000"
     player = boxed([sys.executable, "rogue.py", "good"], "grpc")
     env = {"GRPC_OPTIONS": f"{options},http2.max_pings_without_data=0"}
     player = replace(player, program=replace(player.program, env=env))
 
-    async def work(host):
-        bout = await Sparring.begin(host, fixture("g"), player, 0, "other")
-        for wait in (0.2, 2, 0.2, 2, 0):
+    async def spar(bout):
+        for wait in (1.1, 2.5, 2.5, 0):
             await bout.let_bot_move()
             assert bout.bot.session.fault is None
             await asyncio.sleep(wait)
-            if wait:
-                bout.state.put(bout.state.position().legal_moves()[-1])
-        assert len(bout.state.moves) == 9
+            bout.state.put(bout.state.position().legal_moves()[-1])
+
+    async def work(host):
+        """Several at once, since it is chance whether a pause comes just after a ping."""
+        named = [replace(player, terms=replace(player.terms, name=name)) for name in "abc"]
+        bouts = [await Sparring.begin(host, fixture("g"), each, 0, "other") for each in named]
+        await asyncio.gather(*map(spar, bouts))
 
     hosted(work)

@@ -1,0 +1,36 @@
+"""Warns of a bot that is not paused, and uses much processor time on its opponents' turns."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+from arena.model.notice import Notice
+from referee.bots.out_of_turn import OutOfTurn
+
+_LEAST_SECONDS = 0.5
+_LEAST_SHARE = 0.25
+"""Of the time watched. One busy thread gets half, even on a core that its opponent is using."""
+
+
+class OutOfTurnWarnings:
+    def __init__(self, stored: Iterable[Notice], warn: Callable[[Notice], None]) -> None:
+        self._said = {notice.text for notice in stored}
+        self._warn = warn
+        self._totals = defaultdict[str, OutOfTurn](OutOfTurn)
+
+    def add(self, names: Sequence[str], seats: Sequence[OutOfTurn]) -> None:
+        for name, seat in zip(names, seats, strict=False):
+            total = self._totals[name]
+            total.used += seat.used
+            total.watched += seat.watched
+            if total.used >= max(_LEAST_SECONDS, _LEAST_SHARE * total.watched):
+                self._warn_once(name, total)
+
+    def _warn_once(self, name: str, total: OutOfTurn) -> None:
+        text = f"{name} used much processor time out of turn, which may have slowed its opponents."
+        if text not in self._said:
+            self._said.add(text)
+            detail = (
+                f"It used at least {total.used:.1f} s in {total.watched:.1f} s of their turns. "
+                "sandbox = true prevents that, and ponder = true allows it."
+            )
+            self._warn(Notice(name, text, detail))
