@@ -1,11 +1,11 @@
 """Drives one game's turns between bots that are ready.
 
-Each reply sends the next turn straight from the transport's callback, with no task switch.
+Each reply sends the next turn straight from the transport's callback, with no task switch,
+unless a bot is to be paused in between.
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 from referee.core.clock import TICK
 from referee.core.game import GameState
@@ -17,6 +17,18 @@ async def play_turns(
     state: GameState, sessions: Sequence[Session | None], *, one_turn: bool = False
 ) -> None:
     """Returns when the game is over, an empty seat is to move, or `one_turn` has been played."""
+    if not any(session and session.pause for session in sessions):
+        await _play(state, sessions, one_turn)
+        return
+    while state.ending is None and (mover := sessions[state.to_move]):
+        await _play(state, sessions, one_turn=True)
+        if mover.pause:
+            await mover.pause()  # no clock runs meanwhile
+        if one_turn:
+            return
+
+
+async def _play(state: GameState, sessions: Sequence[Session | None], one_turn: bool) -> None:
     loop = asyncio.get_running_loop()
     done: asyncio.Future[None] = loop.create_future()
     timer: asyncio.TimerHandle
@@ -42,12 +54,6 @@ async def play_turns(
         except Exception as error:  # or a bug in the rules would make the bot lose on time
             done.set_exception(error)
 
-    def pause_first(
-        pause: Callable[[], None], kind: str, message: BotMessage, arrived: int
-    ) -> None:
-        pause()
-        on_reply(kind, message, arrived)
-
     def check_faults() -> None:
         for number, session in enumerate(sessions):
             if session and session.fault:
@@ -65,8 +71,7 @@ async def play_turns(
     timer = loop.call_later(TICK / 1e6, on_tick)
     try:
         for session in filter(None, sessions):
-            session.on_reply = partial(pause_first, session.pause) if session.pause else on_reply
-            session.on_change = check_faults
+            session.on_reply, session.on_change = on_reply, check_faults
         check_faults()
         advance()
         await done

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Protocol
 
 from referee.core.clock import TICK, Stopwatch
@@ -36,7 +36,7 @@ class Session:
         self.on_reply: Callable[[str, BotMessage, int], None] | None = None
         self.on_change: Callable[[], None] | None = None
         """Called after a fault, a `hello` or a `ready`."""
-        self.pause: Callable[[], None] | None = None
+        self.pause: Callable[[], Awaitable[None]] | None = None
         """If the bot can be paused: stops it until the next message is sent to it."""
 
     def connect(self, link: Link) -> None:

@@ -5,6 +5,7 @@ clock. `processes/syscalls.py` keeps the bot from undoing them.
 """
 
 import asyncio
+import os
 import signal
 import time
 
@@ -18,6 +19,7 @@ _MOMENT = 0.002
 _SHARE = 0.005
 """Of a pause, the most that a bot with a connection to keep may run."""
 _LONGEST_GAP = 4
+_LONGEST_STOP = 1
 
 
 class PausingLink:
@@ -44,18 +46,24 @@ class PausingLink:
         self._wake()
         self._link.close()
 
-    def pause(self) -> None:
-        if not (self._timer or self._closed):
-            self._hold(_MOMENT / _SHARE)
+    async def pause(self) -> None:
+        """Each thread must run in order to stop, which an opponent is not to pay for."""
+        if self._timer or self._closed:
+            return
+        self._hold(_MOMENT / _SHARE)
+        deadline = time.monotonic() + _LONGEST_STOP
+        os.sched_yield()  # on a shared core, this is usually enough
+        while self._process.thread_states() & {"R", "S"} and time.monotonic() < deadline:
+            await asyncio.sleep(0.001)
 
     async def settle(self) -> None:
         """Pauses the bot once it has nothing to do, or has had its time."""
         deadline = time.monotonic() + SETTLE
         while not self._timer and time.monotonic() < deadline:
             await asyncio.sleep(_MOMENT)
-            if not self._process.is_busy():
+            if not self._process.thread_states() & {"R", "D"}:
                 break
-        self.pause()
+        await self.pause()
 
     def _wake(self) -> None:
         if self._timer:

@@ -84,7 +84,7 @@ class Process:
         self._tree: list[int] = []
         self._tree_time = 0.0
         self._cpu = 0.0
-        self._group = 0
+        self._leader: int | None = None
         self._lifeline, theirs = socket.socketpair()
         with theirs, with_descriptors(command) as (words, descriptors):
             try:
@@ -120,19 +120,24 @@ class Process:
         reaped = tree.cpu_seconds(self._keeper.pid, own=False)
         return reaped + sum(map(tree.cpu_seconds, self._tree))
 
-    def is_busy(self) -> bool:
-        return any(map(tree.is_busy, tree.descendants(self._keeper.pid)))
+    def thread_states(self) -> set[str]:
+        """Of all that is within a sandbox, in the letters of ps."""
+        leader = self._sandbox_leader()
+        return tree.thread_states([leader, *tree.descendants(leader)] if leader else [])
 
     def signal_sandbox(self, number: int) -> None:
-        """Signals all that is within a sandbox at once, a child that is being forked included.
+        """Signals all that is within a sandbox at once, a child that is being forked included."""
+        if leader := self._sandbox_leader():
+            with suppress(ProcessLookupError):
+                os.killpg(leader, number)
 
-        The sandbox's process 1, which is the keeper's grandchild, leads their process group.
-        """
-        if self._keeper.poll() is not None:  # the group's number may be another's by now
-            return
-        with suppress(IndexError, ProcessLookupError):  # it has just ended
-            self._group = self._group or tree.descendants(self._keeper.pid)[1]
-            os.killpg(self._group, number)
+    def _sandbox_leader(self) -> int | None:
+        """Its process 1, which is the keeper's grandchild and leads the bot's process group."""
+        if self._keeper.poll() is not None:  # the number may be another's by now
+            return None
+        if self._leader is None:
+            self._leader = next(iter(tree.descendants(self._keeper.pid)[1:]), None)
+        return self._leader
 
     async def end(self) -> None:
         """Returns when the bot and all its descendants are gone. Close its stream first."""

@@ -16,10 +16,9 @@ def descendants(pid: int) -> list[int]:
     return found[1:]
 
 
-def is_busy(pid: int) -> bool:
-    """Whether any of its threads is running, or waits only for a core or a disk."""
-    stats = (read(pid, f"task/{thread}/stat") for thread in _threads(pid))
-    return any(stat.rpartition(b") ")[2].startswith((b"R", b"D")) for stat in stats)
+def thread_states(pids: list[int]) -> set[str]:
+    stats = (read(pid, f"task/{thread}/stat") for pid in pids for thread in _threads(pid))
+    return {stat.rpartition(b") ")[2][:1].decode() for stat in stats}
 
 
 def cpu_seconds(pid: int, *, own: bool = True) -> float:

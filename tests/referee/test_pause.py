@@ -72,6 +72,20 @@ def test_no_child_runs_out_of_turn(mode):
     hosted(work)
 
 
+def test_every_thread_has_stopped_before_the_next_turn(monkeypatch):
+    monkeypatch.setattr("referee.bots.pause._LONGEST_STOP", 30)  # for a loaded machine
+
+    async def work(host):
+        player = boxed([sys.executable, "rogue.py", "threads", "200"])
+        bout = await Sparring.begin(host, fixture("g"), player, 0, "other")
+        threads = os.listdir(f"/proc/{inside(bout.bot)[-1]}/task")
+        assert len(threads) > 200
+        await bout.let_bot_move()
+        assert set(map(process_state, threads)) == {"T"}
+
+    hosted(work)
+
+
 def test_with_ponder_it_runs_out_of_turn_but_stays_on_its_core():
     async def work(host):
         bout = await Sparring.begin(host, fixture("g"), thief("unpin", ponder=True), 0, "other")
