@@ -69,7 +69,7 @@ def debug(
     from arena.event.load import load_event, recorded_event
     from arena.reports.board import board_after, heading, move_table
     from arena.reports.terminal import console
-    from arena.runner.resume import under_first_names
+    from arena.runner.field import with_field
     from arena.storage.bot_logs import log_path
     from arena.storage.store import reading
 
@@ -105,7 +105,9 @@ def debug(
         print(f"No error output of {printable(name)}'s is stored for this game.")
     if rerun or wait or move:
         described = load_event(event) if event else recorded_event(stored)
-        _rerun(game, under_first_names(described, amendments), folder, name, bots[name], move, wait)
+        with reading(folder) as store:
+            described = with_field(described, store)
+        _rerun(game, described, folder, name, bots[name], move, wait)
     elif bots[name]["command"]:
         again = shlex.join(
             ["arena", "debug", str(folder), game["id"], *(["--bot", bot] if bot else []), "--rerun"]

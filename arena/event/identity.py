@@ -53,6 +53,7 @@ class Identity(TypedDict):
 
 _MAY_CHANGE = {
     *("name", "pairs", "path", "flags", "anchors", "field", "rounds", "skipped", "max_faults"),
+    *("top", "qualified"),
     *("challengers", "match", "resolved_command", "files", "version", "ref", "source_path"),
 }
 """Recorded, and not simply compared. Paths are among them, so that a folder can be moved."""
@@ -72,6 +73,8 @@ def event_settings(event: Event) -> dict[str, object]:
         "adjudicate": event.adjudication,
         "ponder": event.ponder,
         "anchors": event.anchors,
+        "top": event.qualifier and event.qualifier.top,
+        "qualified": event.qualified,
     }
 
 

@@ -10,13 +10,14 @@ from arena.errors import BadInput
 from arena.event.books import Book, read_book
 from arena.event.entrants import read_entrants, resolve
 from arena.event.listing import Listing, read_listing
-from arena.event.model import Entrant, Event
+from arena.event.model import Entrant, Event, Qualifier
 from arena.event.openings import RandomOpenings
 from arena.event.schema import (
     SPRT_PAIRS,
     AdjudicateTable,
     DrawTable,
     EventTable,
+    QualifyTable,
     ResignTable,
     SprtTable,
 )
@@ -76,9 +77,11 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         mistakes.append(("pin", "cannot be used with remote bots, whose games share one process"))
     adjudication = _adjudication(top, mistakes)
     match = _match(top, entrants, mistakes)
+    qualifier = _qualifier(top, path.parent, mistakes)
     if mistakes or rules is None or openings is None or listing is None:
         return None
     sources = [each.source.path for each in entrants if each.source]
+    inputs = [listing_path, *sources, qualifier and qualifier.results]
     on_broken = top.on_broken
     if "on_broken" not in top.model_fields_set and (listing_path or sources):
         on_broken = "skip"  # one student's mistake must not hold up a class
@@ -102,7 +105,8 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         match=match,
         listen=top.listen,
         tls=tls,
-        inputs=tuple(Path(each) for each in (listing_path, *sources) if each),
+        inputs=tuple(Path(each) for each in inputs if each),
+        qualifier=qualifier,
         passed_over=tuple(listing.passed_over),
     )
 
@@ -113,6 +117,17 @@ def _listing(path: Path | None, mistakes: Mistakes) -> Listing | None:
     except BadInput as error:
         mistakes.append(("entrants", str(error)))
         return None
+
+
+def _qualifier(top: EventTable, folder: Path, mistakes: Mistakes) -> Qualifier | None:
+    if top.qualify is None:
+        return None
+    if top.format in ("gauntlet", "ladder") or top.sprt is not None:
+        mistakes.append(("qualify", "is only for a round robin, a Swiss event or a knockout"))
+    own: Mistakes = []
+    table, _ = check_table(QualifyTable, top.qualify, own)
+    mistakes += [(f"qualify.{key}", words) for key, words in own]
+    return None if own else Qualifier(Path(resolve(folder, table.results)), table.top)
 
 
 def _check_format(top: EventTable, mistakes: Mistakes) -> None:

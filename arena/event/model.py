@@ -81,6 +81,13 @@ class Entrant:
 
 
 @dataclass(frozen=True)
+class Qualifier:
+    results: Path
+    top: int
+    """The last place that goes through."""
+
+
+@dataclass(frozen=True)
 class Event:
     path: Path
     """Of the event file. Relative paths start from its folder."""
@@ -105,7 +112,10 @@ class Event:
     tls: tuple[Path, Path] | None
     """The files of the key and of the certificate."""
     inputs: tuple[Path, ...] = ()
-    """The roster or the folder that `entrants` names, and every source."""
+    """The roster or the folder that `entrants` names, every source, and a qualifier's results."""
+    qualifier: Qualifier | None = None
+    qualified: Mapping[str, str] | None = None
+    """Once that has been read: what each who qualified is called here, by its names there."""
     passed_over: tuple[str, ...] = ()
     """The files in a folder of entrants that are not sources."""
     trace: bool = False

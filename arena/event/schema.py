@@ -156,6 +156,13 @@ class SprtTable(BaseModel):
     max_faults: Whole | None = Field(None, ge=0)
 
 
+class QualifyTable(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    results: Text
+    top: Whole = Field(ge=2, le=MAX_BOTS)
+
+
 class AdjudicateTable(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -214,5 +221,6 @@ class EventTable(BotDefaults):
     tls_key: Text | None = None
     sprt: dict[str, Any] | None = None
     entrants: Text | None = None
+    qualify: dict[str, Any] | None = None
     bots: list[Any] = []
     """Each inner table is checked by itself, so that one's mistakes do not hide another's."""

@@ -8,8 +8,9 @@ from arena.event.builds import checked_out, hidden_in
 from arena.event.identity import Identity
 from arena.event.model import Event
 from arena.runner.commands import Commands
+from arena.runner.field import with_field
 from arena.runner.preflight import Preflight, try_bots
-from arena.runner.resume import Past, anchors_of, columns_of, event_facts, under_first_names
+from arena.runner.resume import Past, anchors_of, columns_of, event_facts
 from arena.runner.roster import Roster
 from arena.runner.start_workers import start_workers
 from arena.runner.updates import check_updates, store_facts
@@ -44,10 +45,10 @@ class Preparation:
         with announced(_READING, note):
             self._past = past = Past(store, out)
         event, disqualified = (
-            under_first_names(event, past.amendments),
+            with_field(event, store, note),
             past.amendments.disqualified,
         )
-        updated = list(dict.fromkeys(map(past.amendments.first_name, updated)))
+        updated = list(dict.fromkeys(event.first_names.get(name, name) for name in updated))
         check_updates(event, updated)
         if skipped := [name for name in past.event.get("skipped", ()) if name in event.names]:
             note(f"Left out, being broken when the draw was made: {', '.join(skipped)}")

@@ -15,9 +15,10 @@ from arena.event.identity import Identity, bot_identity, differences
 from arena.event.load import load_event
 from arena.event.model import Entrant, Event
 from arena.runner.commands import Admit, Commands, Reconfigure, Stopped, Withdraw
-from arena.runner.resume import event_facts, under_first_names
+from arena.runner.field import with_field
+from arena.runner.resume import event_facts
 from arena.runner.roster import Roster
-from arena.storage.store import Store, stored_amendments
+from arena.storage.store import Store, reading
 from arena.text import stamp_of
 from arena.waiting import Note
 from arena.workers.machine import check_guards
@@ -69,7 +70,8 @@ class _Reloader:
                 if before == seen != read:
                     read = seen
                     try:
-                        event = under_first_names(load_event(path), stored_amendments(self._out))
+                        with reading(self._out) as store:
+                            event = with_field(load_event(path), store)
                         read, inputs = event.stamp, event.inputs
                         # A new upload may still be growing, and was not watched until now.
                         if read == seen:

@@ -27,22 +27,6 @@ def columns_of(event: Event) -> dict[str, Mapping[str, str]]:
     return {each.name: each.columns for each in event.entrants if each.columns}
 
 
-def under_first_names(event: Event, amendments: Amendments) -> Event:
-    """An event file may call a renamed bot by any name that it has had. Raises BadInput."""
-    entrants: dict[str, Entrant] = {}
-    written: dict[str, str] = {}
-    for entrant in event.entrants:
-        name, player, notice = amendments.first_name(entrant.name), entrant.player, entrant.notice
-        if written.setdefault(name, entrant.name) != entrant.name:
-            words = f"{written[name]} and {entrant.name} are one bot, which was renamed"
-            raise BadInput(f"{event.path}: bots: {words}")
-        player = replace(player, terms=replace(player.terms, name=name))
-        entrants[name] = replace(
-            entrant, player=player, notice=notice and notice._replace(bot=name)
-        )
-    return replace(event, entrants=tuple(entrants.values()), first_names=amendments.first_names)
-
-
 def bot_changes(was: Identity, now: Identity, entrant: Entrant, folder: Path) -> list[str]:
     # A source's command and transport are among its contents, and are unknown if it failed.
     if was.get("source") != now["source"]:

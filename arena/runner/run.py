@@ -13,10 +13,11 @@ from arena.event.model import Event
 from arena.model.notice import Notice
 from arena.runner.commands import Commands, Stopped
 from arena.runner.coordinator import Coordinator, Display
+from arena.runner.field import with_field
 from arena.runner.prepare import Preparation
 from arena.runner.recorder import Recorder, rewrite_derived_files
 from arena.runner.reload import reloading
-from arena.runner.resume import event_facts, under_first_names
+from arena.runner.resume import event_facts
 from arena.runner.start_workers import check_machine
 from arena.schedules import kind_of
 from arena.schedules.plan import Plan
@@ -102,7 +103,7 @@ def _leave_readable(event: Event, out: Path, out_of_time: bool) -> None:
     """A run that is stopped before its first game still leaves an event to read."""
     with stores.writing(out) as store:
         if not store.players():
-            event = under_first_names(event, store.amendments())
+            event = with_field(event, store)
             bots = {each.name: bot_settings(each) for each in event.entrants}
             store.set_facts({"event": event_facts(event), "bots": bots, "broken": {}})
             rewrite_derived_files(store)
