@@ -69,9 +69,9 @@ def round_robin(names, pairs):
                 yield record(job, result, reason, moves=moves)
 
 
-def play_rounds(folder, format, names, games):
+def play_rounds(folder, format, names, games, **facts):
     """The bot that comes first in `names` wins."""
-    new_event(folder, names, format=format, field=names, pairs=1)
+    new_event(folder, names, format=format, field=names, pairs=1, **facts)
     with writing(folder) as store:
         for _ in range(games):
             job = due(stored_schedule(store))[0]
@@ -105,8 +105,8 @@ def passing(games, bot="", opponent="", result="", reason=""):
 
 
 @contextmanager
-def serving(folder, **options):
-    with running("serve", folder, "--port", 0, stdout=subprocess.PIPE, **options) as server:
+def serving(*folders, **options):
+    with running("serve", *folders, "--port", 0, stdout=subprocess.PIPE, **options) as server:
         url = server.stdout.readline().strip()
         assert url.startswith("http://127.0.0.1:"), server.stderr.read()
         yield url, server

@@ -1,21 +1,27 @@
-"""Commands that show an event as web pages."""
+"""Commands that show one event, or a season of several, as web pages."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from arena.cli.shared import Folder
 from arena.errors import BadInput
 from arena.text import counted
 
+Folders = Annotated[
+    list[Path],
+    typer.Argument(metavar="DIR...", help="An event's folder of results. Several make a season."),
+]
+Title = Annotated[str, typer.Option(help="The name of a season, for its front page.")]
+
 
 def serve(
-    folder: Folder,
+    folders: Folders,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    title: Title = "",
 ) -> None:
-    """Show a running or finished event in a browser."""
+    """Show running or finished events in a browser."""
     from arena.reports.terminal import tell
     from arena.web.server import serve
 
@@ -25,21 +31,29 @@ def serve(
 
     if not host.strip():  # which a socket takes for every address
         raise BadInput("--host is empty; give an address, such as 127.0.0.1")
-    serve(folder, host.strip().strip("[]") or host, port, announce)
+    serve(folders, title, host.strip().strip("[]") or host, port, announce)
 
 
 def report(
-    folder: Folder,
+    folders: Folders,
     out: Annotated[Path, typer.Option(metavar="SITE", help="The folder to write to.")],
     replays: Annotated[
-        int, typer.Option(min=0, metavar="N", help="Only the latest N games get a replay.")
+        int, typer.Option(min=0, metavar="N", help="Only an event's latest N games get a replay.")
     ] = 2000,
+    title: Title = "",
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Write over the site of another event.")
+    ] = False,
 ) -> None:
-    """Write an event's site as static files."""
+    """Write the site of one event, or of several, as static files."""
     from arena.reports.terminal import tell
     from arena.web.report import write_site
 
-    games, replayed = write_site(folder, out, replays)
-    tell(f"Wrote the site of {counted(games, 'game')}. Open {out / 'index.html'}")
-    if replayed < games:
-        tell(f"The latest {replayed:,} have a replay. For all of them, give --replays {games}.")
+    counts = write_site(folders, out, replays, title, replace)
+    games = counted(sum(games for games, _ in counts), "game")
+    events = f" in {len(folders)} events" * (len(folders) > 1)
+    tell(f"Wrote the site of {games}{events}. Open {out / 'index.html'}")
+    most, replayed = max(counts)
+    if replayed < most:
+        latest = f"The latest {replayed:,}{' of each event' * bool(events)}"
+        tell(f"{latest} have a replay. For all of them, give --replays {most}.")

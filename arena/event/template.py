@@ -1,6 +1,7 @@
 """Event files that the arena writes: the one from `arena init`, and the demo's."""
 
 import json
+import secrets
 import shlex
 from collections.abc import Mapping
 
@@ -20,7 +21,7 @@ pairs = 10          # for each two bots; a pair is two games from one opening, s
 time = "10+0.1"     # seconds: 60, 10+0.1, 1:30+2, 40/60, 60d2 (delay), 0.5/move or none
 margin_ms = 25      # a move may overrun by this much
 opening_moves = 2   # seeded random moves; or, in its place, openings = "book.txt"
-seed = 1
+seed = {seed:<12} # decides the openings; give each event its own
 # concurrency = 2   # games at once; the default is one for each usable core
 # sandbox = true    # for other people's programs; needs bubblewrap
 
@@ -91,7 +92,8 @@ def starter(file: str, game: str, rules: Rules) -> str:
     first_bot = _GREEDY if game in registered_names() else _ENGINES.get(game, _RANDOM)
     # In OpenSpiel, the default of one option may follow from another.
     options = _options({} if game.startswith("openspiel:") else rules.options)
-    return _STARTER.format(file=file, game=game, options=options, first_bot=first_bot)
+    seed = secrets.randbelow(10**9)
+    return _STARTER.format(file=file, game=game, options=options, first_bot=first_bot, seed=seed)
 
 
 def demo(game: str, rules: Rules) -> str:

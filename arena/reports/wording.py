@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from arena.model.amendment import Amendment
 from arena.standings.model import Standing, Standings
+from arena.standings.season import Season
 from arena.stats import Bound
 from arena.stats.match import MAX_REPEATS, MatchResult
 from arena.stats.pentanomial import MAX_ELO
@@ -129,6 +130,14 @@ class Wording:
             among = " rated bot" if len(rated) < len(standings) else ""
             return f"{start}, and is clearly the strongest{among}: its gap to {name} is {figures}."
         return f"{start}, but the games do not show that it is stronger than {name}: {figures}."
+
+    def season_lead(self, season: Season, over: bool) -> str:
+        leaders = [row.name for row in season.rows if row.place == 1]
+        if not leaders:
+            return "No event has given points, so nobody leads."
+        if len(leaders) > 1:
+            return f"{self._names(leaders)} share {'first place' if over else 'the lead'} overall."
+        return f"{self._names(leaders)} {'finished first' if over else 'leads'} overall."
 
     def amendment(self, amendment: Amendment) -> str:
         done = {

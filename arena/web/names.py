@@ -24,8 +24,7 @@ class Names:
         return self._aliases.get(name, name)
 
     def slug(self, name: str) -> str:
-        """Safe as a file's name and in a URL. Links rest on it, so it must never change."""
-        return _slug(self.label(name))
+        return slug_of(self.label(name))
 
     def within(self, text: str) -> str:
         """A sentence about bots, with their labels."""
@@ -42,6 +41,7 @@ def _spells_out(name: str, command: str) -> bool:
 
 
 @lru_cache(4096)
-def _slug(name: str) -> str:
+def slug_of(name: str) -> str:
+    """Safe as a file's name and in a URL. Links rest on it, so it must never change."""
     words = "-".join(re.findall("[a-z0-9]+", name.lower()))[:24].rstrip("-") or "bot"
     return f"{words}-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:8]}"

@@ -36,6 +36,8 @@ class Pages:
     """For a static site, the games that have a page."""
     recent: Mapping[str, LiveGame] = field(default_factory=dict)
     """The games lately in progress, by id."""
+    in_season: bool = False
+    """Whether the site lies below a front page of several events."""
 
     @property
     def sections(self) -> dict[str, str]:
@@ -88,6 +90,7 @@ class Pages:
             has_replay=self.has_replay,
             served=self.replays is None,
             running=self.live is not None,
+            in_season=self.in_season,
             knockout=self._is_knockout,
             event=snapshot.event,
             game_title=wording.game_title(game),

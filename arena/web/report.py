@@ -2,9 +2,8 @@
 
 import json
 import os
-import re
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -12,37 +11,66 @@ from rich.progress import track
 
 from arena.errors import BadInput
 from arena.reports.terminal import console
-from arena.storage.replace import replacing
 from arena.storage.store import reading
 from arena.web.catalogue import Entry, Filter
 from arena.web.follower import Follower
+from arena.web.manifest import Manifest, Shown, distinct_events
 from arena.web.pages import PATH, Pages
+from arena.web.season import event_folders, front_page
 from arena.web.templating import STATIC
 
-MANIFEST = ".quarena-site"
-"""Lists the files that a report wrote. No other file is ever replaced or removed."""
-_OWN = re.compile(rf"{PATH.pattern}|static/[a-z-]+\.[a-z]+")
+Files = dict[str, Callable[[], str]]
+"""What makes each file, by its path."""
 
 
-def write_site(folder: Path, out: Path, max_replays: int) -> tuple[int, int]:
-    """Returns how many games there are, and how many of them got a replay."""
-    with reading(folder) as store:
-        snapshot = Follower().catch_up(store)
-        games = snapshot.catalogue.entries(snapshot.catalogue.select(Filter()))
-        replays = {g.id for g in games[:max_replays] if PATH.fullmatch(f"games/{g.id}.html")}
-        pages = Pages(store, snapshot, replays=replays)
-        files: dict[str, Callable[[], str]] = {
-            f"static/{file.name}": partial(file.read_text, "utf-8") for file in STATIC.iterdir()
-        }
-        files["static/results.js"] = partial(_results, pages, games)
-        for path in (
-            *(f"games/{game_id}.html" for game_id in sorted(replays)),
-            *(f"bots/{slug}.html" for slug in snapshot.slugs),
-            *(f"{section}.html" for section in pages.sections),
-        ):
-            files[path] = partial(pages.page, path)
-        _write(out, files)
-    return len(games), len(replays)
+def write_site(
+    folders: Sequence[Path],
+    out: Path,
+    max_replays: int,
+    title: str = "",
+    replace: bool = False,
+) -> list[tuple[int, int]]:
+    """Returns, for each event, how many games it has, and how many of them got a replay."""
+    with ExitStack() as stack:
+        stores = [stack.enter_context(reading(folder)) for folder in folders]
+        events, in_season = distinct_events(stores), len(stores) > 1
+        snapshots = [Follower().catch_up(store) for store in stores]
+        below = event_folders(snapshots) if in_season else {"": title}
+        files, counts = _static(), []
+        for folder, store, snapshot in zip(below, stores, snapshots, strict=True):
+            games = snapshot.catalogue.entries(snapshot.catalogue.select(Filter()))
+            replays = {g.id for g in games[:max_replays] if PATH.fullmatch(f"games/{g.id}.html")}
+            pages = Pages(store, snapshot, replays=replays, in_season=in_season)
+            files |= {folder + path: make for path, make in _files(pages, games).items()}
+            counts.append((len(games), len(replays)))
+        if in_season:
+            files["index.html"] = partial(front_page, title, below, snapshots, served=False)
+        _check_folders(out, files)
+        earlier = Manifest.read(out)
+        if not replace and (others := earlier.others(stores)):
+            raise BadInput(
+                f"{out} holds the site of {', '.join(map(repr, others))}, which this report would "
+                "remove. Give every event's folder to have them on one site, choose another "
+                "--out, or add --replace."
+            )
+        _write(out, files, earlier.files, events)
+    return counts
+
+
+def _static() -> Files:
+    return {f"static/{file.name}": partial(file.read_text, "utf-8") for file in STATIC.iterdir()}
+
+
+def _files(pages: Pages, games: Iterable[Entry]) -> Files:
+    """One event's whole site."""
+    files = _static() | {"static/results.js": partial(_results, pages, games)}
+    for path in (
+        *(f"games/{game_id}.html" for game_id in sorted(pages.replays or ())),
+        *(f"bots/{slug}.html" for slug in pages.snapshot.slugs),
+        *(f"{section}.html" for section in pages.sections),
+    ):
+        files[path] = partial(pages.page, path)
+    return files
 
 
 def _results(pages: Pages, games: Iterable[Entry]) -> str:
@@ -60,32 +88,36 @@ def _results(pages: Pages, games: Iterable[Entry]) -> str:
     return f"const RESULTS = {results};\n"
 
 
-def _write(out: Path, files: dict[str, Callable[[], str]]) -> None:
-    for folder in sorted({(out / path).parent for path in files}):
+def _check_folders(out: Path, files: Files) -> None:
+    for folder in _folders(out, files):
         if os.path.lexists(folder) and not folder.is_dir():
             raise BadInput(f"{folder} is a file, where the site needs a folder")
-    earlier = set[str]()
-    with suppress(FileNotFoundError):
-        listed = (out / MANIFEST).read_text("utf-8", "replace").split()
-        earlier = set(filter(_OWN.fullmatch, listed))
+
+
+def _write(out: Path, files: Files, earlier: Collection[str], events: Sequence[Shown]) -> None:
     for path in files:
         if path not in earlier and os.path.lexists(out / path):
             raise BadInput(
                 f"{out / path} is there already, and no report wrote it; "
                 "move it, or choose another --out"
             )
-    _list(out, earlier | files.keys())  # first, so that a report cut short can be run again
+    # First, so that a report cut short can be run again.
+    Manifest(out, {*earlier, *files}, events).write()
     screen = console(stderr=True)
     for path, content in track(
         files.items(), "Writing", console=screen, transient=True, disable=not screen.is_terminal
     ):
-        (out / path).parent.mkdir(exist_ok=True)
+        (out / path).parent.mkdir(parents=True, exist_ok=True)
         (out / path).write_text(content(), "utf-8")
-    for path in earlier - files.keys():
+    outdated = [path for path in earlier if path not in files]
+    for path in outdated:
         (out / path).unlink(missing_ok=True)
-    _list(out, files)
+    for folder in reversed(_folders(out, outdated)):
+        with suppress(OSError):  # it is not empty
+            folder.rmdir()
+    Manifest(out, files, events).write()
 
 
-def _list(out: Path, paths: Iterable[str]) -> None:
-    with replacing(out / MANIFEST) as file:
-        file.writelines(f"{path}\n" for path in sorted(paths))
+def _folders(out: Path, paths: Iterable[str]) -> list[Path]:
+    """Each before those within it."""
+    return sorted({out / folder for path in paths for folder in Path(path).parents})

@@ -1,11 +1,11 @@
-"""Serves the pages of an event, which may be running."""
+"""Serves the pages of one event or several, which may be running."""
 
 import hashlib
 import socket
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import uvicorn
@@ -15,7 +15,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
-from starlette.routing import Mount, Route
+from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from arena.errors import ArenaError, CannotRun
@@ -24,8 +24,10 @@ from arena.storage.live import read_live
 from arena.storage.store import reading
 from arena.web.follower import Follower, Snapshot
 from arena.web.game_list import BadQuery
+from arena.web.manifest import distinct_events
 from arena.web.pages import NoSuchPage, Pages
 from arena.web.recent import RecentGames
+from arena.web.season import event_folders, front_page
 from arena.web.templating import STATIC, content_policy, render
 
 _PAUSE = 0.25
@@ -44,30 +46,31 @@ _HEADERS = [
 
 
 class Site:
-    """A thread of its own follows the store, so that no request waits for a fit of the ratings."""
+    """One event's pages."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, in_season: bool) -> None:
         self._folder = folder
+        self._in_season = in_season
         self._follower = Follower()
         self._recent = RecentGames()
-        self._snapshot = self._catch_up()
+        self.catch_up()
 
-    def follow(self) -> None:
-        while True:
-            started = time.thread_time()
-            with suppress(ArenaError, OSError):  # requests tell of a store that cannot be read
-                self._snapshot = self._catch_up()
-            time.sleep(min(max(_PAUSE, _REST * (time.thread_time() - started)), 10))
+    def catch_up(self) -> None:
+        with reading(self._folder) as store:
+            self.snapshot: Snapshot = self._follower.catch_up(store)
 
-    def respond(self, request: Request) -> Response:
+    def routes(self) -> list[BaseRoute]:
+        return [_static(), Route("/{path:path}", self._respond)]
+
+    def _respond(self, request: Request) -> Response:
         path = request.path_params["path"] or "index.html"
         # Before the store, so that a game that ends meanwhile is in one or the other.
         live = read_live(self._folder)
-        live = live and [*map(Amendments(self._snapshot.standings.amendments).in_game, live)]
+        live = live and [*map(Amendments(self.snapshot.standings.amendments).in_game, live)]
         recent = self._recent.including(live or ())
         try:
             with reading(self._folder) as store:
-                pages = Pages(store, self._snapshot, live, recent=recent)
+                pages = Pages(store, self.snapshot, live, recent=recent, in_season=self._in_season)
                 html = pages.page(path, request.query_params)
         except NoSuchPage:
             if path.startswith("games/"):
@@ -77,24 +80,56 @@ class Site:
             raise HTTPException(400, str(error)) from None
         except (ArenaError, OSError):  # their words hold paths
             raise HTTPException(503, "The event's results cannot be read.", _TRY_AGAIN) from None
-        headers = {"ETag": f'W/"{hashlib.sha256(html.encode()).hexdigest()[:20]}"'}
-        if request.headers.get("If-None-Match") == headers["ETag"]:
-            return Response(status_code=304, headers=headers)
-        return HTMLResponse(html, headers=headers)
-
-    def _catch_up(self) -> Snapshot:
-        with reading(self._folder) as store:
-            return self._follower.catch_up(store)
+        return _page(request, html)
 
 
-def serve(folder: Path, host: str, port: int, announce: Callable[[str], None]) -> None:
+def _page(request: Request, html: str) -> Response:
+    headers = {"ETag": f'W/"{hashlib.sha256(html.encode()).hexdigest()[:20]}"'}
+    if request.headers.get("If-None-Match") == headers["ETag"]:
+        return Response(status_code=304, headers=headers)
+    return HTMLResponse(html, headers=headers)
+
+
+def _static() -> Mount:
+    return Mount("/static", StaticFiles(directory=STATIC))
+
+
+def _season_routes(title: str, sites: Sequence[Site]) -> list[BaseRoute]:
+    folders = event_folders([site.snapshot for site in sites])
+
+    def front(request: Request) -> Response:
+        snapshots = [site.snapshot for site in sites]
+        return _page(request, front_page(title, folders, snapshots, served=True))
+
+    below = zip(folders, sites, strict=True)
+    return [
+        _static(),
+        Route("/", front),
+        Route("/index.html", front),
+        *(Mount(f"/{folder}", routes=site.routes()) for folder, site in below),
+    ]
+
+
+def _follow(sites: Sequence[Site]) -> None:
+    """In a thread of its own, so that no request waits for a fit of the ratings."""
+    while True:
+        started = time.thread_time()
+        for site in sites:
+            with suppress(ArenaError, OSError):  # requests tell of a store that cannot be read
+                site.catch_up()
+        time.sleep(min(max(_PAUSE, _REST * (time.thread_time() - started)), 10))
+
+
+def serve(
+    folders: Sequence[Path], title: str, host: str, port: int, announce: Callable[[str], None]
+) -> None:
     """Runs until it is interrupted. `announce` is given the URL once that can be opened."""
-    site = Site(folder)
+    with ExitStack() as stack:
+        distinct_events([stack.enter_context(reading(folder)) for folder in folders])
+    in_season = len(folders) > 1
+    sites = [Site(folder, in_season) for folder in folders]
     app = Starlette(
-        routes=[
-            Mount("/static", StaticFiles(directory=STATIC)),
-            Route("/{path:path}", site.respond),
-        ],
+        routes=_season_routes(title, sites) if in_season else sites[0].routes(),
         middleware=[Middleware(GZipMiddleware, compresslevel=1)],
         exception_handlers={HTTPException: _refusal},
     )
@@ -108,7 +143,7 @@ def serve(folder: Path, host: str, port: int, announce: Callable[[str], None]) -
         timeout_graceful_shutdown=2,
     )
     with _listen(host, port) as listener:
-        threading.Thread(target=site.follow, daemon=True).start()
+        threading.Thread(target=_follow, args=[sites], daemon=True).start()
         announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
         uvicorn.Server(config).run([listener])
 

@@ -43,7 +43,7 @@ def _environment() -> jinja2.Environment:
     )
     for each in (wording.points, wording.number, wording.duration, wording.clock, counted, as_text):
         environment.filters[each.__name__] = each
-    environment.filters["mate_words"] = mate_words
+    environment.filters |= {"mate_words": mate_words, "ordinal": wording.ordinal}
     environment.globals |= {
         "tables": tables,
         "SCORES": wording.SCORES,

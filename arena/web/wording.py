@@ -47,6 +47,11 @@ def points(value: float) -> str:
     return whole if value == int(value) else f"{whole if value >= 1 else ''}½"
 
 
+def ordinal(place: int) -> str:
+    teen = place % 100 in (11, 12, 13)
+    return f"{place}{'th' if teen else {1: 'st', 2: 'nd', 3: 'rd'}.get(place % 10, 'th')}"
+
+
 def number(value: float) -> str:
     text = f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
     return text.replace("-", MINUS)

@@ -92,7 +92,7 @@ def test_a_rename_changes_only_the_name(stored, tmp_path, format):
     assert not any(f'"{old}{end}' in json.dumps([shown, games]) for end in '" ')
     assert verify(out).problems == []
     assert {row.name for row in rate(out)} == {row.name for row in after}
-    write_site(out, tmp_path / "site", 100)
+    write_site([out], tmp_path / "site", 100)
     pages = {page.name: page.read_text() for page in (tmp_path / "site").rglob("*.html")}
     assert "between was renamed &lt;b&gt;Zoë" in pages["index.html"]
     assert "&lt;b&gt;Zoë" in pages[f"{games[0]['id']}.html"]

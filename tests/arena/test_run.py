@@ -5,10 +5,12 @@ import os
 import pty
 import shutil
 import sys
+import tomllib
 from collections import Counter
 
 import pytest
 
+from arena.event.template import starter
 from referee.games import load_rules
 from tests.helpers import (
     ROGUE,
@@ -269,6 +271,11 @@ def test_init_writes_an_event_that_plays(tmp_path):
     path = tmp_path / "event.toml"
     path.write_text(path.read_text().replace("pairs = 10", "pairs = 1"))
     assert arena_json("run", "event.toml", cwd=tmp_path)["standings"][0]["name"] == "greedy"
+
+
+def test_init_gives_each_event_its_own_seed():
+    texts = [starter("event.toml", "quadrex", load_rules("quadrex")) for _ in range(3)]
+    assert len({tomllib.loads(text)["seed"] for text in texts}) == 3
 
 
 def test_games_lists_every_option():

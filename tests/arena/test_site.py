@@ -22,10 +22,11 @@ from arena.storage.store import reading, writing
 from arena.web import charts, replay
 from arena.web.follower import Follower
 from arena.web.game_list import BadQuery, game_list
+from arena.web.manifest import MANIFEST
 from arena.web.names import Names
 from arena.web.pages import NoSuchPage
 from arena.web.recent import RecentGames
-from arena.web.report import MANIFEST, write_site
+from arena.web.report import write_site
 from tests.helpers import CASES, arena, until
 from tests.sites import (
     NAMES,
@@ -55,7 +56,7 @@ def league(tmp_path_factory):
 
 def test_a_report_is_whole_and_links_only_to_itself(league, tmp_path):
     site = tmp_path / "site"
-    assert write_site(league, site, 20) == (60, 20)
+    assert write_site([league], site, 20) == [(60, 20)]
     assert list(tmp_path.iterdir()) == [site]
     assert (len(list(site.glob("bots/*"))), len(list(site.glob("games/*")))) == (4, 20)
     for file in site.rglob("*.html"):
@@ -76,18 +77,18 @@ def test_a_report_touches_only_its_own_files(league, tmp_path):
     for file in theirs:
         file.write_text("mine")
     with pytest.raises(BadInput, match=r"index\.html is there already"):
-        write_site(league, tmp_path, 3)
+        write_site([league], tmp_path, 3)
     assert not (tmp_path / "static").exists()
     assert theirs.pop().read_text() == "mine"
     (tmp_path / "index.html").unlink()
-    write_site(league, tmp_path, 3)
+    write_site([league], tmp_path, 3)
     with open(tmp_path / MANIFEST, "a") as manifest:
         manifest.write("games/../CNAME\n")
-    write_site(league, tmp_path, 1)
+    write_site([league], tmp_path, 1)
     assert len(list(tmp_path.glob("games/*"))) == 2
     assert [file.read_text() for file in theirs] == ["mine"] * 2
     with pytest.raises(BadInput, match="CNAME is a file"):
-        write_site(league, tmp_path / "CNAME", 1)
+        write_site([league], tmp_path / "CNAME", 1)
 
 
 def test_a_bots_address_never_changes():
@@ -119,7 +120,7 @@ def test_a_match_does_not_show_the_command_that_names_a_bot(tmp_path):
     add(
         tmp_path, (record(j, "first", "time", f"{command} was late") for j in pair_of(1, *names, 1))
     )
-    write_site(tmp_path, site := tmp_path / "site", 9)
+    write_site([tmp_path], site := tmp_path / "site", 9)
     for file in filter(lambda path: path.is_file(), site.rglob("*")):
         assert "secret" not in f"{file.name} {file.read_text('utf-8')}".lower()
     said = words((site / "index.html").read_text("utf-8"))
@@ -145,7 +146,7 @@ def test_a_match_keeps_a_name_that_was_chosen(name, command, label):
 def test_a_sweep_is_shown_as_a_bound(tmp_path):
     new_event(tmp_path, ["a", "b", "idle"])
     assert "No games have been played yet." in page(tmp_path, "index.html")
-    assert write_site(tmp_path, tmp_path / "site", 9) == (0, 0)
+    assert write_site([tmp_path], tmp_path / "site", 9) == [(0, 0)]
     add(tmp_path, map(record, pair_of(1, "a", "b", 1), ("first", "second")))
     source = page(tmp_path, "index.html")
     assert "a won every rated game" in source
@@ -459,5 +460,5 @@ def test_the_commands_refuse_in_words(league, tmp_path):
 
 def test_the_site_changes_nothing_in_the_events_folder(league, tmp_path):
     before = {file: file.read_bytes() for file in league.iterdir()}
-    write_site(league, tmp_path, 1)
+    write_site([league], tmp_path, 1)
     assert {file: file.read_bytes() for file in league.iterdir()} == before

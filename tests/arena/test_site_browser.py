@@ -51,7 +51,7 @@ def report_of_one_game(folder, names, game, options, **fields):
     job, _ = pair_of(1, *names, 1)
     sites.new_event(folder, names, game=game, options=options)
     sites.add(folder, [sites.record(job, **fields)])
-    write_site(folder, folder / "site", 1)
+    write_site([folder], folder / "site", 1)
     return folder / f"site/games/{job.id}.html"
 
 
@@ -141,7 +141,7 @@ def test_a_replay_on_a_phone_with_a_long_comment_and_a_forfeit(page, tmp_path):
 def league(tmp_path_factory):
     folder, names = tmp_path_factory.mktemp("league"), [*sites.NAMES, "W" * 100]
     sites.add(sites.new_event(folder, names), sites.round_robin(names, 7))
-    write_site(folder, folder / "site", 5)
+    write_site([folder], folder / "site", 5)
     with reading(folder) as store:
         return folder, list(store.results())
 
@@ -186,12 +186,14 @@ def test_an_arrow_key_filters_in_place_and_a_loss_needs_a_bot(page, league):
 def every_kind_of_page(tmp_path_factory, league):
     folder, names = tmp_path_factory.mktemp("kinds"), [*sites.ALIKE, "x", "y"]
     sites.play_rounds(folder / "knockout", "knockout", names, 5)
-    sites.play_rounds(folder / "swiss", "swiss", names, 7)
+    sites.play_rounds(folder / "swiss", "swiss", names, 7, seed=2)
     test = {"new": names[0], "elo0": 0, "elo1": 20}
     sites.new_event(folder / "test", names[:2], sprt=test)
     sites.add(folder / "test", sites.round_robin(names[:2], 9))
     for kind in ("knockout", "swiss", "test"):
-        write_site(folder / kind, folder / kind / "site", 0)
+        write_site([folder / kind], folder / kind / "site", 0)
+    sites.play_rounds(folder / "final", "knockout", names[:4], 6, seed=3)
+    write_site([folder / kind for kind in ("final", "knockout", "swiss")], folder / "season", 0)
     moves = [move | {"score": 0.4} for move in sites.entries("1@a1 2@b1 3@c3", "quitapon")]
     scales = [{"even": 0.5, "win": 1}, None]
     game = report_of_one_game(
@@ -204,6 +206,8 @@ def every_kind_of_page(tmp_path_factory, league):
         game,
         folder / "game/site/rules.html",
         folder / "test/site/index.html",
+        folder / "season/index.html",
+        folder / f"season/events/{sites.slug('League')}/index.html",
         *(folder / f"knockout/site/{stem}.html" for stem in ("rounds", "crosstable", "history")),
         *(folder / f"swiss/site/{stem}.html" for stem in ("index", "rounds")),
     ]
@@ -243,7 +247,7 @@ def test_the_historys_lines_differ_by_more_than_colour(page, league):
 
 def test_a_report_works_from_a_sub_path_of_a_plain_server(page, tmp_path):
     sites.add(sites.new_event(tmp_path, sites.NAMES), sites.round_robin(sites.NAMES, 1))
-    write_site(tmp_path, tmp_path / "www/my league", 12)
+    write_site([tmp_path], tmp_path / "www/my league", 12)
     statuses = set()
 
     class Files(SimpleHTTPRequestHandler):

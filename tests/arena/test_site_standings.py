@@ -173,6 +173,6 @@ def test_warnings_are_shown_without_what_is_private(tmp_path, match):
     if not match:
         assert "typo did not start - not rated" in said(tmp_path, part="ratings")
         assert "did not start" in said(tmp_path, f"bots/{slug('typo')}.html")
-    write_site(tmp_path, site := tmp_path / "site", 9)
+    write_site([tmp_path], site := tmp_path / "site", 9)
     for file in site.rglob("*.*"):
         assert "SECRET" not in file.read_text("utf-8"), file
