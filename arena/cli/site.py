@@ -10,7 +10,7 @@ from arena.text import counted
 
 Folders = Annotated[
     list[Path],
-    typer.Argument(metavar="DIR...", help="An event's folder of results. Several make a season."),
+    typer.Argument(metavar="DIR", help="An event's folder of results. Several make a season."),
 ]
 Title = Annotated[str, typer.Option(help="The name of a season, for its front page.")]
 

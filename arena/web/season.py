@@ -34,6 +34,11 @@ def front_page(
         labels = (each.names.label(name) for each in snapshots)
         return next((each for each in labels if each != name), name)
 
+    labels: list[dict[str, str]] = [{} for _ in events]
+    """For each event, what this page calls its bots."""
+    for row in table.rows:
+        for at, finish in row.finishes.items():
+            labels[at][finish.standing.name] = label(row.name)
     return render(
         "season.html",
         root="",
@@ -51,12 +56,12 @@ def front_page(
                 "counts": event.counts,
                 "standings": event.standings,
                 "names": snapshot.names,
-                "say": Wording(snapshot.names.label, wording.MINUS),
+                "say": Wording(called.__getitem__, wording.MINUS),
                 "game": wording.game_title(snapshot.event["game"]),
                 "format": snapshot.event["format"],
             }
-            for (folder, name), snapshot, event in zip(
-                folders.items(), snapshots, events, strict=True
+            for (folder, name), snapshot, event, called in zip(
+                folders.items(), snapshots, events, labels, strict=True
             )
         ],
     )

@@ -110,7 +110,8 @@ def test_a_seasons_report_is_whole_and_links_only_to_itself(folders, tmp_path):
     assert write_site(folders, site, 1, SCRIPT) == [(6, 1), (2, 1)]
     said = front(site)
     assert "1 of 2 events finished Ann leads overall. c and C are counted as two bots." in said
-    assert "League League (2) not finished 1 Ann 4 1st 4 points still in 2 b 3 2nd" in said
+    assert "League League (2) not finished 1 Ann also as a 4 1st 4 points still in 2 b" in said
+    assert "Finished after 6 games. Ann finished first" in said
     assert "3 c 1½ =3rd 1½ points not entered" in said
     assert "e 0 not entered 3rd so far" in said
     for file in site.rglob("*.html"):
