@@ -6,12 +6,14 @@ import sys
 
 import pytest
 
-from tests.helpers import ROOT
+from tests.helpers import ROOT, needs_bubblewrap
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]
 
 
-@pytest.mark.parametrize("part", ["pipe", "grpc", "fast-clock", "long"])
+@pytest.mark.parametrize(
+    "part", ["pipe", "grpc", "fast-clock", "long", pytest.param("hog", marks=needs_bubblewrap)]
+)
 def test_a_quick_part_prints_its_figures(part):
     tiny = ["--rounds", "1", "--seconds", "0.01", "--scale", "0.001"]
     command = [sys.executable, "-m", "benchmarks.speed", part, *tiny]
