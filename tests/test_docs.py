@@ -4,6 +4,7 @@ A block headed `python NAME` or `toml NAME` is written to that file. Each `$` li
 block is run.
 """
 
+import csv
 import doctest
 import os
 import re
@@ -14,9 +15,10 @@ import venv
 
 import pytest
 
+from arena import open_results
 from arena.event.schema import BotTable, EventTable
 from referee.games import load_rules
-from tests.helpers import ROOT, arena, installed, play, sample
+from tests.helpers import ROOT, arena, installed, logged, play, sample
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -48,7 +50,8 @@ def follow(page, folder):
             done = subprocess.run(
                 command, shell=True, cwd=folder, env=env, capture_output=True, text=True
             )
-            assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr[-2000:]}"
+            status = 1 if command.endswith("# exits 1") else 0
+            assert done.returncode == status, f"{command}\n{done.stdout}{done.stderr[-2000:]}"
             printed.append(done.stdout)
     return printed
 
@@ -62,6 +65,30 @@ def test_the_readme(tmp_path):
 @pytest.mark.timeout(400)
 def test_the_tutorial_ends_by_beating_greedy(tmp_path):
     assert follow("docs/tutorial.md", tmp_path)[-1].startswith("PASS")
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(400)
+def test_a_terms_league(tmp_path, monkeypatch):
+    installed("bwrap")
+    monkeypatch.setenv("ARENA_CACHE", str(tmp_path / "cache"))
+    checked = follow("docs/league.md", tmp_path)[5]
+    assert "missing" in checked
+    assert "bot.py" in checked
+    with open(tmp_path / "grades.csv", encoding="utf-8-sig") as file:
+        grades = {row["name"]: row for row in csv.DictReader(file)}
+    assert {name: row["status"] for name, row in grades.items() if not row["place"]} == {
+        "Eels": "broken",
+        "Foxes": "disqualified",
+    }
+    assert (len(grades), grades["Fire Ants"]["group"]) == (7, "007")
+    assert all(game["reason"] == "rules" for game in logged(tmp_path / "qualifier-results"))
+    final = open_results(tmp_path / "final-results").standings()
+    best = {name for name, row in grades.items() if row["place"] and int(row["place"]) <= 4}
+    assert ({row.name for row in final}, final.state) == (best, "finished")
+    front = (tmp_path / "site/index.html").read_text()
+    assert all(word in front for word in ("Qualifier", "Final", "Fire Ants"))
+    assert len(list((tmp_path / "feedback").glob("*.zip"))) == 7
 
 
 @pytest.mark.slow
