@@ -1,19 +1,15 @@
 """Bots from git and from sources: each version is copied and built once, in a cache."""
 
-import fcntl
-import hashlib
-import json
 import os
 import shlex
-import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from arena.errors import CannotRun
+from arena.event.cache import cache_folder, make_once, place_of, remove, sources_folder
+from arena.event.compiling import run_build, run_source_build, time_limit
 from arena.event.contents import BadSource, Contents, opened
 from arena.event.git import Git, environment, wants_lfs
 from arena.event.identity import Identity
@@ -22,13 +18,6 @@ from arena.event.model import Entrant, Event, GitSource, Source
 from arena.text import last_lines, printable
 from arena.waiting import Check, Note, announced
 from referee.bots.launch import Program
-from referee.processes import sandbox
-from referee.processes.process import Command, Limits
-from referee.processes.task import run_task
-
-MAX_BUILD_MIB = 4096
-_MAX_BUILD_PROCESSES = 256
-_MEASURE_EVERY = 1.0
 
 
 def checked_out(
@@ -61,12 +50,8 @@ def check_out(
 
 def hidden_in(event: Event, *results: Path) -> list[str]:
     """What no sandbox may show: results, other bots' settings, sources and builds, the TLS key."""
-    paths = (*results, event.path, *(event.tls or ()), *event.inputs, _sources_cache())
+    paths = (*results, event.path, *(event.tls or ()), *event.inputs, sources_folder())
     return [str(path.absolute()) for path in paths]
-
-
-def _sources_cache() -> Path:
-    return Path(os.path.realpath(_cache() / "sources"))
 
 
 def _pin(entrant: Entrant, recorded: Identity | None, note: Note, check: Check) -> Entrant:
@@ -109,7 +94,7 @@ def build(
 
 def _from_git(source: GitSource, name: str, note: Note, check: Check) -> Path:
     assert source.commit
-    folder = _place(_cache(), source.commit, [source.build, wants_lfs()])
+    folder = place_of(cache_folder(), source.commit, [source.build, wants_lfs()])
 
     def make() -> None:
         git = _git(f"cannot fetch commit {source.commit} from {source.repo}", source, check)
@@ -118,14 +103,14 @@ def _from_git(source: GitSource, name: str, note: Note, check: Check) -> Path:
         if source.build:
             note(f"Building {name}: {_shown(source.build)}")
             program = Program(source.build, str(folder), env=environment())
-            failure, output = _compile(program, _git_limit(source, check))
+            failure, output = run_build(program, _git_limit(source, check))
             if failure:
                 raise CannotRun(
                     f"the build of {name} (commit {source.commit}) {failure}: "
                     f"{_shown(source.build)}\n    in {folder}\n{last_lines(output, 40)}"
                 )
 
-    _make_once(folder, make, f"{name}'s commit", note, check)
+    make_once(folder, make, f"{name}'s commit", note, check)
     return folder
 
 
@@ -162,9 +147,11 @@ def _unpacked(
 ) -> Path:
     """`recipe` is the bot's program, with the build's command. Raises BadSource."""
     assert source.version
-    home = _sources_cache()
+    home = sources_folder()
     home.mkdir(mode=0o700, parents=True, exist_ok=True)  # a build may leave a set-user-id program
-    folder = _place(home, source.version, [recipe.sandbox and recipe.sandbox.readable, recipe.env])
+    folder = place_of(
+        home, source.version, [recipe.sandbox and recipe.sandbox.readable, recipe.env]
+    )
 
     def make() -> None:
         with announced(f"Copying the source of {name}", note):
@@ -173,105 +160,21 @@ def _unpacked(
         log = b""
         if recipe.command:
             note(f"Building {name}: {printable(_shown(recipe.command))[:200]}")
-            failure, output = _compile_source(source, recipe, folder, check)
+            failure, output = run_source_build(source, recipe, folder, check)
             log = f"$ {_shown(recipe.command)[:2000]}\n".encode() + output
             log = log.rstrip() + b"\n"
             if failure:
-                _remove(folder)
+                remove(folder)
                 raise BadSource(f"could not be built: its build {failure}", log)
         folder.with_suffix(".log").write_bytes(log)
 
-    _make_once(folder, make, f"{name}'s source", note, check)
+    make_once(folder, make, f"{name}'s source", note, check)
     return folder
-
-
-def _compile_source(
-    source: Source, recipe: Program, folder: Path, check: Check
-) -> tuple[str, bytes]:
-    scratch = folder.with_suffix(".tmp")  # compilers need more room than a sandbox's own
-    env, program = dict(os.environ), replace(recipe, cwd=str(folder), memory_mb=0, max_processes=0)
-    if walls := recipe.sandbox:
-        tools = [os.path.join(path, "bin") for path in walls.readable]
-        env = sandbox.environment(env) | {"HOME": str(scratch), "TMPDIR": str(scratch)}
-        env["PATH"] = os.pathsep.join([*tools, env.get("PATH", os.defpath)])
-        program = replace(
-            program,
-            memory_mb=source.build_memory_mb,
-            max_processes=_MAX_BUILD_PROCESSES,
-            sandbox=replace(walls, writable=(str(folder), str(scratch))),
-        )
-    late = _time_limit(source.build_timeout, "build_timeout", check)
-    measure_at = time.monotonic() + _MEASURE_EVERY
-
-    def too_large() -> str:
-        words = f"wrote over {MAX_BUILD_MIB:,} MiB, which is the limit"
-        return words if _mib_in(folder, scratch) > MAX_BUILD_MIB else ""
-
-    def overrun() -> str:
-        nonlocal measure_at
-        if time.monotonic() < measure_at:
-            return late()
-        words = late() or too_large()
-        measure_at = time.monotonic() + _MEASURE_EVERY
-        return words
-
-    try:
-        scratch.mkdir(exist_ok=True)
-        failure, output = _compile(replace(program, env=env | dict(recipe.env)), overrun)
-        return failure or too_large(), output
-    finally:
-        _remove(scratch)
-
-
-def _compile(program: Program, overrun: Callable[[], str]) -> tuple[str, bytes]:
-    """How the build failed, if it did, and its output. `overrun` names any limit that it passes."""
-    wrappers, passed = sandbox.WRAPPERS if program.sandbox else 0, ""
-    limits = Limits(program.memory_mb, program.max_processes, wrappers)
-    command: Command = program.command
-    if program.sandbox:
-        command = program.sandbox.wrap(program.command, program.cwd, None, tasks=limits.tasks)
-
-    def go_on() -> bool:
-        nonlocal passed
-        return not (passed := overrun())
-
-    status, words, output = run_task(command, program.cwd, program.env, go_on, limits)
-    return "" if status == 0 else passed or words, output
-
-
-def _place(home: Path, version: str, recipe: object) -> Path:
-    return home / f"{version}-{hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:8]}"
-
-
-def _make_once(folder: Path, make: Callable[[], None], what: str, note: Note, check: Check) -> None:
-    """Builds in the final place, since builds record their paths. A marker says it is whole."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    done = folder.with_suffix(".done")
-    waiting = f"Waiting for another build of {what}, in {folder}"
-    with _locked(folder.with_suffix(".lock"), waiting, note, check):
-        if not (done.exists() and folder.exists()):
-            done.unlink(missing_ok=True)
-            _remove(folder)
-            folder.mkdir()
-            make()
-            done.touch()
-
-
-def _remove(folder: Path) -> None:
-    """A build may leave folders that are read-only, or too deep for shutil."""
-    if folder.exists():
-        for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
-            subprocess.run([*command, folder], capture_output=True, check=False)
-
-
-def _mib_in(*folders: Path) -> int:
-    done = subprocess.run(["du", "-skc", *folders], capture_output=True, check=False)
-    return int(done.stdout.split()[-2]) >> 10
 
 
 def _shown(command: Sequence[str]) -> str:
     is_text = len(command) == 3 and tuple(command[:2]) == ("sh", "-c")
-    return command[2] if is_text else shlex.join(command)
+    return command[2].strip() if is_text else shlex.join(command)
 
 
 def _git(problem: str, source: GitSource, check: Check) -> Git:
@@ -285,35 +188,4 @@ def _git(problem: str, source: GitSource, check: Check) -> Git:
 
 
 def _git_limit(source: GitSource, check: Check) -> Callable[[], str]:
-    return _time_limit(source.build_timeout, "git.build_timeout, or --build-timeout", check)
-
-
-def _time_limit(seconds: float, key: str, check: Check) -> Callable[[], str]:
-    """What it gives returns nothing until the time is up, and then the words for that."""
-    deadline = time.monotonic() + seconds
-
-    def late() -> str:
-        check()
-        return f"took over {seconds:g} seconds ({key})" if time.monotonic() > deadline else ""
-
-    return late
-
-
-@contextmanager
-def _locked(path: Path, waiting: str, note: Note, check: Check) -> Iterator[None]:
-    with open(path, "w") as lock:
-        with announced(waiting, note):
-            while True:
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    check()
-                    time.sleep(0.1)
-        yield
-
-
-def _cache() -> Path:
-    if chosen := os.environ.get("ARENA_CACHE"):
-        return Path(chosen).absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "quarena").absolute()
+    return time_limit(source.build_timeout, "git.build_timeout, or --build-timeout", check)

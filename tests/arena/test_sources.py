@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from arena.event import builds, contents
+from arena import open_results
+from arena.event import compiling, contents
 from arena.event.builds import build, hidden_in
 from arena.event.load import load_event
-from tests.helpers import arena, arena_json, installed, logged, running, sample, until, write_event
+from tests.helpers import arena, installed, logged, running, sample, until, write_event
 
 BOT = """\
 import json, sys
@@ -205,13 +206,13 @@ def test_a_build_is_made_once_and_sees_only_its_own(tmp_path, monkeypatch):
     ],
 )
 def test_a_build_has_limits(tmp_path, monkeypatch, script, keys, words):
-    monkeypatch.setattr(builds, "MAX_BUILD_MIB", 1)
+    monkeypatch.setattr(compiling, "MAX_BUILD_MIB", 1)
     assert words in built(zipped(tmp_path / "a.zip", files(build=script)), **keys).failure
     assert [path.suffix for path in (tmp_path / "cache/sources").iterdir()] == [".lock"]
 
 
 def rows(out):
-    return {row["name"]: row for row in arena_json("standings", out)["standings"]}
+    return {row.name: row for row in open_results(out).standings()}
 
 
 @pytest.mark.slow
@@ -225,7 +226,7 @@ def test_a_class_plays_on_and_takes_a_resubmission(tmp_path):
     said = arena("run", event).stderr
     assert "no semicolon" in said
     assert "no entrants: notes.txt" in said
-    assert {name: (row["games"], bool(row["broken"])) for name, row in rows(out).items()} == {
+    assert {name: (row.games, bool(row.broken)) for name, row in rows(out).items()} == {
         **dict.fromkeys(["ann", "bob"], (2, False)),
         **dict.fromkeys(["cy", "di"], (0, True)),
     }
@@ -241,9 +242,8 @@ def test_a_class_plays_on_and_takes_a_resubmission(tmp_path):
     assert "bot bob: its source has changed" in said
     assert "bot ann" not in said
     arena("run", event, "--update", "bob")
-    assert [rows(out)[name]["games"] for name in ("cy",)] == [4]
+    assert rows(out)["cy"].games == 4
     assert "semicolon" not in (out / "logs/bots/cy/build.log").read_text()
-    assert "which is legal" in arena("debug", out, 1, "--rerun").stdout
     arena("verify", out)
 
 
@@ -259,11 +259,13 @@ def test_a_bot_sees_no_other_entrant_even_on_a_rerun(tmp_path):
     arena("run", write_event(tmp_path, [], entrants="roster.csv", sandbox_read=["."]))
     out = tmp_path / "event-results"
     logs = "".join(path.read_text() for path in out.glob("logs/bots/a/*.log"))
-    for said in (logs, arena("debug", out, 1, "--bot", "a", "--rerun").stderr):
+    rerun = arena("debug", out, 1, "--bot", "a", "--rerun")
+    assert "which is legal" in rerun.stdout
+    for said in (logs, rerun.stderr):
         assert "for all" in said
         assert "secret" not in said
     assert not (tmp_path / "left").exists()
-    assert "notices" not in arena_json("standings", out)
+    assert not open_results(out).standings().notices
 
 
 @pytest.mark.slow

@@ -18,7 +18,7 @@ import pytest
 from google.protobuf.json_format import MessageToDict, ParseDict
 
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
-from tests.helpers import ROOT, arena, logged, play
+from tests.helpers import ARENA, ROOT, arena, installed, logged, play
 
 PROTO = (ROOT / "protos/referee/v1/referee.proto").read_text()
 TOOLS = {
@@ -199,6 +199,33 @@ def test_it_plays_in_the_sandbox(starter, tmp_path):
         keys["sandbox_read"] = [str(program.parents[1])]
     games = play(tmp_path, [starter.entrant(**keys), starter.entrant(name="outside")])
     assert_no_forfeit(games, 2)
+
+
+@pytest.mark.slow
+@each_language
+def test_the_readmes_steps_hand_it_in(language, starter, tmp_path, monkeypatch):
+    installed("bwrap"), installed("zip")
+    monkeypatch.setenv("ARENA_CACHE", str(tmp_path / "cache"))
+    folder, heavy = tmp_path / "mine", ("release", "event-results")
+    shutil.copytree(starter.folder, folder, True, shutil.ignore_patterns(*heavy))
+    steps = re.search(r"## Hand it in\n\n```sh\n(.+?)```", starter.readme, re.DOTALL)[1]
+    *packing, check = steps.removeprefix(starter.build or "").splitlines()
+    # With no cache compiling takes minutes in all, so here a build only finds its packages.
+    manifest = (folder / "bot.toml").read_text()
+    dry = manifest.replace("go build", "go build -n").replace("cargo build --release", "cargo tree")
+    dry = dry.replace(" && cmake --build build", "")
+    (folder / "bot.toml").write_text(dry)
+    subprocess.run(["sh", "-ec", "\n".join(packing)], cwd=folder, check=True, capture_output=True)
+    if TOOLS[language] and language != "rust":  # they may be installed outside /usr
+        check += f" --sandbox-read {Path(shutil.which(TOOLS[language][0])).resolve().parents[1]}"
+    command = f"{shlex.join(ARENA[:-1])} {check} --game quadrex --option size=3 --json"
+    done = subprocess.run(["sh", "-c", command], cwd=folder, capture_output=True, text=True)
+    build, *others = json.loads(done.stdout)["checks"]
+    assert build["passed"], build
+    assert dry != manifest or done.returncode == 0, others
+    assert (
+        language == "python" or shlex.split(tomllib.loads(manifest)["command"]) == starter.command
+    )
 
 
 def converse(starter, script):
