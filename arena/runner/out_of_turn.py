@@ -7,8 +7,8 @@ from arena.model.notice import Notice
 from referee.bots.out_of_turn import OutOfTurn
 
 _LEAST_SECONDS = 0.5
-_LEAST_SHARE = 0.25
-"""Of the time watched. One busy thread gets half, even on a core that its opponent is using."""
+_LEAST_SHARE = 0.15
+"""Of the time watched. A busy bot gets more, even on a core that several others want."""
 
 
 class OutOfTurnWarnings:

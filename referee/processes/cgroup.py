@@ -66,7 +66,9 @@ def _own_group(root: str) -> tuple[str, bool]:
 
 
 def _is_delegated(folder: str) -> bool:
-    """A desktop's user can write to groups that are systemd's to manage, so that is no sign."""
+    """A desktop's user can write to groups that are systemd's to manage, so that is not enough."""
+    if not os.access(f"{folder}/cgroup.procs", os.W_OK):  # then no process could be moved
+        return False
     if "pids" in _read(f"{folder}/cgroup.subtree_control").split():
         return True
     try:

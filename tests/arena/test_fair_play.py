@@ -33,7 +33,7 @@ THIEF = {"name": "thief", "command": [sys.executable, "thief.py", "plain"], "cwd
 def test_a_warning_needs_both_an_amount_and_a_share_and_comes_once():
     said = []
     warnings = OutOfTurnWarnings([], said.append)
-    warnings.add(["brief", "slight"], [OutOfTurn(0.3, 0.3), OutOfTurn(20, 100)])
+    warnings.add(["brief", "slight"], [OutOfTurn(0.3, 0.3), OutOfTurn(10, 100)])
     warnings.add(["void", "game"], [])
     assert said == []
     for _ in range(2):

@@ -145,6 +145,7 @@ def test_a_group_of_version_2_is_made_only_where_it_is_delegated(tmp_path, contr
     (tmp_path / "proc/self").mkdir(parents=True)
     (tmp_path / "proc/self/cgroup").write_text("0::/a b.scope\n")
     (own := tmp_path / "sys/fs/cgroup/a b.scope").mkdir(parents=True)
+    (own / "cgroup.procs").touch()
     (own / "cgroup.subtree_control").write_text(controllers)
     assert cgroup.Group(7, f"{tmp_path}/").make(300) == bool(controllers)
     written = {path.name: path.read_text() for path in own.glob("quarena-7/*")}
