@@ -141,6 +141,7 @@ def test_sources_that_cannot_be_read(tmp_path):
     assert "has a special file" in built(folder).failure
 
 
+@pytest.mark.slow
 def test_no_damage_to_a_zip_gives_a_traceback(tmp_path):
     whole = zipped(tmp_path / "a.zip", {"bot.toml": MANIFEST}).read_bytes()
     refused = 0

@@ -212,7 +212,7 @@ def test_the_readmes_steps_hand_it_in(language, starter, tmp_path, monkeypatch):
     *packing, check = steps.removeprefix(starter.build or "").splitlines()
     # With no cache compiling takes minutes in all, so here a build only finds its packages.
     manifest = (folder / "bot.toml").read_text()
-    dry = manifest.replace("go build", "go build -n").replace("cargo build --release", "cargo tree")
+    dry = manifest.replace("cargo build --release", "cargo tree").replace("go build", "go build -n")
     dry = dry.replace(" && cmake --build build", "")
     (folder / "bot.toml").write_text(dry)
     subprocess.run(["sh", "-ec", "\n".join(packing)], cwd=folder, check=True, capture_output=True)
