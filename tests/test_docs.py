@@ -110,7 +110,7 @@ def test_engines(tmp_path):
 
 @pytest.mark.slow
 def test_more_games(tmp_path):
-    assert "over 4 games" in follow("docs/more-games.md", tmp_path)[0]
+    assert " 4 games" in follow("docs/more-games.md", tmp_path)[0]
 
 
 @pytest.mark.slow

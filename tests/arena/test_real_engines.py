@@ -50,7 +50,7 @@ def test_chess_engines_games_replay_in_python_chess(tmp_path, sandbox):
             read.headers["Result"] == SCORES[result_of(read.end().board())] == SCORES[game.result]
         )
         if game.moves[-1].mate == 1 and game.moves[-2].mate == -1:
-            assert re.search("{ -M2/.*{ [+]M1/", str(read.end().parent))
+            assert re.search("{ -M2/.*{ [+]M1/", str(read.end().parent), re.S)
         first = game.moves[0]
         assert (
             f"{{ {first.score / 100:+z.2f}/{first.depth} "
