@@ -76,7 +76,7 @@ def _whole_event(games: int, core: int) -> Total:
         for number, line in enumerate(process.stdout):
             if number % 500 == 5 or not line.startswith(GAME_LINE):
                 for place, pid in enumerate([process.pid, *tree.descendants(process.pid)[:1]]):
-                    peaks[place] = max(peaks[place], tree.memory_over([pid], 0) / 1024)
+                    peaks[place] = max(peaks[place], tree.memory_bounds_kb([pid])[0] / 1024)
         _, status, usage = os.wait4(process.pid, 0)
         if status or any(game["reason"] != "rules" for game in run.games()):
             raise SystemExit(f"the event of {games:,} games was not played out")

@@ -15,6 +15,8 @@ from referee.v1.referee_pb2 import RefereeMessage
 
 SETTLE = 0.1
 """The most seconds that a bot gets, while no clock runs, to finish what it is doing."""
+_TIDY = 0.05
+"""The most seconds that it has in hand to finish in after its moves. Each move earns a moment."""
 _MOMENT = 0.002
 _SHARE = 0.005
 """Of a pause, the most that a bot with a connection to keep may run."""
@@ -36,6 +38,7 @@ class PausingLink:
         self._timer: asyncio.TimerHandle | None = None
         """There is one throughout a pause."""
         self._closed = False
+        self._in_hand = 0.0
 
     def send(self, message: RefereeMessage) -> int:
         self._wake()  # first, since sending starts its clock
@@ -47,23 +50,40 @@ class PausingLink:
         self._link.close()
 
     async def pause(self) -> None:
+        """After a move. An alarm that the bot had no time to cancel would go off in the pause.
+
+        A bot that uses up its time in hand gets no more in this game, so it gains little by it.
+        """
+        began = time.monotonic()
+        while time.monotonic() - began < self._in_hand and self._is_busy():
+            await asyncio.sleep(0.001)
+        left = self._in_hand - (time.monotonic() - began)
+        self._in_hand = min(left + _MOMENT, _TIDY) if left > 0 else 0
+        await self._stop()
+
+    async def settle(self) -> None:
+        """Pauses the bot once it has nothing to do, or has had its time."""
+        self._in_hand = _TIDY
+        deadline = time.monotonic() + SETTLE
+        while not self._timer and time.monotonic() < deadline:
+            await asyncio.sleep(_MOMENT)
+            if not self._is_busy():
+                break
+        await self._stop()
+
+    def _is_busy(self) -> bool:
+        os.sched_yield()  # on a shared core, this usually lets it finish
+        return bool(self._process.thread_states() & {"R", "D"})
+
+    async def _stop(self) -> None:
         """Each thread must run in order to stop, which an opponent is not to pay for."""
         if self._timer or self._closed:
             return
         self._hold(_MOMENT / _SHARE)
         deadline = time.monotonic() + _LONGEST_STOP
-        os.sched_yield()  # on a shared core, this is usually enough
+        os.sched_yield()
         while self._process.thread_states() & {"R", "S"} and time.monotonic() < deadline:
             await asyncio.sleep(0.001)
-
-    async def settle(self) -> None:
-        """Pauses the bot once it has nothing to do, or has had its time."""
-        deadline = time.monotonic() + SETTLE
-        while not self._timer and time.monotonic() < deadline:
-            await asyncio.sleep(_MOMENT)
-            if not self._process.thread_states() & {"R", "D"}:
-                break
-        await self.pause()
 
     def _wake(self) -> None:
         if self._timer:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -67,6 +67,7 @@ class Pool:
         self._logs: list[Log] = []
         self._trace: list[Traced] = []
         self._retired: dict[str, str] = {}
+        self._getting_ready = asyncio.Lock()
 
     @property
     def running(self) -> list[str]:
@@ -118,8 +119,9 @@ class Pool:
         """Sends `start`, and waits until the bot is ready or at fault."""
         self._keep_trace(bot)
         bot.game_id = message.start.game_id
-        await bot.session.start(message, player.program.startup_timeout)
-        await bot.settle()
+        async with self._alone(player):
+            await bot.session.start(message, player.program.startup_timeout)
+            await bot.settle()
 
     async def start_or_replace(
         self,
@@ -162,11 +164,15 @@ class Pool:
         await self.release(self.running)
         await self._launcher.close()
 
+    def _alone(self, player: Player) -> AbstractAsyncContextManager[None]:
+        """Paused bots get ready one by one, or a busy one could make another late."""
+        return self._getting_ready if player.program.paused else nullcontext()
+
     async def _launch(self, player: Player, wanted: Collection[str]) -> LaunchedBot:
-        bot = await self._launcher.launch(player.name, player.program)
-        self._running.append(bot)
-        await bot.session.wait(player.program.startup_timeout)
-        if not bot.session.fault:
+        async with self._alone(player):
+            bot = await self._launcher.launch(player.name, player.program)
+            self._running.append(bot)
+            await bot.session.wait(player.program.startup_timeout)
             await bot.settle()
         bot.process.take_cpu_ms()  # so that start-up is not counted in its first game
         games = list(bot.session.stream.hello.games)

@@ -28,6 +28,8 @@ GRACE = 0.5
 """Seconds that a bot gets to exit after its stream closes, and again after SIGTERM."""
 POLL = 0.05
 """Seconds between two checks of the limits."""
+_SHARE = 0.02
+"""Of a core, the most that each kind of check may take. The core may be the opponent's."""
 
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -78,17 +80,24 @@ class _Keeper:
         return not problem
 
     def watch(self, memory_mb: int, max_processes: int, wrappers: int) -> None:
+        gap, slow_check_due = POLL, 0.0
         while self.status is None and not self.dismissed:
-            if self.wait(POLL if memory_mb or max_processes else None, [self.lifeline]):
+            if self.wait(gap if memory_mb or max_processes else None, [self.lifeline]):
                 self.wind_down()
                 return
-            pids = tree.descendants(os.getpid()) if memory_mb or max_processes else []
+            began = time.process_time()
+            pids = tree.descendants(os.getpid())
             if max_processes and len(pids) - wrappers > max_processes:
                 self.say(
                     f"limit ran {len(pids) - wrappers} processes, over its limit of {max_processes}"
                 )
                 return
-            if memory_mb and (used := tree.memory_over(pids, memory_mb * 1024)):
+            used, at_most = tree.memory_bounds_kb(pids if memory_mb else [])
+            gap = max(POLL, (time.process_time() - began) / _SHARE)
+            if used <= memory_mb * 1024 < at_most and time.monotonic() > slow_check_due:
+                used = tree.memory_kb(pids)
+                slow_check_due = time.monotonic() + (time.process_time() - began) / _SHARE
+            if used > memory_mb * 1024:
                 self.say(
                     f"limit used {used // 1024} MiB of memory, over its limit of {memory_mb} MiB"
                 )

@@ -67,6 +67,8 @@ _FOR_PAUSES = {
     "setsid": _Rule((112, 66, 157), _IGNORED),
     "setpgid": _Rule((109, 57, 154), _IGNORED),
     "kill": _Rule((62, 37, 129), _REFUSED, (_Argument(1, _SIGCONT),)),
+    # A helper such as `timeout` takes its group for a new one, and would end the bot with it.
+    "kill of its own group": _Rule((62, 37, 129), _IGNORED, (_Argument(0, 0),)),
     "tkill": _Rule((200, 238, 130), _REFUSED, (_Argument(1, _SIGCONT),)),
     "tgkill": _Rule((234, 270, 131), _REFUSED, (_Argument(2, _SIGCONT),)),
     "rt_sigqueueinfo": _Rule((129, 178, 138), _REFUSED, (_Argument(1, _SIGCONT),)),
@@ -110,7 +112,7 @@ def _verdict(rule: _Rule) -> list[bytes]:
     steps = [_step(_RETURN, _FAIL | rule.error)]
     for place, value, mask in rule.when:
         steps = [_step(_LOAD, _ARGUMENTS + 8 * place), _step(_AND, mask), *_if_equal(value, steps)]
-    return [*steps, _step(_RETURN, _ALLOW)] if rule.when else steps
+    return [*steps, _step(_LOAD, _NUMBER)] if rule.when else steps
 
 
 def _if_equal(value: int, then: list[bytes]) -> list[bytes]:

@@ -27,14 +27,16 @@ def cpu_seconds(pid: int, *, own: bool = True) -> float:
     return sum(map(int, times)) / os.sysconf("SC_CLK_TCK")
 
 
-def memory_over(pids: list[int], limit_kb: int) -> int:
-    """The KiB in use if that is over the limit, else 0. One process's past peak counts too."""
+def memory_bounds_kb(pids: list[int]) -> tuple[int, int]:
+    """The highest past peak of any one process, and the sum of what each has resident."""
     statuses = [read(pid, "status") for pid in pids]
-    used = max((_field(status, b"VmHWM:") for status in statuses), default=0)
-    if used <= limit_kb < sum(_field(status, b"VmRSS:") for status in statuses):
-        # Slower to read, but a page that forked children share counts once.
-        used = sum(_field(read(pid, "smaps_rollup"), b"\nPss:") for pid in pids)
-    return used if used > limit_kb else 0
+    peak = max((_field(status, b"VmHWM:") for status in statuses), default=0)
+    return peak, sum(_field(status, b"VmRSS:") for status in statuses)
+
+
+def memory_kb(pids: list[int]) -> int:
+    """Slow to read, but a page that forked children share counts once."""
+    return sum(_field(read(pid, "smaps_rollup"), b"\nPss:") for pid in pids)
 
 
 def _threads(pid: int) -> list[str]:

@@ -77,6 +77,12 @@ def child(**options):
     note("pids", subprocess.Popen([sys.executable, "-S", "-c", code], **options).pid)
 
 
+def dawdle():
+    print(time.monotonic(), file=sys.stderr, flush=True)
+    time.sleep(0.3)
+    print(time.monotonic(), file=sys.stderr, flush=True)
+
+
 def before_hello():
     note("pids", os.getpid())
     note("starts", os.getpid())
@@ -84,6 +90,8 @@ def before_hello():
         die()
     elif MODE == "silent":
         time.sleep(600)
+    elif MODE == "slow_start":
+        dawdle()
     elif MODE == "banner":
         print("thinking", flush=True)
     elif MODE == "no_hello":
@@ -94,6 +102,11 @@ def before_hello():
                 threading.Thread(target=time.sleep, args=[600], daemon=True).start()
         note("threads", threading.active_count())
         note("groups", Path("/proc/self/cgroup").read_text())
+    elif MODE == "shared":
+        ARGS.append(b"x" * (100 << 20))
+        for _ in range(7):
+            if not os.fork():
+                signal.pause()
     elif MODE == "family":
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         child()
@@ -105,6 +118,8 @@ def on_start():
         time.sleep(600)
     elif MODE == "crash_on_start":
         die()
+    elif MODE == "slow_start":
+        dawdle()
     send(ready={})
 
 
@@ -119,6 +134,10 @@ def on_turn(turn):
         time.sleep(600)
     elif MODE == "slow":
         time.sleep(float(ARGS[0]))
+    elif MODE == "timeout":
+        subprocess.run(["timeout", "0.01", "sleep", "600"])
+    elif MODE == "alarm":
+        signal.alarm(600)
     elif MODE == "close":
         outbox.put(None)
         if TRANSPORT != "grpc":
@@ -177,6 +196,10 @@ def on_turn(turn):
         until = time.process_time() + 0.05
         while time.process_time() < until:
             pass
+    elif MODE == "alarm":
+        sum(range(300_000))
+        signal.alarm(0)
+        print("cancelled", file=sys.stderr, flush=True)
     return None
 
 

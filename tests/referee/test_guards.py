@@ -115,7 +115,7 @@ def test_the_numbers_are_those_of_the_kernels_headers(place, header):
     known = dict(re.findall(r"#define __NR(?:3264)?_(\w+)\s+([0-9]+)", path.read_text()))
     rules = syscalls._ALWAYS | syscalls._FOR_PAUSES
     ours = {name: str(rule.numbers[place]) for name, rule in rules.items()}
-    assert ours == {name: known.get(name, "None") for name in rules}
+    assert ours == {name: known.get(name.split()[0], "None") for name in rules}
 
 
 @needs_bubblewrap

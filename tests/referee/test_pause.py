@@ -5,11 +5,14 @@ import os
 import shlex
 import signal
 import sys
+import time
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
 from referee.bots.launch import Program
+from referee.bots.pause import PausingLink
 from referee.bots.pool import Player
 from referee.core.clock import TimeControl
 from referee.core.game import Terms
@@ -20,7 +23,7 @@ from referee.processes.sandbox import Sandbox
 from referee.sparring import Sparring
 from referee.transports import grpc_server
 from tests.helpers import ROOT, TRANSPORTS, alive, engine, needs_bubblewrap, process_state
-from tests.referee.test_host import GOOD, fixture, hosted
+from tests.referee.test_host import GOOD, fixture, games, hosted
 
 pytestmark = [needs_bubblewrap, pytest.mark.slow]
 BOTS = ROOT / "tests/bots"
@@ -37,6 +40,10 @@ def thief(mode="plain", transport="pipe", **program):
 
 def inside(bot):
     return tree.descendants(bot.process.pid)
+
+
+def keeper_of(bot):
+    return int(tree.read(bot.process.pid, "stat").split()[3])
 
 
 def ticks(bot):
@@ -84,6 +91,62 @@ def test_every_thread_has_stopped_before_the_next_turn(monkeypatch):
         assert set(map(process_state, threads)) == {"T"}
 
     hosted(work)
+
+
+def test_a_bot_can_cancel_its_alarm_after_its_reply(monkeypatch):
+    monkeypatch.setattr("referee.bots.pause._TIDY", 30)  # for a loaded machine
+
+    async def work(host):
+        player = boxed([sys.executable, "rogue.py", "alarm"])
+        bout = await Sparring.begin(host, fixture("g"), player, 0, "other")
+        await bout.let_bot_move()
+        await stays_stopped(bout.bot)
+        return bout.bot.output.take()
+
+    assert hosted(work) == b"cancelled\n"
+
+
+def test_a_bot_that_is_never_idle_is_waited_for_once_in_a_game():
+    async def work():
+        process = Mock(**{"thread_states.return_value": {"D"}})
+        link, looks = PausingLink(Mock(), process, pings=False), []
+        await link.settle()
+        for _ in range(3):
+            link.send(None)
+            process.reset_mock()
+            await link.pause()
+            looks.append([name for name, *_ in process.mock_calls].index("signal_sandbox"))
+        return looks
+
+    first, *later = asyncio.run(work())
+    assert first > 0
+    assert later == [0, 0]
+
+
+def test_a_helper_that_signals_its_own_group_does_not_end_the_bot():
+    player = boxed([sys.executable, "rogue.py", "timeout"])
+    (played,), _, _ = games([player, GOOD])
+    assert played.ending.reason == "rules"
+
+
+def test_one_bot_starts_or_gets_ready_at_a_time():
+    player = boxed([sys.executable, "rogue.py", "slow_start"])
+    _, logs, _ = games([player, player])
+    times = sorted((float(each), n) for n, log in enumerate(logs) for each in log.output.split())
+    assert len(times) == 8
+    assert [bot for _, bot in times[::2]] == [bot for _, bot in times[1::2]]
+
+
+def test_checking_shared_memory_takes_little_of_the_opponents_core():
+    async def work(host):
+        player = boxed([sys.executable, "rogue.py", "shared"], memory_mb=400)
+        bot = (await Sparring.begin(host, fixture("g"), player, 0, "other")).bot
+        before, began = tree.cpu_seconds(keeper_of(bot)), time.monotonic()
+        await asyncio.sleep(1.5)
+        assert len(inside(bot)) == 9
+        return (tree.cpu_seconds(keeper_of(bot)) - before) / (time.monotonic() - began)
+
+    assert hosted(work) < 0.08
 
 
 def test_with_ponder_it_runs_out_of_turn_but_stays_on_its_core():
@@ -140,8 +203,7 @@ def test_a_paused_bot_ends_with_its_keeper():
         bot = (await Sparring.begin(host, fixture("g"), thief(), 0, "other")).bot
         await stopped(bot)
         pids = inside(bot)
-        keeper = int(tree.read(bot.process.pid, "stat").split()[3])
-        os.kill(keeper, signal.SIGKILL)
+        os.kill(keeper_of(bot), signal.SIGKILL)
         async with asyncio.timeout(10):
             while any(map(alive, pids)):
                 await asyncio.sleep(0.01)
