@@ -83,12 +83,16 @@ def standings(
 
 def _ranked(rows: list[Standing], gaps: Gaps) -> list[Standing]:
     """In order, with places and gaps. Bots that are level in Elo and in points share a place."""
+
+    def is_placed(row: Standing) -> bool:
+        return row.elo is not None or row.wins > 0  # wins by absence give no rating
+
     rows = sorted(rows, key=lambda row: (row.elo is None, -(row.elo or 0), -row.points, row.name))
-    rows.sort(key=lambda row: row.disqualified is not None)
+    rows.sort(key=lambda row: (row.disqualified is not None, not is_placed(row)))
     places: dict[tuple[float | None, float], int] = {}
     ranges = gaps.places()
-    for at, row in enumerate(rows[: len(ranges)]):
-        best, worst = ranges[row.name]
+    for at, row in enumerate([*filter(is_placed, rows)]):
+        best, worst = ranges.get(row.name, (None, None))
         gap = gaps.between(row.name, rows[at + 1].name) if at + 1 < len(rows) else None
         rows[at] = replace(
             row,

@@ -46,6 +46,13 @@ def test_a_place_in_a_small_final_is_worth_as_much_as_in_its_qualifier():
     ]
 
 
+def test_a_bot_that_won_only_by_absences_has_a_place_behind_the_rated_ones():
+    absent = {"first": "c", "second": "d", "result": "first", "reason": "absent"}
+    made = replace(rate([("a", "b", "first"), absent]), state="finished")
+    assert (made[2].name, made[2].elo, made[2].best_place) == ("c", None, None)
+    assert table(SeasonEvent(made)) == [(1, "a", 4), (2, "b", 3), (3, "c", 2), (None, "d", 0)]
+
+
 def test_equal_points_share_a_place():
     assert table(event("a b c"), event("b a c")) == [(1, "a", 5), (1, "b", 5), (3, "c", 2)]
 
