@@ -108,5 +108,7 @@ def try_bots(
         if left and workers.slots and time.monotonic() > speak_at:
             speak_at = time.monotonic() + 5
             more = f" and {len(left) - 3:,} more" if len(left) > 3 else ""
-            note(f"Starting each bot once. Waiting for hello from {', '.join(left[:3])}{more}...")
+            some = "at least one of " * (len(left) > 1)  # a batch is reported only as a whole
+            listed = ", ".join(left[:3])
+            note(f"Starting each bot once. Waiting for hello from {some}{listed}{more}...")
     return found

@@ -1,6 +1,7 @@
 """Play starts at once, whatever the cap or the book, and no wait is silent or unending."""
 
 import random
+import re
 import threading
 from pathlib import Path
 
@@ -81,7 +82,8 @@ def test_a_stop_does_not_wait_for_a_large_file_to_be_read(tmp_path):
 @pytest.mark.slow
 def test_a_slow_start_names_the_bots_that_it_waits_for(tmp_path):
     path = write_event(tmp_path, [SILENT, steady("b")])
-    assert "Waiting for hello from silent" in arena("run", path, "--max-time", "4", status=3).stderr
+    said = arena("run", path, "--max-time", "4", status=3).stderr
+    assert re.search("Waiting for hello from (silent[.]|at least one of silent, b)", said)
 
 
 def test_a_run_that_never_began_does_not_report_an_earlier_result_as_its_own(tmp_path):
