@@ -149,7 +149,7 @@ def _verify_folder(audit: Audit, folder: Path) -> None:
                     )
                 continue
             name, line = f"game {record.result.id}", record.line()
-            if game := audit.check_game(f"number {number}", line):
+            if game := audit.check_game(f"number {store.number_of(record.result.id)}", line):
                 if audit.results[-1] != record.result:
                     audit.problems.append(
                         f"{name}: its result row disagrees with its moves and header"

@@ -5,7 +5,7 @@ from typing import Annotated, get_args
 import typer
 
 from arena.cli.shared import AsJson, Folder, print_json
-from arena.errors import BadInput
+from arena.errors import BadInput, Interrupted
 from arena.text import counted, printable
 from referee.games.interface import suggest
 
@@ -41,7 +41,13 @@ def amend(
     asked = Amendment(kind, why, words[0], words[1] if kind == "rename" else None)
     if kind == "annul":
         asked = Amendment(kind, why, game=words[0])
-    made = amending.amend(folder, asked, tell)
+    try:
+        made = amending.amend(folder, asked, tell)
+    except KeyboardInterrupt:
+        raise Interrupted(
+            "The amendment is taken back, unless it was just being made. "
+            "`arena standings` lists those that are in force."
+        ) from None
     if as_json:
         print_json(asdict(made))
         return

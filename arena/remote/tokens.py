@@ -31,9 +31,7 @@ class _Document(BaseModel):
 
 
 class TokenFile:
-    def __init__(self, event_file: Path, first_names: Mapping[str, str] | None = None) -> None:
-        """With `first_names`, a token under any name of a renamed bot admits that bot."""
-        self._first_names = first_names or {}
+    def __init__(self, event_file: Path) -> None:
         self._event_file = event_file
         self.path = event_file.with_name(f"{event_file.stem}.tokens.json")
         self._seen: tuple[int, ...] = ()
@@ -52,16 +50,13 @@ class TokenFile:
                 f"{self.path} is damaged, or from a newer release: {where}: {first['msg']}"
             ) from None
 
-    def in_force(self) -> dict[str, str]:
-        """The bot for each digest. A file that goes missing or bad locks nobody out."""
+    def in_force(self, first_names: Mapping[str, str]) -> dict[str, str]:
+        """The bot for each digest, by its first name. A missing or bad file locks nobody out."""
         with suppress(OSError, BadInput):
             if (seen := stamp_of(self.path)) and seen != self._seen:
-                self._names = {
-                    entry.sha256: self._first_names.get(name, name)
-                    for name, entry in self.read().items()
-                }
+                self._names = {entry.sha256: name for name, entry in self.read().items()}
                 self._seen = seen
-        return self._names
+        return {digest: first_names.get(name, name) for digest, name in self._names.items()}
 
     def add(self, name: str) -> str:
         """Returns the token, which is kept nowhere."""

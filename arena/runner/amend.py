@@ -106,7 +106,7 @@ def _checked(
     is_left_out = playable is not None and bot in plan.field and bot not in playable
     if amendment.action == "reinstate" and is_left_out:
         raise BadInput(
-            f"the run began without {amendment.bot}, which had changed or was not in the event "
-            "file. Stop the run, reinstate it, and resume."
+            f"the run began without {amendment.bot}, which had changed, was not built or was "
+            "not in the event file. Stop the run, reinstate it, and resume."
         )
     return amendment

@@ -98,12 +98,11 @@ class Coordinator:
             self._display.refresh(self._recorder.standings)
 
     def _amend(self) -> None:
-        recorder, playable = (
-            self._recorder,
-            None if self._schedule.endless else self._roster.entrants,
-        )
-        if made := answer_requests(recorder.store, playable):
+        recorder = self._recorder
+        built = {name for name, entrant in self._roster.entrants.items() if not entrant.failure}
+        if made := answer_requests(recorder.store, None if self._schedule.endless else built):
             recorder.start_over(stored_schedule(recorder.store))
+            self._remote_bots.invite()
             for amendment in made:
                 recorder.log.info("amended", **asdict(amendment))
                 self._display.note(f"Amendment {amendment.number} is in force: {amendment.action}.")

@@ -44,10 +44,8 @@ class Preparation:
         store = exits.enter_context(stores.writing(out)) if (out / stores.NAME).exists() else None
         with announced(_READING, note):
             self._past = past = Past(store, out)
-        event, disqualified = (
-            with_field(event, store, note),
-            past.amendments.disqualified,
-        )
+        event = with_field(event, store, note)
+        disqualified = past.amendments.disqualified
         updated = list(dict.fromkeys(event.first_names.get(name, name) for name in updated))
         check_updates(event, updated)
         if skipped := [name for name in past.event.get("skipped", ()) if name in event.names]:
@@ -156,7 +154,7 @@ class Preparation:
             name: self.roster.identities[name] | {"version": versions.get(name, "")}
             for name in self.event.names
         }
-        kept = {*past.veterans, *past.amendments.disqualified} - {*self.updated}
+        kept = {*past.veterans, *(past.amendments.disqualified.keys() - bots)} - {*self.updated}
         bots |= {name: bot for name, bot in past.bots.items() if name in kept}
         event = event_facts(self.event) | past.plan(self.event).facts()
         event["anchors"] = anchors_of(whole, past.event, past.veterans)

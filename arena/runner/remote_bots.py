@@ -13,7 +13,7 @@ from arena.runner.roster import Roster
 from arena.text import counted
 from arena.waiting import announced
 from arena.workers import machine
-from arena.workers.gateway import Gateway, GatewaySetup
+from arena.workers.gateway import Gateway, GatewaySetup, Invited
 from arena.workers.local import LocalWorkers
 from arena.workers.messages import Play
 from arena.workers.slots import Reports, Workers
@@ -32,6 +32,7 @@ class RemoteBots:
         self._gateway: Gateway | None = None
         self._address: Address | None = None
         self._here: Mapping[str, int] = {}
+        self._first_names: dict[str, str] = {}
 
     @property
     def listening(self) -> bool:
@@ -39,6 +40,7 @@ class RemoteBots:
 
     def expect(self, event: Event, names: Sequence[str]) -> None:
         """Gets ready for these remote bots, which are in the roster or about to be."""
+        self._first_names |= event.first_names
         if self._gateway is None:
             workers, setup = self._workers, GatewaySetup.of(event)
             assert isinstance(workers, LocalWorkers)  # a cluster is refused remote bots
@@ -54,23 +56,24 @@ class RemoteBots:
             self._gateway = Gateway(replace(setup, versions=versions), count, workers)
             workers.adopt(self._gateway)
             self.invite()
-        tokens = TokenFile(event.path, event.first_names).in_force().values()
+        tokens = TokenFile(event.path).in_force(self._first_names).values()
         for name in names:
             if name not in tokens:
                 command = shlex.join(["arena", "token", "add", str(event.path), name])
                 self._note(f"Warning: {name} has no token, and cannot connect. Run: {command}")
 
     def invite(self) -> None:
-        """Call it when the roster has changed."""
+        """Call it when the roster has changed, and after an amendment."""
         if self._gateway:
+            amendments = self._recorder.amendments
             playing = (self._roster.entrants[name] for name in self._roster.playing)
-            self._gateway.invite(
-                {
-                    each.name: Invitation(each.max_instances or 1, each.remote_wait)
-                    for each in playing
-                    if each.player.remote
-                }
-            )
+            # The time for which a bot was disqualified must not count as an absence.
+            invitations = {
+                each.name: Invitation(each.max_instances or 1, each.remote_wait)
+                for each in playing
+                if each.player.remote and each.name not in amendments.disqualified
+            }
+            self._gateway.invite(Invited(invitations, amendments.first_names | self._first_names))
 
     def take_news(self, reports: Reports) -> None:
         """Call it often, and before these reports' games are stored."""

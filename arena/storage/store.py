@@ -241,6 +241,8 @@ class Store:
         if not rows:
             (count,) = self._db.execute(f"SELECT max(number) FROM {self._games}").fetchone()
             known = f"give an id, or a number from 1 to {count}" if count else "it has none yet"
+            if self._games == _GAMES and any(each.game for each in self.amendments().made):
+                known += ". Annulled games are in the history, and get new numbers when replayed"
             raise BadInput(f"{self.path.parent} has no game {game!r}; {known}")
         return self._record(rows[0])
 

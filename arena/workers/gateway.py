@@ -4,7 +4,7 @@ import socket
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
 from arena.errors import CannotRun
 from arena.event.address import Address
@@ -33,12 +33,18 @@ class GatewaySetup:
         """Raises an ArenaError for whatever would keep every bot out."""
         from arena.remote.certificates import read_pair  # slow to load
 
-        tokens = TokenFile(event.path, event.first_names)
+        tokens = TokenFile(event.path)
         tokens.read()
         identity = event.tls and read_pair(*event.tls)
         _try_address(event.listen)
         games = Setup(event.game, event.rules.options, event.adjudication, event.trace)
         return cls(games, event.listen, identity, tokens)
+
+
+class Invited(NamedTuple):
+    invitations: Mapping[str, Invitation] = {}
+    first_names: Mapping[str, str] = {}
+    """A token under any name of a renamed bot admits that bot."""
 
 
 class EventOver:
@@ -60,18 +66,18 @@ class Gateway(WorkerProcess):
         """Known while it listens."""
         self.wrong_tokens: list[WrongTokens] = []
         self._setup = setup
-        self._invitations: Mapping[str, Invitation] = {}
+        self._invited = Invited()
 
     @property
     def overdue(self) -> frozenset[str]:
         """Empty while a message from the gateway is unread, since a bot may just have come."""
         return frozenset() if self.channels[-1].poll() else self.presence.overdue
 
-    def invite(self, invitations: Mapping[str, Invitation]) -> None:
-        if invitations != self._invitations:
-            self._invitations = invitations
+    def invite(self, invited: Invited) -> None:
+        if invited != self._invited:
+            self._invited = invited
             if self.channels:
-                send(self.channels[-1], invitations)
+                send(self.channels[-1], invited)
 
     def close_for_good(self) -> None:
         """Its process then ends, so asking for reports afterwards would start it again."""
@@ -81,7 +87,7 @@ class Gateway(WorkerProcess):
     def start(self) -> None:
         super().start()
         send(self.channels[-1], self._setup)
-        send(self.channels[-1], self._invitations)
+        send(self.channels[-1], self._invited)
 
     def take(self, channel: "Connection[Any, Any]", message: Any) -> Reports:
         if isinstance(message, Presence):

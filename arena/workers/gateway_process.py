@@ -7,7 +7,7 @@ import asyncio
 from multiprocessing.connection import Connection
 from typing import Any
 
-from arena.workers.gateway import EventOver, GatewaySetup
+from arena.workers.gateway import EventOver, GatewaySetup, Invited
 from arena.workers.local_process import serve
 from arena.workers.orders import OrderLoop, receive
 from referee.remote.admission import Admission, Presence
@@ -17,9 +17,13 @@ from referee.remote.server import RemoteServer
 async def _work(channels: "list[Connection[Any, Any]]") -> None:
     *slots, control = channels
     setup: GatewaySetup = control.recv()
-    tokens = setup.tokens.in_force
+    invited: Invited = control.recv()
+
+    def tokens() -> dict[str, str]:
+        return setup.tokens.in_force(invited.first_names)
+
     admission = Admission(setup.games.game, tokens, setup.games.trace, setup.versions)
-    admission.invite(control.recv())
+    admission.invite(invited.invitations)
     server, told, over = RemoteServer(admission), Presence({}, frozenset()), False
 
     def tell() -> None:
@@ -28,9 +32,10 @@ async def _work(channels: "list[Connection[Any, Any]]") -> None:
             control.send(told := presence)
 
     async def listen() -> None:
-        nonlocal over
+        nonlocal invited, over
         while not isinstance(message := await receive(control), EventOver):
-            admission.invite(message)
+            invited = message
+            admission.invite(invited.invitations)
         over = True
 
     async def report_wrong_tokens() -> None:

@@ -3,13 +3,14 @@
 import json
 import random
 import shutil
+import signal
 import sqlite3
 import subprocess
 from contextlib import closing
 
 import pytest
 
-from arena import ArenaError, open_results, rate
+from arena import ArenaError, open_results, rate, run_event
 from arena.audit.verify import verify
 from arena.model.amendment import Amendment
 from arena.model.record import make_record, timestamp
@@ -17,6 +18,7 @@ from arena.runner.amend import amend, answer_requests
 from arena.runner.resume import event_facts
 from arena.schedules.meetings import InRounds
 from arena.standings.of_event import event_standings, stored_schedule, stored_tally
+from arena.storage.folder import locked
 from arena.storage.store import NAME, reading, writing
 from arena.web.report import write_site
 from referee.core.game import Ending
@@ -109,6 +111,14 @@ def test_an_annulled_game_is_kept_and_due_and_the_others_keep_their_numbers(stor
         assert [record.game() for record in store.history(2).records()] == [games[2]]
         assert {job.id for job in due(stored_schedule(store))} == {g["id"] for g in games[1:3]}
     assert verify(out).problems == []
+
+
+def test_messages_keep_to_the_games_numbers_after_an_annulment(stored):
+    make(out := stored("swiss"), "annul", "2")
+    with pytest.raises(ArenaError, match="Annulled games are in the history"):
+        make(out, "annul", "2")
+    sql(out, "UPDATE games SET header = json_set(header, '$.result', 'draw') WHERE number = 5")
+    assert ", number 5: " in verify(out).problems[0]
 
 
 @pytest.mark.parametrize(
@@ -312,6 +322,36 @@ def test_a_run_that_began_without_a_bot_cannot_take_it_back(tmp_path):
     with running(*command(tmp_path), stderr=subprocess.DEVNULL):
         until(lambda: len(logged(out)) > count)
         assert "Stop the run" in amend_command(out, "reinstate", "a", status=2).stderr
+
+
+@pytest.mark.slow
+def test_bots_that_were_disqualified_before_their_first_game_come_back_as_they_are_now(tmp_path):
+    (tmp_path / "unbuilt").mkdir()
+    (tmp_path / "unbuilt/bot.toml").write_text('build = "false"\ncommand = "./bot"')
+    bots = [*map(steady, "abc"), {"name": "unbuilt", "source": "unbuilt", "sandbox": False}]
+    run_event(write_event(tmp_path, bots, pairs=2000), out := tmp_path / "out", max_time=1e-9)
+    make(out, "disqualify", "a")
+    make(out, "disqualify", "unbuilt")
+    write_event(tmp_path, [steady("a", margin_ms=777), *bots[1:]], pairs=2000)
+    with running(*command(tmp_path), stderr=subprocess.DEVNULL) as process:
+        until(lambda: logged(out))
+        with pytest.raises(ArenaError, match="Stop the run"):
+            make(out, "reinstate", "unbuilt")
+        make(out, "reinstate", "a")
+        until(lambda: any(game["first"] == "a" for game in logged(out)))
+        process.terminate()
+        process.wait()
+    assert verify(out).problems == []
+
+
+@pytest.mark.slow
+def test_ctrl_c_takes_back_an_amendment_that_waits(stored):
+    out = stored("swiss")
+    with locked(out), running("amend", out, "disqualify", "a", "--why", "a ruling") as process:
+        assert "Waiting for the run" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert "taken back" in process.communicate()[1]
+    assert make(out, "disqualify", "b").number == 1
 
 
 @pytest.mark.slow

@@ -8,11 +8,15 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime
 
 import grpc
 import pytest
 
+from arena.model.amendment import Amendment
+from arena.runner.amend import amend
 from referee.remote import server as remote_server
 from tests.helpers import (
     ARENA,
@@ -52,6 +56,9 @@ class League:
 
     def token(self, name):
         return arena("token", "add", self.path, name).stdout.strip()
+
+    def amend(self, action, *words):
+        amend(self.out, Amendment(action, "a ruling", *words), print)
 
     def start(self, *flags):
         before = len(self.events("listening"))
@@ -346,3 +353,29 @@ def test_an_address_or_a_certificate_that_cannot_be_used(league):
     assert key.stat().st_mode & 0o077 == 0
     assert "is not the key of" in arena("run", league.path, "--out", league.out, status=2).stderr
     assert not league.out.exists()
+
+
+@pytest.mark.slow
+def test_a_token_under_a_name_that_was_given_during_the_run_admits_the_bot(league):
+    league.write([remote("late", remote_wait=600), remote("far", remote_wait=600)])
+    league.start()
+    league.amend("rename", "far", "New")
+    league.write([remote("late", remote_wait=600), remote("New", remote_wait=600)])
+    league.enter("far", league.token("New"))
+    until(lambda: league.events("connected"))
+    league.enter("late", league.token("late"))
+    assert {game["reason"] for game in league.finish()} == {"rules"}
+
+
+@pytest.mark.slow
+def test_the_wait_for_a_reinstated_bot_begins_anew(league):
+    league.write([sample("near"), remote("late", remote_wait=600), remote("far", remote_wait=3)])
+    league.start()
+    league.amend("disqualify", "far")
+    time.sleep(3.5)
+    league.amend("reinstate", "far")
+    league.amend("disqualify", "late")
+    until(lambda: logged(league.out))
+    reinstated = datetime.fromisoformat(league.events("amended")[1]["time"])
+    forfeited = datetime.fromisoformat(logged(league.out)[0]["started_at"])
+    assert (forfeited - reinstated).total_seconds() > 2
