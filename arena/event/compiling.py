@@ -42,9 +42,7 @@ def run_source_build(
     scratch = folder.with_suffix(".tmp")  # compilers need more room than a sandbox's own
     env, program = dict(os.environ), replace(recipe, cwd=str(folder), memory_mb=0, max_processes=0)
     if walls := recipe.sandbox:
-        tools = [os.path.join(path, "bin") for path in walls.readable]
-        env = sandbox.environment(env) | {"HOME": str(scratch), "TMPDIR": str(scratch)}
-        env["PATH"] = os.pathsep.join([*tools, env.get("PATH", os.defpath)])
+        env = walls.environment(env) | {"HOME": str(scratch), "TMPDIR": str(scratch)}
         program = replace(
             program,
             memory_mb=source.build_memory_mb,

@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
@@ -50,15 +50,16 @@ class _Entry(NamedTuple):
 
 class Contents:
     def __init__(self, entries: list[_Entry]) -> None:
-        top = _top(entries)
-        stores = {each.path.parent for each in entries if each.path.name == STORE}
-        # Results change with every game, and a run must never open its store's files.
-        results = {folder / name for folder in stores for name in OWN_NAMES}
+        top = _top(entries).parts
+        stores = {each.path.parts[:-1] for each in entries if each.path.name == STORE}
         self._files: dict[PurePosixPath, _Entry] = {}
-        self._folders: set[PurePosixPath] = set()
+        self._folders = {PurePosixPath()}
         for entry in entries:
-            if top in entry.path.parents and results.isdisjoint([entry.path, *entry.path.parents]):
-                self._add(entry._replace(path=entry.path.relative_to(top)))
+            parts = entry.path.parts
+            # Results change with every game, and a run must never open its store's files.
+            is_result = any(p in OWN_NAMES and parts[:n] in stores for n, p in enumerate(parts))
+            if parts[: len(top)] == top and not is_result:
+                self._add(entry._replace(path=PurePosixPath(*parts[len(top) :])))
         if both := self._folders & self._files.keys():
             raise BadSource(f"has {_shown(min(both))} in its source as a file and as a folder")
         if sum(each.size for each in self._files.values()) > MAX_MIB << 20:
@@ -89,7 +90,7 @@ class Contents:
 
     def _add(self, entry: _Entry) -> None:
         path = entry.path
-        self._folders.update(path.parents)
+        self._folders.update(takewhile(lambda each: each not in self._folders, path.parents))
         if entry.kind == stat.S_IFDIR:
             self._folders.add(path)
         elif entry.kind != stat.S_IFREG:
@@ -97,6 +98,9 @@ class Contents:
             raise BadSource(f"has a {kind} in its source, {_shown(path)}; only files are taken")
         elif self._files.setdefault(path, entry) is not entry:
             raise BadSource(f"has {_shown(path)} twice in its source")
+        # A zip need not list its folders, so few entries can stand for very many.
+        if len(self._files) + len(self._folders) - 1 > MAX_FILES:
+            raise _too_many()
 
 
 @contextmanager

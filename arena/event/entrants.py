@@ -236,6 +236,9 @@ def _launched(bot: BotTable, ponder: bool, folder: Path, mistakes: Mistakes) -> 
         readable.append(program)
     elif not shutil.which(program, path=bot.env.get("PATH")):
         program = shutil.which(program, path=_GAMES_PATH) or program
+    # A source cannot know where this machine keeps its tools, or the Python that has the SDK.
+    tools = (*(os.path.join(path, "bin") for path in readable), os.path.dirname(sys.executable))
+    programs = tools if bot.source is not None else ()
     player = _player(
         bot,
         Program(
@@ -246,7 +249,7 @@ def _launched(bot: BotTable, ponder: bool, folder: Path, mistakes: Mistakes) -> 
             startup_timeout=bot.startup_timeout,
             memory_mb=bot.memory_mb,
             max_processes=bot.max_processes,
-            sandbox=Sandbox(tuple(readable)) if bot.sandbox else None,
+            sandbox=Sandbox(tuple(readable), programs=programs) if bot.sandbox else None,
             ponder=ponder,
         ),
     )

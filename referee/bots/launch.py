@@ -131,7 +131,8 @@ class Launcher:
     async def launch(self, name: str, program: Program) -> LaunchedBot:
         """Starts the bot, whose session then awaits `hello`. Raises OSError."""
         session = TracedSession() if self._trace else Session()
-        env = sandbox.environment(self._environment) if program.sandbox else dict(self._environment)
+        walls = program.sandbox
+        env = walls.environment(self._environment) if walls else dict(self._environment)
         # These may be set for a remote bot in the user's shell, and would misdirect this one.
         for variable in ("ARENA_TLS", "ARENA_CA", "ARENA_ADDRESS", "ARENA_TOKEN"):
             env.pop(variable, None)

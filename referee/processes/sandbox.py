@@ -46,6 +46,15 @@ class Sandbox:
     """Paths that it must not see, even within those. Only its own folder shows within one."""
     writable: tuple[str, ...] = ()
     """For a build."""
+    programs: tuple[str, ...] = ()
+    """Folders to put first on its PATH."""
+
+    def environment(self, outside: Mapping[str, str]) -> dict[str, str]:
+        """The little of the user's environment that it gets."""
+        kept = {name: outside[name] for name in _PASSED_ON if name in outside}
+        if self.programs:
+            kept["PATH"] = os.pathsep.join([*self.programs, kept.get("PATH", os.defpath)])
+        return {**kept, "HOME": SCRATCH, "TMPDIR": SCRATCH, "PYTHONUSERBASE": site.getuserbase()}
 
     def wrap(
         self,
@@ -89,12 +98,6 @@ class Sandbox:
             command = [prlimit, f"--nproc={tasks}", "--", *command]
         calls = syscalls.program(os.uname().machine, pausable)
         return [*words, "--seccomp", calls, "--chdir", cwd, "--", *command]
-
-
-def environment(outside: Mapping[str, str]) -> dict[str, str]:
-    """The little of the user's environment that a sandboxed bot gets."""
-    kept = {name: outside[name] for name in _PASSED_ON if name in outside}
-    return {**kept, "HOME": SCRATCH, "TMPDIR": SCRATCH, "PYTHONUSERBASE": site.getuserbase()}
 
 
 def can_cap_tasks() -> bool:

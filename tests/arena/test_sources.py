@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import stat
+import sys
 import zipfile
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from arena.event import compiling, contents
 from arena.event.builds import build, hidden_in
 from arena.event.load import load_event
 from tests.helpers import arena, installed, logged, running, sample, until, write_event
+from tests.referee.test_host import GOOD, games
 
 BOT = """\
 import json, sys
@@ -103,6 +105,7 @@ def test_the_version_is_the_contents_however_they_are_packed(tmp_path):
         (files(**{"x" * 256: ""}), "too long"),
         (files(big="0" * (2 << 20)), "over 1 MiB, which is the limit"),
         (files(**{f"f{n}": "" for n in range(9)}), "over 10 files"),
+        (files(**{"a/" * 11 + "f": ""}), "over 10 files and folders"),
         ({}, "has no bot.toml"),
         ({"bot.toml.txt": MANIFEST}, "has no bot.toml in its source, only 'bot.toml.txt'"),
         ({"old/bot.toml": MANIFEST, "new/bot.toml": MANIFEST}, "two bots"),
@@ -210,6 +213,20 @@ def test_a_build_has_limits(tmp_path, monkeypatch, script, keys, words):
     monkeypatch.setattr(compiling, "MAX_BUILD_MIB", 1)
     assert words in built(zipped(tmp_path / "a.zip", files(build=script)), **keys).failure
     assert [path.suffix for path in (tmp_path / "cache/sources").iterdir()] == [".lock"]
+
+
+@pytest.mark.slow
+def test_a_bot_finds_the_programs_that_its_build_found_and_the_arenas_python(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", os.defpath)
+    written(tmp_path / "jdk", {"bin/java": "#!/bin/sh\necho newer\n"})
+    (tmp_path / "jdk/bin/java").chmod(0o755)
+    script = f'java >&2 && test "$(command -v python3)" = {Path(sys.executable).parent}/python3'
+    manifest = 'build = "sh try.sh"\ncommand = "sh run.sh"\ntransport = "json"'
+    scripts = {"try.sh": script, "run.sh": "sh try.sh && python3 bot.py", "bot.toml": manifest}
+    entrant = built(zipped(tmp_path / "a.zip", files() | scripts), sandbox_read=["jdk"])
+    assert entrant.failure == ""
+    _, logs, _ = games([entrant.player, GOOD])
+    assert b"newer" in logs[0].output
 
 
 def rows(out):
