@@ -1,5 +1,7 @@
 """The `arena` command. Each command imports what it needs when it runs, so that help is quick."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -81,6 +83,7 @@ def _options(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up like Ctrl-C
+    atexit.register(gc.freeze)  # a last collection would be an eighth of a short command's time
     open_streams()
     try:
         try:

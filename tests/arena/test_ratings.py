@@ -5,10 +5,12 @@ from itertools import combinations
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from arena import rate
 from arena.model.record import Result
 from arena.standings.compute import standings
+from arena.stats.one_thread import one_thread
 from arena.stats.tally import Tally
 from benchmarks.coverage import LEAGUES, League, coverage
 from benchmarks.ladder import Field, claims_of, simulate
@@ -78,6 +80,16 @@ def test_intervals_hold_where_results_decide_the_pairing(format, deviation, game
     claims = claims_of(format, Field(deviation, 1), range(1000, 1150), games)
     assert 0.93 <= claims["ratings"] <= 0.97
     assert min(claims["gaps"], claims["signs"], claims["places"]) >= 0.93
+
+
+def test_a_fit_keeps_to_one_thread_and_leaves_the_programs_setting():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        with one_thread():
+            assert 1 in threads()
+        assert threads() == {2}
 
 
 def simulated(format, bots=16, seed=1, **strengths):
