@@ -24,6 +24,8 @@ _OWN_WORDS = (
     Reason.ILLEGAL_MOVE,
 )
 """The other endings' details may quote a bot's command or its output."""
+_THEN_OUTPUT = ", and left a message unfinished"
+"""In a loss on time, what follows this quotes the bot's output."""
 
 
 def game_title(name: str) -> str:
@@ -33,7 +35,7 @@ def game_title(name: str) -> str:
 def ending(game: Game) -> str:
     reason = game["reason"]
     if reason in _OWN_WORDS:
-        return game["detail"]
+        return "".join(game["detail"].partition(_THEN_OUTPUT)[:2])
     loser = {"first": game["second"], "second": game["first"]}.get(game["result"], "each bot")
     words: dict[str, str] = {
         Reason.DISCONNECT: "crashed or lost its connection",

@@ -8,6 +8,7 @@ import re
 import shutil
 import socket
 from contextlib import closing
+from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -27,6 +28,7 @@ from arena.web.names import Names
 from arena.web.pages import NoSuchPage
 from arena.web.recent import RecentGames
 from arena.web.report import write_site
+from referee.transports.stdio import StdioLink
 from tests.helpers import CASES, arena, until
 from tests.sites import (
     NAMES,
@@ -110,6 +112,16 @@ def test_endings_and_comments_keep_secrets_and_stay_text(tmp_path):
         assert "SECRET" not in source
         assert rf"{SCRIPT}\x1b\ud800" in words(source)
     assert "Illegal move: b played <b>" in words(source)
+
+
+def test_a_loss_on_time_does_not_quote_the_bots_output(tmp_path):
+    link = SimpleNamespace(_codec=SimpleNamespace(unfinished=b"SECRET"))
+    detail = f"b ran out of time{StdioLink.stray_output(link)}"
+    job, _ = pair_of(1, "a", "b", 1)
+    add(new_event(tmp_path, ["a", "b"]), [record(job, "first", "time", detail)])
+    source = page(tmp_path, f"games/{job.id}.html")
+    assert "SECRET" not in source
+    assert "b ran out of time, and left a message unfinished." in words(source)
 
 
 def test_a_match_does_not_show_the_command_that_names_a_bot(tmp_path):
