@@ -10,7 +10,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import islice, takewhile
 from pathlib import Path, PurePosixPath
@@ -27,6 +27,8 @@ _MAX_PATH = 1000
 _MAX_NAME = 255
 _MAX_INDEX = 32 << 20
 _BLOCK = 1 << 20
+_BINARY_DATE, _TEXT_DATE = 1_500_000_000, 1_600_000_000
+"""Of the copies, so that make takes what was compiled on the author's machine for out of date."""
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 _CLUTTER = re.compile(r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.git|\.venv|__pycache__")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
@@ -71,14 +73,17 @@ class Contents:
             Path(copy_to or "", folder).mkdir(exist_ok=True)
         whole = hashlib.sha256()
         for path, entry in sorted(self._files.items()):
-            digest = hashlib.sha256()
+            digest, date = hashlib.sha256(), _TEXT_DATE
             with open(copy_to / path if copy_to else os.devnull, "wb") as copy:
                 for block in _blocks(entry):
                     check()
                     digest.update(block)
                     copy.write(block)
-            if copy_to:  # many zips have no run bits
-                (copy_to / path).chmod(0o755)
+                    if b"\0" in block:
+                        date = _BINARY_DATE
+            if copy_to:
+                (copy_to / path).chmod(0o755)  # many zips have no run bits
+                os.utime(copy_to / path, (date, date))
             whole.update(os.fsencode(path) + b"\0" + digest.digest())
         return whole.hexdigest()
 
@@ -164,9 +169,7 @@ def _in_zip(path: Path, exits: ExitStack) -> Iterator[_Entry]:
         raise BadSource(f"has a source, {_shown(path.name)}, that is not a zip, or is cut short")
     archive = exits.enter_context(zipfile.ZipFile(exits.enter_context(_ZipBytes(path))))
     for info in archive.infolist():
-        name = info.filename.replace("\\", "/")
-        if not info.flag_bits & _UTF8_NAME:  # macOS writes UTF-8 without saying so
-            name = os.fsdecode(info.orig_filename.encode("cp437")).replace("\\", "/")
+        name = _name_of(info).replace("\\", "/")
         if not name.strip("/") or any(map(is_clutter, name.split("/"))):
             continue
         if info.flag_bits & _ENCRYPTED:
@@ -178,6 +181,14 @@ def _in_zip(path: Path, exits: ExitStack) -> Iterator[_Entry]:
         yield _Entry(
             _checked(name), kind or stat.S_IFREG, info.file_size, partial(archive.open, info)
         )
+
+
+def _name_of(info: zipfile.ZipInfo) -> str:
+    """macOS writes UTF-8 without saying so. Windows writes the format's own code page."""
+    if not info.flag_bits & _UTF8_NAME:
+        with suppress(UnicodeDecodeError):
+            return info.orig_filename.encode("cp437").decode()
+    return info.filename
 
 
 def _checked(name: str) -> PurePosixPath:

@@ -165,6 +165,21 @@ def test_a_manifest_as_notepad_saves_it(tmp_path, encoding):
     assert built(zipped(tmp_path / "a.zip", {"Bot.toml": text})).command == ("./bot",)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp437"])
+def test_names_in_a_zip_that_does_not_say_its_encoding(tmp_path, encoding):
+    name = "züge.py".encode(encoding)
+    path = zipped(tmp_path / "a.zip", files(**{"X" * len(name): ""}))
+    path.write_bytes(path.read_bytes().replace(b"X" * len(name), name))
+    assert "züge.py" in os.listdir(built(path).player.program.cwd)
+
+
+def test_make_builds_again_what_the_author_left_compiled(tmp_path):
+    installed("make")
+    left = {"Makefile": "main.o: main.c\n\tcp main.c main.o", "main.c": "new", "main.o": "\0old"}
+    entrant = built(zipped(tmp_path / "a.zip", files(build="make", **left)))
+    assert Path(entrant.player.program.cwd, "main.o").read_text() == "new"
+
+
 def test_a_source_is_guarded_unless_the_event_says_otherwise(tmp_path):
     source = zipped(tmp_path / "a.zip", {"bot.toml": f'command = "{tmp_path}/event.toml"'})
     program = built(source).player.program
