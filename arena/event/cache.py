@@ -9,7 +9,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 
+from arena.errors import CannotRun
 from arena.waiting import Check, Note, announced
 
 
@@ -27,9 +29,18 @@ def place_of(home: Path, version: str, recipe: object) -> Path:
     return home / f"{version}-{hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:8]}"
 
 
+def make_home(home: Path, mode: int = 0o777) -> None:
+    """Makes a folder for builds to lie in. Raises CannotRun."""
+    try:
+        home.mkdir(mode, parents=True, exist_ok=True)
+        TemporaryFile(dir=home).close()
+    except OSError as error:
+        words = f"cannot keep builds in {home}: {error.strerror}"
+        raise CannotRun(f"{words}; set ARENA_CACHE to another folder") from None
+
+
 def make_once(folder: Path, make: Callable[[], None], what: str, note: Note, check: Check) -> None:
     """Builds in the final place, since builds record their paths. A marker says it is whole."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
     done = folder.with_suffix(".done")
     waiting = f"Waiting for another build of {what}, in {folder}"
     with _locked(folder.with_suffix(".lock"), waiting, note, check):

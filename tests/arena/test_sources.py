@@ -180,6 +180,12 @@ def test_make_builds_again_what_the_author_left_compiled(tmp_path):
     assert Path(entrant.player.program.cwd, "main.o").read_text() == "new"
 
 
+def test_a_cache_that_cannot_be_written_is_no_bots_failure(tmp_path):
+    (tmp_path / "cache").write_text("")
+    checked = arena("check", "--source", zipped(tmp_path / "a.zip", files()), status=4)
+    assert "set ARENA_CACHE" in checked.stderr
+
+
 def test_a_source_is_guarded_unless_the_event_says_otherwise(tmp_path):
     source = zipped(tmp_path / "a.zip", {"bot.toml": f'command = "{tmp_path}/event.toml"'})
     program = built(source).player.program
