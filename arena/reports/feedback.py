@@ -67,6 +67,7 @@ def _fill(
             elif result.reason in FORFEITS and result.loser:  # the words may quote its output
                 game["detail"] = f"{result.loser} forfeited"
             _hide_opponent(game, 1 - seat)
+            game.pop("worker", None)
             file.write(json.dumps(game, separators=(",", ":")).encode() + b"\n")
     for game_id in (BUILD, "", *ids):
         log = log_path(store.path.parent, amendments.first_name(row.name), game_id)

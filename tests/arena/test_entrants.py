@@ -11,8 +11,10 @@ from arena import run_event
 from arena.errors import BadInput
 from arena.event.exposure import exposure
 from arena.event.load import load_event
+from arena.model.job import pair_of
 from tests.arena.test_sources import cache, files, written, zipped  # noqa: F401 - a fixture
 from tests.helpers import arena, arena_json, sample, write_event
+from tests.sites import add, new_event, record
 
 ROSTER = 'name,source,id\n"Zoë, Ann",zips/a.zip,007\nBob,,012\n'
 
@@ -183,3 +185,11 @@ def test_grades_and_feedback_follow_amendments(tmp_path):
     assert "\nno semicolon" in zips["Cy_.."]["logs/build.log"]
     (tmp_path / "games.jsonl").write_text(zips["_Anna"]["games.jsonl"])
     arena("verify", tmp_path / "games.jsonl")
+
+
+def test_feedback_names_no_machine_of_the_organisers(tmp_path):
+    job, _ = pair_of(1, "a", "b", 1)
+    add(new_event(tmp_path / "out", ["a", "b"]), [record(job, worker="lab-7")])
+    arena("feedback", tmp_path / "out", "--out", tmp_path / "back")
+    with zipfile.ZipFile(tmp_path / "back/a.zip") as archive:
+        assert "worker" not in json.loads(archive.read("games.jsonl"))
