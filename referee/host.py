@@ -10,7 +10,7 @@ from referee.bots.pool import Log, NoShow, Player, Pool, Traced
 from referee.bots.probe import transport_advice
 from referee.core.adjudication import Adjudication
 from referee.core.game import VOID, Ending, GameState, PlayedMove, end_message, forfeit_of
-from referee.core.reasons import Reason
+from referee.core.reasons import Reason, public_detail
 from referee.games.interface import Rules, as_text
 from referee.play import play_turns
 from referee.remote.reconnect import RemoteProcess
@@ -76,7 +76,7 @@ class Host(Pool):
         try:
             bots = await self._begin(fixture, players, remote_at)
             state, out_of_turn = await self._referee(fixture, players, bots)
-            return await self._end(fixture.game_id, bots, state, out_of_turn)
+            return await self._end(fixture.game_id, players, bots, state, out_of_turn)
         finally:
             for seat, remote in remote_at.items():
                 name = players[seat].name
@@ -180,7 +180,12 @@ class Host(Pool):
         return state, out_of_turn
 
     async def _end(
-        self, game_id: str, bots: Sequence[Seated], state: GameState, out_of_turn: list[OutOfTurn]
+        self,
+        game_id: str,
+        players: Sequence[Player],
+        bots: Sequence[Seated],
+        state: GameState,
+        out_of_turn: list[OutOfTurn],
     ) -> Played:
         ending = state.ending
         assert ending
@@ -194,11 +199,12 @@ class Host(Pool):
             ending = replace(ending, detail=ending.detail + loser.stray_output())
         elif ending.reason == Reason.DISCONNECT and (fault := loser.session.fault):
             ending = forfeit_of(seat_lost, loser.name, await loser.explain(fault))
+        detail = public_detail(ending.reason or "", ending.detail, players[seat_lost].name)
         spent = []
         for seat, bot in enumerate(bots):
-            session = bot.session
+            session, told = bot.session, ending if bot is loser else replace(ending, detail=detail)
             if not (session.fault and session.fault.reason == Reason.DISCONNECT):
-                session.link.send(end_message(game_id, ending, state.unsent(seat)))
+                session.link.send(end_message(game_id, told, state.unsent(seat)))
             # One that is still thinking would be late for its next game, so it is restarted too.
             unfit = session.fault or session.stream.awaited or (late and bot is loser)
             if unfit and isinstance(bot, LaunchedBot):

@@ -19,7 +19,7 @@ from arena.storage.bot_logs import BUILD, log_path
 from arena.storage.replace import drafting
 from arena.storage.store import Store
 from arena.text import counted, printable
-from referee.core.reasons import FORFEITS
+from referee.core.reasons import FORFEITS, public_detail
 
 _MARK = b"Feedback from Quarena"
 """The zips' comment. A submission may have the same name, and must never be written over."""
@@ -57,15 +57,16 @@ def _fill(
             game, result = record.game(), record.result
             seat = int(result.second == row.name)
             outcome = {None: "drew with", row.name: "lost to"}.get(result.loser, "beat")
-            line = f"{result.id}  {outcome} {(result.second, result.first)[seat]} ({result.reason})"
+            opponent = (result.second, result.first)[seat]
+            line = f"{result.id}  {outcome} {opponent} ({result.reason})"
             lines.append(
                 line + ", not counted" * (not amendments.counts(result.first, result.second))
             )
             if result.reason in FORFEITS and result.loser == row.name:
                 forfeits.append(f"{result.id}  {game['detail']}")
                 last_words[result.id] = store.output_of(result.id)
-            elif result.reason in FORFEITS and result.loser:  # the words may quote its output
-                game["detail"] = f"{result.loser} forfeited"
+            elif result.loser not in (None, row.name):
+                game["detail"] = public_detail(result.reason, game["detail"], opponent)
             _hide_opponent(game, 1 - seat)
             game.pop("worker", None)
             file.write(json.dumps(game, separators=(",", ":")).encode() + b"\n")

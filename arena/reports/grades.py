@@ -28,7 +28,8 @@ def grade_sheet(
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(["place", "name", *headings, *own])
     for row in sorted(standings, key=_order):
-        figures = {"score": scores.get(row.name), "forfeits": sum(row.forfeits.values())}
+        score = scores.get(row.name) if row.disqualified is None else None
+        figures = {"score": score, "forfeits": sum(row.forfeits.values())}
         figures |= {key: getattr(row, key) for key in (*_COUNTS, *_RATINGS)}
         values = {key: _number(value) for key, value in figures.items()}
         values |= {"status": _status(row), "bound": row.bound or ""}

@@ -1,7 +1,7 @@
 """Numbers and endings in words. What is said of standings is in reports/wording.py."""
 
 from arena.model.record import Game
-from referee.core.reasons import Reason
+from referee.core.reasons import Reason, public_detail
 
 MINUS = "\N{MINUS SIGN}"
 SCORES = {"first": "1\N{EN DASH}0", "second": "0\N{EN DASH}1", "draw": "½\N{EN DASH}½"}
@@ -16,16 +16,6 @@ REASONS: dict[str, str] = {
     Reason.ABSENT: "Absent",
 }
 FORMATS = {"round-robin": "round robin", "swiss": "Swiss"}
-_OWN_WORDS = (
-    Reason.RULES,
-    Reason.ADJUDICATION,
-    Reason.RESIGNATION,
-    Reason.TIME,
-    Reason.ILLEGAL_MOVE,
-)
-"""The other endings' details may quote a bot's command or its output."""
-_THEN_OUTPUT = ", and left a message unfinished"
-"""In a loss on time, what follows this quotes the bot's output."""
 
 
 def game_title(name: str) -> str:
@@ -33,15 +23,8 @@ def game_title(name: str) -> str:
 
 
 def ending(game: Game) -> str:
-    reason = game["reason"]
-    if reason in _OWN_WORDS:
-        return "".join(game["detail"].partition(_THEN_OUTPUT)[:2])
     loser = {"first": game["second"], "second": game["first"]}.get(game["result"], "each bot")
-    words: dict[str, str] = {
-        Reason.DISCONNECT: "crashed or lost its connection",
-        Reason.PROTOCOL_ERROR: "broke the protocol",
-    }
-    return f"{loser} {words.get(reason, 'did not play')}"
+    return public_detail(game["reason"], game["detail"], loser)
 
 
 def points(value: float) -> str:

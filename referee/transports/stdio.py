@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from referee.core.protocol import Fault, protocol_error
-from referee.core.reasons import Reason
+from referee.core.reasons import THEN_OUTPUT, Reason
 from referee.session import Session, now
 from referee.transports.codec import SHORT_READ, Garbage, JsonCodec, Misfit, PipeCodec, codec_for
 from referee.transports.engine import Engine
@@ -62,7 +62,7 @@ class StdioLink:
     def stray_output(self) -> str:
         """Printed text can pass for the start of a long message, whose end then never comes."""
         held = bytes(self._codec.unfinished[:60])
-        return f", and left a message unfinished: {held!r}{_CURE}" if held else ""
+        return f"{THEN_OUTPUT}: {held!r}{_CURE}" if held else ""
 
     def last_words(self) -> bytes:
         """For the log of a bot that has gone wrong."""

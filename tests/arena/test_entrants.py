@@ -3,17 +3,18 @@
 import csv
 import io
 import json
+import shutil
 import zipfile
 
 import pytest
 
-from arena import run_event
+from arena import open_results, run_event
 from arena.errors import BadInput
 from arena.event.exposure import exposure
 from arena.event.load import load_event
 from arena.model.job import pair_of
 from tests.arena.test_sources import cache, files, written, zipped  # noqa: F401 - a fixture
-from tests.helpers import arena, arena_json, sample, write_event
+from tests.helpers import ROOT, arena, arena_json, sample, write_event
 from tests.sites import add, new_event, record
 
 ROSTER = 'name,source,id\n"Zoë, Ann",zips/a.zip,007\nBob,,012\n'
@@ -185,6 +186,14 @@ def test_grades_and_feedback_follow_amendments(tmp_path):
     assert "\nno semicolon" in zips["Cy_.."]["logs/build.log"]
     (tmp_path / "games.jsonl").write_text(zips["_Anna"]["games.jsonl"])
     arena("verify", tmp_path / "games.jsonl")
+
+
+def test_a_disqualified_bot_has_no_swiss_score_to_be_graded_by(tmp_path):
+    out = shutil.copytree(ROOT / "tests/formats/1/swiss", tmp_path / "out")
+    winner = open_results(out).standings().placings[0].name
+    arena("amend", out, "disqualify", winner, "--why", "copied")
+    rows = csv.DictReader(io.StringIO(arena("standings", out, "--csv").stdout))
+    assert [row["name"] for row in rows if not row["score"]] == [winner]
 
 
 def test_feedback_names_no_machine_of_the_organisers(tmp_path):

@@ -169,6 +169,20 @@ def test_a_bot_that_prints_is_told_to_use_standard_error(transport):
         assert "standard error" in words
 
 
+@pytest.mark.parametrize(("mode", "output"), [("print", "thinking"), ("garbage", "what?")])
+def test_the_winner_is_not_told_what_the_loser_printed(mode, output):
+    async def work(host):
+        played = await host.play(fixture("g"), [player("loud", mode, time="0.3/move"), GOOD])
+        return played, host.take_trace()
+
+    played, trace = hosted(work, trace=True)
+    told = [each.noted.content.get("message", {}) for each in trace if each.bot == "good"]
+    (detail,) = [message["end"]["detail"] for message in told if "end" in message]
+    assert output in played.ending.detail
+    assert detail.startswith("loud ")
+    assert output not in detail
+
+
 def test_a_used_and_a_new_process_that_both_exit_after_end():
     one, two, three = (player(name, "one_game") for name in "abc")
     played, _, _ = games([one, two], [one, three], [two, three])
