@@ -9,7 +9,9 @@ GENERATE_GO = cd sample_bots/go && "$(abspath $(BIN))/buf" generate
 demo: $(VENV)/.base
 	$(BIN)/arena demo
 
-# The tests start hundreds of processes, so compile once for all of them.
+# The tests start hundreds of processes. Each module that they use is compiled once, and no other.
+test test-slow: export PIP_COMPILE = 0
+test test-slow: export PYTHONDONTWRITEBYTECODE =
 test-slow: $(VENV)/.test-slow
 test test-slow: $(VENV)/.test
 	$(BIN)/python -m compileall -q arena referee sample_bots
