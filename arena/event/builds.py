@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.errors import CannotRun
-from arena.event.cache import cache_folder, make_home, make_once, place_of, remove, sources_folder
+from arena.event.cache import cache_folder, make_once, place_of, remove, sources_folder
 from arena.event.compiling import run_build, run_source_build, time_limit
 from arena.event.contents import BadSource, Contents, opened
 from arena.event.git import Git, environment, wants_lfs
@@ -94,7 +94,6 @@ def build(
 
 def _from_git(source: GitSource, name: str, note: Note, check: Check) -> Path:
     assert source.commit
-    make_home(cache_folder())
     folder = place_of(cache_folder(), source.commit, [source.build, wants_lfs()])
 
     def make() -> None:
@@ -148,10 +147,8 @@ def _unpacked(
 ) -> Path:
     """`recipe` is the bot's program, with the build's command. Raises BadSource."""
     assert source.version
-    home = sources_folder()
-    make_home(home, 0o700)  # a build may leave a set-user-id program
     folder = place_of(
-        home, source.version, [recipe.sandbox and recipe.sandbox.readable, recipe.env]
+        sources_folder(), source.version, [recipe.sandbox and recipe.sandbox.readable, recipe.env]
     )
 
     def make() -> None:
@@ -169,7 +166,8 @@ def _unpacked(
                 raise BadSource(f"could not be built: its build {failure}", log)
         folder.with_suffix(".log").write_bytes(log)
 
-    make_once(folder, make, f"{name}'s source", note, check)
+    # A build may leave a set-user-id program.
+    make_once(folder, make, f"{name}'s source", note, check, home_mode=0o700)
     return folder
 
 

@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from arena.errors import CannotRun
 from arena.waiting import Check, Note, announced
 
 
@@ -29,18 +28,16 @@ def place_of(home: Path, version: str, recipe: object) -> Path:
     return home / f"{version}-{hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:8]}"
 
 
-def make_home(home: Path, mode: int = 0o777) -> None:
-    """Makes a folder for builds to lie in. Raises CannotRun."""
-    try:
-        home.mkdir(mode, parents=True, exist_ok=True)
-        TemporaryFile(dir=home).close()
-    except OSError as error:
-        words = f"cannot keep builds in {home}: {error.strerror}"
-        raise CannotRun(f"{words}; set ARENA_CACHE to another folder") from None
-
-
-def make_once(folder: Path, make: Callable[[], None], what: str, note: Note, check: Check) -> None:
+def make_once(
+    folder: Path,
+    make: Callable[[], None],
+    what: str,
+    note: Note,
+    check: Check,
+    home_mode: int = 0o777,
+) -> None:
     """Builds in the final place, since builds record their paths. A marker says it is whole."""
+    _make_home(folder.parent, home_mode)
     done = folder.with_suffix(".done")
     waiting = f"Waiting for another build of {what}, in {folder}"
     with _locked(folder.with_suffix(".lock"), waiting, note, check):
@@ -71,3 +68,13 @@ def _locked(path: Path, waiting: str, note: Note, check: Check) -> Iterator[None
                     check()
                     time.sleep(0.1)
         yield
+
+
+def _make_home(home: Path, mode: int) -> None:
+    """Its error stays an OSError, since a CannotRun from a build is taken for the bot's failure."""
+    try:
+        home.mkdir(mode, parents=True, exist_ok=True)
+        TemporaryFile(dir=home).close()
+    except OSError as error:
+        words = f"cannot keep builds in {home}: {error.strerror}"
+        raise OSError(f"{words}; set ARENA_CACHE to another folder") from None

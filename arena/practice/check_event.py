@@ -33,8 +33,6 @@ def built(entrant: Entrant, note: Note, hidden: list[str]) -> tuple[Entrant, lis
     try:
         entrant = check_out(entrant, None, note, hidden=hidden).blind_to(hidden)
     except CannotRun as error:
-        if entrant.source:  # its own failures are not raised, so this one is the machine's
-            raise
         problem, _, output = str(error).partition("\n")
         return entrant, [Finding("build", problem, output=output, advice=advice.BUILD)]
     if not (entrant.source and entrant.failure):

@@ -168,3 +168,10 @@ def test_a_hung_build_is_ended_and_shows_its_output(tmp_path):
     assert "2 seconds" in said
     assert "| stuck" in said
     assert "--build-timeout: " in arena(*match, "--build-timeout", 0, cwd=repo, status=2).stderr
+
+
+def test_a_cache_that_cannot_be_written_fails_no_git_bot(tmp_path):
+    source = {"repo": str(repository(tmp_path / "repo", "one")), "ref": "HEAD"}
+    event = write_event(tmp_path, [{"name": "a", "command": "./bot", "git": source}, sample("b")])
+    (tmp_path / "cache").write_text("")
+    assert "set ARENA_CACHE" in arena("check", "--event", event, status=4).stderr
