@@ -26,16 +26,22 @@ FORFEITS = (
 
 THEN_OUTPUT = ", and left a message unfinished"
 """In a loss on time, what follows this quotes the bot's output."""
+_OWN_WORDS = (
+    Reason.RULES,
+    Reason.ADJUDICATION,
+    Reason.RESIGNATION,
+    Reason.TIME,
+    Reason.ILLEGAL_MOVE,
+)
+"""The other endings' details may quote a bot's command or its output."""
 _PLAINLY: dict[str, str] = {
     Reason.DISCONNECT: "crashed or lost its connection",
     Reason.PROTOCOL_ERROR: "broke the protocol",
-    Reason.ABSENT: "did not play",
 }
-"""These endings' details may quote a bot's command or its output."""
 
 
 def public_detail(reason: str, detail: str, loser: str) -> str:
     """An ending in words that the loser's opponent, or anyone else, may read."""
-    if reason in _PLAINLY:
-        return f"{loser} {_PLAINLY[reason]}"
-    return "".join(detail.partition(THEN_OUTPUT)[:2])
+    if reason in _OWN_WORDS:
+        return "".join(detail.partition(THEN_OUTPUT)[:2])
+    return f"{loser} {_PLAINLY.get(reason, 'did not play')}"
