@@ -9,7 +9,7 @@ GENERATE_GO = cd sample_bots/go && "$(abspath $(BIN))/buf" generate
 demo: $(VENV)/.base
 	$(BIN)/arena demo
 
-# The tests start hundreds of processes. Each module that they use is compiled once, and no other.
+# The tests start hundreds of processes. Compile each module once, and no unused library.
 test test-slow: export PIP_COMPILE = 0
 test test-slow: export PYTHONDONTWRITEBYTECODE =
 test-slow: $(VENV)/.test-slow
