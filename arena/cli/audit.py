@@ -155,3 +155,6 @@ def _rerun(
             sys.stdin.readline()
 
     print(printable(asyncio.run(rerun(game, entrant, seat, before, on_start))))
+
+
+COMMANDS = (verify, debug)

@@ -103,3 +103,6 @@ def replay(
     if played.error:
         tell(f"illegal: {played.error}")
         raise typer.Exit(1)
+
+
+COMMANDS = (games, replay)

@@ -175,3 +175,6 @@ def sprt(
 
 def _numbers(flag: str, text: str | None, count: int) -> list[float] | None:
     return None if text is None else flags.numbers(flag, text, count)
+
+
+COMMANDS = (match, sprt)

@@ -29,20 +29,36 @@ class RefereeMessage(_message.Message):
     def __init__(self, start: _Optional[_Union[Start, _Mapping]] = ..., turn: _Optional[_Union[Turn, _Mapping]] = ..., end: _Optional[_Union[End, _Mapping]] = ...) -> None: ...
 
 class Hello(_message.Message):
-    __slots__ = ("name", "version", "games", "lean", "instance", "score_scale")
+    __slots__ = ("name", "version", "games", "lean", "instance", "score_scale", "params")
     NAME_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     GAMES_FIELD_NUMBER: _ClassVar[int]
     LEAN_FIELD_NUMBER: _ClassVar[int]
     INSTANCE_FIELD_NUMBER: _ClassVar[int]
     SCORE_SCALE_FIELD_NUMBER: _ClassVar[int]
+    PARAMS_FIELD_NUMBER: _ClassVar[int]
     name: str
     version: str
     games: _containers.RepeatedScalarFieldContainer[str]
     lean: bool
     instance: str
     score_scale: ScoreScale
-    def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., games: _Optional[_Iterable[str]] = ..., lean: _Optional[bool] = ..., instance: _Optional[str] = ..., score_scale: _Optional[_Union[ScoreScale, _Mapping]] = ...) -> None: ...
+    params: _containers.RepeatedCompositeFieldContainer[Param]
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., games: _Optional[_Iterable[str]] = ..., lean: _Optional[bool] = ..., instance: _Optional[str] = ..., score_scale: _Optional[_Union[ScoreScale, _Mapping]] = ..., params: _Optional[_Iterable[_Union[Param, _Mapping]]] = ...) -> None: ...
+
+class Param(_message.Message):
+    __slots__ = ("name", "default_value", "min", "max", "whole")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    DEFAULT_VALUE_FIELD_NUMBER: _ClassVar[int]
+    MIN_FIELD_NUMBER: _ClassVar[int]
+    MAX_FIELD_NUMBER: _ClassVar[int]
+    WHOLE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    default_value: str
+    min: float
+    max: float
+    whole: bool
+    def __init__(self, name: _Optional[str] = ..., default_value: _Optional[str] = ..., min: _Optional[float] = ..., max: _Optional[float] = ..., whole: _Optional[bool] = ...) -> None: ...
 
 class ScoreScale(_message.Message):
     __slots__ = ("even", "win")
@@ -57,7 +73,14 @@ class Ready(_message.Message):
     def __init__(self) -> None: ...
 
 class Move(_message.Message):
-    __slots__ = ("id", "text", "comment", "score", "nodes", "depth", "mate")
+    __slots__ = ("id", "text", "comment", "score", "nodes", "depth", "mate", "policy")
+    class PolicyEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
     ID_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     COMMENT_FIELD_NUMBER: _ClassVar[int]
@@ -65,6 +88,7 @@ class Move(_message.Message):
     NODES_FIELD_NUMBER: _ClassVar[int]
     DEPTH_FIELD_NUMBER: _ClassVar[int]
     MATE_FIELD_NUMBER: _ClassVar[int]
+    POLICY_FIELD_NUMBER: _ClassVar[int]
     id: int
     text: str
     comment: str
@@ -72,7 +96,8 @@ class Move(_message.Message):
     nodes: float
     depth: int
     mate: int
-    def __init__(self, id: _Optional[int] = ..., text: _Optional[str] = ..., comment: _Optional[str] = ..., score: _Optional[float] = ..., nodes: _Optional[float] = ..., depth: _Optional[int] = ..., mate: _Optional[int] = ...) -> None: ...
+    policy: _containers.ScalarMap[str, float]
+    def __init__(self, id: _Optional[int] = ..., text: _Optional[str] = ..., comment: _Optional[str] = ..., score: _Optional[float] = ..., nodes: _Optional[float] = ..., depth: _Optional[int] = ..., mate: _Optional[int] = ..., policy: _Optional[_Mapping[str, float]] = ...) -> None: ...
 
 class Resign(_message.Message):
     __slots__ = ("id",)

@@ -275,7 +275,10 @@ type Hello struct {
 	// new stream replaces the one that had the same instance.
 	Instance string `protobuf:"bytes,5,opt,name=instance,proto3" json:"instance,omitempty"`
 	// What this bot's Move.score means. Without it, a replay does not say whom a score favours.
-	ScoreScale    *ScoreScale `protobuf:"bytes,6,opt,name=score_scale,json=scoreScale,proto3" json:"score_scale,omitempty"`
+	ScoreScale *ScoreScale `protobuf:"bytes,6,opt,name=score_scale,json=scoreScale,proto3" json:"score_scale,omitempty"`
+	// The settings that this bot reads from Start.params. If it lists any, an event that gives it
+	// another name, or a number out of range, is refused; and `arena tune` needs no ranges.
+	Params        []*Param `protobuf:"bytes,7,rep,name=params,proto3" json:"params,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -352,6 +355,92 @@ func (x *Hello) GetScoreScale() *ScoreScale {
 	return nil
 }
 
+func (x *Hello) GetParams() []*Param {
+	if x != nil {
+		return x.Params
+	}
+	return nil
+}
+
+// One setting of a bot. It is a number if it has both `min` and `max`.
+type Param struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// What the bot uses when Start.params lacks the name, spelled as it would be there.
+	DefaultValue string   `protobuf:"bytes,2,opt,name=default_value,json=defaultValue,proto3" json:"default_value,omitempty"`
+	Min          *float64 `protobuf:"fixed64,3,opt,name=min,proto3,oneof" json:"min,omitempty"`
+	Max          *float64 `protobuf:"fixed64,4,opt,name=max,proto3,oneof" json:"max,omitempty"`
+	// True if only whole numbers will do.
+	Whole         bool `protobuf:"varint,5,opt,name=whole,proto3" json:"whole,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Param) Reset() {
+	*x = Param{}
+	mi := &file_referee_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Param) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Param) ProtoMessage() {}
+
+func (x *Param) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Param.ProtoReflect.Descriptor instead.
+func (*Param) Descriptor() ([]byte, []int) {
+	return file_referee_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Param) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Param) GetDefaultValue() string {
+	if x != nil {
+		return x.DefaultValue
+	}
+	return ""
+}
+
+func (x *Param) GetMin() float64 {
+	if x != nil && x.Min != nil {
+		return *x.Min
+	}
+	return 0
+}
+
+func (x *Param) GetMax() float64 {
+	if x != nil && x.Max != nil {
+		return *x.Max
+	}
+	return 0
+}
+
+func (x *Param) GetWhole() bool {
+	if x != nil {
+		return x.Whole
+	}
+	return false
+}
+
 // A chance of winning is {even: 0.5, win: 1}, a value from -1 to 1 is {win: 1}, and centipawns
 // are {}. A scale is ignored unless its numbers are finite and `win` is above `even`.
 type ScoreScale struct {
@@ -366,7 +455,7 @@ type ScoreScale struct {
 
 func (x *ScoreScale) Reset() {
 	*x = ScoreScale{}
-	mi := &file_referee_proto_msgTypes[3]
+	mi := &file_referee_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -378,7 +467,7 @@ func (x *ScoreScale) String() string {
 func (*ScoreScale) ProtoMessage() {}
 
 func (x *ScoreScale) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_proto_msgTypes[3]
+	mi := &file_referee_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -391,7 +480,7 @@ func (x *ScoreScale) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScoreScale.ProtoReflect.Descriptor instead.
 func (*ScoreScale) Descriptor() ([]byte, []int) {
-	return file_referee_proto_rawDescGZIP(), []int{3}
+	return file_referee_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ScoreScale) GetEven() float64 {
@@ -417,7 +506,7 @@ type Ready struct {
 
 func (x *Ready) Reset() {
 	*x = Ready{}
-	mi := &file_referee_proto_msgTypes[4]
+	mi := &file_referee_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -429,7 +518,7 @@ func (x *Ready) String() string {
 func (*Ready) ProtoMessage() {}
 
 func (x *Ready) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_proto_msgTypes[4]
+	mi := &file_referee_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -442,7 +531,7 @@ func (x *Ready) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ready.ProtoReflect.Descriptor instead.
 func (*Ready) Descriptor() ([]byte, []int) {
-	return file_referee_proto_rawDescGZIP(), []int{4}
+	return file_referee_proto_rawDescGZIP(), []int{5}
 }
 
 // The answer to Turn.
@@ -462,14 +551,18 @@ type Move struct {
 	Depth *int32 `protobuf:"varint,6,opt,name=depth,proto3,oneof" json:"depth,omitempty"`
 	// Logged with the move: the sender sees a forced win in this many of its own moves, or a forced
 	// loss if it is negative.
-	Mate          *int32 `protobuf:"varint,7,opt,name=mate,proto3,oneof" json:"mate,omitempty"`
+	Mate *int32 `protobuf:"varint,7,opt,name=mate,proto3,oneof" json:"mate,omitempty"`
+	// Logged with the move, for training: a weight for each move that the bot considered, such as
+	// its visit count. The 512 heaviest are kept. If a move is not legal, or a weight is negative or
+	// not finite, the log gets the reason in place of the policy, and the game goes on.
+	Policy        map[string]float64 `protobuf:"bytes,8,rep,name=policy,proto3" json:"policy,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Move) Reset() {
 	*x = Move{}
-	mi := &file_referee_proto_msgTypes[5]
+	mi := &file_referee_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -481,7 +574,7 @@ func (x *Move) String() string {
 func (*Move) ProtoMessage() {}
 
 func (x *Move) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_proto_msgTypes[5]
+	mi := &file_referee_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -494,7 +587,7 @@ func (x *Move) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Move.ProtoReflect.Descriptor instead.
 func (*Move) Descriptor() ([]byte, []int) {
-	return file_referee_proto_rawDescGZIP(), []int{5}
+	return file_referee_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Move) GetId() int32 {
@@ -546,6 +639,13 @@ func (x *Move) GetMate() int32 {
 	return 0
 }
 
+func (x *Move) GetPolicy() map[string]float64 {
+	if x != nil {
+		return x.Policy
+	}
+	return nil
+}
+
 // The other answer to Turn: the bot gives up this game.
 type Resign struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -557,7 +657,7 @@ type Resign struct {
 
 func (x *Resign) Reset() {
 	*x = Resign{}
-	mi := &file_referee_proto_msgTypes[6]
+	mi := &file_referee_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -569,7 +669,7 @@ func (x *Resign) String() string {
 func (*Resign) ProtoMessage() {}
 
 func (x *Resign) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_proto_msgTypes[6]
+	mi := &file_referee_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -582,7 +682,7 @@ func (x *Resign) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resign.ProtoReflect.Descriptor instead.
 func (*Resign) Descriptor() ([]byte, []int) {
-	return file_referee_proto_rawDescGZIP(), []int{6}
+	return file_referee_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Resign) GetId() int32 {
@@ -619,7 +719,7 @@ type Start struct {
 
 func (x *Start) Reset() {
 	*x = Start{}
-	mi := &file_referee_proto_msgTypes[7]
+	mi := &file_referee_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -631,7 +731,7 @@ func (x *Start) String() string {
 func (*Start) ProtoMessage() {}
 
 func (x *Start) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_proto_msgTypes[7]
+	mi := &file_referee_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -644,7 +744,7 @@ func (x *Start) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Start.ProtoReflect.Descriptor instead.
 func (*Start) Descriptor() ([]byte, []int) {
-	return file_referee_proto_rawDescGZIP(), []int{7}
+	return file_referee_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Start) GetGameId() string {
@@ -746,7 +846,7 @@ type Turn struct {
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_referee_proto_msgTypes[8]
+	mi := &file_referee_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -758,7 +858,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_proto_msgTypes[8]
+	mi := &file_referee_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -771,7 +871,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_referee_proto_rawDescGZIP(), []int{8}
+	return file_referee_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Turn) GetId() int32 {
@@ -870,7 +970,7 @@ type End struct {
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_referee_proto_msgTypes[9]
+	mi := &file_referee_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -882,7 +982,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_proto_msgTypes[9]
+	mi := &file_referee_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -895,7 +995,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_referee_proto_rawDescGZIP(), []int{9}
+	return file_referee_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *End) GetGameId() string {
@@ -950,7 +1050,7 @@ const file_referee_proto_rawDesc = "" +
 	"\x05start\x18\x01 \x01(\v2\x11.referee.v1.StartH\x00R\x05start\x12&\n" +
 	"\x04turn\x18\x02 \x01(\v2\x10.referee.v1.TurnH\x00R\x04turn\x12#\n" +
 	"\x03end\x18\x03 \x01(\v2\x0f.referee.v1.EndH\x00R\x03endB\x06\n" +
-	"\x04kind\"\xb4\x01\n" +
+	"\x04kind\"\xdf\x01\n" +
 	"\x05Hello\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x14\n" +
@@ -958,13 +1058,22 @@ const file_referee_proto_rawDesc = "" +
 	"\x04lean\x18\x04 \x01(\bR\x04lean\x12\x1a\n" +
 	"\binstance\x18\x05 \x01(\tR\binstance\x127\n" +
 	"\vscore_scale\x18\x06 \x01(\v2\x16.referee.v1.ScoreScaleR\n" +
-	"scoreScale\"?\n" +
+	"scoreScale\x12)\n" +
+	"\x06params\x18\a \x03(\v2\x11.referee.v1.ParamR\x06params\"\x94\x01\n" +
+	"\x05Param\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
+	"\rdefault_value\x18\x02 \x01(\tR\fdefaultValue\x12\x15\n" +
+	"\x03min\x18\x03 \x01(\x01H\x00R\x03min\x88\x01\x01\x12\x15\n" +
+	"\x03max\x18\x04 \x01(\x01H\x01R\x03max\x88\x01\x01\x12\x14\n" +
+	"\x05whole\x18\x05 \x01(\bR\x05wholeB\x06\n" +
+	"\x04_minB\x06\n" +
+	"\x04_max\"?\n" +
 	"\n" +
 	"ScoreScale\x12\x12\n" +
 	"\x04even\x18\x01 \x01(\x01R\x04even\x12\x15\n" +
 	"\x03win\x18\x02 \x01(\x01H\x00R\x03win\x88\x01\x01B\x06\n" +
 	"\x04_win\"\a\n" +
-	"\x05Ready\"\xe6\x01\n" +
+	"\x05Ready\"\xd7\x02\n" +
 	"\x04Move\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x05R\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x1d\n" +
@@ -972,7 +1081,11 @@ const file_referee_proto_rawDesc = "" +
 	"\x05score\x18\x04 \x01(\x01H\x01R\x05score\x88\x01\x01\x12\x19\n" +
 	"\x05nodes\x18\x05 \x01(\x01H\x02R\x05nodes\x88\x01\x01\x12\x19\n" +
 	"\x05depth\x18\x06 \x01(\x05H\x03R\x05depth\x88\x01\x01\x12\x17\n" +
-	"\x04mate\x18\a \x01(\x05H\x04R\x04mate\x88\x01\x01B\n" +
+	"\x04mate\x18\a \x01(\x05H\x04R\x04mate\x88\x01\x01\x124\n" +
+	"\x06policy\x18\b \x03(\v2\x1c.referee.v1.Move.PolicyEntryR\x06policy\x1a9\n" +
+	"\vPolicyEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\n" +
 	"\n" +
 	"\b_commentB\b\n" +
 	"\x06_scoreB\b\n" +
@@ -1032,39 +1145,43 @@ func file_referee_proto_rawDescGZIP() []byte {
 	return file_referee_proto_rawDescData
 }
 
-var file_referee_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_referee_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_referee_proto_goTypes = []any{
 	(*BotMessage)(nil),     // 0: referee.v1.BotMessage
 	(*RefereeMessage)(nil), // 1: referee.v1.RefereeMessage
 	(*Hello)(nil),          // 2: referee.v1.Hello
-	(*ScoreScale)(nil),     // 3: referee.v1.ScoreScale
-	(*Ready)(nil),          // 4: referee.v1.Ready
-	(*Move)(nil),           // 5: referee.v1.Move
-	(*Resign)(nil),         // 6: referee.v1.Resign
-	(*Start)(nil),          // 7: referee.v1.Start
-	(*Turn)(nil),           // 8: referee.v1.Turn
-	(*End)(nil),            // 9: referee.v1.End
-	nil,                    // 10: referee.v1.Start.OptionsEntry
-	nil,                    // 11: referee.v1.Start.ParamsEntry
+	(*Param)(nil),          // 3: referee.v1.Param
+	(*ScoreScale)(nil),     // 4: referee.v1.ScoreScale
+	(*Ready)(nil),          // 5: referee.v1.Ready
+	(*Move)(nil),           // 6: referee.v1.Move
+	(*Resign)(nil),         // 7: referee.v1.Resign
+	(*Start)(nil),          // 8: referee.v1.Start
+	(*Turn)(nil),           // 9: referee.v1.Turn
+	(*End)(nil),            // 10: referee.v1.End
+	nil,                    // 11: referee.v1.Move.PolicyEntry
+	nil,                    // 12: referee.v1.Start.OptionsEntry
+	nil,                    // 13: referee.v1.Start.ParamsEntry
 }
 var file_referee_proto_depIdxs = []int32{
 	2,  // 0: referee.v1.BotMessage.hello:type_name -> referee.v1.Hello
-	4,  // 1: referee.v1.BotMessage.ready:type_name -> referee.v1.Ready
-	5,  // 2: referee.v1.BotMessage.move:type_name -> referee.v1.Move
-	6,  // 3: referee.v1.BotMessage.resign:type_name -> referee.v1.Resign
-	7,  // 4: referee.v1.RefereeMessage.start:type_name -> referee.v1.Start
-	8,  // 5: referee.v1.RefereeMessage.turn:type_name -> referee.v1.Turn
-	9,  // 6: referee.v1.RefereeMessage.end:type_name -> referee.v1.End
-	3,  // 7: referee.v1.Hello.score_scale:type_name -> referee.v1.ScoreScale
-	10, // 8: referee.v1.Start.options:type_name -> referee.v1.Start.OptionsEntry
-	11, // 9: referee.v1.Start.params:type_name -> referee.v1.Start.ParamsEntry
-	0,  // 10: referee.v1.Referee.Play:input_type -> referee.v1.BotMessage
-	1,  // 11: referee.v1.Referee.Play:output_type -> referee.v1.RefereeMessage
-	11, // [11:12] is the sub-list for method output_type
-	10, // [10:11] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	5,  // 1: referee.v1.BotMessage.ready:type_name -> referee.v1.Ready
+	6,  // 2: referee.v1.BotMessage.move:type_name -> referee.v1.Move
+	7,  // 3: referee.v1.BotMessage.resign:type_name -> referee.v1.Resign
+	8,  // 4: referee.v1.RefereeMessage.start:type_name -> referee.v1.Start
+	9,  // 5: referee.v1.RefereeMessage.turn:type_name -> referee.v1.Turn
+	10, // 6: referee.v1.RefereeMessage.end:type_name -> referee.v1.End
+	4,  // 7: referee.v1.Hello.score_scale:type_name -> referee.v1.ScoreScale
+	3,  // 8: referee.v1.Hello.params:type_name -> referee.v1.Param
+	11, // 9: referee.v1.Move.policy:type_name -> referee.v1.Move.PolicyEntry
+	12, // 10: referee.v1.Start.options:type_name -> referee.v1.Start.OptionsEntry
+	13, // 11: referee.v1.Start.params:type_name -> referee.v1.Start.ParamsEntry
+	0,  // 12: referee.v1.Referee.Play:input_type -> referee.v1.BotMessage
+	1,  // 13: referee.v1.Referee.Play:output_type -> referee.v1.RefereeMessage
+	13, // [13:14] is the sub-list for method output_type
+	12, // [12:13] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_referee_proto_init() }
@@ -1084,15 +1201,16 @@ func file_referee_proto_init() {
 		(*RefereeMessage_End)(nil),
 	}
 	file_referee_proto_msgTypes[3].OneofWrappers = []any{}
-	file_referee_proto_msgTypes[5].OneofWrappers = []any{}
-	file_referee_proto_msgTypes[7].OneofWrappers = []any{}
+	file_referee_proto_msgTypes[4].OneofWrappers = []any{}
+	file_referee_proto_msgTypes[6].OneofWrappers = []any{}
+	file_referee_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_referee_proto_rawDesc), len(file_referee_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
