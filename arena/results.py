@@ -1,6 +1,6 @@
 """A folder of results, read from Python."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from os import PathLike
 from pathlib import Path
@@ -31,6 +31,7 @@ class Move:
     nodes: float | None = None
     depth: int | None = None
     mate: int | None = None
+    policy: Mapping[str, float] | None = None
 
 
 @dataclass(frozen=True)

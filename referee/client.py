@@ -14,14 +14,15 @@ import io
 import os
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from referee.games import Position, RulesError, load_rules
+from referee.games.interface import as_text
 from referee.transports.bot_side import connect
 from referee.v1 import referee_pb2 as wire
 
-__all__ = ["Bot", "End", "Move", "Resign", "ScoreScale", "Start", "Turn", "run"]
+__all__ = ["Bot", "End", "Move", "Param", "Resign", "ScoreScale", "Start", "Turn", "run"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ class Start:
     """Seed any randomness with it, and the game can be played again alike."""
     time_control: str
     params: dict[str, str]
-    """This bot's `params` from the event file."""
+    """This bot's `params` from the event file, and the defaults of any others that it declares."""
     position: str = ""
     """Where the game begins, if not at the usual start: in chess, a FEN."""
 
@@ -114,6 +115,8 @@ class Move:
     depth: int | None = None
     mate: int | None = None
     """A forced win in this many of the sender's moves, or a forced loss if it is negative."""
+    policy: Mapping[str, float] | None = None
+    """For training: a weight for each move that was considered, such as its visit count."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +134,17 @@ class ScoreScale:
     """The score of a certain win; None if there is no bound."""
 
 
+@dataclass(frozen=True, slots=True)
+class Param:
+    """A setting that the bot reads from `Start.params`. With a range it is a number, and can be
+    tuned; it is a whole one if the default and both ends are ints."""
+
+    name: str
+    default: str | bool | int | float
+    min: float | None = None
+    max: float | None = None
+
+
 class Bot(ABC):
     name: str = ""
     version: str = ""
@@ -141,6 +155,8 @@ class Bot(ABC):
     """True saves the cost of `Turn.board` and `Turn.legal`; `Turn.position` still works."""
     score_scale: ScoreScale | None = None
     """Without one, a replay does not say whom this bot's scores favour."""
+    declared_params: Sequence[Param] = ()
+    """If there are any, an event that gives the bot another, or a bad number, is refused."""
 
     def start(self, start: Start) -> None:  # noqa: B027
         """A new game begins. This is off the clock."""
@@ -166,6 +182,7 @@ def run(bot: Bot) -> None:
         games=[bot.games] if isinstance(bot.games, str) else bot.games,
         lean=bot.lean,
         instance=os.urandom(8).hex(),
+        params=[_param(each) for each in bot.declared_params],
     )
     # A bot from before there were scales may use the attribute's name for something else.
     if isinstance(scale := bot.score_scale, ScoreScale):
@@ -174,7 +191,7 @@ def run(bot: Bot) -> None:
     for message in messages:
         kind = message.WhichOneof("kind")
         if kind == "start":
-            start = _start(message.start)
+            start = _start(message.start, hello)
             game = _Game(start, hello.lean)
             bot.start(start)
             send(wire.BotMessage(ready=wire.Ready()))
@@ -223,7 +240,17 @@ class _Game:
         return self._position.copy()
 
 
-def _start(start: wire.Start) -> Start:
+def _param(param: Param) -> wire.Param:
+    return wire.Param(
+        name=param.name,
+        default_value=as_text(param.default),
+        min=param.min,
+        max=param.max,
+        whole=all(isinstance(each, int) for each in (param.default, param.min, param.max)),
+    )
+
+
+def _start(start: wire.Start, hello: wire.Hello) -> Start:
     return Start(
         start.game_id,
         start.game,
@@ -232,7 +259,7 @@ def _start(start: wire.Start) -> Start:
         start.opponent,
         start.seed,
         start.time_control,
-        dict(start.params),
+        {each.name: each.default_value for each in hello.params} | dict(start.params),
         start.position,
     )
 
@@ -249,6 +276,7 @@ def _reply(turn_id: int, answer: Move | Resign) -> wire.BotMessage:
                 nodes=answer.nodes,
                 depth=answer.depth,
                 mate=answer.mate,
+                policy=answer.policy,
             )
         )
     elif isinstance(answer, Resign):

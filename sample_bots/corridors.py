@@ -13,26 +13,19 @@ from referee.games.connection import ConnectionPosition
 from referee.games.grid import Grid, indexes
 from sample_bots import ladders, paths
 from sample_bots.steps import stepper
+from sample_bots.weights import Weights
 
 Layers = list[tuple[int, int]]
 """For each stone still needed: the cells on shortest paths, and those at most one stone longer."""
 
-_STONE = 0.3
-"""The cost of a layer however wide it is."""
-_DETOUR = 0.3
-"""The worth of a cell on a longer path, where one on a shortest path has 1."""
 _JOINED = 100.0
 """The worth of a path that nothing can cut, though its diagonal steps may be unfilled."""
-_BOTH = 2.0
-"""The weight of a cell's being in both corridors."""
 
 
 class Corridors:
-    ladder_cost = 0.6
-    """Of each stone that a side needs even with its ladders."""
-
-    def __init__(self, grid: Grid, rng: random.Random) -> None:
+    def __init__(self, grid: Grid, weights: Weights, rng: random.Random) -> None:
         self.grid = grid
+        self.weights = weights
         self._noise = [rng.random() / 100 for _ in grid.names]
         # Four floods run at once, each in its own lane of one integer: the two seats from their
         # near edges, then from their far edges. Python's cost is per operation more than per bit.
@@ -45,7 +38,7 @@ class Corridors:
         return position.stones, position.to_move
 
     def width(self, depth: int) -> int:
-        return 4 + depth
+        return self.weights.width + depth
 
     def score(self, position: ConnectionPosition) -> float:
         seat, corridors = position.to_move, self._corridors(position)
@@ -63,15 +56,16 @@ class Corridors:
         centre = 1 << grid.size // 2 * (grid.stride + 1)
         nearby = grid.around(grid.around(stones | centre))
         heats: list[dict[int, float]] = []
+        detour = self.weights.detour
         for seat, layers in enumerate(self._corridors(position)):
             heat = defaultdict[int, float](float)
             if layers == []:  # only the diagonal steps are left to make solid
                 for cell in indexes(paths.on_shortest_paths(position, seat, diagonals=False)):
                     heat[cell] = 1.0
             for shortest, longer in layers or ():
-                share = 1 / _breadth(shortest, longer)
+                share = 1 / _breadth(shortest, longer, detour)
                 for cell in indexes(longer & nearby):
-                    heat[cell] += share if shortest >> cell & 1 else _DETOUR * share
+                    heat[cell] += share if shortest >> cell & 1 else detour * share
             heats.append(heat)
         return heats
 
@@ -81,7 +75,7 @@ class Corridors:
         appeal = {cell: heat + self._noise[cell] for cell, heat in first.items()}
         for cell, heat in second.items():
             if cell in first:
-                appeal[cell] += heat + _BOTH * (heat * first[cell]) ** 0.5
+                appeal[cell] += heat + self.weights.both * (heat * first[cell]) ** 0.5
             else:
                 appeal[cell] = heat + self._noise[cell]
         return appeal
@@ -93,9 +87,10 @@ class Corridors:
             near, far = self.grid.edges[seat]
             solid = paths.rings(position, seat, near, far, diagonals=False)
             return (len(solid) or self.grid.size) - _JOINED
-        cost = sum(_STONE + 1 / _breadth(*layer) for layer in layers)
-        if self.ladder_cost:
-            cost += self.ladder_cost * ladders.gap(position, seat)
+        weights = self.weights
+        cost = sum(weights.stone + 1 / _breadth(*layer, weights.detour) for layer in layers)
+        if weights.ladder:
+            cost += weights.ladder * ladders.gap(position, seat)
         return cost
 
     def _corridors(self, position: ConnectionPosition) -> list[Layers | None]:
@@ -145,5 +140,5 @@ class Corridors:
         return both | both << 2 * self._lane
 
 
-def _breadth(shortest: int, longer: int) -> float:
-    return (1 - _DETOUR) * shortest.bit_count() + _DETOUR * longer.bit_count()
+def _breadth(shortest: int, longer: int, detour: float) -> float:
+    return (1 - detour) * shortest.bit_count() + detour * longer.bit_count()

@@ -15,6 +15,7 @@ from sample_bots.corridors import Corridors
 from sample_bots.threats import Threats
 from sample_bots.tiles import Tiles
 from sample_bots.timing import thinking_seconds
+from sample_bots.weights import Weights
 
 DEFAULT_NODES = 2000
 """The effort of a move that has neither a clock nor a node budget."""
@@ -26,6 +27,7 @@ class Search(Bot):
     games = ("quadrex", "triangle-quadrex", "quitapon")
     lean = True
     score_scale = ScoreScale(even=0)
+    declared_params = Weights.declared()
 
     def start(self, start: Start) -> None:
         self.rng = random.Random(2 * start.seed + start.seat)
@@ -53,11 +55,12 @@ class Search(Bot):
 
 
 def _guide(start: Start, rng: random.Random) -> Guide[Any]:
+    weights = Weights.of(start.params)
     if start.game == "quitapon":
         every_turn = start.options["removal"] == "every_turn"
-        return Threats(int(start.options["placements"]), every_turn, rng)
+        return Threats(int(start.options["placements"]), every_turn, weights, rng)
     grid = grid_of(int(start.options["size"]))
-    return Corridors(grid, rng) if start.game == "quadrex" else Tiles(grid, rng)
+    return (Corridors if start.game == "quadrex" else Tiles)(grid, weights, rng)
 
 
 def _comment(choice: Choice) -> str:

@@ -16,6 +16,7 @@ from operator import and_
 
 from referee.games.grid import indexes
 from referee.games.quitapon import CELLS, QuitaponPosition
+from sample_bots.weights import Weights
 
 _STRIDE = 9
 _PLANE = _STRIDE * _STRIDE
@@ -27,10 +28,6 @@ _EVERY_PLANE = sum(1 << plane * _PLANE for plane in range(8))
 _BOARD = sum(1 << spot for spot in _SPOTS)
 
 _FORCED = 1000.0
-_WORTH = (0.0, 0.1, 1.0, 3.0, 8.0)
-"""Of a possible line, by how many of its tiles are in place."""
-_BLOCK = 3.0
-"""Of each block that the opponent is forced to make."""
 _URGENT = 20.0
 """The appeal of blocking a three while the opponent threatens to win."""
 
@@ -44,19 +41,19 @@ class _Chances:
     threes: list[tuple[int, int]] = field(default_factory=list)
     """For each line with three tiles: its cells as bits, and the bit of the missing tile."""
 
-    def worth(self) -> float:
+    def worth(self, weights: Weights) -> float:
         ones = sum(ones.bit_count() for _, ones, _ in self.begun)
         twos = sum(twos.bit_count() for _, _, twos in self.begun)
-        return _WORTH[1] * ones + _WORTH[2] * twos + _WORTH[3] * len(self.threes)
+        return weights.one * ones + twos + weights.three * len(self.threes)
 
-    def by_cell(self) -> list[float]:
+    def by_cell(self, weights: Weights) -> list[float]:
         """How much of this side's play runs through each cell."""
         worth = [0.0] * 64
         for step, _, twos in self.begun:
             for first in indexes(twos):
                 for bit in range(first, first + 4 * step, step):
-                    worth[_CELL_AT[bit]] += _WORTH[2]
-        urgency = _URGENT if self.blocks_needed() else _WORTH[3]
+                    worth[_CELL_AT[bit]] += 1
+        urgency = _URGENT if self.blocks_needed() else weights.three
         for line, _ in self.threes:
             for cell in indexes(line):
                 worth[cell] += urgency
@@ -76,7 +73,10 @@ class _Chances:
 
 
 class Threats:
-    def __init__(self, placements: int, every_turn: bool, rng: random.Random) -> None:
+    def __init__(
+        self, placements: int, every_turn: bool, weights: Weights, rng: random.Random
+    ) -> None:
+        self._weights = weights
         self._placements = placements
         # A block is worth little if the opponent may simply remove it.
         self._blocking = 0.2 if every_turn else 1.0
@@ -86,7 +86,7 @@ class Threats:
         return bytes(position.tiles), position.to_move, position.to_place, position.must_remove
 
     def width(self, depth: int) -> int:
-        return 4 + depth
+        return self._weights.width + depth
 
     def score(self, position: QuitaponPosition) -> float:
         seat = position.to_move
@@ -95,8 +95,9 @@ class Threats:
         if _unbreakable(position.lines[seat]):
             return 3 * _FORCED
         own, other = _chances(position, seat), _chances(position, 1 - seat)
-        score = own.worth() - other.worth()
-        score += _WORTH[4] * (len(position.lines[seat]) - len(position.lines[1 - seat]))
+        weights = self._weights
+        score = own.worth(weights) - other.worth(weights)
+        score += weights.four * (len(position.lines[seat]) - len(position.lines[1 - seat]))
         if self._placements == 1:  # every new line runs through one tile, so threes force nothing
             return score
         attack, defence = own.blocks_needed(), other.blocks_needed()
@@ -108,17 +109,17 @@ class Threats:
             return score + 2 * _FORCED
         if defence > position.to_place + (position.must_remove and not position.lines[1 - seat]):
             return score - _FORCED
-        return score + _BLOCK * (attack - defence)
+        return score + weights.block * (attack - defence)
 
     def moves(self, position: QuitaponPosition) -> list[str]:
         seat = position.to_move
-        harm = _chances(position, 1 - seat).by_cell()
+        harm = _chances(position, 1 - seat).by_cell(self._weights)
         if position.must_remove:
             cells = sorted(indexes(position.owned[1 - seat]), key=lambda cell: -harm[cell])
             lines = position.lines[1 - seat]
             saving = [cell for cell in cells if all(line >> cell & 1 for line in lines)]
             return [f"x{CELLS[cell]}" for cell in saving or cells]
-        gain = _gains(position)
+        gain = _gains(position, self._weights)
         # A block needs some tile, even where none builds anything.
         if spare := [n for n in range(8) if position.reserve[8 * seat + n + 1]]:
             number = max(spare, key=lambda n: position.reserve[8 * seat + n + 1])
@@ -138,19 +139,19 @@ class Threats:
         return moves or position.legal_moves()
 
 
-def _gains(position: QuitaponPosition) -> defaultdict[int, float]:
+def _gains(position: QuitaponPosition, weights: Weights) -> defaultdict[int, float]:
     """What each placement adds to the mover's lines."""
     own = _chances(position, position.to_move)
     gain = defaultdict[int, float](float)
     for step, ones, twos in own.begun:
-        for firsts, worth in ((ones, _WORTH[2]), (twos, _WORTH[3])):
+        for firsts, worth in ((ones, 1.0), (twos, weights.three)):
             for first in indexes(firsts):
                 for bit in range(first, first + 4 * step, step):
                     if not position.tiles[_CELL_AT[bit]]:
                         gain[bit] += worth
     winning = position.lines[position.to_move] or (position.to_place >= 2 and own.blocks_needed())
     for _, gap in own.threes:
-        gain[gap] += _FORCED if winning else _WORTH[4] - _WORTH[3]
+        gain[gap] += _FORCED if winning else weights.four - weights.three
     return gain
 
 

@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict
+from dataclasses import replace
 from functools import cache
 from heapq import nlargest
 
@@ -10,20 +11,20 @@ from referee.games.connection import ConnectionPosition
 from referee.games.grid import Grid
 from sample_bots import paths
 from sample_bots.corridors import Corridors
+from sample_bots.weights import Weights
 
 _HOT_CELLS = 8
 """Only tiles on this many of the best cells are tried."""
 
 
 class Tiles(Corridors):
-    ladder_cost = 0  # with tiles, counting ladders measured no stronger
-
-    def __init__(self, grid: Grid, rng: random.Random) -> None:
-        super().__init__(grid, rng)
+    def __init__(self, grid: Grid, weights: Weights, rng: random.Random) -> None:
+        # With tiles, counting ladders measured no stronger.
+        super().__init__(grid, replace(weights, ladder=0), rng)
         self._covering = _covering(grid)
 
     def width(self, depth: int) -> int:
-        return 6 + 2 * depth
+        return self.weights.width + 2 + 2 * depth
 
     def moves(self, position: ConnectionPosition) -> list[str]:
         heats = self.heat(position)

@@ -30,6 +30,8 @@ class MoveEntry(TypedDict):
     nodes: NotRequired[float]
     depth: NotRequired[int]
     mate: NotRequired[int]
+    policy: NotRequired[dict[str, float]]
+    policy_error: NotRequired[str]
 
 
 class ClockEntry(TypedDict):
@@ -223,7 +225,7 @@ def scale_entry(scale: ScoreScale | None) -> ScaleEntry | None:
 
 
 def move_entry(move: PlayedMove) -> MoveEntry:
-    text, seat, elapsed, clock, stall, comment, score, nodes, depth, mate = move
+    text, seat, elapsed, clock, stall, comment, score, nodes, depth, mate, policy = move
     entry: MoveEntry = {
         "text": text,
         "seat": 1 if seat else 0,
@@ -242,6 +244,11 @@ def move_entry(move: PlayedMove) -> MoveEntry:
         entry["depth"] = depth
     if mate:
         entry["mate"] = mate
+    if policy:
+        if policy.weights:
+            entry["policy"] = policy.weights
+        if policy.error:
+            entry["policy_error"] = policy.error
     return entry
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from arena.errors import CannotRun
 from arena.event.model import Event
 from arena.model.job import Job
+from arena.model.notice import Notice
 from arena.model.record import Record, make_record, timestamp
 from arena.runner.recorder import Recorder
 from arena.runner.roster import Roster
@@ -29,6 +30,8 @@ class Failures:
         self._tries: dict[str, dict[str, int]] = {}
         """For each game that is out, its bots' no-shows when it went."""
         self._warned: set[str] = set()
+        self._warn = recorder.warn
+        self._noticed = {(each.bot, each.text) for each in recorder.store.notices()}
 
     def sent(self, job: Job) -> None:
         self._tries[job.id] = {name: self._no_shows[name] for name in job.names}
@@ -41,6 +44,11 @@ class Failures:
             if name not in self._warned:
                 self._warned.add(name)
                 self._note(f"Warning: between two games, {name} {words}; it was restarted.")
+        for name, words in report.bad_policies.items():
+            text = f"{name} sent policies with bad entries, which were left out."
+            if (name, text) not in self._noticed:
+                self._noticed.add((name, text))
+                self._warn(Notice(name, text, f"In game {job.id}, {words}."))
         if report.record:
             for name in job.names:
                 del self._no_shows[name]

@@ -20,11 +20,13 @@ from arena.workers.messages import Greet, output_of
 from arena.workers.slots import Workers
 from arena.workers.strikes import Strikes
 from referee.bots.pool import MAX_RUNNING, Log
+from referee.core.params import Declared
 
 
 @dataclass
 class Preflight:
     versions: dict[str, str] = field(default_factory=dict)
+    declared: dict[str, dict[str, Declared]] = field(default_factory=dict)
     broken: dict[str, str] = field(default_factory=dict)
     """Why each of these bots did not start."""
     logs: list[Log] = field(default_factory=list)
@@ -96,6 +98,7 @@ def try_bots(
         for order, report in reports:
             assert isinstance(order, Greet)
             found.versions |= report.versions
+            found.declared |= report.declared
             found.broken |= report.no_shows
             found.logs += report.logs
             found.trace += report.trace

@@ -9,6 +9,7 @@ from arena.storage.live import LiveGame
 from referee.bots.out_of_turn import OutOfTurn
 from referee.bots.pool import Log, Player
 from referee.core.adjudication import Adjudication
+from referee.core.params import Declared
 from referee.games import OptionValue
 
 
@@ -64,6 +65,10 @@ class Report:
     """By seat, in that game."""
     versions: dict[str, str] = field(default_factory=dict)
     """From the `hello` of each bot that was greeted, and of a remote bot after its first game."""
+    declared: dict[str, dict[str, Declared]] = field(default_factory=dict)
+    """The parameters of each bot that was greeted."""
+    bad_policies: dict[str, str] = field(default_factory=dict)
+    """What was wrong with a policy that each of these bots sent in that game."""
     no_shows: dict[str, str] = field(default_factory=dict)
     """Why each of these bots could not be started."""
     retired: dict[str, str] = field(default_factory=dict)

@@ -15,6 +15,8 @@ from arena.storage.live import INTERVAL, LiveGame
 from arena.workers.messages import Greet, Order, Play, Progress, Report, Setup
 from referee.bots.launch import Launcher
 from referee.bots.pool import NoShow, Traced
+from referee.core.params import declared_in
+from referee.core.protocol import version_in
 from referee.games import load_rules
 from referee.host import Fixture, Host, Spoiled
 from referee.remote.admission import Admission, Away
@@ -71,7 +73,8 @@ class OrderLoop:
         if self._setup.trace:
             report.trace = "".join(map(_trace_line, host.take_trace()))
         if isinstance(order, Greet):
-            report.versions = {name: host.version_of(name) for name in host.running}
+            report.versions = {name: version_in(host.hello_of(name)) for name in host.running}
+            report.declared = {name: declared_in(host.hello_of(name)) for name in host.running}
         return report
 
     async def _play(self, order: Play, report: Report) -> None:
@@ -92,6 +95,11 @@ class OrderLoop:
             self._timer.cancel()
         report.versions = {name: versions[name] for name in newcomers}
         report.out_of_turn = played.out_of_turn
+        report.bad_policies = {
+            job.names[move.seat]: move.policy.error
+            for move in played.moves
+            if move.policy and move.policy.error
+        }
         terms = [player.terms for player in players]
         report.record = make_record(
             job, fixture, terms, started_at, played, order.commits, setup.worker

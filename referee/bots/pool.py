@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from referee.bots.launch import LaunchedBot, Launcher, Program, RefereeError
 from referee.core.game import Terms
-from referee.core.protocol import Fault, version_in
+from referee.core.params import declared_in, objection
+from referee.core.protocol import Fault
 from referee.core.reasons import Reason
 from referee.trace import Noted, TracedSession
-from referee.v1.referee_pb2 import RefereeMessage
+from referee.transports.stdio import ENGINES
+from referee.v1.referee_pb2 import Hello, RefereeMessage
 
 MAX_RUNNING = 6
 """Bots that one pool keeps running, the two that play included."""
@@ -73,8 +75,8 @@ class Pool:
     def running(self) -> list[str]:
         return list(dict.fromkeys(bot.name for bot in self._running))
 
-    def version_of(self, name: str) -> str:
-        return version_in(next(b for b in self._running if b.name == name).session.stream.hello)
+    def hello_of(self, name: str) -> Hello:
+        return next(bot for bot in self._running if bot.name == name).session.stream.hello
 
     def take_logs(self) -> list[Log]:
         for bot in self._running:
@@ -175,9 +177,7 @@ class Pool:
             await bot.session.wait(player.program.startup_timeout)
             await bot.settle()
         bot.process.take_cpu_ms()  # so that start-up is not counted in its first game
-        games = list(bot.session.stream.hello.games)
-        if games and wanted and not any(game in games for game in wanted):
-            words = f"does not play {' or '.join(wanted)}; it plays {', '.join(games)[:200]}"
+        if words := _mismatch(bot.session.stream.hello, player, wanted):
             bot.session.fail(Fault(Reason.ABSENT, words))
         return bot
 
@@ -210,3 +210,13 @@ class Pool:
     def _keep_log(self, bot: LaunchedBot) -> None:
         if output := bot.output.take():
             self._logs.append(Log(bot.name, bot.game_id or "", output))
+
+
+def _mismatch(hello: Hello, player: Player, wanted: Collection[str]) -> str:
+    """Why a bot that has said this cannot play as it is asked to."""
+    games = list(hello.games)
+    if games and wanted and not any(game in games for game in wanted):
+        return f"does not play {' or '.join(wanted)}; it plays {', '.join(games)[:200]}"
+    if player.program.transport in ENGINES:  # checked at `start`, by their own protocol's rules
+        return ""
+    return objection(declared_in(hello), player.params)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from referee.core.adjudication import Adjudication, Adjudicator
 from referee.core.clock import Clock, Stopwatch, TimeControl
+from referee.core.policy import Policy, checked_policy
 from referee.core.protocol import Fault, Stream, score_scale_in
 from referee.core.reasons import Reason
 from referee.games.interface import SEATS, MoveError, Position, Rules
@@ -50,6 +51,7 @@ class PlayedMove(NamedTuple):
     nodes: float | None = None
     depth: int = 0
     mate: int = 0
+    policy: Policy | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,6 +182,7 @@ class GameState:
         sent = move.text
         if len(sent) > MAX_MOVE_TEXT:  # cut first, so that the record holds the text that is judged
             sent = sent[:MAX_MOVE_TEXT] + "..."
+        policy = checked_policy(move.policy, self._position.legal_moves()) if move.policy else None
         try:
             text = self._position.play(sent)
         except MoveError as error:
@@ -191,8 +194,8 @@ class GameState:
         nodes = _finite(move.nodes) if move.HasField("nodes") else None
         if len(comment := move.comment) > MAX_COMMENT:
             comment = comment[: MAX_COMMENT - 3] + "..."
-        elapsed, stall, mate = watch.elapsed, watch.stall, move.mate
-        fields = text, seat, elapsed, clock.left, stall, comment, score, nodes, move.depth, mate
+        spent, stall, depth, mate = watch.elapsed, watch.stall, move.depth, move.mate
+        fields = text, seat, spent, clock.left, stall, comment, score, nodes, depth, mate, policy
         self._log(PlayedMove._make(fields))  # cheaper than calling the class
         if (
             self._adjudicator

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from referee.core.protocol import protocol_error
 from referee.games.interface import suggest
 from referee.transports.engine import Engine, refusal
-from referee.v1.referee_pb2 import BotMessage, Hello, Ready, ScoreScale, Start, Turn
+from referee.v1.referee_pb2 import BotMessage, Hello, Param, Ready, ScoreScale, Start, Turn
 
 _OPTION = re.compile(r"option name (.+?) type (check|spin|combo|button|string)\b(.*)")
 _SCORE = re.compile(rb"\sscore\s+(cp|mate)\s+([+-]?[0-9]{1,9})\b")
@@ -27,6 +27,11 @@ class _Option(NamedTuple):
 
     def values(self, key: str) -> list[str]:
         return re.findall(rf" {key} (.*?)(?= (?:min|max|var|default) |$)", self.details)
+
+    def param(self) -> Param:
+        low, high = (_whole(self.values(key)) for key in ("min", "max"))
+        default = "".join(self.values("default")[:1])
+        return Param(name=self.name, default_value=default, min=low, max=high, whole=True)
 
     def command(self, value: str) -> str:
         """Engines pass over a bad value in silence, so it is checked here."""
@@ -100,7 +105,7 @@ class Uci(Engine):
                 raise refusal(f"cannot have {name} set, since Quarena has no Chess960")
             wanted[key] = value
         # What an earlier game's params set, and this one's do not, goes back to its default.
-        defaults = {key: "".join(self._options[key].values("default")[:1]) for key in self._set}
+        defaults = {key: self._options[key].param().default_value for key in self._set}
         changed = {k: v for k, v in (defaults | wanted).items() if self._set.get(k) != v}
         self._set = {k: v for k, v in wanted.items() if self._options[k].kind != "button"}
         return "".join(self._options[key].command(value) for key, value in changed.items())
@@ -135,10 +140,7 @@ class Uci(Engine):
             self._awaited = None
             if first == "bestmove":
                 return self._move(rest[0] if rest else "")
-            hello = Hello(
-                version=self._name, games=[self.game], lean=True, score_scale=ScoreScale()
-            )
-            return BotMessage(hello=hello) if first == "uciok" else BotMessage(ready=Ready())
+            return self._hello() if first == "uciok" else BotMessage(ready=Ready())
         if self._awaited == "uciok":
             if first == "?" or first.startswith('{"'):  # GTP or JSON, and not a banner
                 raise protocol_error(f"answered uci with {line[:60]!r}")
@@ -147,6 +149,11 @@ class Uci(Engine):
             elif found := _OPTION.match(" ".join([first, *rest])):
                 self._options[found[1].lower()] = _Option(*found.groups())
         return BotMessage()
+
+    def _hello(self) -> BotMessage:
+        hello = Hello(version=self._name, games=[self.game], lean=True, score_scale=ScoreScale())
+        hello.params.extend(option.param() for option in self._options.values())
+        return BotMessage(hello=hello)
 
     def _note(self, line: bytes) -> None:
         if b"nodes" in line:

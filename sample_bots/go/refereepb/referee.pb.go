@@ -553,8 +553,8 @@ type Move struct {
 	// loss if it is negative.
 	Mate *int32 `protobuf:"varint,7,opt,name=mate,proto3,oneof" json:"mate,omitempty"`
 	// Logged with the move, for training: a weight for each move that the bot considered, such as
-	// its visit count. The 512 heaviest are kept. If a move is not legal, or a weight is negative or
-	// not finite, the log gets the reason in place of the policy, and the game goes on.
+	// its visit count. The 512 heaviest are kept. A move that is not legal, or a weight that is
+	// negative or not finite, is left out with a warning, and the game goes on.
 	Policy        map[string]float64 `protobuf:"bytes,8,rep,name=policy,proto3" json:"policy,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
