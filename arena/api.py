@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from arena.errors import BadInput, CannotRun, in_words
 from arena.event import arguments
@@ -88,8 +88,6 @@ def run_match(
     new: arguments.Command,
     base: arguments.Command,
     *,
-    game: str = "quadrex",
-    options: Mapping[str, object] | None = None,
     sprt: Sequence[float] | None = None,
     model: str = "logistic",
     alpha: float = 0.05,
@@ -97,65 +95,37 @@ def run_match(
     pairs: int | None = None,
     max_faults: int | None = None,
     max_time: float | str | None = None,
-    time: str | None = None,
-    margin_ms: int | None = None,
-    nodes: int | None = None,
-    watchdog: float | None = None,
-    opening_moves: int | None = None,
-    openings: File | None = None,
-    shuffle_openings: bool = False,
-    resign: Sequence[float] | None = None,
-    draw: Sequence[float] | None = None,
-    max_moves: int | None = None,
-    transport: str | None = None,
-    concurrency: int | None = None,
-    pin: bool = False,
     cluster: str | None = None,
-    seed: int = 1,
-    repo: File = ".",
-    build: str | None = None,
-    build_timeout: float | None = None,
-    run: str | None = None,
     new_name: str | None = None,
     base_name: str | None = None,
-    param: Mapping[str, object] | None = None,
     new_param: Mapping[str, object] | None = None,
     base_param: Mapping[str, object] | None = None,
+    new_time: str | None = None,
+    base_time: str | None = None,
+    new_nodes: int | None = None,
+    base_nodes: int | None = None,
+    new_transport: str | None = None,
+    base_transport: str | None = None,
     out: File | None = None,
     on_game: Callable[[Game], object] | None = None,
     stop: threading.Event | None = None,
     abort: threading.Event | None = None,
     progress: bool = False,
+    **playing: Unpack[arguments.Playing],
 ) -> MatchResult:
-    """Finds out whether `new` is stronger than `base`, as `arena match` does. Raises ArenaError."""
+    """Finds out whether `new` is stronger than `base`, as `arena match` does. Raises ArenaError.
+
+    `playing` are its other flags, such as `game`, `options`, `time`, `nodes` and `openings`.
+    """
     test = arguments.sprt_of(sprt, alpha, beta, model)
-    keys = {
-        "name": "Match",
-        "game": game,
-        "options": options,
-        "pairs": (SPRT_PAIRS if test else _PAIRS_WITHOUT_A_TEST) if pairs is None else pairs,
-        "time": time,
-        "margin_ms": margin_ms,
-        "nodes": nodes,
-        "watchdog": watchdog,
-        "opening_moves": opening_moves,
-        "openings": openings,
-        "shuffle_openings": shuffle_openings,
-        "adjudicate": {
-            "resign": resign and dict(zip(("score", "moves"), resign, strict=False)),
-            "draw": draw and dict(zip(("score", "moves", "after"), draw, strict=False)),
-            "max_moves": max_moves,
-        },
-        "transport": transport,
-        "concurrency": concurrency,
-        "pin": pin,
-        "seed": seed,
-    }
-    names = arguments.match_names(new, base, new_name, base_name)
-    git = {"repo": repo, "build": build, "build_timeout": build_timeout}
-    params = [{**(param or {}), **(own or {})} for own in (new_param, base_param)]
-    tables = arguments.match_bots((new, base), names, params, run, git)
-    event = arguments.event_from(keys, *zip(("NEW", "BASE"), tables, strict=True))
+    if pairs is None:
+        pairs = SPRT_PAIRS if test else _PAIRS_WITHOUT_A_TEST
+    event = arguments.between(
+        arguments.Side(new, new_name, new_param, new_time, new_nodes, new_transport),
+        arguments.Side(base, base_name, base_param, base_time, base_nodes, base_transport),
+        {"name": "Match", "pairs": pairs},
+        playing,
+    )
     event = replace(event, match=MatchTerms(event.names[0], event.names[1], test, None))
     with nullcontext(out) if out else tempfile.TemporaryDirectory() as folder:
         results = run_event(

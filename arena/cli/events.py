@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.judged import Junit, Markdown, MaxFaults, MaxTime, play_match
+from arena.cli.judged import Junit, Markdown, MaxFaults, MaxTime, Outcome, play_match
 from arena.cli.results import print_standings
 from arena.cli.shared import AsJson, GameName, rules_for
 from arena.cli.signals import controlled
@@ -72,7 +72,7 @@ def run(
     if event.match:
         play_match(
             event.title,
-            lambda given: play(**given).standings().match,
+            lambda given: Outcome.of(play(**given).standings().match),
             resume,
             junit,
             markdown,

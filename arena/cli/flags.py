@@ -22,6 +22,7 @@ Concurrency = Annotated[int | None, typer.Option(min=1, max=1024, help="Games at
 Cluster = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
 ]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the games, to resume.")]
 Seed = Annotated[int, typer.Option(help="Decides the openings and the bots' seeds.")]
 Bounds = Annotated[
     str | None,

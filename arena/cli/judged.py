@@ -1,9 +1,9 @@
 """Plays a match to its verdict, and reports that: for `arena match` and `arena run` alike."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn
 
 import typer
 
@@ -24,9 +24,25 @@ Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the verd
 Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a Markdown summary.")]
 
 
+class Outcome(NamedTuple):
+    said: list[str]
+    """The verdict comes first."""
+    status: int
+    document: Mapping[str, Any]
+    stopped_by: str | None
+
+    @classmethod
+    def of(cls, match: "MatchResult | None") -> "Outcome":
+        from arena.reports import verdict
+
+        assert match
+        said, status = verdict.lines(match), verdict.exit_status(match)
+        return cls(said, status, match.document(), match.stopped_by)
+
+
 def play_match(
     title: str,
-    play: "Callable[[Controls], MatchResult | None]",
+    play: Callable[[Controls], Outcome],
     resume: str | None,
     junit: Path | None,
     markdown: Path | None,
@@ -59,14 +75,13 @@ def play_match(
     except (CannotRun, OutOfTime) as error:
         publish(f"COULD NOT RUN: {error}".splitlines(), error.status)
         raise
-    assert result
     if result.stopped_by == "stopped":
         raise Interrupted(resume or "Nothing was kept; with --out, a match can be resumed.")
-    status, said = verdict.exit_status(result), verdict.lines(result)
+    status, said = result.status, result.said
     publish(said, status)
     tell("")
     if as_json:
-        print_json(result.document())
+        print_json(result.document)
         tell("\n".join(said))
     else:
         print(*said, sep="\n", flush=True)

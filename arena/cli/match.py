@@ -2,135 +2,126 @@
 
 import shlex
 import sys
-from functools import partial
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from arena.cli import flags
-from arena.cli.judged import Junit, Markdown, MaxFaults, MaxTime, play_match
-from arena.cli.shared import AsJson, GameName, Options, assignments, print_json
+from arena.cli.against_itself import selfplay, tune
+from arena.cli.judged import Junit, Markdown, MaxFaults, MaxTime, Outcome, play_match
+from arena.cli.playing import with_playing_flags
+from arena.cli.shared import AsJson, assignments, print_json
+from arena.cli.signals import Controls
 from arena.errors import BadInput
 
+if TYPE_CHECKING:
+    from arena.event.arguments import Playing
+
 Params = Annotated[
-    list[str] | None, typer.Option(metavar="NAME=VALUE", help="Sent with each game.")
+    list[str] | None, typer.Option(metavar="NAME=VALUE", help="For that side, over --param.")
 ]
+OwnTime = Annotated[str | None, typer.Option(help="In place of --time, for that side.")]
+OwnNodes = Annotated[int | None, typer.Option(help="In place of --nodes, for that side.")]
+OwnTransport = Annotated[str | None, typer.Option(help="In place of --transport, for that side.")]
+
+_SAME_GAMES = 20
+_SAME_NODES = 1000
 
 
+@with_playing_flags
 def match(
     new: Annotated[str, typer.Argument(metavar="NEW", help="A command, sample:NAME, or git:REF.")],
     base: Annotated[str, typer.Argument(metavar="BASE", help="The same, for the version to beat.")],
-    game: GameName = "quadrex",
-    options: Options = None,
+    *,
     sprt: flags.Bounds = None,
     model: flags.Model = "logistic",
     alpha: flags.Alpha = 0.05,
     beta: flags.Beta = 0.05,
+    expect_same: Annotated[
+        bool, typer.Option("--expect-same", help="Test that both play exactly alike.")
+    ] = False,
     pairs: Annotated[
-        int | None, typer.Option(help="The most to play: 100, or 20,000 with --sprt.")
+        int | None,
+        typer.Option(help="The most to play: 100; 20,000 with --sprt; 20 with --expect-same."),
     ] = None,
     max_faults: MaxFaults = None,
     max_time: MaxTime = None,
-    time: flags.Time = None,
-    margin_ms: Annotated[int | None, typer.Option(help="How far a move may overrun; 25.")] = None,
-    nodes: flags.Nodes = None,
-    watchdog: Annotated[
-        float | None, typer.Option(help="Seconds for a move without a clock; 60.")
-    ] = None,
-    opening_moves: Annotated[
-        int | None, typer.Option(help="Random moves to start a pair; 2.")
-    ] = None,
-    openings: Annotated[str | None, typer.Option(metavar="BOOK", help="In place of those.")] = None,
-    shuffle_openings: Annotated[
-        bool, typer.Option("--shuffle-openings", help="Use the book in an order drawn from --seed.")
-    ] = False,
-    resign: Annotated[
-        str | None, typer.Option(metavar="SCORE,MOVES", help="Adjudicate a win that both see.")
-    ] = None,
-    draw: Annotated[
-        str | None,
-        typer.Option(metavar="SCORE,MOVES,AFTER", help="Adjudicate a draw that both see."),
-    ] = None,
-    max_moves: Annotated[
-        int | None, typer.Option(help="Adjudicate a draw after this many moves of both sides.")
-    ] = None,
-    transport: flags.Transport = None,
-    concurrency: flags.Concurrency = None,
-    pin: Annotated[bool, typer.Option("--pin", help="Give each game a core of its own.")] = False,
+    playing: "Playing",
     cluster: flags.Cluster = None,
-    seed: flags.Seed = 1,
-    repo: Annotated[str, typer.Option(help="For git:REF, the repository's path or URL.")] = ".",
-    build: Annotated[
-        str | None, typer.Option(help="For git:REF, a shell command that builds it.")
-    ] = None,
-    build_timeout: Annotated[
-        float | None, typer.Option(help="For git:REF, the seconds that a build may take; 3600.")
-    ] = None,
-    run: Annotated[str | None, typer.Option(help="For git:REF, the command that runs it.")] = None,
     new_name: Annotated[str | None, typer.Option(help="By default NEW itself.")] = None,
     base_name: Annotated[str | None, typer.Option(help="By default BASE itself.")] = None,
-    param: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Sent to both bots.")
-    ] = None,
     new_param: Params = None,
     base_param: Params = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep the games, to resume.")
-    ] = None,
+    new_time: OwnTime = None,
+    base_time: OwnTime = None,
+    new_nodes: OwnNodes = None,
+    base_nodes: OwnNodes = None,
+    new_transport: OwnTransport = None,
+    base_transport: OwnTransport = None,
+    out: flags.Out = None,
     junit: Junit = None,
     markdown: Markdown = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find out whether NEW is stronger than BASE.
+    """Find out whether NEW is stronger than BASE, or plays the same.
 
     Exits 0 for a pass, 1 for a fail, 3 if inconclusive, and 4 if it could not run.
     """
     from arena.api import run_match
-    from arena.event.arguments import match_names
+    from arena.event.arguments import Side, between, match_names
 
-    play = partial(
-        run_match,
-        new,
-        base,
-        game=game,
-        options=assignments("--option", options),
-        sprt=_numbers("--sprt", sprt, 2),
-        model=model,
-        alpha=alpha,
-        beta=beta,
-        pairs=pairs,
-        max_faults=max_faults,
-        max_time=max_time,
-        time=time,
-        margin_ms=margin_ms,
-        nodes=nodes,
-        watchdog=watchdog,
-        opening_moves=opening_moves,
-        openings=openings,
-        shuffle_openings=shuffle_openings,
-        resign=_numbers("--resign", resign, 2),
-        draw=_numbers("--draw", draw, 3),
-        max_moves=max_moves,
-        transport=transport,
-        concurrency=concurrency,
-        pin=pin,
-        cluster=cluster,
-        seed=seed,
-        repo=repo,
-        build=build,
-        build_timeout=build_timeout,
-        run=run,
-        new_name=new_name,
-        base_name=base_name,
-        param=assignments("--param", param),
-        new_param=assignments("--new-param", new_param),
-        base_param=assignments("--base-param", base_param),
-        out=out,
-    )
+    params = assignments("--new-param", new_param), assignments("--base-param", base_param)
+
+    def test_strength(controls: Controls) -> Outcome:
+        result = run_match(
+            new,
+            base,
+            sprt=_numbers("--sprt", sprt, 2),
+            model=model,
+            alpha=alpha,
+            beta=beta,
+            pairs=pairs,
+            max_faults=max_faults,
+            max_time=max_time,
+            cluster=cluster,
+            new_name=new_name,
+            base_name=base_name,
+            new_param=params[0],
+            base_param=params[1],
+            new_time=new_time,
+            base_time=base_time,
+            new_nodes=new_nodes,
+            base_nodes=base_nodes,
+            new_transport=new_transport,
+            base_transport=base_transport,
+            out=out,
+            **controls,
+            **playing,
+        )
+        return Outcome.of(result)
+
+    def test_sameness(controls: Controls) -> Outcome:
+        from arena.cli.expect_same import compare
+
+        if {sprt, max_faults, new_time, base_time, new_nodes, base_nodes} != {None}:
+            raise BadInput("--expect-same takes no --sprt or --max-faults, and one budget for both")
+        if playing["time"] is None and playing["nodes"] is None:
+            is_gtp = "gtp" in f"{playing['transport']} {new_transport} {base_transport}".lower()
+            playing["time"], playing["nodes"] = "none", None if is_gtp else _SAME_NODES
+        playing["seed"] = 1 if playing["seed"] is None else playing["seed"]
+        event = between(
+            Side(new, new_name, params[0], transport=new_transport),
+            Side(base, base_name, params[1], transport=base_transport),
+            {"name": "Same play", "format": "selfplay", "games": pairs or _SAME_GAMES},
+            playing,
+        )
+        return compare(event, out, cluster, max_time, controls)
+
     title = " against ".join(match_names(new, base, new_name, base_name))
     resume = f"To resume: {shlex.join(['arena', *sys.argv[1:]])}" if out else None
-    play_match(title, lambda controls: play(**controls), resume, junit, markdown, as_json)
+    play_match(
+        title, test_sameness if expect_same else test_strength, resume, junit, markdown, as_json
+    )
 
 
 def sprt(
@@ -177,4 +168,4 @@ def _numbers(flag: str, text: str | None, count: int) -> list[float] | None:
     return None if text is None else flags.numbers(flag, text, count)
 
 
-COMMANDS = (match, sprt)
+COMMANDS = (match, sprt, tune, selfplay)

@@ -221,7 +221,7 @@ def print_standings(
     if as_markdown:
         print(blocks.as_markdown(sections), end="")
     else:
-        console().print(blocks.for_terminal(sections))
+        console().print(blocks.for_terminal(sections), crop=False)
 
 
 def _prior(text: str) -> Prior:

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
 from arena.errors import BadInput
 from arena.event.load import build_event
@@ -19,15 +19,94 @@ Command = str | os.PathLike[str] | Sequence[str]
 
 _GIT = "git:"
 _BOT_KEYS = {
-    "params": "--{}-param",
-    "name": "--{}-name",
-    "time": "--time",
-    "nodes": "--nodes",
+    "params": "--{}param",
+    "name": "--{}name",
+    "time": "--{}time",
+    "nodes": "--{}nodes",
+    "transport": "--{}transport",
     "sandbox_read": "--sandbox-read",
     "git.repo": "--repo",
     "git.build": "--build",
     "git.build_timeout": "--build-timeout",
 }
+
+
+class Playing(TypedDict, total=False):
+    """How games are played: the arguments that a match, a tuning and self-play have in common."""
+
+    game: str
+    options: Mapping[str, object] | None
+    param: Mapping[str, object] | None
+    time: str | None
+    margin_ms: int | None
+    nodes: int | None
+    watchdog: float | None
+    opening_moves: int | None
+    openings: str | os.PathLike[str] | None
+    shuffle_openings: bool
+    resign: Sequence[float] | None
+    draw: Sequence[float] | None
+    max_moves: int | None
+    transport: str | None
+    concurrency: int | None
+    pin: bool
+    seed: int | None
+    repo: str | os.PathLike[str]
+    build: str | None
+    build_timeout: float | None
+    run: str | None
+
+
+class Side(NamedTuple):
+    """One bot, with whatever is for it alone."""
+
+    command: Command
+    name: str | None = None
+    param: Mapping[str, object] | None = None
+    time: str | None = None
+    nodes: int | None = None
+    transport: str | None = None
+
+
+def between(new: Side, base: Side, keys: Mapping[str, Any], playing: Playing) -> Event:
+    """An event of two versions. `keys` are more of an event file's."""
+    names = match_names(new.command, base.command, new.name, base.name)
+    sides = {"NEW": new._replace(name=names[0]), "BASE": base._replace(name=names[1])}
+    return _event_of(sides, keys, playing)
+
+
+def against_itself(bot: Command, keys: Mapping[str, Any], playing: Playing) -> Event:
+    return _event_of({"BOT": Side(bot, _name(bot))}, keys, playing)
+
+
+def _event_of(sides: Mapping[str, Side], keys: Mapping[str, Any], playing: Playing) -> Event:
+    for unknown in playing.keys() - Playing.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {unknown!r}")
+    rest: dict[str, Any] = {"game": "quadrex", "repo": ".", **playing}
+    resign, draw, max_moves, params, run = (
+        rest.pop(key, None) for key in ("resign", "draw", "max_moves", "param", "run")
+    )
+    git = {key: rest.pop(key, None) for key in ("repo", "build", "build_timeout")}
+    rest["adjudicate"] = {
+        "resign": resign and dict(zip(("score", "moves"), resign, strict=False)),
+        "draw": draw and dict(zip(("score", "moves", "after"), draw, strict=False)),
+        "max_moves": max_moves,
+    }
+    tables = [_table(side, params or {}, rest.get("time")) for side in sides.values()]
+    _take_from_git(tables, run, git)
+    return event_from({**keys, **rest}, *zip(sides, tables, strict=True))
+
+
+def _table(side: Side, params: Mapping[str, object], shared_time: str | None) -> dict[str, Any]:
+    table = {
+        "name": side.name,
+        "command": _command_line(side.command),
+        "params": {**params, **(side.param or {})},
+        "time": "none" if side.nodes and not (side.time or shared_time) else side.time,
+        "nodes": side.nodes,
+        "transport": side.transport,
+    }
+    return {key: value for key, value in table.items() if value is not None}
 
 
 def event_from_keys(keys: Mapping[str, Any], spell: Callable[[str], str] = str) -> Event:
@@ -51,7 +130,7 @@ def event_from(keys: Mapping[str, Any], *bots: tuple[str, Mapping[str, Any]]) ->
     document = {**keys, "bots": [table for _, table in bots]}
     if keys.get("nodes") and keys.get("time") is None:
         document["time"] = "none"  # a clock could only make the games depend on the machine
-    return event_from_keys(document, lambda key: _flag(key, [word for word, _ in bots]))
+    return event_from_keys(document, lambda key: _flag(key, bots))
 
 
 def match_names(
@@ -61,27 +140,20 @@ def match_names(
     return [f"{names[0]} (new)", f"{names[1]} (base)"] if names[0] == names[1] else names
 
 
-def match_bots(
-    commands: Sequence[Command],
-    names: Sequence[str],
-    params: Sequence[Mapping[str, object]],
-    run: str | None,
-    git: Mapping[str, object],
-) -> list[dict[str, Any]]:
-    """The two bots' tables. `run` and `git` are for those that are written as git:REF."""
+def _take_from_git(
+    tables: Sequence[dict[str, Any]], run: str | None, git: Mapping[str, object]
+) -> None:
+    """`run` and `git` are for the bots that are written as git:REF."""
     git = {key: value for key, value in git.items() if value is not None}
-    tables: list[dict[str, Any]] = []
-    for command, name, own in zip(map(_command_line, commands), names, params, strict=True):
-        tables.append({"name": name, "command": command, "params": own})
-        if command.startswith(_GIT):
+    for table in tables:
+        if (command := table["command"]).startswith(_GIT):
             if not run:
                 raise BadInput(
                     "git:REF needs --run, the command that starts the bot in its checkout"
                 )
-            tables[-1] |= {"command": run, "git": {**git, "ref": command.removeprefix(_GIT)}}
+            table |= {"command": run, "git": {**git, "ref": command.removeprefix(_GIT)}}
     if not any("git" in table for table in tables) and (run or git != {"repo": "."}):
         raise BadInput("--repo, --build, --build-timeout and --run are for bots written as git:REF")
-    return tables
 
 
 def sprt_of(bounds: Sequence[float] | None, alpha: float, beta: float, model: str) -> Sprt | None:
@@ -125,11 +197,12 @@ def _name(command: Command) -> str:
     return name if len(name) <= 90 else f"...{name[-87:]}"
 
 
-def _flag(key: str, bots: list[str]) -> str:
+def _flag(key: str, bots: Sequence[tuple[str, Mapping[str, Any]]]) -> str:
     key = key.removeprefix("adjudicate.")
     if found := re.match(r"bots\[(\d)\]\.(.*)", key):
-        bot = bots[int(found[1]) - 1]
-        return _BOT_KEYS[found[2]].format(bot.lower()) if found[2] in _BOT_KEYS else bot
+        (word, table), key = bots[int(found[1]) - 1], found[2]
+        side = f"{word.lower()}-" if word in ("NEW", "BASE") and key in table else ""
+        return _BOT_KEYS[key].format(side) if key in _BOT_KEYS else word
     return "--" + {"options": "option", "startup_timeout": "timeout"}.get(
         key, key.partition(".")[0].replace("_", "-")
     )

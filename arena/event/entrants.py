@@ -13,7 +13,15 @@ from pathlib import Path
 from arena.event.identity import matching_files
 from arena.event.listing import Listed
 from arena.event.model import Entrant, GitSource, Source
-from arena.event.schema import MAX_BOTS, SAMPLES, BotDefaults, BotTable, EventTable, GitTable
+from arena.event.schema import (
+    AGAINST_ITSELF,
+    MAX_BOTS,
+    SAMPLES,
+    BotDefaults,
+    BotTable,
+    EventTable,
+    GitTable,
+)
 from arena.event.tables import Mistakes, check_table
 from arena.model.notice import Notice
 from arena.text import look_alikes
@@ -46,7 +54,7 @@ def read_entrants(
         (f"bots[{number}].", table, {}) for number, table in enumerate(top.bots, 1)
     ]
     tables += [(f"{each.where}: ", each.table, each.columns) for each in listed]
-    fewest = 1 if top.format == "ladder" else 2  # a ladder waits for more
+    fewest = 1 if top.format in ("ladder", *AGAINST_ITSELF) else 2  # a ladder waits for more
     if not fewest <= len(tables) <= MAX_BOTS:
         words = f"an event needs {fewest} to {MAX_BOTS:,} bots, and this has {len(tables):,}"
         mistakes.append(("entrants" if top.entrants else "bots", words))

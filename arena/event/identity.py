@@ -53,7 +53,7 @@ class Identity(TypedDict):
 
 _MAY_CHANGE = {
     *("name", "pairs", "path", "flags", "anchors", "field", "rounds", "skipped", "max_faults"),
-    *("top", "qualified"),
+    *("top", "qualified", "tuned"),
     *("challengers", "match", "resolved_command", "files", "version", "ref", "source_path"),
 }
 """Recorded, and not simply compared. Paths are among them, so that a folder can be moved."""
@@ -72,6 +72,7 @@ def event_settings(event: Event) -> dict[str, object]:
         "openings": book and book.description,
         "adjudicate": event.adjudication,
         "ponder": event.ponder,
+        "tune": [",".join(filter(None, (n, kind, *numbers))) for n, numbers, kind in event.tune],
         "anchors": event.anchors,
         "top": event.qualifier and event.qualifier.top,
         "qualified": event.qualified,

@@ -13,7 +13,9 @@ from arena.event.listing import Listing, read_listing
 from arena.event.model import Entrant, Event, Qualifier
 from arena.event.openings import RandomOpenings
 from arena.event.schema import (
+    AGAINST_ITSELF,
     SPRT_PAIRS,
+    TUNE_PAIRS,
     AdjudicateTable,
     DrawTable,
     EventTable,
@@ -24,6 +26,7 @@ from arena.event.schema import (
 from arena.event.tables import Mistakes, check_table
 from arena.event.toml import parse_toml
 from arena.event.trial import tried_rules
+from arena.event.tuning import Line, read_lines
 from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.text import read_text, stamp_of
@@ -78,6 +81,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
     adjudication = _adjudication(top, mistakes)
     match = _match(top, entrants, mistakes)
     qualifier = _qualifier(top, path.parent, mistakes)
+    tune = _against_itself(top, entrants, mistakes) if top.format in AGAINST_ITSELF else []
     if mistakes or rules is None or openings is None or listing is None:
         return None
     sources = [each.source.path for each in entrants if each.source]
@@ -91,7 +95,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         game=top.game,
         rules=rules,
         format=top.format,
-        pairs=SPRT_PAIRS if match and "pairs" not in top.model_fields_set else top.pairs,
+        pairs=_pairs(top),
         rounds=top.rounds,
         seed=top.seed,
         opening_moves=top.opening_moves,
@@ -105,6 +109,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         match=match,
         listen=top.listen,
         tls=tls,
+        tune=tune,
         inputs=tuple(Path(each) for each in inputs if each),
         qualifier=qualifier,
         passed_over=tuple(listing.passed_over),
@@ -122,7 +127,7 @@ def _listing(path: Path | None, mistakes: Mistakes) -> Listing | None:
 def _qualifier(top: EventTable, folder: Path, mistakes: Mistakes) -> Qualifier | None:
     if top.qualify is None:
         return None
-    if top.format in ("gauntlet", "ladder") or top.sprt is not None:
+    if top.format in ("gauntlet", "ladder", *AGAINST_ITSELF) or top.sprt is not None:
         mistakes.append(("qualify", "is only for a round robin, a Swiss event or a knockout"))
     own: Mistakes = []
     table, _ = check_table(QualifyTable, top.qualify, own)
@@ -131,12 +136,38 @@ def _qualifier(top: EventTable, folder: Path, mistakes: Mistakes) -> Qualifier |
 
 
 def _check_format(top: EventTable, mistakes: Mistakes) -> None:
-    if top.rounds is not None and top.format != "swiss":
-        mistakes.append(("rounds", 'is only for format = "swiss"'))
+    for key, format in (("rounds", "swiss"), ("games", "selfplay"), ("tune", "tune")):
+        if key in top.model_fields_set and getattr(top, key) and top.format != format:
+            mistakes.append((key, f'is only for format = "{format}"'))
     if "pairs" in top.model_fields_set and top.format == "ladder":
         mistakes.append(("pairs", "is not for a ladder, which plays until it is stopped"))
-    if top.sprt is not None and top.format in ("swiss", "knockout", "ladder"):
+    if top.sprt is not None and top.format not in ("round-robin", "gauntlet"):
         mistakes.append(("sprt", f'cannot be given together with format = "{top.format}"'))
+
+
+def _pairs(top: EventTable) -> int:
+    if top.format == "selfplay":
+        return top.games
+    if "pairs" in top.model_fields_set:
+        return top.pairs
+    return TUNE_PAIRS if top.format == "tune" else top.pairs if top.sprt is None else SPRT_PAIRS
+
+
+def _against_itself(top: EventTable, entrants: list[Entrant], mistakes: Mistakes) -> list[Line]:
+    """Checks a tuning or self-play, and returns the lines of `tune`."""
+    if any(each.player.remote or each.max_instances == 1 for each in entrants):
+        mistakes.append(("bots", "a bot that plays itself is launched twice, and cannot be remote"))
+    if top.format == "tune" and len(entrants) > 1:
+        mistakes.append(("bots", "a tuning has one bot"))
+    if top.format == "selfplay" and "pairs" in top.model_fields_set:
+        mistakes.append(("pairs", "is not for self-play; give games"))
+    if top.format == "selfplay" and "seed" not in top.model_fields_set:
+        mistakes.append(("seed", "is required for self-play: the same seed gives the same games"))
+    try:
+        return read_lines(top.tune)
+    except ValueError as error:
+        mistakes.append(("tune", str(error)))
+        return []
 
 
 def _tls(

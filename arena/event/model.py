@@ -1,6 +1,6 @@
 """An event, checked and with every default and path resolved."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -8,8 +8,10 @@ from typing import Any
 from arena.event.address import Address
 from arena.event.books import Book
 from arena.event.openings import RandomOpenings
+from arena.event.tuning import Line
 from arena.model.notice import Notice
 from arena.stats.match import MatchTerms
+from arena.stats.spsa import Tuned
 from referee.bots.pool import Player
 from referee.core.adjudication import Adjudication
 from referee.games import Rules
@@ -96,6 +98,7 @@ class Event:
     rules: Rules
     format: str
     pairs: int
+    """In self-play, the games."""
     rounds: int | None
     """Of a Swiss event, if its file says."""
     seed: int
@@ -111,6 +114,9 @@ class Event:
     listen: Address
     tls: tuple[Path, Path] | None
     """The files of the key and of the certificate."""
+    tune: Sequence[Line] = ()
+    tuned: Sequence[Tuned] = ()
+    """What those lines come to, once the bot has said what it declares."""
     inputs: tuple[Path, ...] = ()
     """The roster or the folder that `entrants` names, every source, and a qualifier's results."""
     qualifier: Qualifier | None = None

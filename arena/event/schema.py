@@ -15,6 +15,9 @@ from referee.games.interface import as_text, suggest
 SAMPLES = ("sample:random", "sample:greedy", "sample:search")
 MAX_BOTS = 1000
 SPRT_PAIRS = 20_000
+TUNE_PAIRS = 2000
+AGAINST_ITSELF = ("selfplay", "tune")
+"""The formats in which a bot has both seats."""
 _INT32 = 2**31 - 1
 
 
@@ -95,7 +98,7 @@ def _build(value: Any) -> list[str]:
     return _command(value) if value else []
 
 
-Format = Literal["round-robin", "gauntlet", "swiss", "knockout", "ladder"]
+Format = Literal["round-robin", "gauntlet", "swiss", "knockout", "ladder", "selfplay", "tune"]
 Number = Annotated[float, BeforeValidator(_number)]
 Whole = Annotated[int, BeforeValidator(_number)]
 Seconds = Annotated[float, BeforeValidator(_number), Field(gt=0, le=MAX_SECONDS)]
@@ -204,6 +207,8 @@ class EventTable(BotDefaults):
     options: dict[str, Any] = {}
     format: Annotated[Format, BeforeValidator(_folded)] = "round-robin"
     pairs: Whole = Field(10, ge=1, le=1_000_000)
+    games: Whole = Field(100, ge=1, le=10_000_000)
+    tune: Annotated[list[Text], BeforeValidator(_listed)] = []
     rounds: Whole | None = Field(None, ge=1, le=100)
     opening_moves: Whole = Field(2, ge=0, le=100)
     openings: Text | None = None

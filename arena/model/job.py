@@ -30,14 +30,25 @@ class Job(NamedTuple):
     def names(self) -> tuple[str, str]:
         return self.first, self.second
 
+    @property
+    def has_mate(self) -> bool:
+        """With the same bot and values in both seats, there is nothing to swap."""
+        return self.first != self.second or any(self.params)
+
 
 def pair_of(seed: int, one: str, other: str, pair_number: int, round: int = 1) -> tuple[Job, Job]:
     """A pair's two games. Their ids and seeds must never change: stored events rest on them."""
     a, b = sorted((one, other))
-    digest = hashlib.sha256(json.dumps([seed, a, b, round, pair_number]).encode()).digest()
+    digest = _digest(seed, a, b, round, pair_number)
     pair = base64.b32encode(digest[:10]).decode()[:12].lower()
+    if a == b:  # any two bots' games against themselves can be compared
+        digest = _digest(seed, round, pair_number)
     seeds = [int.from_bytes(digest[at : at + 4]) >> 1 for at in (10, 14)]
     return (
         Job(f"{pair}-a", pair, round, pair_number, seeds[0], a, b),
         Job(f"{pair}-b", pair, round, pair_number, seeds[1], b, a),
     )
+
+
+def _digest(*parts: int | str) -> bytes:
+    return hashlib.sha256(json.dumps(parts).encode()).digest()

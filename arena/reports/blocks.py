@@ -15,13 +15,18 @@ from arena.text import printable
 @dataclass(frozen=True)
 class Line:
     text: str
-    kind: Literal["title", "heading", "sentence", "item", "warning"] = "item"
+    kind: Literal["title", "heading", "sentence", "item", "warning", "command"] = "item"
 
     def __rich__(self) -> Text:
         styles = {"title": "bold", "heading": "bold", "warning": "yellow"}
-        return Text(printable(self.text), styles.get(self.kind, ""))
+        text = Text(printable(self.text), styles.get(self.kind, ""))
+        if self.kind == "command":  # a line break would spoil it for pasting
+            text.overflow = "ignore"
+        return text
 
     def markdown(self) -> str:
+        if self.kind == "command":
+            return f"\n    {printable(self.text)}"
         forms = {"title": "### {}\n", "heading": "#### {}\n", "sentence": "**{}**\n"}
         return forms.get(self.kind, "- {}").format(_markdown_text(self.text))
 

@@ -19,11 +19,12 @@ from rich.text import Text
 
 from arena.model.record import Record
 from arena.reports.board import SCORES
-from arena.reports.tables import placings, ranking
+from arena.reports.tables import parameters, placings, ranking
 from arena.reports.terminal import console, tell
 from arena.reports.wording import PLAIN
 from arena.schedules.schedule import Schedule
 from arena.schedules.sprt import MatchSchedule
+from arena.schedules.spsa import Spsa
 from arena.standings.model import Standings
 from arena.text import counted, printable, printable_lines
 from referee.core.reasons import FORFEITS, Reason
@@ -39,6 +40,7 @@ class Lines:
 
     def begin(self, schedule: Schedule, stored: int) -> None:
         self._match = match = schedule.match if isinstance(schedule, MatchSchedule) else None
+        self._tuner = schedule.tuner if isinstance(schedule, Spsa) else None
         self._done = stored
         self._total = total = None if schedule.remaining is None else stored + schedule.remaining
         most = "up to " if match and match.terms.sprt and not match.over else ""
@@ -54,6 +56,10 @@ class Lines:
             self.note(self._describe(record))
         if self._match and self._done % 20 == 0:
             self.note(PLAIN.match_so_far(self._match.result()))
+        if self._tuner and self._done % 200 == 0:
+            now = self._tuner.result()
+            values = " ".join(f"{name}={value}" for name, value in now.params.items())
+            self.note(f"{counted(now.pairs, 'pair')}: {values}")
 
     def note(self, text: str) -> None:
         with suppress(OSError):  # a closed pipe or terminal must not end the event
@@ -111,12 +117,19 @@ class Dashboard(Lines):
         if self._match:
             state = PLAIN.match_so_far(self._match.result())
         else:
-            now = standings()
-            state = (placings if now.placings else ranking)(now, rows)
+            state = _state(standings(), rows)
         with suppress(OSError):
             self.live.update(Group(self._bar, "", state), refresh=True)
         # However large the event, drawing takes no more than a fiftieth of a core.
         self._next_draw = started + max(0.5, 50 * (time.monotonic() - started))
+
+
+def _state(now: Standings, rows: int) -> RenderableType:
+    if now.tuning:
+        return parameters(now.tuning, rows)
+    if now.self_play:
+        return PLAIN.lead(now)
+    return (placings if now.placings else ranking)(now, rows)
 
 
 @contextmanager

@@ -22,7 +22,16 @@ def full_report(title: str, standings: Standings) -> Iterator[Section]:
         yield verdict.section(verdict.lines(replace(match, warnings=warnings)))
         yield from ([tables.ranking(standings)], facts)
         return
+    cautions = [Line(f"Warning: {warning}", "warning") for warning in warnings]
+    if tuning := standings.tuning:
+        yield [tables.parameters(tuning)]
+        yield [*map(Line, filter(None, [PLAIN.without_effect(tuning)])), *facts, *cautions]
+        yield [Line(PLAIN.lead(standings), "sentence"), Line(tuning.test, "command")]
+        return
     yield [Line(PLAIN.lead(standings), "sentence")]
+    if standings.self_play:
+        yield [*facts, *cautions]
+        return
     if standings.rounds:
         yield from map(_round, standings.rounds)
         heading = "Final placings" if standings.state == "finished" else "Placings so far"
@@ -34,7 +43,7 @@ def full_report(title: str, standings: Standings) -> Iterator[Section]:
         yield [leads]
     if not standings.rounds and standings.games and 2 < len(standings.rows) <= MAX_CROSSTABLE:
         yield [tables.crosstable(standings)]
-    yield [*facts, *(Line(f"Warning: {warning}", "warning") for warning in warnings)]
+    yield [*facts, *cautions]
 
 
 def _round(round: Round) -> Section:

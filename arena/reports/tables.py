@@ -7,7 +7,10 @@ from itertools import pairwise
 from arena.reports.blocks import Grid
 from arena.reports.wording import PLAIN
 from arena.standings.model import Standing, Standings
+from arena.stats.spsa import Parameter, Tuning
 
+_BARS = "▁▂▃▄▅▆▇█"
+_PATH_WIDTH = 20
 _PLACING_HEADINGS = {
     "place": "Place",
     "name": "Bot<",
@@ -78,6 +81,30 @@ def placings(standings: Standings, most: int | None = None) -> Grid:
             for row in standings.placings[:most]
         ],
     )
+
+
+def parameters(tuning: Tuning, most: int | None = None) -> Grid:
+    rows = [
+        [
+            each.name,
+            f"{each.min:.10g} to {each.max:.10g}",
+            f"{each.start:.10g}",
+            _path(each),
+            f"{each.value:.10g}",
+            "seen" if each.effect_seen else "none seen",
+        ]
+        for each in tuning.parameters[:most]
+    ]
+    return Grid(["Parameter<", "Range", "Start", "Path<", "Value", "Effect<"], rows)
+
+
+def _path(parameter: Parameter) -> str:
+    """Scaled to how far it went, though a move of under a fifth of its range looks small."""
+    path = parameter.path
+    low, high = min(path), max(path)
+    span = max(high - low, (parameter.max - parameter.min) / 5)
+    shown = (path[round(at * (len(path) - 1) / (_PATH_WIDTH - 1))] for at in range(_PATH_WIDTH))
+    return "".join(_BARS[round(3.5 + 6.99 * (each - (low + high) / 2) / span)] for each in shown)
 
 
 def points(number: float) -> str:

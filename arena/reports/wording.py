@@ -9,6 +9,7 @@ from arena.standings.season import Season
 from arena.stats import Bound
 from arena.stats.match import MAX_REPEATS, MatchResult
 from arena.stats.pentanomial import MAX_ELO
+from arena.stats.spsa import Tuning
 from arena.text import counted
 
 _MOST_NAMED = 3
@@ -96,6 +97,13 @@ class Wording:
         """The one sentence on top: who is ahead, and whether the games show that it is stronger."""
         if standings.match:
             return self.strength(standings.match)
+        if standings.tuning:
+            return "These games cannot show that the values are a gain; only a match can."
+        if played := standings.self_play:
+            return (
+                f"The first seat won {counted(played.first, 'game')}, the second "
+                f"{played.second:,}, and {played.draw:,} ended in a draw."
+            )
         if still_in := standings.still_in:
             return f"No winner yet: {self._names(still_in)} are still in."
         rated = [row for row in standings.rows if row.elo is not None]
@@ -192,6 +200,16 @@ class Wording:
             all_games = f"all {games:,} games against {base}"
             return f"{new} {verb} {all_games}, so the gap in Elo has no estimate {doubt}."
         return f"{new} scored {elo} Elo against {base} over {games:,} games {doubt}."
+
+    def without_effect(self, tuning: Tuning) -> str:
+        """Empty if the games cared about every parameter."""
+        if not (idle := [each.name for each in tuning.parameters if not each.effect_seen]):
+            return ""
+        names = ", ".join(idle) if len(idle) <= 12 else counted(len(idle), "parameter")
+        return (
+            f"The games did not care about {names}, as far as {counted(tuning.pairs, 'pair')} "
+            "show: such a value moves by chance."
+        )
 
     def match_so_far(self, match: MatchResult) -> str:
         """One short line, for a run's progress."""

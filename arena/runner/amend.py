@@ -11,6 +11,7 @@ from arena.event.schema import bot_name
 from arena.model.amendment import Amendment
 from arena.model.record import timestamp
 from arena.runner.recorder import rewrite_derived_files
+from arena.schedules import kind_of
 from arena.schedules.plan import Plan, Settled
 from arena.standings.of_event import stored_schedule
 from arena.storage import store as stores
@@ -75,8 +76,8 @@ def _checked(
 ) -> Amendment:
     """With its bot's present name, or its game's whole id. Raises BadInput."""
     plan, earlier = Plan.of_store(store), store.amendments()
-    if plan.match:
-        raise BadInput("a match cannot be amended: a verdict on chosen games would mean nothing")
+    if refusal := kind_of(plan).why_unamendable:
+        raise BadInput(refusal)
     if not 1 <= len(why := amendment.why.strip()) <= MAX_WHY:
         raise BadInput(f"--why needs a reason of 1 to {MAX_WHY:,} characters")
     amendment = replace(amendment, why=printable(why))

@@ -39,7 +39,7 @@ def choose(
     )
     jobs: list[Job] = []
     running = slot.running
-    for _ in range(slot.pairs or 1):
+    for _ in range(min(slot.pairs or 1, schedule.most_pairs_at_once)):
         if (job := schedule.take(request._replace(running=running))) is None:
             break
         jobs += filter(None, [job, schedule.take_mate(job) if slot.pairs else None])

@@ -8,6 +8,7 @@ from arena.event.builds import checked_out, hidden_in
 from arena.event.identity import Identity
 from arena.event.model import Event
 from arena.runner.commands import Commands
+from arena.runner.declared import with_declared
 from arena.runner.field import with_field
 from arena.runner.preflight import Preflight, try_bots
 from arena.runner.resume import Past, anchors_of, columns_of, event_facts
@@ -44,7 +45,7 @@ class Preparation:
         store = exits.enter_context(stores.writing(out)) if (out / stores.NAME).exists() else None
         with announced(_READING, note):
             self._past = past = Past(store, out)
-        event = with_field(event, store, note)
+        event = past.with_tuned(with_field(event, store, note))
         disqualified = past.amendments.disqualified
         updated = list(dict.fromkeys(event.first_names.get(name, name) for name in updated))
         check_updates(event, updated)
@@ -84,6 +85,7 @@ class Preparation:
         self._leave_out_broken(found, updated)
         self.updated = [name for name in updated if name not in found.broken]
         past.refuse(self.schedule, [], changes, [*updated, *self._broken])
+        self.event = with_declared(self.event, found.declared, note)
 
         self.store = store or exits.enter_context(stores.writing(out))
         store_facts(self.store, self._facts(event, found), self.updated, changes, note)

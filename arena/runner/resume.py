@@ -73,6 +73,11 @@ class Past:
         if store:
             refuse_if_lost(store)
 
+    def with_tuned(self, event: Event) -> Event:
+        """A tuning goes on with the ranges that it began with."""
+        tuned = Plan.stored(self.event, self.bots).tuned if self.event else ()
+        return replace(event, tuned=tuned) if tuned else event
+
     def plan(self, event: Event) -> Plan:
         """A disqualified bot keeps its line in the draw, though the event file may lack it."""
         plan = Plan.of(event)

@@ -149,7 +149,8 @@ def _check_settings(event: Event, note: Note) -> None:
             "so with a smaller margin_ms it could lose a bot a game."
         )
     if games and isinstance(book := event.openings, Book) and book.size < event.pairs:
+        unit = "games" if event.format == "selfplay" else "pairs"
         note(
             f"Warning: the book has {counted(book.size, 'opening')} "
-            f"for {event.pairs} pairs, so they will repeat."
+            f"for {event.pairs} {unit}, so they will repeat."
         )

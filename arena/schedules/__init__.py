@@ -9,7 +9,9 @@ from arena.schedules.ladder import Ladder
 from arena.schedules.plan import Plan
 from arena.schedules.round_robin import RoundRobin
 from arena.schedules.schedule import Schedule
+from arena.schedules.selfplay import SelfPlay
 from arena.schedules.sprt import MatchSchedule
+from arena.schedules.spsa import Spsa
 from arena.schedules.swiss import Swiss
 
 _FORMATS: dict[str, type[Schedule]] = {
@@ -18,6 +20,8 @@ _FORMATS: dict[str, type[Schedule]] = {
     "swiss": Swiss,
     "knockout": Knockout,
     "ladder": Ladder,
+    "selfplay": SelfPlay,
+    "tune": Spsa,
 }
 
 

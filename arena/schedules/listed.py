@@ -23,10 +23,12 @@ class Unplayed(NamedTuple):
     """The games that are missing before or beside their last stored one."""
     numbers: range
     """The pairs after that."""
+    size: int = 2
+    """How many of a pair's games are played."""
 
     @property
     def games(self) -> int:
-        return len(self.gaps) + 2 * len(self.numbers)
+        return len(self.gaps) + self.size * len(self.numbers)
 
 
 class Stored:
@@ -39,17 +41,19 @@ class Stored:
         for each in results:
             self.by_bots[frozenset((each.first, each.second))][each.id] = each.result
 
-    def split(self, bots: Bots, numbers: range, round: int = 1) -> tuple[dict[Job, str], Unplayed]:
+    def split(
+        self, bots: Bots, numbers: range, round: int = 1, size: int = 2
+    ) -> tuple[dict[Job, str], Unplayed]:
         """The results of these pairs, and what is left of them."""
         unmatched, played, gaps = self.by_bots.get(frozenset(bots)), {}, []
         while unmatched and numbers:
-            for job in pair_of(self._seed, *bots, numbers[0], round):
+            for job in pair_of(self._seed, *bots, numbers[0], round)[:size]:
                 if result := unmatched.pop(job.id, None):
                     played[job] = result
                 else:
                     gaps.append(job)
             numbers = numbers[1:]
-        return played, Unplayed(bots, round, gaps, numbers)
+        return played, Unplayed(bots, round, gaps, numbers, size)
 
 
 class ListedSchedule(Schedule):
@@ -120,6 +124,6 @@ class ListedSchedule(Schedule):
         self._turns.remove(turn)
         if number + 1 in pairing.numbers:
             insort(self._turns, turn + len(self._pairings))
-        jobs = pair_of(self.plan.seed, *pairing.bots, number, pairing.round)
+        jobs = pair_of(self.plan.seed, *pairing.bots, number, pairing.round)[: pairing.size]
         self._waiting += jobs
         return jobs[0]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 from arena.event.model import Event
 from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
+from arena.stats.spsa import Tuned
 from arena.storage.store import Store
 
 
@@ -31,6 +32,7 @@ class Plan:
     """Of a Swiss event; None for as many as a knockout would have."""
     challengers: Sequence[str] = ()
     match: MatchTerms | None = None
+    tuned: Sequence[Tuned] = ()
     disqualified: Collection[str] = ()
     settled: Settled = dataclasses.field(default_factory=Settled)
 
@@ -45,6 +47,7 @@ class Plan:
             event.rounds,
             challengers,
             event.match,
+            event.tuned,
         )
 
     @classmethod
@@ -64,6 +67,7 @@ class Plan:
             event.get("rounds"),
             event.get("challengers", ()),
             match,
+            [Tuned(**each) for each in event.get("tuned", ())],
         )
 
     @classmethod
@@ -90,4 +94,5 @@ class Plan:
             "match": match is not None,
             "sprt": {"new": match.new, **asdict(match.sprt)} if match and match.sprt else None,
             "max_faults": match.max_faults if match else None,
+            "tuned": [each._asdict() for each in self.tuned],
         }

@@ -1,5 +1,6 @@
 """What the runner asks of every format."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Container, Iterable, Iterator, Set
 from enum import Enum, auto
@@ -60,6 +61,7 @@ class Schedule(ABC):
     """Of the fit that rates its games."""
     why_fixed: ClassVar[str] = ""
     """Why no bot can be added or replaced once there are games; empty if one can."""
+    why_unamendable: ClassVar[str] = ""
 
     def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
         """`results` are the games that are stored already."""
@@ -88,6 +90,11 @@ class Schedule(ABC):
     def remaining(self) -> int | None:
         """The games that are not stored yet, if that can be known."""
         return None
+
+    @property
+    def most_pairs_at_once(self) -> int:
+        """That one slot may take."""
+        return sys.maxsize
 
     def bots_due(self) -> Collection[str]:
         """The bots that it waits for: those with a game that could be handed out now."""

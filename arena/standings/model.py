@@ -9,6 +9,7 @@ from arena.model.notice import Notice
 from arena.stats import Bound, Prior
 from arena.stats.gaps import Gap, Gaps
 from arena.stats.match import MatchResult
+from arena.stats.spsa import Tuning
 
 State = Literal["running", "stopped", "finished"]
 
@@ -119,6 +120,15 @@ class Round:
 
 
 @dataclass(frozen=True)
+class SelfPlayed:
+    """Games of a bot against itself, by their result."""
+
+    first: int
+    second: int
+    draw: int
+
+
+@dataclass(frozen=True)
 class Standings(Sequence[Standing]):
     """Also the sequence of its `rows`."""
 
@@ -150,6 +160,9 @@ class Standings(Sequence[Standing]):
     """The `warnings` that were stored with the games, each with a detail that is not for pages."""
     match: MatchResult | None = None
     """Only of a match. Its `params` and `commits` are not for pages."""
+    self_play: SelfPlayed | None = None
+    """Only of self-play or a tuning, whose rows hold no game and no rating."""
+    tuning: Tuning | None = None
 
     @overload
     def __getitem__(self, index: int) -> Standing: ...
@@ -181,6 +194,8 @@ class Standings(Sequence[Standing]):
             "amendments": [asdict(each) for each in self.amendments],
             "notices": [each._asdict() for each in self.notices],
             "match": self.match and self.match.document(),
+            "self_play": self.self_play and asdict(self.self_play),
+            "tuning": self.tuning and self.tuning.document(),
         }
         return {
             "games": self.games,

@@ -11,21 +11,26 @@ from arena.schedules.knockout import Knockout
 from arena.schedules.meetings import InRounds
 from arena.schedules.plan import Plan
 from arena.schedules.schedule import Schedule
+from arena.schedules.selfplay import AgainstItself, SelfPlay
 from arena.schedules.sprt import MatchSchedule
+from arena.schedules.spsa import Spsa
 from arena.standings.compute import standings
 from arena.standings.model import (
     KnockoutPlacing,
     Meeting,
     Round,
+    SelfPlayed,
     Standings,
     SwissPlacing,
     Update,
 )
+from arena.standings.next_match import next_match
 from arena.stats import Prior
 from arena.stats.match import differing
 from arena.stats.tally import Tally
 from arena.storage.folder import is_locked
 from arena.storage.store import Store
+from arena.text import counted
 
 
 def stored_schedule(store: Store) -> Schedule:
@@ -72,6 +77,9 @@ def event_standings(
         state="finished" if schedule.done else unfinished,
         total_games=None if schedule.remaining is None else tally.games + schedule.remaining,
     )
+    if made.tuning:
+        test = next_match(store.fact("event"), made.tuning)
+        return replace(made, tuning=replace(made.tuning, test=test))
     if not isinstance(schedule, MatchSchedule):
         return made
     bots: dict[str, Any] = store.fact("bots")
@@ -98,7 +106,28 @@ def amended_standings(
     made = replace(made, amendments=amendments.made)
     if isinstance(schedule, InRounds):
         return _with_rounds(made, schedule, amendments.present_name)
-    return made
+    return _against_itself(made, schedule) if isinstance(schedule, AgainstItself) else made
+
+
+def _against_itself(made: Standings, schedule: AgainstItself) -> Standings:
+    repeated = schedule.repeated if isinstance(schedule, SelfPlay) else 0
+    warnings = [
+        f"{row.name} forfeited {counted(sum(row.forfeits.values()), 'game')} against itself."
+        for row in made
+        if row.forfeits
+    ]
+    if repeated:
+        warnings.append(
+            f"{counted(repeated, 'game')} repeated an earlier one move for move. "
+            "Use more openings, or a bot that varies its play by its seed."
+        )
+    return replace(
+        made,
+        repeated=repeated,
+        warnings=warnings,
+        self_play=SelfPlayed(*(schedule.results[each] for each in ("first", "second", "draw"))),
+        tuning=schedule.tuner.result() if isinstance(schedule, Spsa) else None,
+    )
 
 
 def _with_rounds(made: Standings, schedule: InRounds, named: Callable[[str], str]) -> Standings:

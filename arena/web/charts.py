@@ -9,6 +9,7 @@ from arena.model.record import Game, ScaleEntry
 from arena.reports.wording import Wording
 from arena.standings.model import Standing
 from arena.stats.pentanomial import Sprt
+from arena.stats.spsa import Parameter, Tuning
 from arena.storage.live import LiveGame
 from arena.web.follower import Snapshot
 from arena.web.plot import Plot, Points, Scale, Series
@@ -65,6 +66,15 @@ def llr(sprt: Sprt, trace: Sequence[tuple[int, float]]) -> Plot:
             Series("line0", trace, f"LLR {ratio(trace[-1][1])}"),
         ],
     )
+
+
+def paths(tuning: Tuning) -> list[tuple[Parameter, Plot]]:
+    """A parameter that went nowhere must look it, so each shows at least a fifth of its range."""
+    x, plots = Scale(0, tuning.total_pairs, whole=True), []
+    for each in tuning.parameters:
+        line = Series("line0", list(zip(tuning.path_pairs, each.path, strict=True)))
+        plots.append((each, Plot(x, Scale.around(each.path, (each.max - each.min) / 5), [line])))
+    return plots
 
 
 def thinking(means_ms: Sequence[float]) -> Plot:

@@ -42,6 +42,8 @@ class Pages:
     @property
     def sections(self) -> dict[str, str]:
         """The pages at the top, with their titles."""
+        if self.snapshot.standings.self_play:  # which rates nobody
+            return {"index": "Overview", "games": "Games", "rules": "Rules"}
         sections = {"index": "Standings"}
         if self.snapshot.standings.rounds:
             sections["rounds"] = "Bracket" if self._is_knockout else "Rounds"
@@ -114,6 +116,7 @@ class Pages:
             "scale": charts.interval_scale(snapshot.standings.rows),
             "latest": self._latest(_LATEST),
             "llr": match and match.sprt and charts.llr(match.sprt, snapshot.trace),
+            "paths": snapshot.standings.tuning and charts.paths(snapshot.standings.tuning),
         }
 
     def _games(self, query: Mapping[str, str]) -> dict[str, object]:

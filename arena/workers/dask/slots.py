@@ -136,7 +136,7 @@ class ClusterWorkers(Workers):
             if isinstance(order, Play) and report.record:
                 games += 1
                 self._machines.started(machine, order.job.names)
-                if not self._homes.pop(order.job.pair, None):
+                if order.job.has_mate and not self._homes.pop(order.job.pair, None):
                     self._homes[order.job.pair] = machine, order.job
         if games:
             fitting = int(SECONDS * games / 2 / max(done.seconds, 1e-3))

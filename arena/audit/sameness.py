@@ -1,0 +1,85 @@
+"""Whether two versions of a bot play alike, from their games against themselves.
+
+Both get the same openings and seeds. So as long as they agree, they are asked the same things.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from arena.model.record import Game
+from referee.core.reasons import FORFEITS
+
+COMPARED = ("text", "score", "mate", "nodes", "depth")
+"""Not a comment, which may hold a time."""
+
+Answer = dict[str, Any]
+"""A bot's move with what it said of it, or else the `reason` why it gave none."""
+
+
+class Difference(NamedTuple):
+    game: Game
+    """The new bot's."""
+    number: int
+    """Of the move, from 1."""
+    new: Answer
+    base: Answer
+
+    @property
+    def moves(self) -> list[str]:
+        """Those that lead to the position."""
+        return [move["text"] for move in self.game["moves"][: self.number - 1]]
+
+    def document(self) -> dict[str, Any]:
+        game = self.game
+        return {
+            "game": game["pair_number"],
+            "seed": game["seed"],
+            "position": game.get("position"),
+            "moves": self.moves,
+            "move": self.number,
+            "new": self.new,
+            "base": self.base,
+        }
+
+
+@dataclass
+class Sameness:
+    """Games enter in the schedule's order, so the first difference is the same in every run."""
+
+    new: str
+    base: str
+    games: int = 0
+    positions: int = 0
+    forfeits: int = 0
+    """Games that both bots forfeited alike."""
+    difference: Difference | None = None
+    _waiting: dict[tuple[str, int], Game] = field(default_factory=dict)
+
+    def add(self, game: Game) -> None:
+        if game["pair_number"] > self.games and not self.difference:
+            self._waiting[game["first"], game["pair_number"]] = game
+        while not self.difference:
+            keys = [(name, self.games + 1) for name in (self.new, self.base)]
+            if not all(key in self._waiting for key in keys):
+                return
+            self._compare(*map(self._waiting.pop, keys))
+
+    def _compare(self, new: Game, base: Game) -> None:
+        self.games += 1
+        for at in range(new["opening_moves"], len(new["moves"]) + 1):
+            ours, theirs = _answer(new, at), _answer(base, at)
+            # What only one of them reports is no difference in play.
+            shared = {"text", "reason", *(ours.keys() & theirs.keys())}
+            is_mate_for_one = {"mate", "score"} <= ours.keys() ^ theirs.keys()
+            if is_mate_for_one or any(ours.get(key) != theirs.get(key) for key in shared):
+                self.difference = Difference(new, at + 1, ours, theirs)
+                return
+            self.positions += at < len(new["moves"])
+        self.forfeits += new["reason"] in FORFEITS
+
+
+def _answer(game: Game, at: int) -> Answer:
+    if at < len(game["moves"]):
+        return {key: value for key, value in game["moves"][at].items() if key in COMPARED}
+    refused = game["last_try"]["text"] if "last_try" in game else ""
+    return {"reason": game["reason"]} | ({"text": refused} if refused else {})

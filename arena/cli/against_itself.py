@@ -1,0 +1,127 @@
+"""Commands in which a bot plays itself."""
+
+import shlex
+import sys
+import tempfile
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arena.cli import flags
+from arena.cli.judged import MaxTime
+from arena.cli.playing import with_playing_flags
+from arena.cli.results import print_standings
+from arena.cli.shared import AsJson, print_json
+from arena.cli.signals import controlled
+from arena.errors import BadInput, Interrupted
+from arena.text import read_text
+
+if TYPE_CHECKING:
+    from arena.event.arguments import Playing
+    from arena.event.model import Event
+    from arena.standings.model import Standings
+
+Bot = Annotated[str, typer.Argument(metavar="BOT", help="A command, sample:NAME, or git:REF.")]
+
+
+@with_playing_flags
+def tune(
+    bot: Bot,
+    *,
+    lines: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--tune",
+            metavar="NAME[=START,MIN,MAX]",
+            help="A parameter, or lines of Fishtest's or OpenBench's. May be repeated. "
+            "By default every number that BOT declares, except those given by --param.",
+        ),
+    ] = None,
+    tune_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A file of such lines.")
+    ] = None,
+    pairs: Annotated[int | None, typer.Option(help="The pairs to play; 2,000.")] = None,
+    playing: "Playing",
+    max_time: MaxTime = None,
+    cluster: flags.Cluster = None,
+    out: flags.Out = None,
+    as_json: AsJson = False,
+) -> None:
+    """Tune a bot's parameters by SPSA, and get the match that tests the result."""
+    from arena.event.arguments import against_itself
+    from arena.event.tuning import written_lines
+    from arena.reports.terminal import tell
+
+    texts = [*(lines or ()), *([read_text(tune_file, 1)] if tune_file else ())]
+    if texts and not written_lines(texts):
+        raise BadInput(f"{tune_file or '--tune'} names no parameter")
+    keys = {"name": "Tuning", "format": "tune", "tune": texts, "pairs": pairs}
+    made, interrupted = _play(against_itself(bot, keys, playing), out, max_time, cluster)
+    assert made.tuning
+    tell("")
+    if as_json:
+        print_json(made.tuning.document() | {"state": made.state, "warnings": made.warnings})
+    else:
+        print_standings("Tuning", made, False)
+    _end(made, interrupted, out)
+
+
+@with_playing_flags
+def selfplay(
+    bot: Bot,
+    *,
+    games: Annotated[int, typer.Option(help="The games to play.")] = 100,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the games.")],
+    playing: "Playing",
+    max_time: MaxTime = None,
+    cluster: flags.Cluster = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play a bot against itself, for training data. Each new --out gets a new seed."""
+    from arena.event.arguments import against_itself
+    from arena.practice.fresh_games import repeat_warning, seed_for
+    from arena.reports.terminal import tell
+
+    if playing["seed"] is None:
+        playing["seed"] = seed_for(out)
+        tell(f"The seed is {playing['seed']}.")
+    else:
+        tell(f"Any run with --seed {playing['seed']} gets these same openings and seeds.")
+    playing["shuffle_openings"] |= playing["openings"] is not None
+    keys = {"name": "Self-play", "format": "selfplay", "games": games}
+    event = against_itself(bot, keys, playing)
+    if warning := repeat_warning(event):
+        tell(f"Warning: {warning}")
+    made, interrupted = _play(event, out, max_time, cluster)
+    tell("")
+    print_standings(event.name, made, as_json)
+    _end(made, interrupted, out)
+    tell(f"\nFor training data: arena export {shlex.quote(str(out))} --format npz --out data.npz")
+
+
+def _play(
+    event: "Event", out: Path | None, max_time: str | None, cluster: str | None
+) -> "tuple[Standings, bool]":
+    """Also says whether a signal came."""
+    from arena.api import run_event
+
+    with nullcontext(out) if out else tempfile.TemporaryDirectory() as folder, controlled() as told:
+        made = run_event(event, folder, cluster=cluster, max_time=max_time, **told).standings()
+    return made, told["stop"].is_set() or told["abort"].is_set()
+
+
+def _end(made: "Standings", interrupted: bool, out: Path | None) -> None:
+    """Exits unless every game was played."""
+    from arena.reports.terminal import tell
+
+    if made.state == "finished":
+        return
+    resume = f"To resume: {shlex.join(['arena', *sys.argv[1:]])}"
+    if not out:
+        resume = "The games were not kept; with --out, a tuning can be resumed."
+    if interrupted:
+        raise Interrupted(resume)
+    tell(f"\nThe time ran out. {resume}")
+    raise typer.Exit(3)

@@ -1,0 +1,101 @@
+"""The flags that say how games are played, which `match`, `tune` and `selfplay` all take."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from arena.cli import flags
+from arena.cli.shared import GameName, Options, assignments
+
+if TYPE_CHECKING:
+    from arena.event.arguments import Playing
+
+
+def _playing(
+    game: GameName = "quadrex",
+    options: Options = None,
+    param: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Sent to both sides.")
+    ] = None,
+    time: flags.Time = None,
+    margin_ms: Annotated[int | None, typer.Option(help="How far a move may overrun; 25.")] = None,
+    nodes: flags.Nodes = None,
+    watchdog: Annotated[
+        float | None, typer.Option(help="Seconds for a move without a clock; 60.")
+    ] = None,
+    opening_moves: Annotated[
+        int | None, typer.Option(help="Random moves to start from; 2.")
+    ] = None,
+    openings: Annotated[str | None, typer.Option(metavar="BOOK", help="In place of those.")] = None,
+    shuffle_openings: Annotated[
+        bool, typer.Option("--shuffle-openings", help="Use the book in an order drawn from --seed.")
+    ] = False,
+    resign: Annotated[
+        str | None, typer.Option(metavar="SCORE,MOVES", help="Adjudicate a win that both see.")
+    ] = None,
+    draw: Annotated[
+        str | None,
+        typer.Option(metavar="SCORE,MOVES,AFTER", help="Adjudicate a draw that both see."),
+    ] = None,
+    max_moves: Annotated[
+        int | None, typer.Option(help="Adjudicate a draw after this many moves of both sides.")
+    ] = None,
+    transport: flags.Transport = None,
+    concurrency: flags.Concurrency = None,
+    pin: Annotated[bool, typer.Option("--pin", help="Give each game a core of its own.")] = False,
+    seed: Annotated[
+        int | None, typer.Option(help="Decides the openings and the bots' seeds.")
+    ] = None,
+    repo: Annotated[str, typer.Option(help="For git:REF, the repository's path or URL.")] = ".",
+    build: Annotated[
+        str | None, typer.Option(help="For git:REF, a shell command that builds it.")
+    ] = None,
+    build_timeout: Annotated[
+        float | None, typer.Option(help="For git:REF, the seconds that a build may take; 3600.")
+    ] = None,
+    run: Annotated[str | None, typer.Option(help="For git:REF, the command that runs it.")] = None,
+) -> "Playing":
+    return {
+        "game": game,
+        "options": assignments("--option", options),
+        "param": assignments("--param", param),
+        "time": time,
+        "margin_ms": margin_ms,
+        "nodes": nodes,
+        "watchdog": watchdog,
+        "opening_moves": opening_moves,
+        "openings": openings,
+        "shuffle_openings": shuffle_openings,
+        "resign": None if resign is None else flags.numbers("--resign", resign, 2),
+        "draw": None if draw is None else flags.numbers("--draw", draw, 3),
+        "max_moves": max_moves,
+        "transport": transport,
+        "concurrency": concurrency,
+        "pin": pin,
+        "seed": seed,
+        "repo": repo,
+        "build": build,
+        "build_timeout": build_timeout,
+        "run": run,
+    }
+
+
+def with_playing_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Puts these flags in the place of a command's parameter `playing`, which gets their values."""
+    shared = inspect.signature(_playing).parameters
+
+    @wraps(command)
+    def with_flags(**given: Any) -> None:
+        command(playing=_playing(**{name: given.pop(name) for name in shared}), **given)
+
+    parameters = [
+        each.replace(kind=each.KEYWORD_ONLY)
+        for own in inspect.signature(command).parameters.values()
+        for each in (shared.values() if own.name == "playing" else [own])
+    ]
+    with_flags.__annotations__ = {each.name: each.annotation for each in parameters}
+    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return with_flags

@@ -1,0 +1,65 @@
+"""The `arena match` command that tests what a tuning found."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from arena.stats.spsa import Tuning
+from referee.games.interface import as_text
+
+_SAME_NAME = (
+    *("game", "time", "margin_ms", "nodes", "watchdog", "transport", "concurrency", "pin"),
+    *("opening_moves", "openings"),
+)
+_NOT_NEEDED = {"name", "format", "tune", "pairs", "seed", "shuffle_openings"}
+_OF_A_BOT = {"name", "command", "params", "git"}
+
+
+def next_match(event: Mapping[str, Any], tuning: Tuning) -> str:
+    """`event` is the store's fact. Another seed gives other openings than the tuning had."""
+    words = ["arena", "match", *(_as_flags(event) or ["BOT", "BOT", "--game", event["game"]])]
+    words += ["--new-name", "tuned", "--base-name", "start"]
+    for flag, key in (("--new-param", "value"), ("--base-param", "start")):
+        for each in tuning.parameters:
+            words += [flag, f"{each.name}={getattr(each, key)}"]
+    return shlex.join([*words, "--sprt", "0,10", "--seed", str(event["seed"] + 1)])
+
+
+def _as_flags(event: Mapping[str, Any]) -> list[str]:
+    """The bot, twice, and how it played. Nothing if flags cannot say that."""
+    keys = event["flags"] or {}
+    if "bots" not in keys or keys.keys() - {
+        *_SAME_NAME,
+        *_NOT_NEEDED,
+        "options",
+        "adjudicate",
+        "bots",
+    }:
+        return []
+    (bot,) = keys["bots"]
+    if bot.keys() - _OF_A_BOT or not isinstance(bot["command"], str):
+        return []
+    words = [bot["command"]] * 2
+    if git := dict(bot.get("git") or {}):
+        words = [f"git:{git.pop('ref')}"] * 2 + ["--run", bot["command"], *_flags(git)]
+    words += _flags({key: keys.get(key) for key in _SAME_NAME})
+    words += _flags({"shuffle_openings": "openings" in keys, **keys.get("adjudicate", {})})
+    tuned = {each["name"].lower() for each in event["tuned"]}
+    fixed = {k: v for k, v in bot.get("params", {}).items() if k.lower() not in tuned}
+    for flag, table in (("--option", keys.get("options", {})), ("--param", fixed)):
+        words += [word for k, v in table.items() for word in (flag, f"{k}={as_text(v)}")]
+    return words
+
+
+def _flags(keys: Mapping[str, Any]) -> Iterator[str]:
+    for key, value in keys.items():
+        if value is None or value is False:
+            continue
+        yield f"--{key.replace('_', '-')}"
+        if isinstance(value, dict):  # an adjudication
+            yield ",".join(
+                f"{value.get(each, 0):g}"
+                for each in ("score", "moves", "after")[: 2 + (key == "draw")]
+            )
+        elif value is not True:
+            yield str(value)
