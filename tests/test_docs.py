@@ -92,6 +92,19 @@ def test_a_terms_league(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(400)
+def test_from_a_change_to_a_merged_gain(tmp_path, monkeypatch):
+    monkeypatch.setenv("ARENA_CACHE", str(tmp_path / "cache"))
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+    verdicts = [each.partition(":")[0] for each in follow("docs/improving.md", tmp_path)]
+    assert [each for each in verdicts if each in ("PASS", "SAME", "Tuning")] == [
+        *("PASS", "SAME", "Tuning", "PASS"),
+    ]
+
+
+@pytest.mark.slow
 def test_events_from_python(tmp_path):
     league, verified, _, compared = follow("docs/python.md", tmp_path)
     assert re.findall(r"\d\. (\w+)", league) == ["search", "greedy", "random"]

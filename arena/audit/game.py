@@ -4,6 +4,7 @@ from arena.model.record import ClockEntry, Game, MoveEntry, rules_of
 from referee.core.adjudication import Adjudicator
 from referee.core.clock import Clock, TimeControl
 from referee.core.game import Terms
+from referee.core.policy import checked_policy
 from referee.core.reasons import FORFEITS, Reason
 from referee.games import MoveError, Outcome, Position
 from referee.games.interface import SEATS
@@ -48,6 +49,10 @@ class Retrial:
     def _check_move(self, move: MoveEntry, in_opening: bool) -> None:
         seat, elapsed = self.position.to_move, _micros(move["elapsed_ms"])
         clock = self._clocks[seat]
+        if "policy" in move and (
+            error := checked_policy(move["policy"], self.position.legal_moves()).error
+        ):
+            raise Disagreement(f"in its policy, {error}")
         if (canonical := self.position.play(move["text"])) != move["text"]:
             raise Disagreement(f"it should be spelled {canonical}")
         if move["seat"] != seat:

@@ -92,6 +92,8 @@ def _expected(
     if isinstance(schedule, MatchSchedule) and "match" in published:
         result = schedule.match.result().document()
         expected["match"] = {key: result[key] for key in _OF_A_MATCH}
+    if made.tuning:
+        del expected["tuning"]["test"]
     for key in _NOT_FROM_GAMES:
         del expected[key]
     for row in expected["standings"]:

@@ -89,6 +89,8 @@ class Audit:
         moves = game["moves"][: game["opening_moves"]]
         opening = [game.get("position"), *(move["text"] for move in moves)]
         seen = (game["first"], game["second"], None if game["reason"] == Reason.ABSENT else opening)
+        if game["first"] == game["second"] and "params" not in game:  # self-play has no pairs
+            return
         if pair not in self._pairs:
             self._pairs[pair] = seen
             return

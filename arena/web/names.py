@@ -6,17 +6,20 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from arena.event.schema import AGAINST_ITSELF
+
 
 class Names:
-    """`arena match` names a bot after its command, which the site must not show."""
+    """`match`, `tune` and `selfplay` name a bot after its command, which the site must not show."""
 
     def __init__(self, event: Mapping[str, Any]) -> None:
         flags = event.get("flags") or {}  # any event from a dict has them, but has its own names
-        given = flags["bots"] if flags and event.get("match", True) and "sprt" not in flags else ()
+        is_match = event.get("match", True) and "sprt" not in flags
+        given = flags.get("bots", ()) if is_match or event["format"] in AGAINST_ITSELF else ()
         self._aliases = {
             bot["name"]: alias
-            for bot, alias in zip(given, ("NEW", "BASE"), strict=False)
-            if _spells_out(bot["name"], bot["command"].strip())
+            for bot, alias in zip(given, ("NEW", "BASE") if given[1:] else ("BOT",), strict=False)
+            if _spells_out(bot.get("name", ""), str(bot.get("command")).strip())
         }
         self._hidden = "|".join(map(re.escape, sorted(self._aliases, key=len, reverse=True)))
 

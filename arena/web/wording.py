@@ -15,7 +15,7 @@ REASONS: dict[str, str] = {
     Reason.PROTOCOL_ERROR: "Protocol error",
     Reason.ABSENT: "Absent",
 }
-FORMATS = {"round-robin": "round robin", "swiss": "Swiss"}
+FORMATS = {"round-robin": "round robin", "swiss": "Swiss", "selfplay": "self-play", "tune": "SPSA"}
 
 
 def game_title(name: str) -> str:

@@ -249,3 +249,16 @@ def test_a_run_from_python_leaves_no_thread_or_descriptor_behind(cluster, tmp_pa
     before = held()
     assert run_event(path, cluster=cluster.address).standings().games == 2
     until(lambda: all(map(operator.le, held(), before)), seconds=10)
+
+
+def test_a_tuning_and_self_play_use_every_worker(cluster, tmp_path):
+    for name in ("one", "two"):
+        cluster.join(name)
+    bot = shlex.join([sys.executable, "-S", str(ROOT / "tests/bots/tunable.py")])
+    flags = (bot, "--option", "size=4", "--transport", "json", "--cluster", cluster.address)
+    tuning = arena_json("tune", *flags, "--pairs", 150, "--out", tmp_path / "tuned")
+    assert tuning["pairs"] == 150
+    assert tuning["params"]["skill"] > 30
+    assert {game["worker"] for game in logged(tmp_path / "tuned")} == {"one", "two"}
+    arena("selfplay", *flags, "--games", 31, "--out", tmp_path / "played")
+    assert sorted(game["pair_number"] for game in logged(tmp_path / "played")) == [*range(1, 32)]
