@@ -256,9 +256,14 @@ def test_a_tuning_and_self_play_use_every_worker(cluster, tmp_path):
         cluster.join(name)
     bot = shlex.join([sys.executable, "-S", str(ROOT / "tests/bots/tunable.py")])
     flags = (bot, "--option", "size=4", "--transport", "json", "--cluster", cluster.address)
-    tuning = arena_json("tune", *flags, "--pairs", 150, "--out", tmp_path / "tuned")
+    tuning = arena_json(
+        "tune", *flags, "--pairs", 150, "--tune", "score=5,0,99", "--out", tmp_path / "tuned"
+    )
     assert tuning["pairs"] == 150
-    assert tuning["params"]["skill"] > 30
+    for game in logged(tmp_path / "tuned"):  # the bot reports the value that it was sent
+        assert [move["score"] for move in game["moves"][2:4]] == [
+            int(each["score"]) for each in game["params"]
+        ]
     assert {game["worker"] for game in logged(tmp_path / "tuned")} == {"one", "two"}
     arena("selfplay", *flags, "--games", 31, "--out", tmp_path / "played")
     assert sorted(game["pair_number"] for game in logged(tmp_path / "played")) == [*range(1, 32)]

@@ -12,10 +12,10 @@ from distributed import get_worker
 
 from arena.errors import ArenaError
 from arena.workers.dask.batch import LEASE, SECONDS, Batch, Done, Unfit, release
-from arena.workers.dask.players import player_here
+from arena.workers.dask.programs import program_here
 from arena.workers.local import LocalWorkers
 from arena.workers.messages import Greet, Order, Play, Report, Setup
-from referee.bots.pool import Player
+from referee.bots.launch import Program
 from referee.games import RulesError, load_rules
 
 _LINGER = 1.5
@@ -27,13 +27,14 @@ class _KeptWorker:
 
     def __init__(self, setup: Setup) -> None:
         self.workers = LocalWorkers([setup], _environment())
-        self.players: dict[str, Player] = {}
+        self.programs: dict[str, Program] = {}
         self.timer: threading.Timer
 
     def obey(self, order: Order, run: str) -> Report | None:
         """None if nobody wants it any more."""
         if isinstance(order, Play | Greet):
-            order = replace(order, players=[self.players[each.name] for each in order.players])
+            here = [replace(each, program=self.programs[each.name]) for each in order.players]
+            order = replace(order, players=here)
         self.workers.slots[0].give([order])
         while _is_wanted(run):
             if reports := self.workers.reports(0.25):
@@ -79,8 +80,8 @@ def _play(run: str, batch: Batch) -> Done:
         kept = _KeptWorker(batch.setup)
     try:
         for entrant, identity in batch.bots:
-            if entrant.name not in kept.players:
-                kept.players[entrant.name] = player_here(entrant, identity, batch.folder)
+            if entrant.name not in kept.programs:
+                kept.programs[entrant.name] = program_here(entrant, identity, batch.folder)
         began = time.monotonic()
         reports = _obey_all(kept, batch.orders, run)
         return Done(reports, time.monotonic() - began)

@@ -11,10 +11,10 @@ from arena.event.model import Entrant
 from arena.event.schema import SAMPLES
 from arena.workers.dask.batch import Unfit
 from arena.workers.machine import check_guards
-from referee.bots.pool import Player
+from referee.bots.launch import Program
 
 
-def player_here(entrant: Entrant, identity: Identity, folder: Path) -> Player:
+def program_here(entrant: Entrant, identity: Identity, folder: Path) -> Program:
     """Raises Unfit or CannotRun."""
     check_guards([entrant])
     entrant = build(entrant, lambda _: None)
@@ -33,4 +33,4 @@ def player_here(entrant: Entrant, identity: Identity, folder: Path) -> Player:
         words = "is different there, or is on only one of it and the coordinator"
         said = "; ".join(list(dict.fromkeys(changes))[:5]).replace("has changed", words)
         raise Unfit(f"bot {entrant.name}: {said}")
-    return replace(entrant.player, program=program)
+    return program
