@@ -12,7 +12,7 @@ from referee.core.params import Declared, objection, read_number
 MAX_TUNED = 1000
 _LARGEST = 1e12
 _FORMS = "write NAME, NAME=START, NAME=START,MIN,MAX, or a line of Fishtest's or OpenBench's"
-_NO_PARAMETER = re.compile(r'[,;\t"]*|#.*|.{1,99}\bmin\W{1,9}max\b.*', re.I)
+_NO_PARAMETER = re.compile(r'[,;\t"]*|(#|```).*|.{1,99}\bmin\W{1,9}max\b.*', re.I)
 _NOT_STRENGTH = re.compile(
     r"hash|threads|multipv|move ?overhead|skill level|nodestime|(uci_|syzygy|nalimov|gaviota).*",
     re.I,
