@@ -13,6 +13,7 @@ from typing import TextIO
 from arena.errors import BadInput
 
 MAX_LINE = 64 << 20
+_BLOCK = 1 << 18
 
 # Control characters, line separators, marks that reorder text, and what XML cannot hold.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -57,13 +58,27 @@ def read_text(path: Path, max_mib: int, *, strict: bool = False) -> str:
     return text
 
 
-def read_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Each line with its number, from a file of any size."""
+def read_blocks(path: Path) -> Iterator[tuple[int, str]]:
+    """A file of any size in blocks of whole lines, each with the number of its first."""
     with open_text(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
-            if len(line) > MAX_LINE:
+        number = 1
+        while start := file.read(_BLOCK):
+            rest = file.readline(MAX_LINE + 1)
+            if len(rest) + len(start.rpartition("\n")[2]) > MAX_LINE:
+                number += start.count("\n")
                 raise BadInput(f"{path}, line {number}: longer than the limit of 64 MiB")
-            yield number, line
+            yield number, (block := start + rest)
+            number += block.count("\n")
+
+
+def lines_in(blocks: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    for number, block in blocks:
+        yield from enumerate(io.StringIO(block), number)
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line with its number."""
+    return lines_in(read_blocks(path))
 
 
 def look_alikes(

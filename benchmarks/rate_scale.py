@@ -1,4 +1,4 @@
-"""Time and peak memory of `arena rate` on many games among 200 bots, and on a tenth as many."""
+"""Time and peak memory of `arena rate` on many games among 200 bots, beside Ordo."""
 
 import argparse
 import os
@@ -7,18 +7,24 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
+from benchmarks.rounds import alternate, judge, ratios, table
+
+_TAGS = '[Round "{n}"]\n[White "{a}"]\n[Black "{b}"]\n[Result "{result}"]\n'
+_MOVES = " ".join(f"{number}. Nf3 Nf6" for number in range(1, 41))
 _LINES = {
     "csv": "{a},{b},{result}\n",
-    "pgn": '[Round "{n}"]\n[White "{a}"]\n[Black "{b}"]\n[Result "{result}"]\n\n{result}\n\n',
     "jsonl": '{{"pair": {n}, "first": "{a}", "second": "{b}", "result": "{result}"}}\n',
+    "bare.pgn": _TAGS + "\n{result}\n\n",
+    "whole.pgn": f'[Event "e"]\n[Site "?"]\n[Date "2026.01.01"]\n{_TAGS}\n{_MOVES} {{result}}\n\n',
 }
 
 
 def write(path: Path, games: int) -> None:
     """No two games share a pair, which takes the most memory."""
-    rng, line = random.Random(1), _LINES[path.suffix[1:]]
+    rng, line = random.Random(1), _LINES[path.name]
     with open(path, "w") as file:
         for number in range(games):
             a, b = rng.sample(range(200), 2)
@@ -27,10 +33,9 @@ def write(path: Path, games: int) -> None:
             file.write(line.format(n=number, a=f"bot{a}", b=f"bot{b}", result=result))
 
 
-def measure(path: Path) -> tuple[float, float]:
+def measure(*command: str | Path) -> tuple[float, float]:
     """Seconds, and peak MiB on Linux."""
     started = time.perf_counter()
-    command = [sys.executable, "-m", "arena", "rate", str(path), "--json"]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
@@ -40,15 +45,20 @@ def measure(path: Path) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=1_000_000)
-    games = parser.parse_args().games
+    parser.add_argument("--ordo", type=Path, metavar="PATH", help="the baseline for PGN")
+    given, verdicts = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as folder:
         for kind in _LINES:
-            path, figures = Path(folder, f"games.{kind}"), []
-            for count in (games // 10, games):
-                write(path, count)
-                figures.append(measure(path))
-            (small, _), (large, peak) = figures
-            print(f"{kind:6}{large:6.1f} s, {large / small:4.1f} times a tenth's; {peak:.0f} MiB")
+            write(path := Path(folder, kind), given.games)
+            rows = {"ours": partial(measure, sys.executable, "-m", "arena", "rate", path)}
+            if given.ordo and kind.endswith("pgn"):
+                rows["Ordo"] = partial(measure, given.ordo, "-W", "-q", "-p", path)
+            found = alternate(3 if "Ordo" in rows else 1, rows)
+            table([f"{kind}, seconds", "peak MiB"], found)
+            if "Ordo" in found:
+                ours, theirs = ([seconds for seconds, _ in found[name]] for name in rows)
+                verdicts.append(judge("time over Ordo's", ratios(ours, theirs), "at most", 3))
+    raise SystemExit(0 if all(verdicts) else 1)
 
 
 if __name__ == "__main__":

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 from arena.errors import BadInput
 from arena.importers.formats import read_csv, read_json
-from arena.importers.games import Collector, Entry
+from arena.importers.games import Collector, Entry, Lines, PlainGames
 from arena.importers.pgn import read_pgn
 from arena.storage.folder import GAMES
 from arena.storage.store import stored_amendments
-from arena.text import read_lines
+from arena.text import lines_in, read_blocks
 from referee.games.interface import SEATS
 
 Source = Path | Mapping[str, object] | Sequence[object]
@@ -27,7 +27,10 @@ def read_results(sources: Iterable[Source]) -> Collector:
                 path = source / GAMES if source.is_dir() else source
                 for line, fields in _amended(_entries(path), source):
                     where = f"{path}, line {line}"
-                    collector.add(fields, source=number)
+                    if isinstance(fields, PlainGames):
+                        collector.add_plain(fields, source=number)
+                    else:
+                        collector.add(fields, source=number)
             elif isinstance(source, Mapping):
                 collector.add(source, source=-1)  # one source, so that a pair's two games meet
             elif len(source) == 3:
@@ -36,6 +39,7 @@ def read_results(sources: Iterable[Source]) -> Collector:
                 raise ValueError("give the first player, the second and the result")
         except ValueError as error:
             raise BadInput(f"{where}: {error}") from None
+    collector.finish()
     return collector
 
 
@@ -43,7 +47,7 @@ def _amended(entries: Iterator[Entry], source: Path) -> Iterator[Entry]:
     """A folder's games are those of its standings."""
     amendments = stored_amendments(source)
     for line, fields in entries:
-        if not amendments.made:
+        if not amendments.made or isinstance(fields, PlainGames):
             yield line, fields
         elif amendments.counts(*(names := [str(fields.get(seat)) for seat in SEATS])):
             yield (
@@ -54,14 +58,20 @@ def _amended(entries: Iterator[Entry], source: Path) -> Iterator[Entry]:
 
 def _entries(path: Path) -> Iterator[Entry]:
     """The content decides the format, since endings lie."""
-    lines = (line for line in read_lines(path) if not line[1].startswith("```"))
-    start = list(islice((line for line in lines if line[1].strip()), 200))
+    blocks = read_blocks(path)
+    first = list(islice(blocks, 1))
+    blocks = chain(first, blocks)
+    start = list(islice((line for line in _unfenced(iter(first)) if line[1].strip()), 200))
     if not start:
         raise BadInput(f"{path} is empty")
     texts = [text.strip() for _, text in start]
-    reader = read_csv
     if re.search(r'(^|\})\s*\[\s*\w+\s*"', "\n".join(text[:1000] for text in texts), re.M):
-        reader = read_pgn
-    elif any(re.match(r'\[?\s*\{\s*("|$)|\[\]?$', text) for text in texts[:3]):
-        reader = read_json
-    yield from reader(path, chain(start, lines))
+        return read_pgn(path, blocks)
+    lines = chain(start, dropwhile(lambda line: line[0] <= start[-1][0], _unfenced(blocks)))
+    if any(re.match(r'\[?\s*\{\s*("|$)|\[\]?$', text) for text in texts[:3]):
+        return read_json(path, lines)
+    return read_csv(path, lines)
+
+
+def _unfenced(blocks: Lines) -> Lines:
+    return (line for line in lines_in(blocks) if not line[1].startswith("```"))

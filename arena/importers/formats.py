@@ -14,7 +14,7 @@ from arena.model.record import check_version
 from arena.text import MAX_LINE
 
 _NEEDED = ("first", "second", "result")
-_FIELDS = {
+FIELDS = {
     **dict.fromkeys(["first", "white", "player1", "bot1", "firstplayer"], "first"),
     **dict.fromkeys(["second", "black", "player2", "bot2", "secondplayer"], "second"),
     **dict.fromkeys(["result", "outcome"], "result"),
@@ -84,7 +84,7 @@ def read_json(path: Path, lines: Lines) -> Iterator[Entry]:
 
 @lru_cache(maxsize=256)
 def field_named(heading: str) -> str:
-    return _FIELDS.get(re.sub(r"[\W_]", "", heading.lower()), "")
+    return FIELDS.get(re.sub(r"[\W_]", "", heading.lower()), "")
 
 
 def _layout(path: Path, start: list[str]) -> tuple[int, str, int, dict[str, int]]:

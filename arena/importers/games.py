@@ -4,10 +4,15 @@ import re
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from itertools import repeat
+from operator import eq
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from arena.importers.columns import REASONS, RESULTS, Columns
 from arena.model.record import Result, fingerprint
 from arena.stats.tally import Tally
 from arena.text import counted, look_alikes
@@ -16,7 +21,19 @@ from referee.core.reasons import FORFEITS, Reason
 MAX_BOTS = 2000
 
 Lines = Iterator[tuple[int, str]]
-Entry = tuple[int, Mapping[str, Any]]
+
+
+class PlainGames(NamedTuple):
+    """A run of games, as a column for each field. None of them is unfinished."""
+
+    first: Sequence[str]
+    second: Sequence[str]
+    result: Sequence[str]
+    reason: Sequence[str]
+    pair: Sequence[str]
+
+
+Entry = tuple[int, Mapping[str, Any] | PlainGames]
 """A line number, and the fields under the names of the move log."""
 
 _RESULTS = {
@@ -40,23 +57,21 @@ def result_named(text: str) -> str | None:
 
 
 class Collector:
+    """Its `tally` is complete after `finish`."""
+
     def __init__(self) -> None:
         self.tally = Tally()
         self._skipped = Counter[str]()
         self._seen: set[int] = set()
         self._spellings: set[str] = set()
+        self._numbers: dict[str, int] = {}
+        """Of the bots, by name."""
+        self._columns = Columns()
 
     def add(self, fields: Mapping[str, Any], source: int) -> None:
         """Raises ValueError."""
-        first, second = _name(fields, "first"), _name(fields, "second")
-        written = fields.get("result")
-        result = result_named(spelling := "" if written is None else str(written)[:100])
-        if result is None:
-            raise ValueError(
-                f"{spelling!r} is not a result; write first, second or draw, "
-                "1-0, 0-1 or 1/2-1/2, or the first player's points"
-            )
-        self._spellings.add(spelling.strip())
+        first, second = _name(fields.get("first"), "first"), _name(fields.get("second"), "second")
+        result = self._result(fields.get("result"))
         if result == "unfinished":
             self._skipped["without a result"] += 1
         elif fields.get("unknown_player"):
@@ -66,25 +81,57 @@ class Collector:
         elif self._is_duplicate(fields):
             self._skipped["listed more than once"] += 1
         else:
-            pair, reason = fields.get("pair"), fields.get("reason")
-            pair = "" if pair is None else unicodedata.normalize("NFKC", str(pair)).strip()
-            # In others' files, `moves` may be a count or a stand-in, and no sign of a repeat.
-            moves = str(fields.get("moves") or "") if fields.get("started_at") else None
-            self.tally.add(
-                Result(
-                    id="",
-                    pair=pair and f"{source} {pair} {sorted((first, second))}",
-                    first=first,
-                    second=second,
-                    result=result,
-                    reason=reason if reason in FORFEITS else Reason.RULES,
-                    fingerprint=fingerprint(moves, result)
-                    if moves and not moves.isdigit()
-                    else None,
-                )
+            self._count(first, second, result, fields, source)
+
+    def add_plain(self, games: PlainGames, source: int) -> None:
+        """As `add` would count them, but far sooner. Raises ValueError."""
+        names = {each: _name(each, "first") for each in {*games.first, *games.second}}
+        if len({*names.values()}) < len(names) or any(map(eq, games.first, games.second)):
+            # A bot may have played itself.
+            for row in zip(*games, strict=True):
+                self.add(dict(zip(games._fields, row, strict=True)), source)
+            return
+        numbers = {written: self._number(name) for written, name in sorted(names.items())}
+        results = {each: RESULTS.index(self._result(each)) for each in {*games.result}}
+        reasons = {each: REASONS.index(_reason(each)) for each in {*games.reason}}
+        columns = [
+            *map(map, (each.get for each in (numbers, numbers, results, reasons)), games),
+            _pair_keys(games.pair, source),
+        ]
+        self._columns.add_many(np.stack([np.fromiter(each, np.int64) for each in columns], 1))
+
+    def finish(self) -> None:
+        self._columns.count_into(self.tally, list(self._numbers))
+
+    def _count(
+        self, first: str, second: str, result: str, fields: Mapping[str, Any], source: int
+    ) -> None:
+        numbers, reason = (self._number(first), self._number(second)), _reason(fields.get("reason"))
+        (pair,) = _pair_keys(["" if fields.get("pair") is None else str(fields["pair"])], source)
+        # In others' files, `moves` may be a count or a stand-in, and no sign of a repeat.
+        if not fields.get("started_at"):
+            self._columns.add(*numbers, RESULTS.index(result), REASONS.index(reason), pair)
+            return
+        moves = str(fields.get("moves") or "")
+        known = fingerprint(moves, result) if moves and not moves.isdigit() else None
+        name = f"{pair} {sorted(numbers)}" if pair else ""
+        self.tally.add(Result("", name, first, second, result, reason, known))
+
+    def _number(self, name: str) -> int:
+        if (number := self._numbers.setdefault(name, len(self._numbers))) == MAX_BOTS:
+            raise ValueError(f"more than the limit of {MAX_BOTS:,} bots")
+        self.tally.names[name] = None
+        return number
+
+    def _result(self, written: object) -> str:
+        result = result_named(spelling := "" if written is None else str(written)[:100])
+        if result is None:
+            raise ValueError(
+                f"{spelling!r} is not a result; write first, second or draw, "
+                "1-0, 0-1 or 1/2-1/2, or the first player's points"
             )
-            if len(self.tally.names) > MAX_BOTS:
-                raise ValueError(f"more than the limit of {MAX_BOTS:,} bots")
+        self._spellings.add(spelling.strip())
+        return result
 
     def warnings(self) -> list[str]:
         warnings = [
@@ -106,8 +153,17 @@ class Collector:
         return known
 
 
-def _name(fields: Mapping[str, Any], seat: str) -> str:
-    name = fields.get(seat)
+def _reason(written: Any) -> Reason:
+    return Reason(written) if written in FORFEITS else Reason.RULES
+
+
+def _pair_keys(pairs: Iterable[str], source: int) -> list[int]:
+    """0 for a game that names no pair."""
+    tidied = map(str.strip, map(unicodedata.normalize, repeat("NFKC"), pairs))
+    return [hash((source, each)) if each else 0 for each in tidied]
+
+
+def _name(name: object, seat: str) -> str:
     if (
         isinstance(name, bool)
         or not isinstance(name, str | int)

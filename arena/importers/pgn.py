@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import BadInput
-from arena.importers.formats import field_named
-from arena.importers.games import Entry, Lines
+from arena.importers.formats import FIELDS, field_named
+from arena.importers.games import Entry, Lines, PlainGames
 
 _GAP = r"(?:\s|\{[^{}]*+\}|;.*+)*+"
 _STRING = r'(?:[^"\\\n]|\\.)*+'
@@ -24,43 +24,98 @@ _ONCE_A_GAME = {"event", "site", "date", "round", "white", "black", "result"}
 _NOT_PLAYED = ("0-0", "+/-", "-/+", "-/-")
 """How archives write a forfeit."""
 
+_VALUE = r'[^"\\\n]*+'
+_NAME = rf'[^\s?"\\\u200b]{_VALUE}'
+_MEANINGFUL = "|".join(sorted({*FIELDS, *_ONCE_A_GAME, "fingerprint"}))
+_PLAIN_GAME = re.compile(
+    rf'(?:\[Event "(?P<event>{_VALUE})"\]\n)?+'
+    rf'(?:\[Site "{_VALUE}"\]\n)?+(?:\[Date "{_VALUE}"\]\n)?+'
+    rf'(?:\[Round "(?P<round>{_VALUE})"\]\n)?+'
+    rf'\[White "(?P<white>{_NAME})"\]\n\[Black "(?P<black>{_NAME})"\]\n'
+    r'\[Result "(?P<result>1-0|0-1|1/2-1/2)"\]\n'
+    rf'(?:\[(?!(?i:{_MEANINGFUL}) )[A-Za-z0-9]++ "{_VALUE}"\]\n'
+    rf'|\[Termination "(?P<termination>{_VALUE})"\]\n)*'
+    r"[^\[{;%`]*+(?:\{[^}`]*+\}[^\[{;%`]*+)*+"
+    r"(?:(?<=\s(?:1-0|0-1)\n\n)|(?<=\s1/2-1/2\n\n)|(?<=\s(?:1-0|0-1)\n)|(?<=\s1/2-1/2\n))"
+)
+"""The seven tags in their order, others that say nothing of the result, and moves to a marker."""
+_PLAIN_GAMES = re.compile(rf"{_PLAIN_GAME.pattern}|((?s:.++))")
+"""The last group takes all that follows the plain games."""
 
-def read_pgn(path: Path, lines: Lines) -> Iterator[Entry]:
-    tags: dict[str, str] = {}
-    comments: list[str] = []
-    began = 0
-    for at, token in _tokens(path, lines):
-        name = (token["tag"] or "").lower()
-        if tags and (token["marker"] or (name in tags and name in _ONCE_A_GAME)):
-            yield began, _fields(tags, comments, token["marker"] or "*")
-            tags, comments = {}, []
-        if name:
-            began = began if tags else at
-            tags[name] = re.sub(r"\\([\\\"])", r"\1", token["value"])
-        elif token["comment"] and "pair" in tags:
-            comments.append(token["comment"].strip("{}"))
-    if tags:
-        yield began, _fields(tags, comments, "*")
+
+def read_pgn(path: Path, blocks: Lines) -> Iterator[Entry]:
+    """Games in the usual export format take one match each. Any other is read token by token."""
+    reader = _Reader()
+    for number, block in blocks:
+        at = 0
+        while at < len(block):
+            if reader.is_between_games and _PLAIN_GAME.match(block, at):
+                games = _PLAIN_GAMES.findall(block, at)
+                rest = games.pop()[-1] if games[-1][-1] else ""
+                events, rounds, first, second, result, reason, _ = zip(*games, strict=True)
+                pairs = list(map(_pair, events, rounds))
+                yield number, PlainGames(first, second, result, reason, pairs)
+                end = len(block) - len(rest)
+                number, at = number + block.count("\n", at, end), end
+            else:
+                end = block.find("\n", at) + 1 or len(block)
+                yield from reader.feed(number, block[at:end])
+                number, at = number + 1, end
+    yield from reader.finish(path)
 
 
-def _tokens(path: Path, lines: Lines) -> Iterator[tuple[int, re.Match[str]]]:
-    """Tags, termination markers and comments. A comment of several lines comes in pieces."""
-    carried, since = "", 0
-    for at, line in lines:
-        if line.startswith("%") and carried != "{":
-            continue
-        if carried != "{" or "}" in line:
-            since = at
-        text, carried = carried + line, ""
+class _Reader:
+    def __init__(self) -> None:
+        self.is_between_games = True
+        self._tags: dict[str, str] = {}
+        self._comments: list[str] = []
+        self._began = 0
+        self._carried = ""
+        """From the last line: the start of a tag, or `{` within a comment."""
+        self._carried_since = 0
+
+    def feed(self, at: int, line: str) -> Iterator[Entry]:
+        for token in self._tokens(at, line):
+            name = (token["tag"] or "").lower()
+            if self._tags and (token["marker"] or (name in self._tags and name in _ONCE_A_GAME)):
+                yield self._game(token["marker"] or "*")
+            if name:
+                self._began = self._began if self._tags else at
+                self._tags[name] = re.sub(r"\\([\\\"])", r"\1", token["value"])
+            elif token["comment"] and "pair" in self._tags:
+                self._comments.append(token["comment"].strip("{}"))
+        self.is_between_games = not (self._tags or self._carried)
+
+    def finish(self, path: Path) -> Iterator[Entry]:
+        if self._carried == "{":
+            raise BadInput(f"{path}, line {self._carried_since}: a comment is never closed with }}")
+        if self._tags:
+            yield self._game("*")
+
+    def _game(self, marker: str) -> Entry:
+        fields = _fields(self._tags, self._comments, marker)
+        self._tags, self._comments = {}, []
+        return self._began, fields
+
+    def _tokens(self, at: int, line: str) -> Iterator[re.Match[str]]:
+        """Tags, termination markers and comments. A comment of several lines comes in pieces."""
+        if line.startswith("```") or (line.startswith("%") and self._carried != "{"):
+            return
+        if self._carried != "{" or "}" in line:
+            self._carried_since = at
+        text, self._carried = self._carried + line, ""
         for token in _TOKEN.finditer(text):
             if part := token["part_of_tag"]:
-                carried = part if len(part) < _MAX_PART_OF_TAG else ""
+                self._carried = part if len(part) < _MAX_PART_OF_TAG else ""
                 break
             if token["comment"] and not token["comment"].endswith("}"):
-                carried = "{"
-            yield at, token
-    if carried == "{":
-        raise BadInput(f"{path}, line {since}: a comment is never closed with }}")
+                self._carried = "{"
+            yield token
+
+
+def _pair(event: str, round: str) -> str:
+    """As fastchess marks a pair."""
+    return f"{event} {round}" if round.strip("?- ") else ""
 
 
 def _fields(tags: dict[str, str], comments: list[str], marker: str) -> dict[str, Any]:
@@ -73,8 +128,7 @@ def _fields(tags: dict[str, str], comments: list[str], marker: str) -> dict[str,
     # or in chess by a hash of them.
     fields["moves"] = tags.get("fingerprint") or " ".join(" ".join(comments).split())
     if "pair" not in tags:
-        if tags.get("round", "?").strip("?- "):
-            fields["pair"] = f"{tags.get('event')} {tags['round']}"  # as fastchess marks a pair
+        fields["pair"] = _pair(tags.get("event", ""), tags.get("round", "")) or fields.get("pair")
         for seat in ("first", "second"):
             name = fields.get(seat, "?" if fields["result"] == "*" else None)
             if name is not None and name.strip() in ("", "?"):

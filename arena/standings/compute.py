@@ -1,6 +1,6 @@
 """From counted results to standings."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
@@ -11,8 +11,10 @@ from arena.stats.ratings import Estimate, Fit, fit
 from arena.stats.tally import Tally
 from arena.text import counted
 
-_FOR_FIRST = {"first": "wins", "draw": "draws", "second": "losses"}
-_FOR_SECOND = {"first": "losses", "draw": "draws", "second": "wins"}
+_FOR_FIRST = {"first": 0, "draw": 1, "second": 2}
+"""The place of a result among its wins, draws and losses."""
+_REST = {None: None, 0: 1, 0.5: 0.5, 1: 0}
+"""From one player's points to the other's."""
 
 
 def standings(
@@ -24,35 +26,33 @@ def standings(
 ) -> Standings:
     clusters = tally.clusters()
     fitted = fit(clusters, prior, advantage, anchors)
-    against: dict[str, dict[str, Counter[str]]] = {
-        name: defaultdict(Counter) for name in tally.names
+    against: dict[str, dict[str, list[int]]] = {
+        name: defaultdict(lambda: [0, 0, 0]) for name in tally.names
     }
     for (first, second, result), count in tally.outcomes.items():
         against[first][second][_FOR_FIRST[result]] += count
-        against[second][first][_FOR_SECOND[result]] += count
-    rated_points: defaultdict[str, set[float]] = defaultdict(set)
-    for a, b, *points in clusters:
-        rated_points[a].update(each for each in points if each is not None)
-        rated_points[b].update(1 - each for each in points if each is not None)
+        against[second][first][2 - _FOR_FIRST[result]] += count
+    rated_points: defaultdict[str, set[float | None]] = defaultdict(set)
+    for a, b, one, other in clusters:
+        rated_points[a].update((one, other))
+        rated_points[b].update((_REST[one], _REST[other]))
 
     sweeps: dict[str, Bound] = {
-        name: "lower" if points == {1} else "upper"
+        name: "lower" if 1 in points else "upper"
         for name, points in rated_points.items()
-        if points in ({0}, {1})
+        if points - {None} in ({0}, {1})
     }
 
     rows = []
     for name in tally.names:
-        total = Counter[str]()
-        for outcomes in against[name].values():
-            total.update(outcomes)
+        total = map(sum, zip([0, 0, 0], *against[name].values(), strict=True))
         cpu_games = tally.cpu_games[name]
         rows.append(
             Standing(
                 name,
                 None,
                 *_numbers(fitted.ratings.get(name)),
-                **asdict(_score(total)),
+                **asdict(_score(*total)),
                 bound=None if name in (anchors or ()) else sweeps.get(name),
                 forfeits=dict(sorted(tally.forfeits[name].items())),
                 cpu_ms_per_game=round(tally.cpu_ms[name] / cpu_games, 1) if cpu_games else None,
@@ -69,7 +69,9 @@ def standings(
         first_move_advantage_high=high,
         rows=rows,
         crosstable={
-            name: {other: _score(against[name][other]) for other in order if other in against[name]}
+            name: {
+                other: _score(*against[name][other]) for other in order if other in against[name]
+            }
             for name in order
         },
         repeated=tally.repeated,
@@ -110,8 +112,7 @@ def _numbers(estimate: Estimate | None) -> tuple[float | None, float | None, flo
     return rounded(estimate.elo), rounded(estimate.low), rounded(estimate.high)
 
 
-def _score(outcomes: Counter[str]) -> Score:
-    wins, draws, losses = outcomes["wins"], outcomes["draws"], outcomes["losses"]
+def _score(wins: int, draws: int, losses: int) -> Score:
     return Score(wins + draws + losses, wins, draws, losses, wins + draws / 2)
 
 

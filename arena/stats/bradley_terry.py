@@ -1,7 +1,6 @@
 """The Bradley-Terry model of a set of games, and its fit with a variance clustered by pair."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
@@ -29,17 +28,17 @@ class Model:
     ) -> None:
         self.names = sorted({name for cluster in clusters for name in cluster[:2]})
         index = {name: number for number, name in enumerate(self.names)}
+        a, b, *halves = zip(*clusters, strict=True)
+        one, other = (np.fromiter(map(index.get, each), int) for each in (a, b))
+        scores = np.array(halves, dtype=float)
         # Sorted, so that the sums, and with them the last digits, never depend on game order.
-        real = sorted(clusters, key=lambda c: (c.a, c.b, str(c.as_first), str(c.as_second)))
-        met = sorted({cluster[:2] for cluster in real})
-        rows = real + [Cluster(a, b, 0.5, 0.5) for a, b in met]
-        opponents = Counter(name for pairing in met for name in pairing)
-        self.count = np.array([clusters[cluster] for cluster in real] + [0.0] * len(met))
-        shares = [(1 / opponents[a] + 1 / opponents[b]) / 4 for a, b in met]
-        self.virtual = np.array([0.0] * len(real) + shares)
-        self.a = np.array([index[row.a] for row in rows])
-        self.b = np.array([index[row.b] for row in rows])
-        points = np.array([row[2:] for row in rows], dtype=float)
+        order = np.lexsort((scores[1], scores[0], other, one))
+        met = np.array(np.divmod(np.unique(one * len(index) + other), len(index)))
+        opponents, pairings = np.bincount(met.ravel()), met.shape[1]
+        self.count = np.append(np.fromiter(clusters.values(), float)[order], np.zeros(pairings))
+        self.virtual = np.append(np.zeros(len(order)), (1 / opponents[met]).sum(0) / 4)
+        self.a, self.b = np.append(one[order], met[0]), np.append(other[order], met[1])
+        points = np.vstack([scores.T[order], np.full((pairings, 2), 0.5)])
         self.played = ~np.isnan(points)
         self.points = np.nan_to_num(points)
         self.side = np.array([1.0, -1.0]) * advantage

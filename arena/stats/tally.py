@@ -1,7 +1,7 @@
 """Counts results. The counts do not depend on the order in which results come."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from arena.model.record import Result
@@ -42,8 +42,6 @@ class Tally:
             self.add(result)
 
     def add(self, result: Result) -> None:
-        self.games += 1
-        self.names[result.first] = self.names[result.second] = None
         self.stalls += result.stalls
         self.stall_us += round(result.stall_ms * 1000)
         self.lag_ms = max(self.lag_ms, result.lag_ms)
@@ -54,14 +52,26 @@ class Tally:
             if cpu_ms is not None:
                 self.cpu_ms[name] += cpu_ms
                 self.cpu_games[name] += 1
+        if self._count(result, 1):
+            self._rate(result)
+
+    def add_alike(self, games: Sequence[Result], times: int) -> None:
+        """A game, or a pair of rated games, that was played so often. No times are known."""
+        rated = [self._count(game, times) for game in games]
+        if all(rated):
+            self._clusters[_cluster(*games)] += times
+
+    def _count(self, result: Result, times: int) -> bool:
+        """Says whether the game is rated."""
+        self.games += times
+        self.names[result.first] = self.names[result.second] = None
         if result.reason in FORFEITS:
             for name in [result.loser] if result.loser else [result.first, result.second]:
-                self.forfeits[name][result.reason] += 1
+                self.forfeits[name][result.reason] += times
         if result.first == result.second:  # a game against itself says nothing of a bot's strength
-            return
-        self.outcomes[result.first, result.second, result.result] += 1
-        if result.reason != Reason.ABSENT:
-            self._rate(result)
+            return False
+        self.outcomes[result.first, result.second, result.result] += times
+        return result.reason != Reason.ABSENT
 
     def players(self) -> list[str]:
         return [name for outcome in self.outcomes for name in outcome[:2]]
@@ -87,7 +97,9 @@ class Tally:
             self._clusters[_cluster(*pair)] += 1
 
 
-def _cluster(*games: Result) -> Cluster:
-    a, b = sorted((games[0].first, games[0].second))
-    points = {game.first: POINTS[game.result] for game in games}
-    return Cluster(a, b, points.get(a), 1 - points[b] if b in points else None)
+def _cluster(game: Result, mate: Result | None = None) -> Cluster:
+    """`mate` has the seats swapped."""
+    own, others = POINTS[game.result], mate and POINTS[mate.result]
+    if game.first < game.second:
+        return Cluster(game.first, game.second, own, None if others is None else 1 - others)
+    return Cluster(game.second, game.first, others, 1 - own)

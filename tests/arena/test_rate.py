@@ -195,3 +195,52 @@ def test_the_pgn_export_names_a_refused_move(tmp_path):
     text = arena("export", tmp_path / "out", "--format", "pgn").stdout
     assert text.count('z\\"}9') >= 2
     assert read(tmp_path, text).tally.forfeits == {"bad": {"illegal_move": 2}}
+
+
+def counts(tally):
+    return tally.games, tally.outcomes, tally.clusters(), tally.forfeits, sorted(tally.names)
+
+
+SOME_GAMES = st.lists(
+    st.tuples(
+        st.sampled_from(["a", "b", "c"]),
+        st.sampled_from(["a", "b", "c", "b ", "?"]),
+        st.sampled_from(["1-0", "0-1", "1/2-1/2"]),
+        st.sampled_from(["1", "2", "?"]),
+        st.sampled_from(["", "time", "absent", "normal"]),
+    ),
+    min_size=1,
+    max_size=30,
+)
+TAGS = ["", '[PlyCount "9"]\n', '[White "d"]\n', '[Pair "x"]\n', '[Out_come "0-1"]\n', '[a "]"] ']
+MOVES = ["", "1. e4 {[%clk 1:00]\n[a} ", "{ 1-0\n\n", "; {\n", "* ", "}", "\n% {\n", "{\n```}\n} "]
+
+
+@given(SOME_GAMES, st.data())
+def test_plain_games_are_read_as_the_tokens_give_them(tmp_path_factory, games, data):
+    text = "".join(
+        f'[Event "e"]\n[Round "{round}"]\n[White "{one}"]\n[Black "{other}"]\n[Result "{result}"]\n'
+        + f'[Termination "{reason}"]\n' * bool(reason)
+        + data.draw(st.sampled_from([""] * 9 + TAGS))
+        + f"\n{data.draw(st.sampled_from([''] * 9 + MOVES))}{result}\n\n"
+        for one, other, result, round, reason in games
+    )
+
+    def found(text):
+        try:
+            collected = read(tmp_path_factory.getbasetemp(), text)
+        except BadInput as error:
+            return str(error)
+        return counts(collected.tally), sorted(collected.warnings())
+
+    assert found(text) == found(
+        text.replace("[Event", "[ Event").replace("[Round", "[ Round").replace("[White", "[ White")
+    )
+
+
+@given(SOME_GAMES)
+def test_games_in_columns_are_counted_as_one_by_one(games):
+    keys = ("first", "second", "result", "pair", "reason")
+    fields = [dict(zip(keys, each, strict=True)) for each in games]
+    one_by_one = read_results(each | {"started_at": "today"} for each in fields)
+    assert counts(read_results(fields).tally) == counts(one_by_one.tally)
