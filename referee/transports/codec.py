@@ -7,6 +7,8 @@ from typing import Any, Generic, TypeVar
 from google.protobuf import json_format
 from google.protobuf.message import DecodeError, Message
 
+from referee.transports import plain_json
+
 MAX_MESSAGE = 1 << 20
 TOO_LONG = "a message over 1 MiB"
 
@@ -91,10 +93,15 @@ class JsonCodec(Generic[M]):
         self.unfinished = bytearray()
 
     def encode(self, message: Message) -> bytes:
-        return json.dumps(json_fields(message)).encode() + b"\n"
+        return (plain_json.write(message) or json.dumps(json_fields(message)) + "\n").encode()
 
-    def feed(self, data: bytes) -> Iterator[M]:
+    def feed(self, data: bytes) -> Iterable[M]:
         """The messages that these bytes complete. Raises Garbage."""
+        if data and data.find(b"\n") == len(data) - 1 and not self.unfinished:  # one whole line
+            return (self._parse(data[:-1]),)
+        return self._lines(data)
+
+    def _lines(self, data: bytes) -> Iterator[M]:
         *ends, rest = data.split(b"\n")
         for end in ends:
             line = bytes(self.unfinished) + end
@@ -108,7 +115,7 @@ class JsonCodec(Generic[M]):
         if len(line) > MAX_MESSAGE:
             raise Garbage(TOO_LONG)
         try:
-            text = line.decode("utf-8-sig").strip()
+            text = line.decode().removeprefix("\ufeff").strip()
         except UnicodeDecodeError:
             raise Garbage(f"a line that is not UTF-8: {line[:60]!r}") from None
         try:
@@ -117,6 +124,8 @@ class JsonCodec(Generic[M]):
             fields = None
         if not isinstance(fields, dict):
             raise Garbage(f"a line that is not a JSON object: {text[:60]!r}")
+        if (plain := plain_json.read(self._incoming, fields)) is not None:
+            return plain
         message = self._incoming()
         for kind in message.DESCRIPTOR.fields_by_name:
             if not isinstance(fields.get(kind), dict | None):
