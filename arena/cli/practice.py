@@ -1,6 +1,7 @@
 """Commands for trying one bot."""
 
 import random
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -19,6 +20,7 @@ from referee.games.registry import registered_names
 if TYPE_CHECKING:
     from arena.event.model import Entrant
     from arena.practice.check import Finding
+    from referee.games import Rules
 
 Params = Annotated[
     list[str] | None, typer.Option("--param", metavar="NAME=VALUE", help="Sent with each game.")
@@ -169,18 +171,45 @@ def play(
     seed: Annotated[
         int | None, typer.Option(min=0, max=2**31 - 1, help="By default a random one.")
     ] = None,
+    web: Annotated[bool, typer.Option("--web", help="Play in a browser.")] = False,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="With --web. By default any free port.")
+    ] = None,
 ) -> None:
-    """Play a bot yourself."""
+    """Play a bot yourself, in the terminal or in a browser."""
     from arena.practice.play import Sitting
     from arena.reports.terminal import console
 
+    if port is not None and not web:
+        raise BadInput("--port needs --web")
     if seat not in SEATS:
         raise BadInput(f"--seat must be first or second, not {seat!r}")
     rules = rules_for(game, assignments("--option", options))
     keys = {"game": game, "time": time, "margin_ms": 2000, "nodes": nodes, "transport": transport}
     entrant = flags.entrant_from(bot.strip()[-100:] or "bot", bot, params, keys)
+    if web:
+        _play_in_browser(game, rules, entrant, SEATS.index(seat), seed, port or 0)
+        return
     seed = random.getrandbits(31) if seed is None else seed
     Sitting(game, rules, entrant, SEATS.index(seat), seed, console()).run()
+
+
+def _play_in_browser(
+    game: str, rules: "Rules", entrant: "Entrant", seat: int, seed: int | None, port: int
+) -> None:
+    from arena.cli.site import announce
+    from arena.practice.play import check_start
+    from arena.web.play import Opponent, PlaySite
+    from arena.web.play.alone import LIMITS, serve_alone
+
+    check_start(game, rules, entrant)
+    # As elsewhere on the site, no page shows a path or an argument.
+    label = "Your bot" if re.search(r"[\s/]", entrant.name) else entrant.name
+    opponents = [Opponent(label, entrant.player)]
+    site = PlaySite(
+        game, rules, lambda: opponents, limits=LIMITS, on_trouble=_note, seat=seat, seed=seed
+    )
+    serve_alone(site, port, announce)
 
 
 def _describe(finding: "Finding") -> str:

@@ -15,6 +15,13 @@ Folders = Annotated[
 Title = Annotated[str, typer.Option(help="The name of a season, for its front page.")]
 
 
+def announce(url: str) -> None:
+    from arena.reports.terminal import tell
+
+    print(url, flush=True)
+    tell("Open that address in a browser. Ctrl-C stops the site.")
+
+
 def serve(
     folders: Folders,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
@@ -22,12 +29,7 @@ def serve(
     title: Title = "",
 ) -> None:
     """Show running or finished events in a browser."""
-    from arena.reports.terminal import tell
     from arena.web.server import serve
-
-    def announce(url: str) -> None:
-        print(url, flush=True)
-        tell("Open that address in a browser. Ctrl-C stops the site.")
 
     if not host.strip():  # which a socket takes for every address
         raise BadInput("--host is empty; give an address, such as 127.0.0.1")

@@ -1,4 +1,4 @@
-"""A person plays a bot in the terminal."""
+"""A person plays a bot in the terminal. Play in a browser is in `arena.web.play`."""
 
 import asyncio
 import random
@@ -25,6 +25,29 @@ from referee.sparring import Sparring
 _HELP = "Type a move such as {}, or: undo, moves, resign, quit."
 
 
+def check_start(game: str, rules: Rules, entrant: Entrant) -> None:
+    """Starts the bot and ends it again. Raises CannotRun."""
+
+    async def try_out() -> None:
+        host = Host(Launcher())
+        try:
+            await host.try_out([entrant.player], [game], Fixture(game, rules, "", 0))
+        except NoShow as no_show:
+            raise _cannot_start(entrant, no_show, host) from None
+        finally:
+            await host.close()
+
+    asyncio.run(try_out())
+
+
+def _cannot_start(entrant: Entrant, no_show: NoShow, host: Host) -> CannotRun:
+    return CannotRun(complaint(entrant, no_show.reasons[entrant.name], _output(host)))
+
+
+def _output(host: Host) -> bytes:
+    return b"".join(log.output for log in host.take_logs())
+
+
 @dataclass
 class Sitting:
     game: str
@@ -42,8 +65,7 @@ class Sitting:
             try:
                 self._play()
             except NoShow as no_show:
-                words = no_show.reasons[self.entrant.name]
-                raise CannotRun(complaint(self.entrant, words, self._output())) from None
+                raise _cannot_start(self.entrant, no_show, self._host) from None
             finally:
                 self._runner.run(self._host.close())
 
@@ -133,11 +155,8 @@ class Sitting:
             return
         forfeit = self._runner.run(self._bout.forfeit_words())
         self._say(f"{verdict}: {forfeit or state.ending.detail}.")
-        if forfeit and (output := last_lines(self._output())):
+        if forfeit and (output := last_lines(_output(self._host))):
             print(printable_lines(output))
-
-    def _output(self) -> bytes:
-        return b"".join(log.output for log in self._host.take_logs())
 
     def _say(self, text: str) -> None:
         self.console.print(Text(printable(text)), soft_wrap=True)

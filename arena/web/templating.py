@@ -1,5 +1,6 @@
 """The templates' environment, in which all text stays text."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -25,9 +26,10 @@ def content_policy(*, served: bool) -> str:
     )
 
 
-def render(template: str | list[str | jinja2.Template], **values: object) -> str:
+def render(template: str | Sequence[str], **values: object) -> str:
     """Of a list of templates, the first that exists."""
-    return _environment().get_or_select_template(template).render(values)
+    names = [template] if isinstance(template, str) else template
+    return _environment().select_template(names).render(values)
 
 
 @cache

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from arena.web.boards.chess import ChessArtist
-from arena.web.boards.connection import ConnectionArtist
+from arena.web.boards.connection import ConnectionArtist, TriangleArtist
 from arena.web.boards.go import GoArtist
 from arena.web.boards.picture import PictureArtist
 from arena.web.boards.plain import Artist
@@ -13,7 +13,7 @@ from referee.games import Position
 
 _ARTISTS: dict[str, type[Artist]] = {
     "quadrex": ConnectionArtist,
-    "triangle-quadrex": ConnectionArtist,
+    "triangle-quadrex": TriangleArtist,
     "quitapon": QuitaponArtist,
 }
 

@@ -3,7 +3,10 @@
 from typing import ClassVar
 
 from arena.web.boards import shapes
-from arena.web.boards.plain import Artist
+from arena.web.boards.plain import Artist, Prompt
+from referee.games import Position
+
+_PIECES = {"p": "pawn", "n": "knight", "b": "bishop", "r": "rook", "q": "queen", "k": "king"}
 
 
 class ChessArtist(Artist):
@@ -26,3 +29,12 @@ class ChessArtist(Artist):
     def piece(self, cell: str, x: int, y: int) -> str:
         colour = self.tokens[cell.islower()]
         return f'<g class="{colour}">{shapes.symbol(f"chess-{cell.lower()}", x, y)}</g>'
+
+    def picks(self, move: str) -> list[tuple[str, ...]]:
+        return [(move[:2], move[2:4], *(_PIECES[promotion] for promotion in move[4:]))]
+
+    def prompt(self, position: Position) -> Prompt:
+        return Prompt("Choose a piece, and then its square.")
+
+    def describe(self, cell: str) -> str:
+        return f"{self.tokens[cell.islower()]} {_PIECES[cell.lower()]}"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from arena.web.boards import shapes
-from arena.web.boards.plain import Artist, changes
+from arena.web.boards.plain import Artist, Prompt, changes
 from arena.web.boards.shapes import Cell
 from referee.games import Position
 
@@ -20,7 +20,7 @@ class ConnectionArtist(Artist):
     seats = ("west to east", "north to south")
     legend: ClassVar[dict[str, str]] = {
         "last": "last move",
-        "fill": "its fills",
+        "fill": "fills",
         "winning-path": "winning path",
     }
     marks: ClassVar[dict[str, str]] = {"+": "a fill for the mover", "-": "a fill for the opponent"}
@@ -45,25 +45,48 @@ class ConnectionArtist(Artist):
 
     def notes(self, before: Sequence[str], move: str, position: Position) -> set[str]:
         board = position.board()
-        new = {cell for cell, (_, held) in changes(before, board) if held != "."}
-        laid = new if move == "swap" else _covered(move)
+        laid = _new(before, board) if move == "swap" else _covered(move)
         notes = {shapes.symbol("last", *cell) for cell in laid}
-        notes |= {shapes.symbol("fill", *cell) for cell in new - laid}
+        notes |= self.side_effects(before, move, position)
         if position.outcome and (seat := position.outcome.winner) is not None:
             path = _shortest_path(board, seat)
             notes |= {shapes.stroke(style, path) for style in ("casing", "path")}
         return notes
 
+    def side_effects(self, before: Sequence[str], move: str, position: Position) -> set[str]:
+        fills = _new(before, position.board()).difference(_covered(move))
+        return set() if move == "swap" else {shapes.symbol("fill", *cell) for cell in fills}
 
-def _covered(move: str) -> set[Cell]:
-    """A stone's cell, or a tile's three."""
+    def picks(self, move: str) -> list[tuple[str, ...]]:
+        return [tuple(f"{self.start.column_names[x]}{y + 1}" for x, y in _covered(move)) or (move,)]
+
+    def prompt(self, position: Position) -> Prompt:
+        return Prompt("Choose a cell.", (self.tokens[position.to_move],))
+
+    def describe(self, cell: str) -> str:
+        return ("first's stone", "second's stone")[_STONES.index(cell)]
+
+
+class TriangleArtist(ConnectionArtist):
+    def prompt(self, position: Position) -> Prompt:
+        own, other = self.tokens[position.to_move], self.tokens[1 - position.to_move]
+        words = "Choose three cells in an L: one end for the opponent, then your two."
+        return Prompt(words, (other, own, own))
+
+
+def _new(before: Sequence[str], after: Sequence[str]) -> set[Cell]:
+    return {cell for cell, (_, held) in changes(before, after) if held != "."}
+
+
+def _covered(move: str) -> list[Cell]:
+    """A stone's cell, or a tile's three from its start."""
     if not (found := re.fullmatch(r"([a-z][0-9]+)([nsew]*)", move)):
-        return set()
+        return []
     x, y = shapes.cell_named(found[1])
-    cells = {(x, y)}
+    cells = [(x, y)]
     for step in found[2]:
         x, y = x + _STEPS[step][0], y + _STEPS[step][1]
-        cells.add((x, y))
+        cells.append((x, y))
     return cells
 
 

@@ -5,7 +5,7 @@ from itertools import product
 from typing import ClassVar
 
 from arena.web.boards import shapes
-from arena.web.boards.plain import Artist, changes
+from arena.web.boards.plain import Artist, Prompt, changes
 from referee.games import Position
 from referee.games.go import COLOURS, GoPosition
 from referee.games.grid import indexes
@@ -51,3 +51,9 @@ class GoArtist(Artist):
                 y, x = divmod(index, position.grid.stride)
                 notes.add(shapes.symbol(f"{self.tokens[seat]}-area", x, y))
         return notes
+
+    def prompt(self, position: Position) -> Prompt:
+        return Prompt("Choose a point, or pass.", (self.tokens[position.to_move],))
+
+    def describe(self, cell: str) -> str:
+        return self.tokens[cell == "o"]

@@ -1,11 +1,29 @@
 """Any game's board, as a grid of the texts that its rules give."""
 
 from collections.abc import Iterator, Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from arena.web.boards import shapes
 from arena.web.boards.shapes import Cell
 from referee.games import Position
+
+
+class Prompt(NamedTuple):
+    """How a person makes a move."""
+
+    words: str
+    previews: tuple[str, ...] = ()
+    """The symbol to show on the first cell that they choose, on the second, and so on."""
+
+
+class Place(NamedTuple):
+    """A square to click on, measured in cells."""
+
+    column: float
+    row: float
+    holds: str = ""
+    """In words, for someone who cannot see it."""
+    side: float = 1
 
 
 class Artist:
@@ -52,6 +70,37 @@ class Artist:
     def notes(self, before: Sequence[str], move: str, position: Position) -> set[str]:
         """What is drawn over the pieces after a move."""
         return {shapes.symbol("changed", *cell) for cell, _ in changes(before, position.board())}
+
+    def side_effects(self, before: Sequence[str], move: str, position: Position) -> set[str]:
+        """Those of its notes that are still true after the opponent's reply."""
+        return set()
+
+    def picks(self, move: str) -> list[tuple[str, ...]]:
+        """Each way to choose a legal move: the cells to click in turn. Other words get a button."""
+        return [(move,)]
+
+    def prompt(self, position: Position) -> Prompt:
+        return Prompt("Choose a move.")
+
+    def cells(self, position: Position) -> dict[str, Place]:
+        """By name."""
+        rows = position.board()
+        numbers = range(1, len(rows) + 1)[:: -1 if position.counts_rows_upwards else 1]
+        return {
+            f"{column}{number}": Place(x, y, self.describe(cell) if cell.strip(".") else "empty")
+            for y, (number, row) in enumerate(zip(numbers, rows, strict=True))
+            for x, (column, cell) in enumerate(
+                zip(position.column_names, cells_of(row), strict=False)
+            )
+        }
+
+    def describe(self, cell: str) -> str:
+        """What a cell that is not empty holds."""
+        return cell
+
+    def shortcuts(self, position: Position) -> dict[str, Place]:
+        """Places in the picture that do what a button does."""
+        return {}
 
 
 def cells_of(row: str) -> list[str]:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import ClassVar
 
 from arena.web.boards import shapes
-from arena.web.boards.plain import Artist, changes
+from arena.web.boards.plain import Artist, Place, Prompt, changes
 from referee.games import Position
 from referee.games.grid import indexes
 from referee.games.quitapon import QuitaponPosition
@@ -61,6 +61,24 @@ class QuitaponArtist(Artist):
                 )
         return notes
 
+    def picks(self, move: str) -> list[tuple[str, ...]]:
+        number, placed, cell = move.partition("@")
+        return [(number, cell), (cell, number)] if placed else [(move.removeprefix("x"),)]
+
+    def prompt(self, position: Position) -> Prompt:
+        assert isinstance(position, QuitaponPosition)
+        if position.must_remove:
+            return Prompt(f"Remove one of {_NAMES[1 - position.to_move]}'s tiles.", ("removed",))
+        words = f"Choose a number and a cell. Tiles left in this turn: {position.to_place}."
+        return Prompt(words, (self.tokens[position.to_move],) * 2)
+
+    def describe(self, cell: str) -> str:
+        return f"{_NAMES[_COLOURS.index(cell[0])]}'s {cell[1]}"
+
+    def shortcuts(self, position: Position) -> dict[str, Place]:
+        row = _RESERVE_ROWS[position.to_move]
+        return {str(n): Place(_reserve_x(n) / shapes.SIDE, row, side=0.76) for n in range(1, 9)}
+
 
 def _tile(seat: int, number: str, x: float, y: float) -> str:
     return shapes.symbol(f"tile{seat}", x, y) + shapes.text(f"number on{seat}", number, x, y)
@@ -74,10 +92,14 @@ def _tray(row: float, name: str) -> str:
     )
 
 
+def _reserve_x(number: int) -> float:
+    return 15.5 * number + 0.25
+
+
 @cache
 def _reserve(seat: int, number: int, left: int) -> str:
     """A small tile, over a dot for each one left."""
-    x, y = 15.5 * number + 0.25, shapes.SIDE * _RESERVE_ROWS[seat]
+    x, y = _reserve_x(number), shapes.SIDE * _RESERVE_ROWS[seat]
     dots = "".join(
         f'<circle cx="{5 * n - 2.5 * (left - 1):g}" cy="13.5" r="1.7"/>' for n in range(left)
     )

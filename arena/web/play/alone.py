@@ -1,0 +1,19 @@
+"""Play with no league around it: one bot, for whoever sits at this machine."""
+
+from collections.abc import Callable
+from contextlib import closing
+
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from arena.web.listening import run_site
+from arena.web.play.games import Limits
+from arena.web.play.site import PlaySite
+
+LIMITS = Limits(games=100, games_per_client=100, think_seconds=None, requests_a_minute=6000)
+
+
+def serve_alone(site: PlaySite, port: int, announce: Callable[[str], None]) -> None:
+    """The bot has no sandbox, so another site must not reach it by a name that it points here."""
+    app = TrustedHostMiddleware(site.app, ["127.0.0.1", "localhost"])
+    with closing(site):
+        run_site(app, "127.0.0.1", port, announce, proxy_headers=False)

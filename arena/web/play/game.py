@@ -1,0 +1,96 @@
+"""One game between a person and a bot, as a value: each change makes a new one."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from arena.model.record import MoveEntry, ScaleEntry, move_entry, scale_entry
+from arena.workers.sparring import Answer, Ask
+from referee.bots.pool import Player
+from referee.core.game import Ending, PlayedMove, forfeit_of
+from referee.core.protocol import Fault
+from referee.core.reasons import Reason, public_detail
+from referee.games import Position, Rules
+
+
+class Opponent(NamedTuple):
+    name: str
+    """As pages show it. The player's own name is never shown."""
+    player: Player
+    note: str = ""
+    """Shown beside the name, such as a rating."""
+
+
+@dataclass(frozen=True)
+class Game:
+    id: str
+    visitor: str
+    """The secret of the one browser that may move."""
+    rules: Rules
+    opponent: Opponent
+    seat: int
+    """The person's."""
+    seed: int
+    moves: tuple[MoveEntry, ...] = ()
+    to_move: int = 0
+    ending: Ending | None = None
+    """In words that anyone may read."""
+    stuck: bool = False
+    """The bot could not be asked for its move. It has not lost."""
+    score_scale: ScaleEntry | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        return [move["text"] for move in self.moves]
+
+    @property
+    def awaits_person(self) -> bool:
+        return self.ending is None and self.to_move == self.seat
+
+    @property
+    def awaits_bot(self) -> bool:
+        return self.ending is None and self.to_move != self.seat and not self.stuck
+
+    @property
+    def can_undo(self) -> bool:
+        return any(move["seat"] == self.seat for move in self.moves)
+
+    def position(self) -> Position:
+        position = self.rules.start()
+        for text in self.texts:
+            position.play(text)
+        return position
+
+    def with_moves(self, moves: tuple[MoveEntry, ...]) -> Self:
+        position = replace(self, moves=moves).position()
+        outcome = position.outcome
+        ending = outcome and Ending(outcome.result, Reason.RULES, outcome.detail)
+        return replace(self, moves=moves, to_move=position.to_move, ending=ending, stuck=False)
+
+    def after_move(self, text: str, seconds: float) -> Self:
+        """The person's, which took that long. Raises MoveError."""
+        move = PlayedMove(self.position().play(text), self.seat, round(seconds * 1e6), 0)
+        return self.with_moves((*self.moves, move_entry(move)))
+
+    def undone(self) -> Self:
+        """Without the person's last move, and all that came after it."""
+        last = max(place for place, move in enumerate(self.moves) if move["seat"] == self.seat)
+        return self.with_moves(self.moves[:last])
+
+    def resigned(self) -> Self:
+        ending = forfeit_of(self.seat, "you", Fault(Reason.RESIGNATION, "resigned"))
+        return replace(self, ending=ending, stuck=False)
+
+    def question(self) -> Ask:
+        player, over = self.opponent.player, self.ending is not None
+        return Ask(self.id, self.seed, player, 1 - self.seat, self.texts, over)
+
+    def after_answer(self, answer: Answer) -> Self:
+        if answer.move:
+            game = self.with_moves((*self.moves, move_entry(answer.move)))
+            return replace(game, score_scale=scale_entry(answer.score_scale))
+        if (ending := answer.ending) is None:
+            return replace(self, stuck=True)
+        name = self.opponent.name
+        detail = name + ending.detail.removeprefix(self.opponent.player.name)
+        detail = public_detail(ending.reason or "", detail, name)
+        return replace(self, ending=replace(ending, detail=detail))

@@ -1,0 +1,168 @@
+"""The games of all visitors: how many there may be, and whose bot thinks next.
+
+Only the event loop's thread may call any of this.
+"""
+
+import asyncio
+import secrets
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from arena.text import counted, last_lines, printable_lines
+from arena.web.play.game import Game, Opponent
+from arena.workers.sparring import Setup, SparringWorker
+from referee.core.clock import TimeControl
+from referee.games import Rules
+
+_KEPT = 200
+"""Games that are over or idle, and can still be opened."""
+_MARGIN_MS = 2000
+"""A bot that is a little late costs a person nothing."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    games: int = 20
+    """In progress at once."""
+    games_per_client: int = 3
+    idle_seconds: float = 900
+    """After so long without a move, a game gives up its place. It may go on when one is free."""
+    think_seconds: float | None = 1.0
+    """For each of a bot's moves. None leaves it its own clock."""
+    requests_a_minute: int = 600
+    """From one client."""
+
+
+class NoRoom(Exception):
+    def __init__(self, words: str, *, own_doing: bool) -> None:
+        super().__init__(words)
+        self.own_doing = own_doing
+
+
+@dataclass
+class Table:
+    """Holds a game as it changes."""
+
+    game: Game
+    client: str
+    worker: SparringWorker
+    changed_at: float
+    version: int = 0
+    changed: asyncio.Event = field(default_factory=asyncio.Event)
+    asking: asyncio.Task[None] | None = None
+
+    async def wait_for_change(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.changed.wait(), seconds)
+
+
+class Games:
+    def __init__(
+        self,
+        game: str,
+        rules: Rules,
+        limits: Limits,
+        cores: Sequence[int | None],
+        on_trouble: Callable[[str], None],
+        now: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._rules = rules
+        self._limits = limits
+        self._workers = [SparringWorker(Setup(game, rules.options, core)) for core in cores]
+        self._on_trouble = on_trouble
+        self._now = now
+        self._tables: dict[str, Table] = {}
+
+    def find(self, game_id: str) -> Table | None:
+        return self._tables.get(game_id)
+
+    def of_visitor(self, visitor: str) -> list[Game]:
+        """The latest first."""
+        games = (table.game for table in reversed(self._tables.values()))
+        return [game for game in games if game.visitor == visitor]
+
+    def begin(self, visitor: str, client: str, opponent: Opponent, seat: int, seed: int) -> Table:
+        """Raises NoRoom."""
+        self._check_room(client)
+        resting = [table for table in self._tables.values() if not self._has_place(table)]
+        for table in sorted(resting, key=lambda each: each.changed_at)[:-_KEPT]:
+            del self._tables[table.game.id]
+        load = Counter(table.worker for table in self._in_progress())
+        worker = min(self._workers, key=load.__getitem__)
+        game_id, opponent = secrets.token_hex(8), self._on_our_terms(opponent)
+        game = Game(game_id, visitor, self._rules, opponent, seat, seed)
+        self._tables[game_id] = table = Table(game, client, worker, self._now())
+        self.change(table, game.with_moves(()), client)
+        return table
+
+    def change(self, table: Table, game: Game, client: str) -> None:
+        """What the person has done. Raises NoRoom if that would bring a game back into play."""
+        if not game.ending and not self._has_place(table):
+            self._check_room(client)
+            table.client = client
+        self._put(table, game)
+        if not game.awaits_person and (table.asking is None or table.asking.done()):
+            table.asking = asyncio.create_task(self._ask_bot(table))
+
+    def seconds_since_change(self, table: Table) -> float:
+        return self._now() - table.changed_at
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
+
+    def _put(self, table: Table, game: Game) -> None:
+        table.game, table.changed_at = game, self._now()
+        table.version += 1
+        table.changed.set()
+        table.changed = asyncio.Event()
+
+    async def _ask_bot(self, table: Table) -> None:
+        """Until it has nothing more to say or hear. A game never waits in line twice."""
+        while True:
+            async with table.worker.turn:
+                game = table.game
+                if not (game.awaits_bot or game.ending):
+                    return
+                answer = await table.worker.ask(game.question())
+            if answer.trouble:
+                lines = [f"{game.opponent.player.name} {answer.trouble}", last_lines(answer.output)]
+                self._on_trouble(printable_lines("\n".join(filter(None, lines))))
+            if table.game is game:  # and not undone or resigned meanwhile
+                if not game.ending:
+                    self._put(table, game.after_answer(answer))
+                if not table.game.awaits_bot:
+                    return
+
+    def _has_place(self, table: Table) -> bool:
+        is_idle = self.seconds_since_change(table) > self._limits.idle_seconds
+        return not (table.game.ending or is_idle)
+
+    def _in_progress(self) -> list[Table]:
+        return list(filter(self._has_place, self._tables.values()))
+
+    def _check_room(self, client: str) -> None:
+        tables, limits = self._in_progress(), self._limits
+        if sum(table.client == client for table in tables) >= limits.games_per_client:
+            raise NoRoom(
+                f"Your address has {counted(limits.games_per_client, 'game')} in progress, which "
+                "is the most that it may have. Finish or resign one first.",
+                own_doing=True,
+            )
+        if len(tables) >= limits.games:
+            raise NoRoom(
+                f"This site has {counted(limits.games, 'game')} in progress, which is the most "
+                "that it may have. Try again in a few minutes.",
+                own_doing=False,
+            )
+
+    def _on_our_terms(self, opponent: Opponent) -> Opponent:
+        """Bots share a core here, so none may think out of turn."""
+        player, seconds = opponent.player, self._limits.think_seconds
+        time_control = TimeControl.parse(f"{seconds:g}/move") if seconds else player.terms.time
+        terms = replace(player.terms, time=time_control, margin_ms=_MARGIN_MS)
+        program = replace(player.program, ponder=False)
+        return opponent._replace(player=replace(player, program=program, terms=terms))

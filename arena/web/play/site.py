@@ -1,0 +1,236 @@
+"""The routes of play. Every address is relative, so the application can be mounted anywhere."""
+
+import random
+import re
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from arena.web import replay, wording
+from arena.web.boards import artist_for
+from arena.web.guards import RateLimit, SameOrigin, client_of
+from arena.web.play import view
+from arena.web.play.game import Game, Opponent
+from arena.web.play.games import Games, Limits, NoRoom, Table
+from arena.web.templating import STATIC, render
+from referee.core.game import MAX_MOVE_TEXT
+from referee.games import MoveError, Rules
+from referee.games.interface import SEATS
+
+_COOKIE = "quarena-visitor"
+_COOKIE_SECONDS = 30 * 24 * 3600
+_MAX_FORM = 4096
+_HOLD = 1
+"""Seconds that a request may wait for the bot's move. A server that is stopping waits as long."""
+_NO_GAME = "There is no such game. Only the latest are kept, and only until the site stops."
+
+
+class PlaySite:
+    def __init__(
+        self,
+        game: str,
+        rules: Rules,
+        opponents: Callable[[], Sequence[Opponent]],
+        *,
+        limits: Limits | None = None,
+        cores: Sequence[int | None] = (None,),
+        title: str = "Quarena",
+        links: Sequence[tuple[str, str]] = (),
+        on_trouble: Callable[[str], None] = lambda words: None,
+        seat: int = 0,
+        seed: int | None = None,
+    ) -> None:
+        """One bot thinks at a time on each of `cores`; None is any core.
+
+        `opponents` is called in the event loop. `links` are the header's, each with its title.
+        `on_trouble` is told why a bot failed, in words that are not for visitors. `seat` is the one
+        that is offered first. Without a `seed`, each game has its own.
+        """
+        limits = limits or Limits()
+        self._game, self._rules, self._opponents = game, rules, opponents
+        self._title, self._links = title, links
+        self._seat, self._seed = seat, seed
+        self._games = Games(game, rules, limits, cores, on_trouble)
+        self._rate = RateLimit(limits.requests_a_minute, 60, "requests")
+        self.app = Starlette(
+            routes=[
+                Mount("/static", StaticFiles(directory=STATIC)),
+                Route("/", self._show_lobby),
+                Route("/", self._begin, methods=["POST"], max_body_size=_MAX_FORM),
+                Route("/rules.html", self._show_rules),
+                Route("/{game}", self._show_game),
+                Route("/{game}", self._act, methods=["POST"], max_body_size=_MAX_FORM),
+            ],
+            middleware=[Middleware(SameOrigin)],
+            exception_handlers={HTTPException: self._refusal},
+        )
+
+    def close(self) -> None:
+        """Ends the bots."""
+        self._games.close()
+
+    async def _show_lobby(self, request: Request) -> Response:
+        self._rate.check(client_of(request))
+        return await self._lobby(request, request.query_params.get("opponent", ""), self._seat)
+
+    async def _lobby(
+        self, request: Request, chosen: str, seat: int, refusal: HTTPException | None = None
+    ) -> Response:
+        artist = artist_for(self._game, self._rules.start())
+        return await self._page(
+            "play/lobby.html",
+            refusal,
+            opponents=list(self._opponents()),
+            chosen=chosen,
+            seat=seat,
+            artist=artist,
+            games=self._games.of_visitor(_visitor(request))[:20],
+        )
+
+    async def _begin(self, request: Request) -> Response:
+        self._rate.check(client := client_of(request))
+        form = await _form(request)
+        name = form.get("opponent", "")
+        if form.get("seat") not in SEATS:
+            raise HTTPException(400, "The seat must be first or second.")
+        seat = SEATS.index(form["seat"])
+        opponent = next((each for each in self._opponents() if each.name == name), None)
+        if opponent is None:
+            refusal = HTTPException(404, "That opponent is not here now. Choose another.")
+            return await self._lobby(request, name, seat, refusal)
+        visitor = _visitor(request) or secrets.token_hex(16)
+        seed = random.getrandbits(31) if self._seed is None else self._seed
+        try:
+            table = self._games.begin(visitor, client, opponent, seat, seed)
+        except NoRoom as full:
+            return await self._lobby(request, name, seat, _no_room(full))
+        response = RedirectResponse(table.game.id, 303)
+        secure = request.url.scheme == "https"
+        response.set_cookie(  # with no path, it goes only to the pages beside this one
+            _COOKIE, visitor, _COOKIE_SECONDS, path=None, secure=secure, httponly=True
+        )
+        return response
+
+    async def _show_rules(self, request: Request) -> Response:
+        self._rate.check(client_of(request))
+        templates = [f"rules/{self._game}.html", "rules.html"]
+        return await self._page(templates, None, layout="play/base.html", draw=replay.draw)
+
+    async def _show_game(self, request: Request) -> Response:
+        """With `?after=VERSION`, only if there is a later one."""
+        table = self._table(request)
+        if (seen := request.query_params.get("after")) == str(table.version):
+            if table.game.awaits_bot:
+                await table.wait_for_change(_HOLD)
+            if seen == str(table.version):
+                return Response(status_code=204)
+        return await self._game_page(request, table)
+
+    async def _act(self, request: Request) -> Response:
+        table = self._table(request)
+        if not _is_theirs(table.game, request):
+            raise HTTPException(403, "Only the browser that began this game may play in it.")
+        form = await _form(request)
+        try:
+            self._games.change(table, self._outcome_of(form, table), client_of(request))
+        except NoRoom as full:
+            return await self._game_page(request, table, _no_room(full))
+        except HTTPException as refusal:
+            return await self._game_page(request, table, refusal)
+        return RedirectResponse(table.game.id, 303)
+
+    def _outcome_of(self, form: dict[str, str], table: Table) -> Game:
+        game, action = table.game, form.get("action", "move")
+        if action == "undo":
+            if not game.can_undo:
+                raise HTTPException(409, "You have made no move to take back.")
+            return game.undone()
+        if game.ending:
+            raise HTTPException(409, "This game is over.")
+        if action == "resign":
+            return game.resigned()
+        if action == "retry":
+            return replace(game, stuck=False) if game.stuck else game
+        if action != "move":
+            raise HTTPException(400, "The action must be move, undo, resign or retry.")
+        if not game.awaits_person:
+            raise HTTPException(409, "It is not your turn.")
+        if form.get("version") != str(table.version):  # a double click, or a second tab
+            raise HTTPException(409, "The game had gone on, so that move was not played.")
+        if len(text := form.get("move", "")) > MAX_MOVE_TEXT:
+            raise HTTPException(400, f"A move has at most {MAX_MOVE_TEXT} characters.")
+        try:
+            return game.after_move(text, self._games.seconds_since_change(table))
+        except MoveError as error:
+            raise HTTPException(422, f"Not played: {error}.") from None
+
+    def _table(self, request: Request) -> Table:
+        self._rate.check(client_of(request))
+        if table := self._games.find(request.path_params["game"]):
+            return table
+        raise HTTPException(404, _NO_GAME)
+
+    async def _game_page(
+        self, request: Request, table: Table, refusal: HTTPException | None = None
+    ) -> Response:
+        game, version, theirs = table.game, table.version, _is_theirs(table.game, request)
+        if game.ending:
+            values = await run_in_threadpool(view.finished, self._game, game)
+        else:
+            values = await run_in_threadpool(view.in_progress, self._game, game, theirs)
+        template = "play/replay.html" if game.ending else "play/game.html"
+        return await self._page(
+            template, refusal, game=game, version=version, theirs=theirs, **values
+        )
+
+    async def _refusal(self, request: Request, error: Exception) -> Response:
+        assert isinstance(error, HTTPException)
+        below = request.scope["path"].removeprefix(request.scope["root_path"])
+        return await self._page("play/error.html", error, root="../" * (below.count("/") - 1))
+
+    async def _page(
+        self, template: str | list[str], refusal: HTTPException | None, **values: object
+    ) -> Response:
+        common = {
+            "root": "",
+            "served": True,
+            "site_title": self._title,
+            "links": self._links,
+            "event": {"game": self._game, "options": self._rules.options},
+            "game_title": wording.game_title(self._game),
+            "rules": self._rules,
+            "refusal": refusal,
+        }
+        html = await run_in_threadpool(lambda: render(template, **(common | values)))
+        status, headers = (refusal.status_code, refusal.headers) if refusal else (200, None)
+        return HTMLResponse(html, status, {"Cache-Control": "private, no-store", **(headers or {})})
+
+
+async def _form(request: Request) -> dict[str, str]:
+    try:
+        async with request.form(max_files=0, max_fields=10) as form:
+            return {key: str(value) for key, value in form.items()}
+    except ClientDisconnect:
+        raise HTTPException(400, "The form was cut short.") from None
+
+
+def _visitor(request: Request) -> str:
+    cookie = request.cookies.get(_COOKIE, "")
+    return cookie if re.fullmatch("[0-9a-f]{32}", cookie) else ""
+
+
+def _is_theirs(game: Game, request: Request) -> bool:
+    return secrets.compare_digest(game.visitor, _visitor(request))
+
+
+def _no_room(full: NoRoom) -> HTTPException:
+    return HTTPException(429 if full.own_doing else 503, str(full), {"Retry-After": "60"})
