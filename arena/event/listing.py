@@ -5,6 +5,7 @@ import io
 import os
 import re
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,10 +60,15 @@ def _folder(folder: Path) -> Listing:
     return listing
 
 
-def _roster(path: Path) -> list[Listed]:
+def read_names(path: Path) -> list[Listed]:
+    """A roster that needs no sources. Raises BadInput."""
+    return _roster(path, ("name",))
+
+
+def _roster(path: Path, needed: Sequence[str] = _NEEDED) -> list[Listed]:
     if path.suffix.lower() in _WORKBOOKS:
         raise BadInput(f"{path.name} must be a roster that is saved as CSV, or a folder")
-    header, rows = _table(read_text(path, 8), path.name)
+    header, rows = _table(read_text(path, 8), path.name, needed)
     headings = [cell.lower() if cell.lower() in _NEEDED else cell for cell in header]
     if twice := [each for each in headings if each and headings.count(each) > 1]:
         raise BadInput(f"{path.name} has two columns named {twice[0][:60]!r}")
@@ -77,22 +83,26 @@ def _roster(path: Path) -> list[Listed]:
             for place, heading in enumerate(headings)
             if heading or row[place]
         }
-        name, source = cells.pop("name"), cells.pop("source").replace("\\", "/")
+        name, source = cells.pop("name"), cells.pop("source", "").replace("\\", "/")
         table: dict[str, object] = {"name": name, "source": source and path.parent / source}
         listed.append(Listed(where, table, cells))
     return listed
 
 
-def _table(text: str, name: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
+def _table(
+    text: str, name: str, needed: Sequence[str]
+) -> tuple[list[str], list[tuple[int, list[str]]]]:
     """The header, and each row below it with its line. A title may stand above the header."""
-    problem = f"{name} needs a header with the columns name and source"
+    problem = (
+        f"{name} needs a header with the column{'s' * (len(needed) > 1)} {' and '.join(needed)}"
+    )
     for delimiter in _DELIMITERS:
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         header, rows, line = None, [], 1
         try:
             for cells in reader:
                 row = [cell.replace("\xa0", " ").strip() for cell in cells]
-                if header is None and {cell.lower() for cell in row}.issuperset(_NEEDED):
+                if header is None and {cell.lower() for cell in row}.issuperset(needed):
                     header = row
                 elif header and any(row) and row != header:
                     if "\n" in cells[-1] and text.count('"') % 2:  # it has swallowed the rest

@@ -91,7 +91,7 @@ command = "sample:random"
 def starter(file: str, game: str, rules: Rules) -> str:
     first_bot = _GREEDY if game in registered_names() else _ENGINES.get(game, _RANDOM)
     # In OpenSpiel, the default of one option may follow from another.
-    options = _options({} if game.startswith("openspiel:") else rules.options)
+    options = options_line({} if game.startswith("openspiel:") else rules.options)
     seed = secrets.randbelow(10**9)
     return _STARTER.format(file=file, game=game, options=options, first_bot=first_bot, seed=seed)
 
@@ -102,9 +102,9 @@ def demo(game: str, rules: Rules) -> str:
             f"the demo's bots do not play {game}; start with: arena init --game {shlex.quote(game)}"
         )
     small = {"size": 9} if game.endswith("quadrex") else {}
-    return _DEMO.format(game=game, options=_options(rules.options | small))
+    return _DEMO.format(game=game, options=options_line(rules.options | small))
 
 
-def _options(options: Mapping[str, OptionValue]) -> str:
+def options_line(options: Mapping[str, OptionValue]) -> str:
     pairs = ", ".join(f"{name} = {json.dumps(value)}" for name, value in options.items())
     return f"options = {{ {pairs} }}"

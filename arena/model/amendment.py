@@ -4,11 +4,12 @@ No stored game is rewritten. Games' ids derive from names, so the store, the sch
 know a bot for good by its first name, and only what is shown has its present one.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, cast
 
 from arena.model.record import Record, Result
+from arena.model.versions import Version
 
 Action = Literal["disqualify", "reinstate", "rename", "annul"]
 G = TypeVar("G", bound=Mapping[str, Any])
@@ -28,6 +29,8 @@ class Amendment:
     number: int = 0
     """From 1; 0 until it is made."""
     time: str = ""
+    versions: Sequence[int] | None = None
+    """If `bot` is a league's entrant, the versions that it had then."""
 
 
 class Amendments:
@@ -38,21 +41,35 @@ class Amendments:
         self.disqualified: dict[str, str] = {}
         """By first name, each with why."""
         self._present_names: dict[str, str] = {}
+        self._entrants: set[str] = set()
+        """Every name of a league's renamed entrants, whose versions are renamed with them."""
         for each in self.made:
             bot = self.first_name(each.bot or "")
+            covered = [bot, *(Version(bot, number).name for number in each.versions or ())]
             if each.action == "disqualify":
-                self.disqualified[bot] = each.why
+                self.disqualified |= dict.fromkeys(covered, each.why)
             elif each.action == "reinstate":
-                self.disqualified.pop(bot, None)
+                for name in covered:
+                    self.disqualified.pop(name, None)
             elif each.new_name:
                 self.first_names |= {bot: bot, each.new_name: bot}
                 self._present_names[bot] = each.new_name
+                if each.versions is not None:
+                    self._entrants |= {bot, each.new_name}
 
     def first_name(self, name: str) -> str:
+        if version := self._renamed_version(name):
+            return Version(self.first_names[version.entrant], version.number).name
         return self.first_names.get(name, name)
 
     def present_name(self, name: str) -> str:
+        if version := self._renamed_version(name):
+            return Version(self.present_name(version.entrant), version.number).name
         return self._present_names.get(self.first_name(name), name)
+
+    def _renamed_version(self, name: str) -> Version | None:
+        version = Version.named(name) if self._entrants else None
+        return version if version and version.entrant in self._entrants else None
 
     def objection(self, amendment: Amendment) -> str:
         """Why it cannot follow these; empty if it can."""

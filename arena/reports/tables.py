@@ -60,10 +60,11 @@ def gaps(standings: Standings, between: Iterable[tuple[Standing, Standing]]) -> 
 
 def crosstable(standings: Standings) -> Grid:
     """Its columns are lettered, since bots may share a place."""
-    letters = {name: chr(ord("A") + number) for number, name in enumerate(standings.crosstable)}
+    names = [row.name for row in standings.rows]
+    letters = {name: chr(ord("A") + number) for number, name in enumerate(names)}
     rows = []
-    for name, against in standings.crosstable.items():
-        scores = (against.get(other) for other in letters)
+    for name in names:
+        scores = (standings.crosstable[name].get(other) for other in letters)
         cells = (f"{points(score.points)}/{score.games}" if score else "-" for score in scores)
         rows.append([letters[name], name, *cells])
     return Grid(["", "Points against<", *letters.values()], rows)

@@ -4,10 +4,13 @@ import math
 import queue
 import threading
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from arena.event.identity import Identity
 from arena.event.model import Entrant, Event
+from arena.model.versions import Version
+from arena.runner.loans import Loans
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,17 @@ class Admit:
 
     entrant: Entrant
     identity: Identity
+    version: Version | None = None
+    """In a league. It then takes the place of its entrant's other version."""
+    on_refusal: Callable[[str, bytes], None] | None = None
+    """Takes why it is left out and what it printed, which the standings then do not show."""
+
+
+@dataclass(frozen=True)
+class Enrol:
+    """Know these as a league's entrants, for the sake of amendments."""
+
+    names: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -38,7 +52,7 @@ class Stop:
     """Whether the running games are dropped. If not, they finish."""
 
 
-Change = Admit | Withdraw | Reconfigure
+Change = Admit | Enrol | Withdraw | Reconfigure
 
 
 class Commands:
@@ -47,10 +61,12 @@ class Commands:
         max_time: float | None = None,
         stop: threading.Event | None = None,
         abort: threading.Event | None = None,
+        loans: Loans | None = None,
     ) -> None:
         """Setting `stop` sends a Stop. Setting `abort`, like the end of `max_time`, a drop."""
         self.deadline = time.monotonic() + (max_time or math.inf)
         self.stopping = self.dropping = self.out_of_time = False
+        self.loans = loans or Loans()
         self._stops = {Stop(): stop, Stop(drop=True): abort}
         self._queue = queue.SimpleQueue[Change | Stop]()
         self._changes: list[Change] = []

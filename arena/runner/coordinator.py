@@ -58,6 +58,8 @@ class Coordinator:
         self._walkovers: list[Record] = []
         """Games that were decided without play, and are yet to be stored."""
         self._last_said = ""
+        self._lent: Slot | None = None
+        """The slot whose core other work has borrowed."""
 
     @property
     def _schedule(self) -> Schedule:
@@ -86,6 +88,8 @@ class Coordinator:
             self._membership.apply(commands.take_changes())
             # An amendment may redraw rounds, so it waits until no game is out.
             amending = bool(self._recorder.store.requests())
+            first = next((slot for slot in workers.slots if not slot.remote), None)
+            self._lent = first if first and not first.orders and commands.loans.lend() else None
             stored = self._step(reports, hold=commands.stopping or amending)
             if amending and not workers.busy:
                 self._amend()
@@ -117,7 +121,7 @@ class Coordinator:
                 self._take(order, report)
             if not hold:
                 self._hand_out()  # before the write, so that no worker waits for it
-                if not (reports or self._walkovers or self._workers.busy):
+                if not (reports or self._walkovers or self._workers.busy or self._lent):
                     self._wait_or_give_up()
         finally:
             records, self._walkovers = records + self._walkovers, []
@@ -146,7 +150,7 @@ class Coordinator:
             idle, given = workers.idle, False
             room = (workers.most_at_once or len(workers.slots)) - len(workers.slots) + len(idle)
             for slot in idle:
-                if room > 0 and (orders := self._orders_for(slot)):
+                if room > 0 and slot is not self._lent and (orders := self._orders_for(slot)):
                     slot.give(orders)
                     room, given, self._last_said = room - 1, True, ""
 
@@ -186,7 +190,9 @@ class Coordinator:
         """For when no game can begin. Nobody forfeits while the event must wait anyway."""
         schedule, remote_bots = self._schedule, self._remote_bots
         if schedule.absence is Absence.SITS_OUT:
-            if self._workers.slots:
+            if self._roster.enough_games and len(self._roster.playing) > 1:
+                self._say("Every bot has enough games. Waiting for a new one.")
+            elif self._workers.slots:
                 self._say("Fewer than two bots can play. Waiting for more.")
             return
         if not remote_bots.listening:

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from arena.errors import ArenaError
 from arena.event.exposure import exposure
 from arena.event.identity import Identity
-from arena.event.model import Entrant, Event
-from arena.runner.commands import Admit, Change, Reconfigure, Withdraw
+from arena.event.model import Event
+from arena.model.versions import Version
+from arena.runner.commands import Admit, Change, Enrol, Reconfigure, Withdraw
 from arena.runner.preflight import build_logs, complaint
 from arena.runner.recorder import Recorder
 from arena.runner.remote_bots import RemoteBots
@@ -33,6 +34,9 @@ class Membership:
         for change in changes:
             if isinstance(change, Reconfigure):
                 self._reconfigure(change.event)
+            elif isinstance(change, Enrol):
+                known = dict.fromkeys(change.names, 0) | self._store.fact("versions")
+                self._store.set_facts({"versions": known})
             elif isinstance(change, Withdraw):
                 self._withdraw(change.name, change.why)
             else:
@@ -52,11 +56,16 @@ class Membership:
             return  # a later command has overtaken it
         del self._applicants[name]
         if why := report.no_shows.get(name, report.death and f"was not tried: {report.death}"):
-            self._leave_out(applicant.entrant, why, output_of(name, report.logs))
+            self._leave_out(applicant, why, output_of(name, report.logs))
         else:
             self._admit(applicant, report.versions[name])
 
-    def _leave_out(self, entrant: Entrant, why: str, output: bytes) -> None:
+    def _leave_out(self, applicant: Admit, why: str, output: bytes) -> None:
+        entrant = applicant.entrant
+        if applicant.on_refusal:
+            self._warn(complaint(entrant, why, output))
+            applicant.on_refusal(why, output)
+            return
         until = "its source or the event file" if entrant.source else "the file"
         self._warn(f"{complaint(entrant, why, output)}\nIt stays out until {until} is saved again.")
         self._store.set_facts({"broken": self._store.fact("broken", {}) | {entrant.name: why}})
@@ -86,18 +95,20 @@ class Membership:
         try:
             roster.check(entrant)
             if changes:
-                self._keep_out(name, changes)
+                self._keep_out(applicant, changes)
             elif name in roster.playing:
                 if not entrant.failure:
                     roster.admit(entrant, applicant.identity)
+                    self._end_applications(applicant.version)
             elif entrant.player.remote:
                 self._remote_bots.expect(self._event, [name])
                 self._admit(applicant, None)
             else:
                 self._recorder.add([], build_logs([entrant]), "")
                 if entrant.failure:
-                    self._leave_out(entrant, entrant.failure, b"")
+                    self._leave_out(applicant, entrant.failure, b"")
                 else:
+                    self._end_applications(applicant.version)
                     self._applicants[name] = applicant
         except (ArenaError, OSError) as error:
             self._warn(f"the table of {name} is passed over: {error}")
@@ -105,12 +116,22 @@ class Membership:
     def _admit(self, applicant: Admit, version: str | None) -> None:
         """A remote bot's version is not known until it plays."""
         entrant, name = applicant.entrant, applicant.entrant.name
+        facts, own = dict[str, object](), applicant.version
+        if own and own.entrant in self._recorder.amendments.disqualified:
+            return  # the ruling did not cover this version, whose games would count
         if (was := self._recorded(name)) is None:
             identity = applicant.identity | {"version": version or ""}
-            self._store.set_facts({"bots": self._store.fact("bots") | {name: identity}})
+            facts["bots"] = self._store.fact("bots") | {name: identity}
         elif changes := version_changes(was, version):
-            self._keep_out(name, changes)
+            self._keep_out(applicant, changes)
             return
+        if own:
+            facts["versions"] = self._store.fact("versions") | {own.entrant: own.number}
+            facts["columns"] = self._store.fact("columns", {}) | {name: entrant.columns}
+        if facts:
+            self._store.set_facts(facts)
+        for other in _siblings(own, self._roster.playing):
+            self._withdraw(other, f"gave way to {name}")
         self._clear_broken(name)
         self._roster.admit(entrant, applicant.identity)
         self._recorder.log.info("joined", bot=name)
@@ -121,6 +142,11 @@ class Membership:
         if exposed and all(each.text != exposed.text for each in self._store.notices()):
             self._recorder.warn(exposed)
 
+    def _end_applications(self, version: Version | None) -> None:
+        """Of an entrant's other versions, since the last one that it asked for is to play."""
+        for name in _siblings(version, self._applicants):
+            del self._applicants[name]
+
     def _recorded(self, name: str) -> Identity | None:
         """The identity under which it has played, or may be playing now."""
         recorded: Identity | None = self._store.fact("bots").get(name)
@@ -130,7 +156,12 @@ class Membership:
         if (broken := self._store.fact("broken", {})).pop(name, None):
             self._store.set_facts({"broken": broken})
 
-    def _keep_out(self, name: str, changes: list[str]) -> None:
+    def _keep_out(self, applicant: Admit, changes: list[str]) -> None:
+        name = applicant.entrant.name
+        if applicant.version:
+            why = f"is not the bot that played its games: {'; '.join(changes)}"
+            self._leave_out(applicant, why, b"")
+            return
         fate = "plays on as it was" if name in self._roster.playing else "sits out"
         self._warn(
             f"{name} {fate}: {'; '.join(changes)}. To take the new version, give it another name, "
@@ -140,3 +171,9 @@ class Membership:
     def _warn(self, words: str) -> None:
         self._recorder.log.warning("edit_refused", detail=words)
         self._recorder.note(f"Warning: {words}")
+
+
+def _siblings(version: Version | None, bots: Iterable[str]) -> list[str]:
+    """The other versions of its entrant."""
+    others = filter(None, map(Version.named, bots))
+    return [o.name for o in others if version and o != version and o.entrant == version.entrant]

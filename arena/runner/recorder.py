@@ -34,7 +34,7 @@ class Recorder:
         self.note = note
         self.folder = folder = store.path.parent
         self._store_files = _inodes(store)
-        self._bot_logs = BotLogs(folder)
+        self._bot_logs = BotLogs(folder, shared_cap=store.fact("versions") is None)
         self._full_logs: set[str] = set()
         self._level = True
         """False while a write is under way, and after one that was cut short."""

@@ -21,6 +21,8 @@ class Roster:
         self.identities: dict[str, Identity] = {}
         self.withdrawn: dict[str, str] = {}
         """Each with the reason."""
+        self.enough_games: int | None = None
+        """In an endless event, two bots that both have so many games are not paired."""
         for entrant in event.entrants:
             self.admit(entrant, bot_identity(entrant, self.folder, check))
 

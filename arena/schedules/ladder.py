@@ -27,6 +27,7 @@ class Ladder(Schedule):
         self._numbers = Counter[frozenset[str]]()
         """For each two bots, the last pair that was begun."""
         self._pairs = Pairs()
+        self._games = Counter[str]()
         results = list(results)
         for result in results:
             self.add(result)
@@ -52,6 +53,7 @@ class Ladder(Schedule):
     def add(self, result: Result) -> None:
         if result.first in self.plan.disqualified or result.second in self.plan.disqualified:
             return
+        self._games.update((result.first, result.second))
         if pair := self._pairs.complete(result):
             points = POINTS[result.result] + 1 - POINTS[pair[0].result]
             self._outlook.finish(
@@ -68,8 +70,10 @@ class Ladder(Schedule):
             return is_free and job.first in able and job.second in able
 
         job = next(filter(suits, self._waiting), None)
-        if job is None and len(able) > 1:
-            job = self._begin_pair(*self._outlook.most_telling(able))
+        enough = request.enough_games
+        rested = {name for name in able if self._games[name] >= enough} if enough else set()
+        if job is None and len(able) > max(1, len(rested)):
+            job = self._begin_pair(*self._outlook.most_telling(able, rested))
         if job is None or not request.allows(*job.names):  # it waits for a slot of the other kind
             return None
         self._waiting.remove(job)

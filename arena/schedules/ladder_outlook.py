@@ -5,7 +5,7 @@ work depends on the number of bots and not on the number of games.
 """
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Set
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,15 +52,22 @@ class Outlook:
             rated[both] += 1
             scored[both] += points, 2 - points
 
-    def most_telling(self, able: Collection[str]) -> tuple[str, str]:
-        """The two bots whose next pair would take most from the doubt about who is above whom."""
+    def most_telling(
+        self, able: Collection[str], rested: Set[str] = frozenset()
+    ) -> tuple[str, str]:
+        """The two bots whose next pair would take most from the doubt about who is above whom.
+
+        At most one of them is among the `rested`.
+        """
         self._numbers(able)
         names = [name for name in able if name not in self._chosen]
-        stale = len(self._chosen) >= _BATCH * len(self._index)
+        stale = len(self._chosen) >= _BATCH * len(self._index) or rested >= {*names}
         if stale or len(names) < 2 or len(self._gain) < len(self._index):
             self._gain, self._chosen, names = self._gains(), set(), list(able)
         numbers = self._numbers(names)
         gain = self._gain[numbers].take(numbers, 1)
+        idle = [place for place, name in enumerate(names) if name in rested]
+        gain[np.ix_(idle, idle)] = -1
         # The first of those that tie, or each processor's rounding would choose its own.
         a, b = divmod(int((gain >= gain.max() - 1e-7 * abs(gain.max())).argmax()), len(names))
         self._chosen |= {names[a], names[b]}

@@ -39,6 +39,8 @@ class Request(NamedTuple):
     """Pairs that must be finished on another machine."""
     reach: int = 1
     """How many pairs ahead a job may come from, for the sake of `running`."""
+    enough_games: int | None = None
+    """In an endless event, two bots that both have so many begin no new pair."""
 
     def allows(self, one: str, other: str) -> bool:
         if one in self.absent or other in self.absent:

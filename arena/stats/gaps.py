@@ -1,6 +1,6 @@
 """How far apart two bots are, and how surely, from the covariance of their ratings."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -60,10 +60,13 @@ class Gaps:
         """Whether the interval of `one`'s gap to `other` has a low end, and that is above 0."""
         return bool(self._above[self._index[one], self._index[other]])
 
-    def places(self) -> dict[str, tuple[int, int]]:
+    def places(self, unplaced: Container[str] = ()) -> dict[str, tuple[int, int]]:
         """Each bot's best and worst place by true strength: only a clear gap fixes an order."""
-        best, worst = 1 + self._above.sum(0), len(self._above) - self._above.sum(1)
-        return {name: (int(best[at]), int(worst[at])) for name, at in self._index.items()}
+        names = [name for name in self._index if name not in unplaced]
+        numbers = [self._index[name] for name in names]
+        above = self._above[np.ix_(numbers, numbers)]
+        best, worst = 1 + above.sum(0), len(above) - above.sum(1)
+        return {name: (int(best[at]), int(worst[at])) for at, name in enumerate(names)}
 
 
 def rounded(elo: float) -> float:

@@ -22,8 +22,10 @@ def log_path(folder: Path, bot: str, game_id: str) -> Path:
 
 
 class BotLogs:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, shared_cap: bool = True) -> None:
+        """A league has no shared cap, or early entrants would leave no room for later ones."""
         self._folder = folder
+        self._shared_cap = shared_cap
         self._used = Counter[Path]()
         for path in folder.glob("logs/bots/*/*.log"):
             self._used[path.parent] += max(path.stat().st_size, _BLOCK)
@@ -32,9 +34,8 @@ class BotLogs:
         """Says whether there was room."""
         path = log_path(self._folder, log.bot, log.game_id)
         size = max(len(log.output), _BLOCK)
-        if (
-            self._used[path.parent] + size > MAX_FOR_BOT
-            or self._used.total() + size > MAX_FOR_EVENT
+        if self._used[path.parent] + size > MAX_FOR_BOT or (
+            self._shared_cap and self._used.total() + size > MAX_FOR_EVENT
         ):
             return False
         self._used[path.parent] += size

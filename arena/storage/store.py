@@ -86,7 +86,7 @@ class Store:
         `broken` says why each bot that was left out did not start, and `notices` holds warnings.
         `out_of_time` says that `--max-time` ended the last run. `amendments` lists those, and
         `settled` holds the rounds that they leave standing. `columns` has each bot's other cells in
-        the roster.
+        the roster. `versions`, only in a league, has the version that plays for each entrant.
         """
         row = self._db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
         return self._parse(row[0]) if row else default
@@ -145,6 +145,11 @@ class Store:
         _, logged, moved = self._db.execute("PRAGMA wal_checkpoint(FULL)").fetchone()
         self._db.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
         return bool(logged == moved)
+
+    def copy_to(self, folder: Path) -> None:
+        """The store as this view has it."""
+        with closing(sqlite3.connect(folder / NAME)) as copy:
+            self._db.backup(copy)
 
     def supersede(self, names: Sequence[str], facts: Mapping[str, Any]) -> int:
         """Makes history of these bots' games and sets the facts: all of that, or none.
@@ -290,13 +295,7 @@ def reading(folder: Path) -> Iterator[Store]:
     path = folder / NAME
     if not os.path.isfile(path):
         raise BadInput(f"{folder} holds no {NAME}; give the folder that `arena run` wrote")
-    # A reader of a write-ahead log makes files beside the store, and needs write access to take
-    # them away again. If it cannot make them and no run has, then nobody is writing.
-    writable = os.access(folder, os.W_OK) and os.access(path, os.W_OK)
-    mode = "rw" if writable and shutil.disk_usage(folder).free >= 1 << 16 else "ro"
-    if mode == "ro" and not os.path.exists(f"{path}-wal"):
-        mode += "&immutable=1"
-    with _connect(path, f"{path.absolute().as_uri()}?mode={mode}") as connection:
+    with _connect(path, _uri_to_read(path)) as connection:
         connection.execute("PRAGMA query_only = ON")
         connection.execute("BEGIN")
         store = Store(connection, path)
@@ -305,8 +304,16 @@ def reading(folder: Path) -> Iterator[Store]:
         yield store
 
 
+def has_event(folder: Path) -> bool:
+    """False until a run has got as far as its first game."""
+    if not os.path.isfile(path := folder / NAME):
+        return False
+    with _connect(path, _uri_to_read(path)) as connection:
+        return not _is_new(connection, path) and bool(Store(connection, path).fact("event"))
+
+
 def stored_amendments(folder: Path) -> Amendments:
-    if not os.path.isfile(folder / NAME):
+    if not has_event(folder):
         return Amendments()
     with reading(folder) as store:
         return store.amendments()
@@ -340,6 +347,16 @@ def _connect(path: Path, uri: str) -> Iterator[sqlite3.Connection]:
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
             raise BadInput(f"{path} is damaged, or is no store of Quarena's: {error}") from None
         raise CannotRun(f"cannot use {path}: {error}") from None
+
+
+def _uri_to_read(path: Path) -> str:
+    # A reader of a write-ahead log makes files beside the store, and needs write access to take
+    # them away again. If it cannot make them and no run has, then nobody is writing.
+    writable = os.access(path.parent, os.W_OK) and os.access(path, os.W_OK)
+    mode = "rw" if writable and shutil.disk_usage(path.parent).free >= 1 << 16 else "ro"
+    if mode == "ro" and not os.path.exists(f"{path}-wal"):
+        mode += "&immutable=1"
+    return f"{path.absolute().as_uri()}?mode={mode}"
 
 
 def _is_new(connection: sqlite3.Connection, path: Path) -> bool:

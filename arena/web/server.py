@@ -1,14 +1,12 @@
 """Serves the pages of one event or several, which may be running."""
 
 import hashlib
-import socket
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
@@ -18,17 +16,18 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from arena.errors import ArenaError, CannotRun
+from arena.errors import ArenaError
 from arena.model.amendment import Amendments
 from arena.storage.live import read_live
 from arena.storage.store import reading
 from arena.web.follower import Follower, Snapshot
 from arena.web.game_list import BadQuery
+from arena.web.listening import run_site
 from arena.web.manifest import distinct_events
 from arena.web.pages import NoSuchPage, Pages
 from arena.web.recent import RecentGames
 from arena.web.season import event_folders, front_page
-from arena.web.templating import STATIC, content_policy, render
+from arena.web.templating import STATIC, render
 
 _PAUSE = 0.25
 _REST = 9
@@ -38,11 +37,6 @@ _NO_GAME = (
     "This event has no finished game of that id. A game that is in progress when a run stops "
     "does not count, and is played again if the event is resumed."
 )
-_HEADERS = [
-    ("Content-Security-Policy", content_policy(served=True)),
-    ("X-Content-Type-Options", "nosniff"),
-    ("Cache-Control", "no-cache"),
-]
 
 
 class Site:
@@ -60,18 +54,22 @@ class Site:
             self.snapshot: Snapshot = self._follower.catch_up(store)
 
     def routes(self) -> list[BaseRoute]:
-        return [_static(), Route("/{path:path}", self._respond)]
+        return [_static(), Route("/{path:path}", self.respond)]
 
-    def _respond(self, request: Request) -> Response:
+    def respond(self, request: Request) -> Response:
+        return page(request, self.html(request, self.snapshot))
+
+    def html(self, request: Request, snapshot: Snapshot) -> str:
+        """Raises HTTPException."""
         path = request.path_params["path"] or "index.html"
         # Before the store, so that a game that ends meanwhile is in one or the other.
         live = read_live(self._folder)
-        live = live and [*map(Amendments(self.snapshot.standings.amendments).in_game, live)]
+        live = live and [*map(Amendments(snapshot.standings.amendments).in_game, live)]
         recent = self._recent.including(live or ())
         try:
             with reading(self._folder) as store:
-                pages = Pages(store, self.snapshot, live, recent=recent, in_season=self._in_season)
-                html = pages.page(path, request.query_params)
+                pages = Pages(store, snapshot, live, recent=recent, in_season=self._in_season)
+                return pages.page(path, request.query_params)
         except NoSuchPage:
             if path.startswith("games/"):
                 raise HTTPException(404, _NO_GAME, None if live is None else _TRY_AGAIN) from None
@@ -80,10 +78,9 @@ class Site:
             raise HTTPException(400, str(error)) from None
         except (ArenaError, OSError):  # their words hold paths
             raise HTTPException(503, "The event's results cannot be read.", _TRY_AGAIN) from None
-        return _page(request, html)
 
 
-def _page(request: Request, html: str) -> Response:
+def page(request: Request, html: str) -> Response:
     headers = {"ETag": f'W/"{hashlib.sha256(html.encode()).hexdigest()[:20]}"'}
     if request.headers.get("If-None-Match") == headers["ETag"]:
         return Response(status_code=304, headers=headers)
@@ -99,7 +96,7 @@ def _season_routes(title: str, sites: Sequence[Site]) -> list[BaseRoute]:
 
     def front(request: Request) -> Response:
         snapshots = [site.snapshot for site in sites]
-        return _page(request, front_page(title, folders, snapshots, served=True))
+        return page(request, front_page(title, folders, snapshots, served=True))
 
     below = zip(folders, sites, strict=True)
     return [
@@ -110,11 +107,11 @@ def _season_routes(title: str, sites: Sequence[Site]) -> list[BaseRoute]:
     ]
 
 
-def _follow(sites: Sequence[Site]) -> None:
+def follow(sites: Callable[[], Iterable[Site]]) -> None:
     """In a thread of its own, so that no request waits for a fit of the ratings."""
     while True:
         started = time.thread_time()
-        for site in sites:
+        for site in sites():
             with suppress(ArenaError, OSError):  # requests tell of a store that cannot be read
                 site.catch_up()
         time.sleep(min(max(_PAUSE, _REST * (time.thread_time() - started)), 10))
@@ -133,32 +130,8 @@ def serve(
         middleware=[Middleware(GZipMiddleware, compresslevel=1)],
         exception_handlers={HTTPException: _refusal},
     )
-    config = uvicorn.Config(
-        app,
-        log_level="error",
-        headers=_HEADERS,
-        server_header=False,
-        lifespan="off",
-        ws="none",
-        timeout_graceful_shutdown=2,
-    )
-    with _listen(host, port) as listener:
-        threading.Thread(target=_follow, args=[sites], daemon=True).start()
-        announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
-        uvicorn.Server(config).run([listener])
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=1024)
-    except (OSError, TypeError) as error:  # the second is for a name that cannot be encoded
-        why = (getattr(error, "strerror", "") or str(error)).partition(" (while")[0]
-        raise CannotRun(
-            f"cannot listen on {host}, port {port}: {why}. Choose another --host or --port."
-        ) from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+    threading.Thread(target=follow, args=[lambda: sites], daemon=True).start()
+    run_site(app, host, port, announce)
 
 
 def _refusal(request: Request, error: Exception) -> Response:
