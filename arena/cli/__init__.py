@@ -14,6 +14,7 @@ from arena.cli import (
     audit,
     events,
     games,
+    league,
     match,
     openings,
     practice,
@@ -56,8 +57,10 @@ for command in (
     *games.COMMANDS,
     starters.new,
     starters.proto,
+    league.submit,
 ):
     app.command()(command)
+app.add_typer(league.league, name="league")
 app.add_typer(remote.token, name="token")
 
 

@@ -1,0 +1,214 @@
+"""Commands for a league that runs itself, and for its entrants."""
+
+import csv
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
+from arena.cli.signals import controlled
+from arena.errors import BadInput, Interrupted
+from arena.text import counted, printable, printable_lines
+
+if TYPE_CHECKING:
+    from arena.league.invitations import Invitation
+    from arena.league.settings import Settings
+
+league = typer.Typer(
+    help="Host a league whose entrants hand in their bots in the browser.", no_args_is_help=True
+)
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The league's folder.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="An entrant.")]
+_ONCE = "A link is a secret, and cannot be shown again."
+
+
+@league.command()
+def init(
+    folder: Folder, game: GameName = "quadrex", options: Options = None, as_json: AsJson = False
+) -> None:
+    """Make a league's folder, with a commented league.toml, and print the organiser's link."""
+    from arena.league.create import create_league
+    from arena.league.invitations import invitation
+    from arena.league.register import Register
+    from arena.reports.terminal import tell
+
+    game, given = game.strip().lower(), assignments("--option", options)
+    chosen = rules_for(game, given).options
+    if game.startswith("openspiel:"):  # where the default of one option may follow from another
+        chosen = {name: value for name, value in chosen.items() if name in given}
+    token, settings = create_league(folder, game, chosen), _settings(folder)
+    with Register.of(settings.folder) as register:
+        made = invitation(settings, register, "organiser", token)
+    where = shlex.quote(str(folder))
+    tell(f"Wrote {folder / 'league.toml'}. This link opens the organiser's page. {_ONCE}")
+    _print_link(made, as_json)
+    tell(f"Next: arena league invite {where} NAME, and then arena league serve {where}")
+
+
+@league.command()
+def invite(
+    folder: Folder,
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="An entrant.")] = None,
+    roster: Annotated[
+        Path | None,
+        typer.Option(metavar="CSV", help="Invite those of its `name` column who are not yet."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Invite an entrant or a roster, and print each one's secret link."""
+    from arena.event.listing import read_names
+    from arena.league import invitations
+    from arena.league.register import Register
+    from arena.reports.terminal import tell
+
+    if (name is None) == (roster is None):
+        raise BadInput("give one of NAME and --roster")
+    if name and name.lower().endswith(".csv") and os.path.isfile(name):
+        raise BadInput(f"{name} is a file; to invite those whom it lists, give --roster {name}")
+    settings = _settings(folder)
+    rows = read_names(roster) if roster else []
+    listed = (
+        [(str(row.table["name"]), row.columns) for row in rows] if roster else [(name or "", {})]
+    )
+    with Register.of(settings.folder) as register:
+        made = invitations.invite(settings, register, listed, skip_known=bool(roster))
+    if not roster:
+        _print_link(made[0], as_json)
+        tell(f"Give this link to {made[0].name}. {_ONCE}")
+        return
+    if as_json:
+        print_json({"invitations": [each._asdict() for each in made]})
+    else:
+        from arena.reports.exports import cell
+
+        lines = [("name", "link"), *((cell(each.name), each.link) for each in made)]
+        csv.writer(sys.stdout, lineterminator="\n").writerows(lines)
+    tell(f"Invited {len(made):,} of the roster's {counted(len(rows), 'name')}. {_ONCE}")
+
+
+@league.command()
+def reissue(
+    folder: Folder,
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="An entrant.")] = None,
+    organiser: Annotated[bool, typer.Option("--organiser", help="Your own link.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print a new secret link. The earlier one stops working at once."""
+    from arena.league import invitations
+    from arena.league.register import Register
+
+    if (name is None) != organiser:
+        raise BadInput("give one of NAME and --organiser")
+    settings = _settings(folder)
+    with Register.of(settings.folder) as register:
+        if name is None:
+            token = register.issue_token(None)
+            made = invitations.invitation(settings, register, "organiser", token)
+        else:
+            made = invitations.reissue(settings, register, name)
+    _print_link(made, as_json)
+
+
+@league.command()
+def revoke(folder: Folder, name: Name) -> None:
+    """End an entrant's link. Their bot plays on, unless you disqualify it."""
+    from arena.league import invitations
+    from arena.league.register import Register
+
+    settings = _settings(folder)
+    with Register.of(settings.folder) as register:
+        invitations.revoke(settings, register, name)
+    print(printable(f"The link of {name} no longer works."))
+
+
+@league.command()
+def serve(
+    folder: Folder,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Off loopback, it needs TLS or a proxy.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+) -> None:
+    """Run the site, the builds and the ladder, until Ctrl-C."""
+    from contextlib import suppress
+
+    from arena.event.address import Address
+    from arena.league.serve import serve
+    from arena.reports.terminal import tell
+
+    def note(text: str) -> None:
+        with suppress(OSError):  # a closed pipe or terminal must not end the league
+            tell(text)
+
+    def announce(url: str) -> None:
+        print(url, flush=True)
+        note("Open that address in a browser. Ctrl-C stops the league.")
+
+    if not (host := host.strip().strip("[]")):  # which a socket takes for every address
+        raise BadInput("--host is empty; give an address, such as 127.0.0.1")
+    settings = _settings(folder)
+    with controlled() as controls:
+        serve(settings, Address(host, port), controls["stop"], controls["abort"], note, announce)
+    note("The league has stopped. The same command takes it up where it was.")
+
+
+@league.command()
+def backup(
+    folder: Folder,
+    out: Annotated[Path, typer.Argument(metavar="COPY", help="A new folder, outside DIR.")],
+) -> None:
+    """Make a consistent copy, even while the league runs. The copy can be served as it is."""
+    from arena.league.backup import back_up
+
+    submissions, games = back_up(_settings(folder), out)
+    words = f"{counted(submissions, 'submission')} and {counted(games, 'game')}"
+    print(printable(f"Copied {words} to {out}."))
+
+
+def submit(
+    source: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="With your bot.toml; or a zip of it.")
+    ],
+    to: Annotated[str, typer.Option(metavar="URL", help="The league's address.")],
+    wait: Annotated[bool, typer.Option(help="Until it is built and checked.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Hand in a bot to a league. Exits 1, with the log, if it is not admitted.
+
+    Reads ARENA_TOKEN, and ARENA_CA if the league signed its own certificate.
+    """
+    from arena.league.client import Client
+    from arena.reports.terminal import tell
+
+    client = Client(to, os.environ.get("ARENA_TOKEN", ""), os.environ.get("ARENA_CA") or None)
+    version = client.submit(source, tell)
+    try:
+        version = client.verdict(version, tell) if wait else version
+    except KeyboardInterrupt:
+        raise Interrupted(f"{version['name']} is stored, and will be built all the same.") from None
+    if as_json:
+        print_json(version)
+    elif version["status"] == "failed":
+        print(printable_lines(f"{version['log']}\n\n{version['problem']}".strip()))
+    elif wait:
+        print(printable(f"{version['name']} is admitted. Follow it at {client.url}me"))
+    if version["status"] == "failed":
+        raise typer.Exit(1)
+
+
+def _settings(folder: Path) -> "Settings":
+    from arena.league.folder import LeagueFolder
+    from arena.league.settings import load_settings
+
+    return load_settings(LeagueFolder.at(folder))
+
+
+def _print_link(made: "Invitation", as_json: bool) -> None:
+    if as_json:
+        print_json(made._asdict())
+    else:
+        print(made.link, flush=True)

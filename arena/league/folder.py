@@ -1,0 +1,56 @@
+"""A league's folder. It is also the ladder's folder of results, so every reader of those works."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena.errors import BadInput, CannotRun
+
+SETTINGS = "league.toml"
+REGISTER = "league.sqlite"
+LOCK = "league.lock"
+
+
+@dataclass(frozen=True)
+class LeagueFolder:
+    path: Path
+
+    @classmethod
+    def at(cls, path: Path) -> "LeagueFolder":
+        """Raises BadInput."""
+        path = path.parent if path.name == SETTINGS else path
+        for name in (SETTINGS, REGISTER):
+            if not (path / name).is_file():
+                raise BadInput(f"{path} holds no {name}; `arena league init` makes a league")
+        return cls(path.absolute())
+
+    @property
+    def settings(self) -> Path:
+        return self.path / SETTINGS
+
+    @property
+    def register(self) -> Path:
+        return self.path / REGISTER
+
+    @property
+    def uploads(self) -> Path:
+        return self.path / "uploads"
+
+    @property
+    def final(self) -> Path:
+        return self.path / "final"
+
+    def practice(self, number: int) -> Path:
+        return self.path / "practice" / str(number)
+
+    @contextmanager
+    def served(self) -> Iterator[None]:
+        """The ladder's own lock will not do, since the ladder ends at the deadline."""
+        with open(self.path / LOCK, "w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise CannotRun(f"the league in {self.path} is being served already") from None
+            yield

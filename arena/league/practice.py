@@ -1,0 +1,56 @@
+"""Plays the practice matches. Each is an event of its own, so no rating of the ladder moves."""
+
+from dataclasses import replace
+
+from arena.errors import ArenaError
+from arena.event.model import Entrant
+from arena.league.context import League
+from arena.league.register import Practice, Register
+from arena.model.versions import Version
+from arena.results import open_results
+from arena.runner.commands import Commands
+
+
+def play_next(league: League, register: Register) -> bool:
+    """Says whether there was one. It borrows a rated core, so no page or build is on its clocks."""
+    match = next(iter(register.practice_queue()), None)
+    if match is None:
+        return False
+    name = Version(match.entrant, match.version).name
+    try:
+        with league.loans.borrow(league.check):
+            _play(league, register, match, name)
+        league.check()
+        standings = open_results(league.settings.folder.practice(match.number)).standings()
+    except ArenaError as error:
+        league.check()
+        # Its words may hold the opponent's output, so they are not for the entrant.
+        league.note(f"Warning: practice match {match.number} was not played: {error}")
+        register.end_practice(match.number, "failed", "One of the bots could not be started.")
+        return True
+    own = next(row for row in standings if row.name == name)
+    words = f"{own.wins} won, {own.draws} drawn, {own.losses} lost"
+    register.end_practice(match.number, "played", words)
+    return True
+
+
+def _play(league: League, register: Register, match: Practice, name: str) -> None:
+    settings = league.settings
+    event = settings.event(
+        [_bot(league, register, each) for each in (name, match.opponent)],
+        name=f"Practice match {match.number}, unrated",
+        pairs=1,
+        on_broken="stop",
+        seed=settings.ladder.seed - match.number,
+    )
+    out, core = settings.folder.practice(match.number), league.cores.rated[:1]
+    league.play(event, out, core, Commands(abort=league.ended), quiet=True)
+
+
+def _bot(league: League, register: Register, name: str) -> Entrant:
+    if (version := Version.named(name)) and (submission := register.submission(version)):
+        return league.settings.entrant(name, submission.upload)
+    for entrant in league.settings.ladder.entrants:
+        if entrant.name == name:
+            return replace(entrant, anchor=None)
+    raise ArenaError(f"{name} is no longer a house bot")

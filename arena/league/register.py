@@ -1,0 +1,278 @@
+"""league.sqlite: who is invited, what they handed in, and what they asked for.
+
+The site writes requests here, and the league's other threads take them from here. So whatever has
+been acknowledged is on disk, and a restart needs no other state.
+"""
+
+import json
+import secrets
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from arena.errors import BadInput, CannotRun
+from arena.league.folder import LeagueFolder
+from arena.model.record import timestamp
+from arena.model.versions import Version
+from referee.remote.admission import digest_of
+
+VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"QrnL")
+_SCHEMA = f"""
+PRAGMA journal_mode = WAL;
+BEGIN IMMEDIATE;
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {VERSION};
+CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE entrants (
+    name TEXT PRIMARY KEY,      -- as first given; amendments hold any later one
+    columns TEXT NOT NULL,      -- JSON: its other cells in the roster
+    token_sha256 TEXT UNIQUE,   -- NULL once it is revoked
+    chosen INTEGER              -- the version that is to play
+);
+CREATE TABLE versions (
+    entrant TEXT NOT NULL REFERENCES entrants,
+    number INTEGER NOT NULL,
+    upload TEXT NOT NULL,       -- a file in uploads/
+    submitted_at TEXT NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('waiting', 'building', 'passed', 'failed')),
+    started_at TEXT,
+    problem TEXT NOT NULL DEFAULT '',
+    log TEXT NOT NULL DEFAULT '',
+    PRIMARY KEY (entrant, number)
+);
+CREATE INDEX versions_by_state ON versions (state);
+CREATE TABLE practice (
+    number INTEGER PRIMARY KEY,
+    entrant TEXT NOT NULL REFERENCES entrants,
+    version INTEGER NOT NULL,
+    opponent TEXT NOT NULL,     -- a bot of the ladder
+    asked_at TEXT NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('waiting', 'played', 'failed')),
+    outcome TEXT NOT NULL DEFAULT ''
+);
+COMMIT;
+"""
+_ENTRANTS = "SELECT name, columns, token_sha256 IS NOT NULL, chosen FROM entrants"
+_VERSIONS = "SELECT entrant, number, upload, submitted_at, state, problem FROM versions"
+_UNBUILT = "state IN ('waiting', 'building')"
+_ONE = "entrant = ? AND number = ?"
+
+
+class Member(NamedTuple):
+    """An entrant of the league."""
+
+    name: str
+    columns: Mapping[str, str]
+    has_link: bool
+    chosen: int | None
+
+
+class Submission(NamedTuple):
+    entrant: str
+    number: int
+    upload: str
+    submitted_at: str
+    state: Literal["waiting", "building", "passed", "failed"]
+    problem: str
+    """Why it failed; or, if it passed, why the ladder could not start it."""
+
+    @property
+    def version(self) -> Version:
+        return Version(self.entrant, self.number)
+
+
+class Practice(NamedTuple):
+    number: int
+    entrant: str
+    version: int
+    opponent: str
+    asked_at: str
+    state: Literal["waiting", "played", "failed"]
+    outcome: str
+
+
+class Person(NamedTuple):
+    """Whom a token stands for."""
+
+    entrant: str | None
+    """None for the organiser."""
+
+
+class Register:
+    """Each method is one durable step, unless it is called within `changing`."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+
+    @classmethod
+    @contextmanager
+    def of(cls, folder: LeagueFolder) -> Iterator["Register"]:
+        """Raises an ArenaError."""
+        path = folder.register
+        with _connect(path, "rw") as connection:
+            (owner,) = connection.execute("PRAGMA application_id").fetchone()
+            (version,) = connection.execute("PRAGMA user_version").fetchone()
+            if owner != _APPLICATION_ID:
+                raise BadInput(f"{path} is not the register of a league")
+            if version > VERSION:
+                raise BadInput(
+                    f"{path} is from a newer release of Quarena (league format {version}; this "
+                    f"release reads up to {VERSION}). Upgrade to open it."
+                )
+            connection.execute("PRAGMA synchronous = FULL")
+            yield cls(connection)
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """All that is done within it is one step, and nobody else writes meanwhile."""
+        if self._db.in_transaction:
+            yield
+            return
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
+
+    def copy_to(self, path: Path) -> None:
+        with closing(sqlite3.connect(path)) as copy:
+            self._db.backup(copy)
+
+    def fact(self, key: str, default: Any = None) -> Any:
+        """`organiser` is the hash of that token, and `secret` signs cookies. `terms` are those in
+        force, and `terms_in_file` those that league.toml last had. `address` is where the league
+        was last served. `finalists` is set when the entries freeze. `trouble` says why the ladder
+        or the final is not being played.
+        """
+        row = self._db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
+        return json.loads(row[0]) if row else default
+
+    def set_fact(self, key: str, value: object) -> None:
+        self._db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", (key, json.dumps(value)))
+
+    def members(self) -> list[Member]:
+        return [*map(_member, self._db.execute(f"{_ENTRANTS} ORDER BY rowid"))]
+
+    def member(self, name: str) -> Member:
+        return _member(self._db.execute(f"{_ENTRANTS} WHERE name = ?", (name,)).fetchone())
+
+    def add_member(self, name: str, columns: Mapping[str, str]) -> None:
+        values = name, json.dumps(columns)
+        self._db.execute("INSERT INTO entrants (name, columns) VALUES (?, ?)", values)
+
+    def issue_token(self, entrant: str | None) -> str:
+        """For an entrant, or the organiser. It ends their earlier token, and is kept nowhere."""
+        token = secrets.token_hex(24)
+        if entrant is None:
+            self.set_fact("organiser", digest_of(token))
+        else:
+            query = "UPDATE entrants SET token_sha256 = ? WHERE name = ?"
+            self._db.execute(query, (digest_of(token), entrant))
+        return token
+
+    def revoke_token(self, entrant: str) -> None:
+        self._db.execute("UPDATE entrants SET token_sha256 = NULL WHERE name = ?", (entrant,))
+
+    def holder_of(self, token: str) -> Person | None:
+        if not token.isascii():
+            return None
+        if (digest := digest_of(token)) == self.fact("organiser"):
+            return Person(None)
+        query = "SELECT name FROM entrants WHERE token_sha256 = ?"
+        row = self._db.execute(query, (digest,)).fetchone()
+        return Person(row[0]) if row else None
+
+    def choose(self, version: Version) -> None:
+        query = "UPDATE entrants SET chosen = ? WHERE name = ?"
+        self._db.execute(query, (version.number, version.entrant))
+
+    def submission(self, version: Version) -> Submission | None:
+        return next(iter(self._submissions(f"WHERE {_ONE}", version)), None)
+
+    def submissions_of(self, entrant: str) -> list[Submission]:
+        """Newest first."""
+        return self._submissions("WHERE entrant = ? ORDER BY number DESC", [entrant])
+
+    def submissions(self) -> list[Submission]:
+        """Everybody's, newest first."""
+        return self._submissions("ORDER BY rowid DESC")
+
+    def chosen(self) -> list[Submission]:
+        """The version that is to play, of each entrant who has one."""
+        return self._submissions("JOIN entrants ON (name, chosen) = (entrant, number)")
+
+    def queue(self) -> list[Submission]:
+        """Those yet to be judged. The entrant who has waited longest for a build comes first."""
+        last_start = "SELECT max(started_at) FROM versions AS own WHERE own.entrant = v.entrant"
+        order = f"state = 'waiting', ({last_start}), rowid"
+        return self._submissions(f"AS v WHERE {_UNBUILT} ORDER BY {order}")
+
+    def log_of(self, version: Version) -> str:
+        return str(
+            self._db.execute(f"SELECT log FROM versions WHERE {_ONE}", version).fetchone()[0]
+        )
+
+    def add_submission(self, entrant: str, upload: str) -> Version:
+        with self.changing():
+            version = Version(entrant, len(self.submissions_of(entrant)) + 1)
+            self._db.execute(
+                "INSERT INTO versions (entrant, number, upload, submitted_at, state) "
+                "VALUES (?, ?, ?, ?, 'waiting')",
+                (*version, upload, timestamp()),
+            )
+        return version
+
+    def start_build(self, version: Version) -> None:
+        query = f"UPDATE versions SET state = 'building', started_at = ? WHERE {_ONE}"
+        self._db.execute(query, (timestamp(), *version))
+
+    def set_outcome(self, version: Version, state: str, problem: str, log: str) -> None:
+        query = f"UPDATE versions SET state = ?, problem = ?, log = ? WHERE {_ONE}"
+        self._db.execute(query, (state, problem, log, *version))
+
+    def set_problem(self, version: Version, problem: str) -> None:
+        self._db.execute(f"UPDATE versions SET problem = ? WHERE {_ONE}", (problem, *version))
+
+    def practice_matches(self, entrant: str | None = None) -> list[Practice]:
+        """One entrant's or everybody's, newest first."""
+        query = "SELECT * FROM practice WHERE ?1 IS NULL OR entrant = ?1 ORDER BY number DESC"
+        return [*map(Practice._make, self._db.execute(query, (entrant,)))]
+
+    def practice_queue(self) -> list[Practice]:
+        query = "SELECT * FROM practice WHERE state = 'waiting' ORDER BY number"
+        return [*map(Practice._make, self._db.execute(query))]
+
+    def add_practice(self, version: Version, opponent: str) -> None:
+        self._db.execute(
+            "INSERT INTO practice (entrant, version, opponent, asked_at, state) "
+            "VALUES (?, ?, ?, ?, 'waiting')",
+            (*version, opponent, timestamp()),
+        )
+
+    def end_practice(self, number: int, state: str, outcome: str) -> None:
+        query = "UPDATE practice SET state = ?, outcome = ? WHERE number = ?"
+        self._db.execute(query, (state, outcome, number))
+
+    def _submissions(self, rest: str, values: Sequence[object] = ()) -> list[Submission]:
+        return [*map(Submission._make, self._db.execute(f"{_VERSIONS} {rest}", values))]
+
+
+def create_register(folder: LeagueFolder) -> None:
+    with _connect(folder.register, "rwc") as connection:
+        connection.executescript(_SCHEMA)
+        Register(connection).set_fact("secret", secrets.token_hex(32))
+
+
+def _member(row: Sequence[Any]) -> Member:
+    return Member(row[0], json.loads(row[1]), bool(row[2]), row[3])
+
+
+@contextmanager
+def _connect(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
+    uri = f"{path.absolute().as_uri()}?mode={mode}"
+    try:
+        with closing(sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None)) as opened:
+            yield opened
+    except sqlite3.Error as error:
+        raise CannotRun(f"cannot use {path}: {error}") from None

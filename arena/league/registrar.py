@@ -1,0 +1,110 @@
+"""Keeps the ladder's bots level with the versions that the entrants have chosen."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+from arena.event.builds import build
+from arena.event.identity import bot_identity
+from arena.event.model import Event
+from arena.league.context import League
+from arena.league.register import Register, Submission
+from arena.model.versions import Version, numbers_of
+from arena.runner.commands import Admit, Commands, Enrol, Stopped
+from arena.runner.roster import Roster
+from arena.storage.store import Store, stored_amendments
+from arena.text import last_lines, printable_lines
+from arena.waiting import Note
+
+_TRY_AGAIN = 300
+"""Seconds until a chosen version that is not playing is offered again."""
+
+
+@contextmanager
+def registering(
+    league: League, event: Event, roster: Roster, store: Store, commands: Commands, note: Note
+) -> Iterator[None]:
+    roster.enough_games = league.settings.league.games_per_version
+    registrar = _Registrar(league, roster, commands)
+    thread = threading.Thread(target=league.keep_doing, args=[registrar.step, registrar.ended])
+    thread.start()
+    try:
+        yield
+    finally:
+        registrar.ended.set()
+        thread.join()
+
+
+class _Registrar:
+    """It only reads the roster, which the coordinator's thread owns."""
+
+    def __init__(self, league: League, roster: Roster, commands: Commands) -> None:
+        self.ended = threading.Event()
+        self._league = league
+        self._roster = roster
+        self._send = commands.send
+        self._enrolled = 0
+        self._offered: dict[str, tuple[int, float]] = {}
+        """For each entrant, the last version that was, and when."""
+        self._joined: set[str] = set()
+        """The bots that have been seen playing since they were last offered."""
+
+    def step(self, register: Register) -> None:
+        members = {member.name: member for member in register.members()}
+        if len(members) > self._enrolled:
+            self._enrolled = len(members)
+            self._send(Enrol(list(members)))
+        out = stored_amendments(self._league.settings.folder.path).disqualified
+        due = []
+        for submission in register.chosen():
+            entrant, name = submission.entrant, submission.version.name
+            number, when = self._offered.get(entrant, (0, 0.0))
+            if entrant in out or name in out:
+                self._offered.pop(entrant, None)
+            elif number != submission.number:
+                due.append(submission)
+            elif self._is_playing(name):
+                self._joined.add(name)
+                if submission.problem:
+                    register.set_problem(submission.version, "")
+            elif time.monotonic() > when + _TRY_AGAIN:
+                due.append(submission)
+            elif name in self._joined and not submission.problem:
+                why = self._roster.withdrawn.get(name, "could not be started")
+                register.set_problem(submission.version, printable_lines(f"{name} {why}"))
+        if due:
+            with self._league.core_for_a_build(self._check):
+                for submission in due:
+                    self._offer(submission, dict(register.member(submission.entrant).columns))
+
+    def _offer(self, submission: Submission, columns: dict[str, str]) -> None:
+        """Its build is in the cache, unless that has been emptied."""
+        settings, version = self._league.settings, submission.version
+        entrant = replace(settings.entrant(version.name, submission.upload), columns=columns)
+        entrant = build(entrant, self._league.note, self._check, settings.hidden)
+        identity = bot_identity(entrant, settings.folder.path)
+        self._offered[version.entrant] = version.number, time.monotonic()
+        self._joined.discard(version.name)
+        if entrant.failure:
+            self._refused(version, entrant.failure, entrant.source.log if entrant.source else b"")
+        else:
+            self._send(Admit(entrant, identity, version, partial(self._refused, version)))
+
+    def _refused(self, version: Version, why: str, output: bytes) -> None:
+        """The version that is playing, if there is one, is the entrant's choice again."""
+        playing = numbers_of(version.entrant, filter(self._is_playing, [*self._roster.entrants]))
+        words = printable_lines(f"{version.name} {why}\n{last_lines(output)}".rstrip())
+        with Register.of(self._league.settings.folder) as register, register.changing():
+            register.set_problem(version, words)
+            if playing and register.member(version.entrant).chosen == version.number:
+                register.choose(Version(version.entrant, playing[0]))
+
+    def _is_playing(self, name: str) -> bool:
+        return name in self._roster.entrants and name not in self._roster.withdrawn
+
+    def _check(self) -> None:
+        if self.ended.is_set():
+            raise Stopped

@@ -1,0 +1,232 @@
+"""`arena league serve`: the ladder and then the final, with the site and the queues beside them."""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+
+from arena.errors import ArenaError, BadInput, CannotRun
+from arena.event.address import Address
+from arena.event.identity import bot_settings, differences
+from arena.league import practice
+from arena.league.context import LOOK_EVERY, RETRY_PAUSE, League, trouble_in_words
+from arena.league.cores import move_to, physical_cores, share_out
+from arena.league.final import Deadline, final_event, finalists
+from arena.league.judging import Judge
+from arena.league.register import Register
+from arena.league.registrar import registering
+from arena.league.settings import Settings
+from arena.league.terms import take_from_file
+from arena.remote.certificates import read_pair
+from arena.runner.commands import Commands, Stop
+from arena.standings.model import Standings
+from arena.storage import store as stores
+from arena.waiting import Note
+from referee.processes import sandbox
+
+_SHARED_BY_VERSIONS = ("time", "margin_ms", "nodes", "watchdog", "memory_mb", "max_processes")
+_DEADLINE_LOOK = 1.0
+
+
+def serve(
+    settings: Settings,
+    address: Address,
+    stop: threading.Event,
+    abort: threading.Event,
+    note: Note,
+    announce: Callable[[str], None],
+) -> None:
+    """Until `stop` or `abort` is set. `announce` is given the URL. Raises an ArenaError."""
+    if why := sandbox.why_unavailable():
+        raise CannotRun(f"a league runs strangers' programs, so it needs the sandbox: {why}")
+    _check_exposure(settings, address)
+    league = League(settings, share_out(physical_cores(), settings.ladder.concurrency), note)
+    folder = settings.folder
+    with ExitStack() as exits:
+        exits.enter_context(folder.served())
+        register = exits.enter_context(Register.of(folder))
+        take_from_file(register, settings.league)
+        _prepare_store(settings)
+        _remove_stray_uploads(settings, register)
+        register.set_fact("trouble", "")
+        note(league.cores.in_words())
+        move_to(league.cores.for_the_rest)
+
+        def open_doors() -> subprocess.Popen[bytes]:
+            process, url = exits.enter_context(_site_process(league, address))
+            register.set_fact("address", url)
+            announce(url)
+            for step in (Judge(league).step, partial(practice.play_next, league)):
+                thread = threading.Thread(target=league.keep_doing, args=[step, league.ended])
+                thread.start()
+                exits.callback(thread.join)
+                exits.callback(league.ended.set)
+            return process
+
+        _Season(league, register, stop, abort, open_doors).run()
+
+
+class _Season:
+    """The main thread's work. It holds the rated cores, and lends one whenever it is asked."""
+
+    def __init__(
+        self,
+        league: League,
+        register: Register,
+        stop: threading.Event,
+        abort: threading.Event,
+        open_doors: Callable[[], subprocess.Popen[bytes]],
+    ) -> None:
+        self._league = league
+        self._register = register
+        self._stop, self._abort = stop, abort
+        self._open_doors = open_doors
+        self._site: subprocess.Popen[bytes] | None = None
+        self._has_trouble = False
+
+    def run(self) -> None:
+        while not self._is_over():
+            try:
+                self._wait(lambda: not self._league.loans.is_out, lending=False)
+                if finalists(self._register) is None:
+                    self._play_ladder()
+                else:
+                    self._play_final()
+            except (ArenaError, OSError) as error:
+                if self._site is None:  # a league that cannot start says so, and ends
+                    raise
+                self._set_trouble(trouble_in_words(error))
+                self._pause(RETRY_PAUSE)
+        if self._site and not (self._stop.is_set() or self._abort.is_set()):
+            raise CannotRun(f"the site's process ended with status {self._site.returncode}")
+
+    def _play_ladder(self) -> None:
+        league, commands = self._league, self._commands()
+        deadline, next_look = Deadline(league.settings, self._register), 0.0
+
+        def watch(standings: Callable[[], Standings]) -> None:
+            nonlocal next_look
+            self._watch(commands)
+            if (started := time.monotonic()) > next_look and not commands.stopping:
+                if deadline.freeze_if_due(standings):
+                    league.note("The deadline has passed, and the entries are frozen.")
+                    commands.send(Stop())
+                next_look = started + max(_DEADLINE_LOOK, 10 * (time.monotonic() - started))
+
+        event, out = league.settings.ladder, league.settings.folder.path
+        league.play(event, out, league.cores.rated, commands, watch, partial(registering, league))
+
+    def _play_final(self) -> None:
+        """It is resumed after an amendment, which may have left games to play."""
+        league, register, commands = self._league, self._register, self._commands()
+        out = league.settings.folder.final
+        self._site = self._site or self._open_doors()
+        if not finalists(register):
+            league.note("There is no final, since there are fewer than two entries.")
+            self._wait(lambda: finalists(register) is None)
+            return
+        event, amendments = final_event(league.settings, register), _amendment_count(league)
+        league.play(event, out, league.cores.rated, commands, lambda _: self._watch(commands))
+        if not self._is_over():
+            self._set_trouble("")
+            league.note(f"The final is finished. For its result: arena standings {out}")
+            self._wait(lambda: _amendment_count(league) != amendments)
+
+    def _watch(self, commands: Commands) -> None:
+        self._site = self._site or self._open_doors()
+        self._set_trouble("")
+        if self._site.poll() is not None:
+            commands.send(Stop())
+
+    def _commands(self) -> Commands:
+        return Commands(stop=self._stop, abort=self._abort, loans=self._league.loans)
+
+    def _is_over(self) -> bool:
+        lost_site = self._site is not None and self._site.poll() is not None
+        return self._stop.is_set() or self._abort.is_set() or lost_site
+
+    def _set_trouble(self, words: str) -> None:
+        if words:
+            self._league.note(f"Warning: no games are being played, for now: {words}")
+        if words or self._has_trouble:
+            self._has_trouble = bool(words)
+            with suppress(ArenaError), Register.of(self._league.settings.folder) as register:
+                register.set_fact("trouble", words)
+
+    def _pause(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        self._wait(lambda: time.monotonic() > until)
+
+    def _wait(self, condition: Callable[[], bool], lending: bool = True) -> None:
+        while not (self._is_over() or condition()):
+            if lending:
+                self._league.loans.lend()
+            time.sleep(LOOK_EVERY)
+
+
+def _amendment_count(league: League) -> int:
+    return len(stores.stored_amendments(league.settings.folder.final).made)
+
+
+@contextmanager
+def _site_process(
+    league: League, address: Address
+) -> Iterator[tuple[subprocess.Popen[bytes], str]]:
+    """With its URL. Pages wait for no lock of this process, and end when its pipe closes."""
+    arguments = [league.settings.folder.path, *address, *league.cores.spare]
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", "arena.league.site.process", *map(str, arguments)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+    ) as process:
+        assert process.stdout
+        said = json.loads(process.stdout.readline() or "{}")
+        if "url" not in said:
+            raise CannotRun(said.get("error", "the site did not start"))
+        yield process, said["url"]
+
+
+def _check_exposure(settings: Settings, address: Address) -> None:
+    league, tls, path = settings.league, settings.ladder.tls, settings.folder.settings
+    if tls:
+        read_pair(*tls)
+    if not (address.is_loopback or tls or league.proxy):
+        raise BadInput(
+            f"--host {address.host} is not loopback, so secret links would travel in the clear. "
+            f"In {path}, give tls_cert and tls_key, or declare a proxy that has TLS."
+        )
+    if (league.proxy or not address.is_loopback) and not league.url.startswith("https://"):
+        raise BadInput(f'{path}: url: give the public address, as in "https://league.example.org"')
+    if league.url.startswith("https://") and not (tls or league.proxy):
+        raise BadInput(f"{path}: url: https needs tls_cert and tls_key, or a declared proxy")
+
+
+def _prepare_store(settings: Settings) -> None:
+    """Marks the results as a league's. Raises BadInput if its versions would not be the same."""
+    now = bot_settings(settings.entrant("", ""))
+    with stores.writing(settings.folder.path) as store:
+        if store.fact("versions") is None:
+            store.set_facts({"versions": {}})
+        played, bots = store.players(), store.fact("bots", {})
+    house = settings.ladder.names
+    for was in (bot for name, bot in bots.items() if name in played and name not in house):
+        kept = {key: was[key] for key in _SHARED_BY_VERSIONS}
+        if was["source"] and (changes := "; ".join(differences(kept, now))):
+            raise BadInput(
+                f"{settings.folder.settings}: {changes}. The stored games were played under the "
+                "earlier settings, so undo that, or start another league."
+            )
+
+
+def _remove_stray_uploads(settings: Settings, register: Register) -> None:
+    """A kill may have come between an upload and its acknowledgement."""
+    known = {each.upload for each in register.submissions()}
+    settings.folder.uploads.mkdir(exist_ok=True)
+    for path in settings.folder.uploads.glob("*.zip"):
+        if path.name not in known:
+            path.unlink()

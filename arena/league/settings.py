@@ -1,0 +1,164 @@
+"""league.toml: the keys of an event file that suit a league, and the league's own."""
+
+import ipaddress
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator
+
+from arena.errors import BadInput
+from arena.event.builds import hidden_in
+from arena.event.contents import MAX_MIB
+from arena.event.load import build_event
+from arena.event.model import Entrant, Event
+from arena.event.schema import MAX_BOTS, EventTable, Paths, Text, Whole
+from arena.event.tables import Mistakes, check_table
+from arena.event.toml import parse_toml
+from arena.league.folder import LeagueFolder
+from arena.model.versions import Version
+from arena.text import read_text
+from referee.games.interface import suggest
+
+_FIXED = {
+    *("format", "pairs", "rounds", "sprt", "entrants", "qualify", "on_broken"),
+    *("sandbox", "pin", "ponder", "listen", "remote_wait"),
+}
+"""The keys of an event file that a league decides for itself."""
+_PATTERN = Version("entrant", 1).name
+"""The bot whose settings every version gets. No house bot can have such a name."""
+
+
+def _deadline(value: Any) -> str:
+    """As `timestamp` writes a time, so that the two compare as texts. Empty for none."""
+    if value == "":
+        return ""
+    try:
+        if not re.search(r"\d:\d", text := str(value).strip()):  # a day alone is ambiguous
+            raise ValueError
+        moment = datetime.fromisoformat(text)
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        raise ValueError("must be a date and a time, such as 2027-06-30T18:00:00Z") from None
+    return moment.replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z"
+
+
+def _url(text: str) -> str:
+    text = text.strip().lower().removesuffix("/")
+    if not re.fullmatch(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?", text):
+        raise ValueError('must be an address without a path, such as "https://league.example.org"')
+    return f"{text}/"
+
+
+def _networks(texts: list[str]) -> list[str]:
+    try:
+        return [str(ipaddress.ip_network(text)) for text in texts]
+    except ValueError:
+        raise ValueError('must be the proxy\'s IP address, such as "127.0.0.1"') from None
+
+
+class Terms(BaseModel):
+    """The keys that the organiser's page can change too."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    submissions_a_day: Whole = Field(10, ge=0, le=10_000)
+    practice_a_day: Whole = Field(20, ge=0, le=10_000)
+    deadline: Annotated[str, PlainValidator(_deadline)] = ""
+
+
+class LeagueTable(Terms):
+    url: Annotated[Text, AfterValidator(_url)] = ""
+    proxy: Annotated[Paths, AfterValidator(_networks)] = []
+    max_upload_mb: Whole = Field(32, ge=1, le=MAX_MIB)
+    games_per_version: Whole = Field(400, ge=2, le=1_000_000)
+    browser_games: Whole = Field(20, ge=0, le=1000)
+    requests_a_minute: Whole = Field(6000, ge=1, le=10**9)
+    final: dict[str, Any] = {}
+
+
+class FinalTable(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format: Literal["round-robin", "swiss", "knockout"] = "round-robin"
+    pairs: Whole = Field(5, ge=1, le=1000)
+    rounds: Whole | None = Field(None, ge=1, le=100)
+    top: Whole | None = Field(None, ge=2, le=MAX_BOTS)
+
+
+@dataclass(frozen=True)
+class Settings:
+    folder: LeagueFolder
+    league: LeagueTable
+    final: FinalTable
+    ladder: Event
+    """With the house bots alone. Versions join it while it runs."""
+    _pattern: Entrant
+    _keys: Mapping[str, Any]
+
+    @property
+    def hidden(self) -> list[str]:
+        """What no build and no bot may see."""
+        return hidden_in(self.ladder)
+
+    def entrant(self, name: str, upload: str) -> Entrant:
+        """An upload as a bot that is yet to be built."""
+        assert self._pattern.source
+        source = replace(self._pattern.source, path=str(self.folder.uploads / upload))
+        return renamed(replace(self._pattern, source=source), name)
+
+    def event(self, entrants: Sequence[Entrant], **keys: object) -> Event:
+        """Another event under the league's rules. Raises BadInput."""
+        mistakes: Mistakes = []
+        bots = [{"name": str(number), "source": ""} for number in range(2)]
+        event = build_event({**self._keys, **keys, "bots": bots}, self.folder.settings, mistakes)
+        if event is None:
+            raise _refusal(self.folder.settings, mistakes)
+        return replace(event, entrants=tuple(entrants), inputs=self.ladder.inputs)
+
+
+def renamed(entrant: Entrant, name: str) -> Entrant:
+    player = entrant.player
+    return replace(entrant, player=replace(player, terms=replace(player.terms, name=name)))
+
+
+def load_settings(folder: LeagueFolder) -> Settings:
+    """Raises BadInput, with every mistake."""
+    path, mistakes = folder.settings, Mistakes()
+    document = parse_toml(read_text(path, 1, strict=True), path)
+    known = [*LeagueTable.model_fields, *(k for k in EventTable.model_fields if k not in _FIXED)]
+    for key in document:
+        if key.lower() in _FIXED:
+            mistakes.append((key, "is not for a league, which is a ladder of sandboxed bots"))
+        elif key.lower() not in known:
+            mistakes.append((key, f"unknown key; {suggest(key, known)}"))
+    given = {key.lower(): value for key, value in document.items() if key.lower() in known}
+    own = {key: given.pop(key) for key in LeagueTable.model_fields if key in given}
+    league, _ = check_table(LeagueTable, own, mistakes)
+    final = _final(league.final, mistakes)
+    house = given.pop("bots", [])
+    keys = {"name": folder.path.name[:100], **given, "pin": True}
+    bots = [*house, {"name": _PATTERN, "source": ""}] if isinstance(house, list) else house
+    event = build_event({**keys, "format": "ladder", "bots": bots}, path, mistakes)
+    for name in filter(Version.named, event.names[:-1] if event else ()):
+        mistakes.append(("bots", f"{name!r} has the form of an entrant's version; rename it"))
+    if mistakes or event is None:
+        raise _refusal(path, mistakes)
+    ladder = replace(event.without([_PATTERN]), inputs=(*event.inputs, folder.path))
+    return Settings(folder, league, final, ladder, event.entrants[-1], keys)
+
+
+def _final(table: Mapping[str, Any], mistakes: Mistakes) -> FinalTable:
+    own: Mistakes = []
+    final, _ = check_table(FinalTable, table, own)
+    if final.rounds and final.format != "swiss":
+        own.append(("rounds", 'is only for format = "swiss"'))
+    mistakes += [(f"final.{key}", words) for key, words in own]
+    return final
+
+
+def _refusal(path: Path, mistakes: Mistakes) -> BadInput:
+    return BadInput("\n".join(f"{path}: {key[:140]}: {words}" for key, words in mistakes))

@@ -1,0 +1,1 @@
+"""The league's site, which runs in a process of its own."""

@@ -1,0 +1,139 @@
+"""An entrant's page, and the same for `arena submit`. No address here names an entrant."""
+
+from collections.abc import Callable
+
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse, RedirectResponse, Response
+
+from arena.league import requests
+from arena.league.final import finalists
+from arena.league.requests import Refused
+from arena.league.site import versions
+from arena.league.site.public import LANGUAGES
+from arena.league.site.visit import Visit
+from arena.league.terms import is_closed
+from arena.model.versions import Version
+
+_LATEST_PRACTICE = 10
+
+
+def home(visit: Visit) -> Response:
+    register, entrant, amendments = visit.register, visit.entrant, visit.amendments
+    own = versions.shown(visit, register.submissions_of(entrant))
+    matches = register.practice_matches(entrant)[:_LATEST_PRACTICE]
+    return visit.page(
+        "entrant",
+        name=amendments.present_name(entrant),
+        versions=own,
+        playing=next((each for each in own if each.status == "playing"), None),
+        log=register.log_of(own[0].submission.version) if own else "",
+        submissions=_submissions_left(visit),
+        is_frozen=is_closed(register) or entrant in amendments.disqualified,
+        is_finalist=any(each.entrant == entrant for each in finalists(register) or ()),
+        max_upload_mb=visit.settings.league.max_upload_mb,
+        url=(visit.settings.league.url or str(visit.request.base_url)).removesuffix("/"),
+        languages=LANGUAGES,
+        practice=_allowance(lambda: requests.practice_left(register, entrant)),
+        opponents=sorted(_opponents(visit).items(), key=lambda each: each[1].casefold()),
+        matches=[(each, amendments.present_name(each.opponent)) for each in matches],
+    )
+
+
+def upload(visit: Visit) -> Response:
+    _submit(visit)
+    return RedirectResponse("/me", 303)
+
+
+def version(visit: Visit) -> Response:
+    submission = versions.find(visit, _own(visit))
+    (shown,) = versions.shown(visit, [submission])
+    log = visit.register.log_of(submission.version)
+    return visit.page("version", version=shown, log=log, for_organiser=False)
+
+
+def source(visit: Visit) -> Response:
+    return versions.download(visit, _own(visit))
+
+
+def choose(visit: Visit) -> Response:
+    requests.go_back(visit.register, visit.amendments, _own(visit))
+    return RedirectResponse("/me", 303)
+
+
+def ask_for_practice(visit: Visit) -> Response:
+    opponent = visit.amendments.first_name(visit.text("opponent"))
+    own, bots = _own(visit), _opponents(visit)
+    requests.ask_for_practice(visit.register, visit.amendments, own, opponent, bots)
+    return RedirectResponse("/me#practice", 303)
+
+
+def api_me(visit: Visit) -> Response:
+    left, refusal = _submissions_left(visit)
+    return JSONResponse(
+        {
+            "name": visit.amendments.present_name(visit.entrant),
+            "submissions_left": left,
+            "refusal": refusal or None,
+            "max_upload_mb": visit.settings.league.max_upload_mb,
+        }
+    )
+
+
+def api_upload(visit: Visit) -> Response:
+    return JSONResponse(_document(visit, _submit(visit)), 202)
+
+
+def api_version(visit: Visit) -> Response:
+    return JSONResponse(_document(visit, _own(visit)))
+
+
+def _own(visit: Visit) -> Version:
+    return Version(visit.entrant, visit.number())
+
+
+def _submit(visit: Visit) -> Version:
+    if (upload := visit.file) is None:
+        raise HTTPException(400, "Choose a zip to hand in.")
+    folder = visit.settings.folder
+    return requests.submit(folder, visit.register, visit.amendments, visit.entrant, upload.file)
+
+
+def _document(visit: Visit, version: Version) -> dict[str, object]:
+    (shown,) = versions.shown(visit, [versions.find(visit, version)])
+    return {
+        "name": shown.name,
+        "number": version.number,
+        "status": shown.status,
+        "ahead": shown.ahead,
+        "problem": shown.submission.problem or None,
+        "log": visit.register.log_of(version),
+        "submitted_at": shown.submission.submitted_at,
+        **{
+            key: shown.row and getattr(shown.row, key)
+            for key in ("place", "elo", "elo_low", "elo_high", "games")
+        },
+    }
+
+
+def _opponents(visit: Visit) -> dict[str, str]:
+    """The bots of the public table and the entrant's own versions, each with its present name."""
+    amendments, rows = visit.amendments, visit.events.ladder.snapshot.standings.rows
+    house = visit.settings.ladder.names
+    bots = [amendments.first_name(r.name) for r in rows if not (r.broken or r.disqualified)]
+    bots = [name for name in bots if name in house or Version.named(name)]
+    own = visit.register.submissions_of(visit.entrant)
+    bots += [each.version.name for each in own if each.state == "passed"]
+    return {name: amendments.present_name(name) for name in bots}
+
+
+def _submissions_left(visit: Visit) -> tuple[int, str]:
+    register, amendments = visit.register, visit.amendments
+    return _allowance(lambda: requests.submissions_left(register, amendments, visit.entrant))
+
+
+def _allowance(left: Callable[[], int]) -> tuple[int, str]:
+    """How many are left, or why none is."""
+    try:
+        return left(), ""
+    except Refused as refusal:
+        return 0, str(refusal)

@@ -1,0 +1,70 @@
+"""Whom a visitor can play: the house bots, and the version that stands for each entrant."""
+
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from arena.errors import ArenaError
+from arena.event.builds import check_out
+from arena.event.model import Entrant
+from arena.league.register import Register
+from arena.league.settings import Settings
+from arena.league.site.events import Events
+from arena.model.amendment import Amendments
+from arena.model.versions import Version
+from arena.reports.wording import Wording
+from arena.text import printable_lines
+from arena.web.play import Limits, Opponent, PlaySite
+from arena.web.wording import MINUS
+
+_LOOK_EVERY = 1
+
+
+def play_site(settings: Settings, events: Events, cores: Sequence[int]) -> PlaySite:
+    opponents = _Opponents(settings, events)
+    threading.Thread(target=opponents.follow, daemon=True).start()
+    return PlaySite(
+        settings.ladder.game,
+        settings.ladder.rules,
+        lambda: opponents.now,
+        limits=Limits(games=settings.league.browser_games),
+        cores=cores,
+        title=settings.ladder.name,
+        links=[("Standings", "../index.html"), ("Your page", "../me")],
+        on_trouble=lambda words: print(printable_lines(f"Warning: {words}"), file=sys.stderr),
+    )
+
+
+class _Opponents:
+    def __init__(self, settings: Settings, events: Events) -> None:
+        self._settings = settings
+        self._events = events
+        self._built: dict[str, Entrant | None] = {}
+        self.now: Sequence[Opponent] = ()
+
+    def follow(self) -> None:
+        """Finding a bot's build means reading its source, which no request should wait for."""
+        while True:
+            with suppress(ArenaError, OSError):  # the list stays as it was
+                self.now = list(self._listed())
+            time.sleep(_LOOK_EVERY)
+
+    def _listed(self) -> Iterator[Opponent]:
+        standings = self._events.ladder.snapshot.standings
+        amendments, say = Amendments(standings.amendments), Wording(minus=MINUS)
+        for row in standings.rows:
+            if (name := amendments.first_name(row.name)) not in self._built:
+                self._built[name] = self._build(name)
+            if (bot := self._built[name]) and not (bot.failure or row.broken or row.disqualified):
+                rating = "" if row.elo is None else f"{say.signed(row.elo)} Elo"
+                yield Opponent(row.name, bot.player, rating)
+
+    def _build(self, name: str) -> Entrant | None:
+        settings, hidden = self._settings, self._settings.hidden
+        bot = next((each for each in settings.ladder.entrants if each.name == name), None)
+        with Register.of(settings.folder) as register:
+            if (version := Version.named(name)) and (submission := register.submission(version)):
+                bot = settings.entrant(name, submission.upload)
+        return bot and check_out(bot, None, lambda _: None, hidden=hidden).blind_to(hidden)

@@ -1,0 +1,138 @@
+"""The organiser's page: invitations, the queue, limits, the deadline and amendments."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import get_args
+
+from starlette.exceptions import HTTPException
+from starlette.responses import RedirectResponse, Response
+
+from arena.errors import BadInput
+from arena.event.listing import read_names
+from arena.league import invitations
+from arena.league.final import finalists
+from arena.league.settings import Terms
+from arena.league.site import versions
+from arena.league.site.visit import Visit
+from arena.league.terms import change_terms, terms_of
+from arena.model.amendment import Action, Amendment
+from arena.model.versions import Version
+from arena.runner import amend as amending
+
+_LISTED = 50
+
+
+def home(visit: Visit) -> Response:
+    register, amendments, final = visit.register, visit.amendments, visit.events.final
+    submissions = register.submissions()
+    chosen = {each.submission.entrant: each for each in versions.shown(visit, register.chosen())}
+    counts, queue = Counter(each.entrant for each in submissions), register.queue()
+    members = [(amendments.present_name(each.name), each) for each in register.members()]
+    return visit.page(
+        "organiser",
+        members=sorted(members, key=lambda each: each[0].casefold()),
+        chosen=chosen,
+        counts=counts,
+        disqualified=amendments.disqualified,
+        queued=len(queue),
+        queue=versions.shown(visit, queue[:_LISTED]),
+        failures=versions.shown(visit, [each for each in submissions if each.problem][:_LISTED]),
+        practice_queued=len(register.practice_queue()),
+        terms=terms_of(register),
+        finalists=finalists(register),
+        final_table=visit.settings.final,
+        final=final and final.snapshot.standings,
+        trouble=register.fact("trouble"),
+        amendments=amendments.made,
+    )
+
+
+def invite(visit: Visit) -> Response:
+    listed: list[tuple[str, Mapping[str, str]]] = [
+        (line, {}) for line in visit.text("names").splitlines() if line.strip()
+    ]
+    with _as_refusal():
+        if roster := visit.file:
+            with TemporaryDirectory() as scratch:
+                (path := Path(scratch, "the roster")).write_bytes(roster.file.read())
+                listed += [(str(row.table["name"]), row.columns) for row in read_names(path)]
+        if not listed:
+            raise BadInput("Give a name, or a roster.")
+        made = invitations.invite(visit.settings, visit.register, listed, skip_known=bool(roster))
+    return visit.page("links", invitations=made)
+
+
+def reissue(visit: Visit) -> Response:
+    with _as_refusal():
+        made = invitations.reissue(visit.settings, visit.register, visit.text("name"))
+    return visit.page("links", invitations=[made])
+
+
+def revoke(visit: Visit) -> Response:
+    with _as_refusal():
+        invitations.revoke(visit.settings, visit.register, visit.text("name"))
+    return RedirectResponse("/organiser#entrants", 303)
+
+
+def set_terms(visit: Visit) -> Response:
+    changes = {key: visit.text(key).strip() for key in Terms.model_fields if key in visit.form}
+    with _as_refusal():
+        change_terms(visit.register, changes)
+    return RedirectResponse("/organiser#terms", 303)
+
+
+def amend(visit: Visit) -> Response:
+    """It answers once the games that are out have ended."""
+    folder, subject, why = visit.settings.folder, visit.text("subject").strip(), visit.text("why")
+    action = next((each for each in get_args(Action) if each == visit.text("action")), None)
+    if action is None:
+        raise HTTPException(400, "There is no such amendment.")
+    asked = Amendment(action, why, subject, visit.text("new_name") if action == "rename" else None)
+    if action == "annul":
+        asked = Amendment(action, why, game=subject)
+    with _as_refusal():
+        results = folder.final if visit.text("event") == "final" else folder.path
+        amending.amend(results, asked, lambda _: None)
+    return RedirectResponse("/organiser#amendments", 303)
+
+
+def version(visit: Visit) -> Response:
+    submission = versions.find(visit, _version(visit))
+    (shown,) = versions.shown(visit, [submission])
+    log = visit.register.log_of(submission.version)
+    return visit.page("version", version=shown, log=log, for_organiser=True)
+
+
+def source(visit: Visit) -> Response:
+    return versions.download(visit, _version(visit))
+
+
+def rebuild(visit: Visit) -> Response:
+    """For when the fault was this machine's, such as a missing compiler."""
+    register = visit.register
+    with register.changing():
+        submission = versions.find(visit, _version(visit))
+        if finalists(register):
+            raise HTTPException(409, "The final has begun.")
+        if (
+            submission.state != "failed"
+            or register.submissions_of(submission.entrant)[0] != submission
+        ):
+            raise HTTPException(409, "Only an entrant's latest version, if it failed, is rebuilt.")
+        register.set_outcome(submission.version, "waiting", "", "")
+    return RedirectResponse("/organiser#queue", 303)
+
+
+def _version(visit: Visit) -> Version:
+    return Version(visit.text("entrant"), visit.number())
+
+
+@contextmanager
+def _as_refusal() -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise HTTPException(400, str(error)) from None

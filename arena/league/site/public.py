@@ -1,0 +1,77 @@
+"""What anyone may see or do: the events' pages, the starters, and signing in."""
+
+import io
+import zipfile
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from starlette.exceptions import HTTPException
+from starlette.responses import RedirectResponse, Response
+
+from arena.league.site.visit import NOT_VALID, Visit
+from arena.practice.starters import write_starter
+
+LANGUAGES = {
+    "python": "Python",
+    "cpp": "C++",
+    "go": "Go",
+    "java": "Java",
+    "rust": "Rust",
+    "typescript": "TypeScript",
+}
+
+
+def ladder_page(visit: Visit) -> Response:
+    path = visit.request.path_params["path"]
+    if (f"/{path}/") in (href for _, href in visit.events.links()):
+        return RedirectResponse(f"/{path}/")
+    if path.partition("/")[0] == "play":
+        raise HTTPException(404, "This league has no games in the browser.")
+    return visit.events.ladder.respond(visit.request)
+
+
+def final_page(visit: Visit) -> Response:
+    if visit.events.final is None:
+        raise HTTPException(404, "The final has not begun.")
+    return visit.events.final.respond(visit.request)
+
+
+def starter(visit: Visit) -> Response:
+    if (language := visit.request.path_params["language"]) not in LANGUAGES:
+        raise HTTPException(404, f"There are starters for {', '.join(LANGUAGES)}.")
+    return Response(_zipped_starter(language), media_type="application/zip")
+
+
+@cache
+def _zipped_starter(language: str) -> bytes:
+    data = io.BytesIO()
+    with TemporaryDirectory() as scratch, zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as out:
+        write_starter(language, Path(scratch, f"{language}-bot"), for_this_machine=False)
+        for path in sorted(Path(scratch).rglob("*")):
+            out.write(path, path.relative_to(scratch))
+    return data.getvalue()
+
+
+def show_sign_in(visit: Visit) -> Response:
+    """static/join.js fills in the token from the link, and sends the form."""
+    return visit.page("sign_in", words="", token="")
+
+
+def sign_in(visit: Visit) -> Response:
+    request, token = visit.request, visit.text("token").strip().rpartition("#")[2]
+    if (person := visit.holder_of(request, token)) is None:
+        raise HTTPException(401, NOT_VALID)
+    # Otherwise a link to another entrant's page could win that entrant the next upload.
+    earlier = request.session.get("token", token)
+    if earlier != token and not visit.text("switch") and visit.holder_of(request, earlier):
+        name = visit.amendments.present_name(person.entrant or "the organiser")
+        words = f"This browser is signed in as someone else. Go on as {name}?"
+        return visit.page("sign_in", words=words, token=token)
+    request.session["token"] = token
+    return RedirectResponse("/me" if person.entrant else "/organiser", 303)
+
+
+def sign_out(visit: Visit) -> Response:
+    visit.request.session.clear()
+    return RedirectResponse("/", 303)

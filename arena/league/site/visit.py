@@ -1,0 +1,91 @@
+"""One request that has been let in, with all that a page is made from."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from starlette.datastructures import FormData, UploadFile
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from arena.league.register import Person, Register
+from arena.league.settings import Settings
+from arena.league.site.events import Events
+from arena.league.terms import in_words
+from arena.model.amendment import Amendments
+from arena.reports.wording import Wording
+from arena.web import wording
+from arena.web.server import page
+from arena.web.templating import render
+
+NOT_VALID = "That link is not valid, or has been revoked. Ask the organiser for a new one."
+_SECTIONS = {"index": "Standings", "games": "Games", "rules": "Rules"}
+
+
+@dataclass
+class Visit:
+    request: Request
+    settings: Settings
+    events: Events
+    person: Person | None
+    """None where anyone may come."""
+    form: FormData
+    holder_of: Callable[[Request, str], Person | None]
+    register: Register = field(init=False)
+
+    def answer(self, handler: Callable[["Visit"], Response]) -> Response:
+        """All in one thread, as SQLite needs. Public pages are made without the register."""
+        if self.person is None:
+            return handler(self)
+        with Register.of(self.settings.folder) as self.register:
+            return handler(self)
+
+    @property
+    def entrant(self) -> str:
+        """By the first name."""
+        assert self.person and self.person.entrant
+        return self.person.entrant
+
+    @cached_property
+    def amendments(self) -> Amendments:
+        return self.events.amendments()
+
+    def text(self, name: str) -> str:
+        """Of the form, or else of the query. Empty if there is none."""
+        value = self.form.get(name, self.request.query_params.get(name, ""))
+        return value if isinstance(value, str) else ""
+
+    def number(self, name: str = "number") -> int:
+        """Of the path, the form or the query."""
+        text = self.request.path_params.get(name) or self.text(name)
+        if not re.fullmatch("[0-9]{1,9}", text):
+            raise HTTPException(404, "There is no such page.")
+        return int(text)
+
+    @property
+    def file(self) -> UploadFile | None:
+        value = self.form.get("file")
+        return value if isinstance(value, UploadFile) and value.size != 0 else None
+
+    def page(self, template: str, **values: object) -> Response:
+        return page(self.request, league_html(self.events, template, values))
+
+
+def league_html(events: Events, template: str, values: Mapping[str, object]) -> str:
+    snapshot = events.ladder.snapshot
+    frame = {
+        "root": "/",
+        "served": True,
+        "running": False,
+        "in_season": False,
+        "section": "/me" if template != "refusal" else "",
+        "sections": _SECTIONS,
+        "event": snapshot.event | events.extras(),
+        "standings": snapshot.standings,
+        "names": snapshot.names,
+        "say": Wording(snapshot.names.label, wording.MINUS),
+        "when": in_words,
+    }
+    return render(f"league/{template}.html", **{**frame, **values})
