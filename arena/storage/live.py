@@ -33,15 +33,27 @@ class LiveGame(TypedDict):
 
 
 def read_live(folder: Path) -> list[LiveGame] | None:
-    """None if no run is playing."""
+    """None if no run is playing. Anyone may see these, so a bot's notes are left out."""
     try:
         with open(folder / NAME, encoding="utf-8") as file:
             if time.time() - os.fstat(file.fileno()).st_mtime > _STALE:
                 return None
             games: list[LiveGame] = json.load(file)["games"]
-            return games
+        for game in games:
+            game["moves"] = list(map(_as_played, game["moves"]))
+        return games
     except (OSError, ValueError, KeyError, TypeError):
         return None
+
+
+def _as_played(move: MoveEntry) -> MoveEntry:
+    """A score or a comment would help an opponent who watches, and so may a field added later."""
+    return {
+        "text": move["text"],
+        "seat": move["seat"],
+        "elapsed_ms": move["elapsed_ms"],
+        "clock_ms": move["clock_ms"],
+    }
 
 
 class LiveFile:

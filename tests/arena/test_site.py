@@ -12,6 +12,7 @@ from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from starlette.requests import Request
 
 from arena.errors import BadInput
 from arena.model.job import pair_of
@@ -19,6 +20,7 @@ from arena.standings.compute import standings
 from arena.stats.match import Match, MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.stats.tally import Tally
+from arena.storage.live import LiveFile, read_live
 from arena.storage.store import reading, writing
 from arena.web import charts, replay
 from arena.web.follower import Follower
@@ -28,6 +30,7 @@ from arena.web.names import Names
 from arena.web.pages import NoSuchPage
 from arena.web.recent import RecentGames
 from arena.web.report import write_site
+from arena.web.server import Site
 from referee.transports.stdio import StdioLink
 from tests.helpers import CASES, arena, until
 from tests.sites import (
@@ -399,6 +402,31 @@ def test_a_game_that_a_stop_dropped_keeps_its_page(tmp_path):
         assert (">Live<" in source) == bool(live)
     assert len(recent.including(game | {"id": str(n)} for n in range(300))) == 301
     assert len(recent.including([])) == 256
+
+
+def test_a_game_keeps_its_bots_thoughts_to_itself_until_it_ends(tmp_path):
+    thoughts = {"comment": "my plan", "score": 731, "nodes": 732, "depth": 733, "mate": 734}
+    thoughts |= {"policy": {"d4": 735}, "said by a later release": 736}
+    moves = [move | thoughts for move in entries("a1 b2")]
+    del moves[0]["mate"]
+    job, _ = pair_of(1, "a", "b", 1)
+    stored = record(job, moves=moves, score_scales=[{"even": 0}, None])
+    game = {key: value for key, value in stored[0].game().items() if key != "result"}
+    site, path = Site(new_event(tmp_path, "ab"), in_season=False), f"games/{job.id}.html"
+
+    def told(path):
+        scope = {"type": "http", "path_params": {"path": path}, "query_string": b"", "headers": []}
+        source = site.routes()[-1].endpoint(Request(scope)).body.decode()
+        assert job.id in source or "b2" in source
+        return re.findall(r"my plan|(?<=[> M])73[1-6](?=<)|own scores", source)
+
+    LiveFile(tmp_path).write([game])
+    assert told("index.html") == told(path) == []
+    assert set(read_live(tmp_path)[0]["moves"][1]) == {"text", "seat", "elapsed_ms", "clock_ms"}
+    LiveFile(tmp_path).close()  # a stop: the game will be played again, with the same seed
+    assert told(path) == []
+    add(tmp_path, [stored])
+    assert {"my plan", "731", "732", "734", "own scores"} <= set(told(path))
 
 
 def test_a_bots_page_links_to_its_losses_which_need_a_bot(league):
