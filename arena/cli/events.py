@@ -1,14 +1,16 @@
 """Commands that set up and play events."""
 
+import os
 import shlex
 import tempfile
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from arena.cli import flags
+from arena.cli import flags, site
 from arena.cli.judged import Junit, Markdown, MaxFaults, MaxTime, play_match
 from arena.cli.results import print_standings
 from arena.cli.shared import AsJson, GameName, rules_for
@@ -16,6 +18,8 @@ from arena.cli.signals import controlled
 from arena.errors import BadInput, Interrupted
 from arena.event import template
 from arena.waiting import announced
+
+_YES = ("", "y", "yes")
 
 
 def run(
@@ -105,7 +109,9 @@ def demo(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Play a short league of the sample bots."""
+    """Play a short league of the sample bots, and offer to show it in a browser."""
+    from arena.reports.terminal import tell
+
     text = template.demo(game, rules_for(game))
     out = out or Path(tempfile.mkdtemp(prefix="arena-demo-"))
     out.mkdir(parents=True, exist_ok=True)
@@ -114,6 +120,20 @@ def demo(
     elif file.read_bytes() != text.encode():
         raise BadInput(f"{out} holds another demo.toml; choose another --out")
     run(file, out, as_json=as_json)
+    tell(f"To see the league in a browser: arena serve {shlex.quote(str(out))}")
+    tell(f"To play a bot yourself: arena play sample:search --game {game} --web")
+    if not as_json and _can_ask():
+        with suppress(EOFError, KeyboardInterrupt):  # the demo itself has succeeded
+            if input("\nShow the league in a browser now? [Y/n] ").strip().lower() in _YES:
+                site.serve([out], port=0)
+
+
+def _can_ask() -> bool:
+    """A job in the background would be stopped if it read the terminal."""
+    try:
+        return all(os.tcgetpgrp(stream) == os.getpgrp() for stream in (0, 1, 2))
+    except OSError:  # it is no terminal
+        return False
 
 
 def init(

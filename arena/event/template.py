@@ -69,13 +69,13 @@ pairs = 8
 time = "10+0.1"
 
 [[bots]]
-name = "greedy"
-command = "sample:greedy"
+name = "search-10-nodes"
+command = "sample:search"
+nodes = 10
 
 [[bots]]
-name = "greedy-4-nodes"
+name = "greedy"
 command = "sample:greedy"
-nodes = 4
 
 [[bots]]
 name = "greedy-1-node"
