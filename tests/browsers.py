@@ -6,10 +6,13 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 from tests.helpers import missing, until
 
 AXE = Path(sys.prefix, "node_modules/axe-core/axe.min.js")
 DESKTOP, PHONE = (1280, 800), (360, 700)
+in_chromium = pytest.mark.parametrize("window", ["chromium"], indirect=True)
 _CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -77,7 +80,8 @@ class Page:
         )
 
     def texts(self, selector):
-        return [" ".join(text.split()) for text in self.each(selector, "it.innerText")]
+        found = self.each(selector, "it.innerText") or []  # Firefox gives None between two pages
+        return [" ".join(text.split()) for text in found]
 
     def says(self, selector, *expected):
         """Waits until the elements have just these texts."""
@@ -91,6 +95,14 @@ class Page:
 
     def click(self, selector):
         self.find(selector).click()
+
+    def tap(self, selector):
+        from selenium.webdriver.common.actions.action_builder import ActionBuilder
+        from selenium.webdriver.common.actions.pointer_input import PointerInput
+
+        actions = ActionBuilder(self.driver, mouse=PointerInput("touch", "finger"), duration=0)
+        actions.pointer_action.move_to(self.find(selector)).pointer_down().pointer_up()
+        actions.perform()
 
     def follow(self, selector):
         """Clicks a link, and waits for the next page and its scripts."""

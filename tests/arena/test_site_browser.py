@@ -18,27 +18,10 @@ from arena.storage.store import reading
 from arena.web.report import write_site
 from referee.games import load_rules
 from tests import sites
-from tests.browsers import DESKTOP, PHONE, browser
+from tests.browsers import DESKTOP, PHONE, in_chromium
 from tests.helpers import ROOT, arena, logged, running, sample, until, write_event
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
-in_chromium = pytest.mark.parametrize("window", ["chromium"], indirect=True)
-
-
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def window(request):
-    with browser(request.param) as window:
-        yield window
-
-
-@pytest.fixture
-def page(window):
-    """A script's error or a breach of the content policy fails the test."""
-    window.errors.clear()
-    window.resize(*DESKTOP)
-    yield window
-    window.open("about:blank")
-    assert window.errors == []
 
 
 def shown(page):

@@ -63,7 +63,7 @@ class Game:
     def with_moves(self, moves: tuple[MoveEntry, ...]) -> Self:
         position = replace(self, moves=moves).position()
         outcome = position.outcome
-        ending = outcome and Ending(outcome.result, Reason.RULES, outcome.detail)
+        ending = Ending(outcome.result, Reason.RULES, outcome.detail) if outcome else None
         return replace(self, moves=moves, to_move=position.to_move, ending=ending, stuck=False)
 
     def after_move(self, text: str, seconds: float) -> Self:

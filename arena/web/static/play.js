@@ -4,6 +4,7 @@
 const PACE_MS = 450; // a position stays this long, or a quick reply would hide it
 const REST_MS = 3000;
 const FINGER_PX = 30; // on smaller cells, a tap asks before it plays
+const SIDE = 20; // of a cell, in the picture's units
 const STEPS = {
   ArrowLeft: [-1, 0],
   ArrowRight: [1, 0],
@@ -19,10 +20,11 @@ const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 let ways = []; // each is a move, and its picks
 let previews = [];
+let news = []; // the page's own words, to put back after a question
 let chosen = [];
 let pointed = null; // the pick under the mouse, or the keyboard's cursor
 let cursor = null;
-let byTouch = false;
+let hand = "keys"; // or the kind of pointer that was used last
 let sending = false;
 let shownAt = 0;
 let nudge = () => {};
@@ -34,7 +36,7 @@ const nextAfter = (picks) =>
 const moveOf = (picks) =>
   leadingOn(picks).find(([, all]) => all.length === picks.length)?.[0];
 
-// A pick that does not go on from the others takes the place of as few as it can.
+// A pick that does not go on from the others starts afresh. Null if it cannot do that either.
 function withPick(pick) {
   const fresh = nextAfter([]).has(pick) ? [pick] : null;
   const kept = moveOf(chosen) ? chosen.slice(0, -1) : chosen;
@@ -48,7 +50,9 @@ function shape(name, attributes) {
 }
 
 function centreOf(place) {
-  const [x, y, side] = ["x", "y", "width"].map((key) => +place.getAttribute(key));
+  const [x, y, side] = ["x", "y", "width"].map(
+    (key) => +place.getAttribute(key),
+  );
   return [x + side / 2, y + side / 2];
 }
 
@@ -63,11 +67,12 @@ function paint() {
     const preview = isCell && previews[shown.indexOf(pick)];
     place.classList.toggle("open", next.has(pick) || first.has(pick));
     place.classList.toggle("chosen", chosen.includes(pick));
-    place.classList.toggle("cursor", pick === cursor);
+    place.classList.toggle("cursor", pick === cursor && hand === "keys");
     if (preview) {
       hints.push(shape("use", { href: `#${preview}`, x, y, class: "preview" }));
     } else if (isCell && next.has(pick)) {
-      const [r, kind] = holds === "empty" ? [chosen.length ? 3 : 1.7, "dot"] : [9.2, "ring"];
+      const [r, kind] =
+        holds === "empty" ? [chosen.length ? 3 : 1.7, "dot"] : [9.2, "ring"];
       hints.push(shape("circle", { cx: x, cy: y, r, class: `legal ${kind}` }));
     }
   }
@@ -98,25 +103,28 @@ function choose(pick, askFirst = false) {
     byId("typed").requestSubmit();
   } else {
     if (asked) byId("news").replaceChildren(...news);
-    say(picks ? `Chosen: ${chosen.join(", ") || "nothing"}` : `No move has ${pick}`);
+    say(
+      picks
+        ? `Chosen: ${chosen.join(", ") || "nothing"}`
+        : `No move has ${pick}`,
+    );
   }
 }
 
 function moveCursor([across, down]) {
   const cells = places().filter((each) => each.classList.contains("cell"));
-  const from = placeOf(cursor);
-  const [x, y] = from ? centreOf(from) : [];
-  const to = from
-    ? cells.find((each) => `${centreOf(each)}` === `${[x + 20 * across, y + 20 * down]}`)
-    : cells[(cells.length + (cells.length % 2 ? -1 : Math.sqrt(cells.length))) >> 1];
+  const middle = centreOf(cells.at(-1)).map(
+    (end) => SIDE * Math.floor(end / SIDE / 2),
+  );
+  const [x, y] = cursor ? centreOf(placeOf(cursor)) : middle;
+  const goal = `${[x + SIDE * across, y + SIDE * down]}`;
+  const to = cells.find((each) => `${centreOf(each)}` === goal);
   if (!to) return;
   pointed = cursor = to.dataset.pick;
   const open = nextAfter(chosen).has(cursor) ? ", can be chosen" : "";
   say(`${cursor}, ${to.dataset.holds}${open}`);
   paint();
 }
-
-let news = [];
 
 function takeUp() {
   ({ ways, previews } = JSON.parse(state().choices));
@@ -163,9 +171,12 @@ async function send(form, button) {
 
 // Brings the bot's moves, and those made in another tab.
 async function keepUp() {
-  for (let well = true; ; ) {
+  for (let well = true; ;) {
     if (!well || !+state().thinking)
-      await Promise.race([sleep(REST_MS), new Promise((resolve) => (nudge = resolve))]);
+      await Promise.race([
+        sleep(REST_MS),
+        new Promise((resolve) => (nudge = resolve)),
+      ]);
     if (document.hidden && !+state().thinking) continue;
     try {
       const response = await fetch(`?after=${state().version}`, {
@@ -176,7 +187,8 @@ async function keepUp() {
       if (response.status === 200) {
         const page = await read(response);
         await sleep(shownAt + PACE_MS - performance.now());
-        if (page.getElementById("play")?.dataset.version !== state().version) show(page);
+        if (page.getElementById("play")?.dataset.version !== state().version)
+          show(page);
         if (page.getElementById("result")) return;
       }
     } catch {
@@ -193,7 +205,7 @@ document.addEventListener("submit", (event) => {
     send(event.target, event.submitter);
 });
 document.addEventListener("pointerdown", (event) => {
-  byTouch = event.pointerType === "touch";
+  hand = event.pointerType;
 });
 document.addEventListener("pointerover", (event) => {
   const pick = event.target.closest("#places rect")?.dataset.pick ?? null;
@@ -204,23 +216,26 @@ document.addEventListener("pointerover", (event) => {
 document.addEventListener("click", (event) => {
   const target = event.target.closest("[data-pick]");
   if (!target) return;
-  const isSmall = target.matches(".cell") && target.getBoundingClientRect().width < FINGER_PX;
+  const isSmall =
+    target.matches(".cell") && target.getBoundingClientRect().width < FINGER_PX;
   if (target.matches(".cell")) cursor = target.dataset.pick;
-  choose(target.dataset.pick, byTouch && isSmall);
+  choose(target.dataset.pick, hand === "touch" && isSmall);
 });
 document.addEventListener("focusin", (event) => {
-  if (event.target.matches("#board:focus-visible")) moveCursor([0, 0]);
+  if (event.target.id === "board" && hand === "keys") moveCursor([0, 0]);
 });
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (event.altKey || event.ctrlKey || event.metaKey || target.matches("input")) return;
+  hand = "keys";
+  if (event.altKey || event.ctrlKey || event.metaKey || target.matches("input"))
+    return;
   const onBoard = target.id === "board";
   if (key === "Escape") {
     byId("news").replaceChildren(...news);
+    byId("move").value = "";
     chosen = [];
     paint();
   } else if (onBoard && key in STEPS) {
-    byId("board").classList.add("keyed");
     moveCursor(STEPS[key]);
   } else if (onBoard && cursor && (key === "Enter" || key === " ")) {
     choose(cursor);
