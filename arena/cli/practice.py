@@ -13,7 +13,7 @@ import typer
 from arena.cli import flags
 from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
 from arena.errors import BadInput
-from arena.text import counted, last_lines, printable, printable_lines
+from arena.text import counted, printable, printable_lines
 from referee.games.interface import SEATS
 from referee.games.registry import registered_names
 
@@ -56,6 +56,7 @@ def check(
     import asyncio
 
     from arena.practice.check import Checker
+    from arena.practice.findings import describe
     from referee.transports.stdio import ENGINES
 
     if [command, source, event].count(None) != 2:
@@ -71,7 +72,7 @@ def check(
     def report(finding: "Finding") -> None:
         findings.append(finding)
         if not as_json:
-            print(_describe(finding), flush=True)
+            print(describe(finding), flush=True)
 
     keys: dict[str, object] = {
         "game": game or "quadrex",
@@ -126,6 +127,7 @@ def _check_event(path: Path, as_json: bool) -> NoReturn:
     from arena.event.exposure import exposure
     from arena.event.load import load_event
     from arena.practice.check_event import check_entrants
+    from arena.practice.findings import describe
 
     event = load_event(path)
     entrants, verdicts = [], []
@@ -135,7 +137,7 @@ def _check_event(path: Path, as_json: bool) -> NoReturn:
         if not as_json:
             failure = next((each for each in findings if each.problem), None)
             title = f"{entrant.name}: {failure.check}" if failure else entrant.name
-            print(_describe(replace(failure or findings[0], check=title)), flush=True)
+            print(describe(replace(failure or findings[0], check=title)), flush=True)
     warnings = [str(each) for each in (*(e.notice for e in entrants), exposure(entrants)) if each]
     warnings += [event.passed_over_in_words] * bool(event.passed_over)
     warnings += [f"{name} is remote, and was not checked." for name in event.remote_names]
@@ -210,18 +212,3 @@ def _play_in_browser(
         game, rules, lambda: opponents, limits=LIMITS, on_trouble=_note, seat=seat, seed=seed
     )
     serve_alone(site, port, announce)
-
-
-def _describe(finding: "Finding") -> str:
-    if not finding.problem:
-        return printable(f"ok    {finding.check}")
-    lines = [f"FAIL  {finding.check}", f"      problem:  {finding.problem}"]
-    if started := not finding.check.endswith("build"):
-        lines.append(f"      sent:     {finding.sent or 'nothing'}")
-        lines += [f"      received: {each}" for each in finding.received or ["no message"]]
-    if finding.output:
-        lines.append("      its error output:" if started else "      its output:")
-    output = printable_lines(last_lines(finding.output.encode()))
-    return "\n".join(
-        filter(None, [*map(printable, lines), output, f"      fix:      {finding.advice}"])
-    )

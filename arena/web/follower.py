@@ -66,8 +66,8 @@ class Follower:
             self._start(store, plan, self._amendments.in_keys(event.get("anchors", {})))
         for result in self._read(store):
             self._schedule.add(result)
-        facts = [bots, *map(store.fact, ("broken", "notices", "out_of_time")), is_running(store)]
-        facts.append(self._catalogue.last_number)
+        facts = [bots, *map(store.fact, ("broken", "notices", "out_of_time", "versions"))]
+        facts += is_running(store), self._catalogue.last_number
         if self._snapshot is None or facts != self._facts:
             self._facts = facts
             self._snapshot = self._sum_up(store, event, bots)
