@@ -35,11 +35,13 @@ class League:
     settings: Settings
     cores: Cores
     note: Note
+    abort: threading.Event
+    """Set by a signal, which may have ended builds and bots too."""
     loans: Loans = field(default_factory=Loans)
     ended: threading.Event = field(default_factory=threading.Event)
 
     def check(self) -> None:
-        if self.ended.is_set():
+        if self.ended.is_set() or self.abort.is_set():
             raise Stopped
 
     def core_for_a_build(self, check: Callable[[], None]) -> AbstractContextManager[None]:

@@ -65,6 +65,8 @@ def move_to(cores: list[int]) -> None:
 
 def give_way() -> None:
     """This process, which leads a session, then runs only when no bot wants the core."""
-    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    for thread in os.listdir("/proc/self/task"):
+        with suppress(ProcessLookupError):
+            os.sched_setscheduler(int(thread), os.SCHED_IDLE, os.sched_param(0))
     with suppress(OSError):  # where the kernel shares a core by session, that comes first
         Path("/proc/self/autogroup").write_text("19")

@@ -16,6 +16,7 @@ from arena.text import printable, printable_lines
 from arena.workers.strikes import Strikes
 
 _CHECK_SECONDS = 180
+_SIGNAL_LAG = 0.3
 _LOG_END = 16_000
 """Characters that are kept from each end of a build's output."""
 
@@ -41,6 +42,9 @@ class Judge:
             with league.core_for_a_build(league.check):
                 register.start_build(version)
                 verdict = self._judge(submission)
+            if verdict.problem:  # a signal to the whole service may have reached the build first
+                league.abort.wait(_SIGNAL_LAG)
+                league.check()
         except Stopped:
             raise
         except Exception as error:
@@ -49,6 +53,7 @@ class Judge:
             league.note(f"Warning: {trouble_in_words(error)}")  # and the queue moves on
             words = "The league could not build it, through no fault of yours. Tell its organiser."
             verdict = Verdict(words, "")
+        del self._strikes[version.name]
         with register.changing():
             register.set_outcome(version, "failed" if verdict.problem else "passed", *verdict)
             if not verdict.problem:
@@ -80,9 +85,9 @@ class Judge:
         event, findings = self._league.settings.ladder, list[Finding]()
         checker, late = Checker(entrant.player, findings.append), time.monotonic() + _CHECK_SECONDS
         task = asyncio.create_task(checker.run({event.game: [event.rules]}))
-        while not task.done() and not self._league.ended.is_set() and time.monotonic() < late:
+        while not task.done() and time.monotonic() < late:
             await asyncio.wait([task], timeout=0.1)
-        self._league.check()  # whatever ended the league may have ended the bot too
+            self._league.check()
         if task.done():
             task.result()
             return findings

@@ -12,10 +12,10 @@ from arena.event.identity import bot_identity
 from arena.event.model import Event
 from arena.league.context import League
 from arena.league.register import Register, Submission
-from arena.model.versions import Version, numbers_of
+from arena.model.versions import Version
 from arena.runner.commands import Admit, Commands, Enrol, Stopped
 from arena.runner.roster import Roster
-from arena.storage.store import Store, stored_amendments
+from arena.storage.store import Store, reading, stored_amendments
 from arena.text import last_lines, printable_lines
 from arena.waiting import Note
 
@@ -94,13 +94,15 @@ class _Registrar:
             self._send(Admit(entrant, identity, version, partial(self._refused, version)))
 
     def _refused(self, version: Version, why: str, output: bytes) -> None:
-        """The version that is playing, if there is one, is the entrant's choice again."""
-        playing = numbers_of(version.entrant, filter(self._is_playing, [*self._roster.entrants]))
+        """The version that last played, if there is one, is the entrant's choice again."""
+        folder = self._league.settings.folder
+        with reading(folder.path) as store:
+            playing = store.fact("versions").get(version.entrant)
         words = printable_lines(f"{version.name} {why}\n{last_lines(output)}".rstrip())
-        with Register.of(self._league.settings.folder) as register, register.changing():
+        with Register.of(folder) as register, register.changing():
             register.set_problem(version, words)
             if playing and register.member(version.entrant).chosen == version.number:
-                register.choose(Version(version.entrant, playing[0]))
+                register.choose(Version(version.entrant, playing))
 
     def _is_playing(self, name: str) -> bool:
         return name in self._roster.entrants and name not in self._roster.withdrawn

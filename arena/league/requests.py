@@ -38,7 +38,7 @@ def submit(
     folder: LeagueFolder, register: Register, amendments: Amendments, entrant: str, file: IO[bytes]
 ) -> Version:
     """Raises Refused."""
-    if not zipfile.is_zipfile(file):
+    if not _is_zip(file):
         raise Refused(400, "That is not a zip. Zip the folder that holds your bot.toml.")
     if shutil.disk_usage(folder.path).free < _KEPT_FREE + file.seek(0, os.SEEK_END):
         raise Refused(507, "The league's disk is nearly full. Tell its organiser.")
@@ -96,6 +96,13 @@ def ask_for_practice(
             raise Refused(404, "No such bot is playing.")
         practice_left(register, version.entrant)
         register.add_practice(version, opponent)
+
+
+def _is_zip(file: IO[bytes]) -> bool:
+    try:
+        return zipfile.is_zipfile(file)
+    except zipfile.BadZipFile:  # before Python 3.13, for one that spans several disks
+        return False
 
 
 def _check_open(register: Register, amendments: Amendments, entrant: str) -> None:

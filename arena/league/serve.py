@@ -23,13 +23,18 @@ from arena.league.settings import Settings
 from arena.league.terms import take_from_file
 from arena.remote.certificates import read_pair
 from arena.runner.commands import Commands, Stop
+from arena.runner.recorder import rewrite_derived_files
 from arena.standings.model import Standings
 from arena.storage import store as stores
+from arena.storage.folder import locked
+from arena.storage.lost_games import refuse_if_lost
 from arena.waiting import Note
+from arena.workers.machine import cores_to_pin
 from referee.processes import sandbox
 
 _SHARED_BY_VERSIONS = ("time", "margin_ms", "nodes", "watchdog", "memory_mb", "max_processes")
 _DEADLINE_LOOK = 1.0
+_PAGES_TURN, _GAMES_TURN = 0.2, 0.6
 
 
 def serve(
@@ -44,13 +49,15 @@ def serve(
     if why := sandbox.why_unavailable():
         raise CannotRun(f"a league runs strangers' programs, so it needs the sandbox: {why}")
     _check_exposure(settings, address)
-    league = League(settings, share_out(physical_cores(), settings.ladder.concurrency), note)
+    cores = share_out(physical_cores(), settings.ladder.concurrency)
+    move_to(cores.rated)  # to list them as a run will, so that the first is its first slot's
+    league = League(settings, cores._replace(rated=cores_to_pin(len(cores.rated))), note, abort)
     folder = settings.folder
     with ExitStack() as exits:
         exits.enter_context(folder.served())
         register = exits.enter_context(Register.of(folder))
-        take_from_file(register, settings.league)
-        _prepare_store(settings)
+        _prepare_store(settings, has_ended=finalists(register) is not None)
+        take_from_file(register, settings)
         _remove_stray_uploads(settings, register)
         register.set_fact("trouble", "")
         note(league.cores.in_words())
@@ -60,7 +67,10 @@ def serve(
             process, url = exits.enter_context(_site_process(league, address))
             register.set_fact("address", url)
             announce(url)
-            for step in (Judge(league).step, partial(practice.play_next, league)):
+            steps = [Judge(league).step, partial(practice.play_next, league)]
+            if not league.cores.spare:
+                steps.append(partial(_leave_time_for_pages, league))
+            for step in steps:
                 thread = threading.Thread(target=league.keep_doing, args=[step, league.ended])
                 thread.start()
                 exits.callback(thread.join)
@@ -168,6 +178,14 @@ class _Season:
             time.sleep(LOOK_EVERY)
 
 
+def _leave_time_for_pages(league: League, register: Register) -> bool:
+    """On one core, games that follow without a gap would leave the site next to none of it."""
+    with league.loans.borrow(league.check):
+        league.ended.wait(_PAGES_TURN)
+    league.ended.wait(_GAMES_TURN)
+    return True
+
+
 def _amendment_count(league: League) -> int:
     return len(stores.stored_amendments(league.settings.folder.final).made)
 
@@ -206,10 +224,13 @@ def _check_exposure(settings: Settings, address: Address) -> None:
         raise BadInput(f"{path}: url: https needs tls_cert and tls_key, or a declared proxy")
 
 
-def _prepare_store(settings: Settings) -> None:
+def _prepare_store(settings: Settings, has_ended: bool) -> None:
     """Marks the results as a league's. Raises BadInput if its versions would not be the same."""
     now = bot_settings(settings.entrant("", ""))
-    with stores.writing(settings.folder.path) as store:
+    with locked(settings.folder.path), stores.writing(settings.folder.path) as store:
+        if has_ended and store.fact("open"):  # it was killed as it ended, and is not run again
+            refuse_if_lost(store)
+            rewrite_derived_files(store)
         if store.fact("versions") is None:
             store.set_facts({"versions": {}})
         played, bots = store.players(), store.fact("bots", {})

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from arena.errors import BadInput
 from arena.event.tables import Mistakes, check_table
 from arena.league.register import Register
-from arena.league.settings import Terms
+from arena.league.settings import Settings, Terms
 from arena.model.record import timestamp
 
 
@@ -14,12 +14,15 @@ def terms_of(register: Register) -> Terms:
     return Terms(**register.fact("terms", {}))
 
 
-def take_from_file(register: Register, written: Terms) -> None:
+def take_from_file(register: Register, settings: Settings) -> None:
     """Only what has changed in the file, so that a restart undoes nothing done on the page."""
-    now = {key: getattr(written, key) for key in Terms.model_fields}
+    now = {key: getattr(settings.league, key) for key in Terms.model_fields}
     with register.changing():
         before = register.fact("terms_in_file", {})
-        change_terms(register, {key: now[key] for key in now if now[key] != before.get(key)})
+        try:
+            change_terms(register, {key: now[key] for key in now if now[key] != before.get(key)})
+        except BadInput as error:
+            raise BadInput(f"{settings.folder.settings}: {error}") from None
         register.set_fact("terms_in_file", now)
 
 

@@ -24,6 +24,7 @@ class Failures:
         self._roster = roster
         self._log = recorder.log
         self._note = recorder.note
+        self._has_file = recorder.store.fact("versions") is None
         self._voids = Strikes()
         self._no_shows = Strikes()
         self._tries: dict[str, dict[str, int]] = {}
@@ -68,7 +69,7 @@ class Failures:
         self._log.error("withdrawn", game=job.id, bot=name, detail=why)
         fate = "loses its remaining games"
         if self._absence is Absence.SITS_OUT:
-            fate = "sits out until the event file is saved again"
+            fate = "sits out" + " until the event file is saved again" * self._has_file
         self._note(f"{name} {words}. It {fate}.")
 
 

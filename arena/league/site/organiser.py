@@ -17,8 +17,9 @@ from arena.league.final import finalists
 from arena.league.settings import Terms
 from arena.league.site import versions
 from arena.league.site.visit import Visit
-from arena.league.terms import change_terms, terms_of
+from arena.league.terms import change_terms, is_closed, terms_of
 from arena.model.amendment import Action, Amendment
+from arena.model.record import timestamp
 from arena.model.versions import Version
 from arena.runner import amend as amending
 
@@ -79,8 +80,14 @@ def revoke(visit: Visit) -> Response:
 
 def set_terms(visit: Visit) -> Response:
     changes = {key: visit.text(key).strip() for key in Terms.model_fields if key in visit.form}
-    with _as_refusal():
-        change_terms(visit.register, changes)
+    register = visit.register
+    with _as_refusal(), register.changing():
+        was_closed = is_closed(register)
+        change_terms(register, changes)
+        if is_closed(register) and not was_closed:  # a slip of the finger must not end the league
+            raise BadInput('That deadline has passed. To freeze the entries now, tick "Close now".')
+        if visit.text("close") and not was_closed:
+            change_terms(register, {"deadline": timestamp()[:19]})
     return RedirectResponse("/organiser#terms", 303)
 
 

@@ -28,10 +28,10 @@ def _say(**message: str) -> None:
 
 def main(folder: str, host: str, port: str, *spare_cores: str) -> None:
     def announce(url: str) -> None:
+        if not spare_cores:
+            give_way()
         _say(url=url)
 
-    if not spare_cores:
-        give_way()
     threading.Thread(target=_end_with_the_league, daemon=True).start()
     try:
         settings = load_settings(LeagueFolder(Path(folder)))
