@@ -1,6 +1,7 @@
 """Commands for trying one bot."""
 
 import random
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -12,13 +13,14 @@ import typer
 from arena.cli import flags
 from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
 from arena.errors import BadInput
-from arena.text import counted, last_lines, printable, printable_lines
+from arena.text import counted, printable, printable_lines
 from referee.games.interface import SEATS
 from referee.games.registry import registered_names
 
 if TYPE_CHECKING:
     from arena.event.model import Entrant
     from arena.practice.check import Finding
+    from referee.games import Rules
 
 Params = Annotated[
     list[str] | None, typer.Option("--param", metavar="NAME=VALUE", help="Sent with each game.")
@@ -54,6 +56,7 @@ def check(
     import asyncio
 
     from arena.practice.check import Checker
+    from arena.practice.findings import describe
     from referee.transports.stdio import ENGINES
 
     if [command, source, event].count(None) != 2:
@@ -69,7 +72,7 @@ def check(
     def report(finding: "Finding") -> None:
         findings.append(finding)
         if not as_json:
-            print(_describe(finding), flush=True)
+            print(describe(finding), flush=True)
 
     keys: dict[str, object] = {
         "game": game or "quadrex",
@@ -124,6 +127,7 @@ def _check_event(path: Path, as_json: bool) -> NoReturn:
     from arena.event.exposure import exposure
     from arena.event.load import load_event
     from arena.practice.check_event import check_entrants
+    from arena.practice.findings import describe
 
     event = load_event(path)
     entrants, verdicts = [], []
@@ -133,7 +137,7 @@ def _check_event(path: Path, as_json: bool) -> NoReturn:
         if not as_json:
             failure = next((each for each in findings if each.problem), None)
             title = f"{entrant.name}: {failure.check}" if failure else entrant.name
-            print(_describe(replace(failure or findings[0], check=title)), flush=True)
+            print(describe(replace(failure or findings[0], check=title)), flush=True)
     warnings = [str(each) for each in (*(e.notice for e in entrants), exposure(entrants)) if each]
     warnings += [event.passed_over_in_words] * bool(event.passed_over)
     warnings += [f"{name} is remote, and was not checked." for name in event.remote_names]
@@ -169,30 +173,42 @@ def play(
     seed: Annotated[
         int | None, typer.Option(min=0, max=2**31 - 1, help="By default a random one.")
     ] = None,
+    web: Annotated[bool, typer.Option("--web", help="Play in a browser.")] = False,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="With --web. By default any free port.")
+    ] = None,
 ) -> None:
-    """Play a bot yourself."""
+    """Play a bot yourself, in the terminal or in a browser."""
     from arena.practice.play import Sitting
     from arena.reports.terminal import console
 
+    if port is not None and not web:
+        raise BadInput("--port needs --web")
     if seat not in SEATS:
         raise BadInput(f"--seat must be first or second, not {seat!r}")
     rules = rules_for(game, assignments("--option", options))
     keys = {"game": game, "time": time, "margin_ms": 2000, "nodes": nodes, "transport": transport}
     entrant = flags.entrant_from(bot.strip()[-100:] or "bot", bot, params, keys)
+    if web:
+        _play_in_browser(game, rules, entrant, SEATS.index(seat), seed, port or 0)
+        return
     seed = random.getrandbits(31) if seed is None else seed
     Sitting(game, rules, entrant, SEATS.index(seat), seed, console()).run()
 
 
-def _describe(finding: "Finding") -> str:
-    if not finding.problem:
-        return printable(f"ok    {finding.check}")
-    lines = [f"FAIL  {finding.check}", f"      problem:  {finding.problem}"]
-    if started := not finding.check.endswith("build"):
-        lines.append(f"      sent:     {finding.sent or 'nothing'}")
-        lines += [f"      received: {each}" for each in finding.received or ["no message"]]
-    if finding.output:
-        lines.append("      its error output:" if started else "      its output:")
-    output = printable_lines(last_lines(finding.output.encode()))
-    return "\n".join(
-        filter(None, [*map(printable, lines), output, f"      fix:      {finding.advice}"])
+def _play_in_browser(
+    game: str, rules: "Rules", entrant: "Entrant", seat: int, seed: int | None, port: int
+) -> None:
+    from arena.cli.site import announce
+    from arena.practice.play import check_start
+    from arena.web.play import Opponent, PlaySite
+    from arena.web.play.alone import LIMITS, serve_alone
+
+    check_start(game, rules, entrant)
+    # As elsewhere on the site, no page shows a path or an argument.
+    label = "Your bot" if re.search(r"[\s/]", entrant.name) else entrant.name
+    opponents = [Opponent(label, entrant.player)]
+    site = PlaySite(
+        game, rules, lambda: opponents, limits=LIMITS, on_trouble=_note, seat=seat, seed=seed
     )
+    serve_alone(site, port, announce)
