@@ -77,14 +77,15 @@ def _expected(
     amendments: Amendments,
 ) -> dict[str, Any]:
     rows = published["standings"]
-    tally = Tally((str(row["name"]) for row in rows), amendments.counted(results))
+    earlier = [str(row["name"]) for row in published.get("earlier_versions", ())]
+    tally = Tally([*(str(row["name"]) for row in rows), *earlier], amendments.counted(results))
     anchors = dict(event.anchors if event else published.get("anchors", {}))
     schedule = schedule_for(event.plan, results) if event else None
     prior: Prior = "field" if published.get("prior") == "field" else DEFAULT_PRIOR
     if schedule and "prior" in published:  # the first release rated every format alike
         prior = schedule.prior
     anchors = {name: float(elo) for name, elo in anchors.items()}
-    made = amended_standings(tally, prior, anchors, amendments, schedule)
+    made = amended_standings(tally, prior, anchors, amendments, schedule, {*earlier})
     expected: dict[str, Any] = {"amendments": None}
     expected |= made.document()
     if "prior" not in published:

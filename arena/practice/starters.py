@@ -49,9 +49,10 @@ def protocol() -> str:
     return (_package("referee") / "v1/referee.proto").read_text(encoding="utf-8")
 
 
-def write_starter(language: str, folder: Path) -> None:
+def write_starter(language: str, folder: Path, for_this_machine: bool = True) -> None:
     """Writes a whole project, or nothing. The folder may exist, but no file is overwritten."""
-    files = {folder / name: text for name, text in _project(language.lower()).items()}
+    project = _project(language.lower(), for_this_machine)
+    files = {folder / name: text for name, text in project.items()}
     folders = sorted({parent for path in files for parent in path.parents})
     for parent in folders:
         if os.path.lexists(parent) and not parent.is_dir():
@@ -72,7 +73,7 @@ def write_starter(language: str, folder: Path) -> None:
         raise
 
 
-def _project(language: str) -> dict[str, str]:
+def _project(language: str, for_this_machine: bool) -> dict[str, str]:
     if language not in _FILES:
         advice = suggest(_MEANT.get(language, language), _FILES)
         raise BadInput(f"there is no starter for {language[:60]!r}; {advice}")
@@ -80,7 +81,7 @@ def _project(language: str) -> dict[str, str]:
     files = {
         name: (source / name).read_text(encoding="utf-8") for name in _COMMON + _FILES[language]
     }
-    if language == "python" and not _python3_is_ours():
+    if language == "python" and for_this_machine and not _python3_is_ours():
         # As under pipx: only the arena's own Python is sure to have the SDK.
         in_toml = json.dumps(sys.executable, ensure_ascii=False)
         files["event.toml"] = files["event.toml"].replace('"python3"', in_toml)

@@ -10,6 +10,7 @@ from arena.errors import BadInput
 from arena.event.schema import bot_name
 from arena.model.amendment import Amendment
 from arena.model.record import timestamp
+from arena.model.versions import Version, numbers_of
 from arena.runner.recorder import rewrite_derived_files
 from arena.schedules import kind_of
 from arena.schedules.plan import Plan, Settled
@@ -71,6 +72,16 @@ def _make(store: Store, amendment: Amendment, key: str) -> Amendment:
     return amendment
 
 
+def _in_league(
+    amendment: Amendment, bot: str, entrants: Container[str], bots: list[str]
+) -> Amendment:
+    """A ruling on an entrant covers all of its versions."""
+    names = (bot, (amendment.new_name or "").strip())
+    if amendment.action == "rename" and any(map(Version.named, names)):
+        raise BadInput('a league\'s versions are named after their entrant: leave out the " v1"')
+    return replace(amendment, versions=numbers_of(bot, bots) if bot in entrants else None)
+
+
 def _checked(
     store: Store, amendment: Amendment, playable: Container[str] | None = None
 ) -> Amendment:
@@ -91,6 +102,9 @@ def _checked(
         return replace(amendment, game=game.id)
 
     bot, names = earlier.first_name(amendment.bot or ""), store.names()
+    if (entrants := store.fact("versions")) is not None:
+        amendment = _in_league(amendment, bot, entrants, names)
+        names += entrants
     if bot not in names:
         advice = suggest(bot, [earlier.present_name(name) for name in names])[:300]
         raise BadInput(f"no bot is named {bot[:100]!r}; {advice}")

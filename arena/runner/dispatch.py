@@ -36,6 +36,7 @@ def choose(
         begun=() if slot.pairs else {job.pair for other in slots for job in other.jobs},
         elsewhere=slot.pairs_elsewhere(),
         reach=1 if in_order else len(playing) + len(slots),
+        enough_games=roster.enough_games,
     )
     jobs: list[Job] = []
     running = slot.running

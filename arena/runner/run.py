@@ -1,8 +1,8 @@
 """One run of an event, from the lock on its folder to the last standings."""
 
 import shlex
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
 from arena.errors import BadInput, CannotRun, Interrupted, OutOfTime
@@ -18,6 +18,7 @@ from arena.runner.prepare import Preparation
 from arena.runner.recorder import Recorder, rewrite_derived_files
 from arena.runner.reload import reloading
 from arena.runner.resume import event_facts
+from arena.runner.roster import Roster
 from arena.runner.start_workers import check_machine
 from arena.schedules import kind_of
 from arena.schedules.plan import Plan
@@ -32,9 +33,17 @@ from referee.core.clock import STALL
 
 MAX_GAMES = 10_000_000
 
+Registrar = Callable[[Event, Roster, stores.Store, Commands, Note], AbstractContextManager[None]]
+"""While it is entered, it sends the commands by which bots join and leave an endless event."""
+
 
 def run(
-    event: Event, out: Path, display: Display, commands: Commands, updated: Sequence[str] = ()
+    event: Event,
+    out: Path,
+    display: Display,
+    commands: Commands,
+    updated: Sequence[str] = (),
+    registrar: Registrar = reloading,
 ) -> None:
     """Plays whatever is due, and the `updated` bots' games again. Raises an ArenaError."""
     _check_settings(event, display.note)
@@ -43,7 +52,7 @@ def run(
         try:
             with ExitStack() as exits:
                 ready = Preparation(event, out, updated, commands, display.note, exits)
-                _play(ready, display, commands)
+                _play(ready, display, commands, registrar)
         except Stopped:
             _leave_readable(event, out, commands.out_of_time)
         except (OSError, CannotRun):
@@ -53,7 +62,7 @@ def run(
             raise _follow(folder, display.note)
 
 
-def _play(ready: Preparation, display: Display, commands: Commands) -> None:
+def _play(ready: Preparation, display: Display, commands: Commands, registrar: Registrar) -> None:
     event, roster, schedule = ready.event, ready.roster, ready.schedule
     with ExitStack() as exits:
         with announced("Writing the move log and the standings", display.note):
@@ -72,7 +81,7 @@ def _play(ready: Preparation, display: Display, commands: Commands) -> None:
         recorder.log.info("run_started", stored=stored, due=schedule.remaining, concurrency=slots)
         display.begin(schedule, stored)
         if schedule.endless:
-            exits.enter_context(reloading(event, roster, ready.store, commands, display.note))
+            exits.enter_context(registrar(event, roster, ready.store, commands, display.note))
         try:
             Coordinator(event, roster, ready.workers, recorder, display).run(commands)
         finally:

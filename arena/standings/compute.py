@@ -1,7 +1,7 @@
 """From counted results to standings."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, replace
 
 from arena.standings.model import Score, Standing, Standings, Timing
@@ -23,7 +23,9 @@ def standings(
     advantage: bool = True,
     anchors: Mapping[str, float] | None = None,
     disqualified: Mapping[str, str] | None = None,
+    earlier: Container[str] = (),
 ) -> Standings:
+    """`earlier` are versions that others have replaced. They are rated, and have no place."""
     clusters = tally.clusters()
     fitted = fit(clusters, prior, advantage, anchors)
     against: dict[str, dict[str, list[int]]] = {
@@ -59,8 +61,9 @@ def standings(
                 disqualified=(disqualified or {}).get(name),
             )
         )
-    rows = _ranked(rows, fitted.gaps)
-    order = [row.name for row in rows]
+    earlier_rows = [row for row in rows if row.name in earlier]
+    rows = _ranked([row for row in rows if row.name not in earlier], fitted.gaps, earlier)
+    order = [row.name for row in (*rows, *earlier_rows)]
     first_move, low, high = _numbers(fitted.advantage)
     return Standings(
         games=tally.games,
@@ -80,10 +83,11 @@ def standings(
         anchors=dict(anchors or {}),
         warnings=_warnings(tally, fitted, rows, anchors or {}, sweeps),
         comparisons=fitted.gaps,
+        earlier_versions=earlier_rows,
     )
 
 
-def _ranked(rows: list[Standing], gaps: Gaps) -> list[Standing]:
+def _ranked(rows: list[Standing], gaps: Gaps, earlier: Container[str]) -> list[Standing]:
     """In order, with places and gaps. Bots that are level in Elo and in points share a place."""
 
     def is_placed(row: Standing) -> bool:
@@ -92,7 +96,7 @@ def _ranked(rows: list[Standing], gaps: Gaps) -> list[Standing]:
     rows = sorted(rows, key=lambda row: (row.elo is None, -(row.elo or 0), -row.points, row.name))
     rows.sort(key=lambda row: (row.disqualified is not None, not is_placed(row)))
     places: dict[tuple[float | None, float], int] = {}
-    ranges = gaps.places()
+    ranges = gaps.places(earlier)
     for at, row in enumerate([*filter(is_placed, rows)]):
         best, worst = ranges.get(row.name, (None, None))
         gap = gaps.between(row.name, rows[at + 1].name) if at + 1 < len(rows) else None

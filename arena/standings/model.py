@@ -158,6 +158,8 @@ class Standings(Sequence[Standing]):
     amendments: Sequence[Amendment] = ()
     notices: Sequence[Notice] = ()
     """The `warnings` that were stored with the games, each with a detail that is not for pages."""
+    earlier_versions: Sequence[Standing] = ()
+    """In a league, the versions that no longer stand for their entrant. Their games count."""
     match: MatchResult | None = None
     """Only of a match. Its `params` and `commits` are not for pages."""
     self_play: SelfPlayed | None = None
@@ -190,6 +192,7 @@ class Standings(Sequence[Standing]):
             "anchors": dict(self.anchors),
             "placings": [asdict(each) for each in self.placings],
             "rounds": [asdict(each) for each in self.rounds],
+            "earlier_versions": [asdict(each) for each in self.earlier_versions],
             "updates": [asdict(each) for each in self.updates],
             "amendments": [asdict(each) for each in self.amendments],
             "notices": [each._asdict() for each in self.notices],

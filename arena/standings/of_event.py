@@ -1,11 +1,12 @@
 """An event's standings, from its store alone."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
 from arena.model.amendment import Amendments
 from arena.model.notice import Notice
+from arena.model.versions import earlier_versions
 from arena.schedules import meetings, schedule_for
 from arena.schedules.knockout import Knockout
 from arena.schedules.meetings import InRounds
@@ -56,7 +57,8 @@ def event_standings(
     amendments, anchors = store.amendments(), store.fact("event").get("anchors", {})
     named = amendments.present_name
     tally.names = dict.fromkeys(map(named, store.names())) | dict.fromkeys(tally.players())
-    made = amended_standings(tally, schedule.prior, anchors, amendments, schedule)
+    earlier = {*map(named, earlier_versions(store.names(), store.fact("versions")))}
+    made = amended_standings(tally, schedule.prior, anchors, amendments, schedule, earlier)
     updates = [
         Update(each["number"], each["time"], [*map(named, each["bots"])], each["games"])
         for each in store.fact("updates", ())
@@ -99,10 +101,11 @@ def amended_standings(
     anchors: Mapping[str, float],
     amendments: Amendments,
     schedule: Schedule | None,
+    earlier: Container[str] = (),
 ) -> Standings:
     """All that follows from games and amendments. `tally` holds the games that count."""
     anchors, disqualified = map(amendments.in_keys, (anchors, amendments.disqualified))
-    made = standings(tally, prior, anchors=anchors, disqualified=disqualified)
+    made = standings(tally, prior, anchors=anchors, disqualified=disqualified, earlier=earlier)
     made = replace(made, amendments=amendments.made)
     if isinstance(schedule, InRounds):
         return _with_rounds(made, schedule, amendments.present_name)

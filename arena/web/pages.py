@@ -134,7 +134,7 @@ class Pages:
         if (name := snapshot.slugs.get(slug)) is None:
             raise NoSuchPage
         rows, latest = snapshot.standings.rows, self._latest(SAMPLE, name)
-        row = next(row for row in rows if row.name == name)
+        row = next(r for r in (*rows, *snapshot.standings.earlier_versions) if r.name == name)
         times = time_use(name, filter(None, (self._stored(entry.id) for entry in latest)))
         return {
             "name": name,
