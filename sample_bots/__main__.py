@@ -1,14 +1,12 @@
 """`python -m sample_bots NAME` runs a sample bot."""
 
 import sys
+from importlib import import_module
 
-from referee.client import Bot, run
-from sample_bots.greedy import Greedy
-from sample_bots.random_bot import Random
-from sample_bots.search import Search
+from referee.client import run
 
-_BOTS: dict[str, type[Bot]] = {"random": Random, "greedy": Greedy, "search": Search}
+_MODULES = {"random": "random_bot", "greedy": "greedy", "search": "search"}
 
-if len(sys.argv) != 2 or sys.argv[1] not in _BOTS:
-    sys.exit(f"usage: python -m sample_bots {'|'.join(_BOTS)}")
-run(_BOTS[sys.argv[1]]())
+if len(sys.argv) != 2 or (name := sys.argv[1]) not in _MODULES:
+    sys.exit(f"usage: python -m sample_bots {'|'.join(_MODULES)}")
+run(getattr(import_module(f"sample_bots.{_MODULES[name]}"), name.title())())

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -38,7 +39,8 @@ class StoredEvent(NamedTuple):
 
     @classmethod
     def of(cls, store: Store) -> "StoredEvent":
-        return cls(Plan.of_store(store), store.fact("event").get("anchors", {}), store.amendments())
+        plan = replace(Plan.of_store(store), memo={})  # an audit pairs the rounds for itself
+        return cls(plan, store.fact("event").get("anchors", {}), store.amendments())
 
 
 def check_standings(

@@ -31,7 +31,7 @@ from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.text import read_text, stamp_of
 from referee.core.adjudication import Adjudication
-from referee.games import Rules, RulesError, load_rules
+from referee.games import Rules, RulesError
 
 
 def load_event(path: Path) -> Event:
@@ -189,7 +189,7 @@ def _tls(
 def _rules(top: EventTable, mistakes: Mistakes) -> Rules | None:
     key = "game"
     try:
-        load_rules(top.game)
+        tried_rules(top.game, None)
         key = "options"
         return tried_rules(top.game, top.options)
     except RulesError as error:

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from referee.games import Rules, RulesError, load_rules
+from referee.games.registry import check_registered_once
 
 _LIMITS = {resource.RLIMIT_CPU: 10, resource.RLIMIT_DATA: 2 << 30, resource.RLIMIT_CORE: 0}
 _MOVES = 500
@@ -16,6 +17,7 @@ _MOVES = 500
 
 def tried_rules(game: str, options: Mapping[str, object] | None) -> Rules:
     """Like `load_rules`, for options that nobody has played with yet."""
+    check_registered_once(game)
     if options and game.startswith("openspiel:"):
         command = [sys.executable, "-P", "-m", __name__, game]
         given = json.dumps(dict(options), default=str).encode()

@@ -6,8 +6,6 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 
-import structlog
-
 from arena.errors import CannotRun
 from arena.model.notice import Notice
 from arena.model.record import Record
@@ -17,10 +15,12 @@ from arena.standings.of_event import event_standings, stored_schedule, stored_ta
 from arena.storage.bot_logs import BotLogs
 from arena.storage.folder import GAMES, STANDINGS
 from arena.storage.replace import replacing
+from arena.storage.run_log import RunLog
 from arena.storage.store import NAME, Store
 from arena.waiting import Note
 from referee.bots.pool import Log
 from referee.core.reasons import FORFEITS
+from referee.games.interface import SEATS
 
 _KEPT_OUTPUT = 4096
 
@@ -40,15 +40,7 @@ class Recorder:
         """False while a write is under way, and after one that was cut short."""
         (folder / "logs").mkdir(exist_ok=True)
         events = exits.enter_context(open(folder / "logs/arena.jsonl", "a", encoding="utf-8"))  # noqa: SIM115
-        self.log: structlog.typing.FilteringBoundLogger = structlog.wrap_logger(
-            structlog.WriteLogger(events),
-            [
-                structlog.processors.add_log_level,
-                structlog.processors.TimeStamper("iso"),
-                structlog.processors.JSONRenderer(),
-            ],
-            structlog.make_filtering_bound_logger(0),
-        ).bind()
+        self.log = RunLog(events)
         self._open_files = exits.enter_context(ExitStack())
         self.start_over(schedule)  # a killed run may have left files behind the store, or cut short
         exits.callback(self._settle)
@@ -57,6 +49,8 @@ class Recorder:
         """Counts the stored games, and writes the derived files again."""
         self._level = False
         self.schedule = schedule
+        self._memo_size = len(schedule.plan.memo)
+        self._store_memo()
         self.amendments = self.store.amendments()
         self.tally = stored_tally(self.store)
         self._open_files.close()
@@ -82,8 +76,9 @@ class Recorder:
             self.tally.add(self.amendments.in_result(record.result))
             self.schedule.add(record.result)
             self._games.write(record.line())
-            self._log_game(record)
         self._games.flush()
+        self._log_games(records)
+        self._store_memo()
         self._level = True
         if trace:
             with open(self.folder / "logs/trace.jsonl", "a", encoding="utf-8") as file:
@@ -105,6 +100,11 @@ class Recorder:
     def standings(self, ending: bool = False) -> Standings:
         return event_standings(self.store, self.tally, self.schedule, ending)
 
+    def _store_memo(self) -> None:
+        if len(memo := self.schedule.memo) != self._memo_size:
+            self.store.set_facts({"memo": memo})
+            self._memo_size = len(memo)
+
     def _settle(self) -> None:
         """Brings the derived files level with the store, and records that they are."""
         if not self._level or _inodes(self.store) != self._store_files:
@@ -122,19 +122,16 @@ class Recorder:
         # In an event without an end, this takes no more than a fiftieth of a core.
         self._stale_at = started + max(10, 50 * (time.monotonic() - started))
 
-    def _log_game(self, record: Record) -> None:
-        result = record.result
-        for seat, bot in enumerate((result.first, result.second)):
-            forfeit = result.reason in FORFEITS and bot == result.loser
-            (self.log.warning if forfeit else self.log.info)(
-                "forfeit" if forfeit else "game_over",
-                game=result.id,
-                bot=bot,
-                seat=seat,
-                result=result.result,
-                reason=result.reason,
-                detail=record.header["detail"],
-            )
+    def _log_games(self, records: Sequence[Record]) -> None:
+        played, forfeits = list[dict[str, object]](), list[dict[str, object]]()
+        for result, header, *_ in records:
+            ending = {"result": result.result, "reason": result.reason, "detail": header["detail"]}
+            for seat, bot in enumerate((result.first, result.second)):
+                forfeited = result.reason in FORFEITS and result.result == SEATS[1 - seat]
+                entry = {"game": result.id, "bot": bot, "seat": seat, **ending}
+                (forfeits if forfeited else played).append(entry)
+        self.log.write("warning", "forfeit", *forfeits)
+        self.log.write("info", "game_over", *played)
 
 
 def rewrite_derived_files(store: Store, note: Note = lambda _: None) -> None:

@@ -1,10 +1,10 @@
 """Schedules that know which pairs are due. No job is made before its turn, so a huge cap on
 pairs costs nothing."""
 
-from bisect import insort
-from collections import defaultdict
+from bisect import bisect_left, insort
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain
+from itertools import chain, combinations
 from typing import NamedTuple
 
 from arena.model.job import Job, pair_of
@@ -12,6 +12,8 @@ from arena.model.record import Result
 from arena.schedules.schedule import Request, Schedule
 
 Bots = tuple[str, str]
+_NEVER = 1 << 40
+"""Pairs further on than any event goes."""
 
 
 class Unplayed(NamedTuple):
@@ -70,6 +72,9 @@ class ListedSchedule(Schedule):
             if each.numbers
         )
         """Each pairing's next pair, by its place in the order of play."""
+        self._turn_of: defaultdict[str, dict[str, int]] | None = None
+        """The same, by each of its bots and then the other. Made when first needed."""
+        self._pairs_begun = Counter[str]()
 
     def take(self, request: Request) -> Job | None:
         def appeal(option: tuple[Bots, Job | int]) -> tuple[int, bool]:
@@ -82,7 +87,8 @@ class ListedSchedule(Schedule):
             for job in self._waiting
             if request.allows(*job.names) and job.pair not in request.elsewhere
         )
-        everything: Iterator[tuple[Bots, Job | int]] = chain(waiting, self._in_reach(request))
+        unbegun = (request.reach > 1 and self._at_hand(request)) or self._in_reach(request)
+        everything: Iterator[tuple[Bots, Job | int]] = chain(waiting, unbegun)
         options = (option for option in everything if not request.must_wait(*option[0]))
         best = next(options, None) if request.reach == 1 else max(options, key=appeal, default=None)
         if best is None:
@@ -109,6 +115,47 @@ class ListedSchedule(Schedule):
     def _bots_at(self, turn: int) -> Bots:
         return self._pairings[turn % len(self._pairings)].bots
 
+    def _at_hand(self, request: Request) -> list[tuple[Bots, int]]:
+        """Pairs of the present number that start no bot; or else those of the one bot that has the
+        most to play against the running ones. Starting a bot can take as long as many games."""
+        if not self._turns:
+            return []
+        if self._turn_of is None:
+            self._turn_of = defaultdict(dict)
+            for turn in self._turns:
+                self._index(turn)
+        turn_of, running, count = self._turn_of, request.running, len(self._pairings)
+        end = (self._turns[0] // count + 1) * count
+
+        def playable(pairings: Iterable[Bots]) -> list[tuple[Bots, int]]:
+            return [
+                (bots, turn)
+                for bots in pairings
+                if (turn := turn_of[bots[0]].get(bots[1], end)) < end
+                and request.allows(*bots)
+                and not request.must_wait(*bots)
+            ]
+
+        # Whoever plays last stays longest, and that should be the one that has played least.
+        busiest_first = sorted(running, key=lambda name: -self._pairs_begun[name])
+        if found := playable(combinations(busiest_first, 2)):
+            return found
+        staying = [
+            name for name in busiest_first if name != running[0]
+        ]  # the least recently used makes room
+        due = Counter(
+            other for one in staying for other, turn in turn_of[one].items() if turn < end
+        )
+        for newcomer in sorted(due, key=lambda name: (-due[name], self._pairs_begun[name])):
+            if found := playable((one, newcomer) for one in staying):
+                return found
+        return []
+
+    def _index(self, turn: int) -> None:
+        if self._turn_of is not None:
+            one, other = self._bots_at(turn)
+            self._turn_of[one][other] = self._turn_of[other][one] = turn
+
     def _in_reach(self, request: Request) -> Iterator[tuple[Bots, int]]:
         end = None
         for turn in self._turns:
@@ -121,9 +168,13 @@ class ListedSchedule(Schedule):
     def _begin_pair(self, turn: int) -> Job:
         number, index = divmod(turn, len(self._pairings))
         pairing = self._pairings[index]
-        self._turns.remove(turn)
+        del self._turns[bisect_left(self._turns, turn)]
+        self._pairs_begun.update(pairing.bots)
         if number + 1 in pairing.numbers:
             insort(self._turns, turn + len(self._pairings))
+            self._index(turn + len(self._pairings))
+        else:
+            self._index(turn + _NEVER * len(self._pairings))
         jobs = pair_of(self.plan.seed, *pairing.bots, number, pairing.round)[: pairing.size]
         self._waiting += jobs
         return jobs[0]

@@ -35,6 +35,8 @@ class Plan:
     tuned: Sequence[Tuned] = ()
     disqualified: Collection[str] = ()
     settled: Settled = dataclasses.field(default_factory=Settled)
+    memo: Mapping[str, Any] = dataclasses.field(default_factory=dict, compare=False)
+    """What an earlier schedule worked out. Without it, all comes out the same, but slowly."""
 
     @classmethod
     def of(cls, event: Event) -> Self:
@@ -76,7 +78,8 @@ class Plan:
 
     def amended(self, store: Store) -> Self:
         disqualified, settled = store.amendments().disqualified, store.fact("settled", ())
-        return replace(self, disqualified=disqualified.keys(), settled=Settled(*settled))
+        memo = store.fact("memo", {})
+        return replace(self, disqualified=disqualified.keys(), settled=Settled(*settled), memo=memo)
 
     @property
     def round_count(self) -> int:

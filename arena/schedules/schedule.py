@@ -2,7 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Container, Iterable, Iterator, Set
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence, Set
 from enum import Enum, auto
 from typing import ClassVar, NamedTuple
 
@@ -32,14 +32,15 @@ class Request(NamedTuple):
     remote: Container[str] = ()
     wants_remote: bool = False
     """Whether it plays the games that have one of the `remote` bots, or the others."""
-    running: Container[str] = ()
-    """Bots that it would not have to start."""
+    running: Sequence[str] = ()
+    """Bots that it would not have to start, the least recently used first."""
     begun: Container[str] = ()
     """Pairs that are best left to the slot that is playing their other game."""
     elsewhere: Container[str] = ()
     """Pairs that must be finished on another machine."""
     reach: int = 1
-    """How many pairs ahead a job may come from, for the sake of `running`."""
+    """How many pairs ahead a job may come from. Above 1, so may any of the present pair number
+    that suits `running`."""
     enough_games: int | None = None
     """In an endless event, two bots that both have so many begin no new pair."""
 
@@ -68,6 +69,8 @@ class Schedule(ABC):
     def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
         """`results` are the games that are stored already."""
         self.plan = plan
+        self.memo = dict(plan.memo)
+        """It may add what is slow to work out, as JSON, under a key for all that it rests on."""
         self._waiting: list[Job] = []
         """The games of begun pairs that are neither out nor stored."""
 

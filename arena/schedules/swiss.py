@@ -1,5 +1,7 @@
 """In each round, bots with like scores meet. A meeting scores 1, a half or 0, and a bye 1."""
 
+import hashlib
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -72,8 +74,8 @@ class Swiss(InRounds):
                 scores, byes = self._scores(made), _byes(made)
                 names = (name for name in scores if name not in plan.disqualified)
                 table = tuple(Score(n, scores[n], byes[n], opponents[n]) for n in names)
-                pairings, bye = pair_off(plan.seed, number, table)
-            meetings = [Meeting(number, bots) for bots in pairings]
+                pairings, bye = self._pair_off(number, table)
+            meetings = [Meeting(number, (one, other)) for one, other in pairings]
             for meeting in meetings:
                 one, other = meeting.bots
                 before = plan.pairs * opponents[one].count(other)  # a rematch gets new openings
@@ -83,6 +85,12 @@ class Swiss(InRounds):
                 opponents[other] += (one,)
             made.append(Round(number, meetings, [*bye]))
         return made
+
+    def _pair_off(self, round: int, table: tuple[Score, ...]) -> Any:
+        key = hashlib.sha256(json.dumps([self.plan.seed, round, table]).encode()).hexdigest()
+        if key not in self.memo:
+            self.memo[key] = pair_off(self.plan.seed, round, table)
+        return self.memo[key]
 
     def _scores(self, rounds: Sequence[Round]) -> dict[str, float]:
         byes = _byes(rounds)

@@ -87,6 +87,7 @@ class Store:
         `out_of_time` says that `--max-time` ended the last run. `amendments` lists those, and
         `settled` holds the rounds that they leave standing. `columns` has each bot's other cells in
         the roster. `versions`, only in a league, has the version that plays for each entrant.
+        `memo` spares a reader from pairing the rounds again.
         """
         row = self._db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
         return self._parse(row[0]) if row else default

@@ -32,6 +32,7 @@ from arena.web.templating import STATIC, render
 _PAUSE = 0.25
 _REST = 9
 """The follower rests this many times as long as it worked: the bots need the cores."""
+_FROM_SNAPSHOT = ("crosstable.html", "gaps.html", "history.html")
 _TRY_AGAIN = {"Refresh": "2"}
 _NO_GAME = (
     "This event has no finished game of that id. A game that is in progress when a run stops "
@@ -47,6 +48,8 @@ class Site:
         self._in_season = in_season
         self._follower = Follower()
         self._recent = RecentGames()
+        self._kept: dict[tuple[str, bool], tuple[Snapshot, str]] = {}
+        self._rendering = threading.Lock()
         self.catch_up()
 
     def catch_up(self) -> None:
@@ -69,6 +72,8 @@ class Site:
         try:
             with reading(self._folder) as store:
                 pages = Pages(store, snapshot, live, recent=recent, in_season=self._in_season)
+                if path in _FROM_SNAPSHOT:
+                    return self._once(pages, path)
                 return pages.page(path, request.query_params)
         except NoSuchPage:
             if path.startswith("games/"):
@@ -78,6 +83,14 @@ class Site:
             raise HTTPException(400, str(error)) from None
         except (ArenaError, OSError):  # their words hold paths
             raise HTTPException(503, "The event's results cannot be read.", _TRY_AGAIN) from None
+
+    def _once(self, pages: Pages, path: str) -> str:
+        """With hundreds of bots, such a page takes a second. It is made once for each snapshot."""
+        key = path, pages.live is None
+        with self._rendering:
+            if key not in self._kept or self._kept[key][0] is not pages.snapshot:
+                self._kept[key] = pages.snapshot, pages.page(path)
+            return self._kept[key][1]
 
 
 def page(request: Request, html: str) -> Response:

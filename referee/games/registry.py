@@ -3,6 +3,7 @@ chess and OpenSpiel's."""
 
 from collections.abc import Mapping
 from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,14 @@ from referee.games.interface import Rules, RulesError, suggest
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoints
+
+
+_OWN = {
+    "quadrex": ("referee.games.quadrex", "Quadrex"),
+    "triangle-quadrex": ("referee.games.triangle", "TriangleQuadrex"),
+    "quitapon": ("referee.games.quitapon", "Quitapon"),
+}
+"""Reading the entry points would be a fifth of every bot's start."""
 
 
 @cache
@@ -39,15 +48,23 @@ def load_rules(game: str, options: Mapping[str, object] | None = None) -> Rules:
     return _rules_class(game)(options)
 
 
-@cache
-def _rules_class(game: str) -> type[Rules]:
-    entries = list(_entry_points().select(name=game))
-    if not entries:
-        return _built_in(game)
-    entry, *others = entries
-    if others:
+def check_registered_once(game: str) -> None:
+    """Raises RulesError if it is in doubt which game is meant."""
+    if len(entries := _entry_points().select(name=game)) > 1:
         packages = " and ".join(sorted(each.dist.name for each in entries if each.dist))
         raise RulesError(f"{packages} each register a game named {game}; uninstall all but one")
+
+
+@cache
+def _rules_class(game: str) -> type[Rules]:
+    if game in _OWN:
+        module, name = _OWN[game]
+        own: type[Rules] = getattr(import_module(module), name)
+        return own
+    check_registered_once(game)
+    if game not in _entry_points().names:
+        return _built_in(game)
+    entry = _entry_points()[game]
     try:
         loaded = entry.load()
     except Exception as error:

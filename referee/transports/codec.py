@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
-from google.protobuf import json_format
 from google.protobuf.message import DecodeError, Message
 
 from referee.transports import plain_json
@@ -38,6 +37,8 @@ def parse_binary(kind: type[M], data: bytes) -> M:
 
 
 def json_fields(message: Message) -> dict[str, Any]:
+    from google.protobuf import json_format  # slow to load, and only `json` and traces need it
+
     return json_format.MessageToDict(
         message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
     )
@@ -126,6 +127,8 @@ class JsonCodec(Generic[M]):
             raise Garbage(f"a line that is not a JSON object: {text[:60]!r}")
         if (plain := plain_json.read(self._incoming, fields)) is not None:
             return plain
+        from google.protobuf import json_format
+
         message = self._incoming()
         for kind in message.DESCRIPTOR.fields_by_name:
             if not isinstance(fields.get(kind), dict | None):

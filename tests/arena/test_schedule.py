@@ -171,5 +171,6 @@ def test_every_job_goes_out_once_within_max_instances(bots, workers, limits, see
 
 def test_a_large_event_prefers_bots_that_are_running():
     # In the schedule's own order, nearly every game would start both of its bots.
+    assert simulate(40, 2, {}, seed=1) < 0.2
     assert simulate(40, 8, {}, seed=1) < 0.75
     assert simulate(40, 8, {}, seed=1, pairs=20) < 0.75
