@@ -23,6 +23,7 @@ class Run(NamedTuple):
 
     command: list[str]
     out: Path
+    file: Path
 
     def games(self) -> Iterator[Game]:
         with open(self.out / "games.jsonl", encoding="utf-8") as file:
@@ -67,7 +68,7 @@ def event(
         command = [sys.executable, "-m", "arena", "run", str(file), "--out", str(out)]
         if cluster:
             command += ["--cluster", exits.enter_context(_dask(concurrency, folder))]
-        yield Run(command, out)
+        yield Run(command, out, file)
 
 
 @contextmanager

@@ -23,6 +23,7 @@ PARTS: dict[str, Callable[[Settings], list[bool]]] = {
     "cluster": speed_cores.cluster,
     "long": speed_scale.long_event,
     "coordinator": speed_scale.coordinator,
+    "crew": speed_scale.crew,
 }
 
 

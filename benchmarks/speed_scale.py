@@ -4,8 +4,10 @@ import os
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from itertools import pairwise
 from math import nan
-from statistics import mean
+from statistics import mean, median
 from typing import NamedTuple
 
 from benchmarks.contenders import GAME_LINE, PLENTY
@@ -16,6 +18,7 @@ from referee.processes import tree
 _FEW = 20
 """The games of an event that is little but its start and its end."""
 _WORKERS = 2
+_CREW = 100
 
 
 class Total(NamedTuple):
@@ -61,6 +64,32 @@ def coordinator(settings: Settings) -> list[bool]:
     }
     table(["coordinator CPU ms/game", "a worker's ms/game", "workers fed"], rows)
     return []
+
+
+def crew(settings: Settings) -> list[bool]:
+    """100 workers that replay 19x19 Quadrex, each game for as long as it took over pipe."""
+    with event(module("instant_bot"), "pipe", settings.games(200)) as real, pinned():
+        starts = [datetime.fromisoformat(game["started_at"]) for game in real.play()]
+        seconds = median((later - one).total_seconds() for one, later in pairwise(starts))
+        games = (real.out / "games.jsonl").read_bytes()
+    rounds = [_replaying(games, seconds, settings.seconds) for _ in range(settings.rounds)]
+    table(["a game's ms", "coordinator CPU ms/game", "workers busy"], {f"{_CREW} workers": rounds})
+    return [judge("workers kept busy", [each[-1] for each in rounds], "at least", 0.9 * _CREW)]
+
+
+def _replaying(games: bytes, each: float, seconds: float) -> list[float]:
+    with event(["unused"], "pipe", PLENTY) as run:
+        (prepared := run.out.with_name("prepared.jsonl")).write_bytes(games)
+        command = module("replay_crew", run.file, run.out, prepared, _CREW, each)
+        with started(command) as process:
+            assert process.stdout
+            lines = (line for line in process.stdout if line.startswith(GAME_LINE))
+            _count(lines, 0)
+            _count(lines, seconds / 4)
+            began, before = time.perf_counter(), cpu_seconds(process.pid)
+            count = _count(lines, seconds)
+            wall, cpu = time.perf_counter() - began, cpu_seconds(process.pid) - before
+    return [1000 * each, 1000 * cpu / count, each * count / wall]
 
 
 def _whole_event(games: int, core: int) -> Total:

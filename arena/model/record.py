@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple, NotRequired, cast
@@ -100,15 +101,32 @@ class Result(NamedTuple):
         return {"first": self.second, "second": self.first}.get(self.result)
 
 
+class Packed(NamedTuple):
+    """A game as the store holds it."""
+
+    header: str
+    """JSON."""
+    moves: bytes
+    """JSON, compressed with zlib."""
+
+    @classmethod
+    def of(cls, header: Header, moves: str) -> "Packed":
+        return cls(_compact(header), zlib.compress(moves.encode(), 1))
+
+
 class Record(NamedTuple):
-    """A game on its way to the store. The moves are JSON already, to spare the coordinator."""
+    """A game on its way to the store, or from it."""
 
     result: Result
     header: Header
     moves: str
+    """JSON."""
+    packed: Packed | None = None
+    """Made by the worker, so that the one coordinator has only to write it."""
 
     def line(self) -> str:
-        return f'{_compact(self.header)[:-1]},"moves":{self.moves}}}\n'
+        header = self.packed.header if self.packed else _compact(self.header)
+        return f'{header[:-1]},"moves":{self.moves}}}\n'
 
     def game(self) -> Game:
         return cast(Game, {**self.header, "moves": json.loads(self.moves)})
@@ -162,7 +180,8 @@ def make_record(
 
 
 def record_of(header: Header, moves: Sequence[MoveEntry]) -> Record:
-    return Record(result_of(header, moves), header, _compact(moves))
+    text = _compact(moves)
+    return Record(result_of(header, moves), header, text, Packed.of(header, text))
 
 
 def result_of(header: Header, moves: Sequence[MoveEntry]) -> Result:

@@ -46,7 +46,7 @@ def _first_players_scores(
     with tempfile.TemporaryDirectory() as folder:
         run(event, Path(folder), display, Commands())
         with reading(Path(folder)) as store:
-            for result, header, _ in store.records():
+            for result, header, *_ in store.records():
                 if result.reason in FORFEITS:
                     raise CannotRun(f"a forfeit says nothing of an opening: {header['detail']}")
                 points[book.get(header["pair_number"])] += int(2 * POINTS[result.result])

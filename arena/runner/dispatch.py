@@ -33,7 +33,7 @@ def choose(
         remote=remote,
         wants_remote=slot.remote,
         running=slot.running,
-        begun=() if slot.pairs else {job.pair for other in slots for job in other.jobs},
+        begun=() if slot.pairs or in_order else {job.pair for each in slots for job in each.jobs},
         elsewhere=slot.pairs_elsewhere(),
         reach=1 if in_order else len(playing) + len(slots),
         enough_games=roster.enough_games,

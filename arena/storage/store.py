@@ -19,7 +19,7 @@ from typing import Any
 from arena.errors import BadInput, CannotRun
 from arena.model.amendment import Amendment, Amendments
 from arena.model.notice import Notice
-from arena.model.record import Record, Result, timestamp
+from arena.model.record import Packed, Record, Result, timestamp
 from arena.text import counted
 
 NAME = "event.sqlite"
@@ -201,11 +201,11 @@ class Store:
         """Stores games, each with any error output: all of them durably, or none."""
         marks = ", ".join("?" * len(Result._fields))
         with self._db:
-            for (result, header, moves), output in games:
+            for (result, header, moves, packed), output in games:
                 row = self._db.execute(f"INSERT INTO results ({_RESULT}) VALUES ({marks})", result)
                 self._db.execute(
                     "INSERT INTO games VALUES (?, ?, ?, ?)",
-                    (row.lastrowid, json.dumps(header), zlib.compress(moves.encode(), 1), output),
+                    (row.lastrowid, *(packed or Packed.of(header, moves)), output),
                 )
 
     def results(self) -> Iterator[Result]:

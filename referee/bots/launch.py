@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from referee.transports.grpc_server import RpcServer
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Program:
     """How to run one bot."""
 

@@ -19,8 +19,10 @@ MAX_RUNNING = 6
 """Bots that one pool keeps running, the two that play included."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Player:
+    """It goes with every job, and with slots it would be ten times as slow to pickle."""
+
     program: Program
     terms: Terms
     params: Mapping[str, str] = field(default_factory=dict)

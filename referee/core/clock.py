@@ -23,7 +23,7 @@ _CONTROL = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class TimeControl:
     text: str
     base: int = 0

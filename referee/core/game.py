@@ -21,7 +21,7 @@ MAX_COMMENT = 1000
 MAX_MOVE_TEXT = 100
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Terms:
     """The terms on which one bot plays."""
 
