@@ -15,6 +15,7 @@ class Settings:
     seconds: float
     scale: float
     fastchess: Path | None
+    released: Path | None
 
     def games(self, stated: int) -> int:
         """An even number, scaled from the one that a target states."""

@@ -76,7 +76,7 @@ class Event:
 
 
 @contextmanager
-def _served(folder: Path) -> Iterator[str]:
+def served(folder: Path) -> Iterator[str]:
     command = [*_ARENA, "serve", str(folder), "--port", "0"]
     started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
@@ -89,7 +89,7 @@ def _served(folder: Path) -> Iterator[str]:
             server.terminate()
 
 
-def _load_ms(url: str) -> float:
+def load_ms(url: str) -> float:
     started = time.perf_counter()
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
         response.read()
@@ -122,7 +122,7 @@ def main() -> None:
         home = Path(exits.enter_context(tempfile.TemporaryDirectory()))
         sizes = (given.games // 10, given.games)
         events = [Event(home / str(size), given.bots, size) for size in sizes]
-        urls = [exits.enter_context(_served(event.folder)) for event in events]
+        urls = [exits.enter_context(served(event.folder)) for event in events]
         for state, growth in (("finished", 0), ("growing", 2)):
             for title, path in _paths(events[0].names).items():
                 times: list[list[float]] = [[], []]
@@ -130,7 +130,7 @@ def main() -> None:
                     for event, url, found in zip(events, urls, times, strict=True):
                         if growth:
                             event.grow(growth)
-                        found.append(_load_ms(url + path))
+                        found.append(load_ms(url + path))
                 small, large = (statistics.median(found[1:]) for found in times)
                 print(f"{state:10}{title:17}{small:7.1f} ms{large:7.1f} ms{large / small:6.2f}")
 

@@ -11,8 +11,8 @@ GAMES = ("quadrex", "triangle-quadrex", "quitapon")
 
 def pipe(settings: Settings) -> list[bool]:
     """19x19 Quadrex between lean bots, with every process on one core."""
-    pipes = {"pipe": arena("pipe"), "pipe, no SDK": arena("pipe", bot="instant_bare")}
-    rows = {"json": arena("json"), **pipes}
+    rows = {"json": arena("json"), "pipe": arena("pipe")}
+    rows["pipe, no SDK"] = arena("pipe", bot="instant_bare")
     if settings.fastchess:
         rows["fastchess"] = contenders.fastchess(settings.fastchess)
     with pinned():
@@ -25,9 +25,12 @@ def pipe(settings: Settings) -> list[bool]:
     theirs = rates["fastchess"]
     return [
         judge(
-            f"moves a second over fastchess's, {name}", ratios(rates[name], theirs), "at least", 1
+            f"moves a second over fastchess's, {name}",
+            ratios(rates[name], theirs),
+            "at least",
+            target,
         )
-        for name in pipes
+        for name, target in (("json", 0.7), ("pipe", 1.5), ("pipe, no SDK", 1.5))
     ]
 
 

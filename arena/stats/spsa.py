@@ -83,7 +83,7 @@ class Tuning:
 def usual_gains(span: float, pairs: int) -> tuple[float, float]:
     """`c_end` and `r_end`. A longer run affords a narrower `c`, which a skew misleads less."""
     shortness = 2000 / max(pairs, 200)
-    return span * 0.17 * shortness**0.2, 0.012 * shortness**0.55
+    return span * 0.17 * shortness**0.2, 0.012 * shortness**0.35
 
 
 class Tuner:

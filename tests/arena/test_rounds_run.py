@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from arena import open_results
 from arena.audit.verify import verify
 from arena.storage import store as stores
 from tests.helpers import arena, arena_json, logged, play, write_event
@@ -91,3 +92,18 @@ def test_a_knockouts_draw_stands_whatever_breaks_or_is_mended(tmp_path):
     assert {row["name"]: row["seed"] for row in placings} == {"[red]": 1, "c": 2, "b": 3, "a": 4}
     assert {row["name"]: row["out_in_round"] for row in placings}["c"] == 1
     assert verify(tmp_path / "out").problems == []
+
+
+@pytest.mark.slow
+def test_a_reader_takes_the_stored_pairings_and_an_audit_does_not(tmp_path, monkeypatch):
+    play(tmp_path, [steady(name) for name in "abcde"], format="swiss")
+    out = tmp_path / "out"
+    published = json.loads((out / "standings.json").read_text())["rounds"]
+
+    def refuse(*_):
+        raise AssertionError("paired again")
+
+    monkeypatch.setattr("arena.schedules.swiss.pair_off", refuse)
+    assert open_results(out).standings().document()["rounds"] == published
+    with pytest.raises(AssertionError, match="paired again"):
+        verify(out)

@@ -12,7 +12,17 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reas
 
 
 @pytest.mark.parametrize(
-    "part", ["pipe", "grpc", "fast-clock", "long", pytest.param("hog", marks=needs_bubblewrap)]
+    "part",
+    [
+        "pipe",
+        "grpc",
+        "fast-clock",
+        "long",
+        "crew",
+        "swiss",
+        "crosstable",
+        pytest.param("hog", marks=needs_bubblewrap),
+    ],
 )
 def test_a_quick_part_prints_its_figures(part):
     tiny = ["--rounds", "1", "--seconds", "0.01", "--scale", "0.001"]
