@@ -110,6 +110,16 @@ class Page:
         self.click(selector)
         until(lambda: self.js("!window.left && document.readyState == 'complete'"))
 
+    def download(self, selector, folder):
+        """Clicks a link, and gives the file that the browser has saved."""
+        (folder := folder / "downloads").mkdir()
+        self.driver.browser.set_download_behavior(allowed=True, destination_folder=folder)
+        self.click(selector)
+        suffix = self.find(selector).get_attribute("href").rpartition(".")[2]
+        return until(lambda: [each for each in folder.glob(f"*.{suffix}") if each.stat().st_size])[
+            0
+        ]
+
     def press(self, key):
         from selenium.webdriver import ActionChains, Keys
 

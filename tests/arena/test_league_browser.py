@@ -1,0 +1,102 @@
+"""A league from end to end in a real browser, on a desktop's width and on a phone's."""
+
+import zipfile
+
+import pytest
+
+from tests.browsers import DESKTOP, PHONE
+from tests.helpers import needs_bubblewrap, until
+from tests.hosting import Hosted, zip_of
+from tests.sites import SCRIPT
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(400), needs_bubblewrap]
+NAME = "<b>Ann & Bo"
+
+
+def sign_in(page, link, heading):
+    page.open(link)
+    page.says("h1", heading)
+    assert "#" not in page.driver.current_url
+
+
+def hand_in(page, path, files):
+    path.write_bytes(zip_of(files))
+    page.find("#hand-in [name=file]").send_keys(str(path))
+    page.follow("#hand-in button")
+
+
+def shows(page, selector, words):
+    until(lambda: any(words in text for text in page.texts(selector)), 100)
+
+
+@pytest.mark.parametrize(
+    ("window", "size"),
+    [("chromium", PHONE), ("firefox", DESKTOP)],
+    indirect=["window"],
+    ids=["chromium-phone", "firefox-desktop"],
+)
+def test_from_an_invitation_to_a_game_against_the_entrant(page, size, tmp_path):
+    def looks_right():
+        assert page.js("document.body.scrollWidth") <= size[0]
+        assert page.name != "chromium" or page.violations() == []
+
+    league = Hosted(tmp_path, name="Spring league")
+    page.resize(*size)
+    with league.served():
+        organiser = f"{league.url}join#{league.tokens['organiser']}"
+        sign_in(page, organiser, "Organiser")
+        page.find("#invite textarea").send_keys(NAME)
+        page.follow("#invite button")
+        (link,) = page.texts("#links code")
+        page.follow("[href='/organiser']")
+        page.follow("[action='/leave'] button")
+
+        sign_in(page, link, NAME)
+        with zipfile.ZipFile(page.download("[href='/starters/python.zip']", tmp_path)) as starter:
+            files = {name: starter.read(name).decode() for name in starter.namelist()}
+        (bot,) = (name for name in files if name.endswith("bot.py"))
+        hand_in(page, tmp_path / "1.zip", files | {bot: f"raise SystemExit({SCRIPT!r})"})
+        shows(page, "#v1 .state", "failed")
+        shows(page, "#latest pre", SCRIPT)
+        looks_right()
+
+        talks = "print('a game begins', file=__import__('sys').stderr); self.rng ="
+        hand_in(page, tmp_path / "2.zip", files | {bot: files[bot].replace("self.rng =", talks)})
+        shows(page, "#v2 .state", "playing")
+        shows(page, "#summary", "Version 2 is in place")
+        assert page.texts("#v2 b")[0].lstrip("+\N{MINUS SIGN}").replace(",", "").isdigit()
+        page.follow("#v2 .actions a")
+        looks_right()
+        page.follow(".actions a + a")
+        assert page.texts("pre") == ["a game begins"]
+        page.follow(".top [href='/me']")
+        page.follow("[action='/leave'] button")
+
+        page.open(league.url)
+        shows(page, "#ratings .bot", f"{NAME} v2")
+        page.follow("[href='/play/']")
+        until(lambda: page.driver.refresh() or f"{NAME} v2" in page.each("option", "it.value"))
+        page.js("opponent.value = arguments[0]", f"{NAME} v2")
+        page.follow("#begin")
+        while not page.texts("#result"):
+            version = page.js("play.dataset.version")
+            page.click("#places .open")
+            until(
+                lambda seen=version: (
+                    page.texts("#result")
+                    or page.each("#play[data-thinking='0']", "it.dataset.version")
+                    not in ([], [seen], None)
+                )
+            )
+        assert "Played out" in page.texts("#result")[0]
+        assert page.texts(".player p")[1].startswith(f"{NAME} v2")
+        assert "a game begins" not in page.driver.page_source
+
+        sign_in(page, organiser, "Organiser")
+        shows(page, "#failures a", f"{NAME} v1 failed")
+        shows(page, "#entrants .state", "playing")
+        looks_right()
+        page.follow("#entrants [formaction='/organiser/revoke']")
+        shows(page, "#entrants td", "link revoked")
+    assert {game.reason for game in league.games()} == {"rules"}
+    assert all("person" not in (game.first, game.second) for game in league.games())
