@@ -6,8 +6,9 @@ import re
 import socket
 import threading
 from contextlib import closing, contextmanager
+from types import SimpleNamespace
+from urllib.parse import urljoin, urlsplit
 
-import httpx
 import uvicorn
 from starlette.applications import Starlette
 from starlette.routing import Mount
@@ -16,6 +17,7 @@ from arena.event.arguments import event_from
 from arena.web.play import Opponent, PlaySite
 from referee.games import load_rules
 from tests.helpers import until
+from tests.hosting import Visitor
 from tests.sites import words
 
 
@@ -45,35 +47,36 @@ def mounted(opponents, game="quadrex", options=None, **more):
             thread.join()
 
 
-class Visitor:
-    """One browser's cookies, and the game that it has open."""
+class Guest(Visitor):
+    """A browser with one game open. It follows a redirect, and comes as through a local proxy."""
 
     def __init__(self, url, address="192.0.2.1"):
-        self.url = url
-        # As a proxy on the same machine would say it. No connection is kept, so none is left open.
-        headers = {"X-Forwarded-For": address, "Connection": "close"}
-        self.http = httpx.Client(
-            headers=headers, follow_redirects=True, trust_env=False, verify=False, timeout=60
-        )
+        self.lobby = urlsplit(url).path
+        self._address = address
+        super().__init__(SimpleNamespace(url=url.removesuffix(self.lobby) + "/"))
+
+    def ask(self, method, path, body=None, **headers):
+        answer = super().ask(method, path, body, X_Forwarded_For=self._address, **headers)
+        if answer.status != 303:
+            return answer
+        self.game = urljoin(path, answer.headers["Location"])
+        return self.get(self.game)
 
     def begin(self, name, seat="first"):
-        response = self.http.post(self.url, data={"opponent": name, "seat": seat})
-        if response.is_success:
-            self.game = str(response.url)
-        return response
+        return self.post(self.lobby, {"opponent": name, "seat": seat})
 
     def page(self):
-        return self.http.get(self.game).text
+        return self.get(self.game).text
 
     def settled(self):
         """The page, once the bot has nothing more to do."""
         return until(lambda: 'data-thinking="1"' not in (page := self.page()) and page)
 
-    def post(self, **fields):
-        return self.http.post(self.game, data=fields)
+    def send(self, **fields):
+        return self.post(self.game, fields)
 
     def move(self, text):
-        return self.post(move=text, version=version(self.settled()))
+        return self.send(move=text, version=version(self.settled()))
 
     def legal(self):
         found = re.search("data-choices='(.*?)'", self.settled())

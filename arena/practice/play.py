@@ -92,7 +92,9 @@ class Sitting:
     def _begin(self, moves: list[str]) -> None:
         fixture = Fixture(self.game, self.rules, "play", self.seed, moves)
         self._bout: Sparring = self._runner.run(
-            Sparring.begin(self._host, fixture, self.entrant.player, 1 - self.seat, "person")
+            Sparring.begin(
+                self._host, fixture, self.entrant.player, 1 - self.seat, "person", may_replace=True
+            )
         )
 
     def _bots_move(self) -> None:

@@ -82,7 +82,9 @@ class _Referee:
         self._players = {each: self._players[each] for each in self.host.running}
         self._players[name] = order.player
         fixture = Fixture(self._game, self._rules, order.game_id, order.seed, order.moves)
-        bout = await Sparring.begin(self.host, fixture, order.player, order.seat, "person")
+        bout = await Sparring.begin(
+            self.host, fixture, order.player, order.seat, "person", may_replace=True
+        )
         self._current = _InProgress(order.game_id, bout)
         return bout
 

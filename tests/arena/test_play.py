@@ -28,7 +28,7 @@ from tests.helpers import (
     sample,
     until,
 )
-from tests.playing import Visitor, mounted, opponent, said, version
+from tests.playing import Guest, mounted, opponent, said, version
 from tests.sites import SCRIPT, cells
 
 RANDOM = opponent(sample("random"))
@@ -141,30 +141,30 @@ def test_a_client_is_an_address_or_an_ipv6_network(host, client):
 def test_strangers_and_bad_requests_change_nothing():
     opponents = [opponent(sample(SCRIPT))]
     with mounted(opponents, limits=Limits(games=2, games_per_client=1)) as url:
-        owner, other = Visitor(url), Visitor(url, "192.0.2.2")
+        owner, other = Guest(url), Guest(url, "192.0.2.2")
         begun = owner.begin(SCRIPT)
-        assert "httponly; max-age" in begun.history[0].headers["Set-Cookie"].lower()
-        assert SCRIPT not in begun.text + owner.http.get(url).text
+        assert "httponly; max-age" in owner.cookies.output().lower()
+        assert SCRIPT not in begun.text + owner.get("/play/").text
         good = {"move": "a1", "version": version(begun.text)}
 
         other.begin(SCRIPT)
-        assert owner.game.removeprefix(url) not in other.http.get(url).text
-        for stranger in (other, Visitor(url)):
+        assert owner.game.removeprefix("/play/") not in other.get("/play/").text
+        for stranger in (other, Guest(url)):
             stranger.game = owner.game
             assert "Only the browser that began" in stranger.page()
             assert stranger.legal() == []
             for fields in (good, {"action": "resign"}, {"action": "undo"}):
-                assert stranger.post(**fields).status_code == 403
+                assert stranger.send(**fields).status == 403
 
         for name, value in (
-            ("Sec-Fetch-Site", "cross-site"),
-            ("Sec-Fetch-Site", "same-site"),
+            ("Sec_Fetch_Site", "cross-site"),
+            ("Sec_Fetch_Site", "same-site"),
             ("Origin", "http://127.0.0.1:1"),
             ("Origin", "null"),
             ("Origin", "http://["),
         ):
-            for address in (url, owner.game):
-                assert owner.http.post(address, data=good, headers={name: value}).status_code == 403
+            for address in (owner.lobby, owner.game):
+                assert owner.post(address, good, **{name: value}).status == 403
 
         for fields, status, words in (
             ({"move": "z9"}, 422, "z9 is off the 3x3 board"),
@@ -176,58 +176,58 @@ def test_strangers_and_bad_requests_change_nothing():
             ({"action": "win"}, 400, "must be move, undo"),
             ({str(n): "" for n in range(11)}, 400, "Too many fields"),
         ):
-            response = owner.post(**good | fields)
-            assert (response.status_code, SCRIPT in response.text) == (status, False)
+            response = owner.send(**good | fields)
+            assert (response.status, SCRIPT in response.text) == (status, False)
             assert words in said(response.text, "refusal")
-        assert owner.post(move="a" * 5000).status_code == 413
-        assert owner.http.post(owner.game, files={"move": b"a1"}).status_code == 400
-        assert owner.http.get(owner.game, params={"after": good["version"]}).status_code == 204
+        assert owner.send(move="a" * 5000).status == 413
+        assert owner.post(owner.game, file=b"a1").status == 400
+        assert owner.get(f"{owner.game}?after={good['version']}").status == 204
 
         for visitor, status, words in (
             (owner, 429, "Your address has 1 game in progress"),
-            (Visitor(url, "192.0.2.3"), 503, "This site has 2 games in progress"),
+            (Guest(url, "192.0.2.3"), 503, "This site has 2 games in progress"),
         ):
             response = visitor.begin(SCRIPT)
-            assert (response.status_code, words in response.text) == (status, True)
-        assert owner.begin(SCRIPT, "third").status_code == 400
+            assert (response.status, words in response.text) == (status, True)
+        assert owner.begin(SCRIPT, "third").status == 400
         opponents.clear()
         assert "not here now" in said(owner.begin(SCRIPT).text, "refusal")
         assert "Your move" in owner.page()
-        lost = owner.http.get(f"{url}a/b")
-        assert (lost.status_code, 'href="../static/site.css"' in lost.text) == (404, True)
-        assert "no such game" in owner.http.get(f"{url}0123").text
+        lost = owner.get("/play/a/b")
+        assert (lost.status, 'href="../static/site.css"' in lost.text) == (404, True)
+        assert "no such game" in owner.get("/play/0123").text
     assert workers() == []
 
 
 def test_too_many_requests_are_refused_for_that_client_alone():
     with mounted([RANDOM], limits=Limits(requests_a_minute=3)) as url:
-        visitor = Visitor(url)
-        answers = [visitor.http.get(url) for _ in range(4)]
-        assert [each.status_code for each in answers] == [200, 200, 200, 429]
+        visitor = Guest(url)
+        answers = [visitor.get("/play/") for _ in range(4)]
+        assert [each.status for each in answers] == [200, 200, 200, 429]
         assert f"again in {answers[-1].headers['Retry-After']} second" in answers[-1].text
-        assert Visitor(url, "192.0.2.2").http.get(url).status_code == 200
+        assert Guest(url, "192.0.2.2").get("/play/").status == 200
 
 
 @slow
 def test_a_bots_thoughts_wait_for_the_end_and_it_hears_of_each_undo(tmp_path):
     with mounted([opponent(rogue("bot", "notes", "my plan", notes=tmp_path))]) as url:
-        visitor = Visitor(url)
+        visitor = Guest(url)
         visitor.begin("bot", "second")
         visitor.move(" SWAP ")
         assert visitor.moves() == ["a1", "swap", "b1"]
         assert "my plan" not in visitor.page()
-        visitor.post(action="undo")
+        visitor.send(action="undo")
         assert (visitor.moves(), "swap" in visitor.legal()) == (["a1"], True)
         visitor.move("b2")
         assert visitor.moves() == ["a1", "b2", "b1"]
-        page = visitor.post(action="resign").text
+        page = visitor.send(action="resign").text
         assert said(page, "result") == "1\N{EN DASH}0 bot won. You resigned."
         assert "my plan" in page
-        assert visitor.post(move="c3").status_code == 409
+        assert visitor.send(move="c3").status == 409
         until(lambda: len(heard(tmp_path, "end")) == 2)
         assert [end["result"] for end in heard(tmp_path, "end")] == ["void", "first"]
         assert {start["time_control"] for start in heard(tmp_path, "start")} == {"1/move"}
-        visitor.post(action="undo")
+        visitor.send(action="undo")
         for text in ("c1", "c2", "c3"):
             visitor.move(text)
         assert "You won. Played out: second joined north and south" in said(
@@ -243,12 +243,12 @@ def test_a_reply_to_a_move_that_was_taken_back_is_dropped(tmp_path, monkeypatch)
     command = [sys.executable, "-S", str(ROOT / "tests/bots/prompted.py")]
     bot = opponent({"name": "bot", "command": command}, transport="json")
     with mounted([bot], limits=Limits(think_seconds=100)) as url:
-        visitor = Visitor(url)
+        visitor = Guest(url)
         visitor.begin("bot")
         thinking = visitor.move("a1").text
-        assert "not your turn" in visitor.post(move="b1", version=version(thinking)).text
-        assert visitor.http.get(f"{visitor.game}?after={version(thinking)}").status_code == 204
-        visitor.post(action="undo")
+        assert "not your turn" in visitor.send(move="b1", version=version(thinking)).text
+        assert visitor.get(f"{visitor.game}?after={version(thinking)}").status == 204
+        visitor.send(action="undo")
         visitor.move("c3")
         (tmp_path / "2.b2").touch()
         assert visitor.moves() == ["c3", "b2"]
@@ -261,7 +261,7 @@ def test_games_take_turns_at_the_core_that_they_were_given():
     bots = [opponent(sample(name), "quitapon", sandbox=True) for name in "ab"]
     options = {"max_moves": 8}
     with mounted(bots, "quitapon", options, cores=[core], on_trouble=trouble.append, seed=1) as url:
-        visitors = [Visitor(url) for _ in range(3)]
+        visitors = [Guest(url) for _ in range(3)]
         for visitor, name in zip(visitors, "aab", strict=True):
             visitor.begin(name, "second")
         for _ in range(4):
@@ -278,6 +278,19 @@ def test_games_take_turns_at_the_core_that_they_were_given():
 
 
 @slow
+@pytest.mark.parametrize("mode", ["one_game", "farewell"])
+def test_a_bot_that_cannot_play_twice_is_restarted_for_an_undo(mode):
+    with mounted([opponent(rogue("bot", mode))]) as url:
+        visitor = Guest(url)
+        visitor.begin("bot")
+        visitor.move("c3")
+        assert visitor.moves() == ["c3", "a1"]
+        visitor.send(action="undo")
+        visitor.move("b2")
+        assert visitor.moves() == ["b2", "a1"]
+
+
+@slow
 def test_a_bots_failure_is_told_plainly_and_its_output_only_to_the_host(tmp_path):
     endings = {
         ("crash",): "Disconnected: crash crashed or lost its connection.",
@@ -288,7 +301,7 @@ def test_a_bots_failure_is_told_plainly_and_its_output_only_to_the_host(tmp_path
     }
     bots, trouble = [opponent(rogue(mode[0], *mode, notes=tmp_path)) for mode in endings], []
     with mounted(bots, limits=Limits(think_seconds=0.5), on_trouble=trouble.append) as url:
-        visitor = Visitor(url)
+        visitor = Guest(url)
         for mode, ending in endings.items():
             visitor.begin(mode[0], "second")
             page = visitor.settled()
@@ -304,12 +317,12 @@ def test_a_game_outlasts_a_bot_that_does_not_start_and_a_worker_that_dies(tmp_pa
     (tmp_path / "lived").touch()
     bots, trouble = [opponent(rogue("bot", "one_life", notes=tmp_path)), RANDOM], []
     with mounted(bots, on_trouble=trouble.append) as url:
-        visitor = Visitor(url)
+        visitor = Guest(url)
         visitor.begin("bot", "second")
         assert said(visitor.settled(), "news") == "bot could not be started. The game is kept."
         assert "giving up" in trouble.pop()
         bots[0] = opponent(sample("bot"))  # a new version, which only new games get
-        visitor.post(action="retry")
+        visitor.send(action="retry")
         assert "could not be started" in visitor.settled()
 
         visitor.begin("bot", "second")
@@ -318,7 +331,7 @@ def test_a_game_outlasts_a_bot_that_does_not_start_and_a_worker_that_dies(tmp_pa
         visitor.move(move)
         assert "could not be started" in visitor.settled()
         assert "killed by signal 9" in trouble.pop()
-        visitor.post(action="retry")
+        visitor.send(action="retry")
         assert len(visitor.moves()) == 3
 
 
@@ -328,11 +341,11 @@ def test_the_command_serves_one_bot_to_this_machine_alone():
     assert "exited with status 1" in arena("play", "false", "--web", status=4).stderr
     command = ("play", "sample:random", "--web", "--seat", "second", "--option", "size=4")
     with running(*command, stdout=subprocess.PIPE) as server:
-        visitor = Visitor(server.stdout.readline().strip())
-        lobby = visitor.http.get(visitor.url)
+        visitor = Guest(server.stdout.readline().strip())
+        lobby = visitor.get("/")
         assert 'value="second" checked' in lobby.text
         assert "script-src 'self';" in lobby.headers["Content-Security-Policy"]
-        assert visitor.http.get(visitor.url, headers={"Host": "example.org"}).status_code == 400
+        assert visitor.get("/", Host="example.org").status == 400
         visitor.begin("sample:random", "second")
         assert len(visitor.legal()) == 16
         family = own(server, "")

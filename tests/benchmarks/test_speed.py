@@ -1,4 +1,4 @@
-"""The speed benchmark still runs, at a size where its figures mean nothing."""
+"""The benchmarks still run, at a size where their figures mean nothing."""
 
 import re
 import subprocess
@@ -20,3 +20,13 @@ def test_a_quick_part_prints_its_figures(part):
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert (done.stderr, done.returncode) == ("", "MISSED" in done.stdout)
     assert re.search(r"\d\.\d", done.stdout.split("\n", 2)[2])
+
+
+@needs_bubblewrap
+def test_the_league_benchmark_prints_its_figures():
+    tiny = ["--entrants", "1", "--pages", "4", "--idle", "2"]
+    command = [sys.executable, "-m", "benchmarks.league", *tiny]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert (done.stderr, done.returncode) == ("", "MISSED" in done.stdout)
+    assert re.search(r"Errors +0 ", done.stdout)
+    assert "during the builds, over that after" in done.stdout

@@ -1,5 +1,6 @@
 """The routes of play. Every address is relative, so the application can be mounted anywhere."""
 
+import asyncio
 import random
 import re
 import secrets
@@ -28,7 +29,7 @@ from referee.games.interface import SEATS
 
 _COOKIE = "quarena-visitor"
 _COOKIE_SECONDS = 30 * 24 * 3600
-_MAX_FORM = 4096
+_MAX_FORM, _FORM_SECONDS = 4096, 30
 _HOLD = 1
 """Seconds that a request may wait for the bot's move. A server that is stopping waits as long."""
 _NO_GAME = "There is no such game. Only the latest are kept, and only until the site stops."
@@ -217,10 +218,10 @@ class PlaySite:
 
 async def _form(request: Request) -> dict[str, str]:
     try:
-        async with request.form(max_files=0, max_fields=10) as form:
+        async with asyncio.timeout(_FORM_SECONDS), request.form(max_files=0, max_fields=10) as form:
             return {key: str(value) for key, value in form.items()}
-    except ClientDisconnect:
-        raise HTTPException(400, "The form was cut short.") from None
+    except (TimeoutError, ClientDisconnect):
+        raise HTTPException(408, "The form did not arrive whole, and in time.") from None
 
 
 def _visitor(request: Request) -> str:
