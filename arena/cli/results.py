@@ -12,11 +12,12 @@ from arena.cli.shared import AsJson, Folder, GameId, assignments, print_json
 from arena.cli.streams import strict_stdout
 from arena.errors import BadInput
 from arena.stats import Prior
-from arena.text import counted, printable
+from arena.text import counted, printable, printable_lines
 from referee.games.interface import suggest
 
 if TYPE_CHECKING:
     from arena.standings.model import Standing, Standings
+    from arena.storage.store import Store
 
     Compared = list[tuple[Standing, Standing]]
 
@@ -31,6 +32,7 @@ GapsOf = Annotated[
 ]
 
 MAX_BOTS_FOR_ALL_GAPS = 100
+SHARD_MIB = 64
 
 
 def standings(
@@ -119,7 +121,7 @@ def export(
         str | None,
         typer.Option(
             "--format",
-            metavar="jsonl|csv|pgn|sgf",
+            metavar="jsonl|csv|pgn|sgf|npz",
             help="By default the ending of --out, or jsonl.",
         ),
     ] = None,
@@ -127,27 +129,44 @@ def export(
         Path | None, typer.Option(metavar="FILE", help="By default standard output.")
     ] = None,
     history: History = None,
+    shard_mib: Annotated[
+        int | None,
+        typer.Option(min=1, max=65_536, help=f"For npz: a shard's size once loaded; {SHARD_MIB}."),
+    ] = None,
 ) -> None:
-    """Write every game as JSONL, CSV, PGN or SGF."""
+    """Write every game as JSONL, CSV, PGN or SGF, or their positions as NumPy arrays."""
     from arena.reports.exports import EXPORTS
     from arena.storage.folder import OWN_NAMES
     from arena.storage.replace import replacing
     from arena.storage.store import reading
 
-    ending = out.suffix[1:].lower() if out else ""
-    kind = kind.lower() if kind else ending if ending in EXPORTS else "jsonl"
-    if kind not in EXPORTS:
-        raise BadInput(f"--format cannot be {kind!r}; {suggest(kind, EXPORTS)}")
+    kinds, ending = [*EXPORTS, "npz"], out.suffix[1:].lower() if out else ""
+    kind = kind.lower() if kind else ending if ending in kinds else "jsonl"
+    if kind not in kinds:
+        raise BadInput(f"--format cannot be {kind!r}; {suggest(kind, kinds)}")
+    if shard_mib and kind != "npz":
+        raise BadInput("--shard-mib is for --format npz")
     if out and out.resolve() in [(folder / name).resolve() for name in OWN_NAMES]:
         raise BadInput(f"{out} is one of the event's own files; choose another --out")
     with reading(folder) as store:
         games = store.history(history).renamed()
-        if out is None:
-            with strict_stdout() as stdout:
-                EXPORTS[kind](games, stdout)
+        if kind == "npz":
+            _export_npz(games, out, shard_mib or SHARD_MIB)
             return
-        with replacing(out) as file:
+        with replacing(out) if out else strict_stdout() as file:
             EXPORTS[kind](games, file)
+
+
+def _export_npz(games: "Store", out: Path | None, shard_mib: int) -> None:
+    from arena.reports.npz import write_shards
+    from arena.reports.terminal import tell
+    from arena.waiting import announced
+
+    if out is None:
+        raise BadInput("--format npz needs --out FILE")
+    with announced(f"Writing the positions to {out}", tell):
+        exported = write_shards(games, out, shard_mib << 20)
+    print(printable_lines(exported.in_words()))
 
 
 def rate(

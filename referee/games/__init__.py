@@ -7,6 +7,7 @@
 ['...', '.x.', '...']
 """
 
+from referee.games.encoding import Encoding
 from referee.games.interface import (
     IllegalMove,
     MoveError,
@@ -21,6 +22,7 @@ from referee.games.interface import (
 from referee.games.registry import game_names, load_rules
 
 __all__ = [
+    "Encoding",
     "IllegalMove",
     "MoveError",
     "Option",

@@ -1,7 +1,9 @@
 """What the two Quadrex games share: fills, paths and the swap."""
 
+from collections.abc import Sequence
 from typing import Self
 
+from referee.games.encoding import Encoding
 from referee.games.grid import Grid
 from referee.games.interface import IllegalMove, Option, Outcome, Position
 
@@ -69,6 +71,12 @@ class ConnectionPosition(Position):
     def marks(self) -> str:
         return "+" * self._fills[0].bit_count() + "-" * self._fills[1].bit_count()
 
+    def _planes(self) -> list[int]:
+        """Of its observation, each as a set of cells."""
+        mover, cells = self.to_move, self.grid.cells
+        may_swap = bool(self._swap_moves())
+        return [self.stones[mover], self.stones[1 - mover], cells * mover, cells * may_swap]
+
     def _empty(self) -> int:
         return self.grid.cells ^ (self.stones[0] | self.stones[1])
 
@@ -117,6 +125,14 @@ class ConnectionPosition(Position):
         self._border = (self._border[0], border) if seat else (border, self._border[1])
         if border & stones & self.grid.edges[seat][1]:
             self.outcome = _WINS[seat]
+
+
+class ConnectionEncoding(Encoding[ConnectionPosition]):
+    def __init__(self, start: ConnectionPosition, moves: Sequence[str]) -> None:
+        super().__init__((len(start._planes()), start.grid.size, start.grid.size), moves)
+
+    def observation(self, position: ConnectionPosition) -> bytes:
+        return b"".join(map(position.grid.plane, position._planes()))
 
 
 def _wave(own: int, other: int, stride: int) -> tuple[int, int]:

@@ -48,6 +48,12 @@ class Grid:
         cells = (divmod(index, self.stride) for index in indexes(bits))
         return sum(1 << column * self.stride + row for row, column in cells)
 
+    def plane(self, bits: int) -> bytes:
+        """A byte for each cell, row by row: 1 for these cells, and 0 for the others."""
+        flags = bytearray(f"{bits:0{len(self.names)}b}".encode().translate(_FLAGS)[::-1])
+        del flags[self.size :: self.stride]
+        return bytes(flags)
+
     def rows(self, first: int, second: int) -> list[str]:
         # Reading binary digits as hexadecimal gives each cell a digit of its own: 0, 1 or 2.
         digits = int(f"{first:b}", 16) + 2 * int(f"{second:b}", 16)

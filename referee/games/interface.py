@@ -6,7 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from string import ascii_lowercase
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
+
+from referee.games.encoding import Encoding
 
 OptionValue = bool | int | float | str
 
@@ -165,6 +167,10 @@ class Rules(ABC):
     @abstractmethod
     def read_move(self, text: str) -> str:
         """The canonical spelling of a move, legal or not. Raises UnreadableMove."""
+
+    def encoding(self) -> Encoding[Any]:
+        """Its positions and moves as numbers. Raises RulesError if the game gives none."""
+        raise RulesError("this game has no encoding of its positions and moves as numbers")
 
 
 def tidy(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from referee.games.connection import SWAP, ConnectionPosition, off_board, size_option
+from referee.games.connection import SWAP, ConnectionEncoding, ConnectionPosition, off_board, size_option
 from referee.games.grid import Grid, grid_of, select
 from referee.games.interface import IllegalMove, Rules, tidy, unreadable
 
@@ -19,6 +19,10 @@ class Quadrex(Rules):
 
     def read_move(self, text: str) -> str:
         return _read(text)
+
+    def encoding(self) -> ConnectionEncoding:
+        start = self.start()
+        return ConnectionEncoding(start, [*start.grid.index, "swap"])
 
 
 class QuadrexPosition(ConnectionPosition):

@@ -4,6 +4,7 @@ import re
 from operator import itemgetter
 from typing import Self
 
+from referee.games.encoding import Encoding
 from referee.games.grid import select
 from referee.games.interface import IllegalMove, Option, Outcome, Position, Rules, tidy, unreadable
 
@@ -71,6 +72,9 @@ class Quitapon(Rules):
 
     def read_move(self, text: str) -> str:
         return _read(text)
+
+    def encoding(self) -> "QuitaponEncoding":
+        return QuitaponEncoding()
 
 
 class QuitaponPosition(Position):
@@ -220,6 +224,21 @@ class QuitaponPosition(Position):
             self.outcome = Outcome(None, "the board is full")
         elif seen.count(board) == 3:
             self.outcome = Outcome(None, "the same position came up for the third time")
+
+
+class QuitaponEncoding(Encoding[QuitaponPosition]):
+    def __init__(self) -> None:
+        placements = [move for moves in _PLACEMENTS.values() for move in moves]
+        super().__init__((19, 8, 8), [*placements, *_REMOVALS, "pass"])
+
+    def observation(self, position: QuitaponPosition) -> bytes:
+        planes = bytearray(16 * 64)
+        for cell, tile in enumerate(position.tiles):
+            if tile:
+                planes[(tile - 1 + 8 * position.to_move) % 16 * 64 + cell] = 1
+        for flag in (position.must_remove, position.to_place > 1, position.to_place > 2):
+            planes += bytes([flag]) * 64
+        return bytes(planes)
 
 
 def _read(text: str) -> str:

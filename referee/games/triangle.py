@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Self
 
-from referee.games.connection import SWAP, ConnectionPosition, off_board, size_option
+from referee.games.connection import SWAP, ConnectionEncoding, ConnectionPosition, off_board, size_option
 from referee.games.grid import Grid, grid_of, select
 from referee.games.interface import IllegalMove, Outcome, Rules, tidy, unreadable
 
@@ -23,6 +23,12 @@ class TriangleQuadrex(Rules):
 
     def read_move(self, text: str) -> str:
         return _read(text)
+
+    def encoding(self) -> ConnectionEncoding:
+        """Tiles that leave the board have places too, so that each turn's moves make a plane."""
+        start = self.start()
+        tiles = [cell + turn for turn in _TURNS for cell in start.grid.index]
+        return ConnectionEncoding(start, [*tiles, "swap", "pass"])
 
 
 class TrianglePosition(ConnectionPosition):
@@ -62,6 +68,9 @@ class TrianglePosition(ConnectionPosition):
             raise off_board(f"part of the tile {move}", self.grid)
         self._passed = move == "pass"
         return move
+
+    def _planes(self) -> list[int]:
+        return [*super()._planes(), self.grid.cells * self._passed]
 
     def _lay(self, move: str, start: int, arm: int) -> None:
         grid = self.grid

@@ -1,0 +1,61 @@
+"""Stored games as rows of numbers, one for each move that a bot chose."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.errors import BadInput
+from arena.model.record import Game, MoveEntry, rules_of
+from referee.games import Encoding, MoveError
+from referee.games.interface import SEATS
+
+Columns = dict[str, NDArray[Any]]
+
+
+def rows_of(game: Game, encoding: Encoding[Any]) -> Columns:
+    """The opening gives no rows, since no bot chose its moves."""
+    given = game["opening_moves"]
+    chosen, index = game["moves"][given:], encoding.index
+    observation = np.zeros((len(chosen), *encoding.shape), np.uint8)
+    legal = np.zeros((len(chosen), len(encoding.moves)), bool)
+    policy = np.zeros(legal.shape, np.float32)
+    position = rules_of(game).start()
+    try:
+        for move in game["moves"][:given]:
+            position.play(move["text"])
+        for row, move in enumerate(chosen):
+            observation[row] = np.frombuffer(encoding.observation(position), np.uint8).reshape(
+                encoding.shape
+            )
+            legal[row, list(map(index.__getitem__, position.legal_moves()))] = True
+            shares = _shares(move)
+            policy[row, list(map(index.__getitem__, shares))] = list(shares.values())
+            position.play(move["text"])
+    except MoveError as error:
+        raise BadInput(f"game {game['id']} cannot be replayed: {error}") from None
+    except KeyError as error:
+        raise BadInput(f"the encoding of {game['game']} lacks the move {error}") from None
+    except ValueError as error:
+        raise BadInput(f"an observation of {game['game']} does not fit: {error}") from None
+    values = [0 if game["result"] == "draw" else 1 if game["result"] == s else -1 for s in SEATS]
+    seats = np.array([move["seat"] for move in chosen], np.int8)
+    return {
+        "observation": observation,
+        "legal": legal,
+        "policy": policy,
+        "move": np.array([index[move["text"]] for move in chosen], np.int32),
+        "value": np.array(values, np.float32)[seats],
+        "game": np.full(len(chosen), game["id"]),
+        "number": np.arange(given + 1, len(game["moves"]) + 1, dtype=np.int32),
+        "seat": seats,
+    }
+
+
+def _shares(move: MoveEntry) -> dict[str, float]:
+    """They add up to 1."""
+    weights = move.get("policy", {})
+    if not (most := max(weights.values(), default=0)):
+        return {move["text"]: 1}
+    total = sum(weight / most for weight in weights.values())  # a plain sum could overflow
+    return {text: weight / most / total for text, weight in weights.items()}
