@@ -20,11 +20,25 @@ class Sparring:
 
     @classmethod
     async def begin(
-        cls, host: Host, fixture: Fixture, player: Player, seat: int, opponent: str
+        cls,
+        host: Host,
+        fixture: Fixture,
+        player: Player,
+        seat: int,
+        opponent: str,
+        *,
+        may_replace: bool = False,
     ) -> "Sparring":
-        """Raises NoShow. If the bot did not get ready, the state has its forfeit."""
+        """Raises NoShow. If the bot did not get ready, the state has its forfeit.
+
+        With `may_replace`, a process that has played and fails now is replaced, as in an event.
+        """
         (bot,) = await host.greet([player], [fixture.game])
-        await host.start(bot, player, fixture.start(player, seat, opponent))
+        start = fixture.start(player, seat, opponent)
+        if may_replace:
+            (bot,) = await host.start_or_replace([bot], [player], [start])
+        else:
+            await host.start(bot, player, start)
         streams = [bot.session.stream if each == seat else Stream() for each in (0, 1)]
         state = GameState(fixture.rules, fixture.opening, [player.terms] * 2, streams)
         if bot.session.fault:

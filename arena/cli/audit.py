@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from arena.cli.analyse import analyse
 from arena.cli.shared import AsJson, Folder, GameId, print_json
 from arena.errors import BadInput, CannotRun
 from arena.text import counted, last_lines, printable, printable_lines
@@ -61,6 +62,9 @@ def debug(
     move: Annotated[
         int | None, typer.Option(min=1, help="Rerun this move, not its last turn.")
     ] = None,
+    as_played: Annotated[
+        bool, typer.Option("--as-played", help="Rerun, after its earlier turns of the game.")
+    ] = False,
     event: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The event file, if it has moved.")
     ] = None,
@@ -103,11 +107,11 @@ def debug(
         print(printable_lines(last_lines(output, 30)))
     else:
         print(f"No error output of {printable(name)}'s is stored for this game.")
-    if rerun or wait or move:
+    if rerun or wait or move or as_played:
         described = load_event(event) if event else recorded_event(stored)
         with reading(folder) as store:
             described = with_field(described, store)
-        _rerun(game, described, folder, name, bots[name], move, wait)
+        _rerun(game, described, folder, name, bots[name], move, wait, as_played)
     elif bots[name]["command"]:
         again = shlex.join(
             ["arena", "debug", str(folder), game["id"], *(["--bot", bot] if bot else []), "--rerun"]
@@ -123,16 +127,19 @@ def _rerun(
     recorded: "Identity",
     move: int | None,
     wait: bool,
+    as_played: bool,
 ) -> None:
     import asyncio
 
-    from arena.audit.rerun import rerun, turn_to_repeat
+    from arena.audit import analysis as analyses
+    from arena.audit.rerun import for_debugging, seat_of, turn_to_repeat
     from arena.event.builds import check_out, hidden_in
+    from arena.reports import analysis as report
     from arena.runner.preflight import complaint
     from arena.workers.machine import check_guards
 
-    seat = int(name == game["second"])
-    before = turn_to_repeat(game, seat, move)
+    subject, seat = analyses.Subject.of(game), seat_of(game, name, move)
+    number = turn_to_repeat(subject, seat, move)
     entrant = next((each for each in event.entrants if each.name == name), None)
     if entrant is None:
         raise BadInput(f"{event.path} has no bot named {name!r}")
@@ -147,14 +154,19 @@ def _rerun(
         print(f"Warning: the source of {printable(name)} has changed since this game.")
 
     def on_start(pid: int) -> None:
-        print(
-            f"\n{printable(name)} is process {pid}, and is to play move {before + 1}.", flush=True
-        )
+        print(f"\n{printable(name)} is process {pid}, and is to play move {number}.", flush=True)
         if wait:
             print("Attach a debugger, then press Enter.", flush=True)
             sys.stdin.readline()
 
-    print(printable(asyncio.run(rerun(game, entrant, seat, before, on_start))))
+    entrant = for_debugging(entrant, game, seat)
+    analysis = asyncio.run(
+        analyses.analyse(
+            subject, entrant, [number], as_played=as_played, show_output=True, on_start=on_start
+        )
+    )
+    answers = [report.answer(name, opinion) for opinion in analysis.opinions]
+    print(*map(printable, [*answers, *report.warnings(analysis)]), sep="\n")
 
 
-COMMANDS = (verify, debug)
+COMMANDS = (verify, debug, analyse)

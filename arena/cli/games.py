@@ -1,17 +1,23 @@
 """Commands about the games themselves."""
 
+import json
 import textwrap
+from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena.cli.shared import AsJson, Options, assignments, print_json, rules_for
+from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
+from arena.cli.streams import strict_stdout
 from arena.errors import BadInput
 from arena.text import counted, read_text
-from referee.games import game_names
+from referee.games import Rules, RulesError, game_names
 from referee.games.interface import SEATS, as_text
 from referee.games.registry import has_openspiel, registered_names
+
+if TYPE_CHECKING:
+    from arena.transcripts.replay import Replay
 
 
 def games(
@@ -74,19 +80,11 @@ def replay(
     """Referee a transcript. Exits 1 at an illegal move."""
     from arena.reports.board import draw
     from arena.reports.terminal import console, tell
-    from arena.transcripts import parse as transcript
-    from arena.transcripts import replay as replays
 
-    text = read_text(Path("/dev/stdin") if str(file) == "-" else file, 1)
-    game = game or replays.guess_game(text)
-    rules = rules_for(game, assignments("--option", options))
-    try:
-        written = transcript.parse(text, rules)
-    except BadInput as error:
-        raise BadInput(f"{file}: {error}") from None
-    if text.strip() and not written:
+    text = read_transcript(file)
+    game, _, played = refereed(text, str(file), game, options)
+    if text.strip() and not (played.moves or played.outcome or played.error):
         tell(f"warning: found no move of {game} in {file}")
-    played = replays.replay(written, rules)
     if as_json:
         print_json(played.document())
     else:
@@ -105,4 +103,46 @@ def replay(
         raise typer.Exit(1)
 
 
-COMMANDS = (games, replay)
+def read_transcript(file: Path) -> str:
+    return read_text(Path("/dev/stdin") if str(file) == "-" else file, 1)
+
+
+def refereed(
+    text: str, source: str, game: str | None, options: list[str] | None, position: str = ""
+) -> tuple[str, Rules, "Replay"]:
+    """A transcript's game, its rules, and its moves as far as they are legal."""
+    from arena.transcripts import parse as transcript
+    from arena.transcripts import replay as replays
+
+    game = game or replays.guess_game(text)
+    try:
+        rules = rules_for(game, assignments("--option", options)).starting_at(position)
+    except RulesError as error:
+        raise BadInput(f"--position: {error}") from None
+    try:
+        return game, rules, replays.replay(transcript.parse(text, rules), rules)
+    except BadInput as error:
+        raise BadInput(f"{source}: {error}") from None
+
+
+def positions(
+    game: GameName = "quadrex",
+    options: Options = None,
+    count: Annotated[int, typer.Option(min=1, max=1_000_000, help="Positions to write.")] = 100,
+    seed: Annotated[int, typer.Option(min=0, help="Decides the positions.")] = 1,
+) -> None:
+    """Print positions as JSON lines, rich in rare rules, to test your own rules against."""
+    from arena.practice.positions import varied_positions
+    from arena.reports.terminal import tell
+    from arena.transcripts.replay import position_document
+
+    rules, written = rules_for(game, assignments("--option", options)), 0
+    with strict_stdout() as stdout:
+        for moves, position in islice(varied_positions(rules, seed), count):
+            print(json.dumps(position_document(moves, position, position.outcome)), file=stdout)
+            written += 1
+    if written < count:
+        tell(f"Warning: found only {counted(written, 'position')} of the {count:,} asked for.")
+
+
+COMMANDS = (games, replay, positions)

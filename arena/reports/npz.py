@@ -39,9 +39,10 @@ class Exported:
         if self.forfeits:
             lines.append(f"Left out {counted(self.forfeits, 'game')} that ended in a forfeit.")
         if self.refused_policies:
+            moves = counted(self.refused_policies, "move")
             lines.append(
-                f"Warning: the referee refused the policy of {counted(self.refused_policies, 'move')}"
-                ", which got all the weight instead. See policy_error in the move log."
+                f"Warning: the referee refused the policy of {moves}, so there the move that was "
+                "played has all the weight. See policy_error in the move log."
             )
         return "\n".join(lines)
 

@@ -22,16 +22,22 @@ class Replay:
     """Why the replay stopped early."""
 
     def document(self) -> dict[str, Any]:
-        return {
-            "moves": self.moves,
-            "board": self.position.board(),
-            "result": self.outcome and self.outcome.result,
-            "detail": self.outcome and self.outcome.detail,
-            "to_move": None if self.outcome else self.position.to_move,
-            "legal": [] if self.outcome else self.position.legal_moves(),
-            "warnings": self.warnings,
-            "error": self.error,
-        }
+        reached = position_document(self.moves, self.position, self.outcome)
+        return reached | {"warnings": self.warnings, "error": self.error}
+
+
+def position_document(
+    moves: list[str], position: Position, outcome: Outcome | None
+) -> dict[str, Any]:
+    """`outcome` is the position's own, or else a resignation."""
+    return {
+        "moves": moves,
+        "board": position.board(),
+        "result": outcome and outcome.result,
+        "detail": outcome and outcome.detail,
+        "to_move": None if outcome else position.to_move,
+        "legal": [] if outcome else position.legal_moves(),
+    }
 
 
 def replay(written: list[Written], rules: Rules) -> Replay:

@@ -3,7 +3,13 @@
 import re
 from functools import cache
 
-from referee.games.connection import SWAP, ConnectionEncoding, ConnectionPosition, off_board, size_option
+from referee.games.connection import (
+    SWAP,
+    ConnectionEncoding,
+    ConnectionPosition,
+    off_board,
+    size_option,
+)
 from referee.games.grid import Grid, grid_of, select
 from referee.games.interface import IllegalMove, Rules, tidy, unreadable
 

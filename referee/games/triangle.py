@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Self
 
-from referee.games.connection import SWAP, ConnectionEncoding, ConnectionPosition, off_board, size_option
+from referee.games.connection import (
+    SWAP,
+    ConnectionEncoding,
+    ConnectionPosition,
+    off_board,
+    size_option,
+)
 from referee.games.grid import Grid, grid_of, select
 from referee.games.interface import IllegalMove, Outcome, Rules, tidy, unreadable
 

@@ -1,0 +1,228 @@
+"""The command that asks a bot about a game."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from arena.cli import flags
+from arena.cli.games import read_transcript, refereed
+from arena.cli.shared import AsJson, Options, assignments, print_json
+from arena.errors import BadInput
+from arena.text import counted, last_lines, printable
+
+if TYPE_CHECKING:
+    from arena.audit.analysis import Subject
+    from arena.event.model import Entrant
+    from arena.model.analysis import Analysis
+
+DEFAULT_TIME = "0.5/move"
+
+
+def analyse(
+    path: Annotated[
+        Path | None,
+        typer.Argument(metavar="[DIR|FILE]", help="An event's folder, or a transcript."),
+    ] = None,
+    game_id: Annotated[
+        str | None, typer.Argument(metavar="[GAME]", help="In DIR: a game's id or number.")
+    ] = None,
+    *,
+    bot: Annotated[
+        str, typer.Option(metavar="COMMAND", help="A command, sample:NAME, or git:REF.")
+    ],
+    move: Annotated[
+        int | None, typer.Option(min=1, help="Only the position before this move.")
+    ] = None,
+    as_played: Annotated[
+        bool, typer.Option("--as-played", help="Give it a seat's turns in one game, in order.")
+    ] = False,
+    nodes: flags.Nodes = None,
+    time: Annotated[
+        str | None, typer.Option(help=f"By default the game's nodes, or else {DEFAULT_TIME}.")
+    ] = None,
+    watchdog: Annotated[
+        float, typer.Option(min=0.01, max=3600, help="Seconds to wait beyond its time.")
+    ] = 60,
+    seed: Annotated[
+        int | None, typer.Option(min=0, max=2**31 - 1, help="By default the game's, or 1.")
+    ] = None,
+    params: Annotated[
+        list[str] | None, typer.Option("--param", metavar="NAME=VALUE", help="Sent to the bot.")
+    ] = None,
+    transport: flags.Transport = None,
+    moves: Annotated[str | None, typer.Option(help="The moves, in place of a FILE.")] = None,
+    game: Annotated[
+        str | None, typer.Option(help="Of the moves. By default, the one whose notation fits.")
+    ] = None,
+    options: Options = None,
+    position: Annotated[
+        str, typer.Option(metavar="FEN", help="In chess, where the moves begin.")
+    ] = "",
+    opening_moves: Annotated[
+        int, typer.Option(min=0, help="How many of the moves no bot was asked for.")
+    ] = 0,
+    repo: Annotated[str, typer.Option(help="For git:REF, as in `arena match`.")] = ".",
+    build: Annotated[str | None, typer.Option(help="Likewise.")] = None,
+    build_timeout: Annotated[float | None, typer.Option(help="Likewise.")] = None,
+    run: Annotated[str | None, typer.Option(help="Likewise.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a page, with a chart.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Ask a bot for its move and score in each position of a game. Exits 1 if it fails in one."""
+    from arena.event.arguments import match_bots
+
+    if (path is None) == (moves is None):
+        raise BadInput("give one of DIR GAME, a transcript's FILE, and --moves")
+    if path and (game_id or path.is_dir()):
+        if game or options or position or opening_moves:
+            raise BadInput("a stored game has its own --game, --option, --position and opening")
+        subject, budgets = _stored(path, game_id)
+    else:
+        text = read_transcript(path) if path else moves or ""
+        subject = _written(text, path, game or _game_of(transport), options, position)
+        subject, budgets = _with_opening(subject, opening_moves), [0, 0]
+    if seed is not None:
+        subject = replace(subject, fixture=replace(subject.fixture, seed=seed))
+    if move and move not in subject.movers:
+        raise BadInput(f"--move {move}: give a number from 1 to {len(subject.movers)}")
+    if html and html.exists() and not html.name.lower().endswith((".html", ".htm")):
+        raise BadInput(f"{html} exists, and is no HTML file; choose another --html")
+    if not nodes and not time:
+        nodes = budgets[subject.movers[move]] if move else max(budgets)
+        time = None if nodes else DEFAULT_TIME
+
+    git = {"repo": repo, "build": build, "build_timeout": build_timeout}
+    name = printable(bot.strip())[-90:].strip() or "bot"
+    (table,) = match_bots([bot], [name], [assignments("--param", params)], run, git)
+    keys = {"time": time, "nodes": nodes, "transport": transport, "watchdog": watchdog}
+    entrant = _entrant(table, subject, keys | {"margin_ms": round(1000 * watchdog)})
+    analysis = _ask(subject, entrant, move, as_played)
+    _report(subject, entrant, analysis, move, html, as_json)
+    if analysis.failed:
+        raise typer.Exit(1)
+
+
+def _stored(folder: Path, game_id: str | None) -> tuple["Subject", list[int]]:
+    """The game, and each seat's node budget in it."""
+    from arena.audit.analysis import Subject
+    from arena.storage.store import reading
+
+    with reading(folder) as store:
+        if game_id is None:
+            raise BadInput(f"say which game of {folder}, by its id or its number")
+        game = store.find(game_id).game()
+    return Subject.of(game), [clock.get("nodes", 0) for clock in game["clocks"]]
+
+
+def _game_of(transport: str | None) -> str | None:
+    from referee.transports.stdio import ENGINES
+
+    engine = ENGINES.get((transport or "").lower())
+    return engine.game if engine else None
+
+
+def _written(
+    text: str, file: Path | None, game: str | None, options: list[str] | None, position: str
+) -> "Subject":
+    from arena.audit.analysis import Subject
+    from referee.host import Fixture
+
+    source = str(file or "--moves")
+    game, rules, played = refereed(text, source, game, options, position)
+    if played.error:
+        raise BadInput(f"{source}: {played.error}")
+    if text.strip() and not played.moves:
+        raise BadInput(f"found no move of {game} in {source}")
+    return Subject(Fixture(game, rules, "analysis", 1), played.moves)
+
+
+def _with_opening(subject: "Subject", count: int) -> "Subject":
+    if count > len(subject.moves):
+        raise BadInput(f"--opening-moves {count}: there are only {len(subject.moves)} moves")
+    return replace(subject, fixture=replace(subject.fixture, opening=subject.moves[:count]))
+
+
+def _entrant(table: dict[str, Any], subject: "Subject", keys: dict[str, Any]) -> "Entrant":
+    from arena.event.arguments import event_from
+    from arena.event.builds import check_out
+    from arena.reports.terminal import tell
+
+    rules = {"game": subject.fixture.game, "options": subject.fixture.rules.options}
+    stand_in = {"name": "the other seat", "command": "unused"}  # an event needs two
+    event = event_from(keys | rules | {"opening_moves": 0}, ("BOT", table), ("", stand_in))
+    return check_out(event.entrants[0], None, tell)
+
+
+def _ask(subject: "Subject", entrant: "Entrant", move: int | None, as_played: bool) -> "Analysis":
+    import asyncio
+
+    from rich.progress import Progress
+
+    from arena.audit import analysis
+    from arena.reports.terminal import console, tell
+    from arena.waiting import announced
+
+    numbers = [move] if move else subject.movers
+    waiting = f"Asking {entrant.name} about {counted(len(numbers), 'position')}"
+    hidden = bool(move) or not sys.stderr.isatty()
+    with (
+        announced(waiting, tell if hidden else lambda _: None),
+        Progress(console=console(stderr=True), transient=True, disable=hidden) as bar,
+    ):
+        task = bar.add_task("Analysing", total=None)
+        return asyncio.run(
+            analysis.analyse(
+                subject,
+                entrant,
+                numbers,
+                as_played=as_played,
+                show_output=bool(move),
+                on_turn=lambda done, total: bar.update(task, completed=done, total=total),
+            )
+        )
+
+
+def _report(
+    subject: "Subject",
+    entrant: "Entrant",
+    analysis: "Analysis",
+    move: int | None,
+    html: Path | None,
+    as_json: bool,
+) -> None:
+    from arena.reports import analysis as report
+    from arena.reports.blocks import Line, for_terminal
+    from arena.reports.board import draw
+    from arena.reports.swings import judged
+    from arena.reports.terminal import console, tell
+    from arena.storage.replace import replacing
+
+    rows, fixture, terms = judged(analysis), subject.fixture, entrant.player.terms
+    limits = [counted(terms.nodes, "node")] * bool(terms.nodes)
+    limits += [f"time {terms.time.text}"] * bool(terms.time.base)
+    title = ", ".join([f"{entrant.name} on {fixture.game}", *limits, f"seed {fixture.seed}"])
+    if as_json:
+        setting = {"bot": entrant.name, "game": fixture.game, "options": fixture.rules.options}
+        setting |= {"seed": fixture.seed, "nodes": terms.nodes, "time": terms.time.text}
+        print_json(setting | report.document(analysis, rows))
+    elif move:
+        lines = [Line(report.answer(entrant.name, each)) for each in analysis.opinions]
+        board = draw(subject.position_before(move))
+        console().print(Line(title, "title"), "", board, "", *lines, sep="\n")
+    else:
+        sections = [[Line(title, "title")], [report.table(analysis, rows)]]
+        console().print(for_terminal([*sections, report.summary(analysis, rows)]))
+    for warning in report.warnings(analysis):
+        tell(f"Warning: {warning}")
+    if analysis.output.strip():
+        tell(f"Its error output at its last failure:\n{last_lines(analysis.output)}")
+    if html:
+        from arena.web.analysis import page
+
+        with replacing(html) as file:
+            file.write(page(title, analysis, rows))
