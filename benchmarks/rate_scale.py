@@ -27,10 +27,10 @@ def write(path: Path, games: int) -> None:
             file.write(line.format(n=number, a=f"bot{a}", b=f"bot{b}", result=result))
 
 
-def measure(path: Path) -> tuple[float, float]:
-    """Seconds, and peak MiB on Linux."""
+def measure(*words: str) -> tuple[float, float]:
+    """The seconds that an `arena` command takes, and its peak MiB on Linux."""
     started = time.perf_counter()
-    command = [sys.executable, "-m", "arena", "rate", str(path), "--json"]
+    command = [sys.executable, "-m", "arena", *words]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
@@ -46,7 +46,7 @@ def main() -> None:
             path, figures = Path(folder, f"games.{kind}"), []
             for count in (games // 10, games):
                 write(path, count)
-                figures.append(measure(path))
+                figures.append(measure("rate", str(path), "--json"))
             (small, _), (large, peak) = figures
             print(f"{kind:6}{large:6.1f} s, {large / small:4.1f} times a tenth's; {peak:.0f} MiB")
 

@@ -3,7 +3,7 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,7 +11,7 @@ from arena.cli import flags
 from arena.cli.games import read_transcript, refereed
 from arena.cli.shared import AsJson, Options, assignments, print_json
 from arena.errors import BadInput
-from arena.text import counted, last_lines, printable
+from arena.text import counted, last_lines
 
 if TYPE_CHECKING:
     from arena.audit.analysis import Subject
@@ -74,7 +74,9 @@ def analyse(
     as_json: AsJson = False,
 ) -> None:
     """Ask a bot for its move and score in each position of a game. Exits 1 if it fails in one."""
-    from arena.event.arguments import match_bots
+    from arena.event.arguments import Playing, against_itself
+    from arena.event.builds import check_out
+    from arena.reports.terminal import tell
 
     if (path is None) == (moves is None):
         raise BadInput("give one of DIR GAME, a transcript's FILE, and --moves")
@@ -96,11 +98,24 @@ def analyse(
         nodes = budgets[subject.movers[move]] if move else max(budgets)
         time = None if nodes else DEFAULT_TIME
 
-    git = {"repo": repo, "build": build, "build_timeout": build_timeout}
-    name = printable(bot.strip())[-90:].strip() or "bot"
-    (table,) = match_bots([bot], [name], [assignments("--param", params)], run, git)
-    keys = {"time": time, "nodes": nodes, "transport": transport, "watchdog": watchdog}
-    entrant = _entrant(table, subject, keys | {"margin_ms": round(1000 * watchdog)})
+    playing: Playing = {
+        "game": subject.fixture.game,
+        "options": subject.fixture.rules.options,
+        "opening_moves": 0,
+        "seed": 1,  # of openings, which are not used
+        "param": assignments("--param", params),
+        "time": time,
+        "nodes": nodes,
+        "margin_ms": round(1000 * watchdog),
+        "watchdog": watchdog,
+        "transport": transport,
+        "repo": repo,
+        "build": build,
+        "build_timeout": build_timeout,
+        "run": run,
+    }
+    (entrant,) = against_itself(bot, {"format": "selfplay"}, playing).entrants
+    entrant = check_out(entrant, None, tell)
     analysis = _ask(subject, entrant, move, as_played)
     _report(subject, entrant, analysis, move, html, as_json)
     if analysis.failed:
@@ -145,17 +160,6 @@ def _with_opening(subject: "Subject", count: int) -> "Subject":
     if count > len(subject.moves):
         raise BadInput(f"--opening-moves {count}: there are only {len(subject.moves)} moves")
     return replace(subject, fixture=replace(subject.fixture, opening=subject.moves[:count]))
-
-
-def _entrant(table: dict[str, Any], subject: "Subject", keys: dict[str, Any]) -> "Entrant":
-    from arena.event.arguments import event_from
-    from arena.event.builds import check_out
-    from arena.reports.terminal import tell
-
-    rules = {"game": subject.fixture.game, "options": subject.fixture.rules.options}
-    stand_in = {"name": "the other seat", "command": "unused"}  # an event needs two
-    event = event_from(keys | rules | {"opening_moves": 0}, ("BOT", table), ("", stand_in))
-    return check_out(event.entrants[0], None, tell)
 
 
 def _ask(subject: "Subject", entrant: "Entrant", move: int | None, as_played: bool) -> "Analysis":

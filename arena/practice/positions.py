@@ -9,7 +9,7 @@ import random
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from functools import cache, partial
+from functools import cache
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ _SHARE_KEPT = 8
 """One in so many of a game's new positions is kept."""
 _ENOUGH = 5
 """A game that is too short for that gives one if it has a kind with fewer than this."""
-_PATIENCE = 2000
+_PATIENCE = 200
 """Games without a new position, after which there are taken to be no more."""
 _NUMBER_OR_LETTER = re.compile("[0-9]+|[a-z]")
 
@@ -46,7 +46,7 @@ class _Step(NamedTuple):
 
 
 def varied_positions(rules: Rules, seed: int) -> Iterator[Reached]:
-    """All different. It ends only if the game is so small that they run out."""
+    """All different. It ends only if the game is so small that new ones are hard to find."""
     rng, fruitless = random.Random(seed), 0
     player = _Player(rules, rng)
     kept: Counter[Hashable] = Counter()
@@ -57,7 +57,7 @@ def varied_positions(rules: Rules, seed: int) -> Iterator[Reached]:
         player.finish(steps)
         places = rng.sample(range(old, len(steps)), len(steps) - old)
         scarce = any(kept[steps[place].kind] < _ENOUGH for place in places)
-        wanted = len(places) // _SHARE_KEPT or int(scarce or fruitless > 10)
+        wanted = (len(places) + rng.randrange(_SHARE_KEPT)) // _SHARE_KEPT or int(scarce)
         while places and wanted:
             places.remove(place := min(places, key=lambda place: kept[steps[place].kind]))
             if (key := _key(steps[place].position)) not in seen:
@@ -87,17 +87,12 @@ class _Player:
         least_length = rng.randrange(400)
         legal = sorted(position.legal_moves())  # so that no seed rests on the rules' own order
         while legal:
-            board, seat = position.board(), position.to_move
-            own = [step.move for step in steps[-8:] if step.seat == seat]
-            if rng.random() < for_lines and (move := self._in_line(own, legal)):
-                step = _step(position, board, move)
-            elif (narrow := len(legal) <= _NARROW) or rng.random() < for_rarity:
-                options = [_step(position, board, move) for move in self._to_try(legal)]
-                going_on = [each for each in options if not each.position.outcome]
-                options = going_on if going_on and len(steps) < least_length else options
-                step = min(options, key=partial(self._familiarity, look_ahead=narrow))
-            else:
-                step = _step(position, board, rng.choice(legal))
+            own = [step.move for step in steps[-8:] if step.seat == position.to_move]
+            move = self._in_line(own, legal) if rng.random() < for_lines else None
+            if not move and rng.random() < for_rarity * (4 if len(legal) <= _NARROW else 1):
+                move = self._rarest(position, legal, may_end=len(steps) >= least_length)
+            move = move or rng.choice(legal)
+            step = _step(position, position.board(), move, _after(position, move))
             self._played[step.kind] += 1
             position, legal = step.position, sorted(step.position.legal_moves())
             choice = _choice(legal)
@@ -113,16 +108,16 @@ class _Player:
         steps, length = self._latest[self._rng.choices(list(self._visits), weights)[0]]
         return steps[: max(0, length - self._rng.randint(1, 6))]
 
-    def _familiarity(self, step: _Step, look_ahead: bool) -> int:
-        played = self._played[step.kind]
-        if look_ahead:
-            return min(played, self._visits[_choice(step.position.legal_moves())])
-        return played
-
-    def _to_try(self, legal: list[str]) -> list[str]:
-        """Some at random, and one of each form."""
+    def _rarest(self, position: Position, legal: list[str], may_end: bool) -> str:
+        """Of some moves at random, and one of each form."""
         sample = self._rng.sample(legal, min(_TRIED, len(legal)))
-        return [*sample, *{_form(move): move for move in [*legal, *sample]}.values()]
+        forms = {_form(move): move for move in [*legal, *sample]}
+        after = {move: _after(position, move) for move in dict.fromkeys([*sample, *forms.values()])}
+        moves = [move for move in after if may_end or not after[move].outcome] or sample
+        if len(legal) <= _NARROW:
+            return min(moves, key=lambda move: self._visits[_choice(after[move].legal_moves())])
+        board = position.board()
+        return min(moves, key=lambda m: self._played[_step(position, board, m, after[m]).kind])
 
     def _in_line(self, own: list[str], legal: list[str]) -> str | None:
         """After `3@a1` and `4@b1`, `5@c1`. Failing that, a move beside the last one."""
@@ -139,9 +134,13 @@ class _Player:
         return None
 
 
-def _step(before: Position, board: list[str], move: str) -> _Step:
-    after = before.copy()
+def _after(position: Position, move: str) -> Position:
+    after = position.copy()
     after.play(move)
+    return after
+
+
+def _step(before: Position, board: list[str], move: str, after: Position) -> _Step:
     marks, changed = after.marks() or "", 0
     for old, new in zip_longest(board, after.board(), fillvalue=""):
         if old != new:

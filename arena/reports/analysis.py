@@ -13,7 +13,7 @@ from referee.core.game import PlayedMove
 from referee.games.interface import SEATS
 
 _HALF_BAR = 10
-_NOTES = ("score", "mate", "nodes", "depth", "comment", "policy", "elapsed_ms")
+_NOTES = ("score", "mate", "nodes", "depth", "comment", "policy", "policy_error", "elapsed_ms")
 
 
 def document(analysis: Analysis, rows: Sequence[Judged]) -> dict[str, Any]:

@@ -29,7 +29,7 @@ class Exported:
     games: int = 0
     forfeits: int = 0
     """Games left out, since their results say nothing about their positions."""
-    refused_policies: int = 0
+    faulty_policies: int = 0
 
     def in_words(self) -> str:
         first, last = self.paths[0], self.paths[-1]
@@ -38,11 +38,11 @@ class Exported:
         lines = [f"Wrote {positions} of {games} to {where}."]
         if self.forfeits:
             lines.append(f"Left out {counted(self.forfeits, 'game')} that ended in a forfeit.")
-        if self.refused_policies:
-            moves = counted(self.refused_policies, "move")
+        if self.faulty_policies:
+            moves = counted(self.faulty_policies, "move")
             lines.append(
-                f"Warning: the referee refused the policy of {moves}, so there the move that was "
-                "played has all the weight. See policy_error in the move log."
+                f"Warning: the referee left bad entries out of the policy of {moves}. "
+                "See policy_error in the move log."
             )
         return "\n".join(lines)
 
@@ -80,7 +80,7 @@ def _games(store: Store, encoding: Encoding[Any], exported: Exported) -> Iterato
         elif chosen := len(game["moves"]) - game["opening_moves"]:
             exported.games += 1
             exported.positions += chosen
-            exported.refused_policies += sum("policy_error" in move for move in game["moves"])
+            exported.faulty_policies += sum("policy_error" in move for move in game["moves"])
             yield rows_of(game, encoding)
 
 

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"strconv"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
@@ -17,9 +19,36 @@ import (
 	pb "bot/refereepb"
 )
 
-// chooseMove returns one of turn.Legal. start names the game, its options and this bot's seat.
-func chooseMove(start *pb.Start, turn *pb.Turn, rng *rand.Rand) string {
-	return turn.Legal[rng.IntN(len(turn.Legal))]
+const defaultSamples = 8
+
+// evaluate is from -1, a certain loss for this bot, to 1, a certain win.
+func evaluate(turn *pb.Turn, move string) float64 {
+	return 0
+}
+
+// chooseMove plays the best of a few random moves. start names the game, its options and this
+// bot's seat.
+func chooseMove(start *pb.Start, turn *pb.Turn, rng *rand.Rand) *pb.Move {
+	samples, err := strconv.Atoi(start.Params["samples"])
+	if err != nil { // the event does not set it
+		samples = defaultSamples
+	}
+	// BudgetMs is the most that this move may take, and 0 if there is no clock.
+	deadline := time.Now().Add(time.Duration(turn.BudgetMs) * time.Millisecond / 20)
+
+	best, bestScore, nodes := "", -2.0, 0
+	for nodes < cmp.Or(int(turn.Nodes), samples) {
+		move := turn.Legal[rng.IntN(len(turn.Legal))]
+		score := evaluate(turn, move)
+		nodes++
+		if score > bestScore {
+			best, bestScore = move, score
+		}
+		if turn.BudgetMs > 0 && time.Now().After(deadline) {
+			break
+		}
+	}
+	return &pb.Move{Id: turn.Id, Text: best, Score: &bestScore, Nodes: new(float64(nodes))}
 }
 
 // play plays games until the referee closes the stream, and then returns io.EOF.
@@ -37,7 +66,19 @@ func play(address, token string) error {
 	// A failed Send ends the stream, and the next Recv says why.
 	send := func(message *pb.BotMessage) { _ = stream.Send(message) }
 
-	hello := &pb.Hello{Name: "go-starter", Instance: strconv.Itoa(rand.Int())}
+	hello := &pb.Hello{
+		Name:       "go-starter",
+		Instance:   strconv.Itoa(rand.Int()),
+		ScoreScale: &pb.ScoreScale{Even: 0, Win: new(1.0)},
+		// What an event may set in `params`, and `arena tune` may vary.
+		Params: []*pb.Param{{
+			Name:         "samples",
+			DefaultValue: strconv.Itoa(defaultSamples),
+			Min:          new(1.0),
+			Max:          new(1000.0),
+			Whole:        true,
+		}},
+	}
 	send(&pb.BotMessage{Kind: &pb.BotMessage_Hello{Hello: hello}})
 	var start *pb.Start
 	var rng *rand.Rand
@@ -53,7 +94,7 @@ func play(address, token string) error {
 			rng = rand.New(rand.NewPCG(uint64(start.Seed), 0))
 			send(&pb.BotMessage{Kind: &pb.BotMessage_Ready{Ready: &pb.Ready{}}})
 		case *pb.RefereeMessage_Turn:
-			move := &pb.Move{Id: kind.Turn.Id, Text: chooseMove(start, kind.Turn, rng)}
+			move := chooseMove(start, kind.Turn, rng)
 			send(&pb.BotMessage{Kind: &pb.BotMessage_Move{Move: move}})
 		}
 	}

@@ -285,6 +285,24 @@ def test_it_follows_the_seed_ignores_the_unknown_and_exits_at_the_end(starter):
 
 
 @each_language
+def test_it_declares_and_reads_a_parameter_and_keeps_to_the_nodes_and_the_clock(starter):
+    turns = [{}, {}, {"nodes": 5}, {"nodes": 2_000_000_000, "budget_ms": 100}]
+    script = []
+    for number, turn in enumerate(turns, 1):
+        params = {"params": {"samples": "3"}} if number > 1 else {}
+        script += [{"start": {"game": "another", "seed": 1, **params}}]
+        script += [{"turn": {"id": number, "legal": ["m"], **turn}}, {"end": {"result": "void"}}]
+    hello, *said = [ParseDict(message, BotMessage()) for message in converse(starter, script)]
+    (param,) = hello.hello.params
+    assert (param.name, param.default_value, param.whole) == ("samples", "8", True)
+    assert (param.min, param.max, hello.hello.score_scale.win) == (1, 1000, 1)
+    moves = [message.move for message in said if message.HasField("move")]
+    assert all(move.HasField("score") for move in moves)
+    assert [move.nodes for move in moves[:3]] == [8, 3, 5]
+    assert 0 < moves[3].nodes < turns[3]["nodes"]
+
+
+@each_language
 def test_started_by_hand_it_says_what_to_do(starter):
     done = starter.run({}, input="")
     assert done.returncode == 1

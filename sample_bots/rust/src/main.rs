@@ -1,6 +1,11 @@
 //! A bot for Quarena. Replace `choose_move`; proto/referee.proto explains every message.
 
-use std::{env, error::Error, process::ExitCode};
+use std::{
+    env,
+    error::Error,
+    process::ExitCode,
+    time::{Duration, Instant},
+};
 
 use fastrand::Rng;
 use tokio::sync::mpsc;
@@ -8,7 +13,7 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Request, transport::Endpoint};
 
 use referee::{
-    BotMessage, Hello, Move, Ready, Start, Turn, bot_message::Kind as Said,
+    BotMessage, Hello, Move, Param, Ready, ScoreScale, Start, Turn, bot_message::Kind as Said,
     referee_client::RefereeClient, referee_message::Kind as Heard,
 };
 
@@ -17,9 +22,43 @@ mod referee {
     tonic::include_proto!("referee.v1");
 }
 
-/// Returns one of `turn.legal`. `_start` names the game, its options and this bot's seat.
-fn choose_move(_start: &Start, turn: &Turn, rng: &mut Rng) -> String {
-    turn.legal[rng.usize(..turn.legal.len())].clone()
+const DEFAULT_SAMPLES: i32 = 8;
+
+/// From -1, a certain loss for this bot, to 1, a certain win.
+fn evaluate(_turn: &Turn, _move: &str) -> f64 {
+    0.0
+}
+
+/// Plays the best of a few random moves. `start` names the game, its options and this bot's seat.
+fn choose_move(start: &Start, turn: &Turn, rng: &mut Rng) -> Move {
+    let samples = start
+        .params
+        .get("samples")
+        .and_then(|text| text.parse().ok())
+        .unwrap_or(DEFAULT_SAMPLES);
+    let most_nodes = if turn.nodes > 0 { turn.nodes } else { samples };
+    // `budget_ms` is the most that this move may take, and 0 if there is no clock.
+    let deadline = Instant::now() + Duration::from_millis(turn.budget_ms as u64) / 20;
+
+    let (mut best, mut best_score, mut nodes) = ("", -2.0, 0);
+    while nodes < most_nodes {
+        let candidate = &turn.legal[rng.usize(..turn.legal.len())];
+        let score = evaluate(turn, candidate);
+        nodes += 1;
+        if score > best_score {
+            (best, best_score) = (candidate, score);
+        }
+        if turn.budget_ms > 0 && Instant::now() >= deadline {
+            break;
+        }
+    }
+    Move {
+        id: turn.id,
+        text: best.into(),
+        score: Some(best_score),
+        nodes: Some(nodes.into()),
+        ..Default::default()
+    }
 }
 
 /// Plays games until the referee closes the stream.
@@ -39,6 +78,18 @@ async fn play() -> Result<(), Box<dyn Error>> {
     send(Said::Hello(Hello {
         name: "rust-starter".into(),
         instance: fastrand::u64(..).to_string(),
+        score_scale: Some(ScoreScale {
+            even: 0.0,
+            win: Some(1.0),
+        }),
+        // What an event may set in `params`, and `arena tune` may vary.
+        params: vec![Param {
+            name: "samples".into(),
+            default_value: DEFAULT_SAMPLES.to_string(),
+            min: Some(1.0),
+            max: Some(1000.0),
+            whole: true,
+        }],
         ..Default::default()
     }))?;
     let mut request = Request::new(UnboundedReceiverStream::new(queued));
@@ -59,11 +110,7 @@ async fn play() -> Result<(), Box<dyn Error>> {
                 rng.seed(start.seed as u64);
                 Said::Ready(Ready {})
             }
-            Some(Heard::Turn(turn)) => Said::Move(Move {
-                id: turn.id,
-                text: choose_move(&start, &turn, &mut rng),
-                ..Default::default()
-            }),
+            Some(Heard::Turn(turn)) => Said::Move(choose_move(&start, &turn, &mut rng)),
             _ => continue, // `end` needs no answer, nor does a kind from a later protocol
         };
         if send(reply).is_err() {

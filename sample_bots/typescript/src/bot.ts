@@ -10,13 +10,34 @@ import { mersenne } from "pure-rand/generator/mersenne";
 import type { RandomGenerator } from "pure-rand/types/RandomGenerator";
 
 import type { ProtoGrpcType } from "./generated/referee.js";
+import type { Move } from "./generated/referee/v1/Move.js";
 import type { RefereeMessage__Output as RefereeMessage } from "./generated/referee/v1/RefereeMessage.js";
 import type { Start__Output as Start } from "./generated/referee/v1/Start.js";
 import type { Turn__Output as Turn } from "./generated/referee/v1/Turn.js";
 
-/** Returns one of `turn.legal`. `start` names the game, its options and this bot's seat. */
-function chooseMove(start: Start, turn: Turn, rng: RandomGenerator): string {
-  return turn.legal[uniformInt(rng, 0, turn.legal.length - 1)];
+const DEFAULT_SAMPLES = "8";
+
+/** From -1, a certain loss for this bot, to 1, a certain win. */
+function evaluate(turn: Turn, move: string): number {
+  return 0;
+}
+
+/** Plays the best of a few random moves. `start` names the game, its options and this bot's seat. */
+function chooseMove(start: Start, turn: Turn, rng: RandomGenerator): Move {
+  const samples = Number(start.params.samples ?? DEFAULT_SAMPLES);
+  // budgetMs is the most that this move may take, and 0 if there is no clock.
+  const deadline = performance.now() + turn.budgetMs / 20;
+
+  let best = { text: "", score: -2 };
+  let nodes = 0;
+  while (nodes < (turn.nodes || samples)) {
+    const text = turn.legal[uniformInt(rng, 0, turn.legal.length - 1)];
+    const score = evaluate(turn, text);
+    nodes++;
+    if (score > best.score) best = { text, score };
+    if (turn.budgetMs && performance.now() >= deadline) break;
+  }
+  return { id: turn.id, ...best, nodes };
 }
 
 function fail(message: string): never {
@@ -51,10 +72,25 @@ stream.on("data", (message: RefereeMessage) => {
     rng = mersenne(start.seed);
     stream.write({ ready: {} });
   } else if (message.turn) {
-    const text = chooseMove(start, message.turn, rng);
-    stream.write({ move: { id: message.turn.id, text } });
+    stream.write({ move: chooseMove(start, message.turn, rng) });
   }
 });
 stream.on("error", (error) => fail(error.message));
 stream.on("end", () => client.close());
-stream.write({ hello: { name: "typescript-starter", instance: randomUUID() } });
+stream.write({
+  hello: {
+    name: "typescript-starter",
+    instance: randomUUID(),
+    scoreScale: { even: 0, win: 1 },
+    // What an event may set in `params`, and `arena tune` may vary.
+    params: [
+      {
+        name: "samples",
+        defaultValue: DEFAULT_SAMPLES,
+        min: 1,
+        max: 1000,
+        whole: true,
+      },
+    ],
+  },
+});

@@ -1,6 +1,7 @@
 """The rules against values from a separate implementation."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -46,3 +47,14 @@ def test_perft(case):
 
     walk(load_rules(case["game"], case["options"]).start(), 0)
     assert nodes == case["nodes"]
+
+
+def test_the_games_pages_give_these_move_counts():
+    given = []
+    for page in (CASES.parents[1] / "docs/games").iterdir():
+        section = page.read_text("utf-8").partition("## Move counts")[2].partition("\n## ")[0]
+        for options, counts in re.findall(r"^\| (.*) \| ([0-9,; ]+) \|$", section, re.MULTILINE):
+            options = {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", options)}
+            nodes = [int(count.replace(",", "")) for count in counts.split(";")]
+            given.append({"game": page.stem, "options": options, "nodes": nodes})
+    assert sorted(given, key=str) == sorted(PERFT, key=str)
