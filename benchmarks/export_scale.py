@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -50,7 +51,9 @@ def main() -> None:
     for count in (given.positions // 10, given.positions):
         with tempfile.TemporaryDirectory() as folder:
             write(event := Path(folder, "event"), given.game, count)
-            seconds, peak = measure(sys.executable, "-m", "arena", "export", str(event), "--out", f"{folder}/data.npz")
+            seconds, peak = measure(
+                sys.executable, "-m", "arena", "export", str(event), "--out", f"{folder}/data.npz"
+            )
             shards = [path.stat().st_size for path in Path(folder).glob("data*.npz")]
         print(
             f"{count:>10,} positions: {seconds:6.1f} s, peak {peak:.0f} MiB; "

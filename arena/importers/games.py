@@ -5,8 +5,7 @@ import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
-from itertools import repeat
+from functools import lru_cache, partial
 from operator import eq
 from typing import Any, NamedTuple
 
@@ -159,7 +158,7 @@ def _reason(written: Any) -> Reason:
 
 def _pair_keys(pairs: Iterable[str], source: int) -> list[int]:
     """0 for a game that names no pair."""
-    tidied = map(str.strip, map(unicodedata.normalize, repeat("NFKC"), pairs))
+    tidied = map(str.strip, map(partial(unicodedata.normalize, "NFKC"), pairs))
     return [hash((source, each)) if each else 0 for each in tidied]
 
 

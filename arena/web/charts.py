@@ -1,11 +1,10 @@
 """What each chart shows."""
 
-import math
-import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 from arena.model.record import Game, ScaleEntry
+from arena.reports.scores import reach, score_in
 from arena.reports.wording import Wording
 from arena.standings.model import Standing
 from arena.stats.pentanomial import Sprt
@@ -86,19 +85,15 @@ def thinking(means_ms: Sequence[float]) -> Plot:
     )
 
 
-_MATE = 1e9
-"""Stands for a forced win, which has no score."""
-
-
 def sided_scores(game: Game | LiveGame) -> Plot | None:
     """The scores of the bots that declared their scale. Up favours the first player."""
     series = []
     for seat, scale, said in _scores(game):
         if scale:
             leads = [(x, score - scale["even"]) for x, score in said]
-            reach = scale["win"] - scale["even"] if "win" in scale else _reach(leads)
+            edge = reach(scale, (score for _, score in said))
             sign = -1 if seat else 1
-            series.append(_seat_line(seat, [(x, sign * lead / reach) for x, lead in leads]))
+            series.append(_seat_line(seat, [(x, sign * lead / edge) for x, lead in leads]))
     return Plot(Scale(0, len(game["moves"])), Scale(-1, 1), series) if series else None
 
 
@@ -117,19 +112,9 @@ def _scores(game: Game | LiveGame) -> Iterator[tuple[int, ScaleEntry | None, Poi
     """Each seat that gave scores, with its scale, and the scores by the move's number."""
     for seat, scale in enumerate(game.get("score_scales", (None, None))):
         own = ((x, move) for x, move in enumerate(game["moves"], 1) if move["seat"] == seat)
-        scores = (
-            (x, math.copysign(_MATE, m["mate"]) if "mate" in m else m.get("score")) for x, m in own
-        )
+        scores = ((x, score_in(move)) for x, move in own)
         if said := [(x, score) for x, score in scores if score is not None]:
             yield seat, scale, said
-
-
-def _reach(leads: Points) -> float:
-    """For scores with no bound. The huge score of a won position does not stretch it."""
-    sizes = sorted(
-        min(abs(lead), sys.float_info.max) for _, lead in leads if lead and abs(lead) != _MATE
-    ) or [1]
-    return min(sizes[-1], 5 * sizes[(len(sizes) - 1) // 2])
 
 
 def _seat_line(seat: int, points: Points) -> Series:

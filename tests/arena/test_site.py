@@ -27,7 +27,7 @@ from arena.web.follower import Follower
 from arena.web.game_list import BadQuery, game_list
 from arena.web.manifest import MANIFEST
 from arena.web.names import Names
-from arena.web.pages import NoSuchPage
+from arena.web.pages import NoSuchPage, Pages
 from arena.web.recent import RecentGames
 from arena.web.report import write_site
 from arena.web.server import Site
@@ -502,3 +502,17 @@ def test_the_site_changes_nothing_in_the_events_folder(league, tmp_path):
     before = {file: file.read_bytes() for file in league.iterdir()}
     write_site([league], tmp_path, 1)
     assert {file: file.read_bytes() for file in league.iterdir()} == before
+
+
+def test_the_crosstable_is_made_once_for_each_change(tmp_path, monkeypatch):
+    made, page = [], Pages.page
+    monkeypatch.setattr(Pages, "page", lambda *given: made.append(1) or page(*given))
+    site = Site(new_event(tmp_path, "ab"), in_season=False)
+    request = Request({"type": "http", "path_params": {"path": "crosstable.html"}, "headers": []})
+    pages = []
+    for job in pair_of(1, "a", "b", 1):
+        add(tmp_path, [record(job)])
+        for _ in range(2):
+            site.catch_up()
+            pages.append(site.respond(request).body)
+    assert (len(made), len(set(pages))) == (2, 2)
