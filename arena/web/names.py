@@ -16,9 +16,10 @@ class Names:
         flags = event.get("flags") or {}  # any event from a dict has them, but has its own names
         is_match = event.get("match", True) and "sprt" not in flags
         given = flags.get("bots", ()) if is_match or event["format"] in AGAINST_ITSELF else ()
+        aliases = ("NEW", "BASE") if is_match or given[1:] else ("BOT",)
         self._aliases = {
             bot["name"]: alias
-            for bot, alias in zip(given, ("NEW", "BASE") if given[1:] else ("BOT",), strict=False)
+            for bot, alias in zip(given, aliases, strict=False)
             if _spells_out(bot.get("name", ""), str(bot.get("command")).strip())
         }
         self._hidden = "|".join(map(re.escape, sorted(self._aliases, key=len, reverse=True)))
