@@ -130,8 +130,9 @@ class Hosted:
         self.log = home / "serve.log"
         self.tokens = {"organiser": create_league(self.path, "quadrex", {"size": 4})}
         self.set(**{"time": "30/move", "transport": "pipe", "games_per_version": 4} | keys)
+        listed = [(name, {"initial": name[0]}) for name in names]
         with self.register() as register:
-            made = invitations.invite(self.settings(), register, [(name, {}) for name in names])
+            made = invitations.invite(self.settings(), register, listed)
         self.tokens |= {each.name: each.token for each in made}
 
     def set(self, **keys):

@@ -137,7 +137,10 @@ def test_from_practice_to_the_final(tmp_path):
     sheet = csv.DictReader(
         arena("standings", league.path, "--csv").stdout.lstrip("\ufeff").splitlines()
     )
-    assert {row["name"] for row in sheet} >= {"Fire Ants v2", "Bees v1", "Crows v1"}
+    assert {(row["name"], row["initial"]) for row in sheet} >= {
+        ("Fire Ants v2", "A"),
+        ("Crows v1", "C"),
+    }
 
 
 @pytest.mark.slow
@@ -294,3 +297,28 @@ def test_a_stored_league_is_taken_up_where_it_was(tmp_path, version):
         assert league.client("Bees").rated(2)["status"] == "playing"
         assert league.client("Ants").get("/me/games/practice-1").status == 200
         until(lambda: "Ants v1 has joined" in league.log.read_text())
+
+
+@pytest.mark.slow
+def test_a_build_that_a_stop_or_the_machine_failed_is_built_again(tmp_path):
+    (gate := tmp_path / "gate").mkdir()
+    league = Hosted(tmp_path, "Ants", sandbox_read=[str(gate)], bots=[])
+    ants, organiser = league.client("Ants"), league.client("organiser")
+    build = f"until test -e {gate}/open; do sleep 0.05; done; cat {gate}/compiler"
+    with league.served() as server:
+        ants.hand_in(bot_zip(build=build))
+        builders = until(lambda: own(server, "/compiler"))
+        for pid in (server.pid, builders[0]):  # as a service manager may
+            os.kill(pid, signal.SIGTERM)
+        assert server.wait(60) == 0
+    (gate / "open").touch()
+    with league.served():
+        assert "compiler: No such file" in ants.verdict(1)["log"]
+        (gate / "compiler").touch()
+        assert organiser.post("/organiser/rebuild", {"entrant": "Ants", "number": 1}).status == 303
+        assert ants.verdict(1)["status"] == "playing"
+        organiser.post("/organiser/terms", {"close": "on"})
+        until(lambda: "There is no final" in league.log.read_text())
+        organiser.post("/organiser/terms", {"deadline": ""})
+        assert ants.verdict(ants.hand_in(bot_zip()))["status"] == "playing"
+        until(lambda: table(league) == ["Ants v2"])

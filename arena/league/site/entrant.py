@@ -45,10 +45,7 @@ def upload(visit: Visit) -> Response:
 
 
 def version(visit: Visit) -> Response:
-    submission = versions.find(visit, _own(visit))
-    (shown,) = versions.shown(visit, [submission])
-    log = visit.register.log_of(submission.version)
-    return visit.page("version", version=shown, log=log, for_organiser=False)
+    return versions.page(visit, _own(visit), for_organiser=False)
 
 
 def source(visit: Visit) -> Response:

@@ -107,10 +107,7 @@ def amend(visit: Visit) -> Response:
 
 
 def version(visit: Visit) -> Response:
-    submission = versions.find(visit, _version(visit))
-    (shown,) = versions.shown(visit, [submission])
-    log = visit.register.log_of(submission.version)
-    return visit.page("version", version=shown, log=log, for_organiser=True)
+    return versions.page(visit, _version(visit), for_organiser=True)
 
 
 def source(visit: Visit) -> Response:

@@ -60,6 +60,12 @@ def find(visit: Visit, version: Version) -> Submission:
     return submission
 
 
+def page(visit: Visit, version: Version, *, for_organiser: bool) -> Response:
+    (one,) = shown(visit, [find(visit, version)])
+    log = visit.register.log_of(version)
+    return visit.page("version", version=one, log=log, for_organiser=for_organiser)
+
+
 def download(visit: Visit, version: Version) -> Response:
     path = visit.settings.folder.uploads / find(visit, version).upload
     return FileResponse(path, filename=f"version-{version.number}.zip")

@@ -1,4 +1,4 @@
-// Signs in with the token of a secret link. It follows the #, which a browser sends to nobody.
+// Signs in with the token of a person's link. It follows the #, which a browser sends to nobody.
 
 function join() {
   const token = location.hash.slice(1);
