@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from arena.event.model import Entrant
     from arena.model.analysis import Analysis
 
-DEFAULT_TIME = "0.5/move"
+DEFAULT_TIME = "1/move"
 
 
 def analyse(
@@ -95,7 +95,8 @@ def analyse(
     if html and html.exists() and not html.name.lower().endswith((".html", ".htm")):
         raise BadInput(f"{html} exists, and is no HTML file; choose another --html")
     if not nodes and not time:
-        nodes = budgets[subject.movers[move]] if move else max(budgets)
+        own = budgets[subject.movers[move]] if move else max(budgets)
+        nodes = 0 if transport == "gtp" else own  # GTP has no node budget
         time = None if nodes else DEFAULT_TIME
 
     playing: Playing = {

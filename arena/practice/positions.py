@@ -84,7 +84,7 @@ class _Player:
         position = steps[-1].position if steps else self._rules.start()
         for_rarity, for_lines = rng.random(), rng.random() * rng.randrange(2)
         # Endings are always rare, and taking the first would leave no long games.
-        least_length = rng.randrange(400)
+        least_length = rng.randrange(-150, 400)
         legal = sorted(position.legal_moves())  # so that no seed rests on the rules' own order
         while legal:
             own = [step.move for step in steps[-8:] if step.seat == position.to_move]

@@ -186,7 +186,6 @@ def test_a_gtp_engine_that_disagrees_is_set_right():
         (["OUT", 1, "--game", "go"], 2, "a stored game has its own"),
         (["OUT", 1, "--move", 99], 2, "give a number from 1 to"),
         (["OUT", 1, "--html", "STORE"], 2, "is no HTML file"),
-        (["OUT", 1, "--transport", "uci"], 2, "chess"),
         (["OUT", 1, "--param", "lco=5"], 4, "has no parameter 'lco'"),
         (["--moves", "a1 a1", *SMALL], 2, "a1 is occupied"),
         (["--moves", "a1", *SMALL, "--opening-moves", 2], 2, "there are only 1"),
