@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -117,6 +118,21 @@ def test_shards_hold_whole_games_and_replace_an_earlier_export(five, tmp_path):
     whole = joined(export(five, out).paths)
     assert names_in(out.parent) == ["d[1].npz", "d[1]_00007.npz"]
     assert all(np.array_equal(whole[name], in_shards[name]) for name in whole)
+
+
+@pytest.mark.slow
+def test_memory_does_not_grow_with_the_event(tmp_path):
+    def peak(count):
+        games = [game_of(f"g{n}", "a1 a3 b1 b3", "first", options={}) for n in range(count)]
+        folder = stored(tmp_path / str(count), games)
+        tracemalloc.start()
+        try:
+            assert export(folder, folder / "d.npz").games == count
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(1000) < 1.5 * peak(200)
 
 
 def test_a_failed_export_changes_nothing(five, tmp_path):
