@@ -187,3 +187,14 @@ def test_every_key_and_command_is_documented():
     commands = (ROOT / "docs/commands.md").read_text("utf-8")
     assert len(listed) > 10
     assert [name for name in listed if f"| `arena {name}" not in commands] == []
+
+
+def test_every_table_renders():
+    """Markdown needs a blank line before a table, and a rule of as many cells as its heading."""
+    for page in PAGES:
+        text = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.M | re.S)
+        for before, table in re.findall(r"^([^|\n].*)?\n((?:\|.*\n)+)", text, re.M):
+            heading, rule, *rows = table.replace("\\|", "").splitlines()
+            assert not before, f"{page.name}: {heading}"
+            assert re.fullmatch(r"[-|: ]+", rule), f"{page.name}: {heading}"
+            assert {row.count("|") for row in (rule, *rows)} == {heading.count("|")}, heading

@@ -6,11 +6,17 @@ import os
 import signal
 import sys
 import traceback
+from collections.abc import Callable
+from itertools import chain
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from arena.cli import (
+    against_itself,
     amend,
+    analyse,
     audit,
     events,
     games,
@@ -27,7 +33,39 @@ from arena.cli.streams import open_streams
 from arena.errors import ArenaError, Interrupted, in_words
 from arena.text import printable_lines
 
+_COMMANDS: dict[str, list[Callable[..., None] | typer.Typer]] = {
+    "For bot authors": [
+        *(events.demo, games.games, starters.new, starters.proto, practice.check, practice.play),
+        *(audit.debug, games.replay, games.positions, remote.connect, league.submit),
+    ],
+    "For testing and improving an engine": [
+        *(match.match, match.sprt, openings.openings, against_itself.tune),
+        *(against_itself.selfplay, analyse.analyse),
+    ],
+    "For organisers": [
+        *(events.init, events.run, league.league, amend.amend, results.standings, results.show),
+        *(site.serve, site.report, results.export, results.feedback, audit.verify, results.rate),
+        *(remote.token, remote.certificate),
+    ],
+}
+
+
+class _ByUser(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        with formatter.section("Commands"):
+            for heading, commands in _COMMANDS.items():
+                formatter.write_paragraph()
+                formatter.write(f"{heading}:\n")
+                helps = ((name, self.commands[name].help or "") for name in map(_name_of, commands))
+                formatter.write_dl([(name, text.partition("\n\n")[0]) for name, text in helps])
+
+
+def _name_of(command: Callable[..., None] | typer.Typer) -> str:
+    return str(command.info.name) if isinstance(command, typer.Typer) else command.__name__
+
+
 app = typer.Typer(
+    cls=_ByUser,
     help="A tournament arena for board-game bots. Start with `arena demo`.",
     no_args_is_help=True,
     add_completion=False,
@@ -35,33 +73,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    events.demo,
-    events.init,
-    events.run,
-    amend.amend,
-    practice.check,
-    practice.play,
-    *match.COMMANDS,
-    results.standings,
-    results.rate,
-    results.show,
-    results.export,
-    results.feedback,
-    site.serve,
-    site.report,
-    remote.certificate,
-    remote.connect,
-    *audit.COMMANDS,
-    openings.openings,
-    *games.COMMANDS,
-    starters.new,
-    starters.proto,
-    league.submit,
-):
-    app.command()(command)
-app.add_typer(league.league, name="league")
-app.add_typer(remote.token, name="token")
+for command in chain(*_COMMANDS.values()):
+    if isinstance(command, typer.Typer):
+        app.add_typer(command, name=_name_of(command))
+    else:
+        app.command()(command)
 
 
 def _print_version(asked: bool) -> None:

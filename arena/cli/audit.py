@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena.cli.analyse import analyse
 from arena.cli.shared import AsJson, Folder, GameId, print_json
 from arena.errors import BadInput, CannotRun
 from arena.text import counted, last_lines, printable, printable_lines
@@ -167,6 +166,3 @@ def _rerun(
     )
     answers = [report.answer(name, opinion) for opinion in analysis.opinions]
     print(*map(printable, [*answers, *report.warnings(analysis)]), sep="\n")
-
-
-COMMANDS = (verify, debug, analyse)

@@ -143,6 +143,3 @@ def positions(
             written += 1
     if written < count:
         tell(f"Warning: found only {counted(written, 'position')} of the {count:,} asked for.")
-
-
-COMMANDS = (games, replay, positions)

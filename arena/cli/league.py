@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from arena.league.settings import Settings
 
 league = typer.Typer(
-    help="Host a league whose entrants hand in their bots in the browser.", no_args_is_help=True
+    name="league",
+    help="Host a league whose entrants hand in their bots in the browser.",
+    no_args_is_help=True,
 )
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The league's folder.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="An entrant.")]

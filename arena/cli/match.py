@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.against_itself import selfplay, tune
 from arena.cli.judged import Junit, Markdown, MaxFaults, MaxTime, Outcome, play_match
 from arena.cli.playing import with_playing_flags
 from arena.cli.shared import AsJson, assignments, print_json
@@ -166,6 +165,3 @@ def sprt(
 
 def _numbers(flag: str, text: str | None, count: int) -> list[float] | None:
     return None if text is None else flags.numbers(flag, text, count)
-
-
-COMMANDS = (match, sprt, tune, selfplay)

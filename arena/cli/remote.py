@@ -15,7 +15,10 @@ EventFile = Annotated[Path, typer.Argument(metavar="EVENT.toml")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A bot with remote = true.")]
 
 token = typer.Typer(
-    help="Manage the secrets of remote bots.", no_args_is_help=True, rich_markup_mode=None
+    name="token",
+    help="Manage the secrets of remote bots.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
 )
 
 
