@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from referee.processes import tree
+from tests import forked
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests/cases"
@@ -35,8 +36,12 @@ def installed(name):
 
 
 def arena(*args, status=0, **options):
-    options.setdefault("encoding", "utf-8")
-    done = subprocess.run([*ARENA, *map(str, args)], capture_output=True, **options)
+    words = list(map(str, args))
+    if options.keys() <= {"cwd"}:
+        done = forked.run(words, **options)
+    else:
+        options.setdefault("encoding", "utf-8")
+        done = subprocess.run([*ARENA, *words], capture_output=True, **options)
     assert "Traceback (most recent call last)" not in done.stderr.replace("| Traceback", "")
     assert done.returncode == status, done.stderr + done.stdout
     return done
