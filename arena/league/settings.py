@@ -76,6 +76,7 @@ class LeagueTable(Terms):
     max_upload_mb: Whole = Field(32, ge=1, le=MAX_MIB)
     games_per_version: Whole = Field(400, ge=2, le=1_000_000)
     browser_games: Whole = Field(20, ge=0, le=1000)
+    browser_games_per_address: Whole = Field(3, ge=1, le=1000)
     requests_a_minute: Whole = Field(6000, ge=1, le=10**9)
     final: dict[str, Any] = {}
 

@@ -3,10 +3,11 @@
 import asyncio
 import sys
 from collections.abc import Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, nullcontext
 from enum import Enum, auto
+from functools import partial
 from tempfile import TemporaryFile
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
@@ -40,6 +41,8 @@ _FORM_SECONDS, _UPLOAD_SECONDS = 30, 600
 _READS, _CHANGES, _WRONG_TOKENS = 600, 60, 30
 """A minute: the first two for each person who is signed in, and the last for each address."""
 
+_T = TypeVar("_T")
+
 
 class Role(Enum):
     ANYONE = auto()
@@ -55,6 +58,10 @@ class Endpoint(NamedTuple):
     body: Literal["form", "roster", "upload", "zip"] = "form"
     """An upload is a form with a zip. A bare zip reaches the handler as if it were one."""
 
+    @property
+    def takes_zip(self) -> bool:
+        return self.body in ("upload", "zip")
+
 
 class Gate:
     def __init__(self, settings: Settings, events: Events) -> None:
@@ -65,6 +72,7 @@ class Gate:
         self._changes = RateLimit(_CHANGES, 60, "changes")
         self._wrong_tokens = RateLimit(_WRONG_TOKENS, 60, "wrong links")
         self._uploading: set[str] = set()
+        self._uploads_turn = asyncio.Lock()
 
     def route(self, endpoint: Endpoint) -> Route:
         async def respond(request: Request) -> Response:
@@ -91,7 +99,7 @@ class Gate:
         if endpoint.role is Role.ANYONE:
             self._public.check(client_of(request))
         else:
-            person = await run_in_threadpool(self._identify, request)
+            person = await self._work(endpoint, lambda: self._identify(request))
             if person.entrant is None and endpoint.path == "/me":
                 return RedirectResponse("/organiser", 303)
             if (person.entrant is None) != (endpoint.role is Role.ORGANISER):
@@ -106,7 +114,12 @@ class Gate:
             if endpoint.method == "POST":
                 form = await self._read(request, endpoint, person, exits)
             visit = Visit(request, self._settings, self._events, person, form, self._holder_of)
-            return await run_in_threadpool(visit.answer, endpoint.handler)
+            return await self._work(endpoint, lambda: visit.answer(endpoint.handler))
+
+    async def _work(self, endpoint: Endpoint, step: Callable[[], _T]) -> _T:
+        """Uploads take turns, or a rush of them would hold every thread that pages need."""
+        async with self._uploads_turn if endpoint.takes_zip else nullcontext():
+            return await run_in_threadpool(step)
 
     def _identify(self, request: Request) -> Person:
         """The cookie holds the token itself, so a revoked link signs its browsers out."""
@@ -132,12 +145,12 @@ class Gate:
     ) -> FormData:
         seconds, most = _FORM_SECONDS, _MAX_ROSTER if endpoint.body == "roster" else _MAX_FORM
         too_large = f"That is over the limit of {most >> 10:,} KiB."
-        if endpoint.body in ("upload", "zip"):
+        if endpoint.takes_zip:
             assert person and person.entrant
             mib = self._settings.league.max_upload_mb
             seconds, most = _UPLOAD_SECONDS, (mib << 20) + _MAX_FORM * (endpoint.body == "upload")
             too_large = f"A zip may have up to {mib} MiB. Leave out what a build made."
-            await run_in_threadpool(self._check_may_submit, person.entrant)
+            await self._work(endpoint, partial(self._check_may_submit, person.entrant))
             if person.entrant in self._uploading:
                 raise HTTPException(429, "Another upload of yours is under way.")
             self._uploading.add(person.entrant)

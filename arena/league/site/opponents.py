@@ -29,7 +29,11 @@ def play_site(settings: Settings, events: Events, cores: Sequence[int]) -> PlayS
         settings.ladder.game,
         settings.ladder.rules,
         lambda: opponents.now,
-        limits=Limits(games=settings.league.browser_games),
+        limits=Limits(
+            games=settings.league.browser_games,
+            games_per_client=settings.league.browser_games_per_address,
+            requests_a_minute=settings.league.requests_a_minute,
+        ),
         cores=cores,
         title=settings.ladder.name,
         links=[("Standings", "../index.html"), ("Your page", "../me")],
