@@ -7,6 +7,7 @@ from typing import NamedTuple
 from arena.event.builds import build
 from arena.event.model import Entrant
 from arena.league.context import League, trouble_in_words
+from arena.league.cores import move_to
 from arena.league.register import Register, Submission
 from arena.practice import advice
 from arena.practice.check import Checker, Finding
@@ -16,6 +17,7 @@ from arena.text import printable, printable_lines
 from arena.workers.strikes import Strikes
 
 _CHECK_SECONDS = 180
+_TOO_LONG = "Start quickly, and keep within the budget of each turn."
 _SIGNAL_LAG = 0.3
 _LOG_END = 16_000
 """Characters that are kept from each end of a build's output."""
@@ -72,6 +74,8 @@ class Judge:
             help_ = advice.SEALED_BUILD if output else advice.SOURCE
             return Verdict(printable(problem), printable_lines(f"{output}\n{help_}".strip()))
         findings = [Finding("build"), *asyncio.run(self._check(entrant))]
+        if league.cores.spare and any(each.advice == advice.HURRY for each in findings):
+            findings[1:] = self._check_undisturbed(entrant)
         log = printable_lines(output) + "\n".join(map(describe, findings))
         failure = next((each for each in findings if each.problem), None)
         words = (
@@ -80,6 +84,16 @@ class Judge:
             else ""
         )
         return Verdict(printable(words), log)
+
+    def _check_undisturbed(self, entrant: Entrant) -> list[Finding]:
+        """Pages share the core of the checks, and no bot may fail for their sake."""
+        league = self._league
+        with league.loans.borrow(league.check):
+            move_to(league.cores.rated[:1])
+            try:
+                return asyncio.run(self._check(entrant))
+            finally:
+                move_to(league.cores.spare)
 
     async def _check(self, entrant: Entrant) -> list[Finding]:
         event, findings = self._league.settings.ladder, list[Finding]()
@@ -92,7 +106,7 @@ class Judge:
             task.result()
             return findings
         words = f"the checks took over {_CHECK_SECONDS} seconds"
-        return [*findings, Finding("all of the checks", words, advice=advice.HURRY)]
+        return [*findings, Finding("all of the checks", words, advice=_TOO_LONG)]
 
 
 def _shortened(output: str) -> str:

@@ -208,6 +208,12 @@ class Register:
         order = f"state = 'waiting', ({last_start}), rowid"
         return self._submissions(f"AS v WHERE {_UNBUILT} ORDER BY {order}")
 
+    def ahead_of(self, version: Version) -> int:
+        """How many that were handed in before it are yet to be judged."""
+        own = f"SELECT rowid FROM versions WHERE {_ONE}"
+        query = f"SELECT count(*) FROM versions WHERE {_UNBUILT} AND rowid < ({own})"
+        return int(self._db.execute(query, version).fetchone()[0])
+
     def log_of(self, version: Version) -> str:
         return str(
             self._db.execute(f"SELECT log FROM versions WHERE {_ONE}", version).fetchone()[0]

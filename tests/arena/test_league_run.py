@@ -224,11 +224,17 @@ def test_a_backup_of_a_running_league_can_be_served(tmp_path):
 @pytest.mark.slow
 @pytest.mark.skipif(len(physical_cores()) < 2, reason="it needs two cores")
 def test_only_games_run_on_a_rated_core(tmp_path):
-    league, cores = Hosted(tmp_path, "Ants", concurrency=1), share_out(physical_cores(), 1)
+    league, cores = Hosted(tmp_path, "Ants", "Bees", concurrency=1), share_out(physical_cores(), 1)
     ants = league.client("Ants")
     with league.served() as server:
         build = "python3 -c \"import os; print('on', sorted(os.sched_getaffinity(0)))\""
         version = ants.rated(ants.hand_in(bot_zip(move=WHERE, build=build)))
+        # As slow on the spare core as if pages were taking it, which must not fail its checks.
+        slowed = (
+            f"import os, time; os.sched_getaffinity(0) == {set(cores.spare)} and time.sleep(0.04)"
+        )
+        bees = league.client("Bees")
+        assert bees.verdict(bees.hand_in(bot_zip(move=slowed)))["status"] == "playing"
         assert f"on {sorted(cores.spare)}" in version["log"]
         ants.post("/me/practice", {"number": 1, "opponent": "greedy"})
         until(lambda: "Replays and logs" in ants.get("/me").text)

@@ -12,7 +12,6 @@ from arena.league.register import Submission
 from arena.league.site.visit import Visit
 from arena.model.versions import Version
 from arena.standings.model import Standing
-from arena.storage.store import reading
 
 Status = Literal["waiting", "building", "joining", "playing", "earlier", "failed"]
 
@@ -24,34 +23,32 @@ class Shown:
     """Under its entrant's present name."""
     status: Status
     ahead: int
-    """Of it in the queue."""
+    """Of it in the queue, roughly, since entrants take turns."""
     row: Standing | None
 
 
 def shown(visit: Visit, submissions: Iterable[Submission]) -> list[Shown]:
     register, standings = visit.register, visit.events.ladder.snapshot.standings
-    with reading(visit.settings.folder.path) as store:
-        playing = store.fact("versions")
-    chosen = {each.version for each in register.chosen()}
-    queue = {each.version: place for place, each in enumerate(register.queue())}
     rows = {row.name: row for row in (*standings.rows, *standings.earlier_versions)}
-    has_ended = finalists(register) is not None
+    made = []
+    for each in submissions:
+        name = visit.amendments.present_name(each.version.name)
+        ahead = register.ahead_of(each.version) if each.state == "waiting" else 0
+        made.append(Shown(each, name, _status(visit, each), ahead, rows.get(name)))
+    return made
 
-    def status(each: Submission) -> Status:
-        if each.state != "passed":
-            return each.state
-        if each.problem:
-            return "failed"
-        if playing.get(each.entrant) == each.number and not (
-            has_ended and each.version not in chosen
-        ):
-            return "playing"
-        if each.version not in chosen or not visit.amendments.counts(each.entrant, each.entrant):
-            return "earlier"
-        return "playing" if has_ended else "joining"
 
-    names = ((each, visit.amendments.present_name(each.version.name)) for each in submissions)
-    return [Shown(s, name, status(s), queue.get(s.version, 0), rows.get(name)) for s, name in names]
+def _status(visit: Visit, submission: Submission) -> Status:
+    if submission.state != "passed":
+        return submission.state
+    if submission.problem:
+        return "failed"
+    if visit.playing.get(submission.entrant) == submission.number:
+        return "playing"
+    is_chosen = visit.register.member(submission.entrant).chosen == submission.number
+    is_out = submission.entrant in visit.amendments.disqualified
+    has_ended = finalists(visit.register) is not None
+    return "joining" if is_chosen and not (is_out or has_ended) else "earlier"
 
 
 def find(visit: Visit, version: Version) -> Submission:

@@ -16,6 +16,7 @@ from arena.league.site.events import Events
 from arena.league.terms import in_words
 from arena.model.amendment import Amendments
 from arena.reports.wording import Wording
+from arena.storage.store import reading
 from arena.web import wording
 from arena.web.server import page
 from arena.web.templating import render
@@ -48,9 +49,20 @@ class Visit:
         assert self.person and self.person.entrant
         return self.person.entrant
 
-    @cached_property
+    @property
     def amendments(self) -> Amendments:
-        return self.events.amendments()
+        return self._ladder[0]
+
+    @property
+    def playing(self) -> Mapping[str, int]:
+        """The version that stands for each entrant on the ladder."""
+        return self._ladder[1]
+
+    @cached_property
+    def _ladder(self) -> tuple[Amendments, Mapping[str, int]]:
+        """From the store, since the pages' snapshot may be seconds behind."""
+        with reading(self.settings.folder.path) as store:
+            return store.amendments(), store.fact("versions")
 
     def text(self, name: str) -> str:
         """Of the form, or else of the query. Empty if there is none."""
