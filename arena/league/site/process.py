@@ -28,9 +28,9 @@ def _say(**message: str) -> None:
 
 def main(folder: str, host: str, port: str, *spare_cores: str) -> None:
     def announce(url: str) -> None:
+        _say(url=url)
         if not spare_cores:
             give_way()
-        _say(url=url)
 
     threading.Thread(target=_end_with_the_league, daemon=True).start()
     try:
