@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import time
 from contextlib import closing
+from io import BytesIO
 
 import pytest
 
@@ -14,6 +15,8 @@ from arena.audit.verify import verify
 from arena.league.cores import physical_cores, share_out
 from arena.league.create import create_league
 from arena.league.register import VERSION, Person
+from arena.league.requests import submit
+from arena.model.amendment import Amendments
 from referee.processes import tree
 from tests.helpers import ROOT, alive, arena, arena_json, logged, needs_bubblewrap, own, until
 from tests.hosting import Hosted, bot_zip
@@ -253,12 +256,13 @@ def test_only_games_run_on_a_rated_core(tmp_path):
 def test_on_one_core_a_build_takes_turns_with_the_games(tmp_path):
     (gate := tmp_path / "gate").mkdir()
     league = Hosted(tmp_path, "Ants", sandbox_read=[str(gate)], games_per_version=10**6)
-    ants, core = league.client("Ants"), {max(os.sched_getaffinity(0))}
+    core, folder = {max(os.sched_getaffinity(0))}, league.settings().folder
+    upload = BytesIO(bot_zip(build=f"until test -e {gate}/open; do sleep 0.05; done"))
     with league.served(preexec_fn=lambda: os.sched_setaffinity(0, core)) as server:
         (site,) = own(server, "arena.league.site")
-        assert os.sched_getscheduler(site) == os.SCHED_IDLE
-        assert "no games in the browser" in league.browser().get("/play/").text
-        ants.hand_in(bot_zip(build=f"until test -e {gate}/open; do sleep 0.05; done"))
+        until(lambda: os.sched_getscheduler(site) == os.SCHED_IDLE and league.games())
+        with league.register() as register:  # the site would give way to the other tests too
+            submit(folder, register, Amendments(), "Ants", upload)
         until(lambda: "Building Ants v1" in league.log.read_text())
         time.sleep(0.3)  # for the last game to be stored
         played = len(league.games())

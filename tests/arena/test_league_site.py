@@ -215,7 +215,7 @@ def test_it_does_not_start_unsafely(tmp_path):
 
 def test_behind_a_proxy(tmp_path):
     keys = {"proxy": "127.0.0.1", "url": "https://league.example", "requests_a_minute": 5}
-    league = Hosted(tmp_path, "Ants", bots=[], **keys)
+    league = Hosted(tmp_path, "Ants", bots=[], browser_games=0, **keys)
     passed = {"Host": "league.example", "X_Forwarded_For": "192.0.2.1", "Origin": keys["url"]}
     secure, browser = passed | {"X_Forwarded_Proto": "https"}, Visitor(league)
     with league.served():
@@ -226,6 +226,7 @@ def test_behind_a_proxy(tmp_path):
         assert "--to https://league.example" in browser.get("/me", **secure).text
         assert [browser.get("/", **secure).status for _ in range(5)] == [200] * 4 + [429]
         assert browser.get("/", **secure | {"X_Forwarded_For": "192.0.2.2"}).status == 200
+        assert "no games in the browser" in browser.get("/play/").text
         again = arena("league", "serve", league.path, "--port", 0, status=4).stderr
         assert "being served already" in again
 
