@@ -213,15 +213,15 @@ def _report(
     title = ", ".join([f"{entrant.name} on {fixture.game}", *limits, f"seed {fixture.seed}"])
     if as_json:
         setting = {"bot": entrant.name, "game": fixture.game, "options": fixture.rules.options}
-        setting |= {"seed": fixture.seed, "nodes": terms.nodes, "time": terms.time.text}
-        print_json(setting | report.document(analysis, rows))
+        budget = {"seed": fixture.seed, "nodes": terms.nodes, "time": terms.time.text}
+        print_json(setting | budget | report.document(analysis, rows))
     elif move:
         lines = [Line(report.answer(entrant.name, each)) for each in analysis.opinions]
         board = draw(subject.position_before(move))
         console().print(Line(title, "title"), "", board, "", *lines, sep="\n")
     else:
-        sections = [[Line(title, "title")], [report.table(analysis, rows)]]
-        console().print(for_terminal([*sections, report.summary(analysis, rows)]))
+        table, summary = report.table(analysis, rows), report.summary(analysis, rows)
+        console().print(for_terminal([[Line(title, "title")], [table], summary]))
     for warning in report.warnings(analysis):
         tell(f"Warning: {warning}")
     if analysis.output.strip():

@@ -5,7 +5,7 @@ from typing import Any
 
 from arena.model.analysis import Analysis, Opinion
 from arena.model.record import move_entry
-from arena.reports.blocks import Grid, Line, Section
+from arena.reports.blocks import Grid, Line
 from arena.reports.board import mate_words
 from arena.reports.swings import Judged
 from arena.text import counted
@@ -50,7 +50,7 @@ def table(analysis: Analysis, rows: Sequence[Judged], bars: bool = True) -> Grid
     return Grid([headings[n] for n in kept], [[line[n] for n in kept] for line in lines])
 
 
-def summary(analysis: Analysis, rows: Sequence[Judged]) -> Section:
+def summary(analysis: Analysis, rows: Sequence[Judged]) -> list[Line]:
     compared = [row.opinion for row in rows if row.opinion.text and row.opinion.best]
     agreed = sum(not each.disagrees for each in compared)
     lines = [Line(f"It agrees with {agreed:,} of {counted(len(compared), 'move')}.")]
