@@ -12,7 +12,7 @@ from arena.text import counted
 from referee.core.game import PlayedMove
 from referee.games.interface import SEATS
 
-_HALF_BAR = 10
+_HALF_BAR = 8
 _NOTES = ("score", "mate", "nodes", "depth", "comment", "policy", "policy_error", "elapsed_ms")
 
 
@@ -42,8 +42,8 @@ def answer(name: str, opinion: Opinion) -> str:
 def table(analysis: Analysis, rows: Sequence[Judged], bars: bool = True) -> Grid:
     """Without the columns that would be empty."""
     ends = ("second", "first") if analysis.scale else ("low", "high")
-    chart = f"{ends[0]:{_HALF_BAR}}|{ends[1]:>{_HALF_BAR}}<"
-    headings = ["#", "Seat<", "Move<", "Instead<", "Score", chart, "Swing<", "Depth", "Nodes"]
+    chart = f"[{ends[0]:{_HALF_BAR}}|{ends[1]:>{_HALF_BAR}}]"
+    headings = ["#", "Seat<", "Move<", "Instead<", "Score", chart, "Swing", "Depth", "Nodes"]
     headings.append("Comment<")
     lines = [_cells(row, bars) for row in rows]
     kept = [place for place in range(len(headings)) if any(line[place] for line in lines)]
@@ -52,6 +52,8 @@ def table(analysis: Analysis, rows: Sequence[Judged], bars: bool = True) -> Grid
 
 def summary(analysis: Analysis, rows: Sequence[Judged]) -> list[Line]:
     compared = [row.opinion for row in rows if row.opinion.text and row.opinion.best]
+    if not compared:
+        return []
     agreed = sum(not each.disagrees for each in compared)
     lines = [Line(f"It agrees with {agreed:,} of {counted(len(compared), 'move')}.")]
     if all(row.height is None for row in rows):
@@ -104,7 +106,7 @@ def _cells(row: Judged, bars: bool) -> list[str]:
         "" if opinion.best == opinion.text else opinion.best or "(failed)",
         _score(move) if move else "",
         _bar(row.height) if bars and row.height is not None else "",
-        f"{row.swing:+.2f} !" if row.marked else "",
+        f"{row.swing:+.2f}!" if row.marked else "",
         str(move.depth or "") if move else "",
         _nodes(move) if move else "",
         move.comment if move else opinion.failure,
@@ -120,7 +122,8 @@ def _swing(row: Judged) -> str:
 
 def _bar(height: float) -> str:
     bar = "#" * round(abs(height) * _HALF_BAR)
-    return f"{bar:>{_HALF_BAR}}|" if height < 0 else f"{'':{_HALF_BAR}}|{bar}"
+    left, right = (bar, "") if height < 0 else ("", bar)
+    return f"[{left:>{_HALF_BAR}}|{right:{_HALF_BAR}}]"
 
 
 def _score(move: PlayedMove) -> str:
