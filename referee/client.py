@@ -187,20 +187,20 @@ def run(bot: Bot) -> None:
     # A bot from before there were scales may use the attribute's name for something else.
     if isinstance(scale := bot.score_scale, ScoreScale):
         hello.score_scale.CopyFrom(wire.ScoreScale(even=scale.even, win=scale.win))
-    send, messages = connect(wire.BotMessage(hello=hello))
-    for message in messages:
-        kind = message.WhichOneof("kind")
+    send, send_move, messages = connect(wire.BotMessage(hello=hello))
+    for kind, said in messages:
         if kind == "start":
-            start = _start(message.start, hello)
+            start = _start(said, hello)
             game = _Game(start, hello.lean)
             bot.start(start)
             send(wire.BotMessage(ready=wire.Ready()))
         elif kind == "turn":
-            turn = message.turn
-            send(game.reply(turn.id, bot.move(game.turn(turn))))
+            if isinstance(answer := bot.move(game.turn(said)), str):
+                send_move(said.id, answer)
+            else:
+                send(_reply(said.id, answer))
         elif kind == "end":
-            end = message.end
-            bot.end(End(end.game_id, end.moves[:], end.result, end.reason, end.detail))
+            bot.end(End(said.game_id, said.moves[:], said.result, said.reason, said.detail))
 
 
 class _Game:
@@ -208,8 +208,6 @@ class _Game:
 
     def __init__(self, start: Start, lean: bool) -> None:
         self._lean = lean
-        self._plain_reply = wire.BotMessage()
-        self._plain_move = self._plain_reply.move
         self._unplayed: list[str] = []
         self._position: Position | RulesError
         try:
@@ -224,12 +222,6 @@ class _Game:
         if self._lean:
             return Turn(moves, [], [], self, turn)
         return Turn(moves, turn.board[:], turn.legal[:], self, turn)
-
-    def reply(self, turn_id: int, answer: str | Move | Resign) -> wire.BotMessage:
-        if not isinstance(answer, str):
-            return _reply(turn_id, answer)
-        self._plain_move.id, self._plain_move.text = turn_id, answer
-        return self._plain_reply
 
     def position(self) -> Position:
         if isinstance(self._position, RulesError):

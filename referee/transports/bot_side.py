@@ -3,25 +3,34 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
+from referee.transports import plain_json
 from referee.transports.codec import SHORT_READ, codec_for
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
-Send = Callable[[BotMessage], None]
-"""It encodes the message at once, so the caller may use it again."""
+
+class Connection(NamedTuple):
+    send: Callable[[BotMessage], None]
+    """It encodes the message at once, so the caller may use it again."""
+    send_move: Callable[[int, str], None]
+    """A turn's id and a move with no notes, which is most of what a bot says."""
+    messages: Iterator[tuple[str, Any]]
+    """The kind and the content of each, until the referee has no more."""
+
 
 # From the import on, and not only from `run`, a print must not land among the messages.
 if os.environ.get("ARENA_TRANSPORT") in ("json", "pipe"):
     sys.stdout = sys.stderr
 
 
-def connect(hello: BotMessage) -> tuple[Send, Iterator[RefereeMessage]]:
-    """Says hello. Returns a way to send, and the referee's messages until it has no more."""
+def connect(hello: BotMessage) -> Connection:
+    """Says hello."""
     transport = os.environ.get("ARENA_TRANSPORT", "grpc")
     if transport in ("json", "pipe"):
-        send, messages = _connect_stdio(transport)
-        send(hello)
-        return send, messages
+        connection = _connect_stdio(transport)
+        connection.send(hello)
+        return connection
     if transport != "grpc":
         raise SystemExit(f"ARENA_TRANSPORT is {transport!r}; it must be grpc, json or pipe")
     if "ARENA_ADDRESS" not in os.environ:
@@ -34,26 +43,51 @@ def connect(hello: BotMessage) -> tuple[Send, Iterator[RefereeMessage]]:
     from referee.transports.grpc_client import GrpcClient
 
     client = GrpcClient(os.environ, hello)
-    return client.send, client.messages()
+    return Connection(client.send, _move_sender(client.send), map(_opened, client.messages()))
 
 
-def _connect_stdio(transport: str) -> tuple[Send, Iterator[RefereeMessage]]:
-    codec = codec_for(transport, RefereeMessage)
+def _connect_stdio(transport: str) -> Connection:
+    codec, is_json = codec_for(transport, RefereeMessage), transport == "json"
     # Keep the real output for messages. What libraries and children write goes to the log.
     output = os.dup(1)
     os.dup2(2, 1)
 
-    def send(message: BotMessage) -> None:
-        data = codec.encode(message)
+    def write(data: bytes) -> None:
         try:
             while data:
                 data = data[os.write(output, data) :]
         except BrokenPipeError:  # the input is at its end too
             return
 
-    def receive() -> Iterator[RefereeMessage]:
+    def send(message: BotMessage) -> None:
+        write(codec.encode(message))
+
+    def send_json_move(turn_id: int, text: str) -> None:
+        write(plain_json.write_move(turn_id, text).encode())
+
+    def receive() -> Iterator[tuple[str, Any]]:
         data = b""
         while data := os.read(0, SHORT_READ if len(data) < SHORT_READ else 65536):
-            yield from codec.feed(data)
+            if is_json and not codec.unfinished and (turn := plain_json.read_turn(data)):
+                yield "turn", turn
+            else:
+                for message in codec.feed(data):
+                    yield _opened(message)
 
-    return send, receive()
+    return Connection(send, send_json_move if is_json else _move_sender(send), receive())
+
+
+def _move_sender(send: Callable[[BotMessage], None]) -> Callable[[int, str], None]:
+    message = BotMessage()
+    move = message.move
+
+    def send_move(turn_id: int, text: str) -> None:
+        move.id, move.text = turn_id, text
+        send(message)
+
+    return send_move
+
+
+def _opened(message: RefereeMessage) -> tuple[str, Any]:
+    kind = message.WhichOneof("kind") or ""
+    return kind, kind and getattr(message, kind)

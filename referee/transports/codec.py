@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from google.protobuf.message import DecodeError, Message
 
 from referee.transports import plain_json
+from referee.v1.referee_pb2 import BotMessage
 
 MAX_MESSAGE = 1 << 20
 TOO_LONG = "a message over 1 MiB"
@@ -91,6 +92,7 @@ class PipeCodec(Generic[M]):
 class JsonCodec(Generic[M]):
     def __init__(self, incoming: type[M]) -> None:
         self._incoming = incoming
+        self._reads_moves = incoming is BotMessage
         self.unfinished = bytearray()
 
     def encode(self, message: Message) -> bytes:
@@ -98,8 +100,8 @@ class JsonCodec(Generic[M]):
 
     def feed(self, data: bytes) -> Iterable[M]:
         """The messages that these bytes complete. Raises Garbage."""
-        if data and data.find(b"\n") == len(data) - 1 and not self.unfinished:  # one whole line
-            return (self._parse(data[:-1]),)
+        if self._reads_moves and not self.unfinished and (move := plain_json.read_bare_move(data)):
+            return (move,)  # type: ignore[return-value]
         return self._lines(data)
 
     def _lines(self, data: bytes) -> Iterator[M]:
@@ -125,8 +127,8 @@ class JsonCodec(Generic[M]):
             fields = None
         if not isinstance(fields, dict):
             raise Garbage(f"a line that is not a JSON object: {text[:60]!r}")
-        if (plain := plain_json.read(self._incoming, fields)) is not None:
-            return plain
+        if self._reads_moves and (move := plain_json.read_move(fields)):
+            return move  # type: ignore[return-value]
         from google.protobuf import json_format
 
         message = self._incoming()

@@ -34,25 +34,37 @@ def test_what_is_written(message):
     expected.get("move", {}).pop("policy", None)  # an empty one would slow the reader
     assert json.loads(line) == expected
     assert line.index("\n") == len(line) - 1
-    assert plain_json.read(type(message), json.loads(line)) == message
+    if isinstance(message, BotMessage):
+        assert plain_json.read_move(json.loads(line)) == message
+    else:
+        assert vars(plain_json.read_turn(line.encode())) == expected["turn"]
+        assert plain_json.read_turn(line.encode() * 2) is None
+        assert plain_json.read_turn(line.encode()[:-1]) is None
 
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | TEXT
 SCALARS |= st.sampled_from(["7", "NaN", "\ud800", 2**31, 10**400, 3.0])
-KEYS = st.sampled_from(
-    [*Turn.DESCRIPTOR.fields_by_name, *Move.DESCRIPTOR.fields_by_name, "clockMs"]
-)
+KEYS = st.sampled_from([*Move.DESCRIPTOR.fields_by_name, "other"])
+
+
+def by_the_library(fields):
+    return json_format.ParseDict(fields, BotMessage(), ignore_unknown_fields=True)
 
 
 @settings(max_examples=300)
-@given(
-    st.sampled_from([(RefereeMessage, "turn"), (BotMessage, "move"), (BotMessage, "turn")]),
-    st.dictionaries(KEYS, SCALARS | st.lists(SCALARS, max_size=2), max_size=2),
-)
-@example((BotMessage, "move"), {})
-@example((RefereeMessage, "turn"), {"moves": [None]})
-def test_what_is_read(kind, inner):
-    outer, name = kind
-    if (quick := plain_json.read(outer, {name: inner})) is not None:
-        assert quick == json_format.ParseDict({name: inner}, outer(), ignore_unknown_fields=True)
-        assert quick.WhichOneof("kind") == name
+@given(st.dictionaries(KEYS, SCALARS | st.lists(SCALARS, max_size=1), max_size=2))
+@example({})
+def test_what_is_read(move):
+    if (quick := plain_json.read_move({"move": move})) is not None:
+        assert quick == by_the_library({"move": move})
+        assert quick.WhichOneof("kind") == "move"
+
+
+@given(st.integers(-1, 2**33), TEXT, st.sampled_from([(",", ":"), (", ", ": ")]), st.booleans())
+@example(7, "5@c3", (",", ":"), True)
+def test_a_bare_move(turn_id, text, separators, ensure_ascii):
+    fields = {"move": {"id": turn_id, "text": text}}
+    line = json.dumps(fields, separators=separators, ensure_ascii=ensure_ascii) + "\n"
+    if (quick := plain_json.read_bare_move(line.encode())) is not None:
+        assert quick == by_the_library(fields)
+    assert quick is not None or (turn_id, text) != (7, "5@c3")
