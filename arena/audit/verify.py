@@ -14,6 +14,7 @@ from arena.audit.log_lines import NotAGame, parse_game
 from arena.audit.standings import StoredEvent, check_standings
 from arena.errors import ArenaError, BadInput
 from arena.model.amendment import Amendments
+from arena.model.clock_factor import MAX_FACTOR, MIN_FACTOR, scaled
 from arena.model.job import pair_of
 from arena.model.record import Game, Result, result_of
 from arena.schedules import schedule_for
@@ -23,6 +24,7 @@ from arena.storage import store as stores
 from arena.storage.folder import GAMES, STANDINGS
 from arena.storage.lost_games import how_to_restore
 from arena.text import counted, read_lines
+from referee.core.clock import TimeControl
 from referee.core.reasons import Reason
 from referee.games import RulesError, load_rules
 
@@ -211,10 +213,19 @@ def against_event(game: Game, event: dict[str, Any], bots: dict[str, Any]) -> It
         yield "it was not played by the event's rules"
     if game.get("adjudicate") != event.get("adjudicate"):
         yield "it was not adjudicated as the event says"
+    factor, is_asked = game.get("clock_factor"), bool(event.get("reference_speed"))
+    if factor is None and is_asked and game["reason"] != Reason.ABSENT:
+        yield "its clocks were not scaled, as the event asks"
+    if factor is not None and not (is_asked and MIN_FACTOR <= factor <= MAX_FACTOR):
+        yield f"the event does not allow its clock_factor of {factor:g}"
+        return
     for name, clock in zip(names, game["clocks"], strict=True):
         if name not in bots:
             yield f"{name} is not in the event"
-        elif (clock["time"], clock["margin_ms"]) != (bots[name]["time"], bots[name]["margin_ms"]):
+            continue
+        time = bots[name]["time"]
+        due = scaled(TimeControl.parse(time), factor).text if factor else time
+        if (clock["time"], clock["margin_ms"]) != (due, bots[name]["margin_ms"]):
             yield f"{name} did not have its clock of the event"
 
 

@@ -46,6 +46,10 @@ def _playing(
     transport: flags.Transport = None,
     concurrency: flags.Concurrency = None,
     pin: Annotated[bool, typer.Option("--pin", help="Give each game a core of its own.")] = False,
+    reference_speed: Annotated[
+        float | None,
+        typer.Option(metavar="SPEED", help="Scale each machine's clocks to be worth this one's."),
+    ] = None,
     seed: Annotated[
         int | None, typer.Option(help="Decides the openings and the bots' seeds.")
     ] = None,
@@ -75,6 +79,7 @@ def _playing(
         "transport": transport,
         "concurrency": concurrency,
         "pin": pin,
+        "reference_speed": reference_speed,
         "seed": seed,
         "repo": repo,
         "build": build,

@@ -50,6 +50,7 @@ class Playing(TypedDict, total=False):
     transport: str | None
     concurrency: int | None
     pin: bool
+    reference_speed: float | None
     seed: int | None
     repo: str | os.PathLike[str]
     build: str | None

@@ -15,6 +15,7 @@ from arena.event.git import Git, environment, wants_lfs
 from arena.event.identity import Identity
 from arena.event.manifest import read_manifest
 from arena.event.model import Entrant, Event, GitSource, Source
+from arena.event.packed import pack
 from arena.text import last_lines, printable
 from arena.waiting import Check, Note, announced
 from referee.bots.launch import Program
@@ -27,14 +28,19 @@ def checked_out(
     check: Check = lambda: None,
     hidden: Sequence[str] = (),
 ) -> Event:
-    """The event with each bot built, unless a cluster's workers are to do that.
+    """The event with each bot built, except those from git if a cluster's workers are to play.
 
+    A source is built here even then, so that no worker decides whether it is broken.
     A git bot that has played keeps its recorded commit.
     """
     entrants = []
     for each in event.entrants:
         pinned = _pin(each, recorded.get(each.name), note, check)
-        entrants.append(pinned if event.cluster else build(pinned, note, check, hidden))
+        entrant = pinned if event.cluster and pinned.git else build(pinned, note, check, hidden)
+        if event.cluster and entrant.source and not entrant.failure:
+            with announced(f"Packing the source of {entrant.name}", note):
+                pack(entrant.source, entrant.name, check)
+        entrants.append(entrant)
     return replace(event, entrants=tuple(entrants))
 
 
@@ -119,7 +125,7 @@ def _from_source(
 ) -> Entrant:
     program = entrant.player.program
     try:
-        with opened(source.path) as contents:
+        with opened(source.path, source.packed) as contents:
             with announced(f"Reading the source of {entrant.name}", note):
                 source = replace(source, version=contents.version(check))
             manifest = read_manifest(contents.manifest())

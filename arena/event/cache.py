@@ -37,7 +37,7 @@ def make_once(
     home_mode: int = 0o777,
 ) -> None:
     """Builds in the final place, since builds record their paths. A marker says it is whole."""
-    _make_home(folder.parent, home_mode)
+    make_home(folder.parent, home_mode)
     done = folder.with_suffix(".done")
     waiting = f"Waiting for another build of {what}, in {folder}"
     with _locked(folder.with_suffix(".lock"), waiting, note, check):
@@ -70,7 +70,7 @@ def _locked(path: Path, waiting: str, note: Note, check: Check) -> Iterator[None
         yield
 
 
-def _make_home(home: Path, mode: int) -> None:
+def make_home(home: Path, mode: int) -> None:
     """Its error stays an OSError, since a CannotRun from a build is taken for the bot's failure."""
     try:
         home.mkdir(mode, parents=True, exist_ok=True)

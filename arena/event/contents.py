@@ -6,6 +6,7 @@ import io
 import os
 import re
 import stat
+import tarfile
 import unicodedata
 import zipfile
 import zlib
@@ -14,7 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import islice, takewhile
 from pathlib import Path, PurePosixPath
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 from arena.storage.folder import OWN_NAMES
 from arena.storage.store import NAME as STORE
@@ -31,7 +32,14 @@ _BINARY_DATE, _TEXT_DATE = 1_500_000_000, 1_600_000_000
 """Of the copies, so that make takes what was compiled on the author's machine for out of date."""
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 _CLUTTER = re.compile(r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.git|\.venv|__pycache__")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    EOFError,
+    NotImplementedError,
+    ValueError,
+)
 
 
 class BadSource(Exception):
@@ -87,6 +95,20 @@ class Contents:
             whole.update(os.fsencode(path) + b"\0" + digest.digest())
         return whole.hexdigest()
 
+    def pack(self, path: Path, check: Check) -> None:
+        """As a tar of the unmended files. A zip cannot hold every name that a folder can."""
+        with tarfile.open(path, "w") as archive:
+            for folder in sorted(self._folders - {PurePosixPath()}):
+                info = tarfile.TarInfo(str(folder))
+                info.type = tarfile.DIRTYPE
+                archive.addfile(info)
+            for name, entry in sorted(self._files.items()):
+                check()
+                info = tarfile.TarInfo(str(name))
+                info.size = entry.size
+                with entry.open() as file:
+                    archive.addfile(info, file)
+
     def manifest(self) -> bytes:
         entry = next(each for path, each in self._files.items() if str(path).lower() == MANIFEST)
         if entry.size > _BLOCK:
@@ -109,14 +131,15 @@ class Contents:
 
 
 @contextmanager
-def opened(source: str) -> Iterator[Contents]:
-    """Raises BadSource, as do the methods of what it gives."""
+def opened(source: str, packed: bool = False) -> Iterator[Contents]:
+    """`packed` is for what `pack` wrote. Raises BadSource, as do the methods of what it gives."""
     if not source:
         raise BadSource("has no source: nothing was handed in")
     with ExitStack() as exits:
         with _reading(source):
             path = _zip_within(Path(source))
-            found = _in_folder(path) if path.is_dir() else _in_zip(path, exits)
+            in_file = _in_tar if packed else _in_zip
+            found = _in_folder(path) if path.is_dir() else in_file(path, exits)
             entries = list(islice(found, MAX_FILES + 1))
         if len(entries) > MAX_FILES:
             raise _too_many()
@@ -150,6 +173,14 @@ def _in_folder(top: Path) -> Iterator[_Entry]:
 
 def _open_file(path: Path) -> IO[bytes]:
     return open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")
+
+
+def _in_tar(path: Path, exits: ExitStack) -> Iterator[_Entry]:
+    archive = exits.enter_context(tarfile.TarFile(path))
+    for info in archive:
+        kind = stat.S_IFDIR if info.isdir() else stat.S_IFREG if info.isreg() else stat.S_IFLNK
+        read = cast(Callable[[], IO[bytes]], partial(archive.extractfile, info))
+        yield _Entry(_checked(info.name), kind, info.size, read)
 
 
 class _ZipBytes(io.FileIO):

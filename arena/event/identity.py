@@ -57,6 +57,8 @@ _MAY_CHANGE = {
     *("challengers", "match", "resolved_command", "files", "version", "ref", "source_path"),
 }
 """Recorded, and not simply compared. Paths are among them, so that a folder can be moved."""
+_ONCE_IMPLIED: dict[str, Any] = {"reference_speed": None}
+"""What the games were played with, if the release that stored them had no such key."""
 
 
 def event_settings(event: Event) -> dict[str, object]:
@@ -72,6 +74,7 @@ def event_settings(event: Event) -> dict[str, object]:
         "openings": book and book.description,
         "adjudicate": event.adjudication,
         "ponder": event.ponder,
+        "reference_speed": event.reference_speed,
         "tune": [",".join(filter(None, (n, kind, *numbers))) for n, numbers, kind in event.tune],
         "anchors": event.anchors,
         "top": event.qualifier and event.qualifier.top,
@@ -121,8 +124,8 @@ def bot_settings(entrant: Entrant) -> Identity:
 
 
 def differences(stored: Mapping[str, Any], present: Mapping[str, Any]) -> Iterator[str]:
-    """Keys that a later release adds are not in `stored`, and so are no difference."""
-    for key, was in stored.items():
+    """Other keys that a later release adds are not in `stored`, and so are no difference."""
+    for key, was in {**_ONCE_IMPLIED, **stored}.items():
         now = present.get(key)
         if key in _MAY_CHANGE or was == now:
             continue

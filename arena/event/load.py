@@ -78,6 +78,8 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
     tls = _tls(top, unsound, path.parent, mistakes)
     if top.pin and any(entrant.player.remote for entrant in entrants):
         mistakes.append(("pin", "cannot be used with remote bots, whose games share one process"))
+    if top.reference_speed and any(entrant.player.remote for entrant in entrants):
+        mistakes.append(("reference_speed", "cannot be used with remote bots, of unknown speed"))
     adjudication = _adjudication(top, mistakes)
     match = _match(top, entrants, mistakes)
     qualifier = _qualifier(top, path.parent, mistakes)
@@ -109,6 +111,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         match=match,
         listen=top.listen,
         tls=tls,
+        reference_speed=top.reference_speed,
         tune=tune,
         inputs=tuple(Path(each) for each in inputs if each),
         qualifier=qualifier,

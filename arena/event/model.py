@@ -41,6 +41,8 @@ class Source:
     """Why it could not be read or built, in words that follow the bot's name."""
     log: bytes = b""
     """Of its build."""
+    packed: bool = False
+    """Whether `path` is the copy that a cluster's worker was sent."""
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,8 @@ class Event:
     listen: Address
     tls: tuple[Path, Path] | None
     """The files of the key and of the certificate."""
+    reference_speed: float | None = None
+    """Of the machine that its clocks are meant for, if they are to be scaled on others."""
     tune: Sequence[Line] = ()
     tuned: Sequence[Tuned] = ()
     """What those lines come to, once the bot has said what it declares."""

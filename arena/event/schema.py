@@ -218,6 +218,7 @@ class EventTable(BotDefaults):
     concurrency: Whole | None = Field(None, ge=1, le=1024)
     pin: bool = False
     ponder: bool = False
+    reference_speed: Number | None = Field(None, gt=0, le=1_000_000)
     on_broken: Annotated[Literal["stop", "skip"], BeforeValidator(_folded)] = "stop"
     listen: Annotated[Address, PlainValidator(lambda value: Address.parse(_scalar(value)))] = (
         Address("127.0.0.1", 7337)

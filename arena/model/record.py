@@ -71,6 +71,7 @@ class Header(TypedDict):
     cpu_ms: NotRequired[list[int | None]]
     commits: NotRequired[list[str | None]]
     worker: NotRequired[str]
+    clock_factor: NotRequired[float]
     params: NotRequired[list[dict[str, str]]]
     lag_ms: NotRequired[float]
     last_try: NotRequired[MoveEntry]
@@ -140,6 +141,7 @@ def make_record(
     played: Played,
     commits: Sequence[str | None] = (),
     worker: str = "",
+    clock_factor: float | None = None,
 ) -> Record:
     ending = played.ending
     header: Header = {
@@ -170,6 +172,8 @@ def make_record(
         header["commits"] = list(commits)
     if worker:
         header["worker"] = worker
+    if clock_factor:
+        header["clock_factor"] = clock_factor
     if any(job.params):
         header["params"] = [dict(each) for each in job.params]
     if ending.last_try:

@@ -1,6 +1,7 @@
 """The bots of this run: how each is started, what it was when it began, and who is out."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from arena.errors import BadInput
@@ -53,6 +54,13 @@ class Roster:
 
     def player_of(self, entrant: Entrant) -> Player:
         return entrant.blind_to(self._hidden).player
+
+    def for_worker(self, name: str) -> Entrant:
+        """As another machine needs it, which is without its build's log or its private cells."""
+        entrant = self.entrants[name].blind_to(self._hidden)
+        return replace(
+            entrant, columns={}, source=entrant.source and replace(entrant.source, log=b"")
+        )
 
     def changed_files(self, name: str) -> list[str]:
         """Since the bot was admitted. It reads them again."""

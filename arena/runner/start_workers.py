@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from arena.errors import BadInput, CannotRun
-from arena.event.identity import Identity
-from arena.event.model import Entrant, Event
+from arena.event.model import Event
 from arena.runner.roster import Roster
 from arena.text import counted
 from arena.waiting import Note, announced
@@ -12,6 +11,7 @@ from arena.workers import machine
 from arena.workers.local import LocalWorkers
 from arena.workers.messages import Setup
 from arena.workers.slots import Workers
+from arena.workers.speed import clock_factor, measure_speed, speed_in_words
 
 
 def check_machine(event: Event) -> None:
@@ -20,18 +20,22 @@ def check_machine(event: Event) -> None:
         machine.check_guards(event.entrants)
     elif names := event.remote_names:
         raise BadInput(f"--cluster cannot be used with remote bots: {', '.join(names)}")
-    elif names := [each.name for each in event.entrants if each.source]:
-        shown = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
-        raise BadInput(f"--cluster cannot be used with bots that have a source: {shown}")
     elif event.pin:
         raise BadInput("--cluster cannot be used with pin; start each Dask worker under taskset")
+    else:  # sources are built here too
+        machine.check_guards(each for each in event.entrants if each.source)
 
 
 def start_workers(event: Event, games: int | None, roster: Roster, note: Note) -> Workers:
     """For that many games, if it is known."""
     setup = Setup(event.game, event.rules.options, event.adjudication, event.trace)
     if event.cluster is None or games == 0:
-        return LocalWorkers([replace(setup, core=core) for core in _cores(event, note)[:games]])
+        cores = _cores(event, note)[:games]
+        if event.reference_speed and cores:
+            speed = measure_speed(len(cores))
+            setup = replace(setup, clock_factor=clock_factor(event.reference_speed, speed))
+            note(f"This machine {speed_in_words(speed, setup.clock_factor)}")
+        return LocalWorkers([replace(setup, core=core) for core in cores])
     try:
         from arena.workers.dask.slots import ClusterWorkers
     except ModuleNotFoundError as error:
@@ -39,12 +43,8 @@ def start_workers(event: Event, games: int | None, roster: Roster, note: Note) -
             f'--cluster needs Dask ({error.name} is missing); in a clone: pip install ".[cluster]"'
         ) from None
 
-    def bot(name: str) -> tuple[Entrant, Identity]:
-        entrant = roster.entrants[name]
-        return replace(entrant, player=roster.player_of(entrant)), roster.identities[name]
-
     with announced(f"Calling the Dask scheduler at {event.cluster}", note):
-        workers = ClusterWorkers(event.cluster, setup, roster.folder, bot, note)
+        workers = ClusterWorkers(event.cluster, setup, roster, event.reference_speed, note)
     workers.most_at_once = event.concurrency
     return workers
 

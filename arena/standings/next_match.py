@@ -9,7 +9,7 @@ from referee.games.interface import as_text
 
 _SAME_NAME = (
     *("game", "time", "margin_ms", "nodes", "watchdog", "transport", "concurrency", "pin"),
-    *("opening_moves", "openings"),
+    *("opening_moves", "openings", "reference_speed"),
 )
 _NOT_NEEDED = {"name", "format", "tune", "pairs", "seed", "shuffle_openings"}
 _OF_A_BOT = {"name", "command", "params", "git"}

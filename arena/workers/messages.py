@@ -24,6 +24,8 @@ class Setup:
     core: int | None = None
     worker: str = ""
     """On a cluster, the name that its games record."""
+    clock_factor: float | None = None
+    """What it multiplies every clock by, if the event asks for that."""
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,12 @@ import os
 import select
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import UTC, datetime
 from multiprocessing.connection import Connection
 from typing import Any
 
+from arena.model.clock_factor import scaled
 from arena.model.record import clock_entry, make_record, move_entry, scale_entry, timestamp
 from arena.storage.live import INTERVAL, LiveGame
 from arena.workers.messages import Greet, Order, Play, Progress, Report, Setup
@@ -53,7 +55,7 @@ class OrderLoop:
         report, host = Report(), self._host
         try:
             if isinstance(order, Play):
-                await self._play(order, report)
+                await self._play(_with_clocks(order, self._setup.clock_factor), report)
             elif isinstance(order, Greet):
                 game = self._setup.game
                 await host.try_out(order.players, [game], Fixture(game, self._rules, "", 0))
@@ -102,7 +104,7 @@ class OrderLoop:
         }
         terms = [player.terms for player in players]
         report.record = make_record(
-            job, fixture, terms, started_at, played, order.commits, setup.worker
+            job, fixture, terms, started_at, played, order.commits, setup.worker, setup.clock_factor
         )
 
     def _show_later(self, order: Play, started_at: str, shown: int | None) -> None:
@@ -138,6 +140,16 @@ async def receive(channel: "Connection[Any, Any]") -> Any:
     finally:
         loop.remove_reader(channel.fileno())
     return channel.recv()
+
+
+def _with_clocks(order: Play, factor: float | None) -> Play:
+    if factor is None:
+        return order
+    players = [
+        replace(each, terms=replace(each.terms, time=scaled(each.terms.time, factor)))
+        for each in order.players
+    ]
+    return replace(order, players=players)
 
 
 def _has_room(channel: "Connection[Any, Any]") -> bool:

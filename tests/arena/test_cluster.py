@@ -3,6 +3,7 @@
 import json
 import operator
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -10,11 +11,13 @@ import sys
 import threading
 from collections import Counter
 from contextlib import ExitStack
+from datetime import datetime
 from pathlib import Path
 
 import pytest
 
 from arena import run_event
+from arena.workers.speed import measure_speed
 from tests.helpers import (
     ROGUE,
     ROOT,
@@ -24,6 +27,7 @@ from tests.helpers import (
     engine,
     git,
     logged,
+    needs_bubblewrap,
     noted,
     rogue,
     running,
@@ -53,8 +57,8 @@ class Cluster:
         self.exits.callback(process.kill)
         return process
 
-    def join(self, name, nanny="--no-nanny", **variables):
-        words = ("--name", name, "--nthreads", 1, nanny)
+    def join(self, name, nanny="--no-nanny", threads=1, **variables):
+        words = ("--name", name, "--nthreads", threads, nanny)
         return self.start("worker", self.address, *words, **variables)
 
     def run(self, path):
@@ -215,6 +219,82 @@ def test_a_match_builds_its_git_bots_on_the_worker(cluster, tmp_path):
     assert document["verdict"] == "pass"
     assert len(list(Path(tmp_path, "there").glob("*/bot.py"))) == 1
     assert not (tmp_path / "here").exists()
+
+
+def handed_in(folder, name, build):
+    (source := folder / name).mkdir()
+    (source / "source.py").write_bytes(ROGUE.read_bytes())
+    (source / "bot.toml").write_text(
+        f"build = {json.dumps(build)}\ncommand = 'python3 bot.py good'"
+    )
+    return {"name": name, "source": name}
+
+
+@needs_bubblewrap
+def test_a_source_is_sent_and_built_once_and_before_any_game(cluster, tmp_path, monkeypatch):
+    monkeypatch.setenv("ARENA_CACHE", str(tmp_path / "here"))
+    build = 'test "$HOME" = "$PWD.tmp" && cp source.py bot.py && date +%s.%N >> built'
+    bots = [handed_in(tmp_path, "a", build), handed_in(tmp_path, "broken", "false"), sample("b")]
+    (tmp_path / "a/weights").write_bytes(os.urandom(9 << 20))  # several pieces
+    run = cluster.run(path := write_event(tmp_path, bots, pairs=6))
+    until(lambda: "Waiting for a worker" in run.stderr.readline())
+    (tmp_path / "a/late").touch()  # the worker gets the source as the coordinator built it
+    cluster.join("one", threads=2, ARENA_CACHE=str(tmp_path / "there"))
+    said = run.stderr.read()
+    assert (run.wait(), said.count("Sending 1 source to one")) == (0, 1), said
+    assert "broken could not be built" in said
+    assert [game["reason"] for game in logged(tmp_path / "out")] == ["rules"] * 12
+    (built,) = (tmp_path / "there").glob("sources/*/built")
+    assert not built.with_name("late").exists()
+    when = built.read_text()
+    began = min(datetime.fromisoformat(game["started_at"]) for game in logged(tmp_path / "out"))
+    assert float(when) < began.timestamp()
+
+    (tmp_path / "a/late").unlink()
+    said = arena("run", path, "--out", tmp_path / "again", "--cluster", cluster.address).stderr
+    assert ("Sending" in said, built.read_text()) == (False, when)
+
+
+@needs_bubblewrap
+def test_a_build_that_fails_on_a_worker_is_not_the_bots_fault(cluster, tmp_path, monkeypatch):
+    monkeypatch.setenv("ARENA_CACHE", str(tmp_path / "here"))
+    build = 'case "$PWD" in */sick/*) echo no compiler; exit 1; esac; cp source.py bot.py'
+    path = write_event(tmp_path, [handed_in(tmp_path, "a", build), sample("b"), sample("c")])
+    cluster.join("sick", ARENA_CACHE=str(tmp_path / "sick"))
+    run = cluster.run(path)
+    said = run.communicate()[1]
+    assert "sick: bot a, which the coordinator has built, could not be built" in said
+    assert "no compiler" in said
+    assert (run.returncode, logged(tmp_path / "out")) == (4, [])
+
+
+def test_unequal_workers_get_a_warning(cluster, tmp_path):
+    notes = tmp_path / "notes"
+    path = write_event(tmp_path, [rogue("a", "hang", notes=notes), sample("b")], time="600")
+    cluster.join("quick")
+    run = cluster.run(path)
+    until(lambda: any("turn" in each for each in noted(notes, "heard")))
+    crowded = cluster.join("crowded", threads=64)
+    os.sched_setaffinity(crowded.pid, {min(os.sched_getaffinity(0))})
+    until(lambda: "Worker crowded has a speed of" in run.stderr.readline())
+    run.terminate()
+    assert re.search("quick is .* as fast as crowded.*reference_speed = ", run.stderr.read())
+
+
+def test_a_worker_scales_its_clocks_and_the_match_resumes_without_it(cluster, tmp_path):
+    cluster.join("one")
+    out = tmp_path / "out"
+    words = ("match", "sample:random", "sample:greedy", "--option", "size=4", "--out", out)
+    words += ("--time", "100+1", "--reference-speed", round(measure_speed(1), 1))
+    said = arena(*words, "--pairs", 2, "--cluster", cluster.address).stderr
+    (factor,) = {game["clock_factor"] for game in logged(out)}
+    assert re.search(f"Worker one has a speed of .* multiplied by {factor:g}", said)
+    arena(*words, "--pairs", 3, "--concurrency", 1)
+    assert [game.get("worker") for game in logged(out)] == ["one"] * 4 + [None] * 2
+    for game in logged(out):
+        factor = game["clock_factor"]
+        assert {clock["time"] for clock in game["clocks"]} == {f"{100 * factor:g}+{factor:g}"}
+    arena("verify", out)
 
 
 def test_without_dask_only_the_flag_fails(tmp_path):

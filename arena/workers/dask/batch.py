@@ -34,6 +34,30 @@ class Done:
     """Spent on games."""
 
 
+@dataclass(frozen=True)
+class Prepare:
+    """Comes before a worker's first batch."""
+
+    to_build: list[Entrant]
+    at_once: int
+    """The games at once for which to measure its speed; 0 for no measurement."""
+
+
+@dataclass(frozen=True)
+class Lacking:
+    versions: list[str]
+    """Of the sources that it must be sent before it can prepare."""
+
+
+@dataclass(frozen=True)
+class Ready:
+    speed: float | None
+
+
+Reply = Done | Lacking | Ready | str | None
+"""A text says why the worker is unfit. None is for work that was lost."""
+
+
 class Unfit(Exception):
     """Why a worker must not play this event."""
 

@@ -1,6 +1,7 @@
 """The connection to a Dask scheduler, kept by a thread. What happens comes back as messages."""
 
 import asyncio
+import itertools
 import os
 import pickle
 import pkgutil
@@ -19,13 +20,16 @@ from distributed import Client, KilledWorker
 from distributed.comm.core import CommClosedError
 
 from arena.errors import CannotRun
-from arena.workers.dask.batch import LEASE, Batch, Done, release
-from arena.workers.dask.task import cancel, dismiss, play_batch, renew
+from arena.event.packed import read_piece
+from arena.workers.dask.batch import LEASE, Batch, Prepare, Reply, release
+from arena.workers.dask.task import cancel, dismiss, play_batch, receive_source, renew
 
 _CONNECT_SECONDS = 10
 _SILENT_SECONDS = 60
 """After which a scheduler counts as lost."""
 _POLL = 0.5
+_PIECE = 4 << 20
+"""Of a source. The scheduler holds one in memory for each worker."""
 
 
 @dataclass(frozen=True)
@@ -36,11 +40,10 @@ class Members:
 
 @dataclass(frozen=True)
 class Answer:
-    """Each batch gets exactly one, however often Dask ran it. With neither part, it was lost."""
+    """Whatever is sent gets exactly one, however often Dask ran it."""
 
-    slot: str
-    done: Done | None = None
-    refusal: str = ""
+    key: str
+    reply: Reply
 
 
 class SchedulerConnection:
@@ -65,9 +68,12 @@ class SchedulerConnection:
             self._loop.call_soon_threadsafe(self._loop.stop)
             raise
 
-    def send(self, worker: str, batch: Batch) -> None:
-        data = pickle.dumps(batch)
-        self._loop.call_soon_threadsafe(lambda: self._spawn(self._run(worker, batch.slot, data)))
+    def send(
+        self, worker: str, key: str, work: Batch | Prepare, sources: Iterable[str] = ()
+    ) -> None:
+        """The packed sources with these hashes go first."""
+        data = pickle.dumps(work)
+        self._loop.call_soon_threadsafe(lambda: self._spawn(self._run(worker, key, data, sources)))
 
     def news(self) -> list[Members | Answer]:
         """Raises CannotRun if the scheduler is lost, once all that came before is taken."""
@@ -147,24 +153,23 @@ class SchedulerConnection:
                 self._silent ^= {worker}
                 self._set_members(client, self._members)
 
-    async def _run(self, worker: str, slot: str, data: bytes) -> None:
-        answer, result = Answer(slot), asyncio.ensure_future(self._ask(worker, data))
+    async def _run(self, worker: str, key: str, data: bytes, sources: Iterable[str]) -> None:
+        reply, result = None, asyncio.ensure_future(self._ask(worker, data, sources))
         try:
             while not result.done() and self._is_there(worker):
                 await asyncio.wait([result], timeout=_POLL)
             if result.done() and not result.cancelled():
-                got = pickle.loads(result.result())
-                answer = Answer(slot, got) if isinstance(got, Done) else Answer(slot, None, got)
+                reply = pickle.loads(result.result())
         except (CancelledError, CommClosedError, KilledWorker):
             pass
         except Exception as error:
             if worker in self._members and self._client.status == "running":
-                answer = Answer(slot, None, f"{type(error).__name__}: {error}"[:1000])
+                reply = f"{type(error).__name__}: {error}"[:1000]
         finally:
             result.cancel()
-        self._post(answer)
+        self._post(Answer(key, reply))
 
-    async def _ask(self, worker: str, data: bytes) -> Any:
+    async def _ask(self, worker: str, data: bytes, sources: Iterable[str]) -> Any:
         if worker not in self._probed:  # a task that it cannot import would shut a worker down
             task = f"{play_batch.__module__}:{play_batch.__name__}"
             try:
@@ -172,6 +177,8 @@ class SchedulerConnection:
             except (ImportError, AttributeError) as error:
                 return pickle.dumps(f"it does not have this Quarena installed: {error}")
             self._probed.add(worker)
+        for version in sources:
+            await self._send_source(worker, version)
         key = f"quarena-{secrets.token_hex(16)}"
         task_of = (play_batch, self._run_id, release(), data)
         future = self._client.submit(*task_of, key=key, workers=[worker])
@@ -179,6 +186,16 @@ class SchedulerConnection:
             return await self._client.gather(future)
         finally:
             future.release()
+
+    async def _send_source(self, worker: str, version: str) -> None:
+        for offset in itertools.count(0, _PIECE):
+            piece = await asyncio.to_thread(read_piece, version, offset, _PIECE)
+            is_last = len(piece) < _PIECE
+            await self._client.run(
+                receive_source, self._run_id, version, offset, piece, is_last, workers=[worker]
+            )
+            if is_last:
+                return
 
     async def _close(self, slots: list[str]) -> None:
         for task in self._out:

@@ -14,9 +14,11 @@ from arena.workers.strikes import MAX_STRIKES, Strikes
 class Machine:
     """A Dask worker."""
 
-    def __init__(self, address: str, name: str) -> None:
+    def __init__(self, address: str, name: str, slots: int) -> None:
         self.address = address
         self.name = name
+        self.slots = slots
+        self.clock_factor: float | None = None
         self.unfit = ""
         self.has_run: set[str] = set()
         self.failed_starts = Strikes()

@@ -1,4 +1,4 @@
-"""A bot as a cluster's worker runs it: the same files or commit, by this machine's paths."""
+"""A bot as a cluster's worker runs it: the same files, commit or source, by its own paths."""
 
 import os
 import sys
@@ -6,18 +6,42 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.event.builds import build
+from arena.event.cache import sources_folder
 from arena.event.identity import Identity, bot_identity, changed_files
 from arena.event.model import Entrant
+from arena.event.packed import packed_path
 from arena.event.schema import SAMPLES
+from arena.text import last_lines
+from arena.waiting import Check
 from arena.workers.dask.batch import Unfit
 from arena.workers.machine import check_guards
 from referee.bots.launch import Program
 
 
+def built_here(entrant: Entrant, check: Check = lambda: None) -> Entrant:
+    """A source must have been sent. Raises Unfit or CannotRun."""
+    if source := entrant.source:
+        assert source.version
+        program = entrant.player.program
+        if walls := program.sandbox:  # the last is the folder of the coordinator's Python
+            programs = (*walls.programs[:-1], os.path.dirname(sys.executable))
+            program = replace(program, sandbox=replace(walls, programs=programs))
+        entrant = replace(
+            entrant,
+            player=replace(entrant.player, program=program),
+            source=replace(source, path=str(packed_path(source.version)), packed=True),
+        )
+    built = build(entrant.blind_to([str(sources_folder())]), lambda _: None, check)
+    if built.source and built.failure:
+        words = f"bot {built.name}, which the coordinator has built, {built.failure}"
+        raise Unfit(f"{words}\n{last_lines(built.source.log)}".rstrip())
+    return built
+
+
 def program_here(entrant: Entrant, identity: Identity, folder: Path) -> Program:
     """Raises Unfit or CannotRun."""
     check_guards([entrant])
-    entrant = build(entrant, lambda _: None)
+    entrant = built_here(entrant)
     program = entrant.player.program
     if entrant.command[0] in SAMPLES:
         cwd = program.cwd if os.path.isdir(program.cwd) else "/usr"

@@ -5,6 +5,7 @@ import select
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
 from arena.event.identity import Identity
 from arena.event.model import Entrant
@@ -12,11 +13,22 @@ from arena.model.job import Job
 from arena.text import counted
 from arena.workers.dask.batch import SECONDS, Batch, Done
 from arena.workers.dask.connection import Answer, Members, SchedulerConnection
+from arena.workers.dask.joining import Joining
 from arena.workers.dask.machines import Machine, Machines
 from arena.workers.messages import Order, Play, Release, Report, Setup
 from arena.workers.slots import Reports, Slot, Workers
 
 _MAX_PAIRS = 200
+
+
+class Bots(Protocol):
+    """The bots of a run."""
+
+    folder: Path
+    entrants: dict[str, Entrant]
+    identities: dict[str, Identity]
+
+    def for_worker(self, name: str) -> Entrant: ...
 
 
 class _Thread(Slot):
@@ -43,18 +55,24 @@ class ClusterWorkers(Workers):
         self,
         address: str,
         setup: Setup,
-        folder: Path,
-        bot: Callable[[str], tuple[Entrant, Identity]],
+        bots: Bots,
+        reference_speed: float | None,
         note: Callable[[str], None],
     ) -> None:
-        """`bot` looks one up by its name. Raises CannotRun."""
+        """Raises CannotRun."""
         super().__init__()
         self._setup = setup
-        self._folder = folder
-        self._bot = bot
+        self._bots = bots
         self._note = note
         self._connection = SchedulerConnection(address)
         self._machines = Machines(note)
+        self._joining = Joining(
+            self._connection,
+            self._machines,
+            lambda: [*map(bots.for_worker, bots.entrants)],
+            reference_speed,
+            note,
+        )
         self._threads: dict[str, _Thread] = {}
         self._homes: dict[str, tuple[Machine, Job]] = {}
         """Where each pair began that is half played."""
@@ -71,9 +89,11 @@ class ClusterWorkers(Workers):
     def send(self, thread: _Thread) -> None:
         orders = [order for order in thread.orders if not isinstance(order, Release)]
         names = {player.name for order in orders for player in order.players}
-        setup = replace(self._setup, worker=thread.machine.name)
-        batch = Batch(thread.key, setup, self._folder, [*map(self._bot, names)], thread.orders)
-        self._connection.send(thread.machine.address, batch)
+        bots = [(self._bots.for_worker(name), self._bots.identities[name]) for name in names]
+        machine = thread.machine
+        setup = replace(self._setup, worker=machine.name, clock_factor=machine.clock_factor)
+        batch = Batch(thread.key, setup, self._bots.folder, bots, thread.orders)
+        self._connection.send(machine.address, thread.key, batch)
 
     def reports(self, timeout: float) -> Reports:
         self._machines.review()
@@ -82,8 +102,11 @@ class ClusterWorkers(Workers):
         for news in self._connection.news():
             if isinstance(news, Members):
                 self._update_members(news.workers)
-            else:
+            elif news.key in self._threads:
                 reports += self._take(news)
+            elif machine := self._joining.take(news):
+                threads = [_Thread(self, machine) for _ in range(machine.slots)]
+                self._threads |= {thread.key: thread for thread in threads}
         self._threads = {
             key: thread
             for key, thread in self._threads.items()
@@ -97,30 +120,31 @@ class ClusterWorkers(Workers):
 
     def _update_members(self, workers: dict[str, tuple[str, int]]) -> None:
         machines = self._machines.by_address
+        if workers and workers.keys() == machines.keys():  # Dask has dropped one that was silent
+            return
         for address in machines.keys() - workers.keys():
             self._note(
                 f"Worker {machines.pop(address).name} has left the cluster, or stopped answering."
             )
-        for address in workers.keys() - machines.keys():
-            name, threads = workers[address]
-            machine = machines[address] = Machine(address, name)
-            for thread in [_Thread(self, machine) for _ in range(threads)]:
-                self._threads[thread.key] = thread
         games = counted(sum(threads for _, threads in workers.values()), "game")
         self._note(
             f"The cluster has {counted(len(workers), 'worker')}, for {games} at once."
             if workers
             else "Waiting for a worker to join the cluster."
         )
+        for address in sorted(workers.keys() - machines.keys()):
+            name, threads = workers[address]
+            machines[address] = Machine(address, name, min(threads, self.most_at_once or threads))
+            self._joining.begin(machines[address])
 
     def _take(self, answer: Answer) -> Reports:
-        thread = self._threads[answer.slot]
+        thread = self._threads[answer.key]
         orders, thread.orders, machine = thread.orders, [], thread.machine
         reports: list[Report] = []
-        if answer.done:
-            reports = self._take_done(thread, orders, answer.done)
-        elif answer.refusal:
-            self._machines.refuse(machine, answer.refusal)
+        if isinstance(answer.reply, Done):
+            reports = self._take_done(thread, orders, answer.reply)
+        elif isinstance(answer.reply, str):
+            self._machines.refuse(machine, answer.reply)
         else:  # only its first game is known to have begun
             reports, thread.running = [Report(death=f"worker {machine.name} was lost")], []
         reports += [Report() for _ in orders[len(reports) :]]

@@ -1,5 +1,6 @@
 """The Dask task. A worker keeps each slot's referee, and so its bots, for the next batch."""
 
+import asyncio
 import os
 import pickle
 import threading
@@ -11,15 +12,32 @@ import psutil
 from distributed import get_worker
 
 from arena.errors import ArenaError
-from arena.workers.dask.batch import LEASE, SECONDS, Batch, Done, Unfit, release
-from arena.workers.dask.programs import program_here
+from arena.event.packed import is_packed, write_piece
+from arena.workers.dask.batch import (
+    LEASE,
+    SECONDS,
+    Batch,
+    Done,
+    Lacking,
+    Prepare,
+    Ready,
+    Unfit,
+    release,
+)
+from arena.workers.dask.programs import built_here, program_here
 from arena.workers.local import LocalWorkers
+from arena.workers.machine import check_guards
 from arena.workers.messages import Greet, Order, Play, Report, Setup
+from arena.workers.speed import measure_speed
 from referee.bots.launch import Program
 from referee.games import RulesError, load_rules
 
 _LINGER = 1.5
 """Seconds that an idle referee waits for a batch. Nobody tells it when a coordinator is killed."""
+
+
+class _Unwanted(Exception):
+    """The run has gone, or cannot be heard."""
 
 
 class _KeptWorker:
@@ -48,14 +66,21 @@ _heard_at: dict[str, float] = {}
 
 
 def play_batch(run: str, their_release: str, data: bytes) -> bytes:
-    """Takes a pickled Batch, which another release might misread, and gives a Done or a text."""
+    """Takes a pickled Batch or Prepare, which another release might misread, and gives a Reply."""
     renew(run)
     try:
         if their_release != release():
             raise Unfit("it has another release of Quarena")
-        return pickle.dumps(_play(run, pickle.loads(data)))
+        work = pickle.loads(data)
+        return pickle.dumps(_play(run, work) if isinstance(work, Batch) else _prepare(run, work))
+    except _Unwanted:
+        return pickle.dumps(None)
     except (Unfit, ArenaError, RulesError) as error:
         return pickle.dumps(str(error))
+
+
+async def receive_source(run: str, version: str, offset: int, piece: bytes, is_last: bool) -> None:
+    await asyncio.to_thread(write_piece, version, run, offset, piece, is_last)
 
 
 def renew(run: str) -> None:
@@ -70,6 +95,20 @@ def dismiss(slot: str) -> None:
     if kept := _kept.pop(slot, None):
         kept.timer.cancel()
         kept.workers.close()
+
+
+def _prepare(run: str, work: Prepare) -> Lacking | Ready:
+    def check() -> None:
+        if not _is_wanted(run):
+            raise _Unwanted
+
+    check_guards(work.to_build)
+    versions = {each.source.version or "" for each in work.to_build if each.source}
+    if lacking := [version for version in versions if not is_packed(version, check)]:
+        return Lacking(lacking)
+    for entrant in work.to_build:
+        built_here(entrant, check)
+    return Ready(measure_speed(work.at_once) if work.at_once else None)
 
 
 def _play(run: str, batch: Batch) -> Done:

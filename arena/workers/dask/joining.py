@@ -1,0 +1,100 @@
+"""What comes before a worker's first game: it gets the sources, builds, and measures its speed.
+
+It has no slots until then, since a build or a measurement would take cores from bots on a clock.
+"""
+
+import secrets
+from collections.abc import Callable
+from statistics import median
+
+from arena.errors import CannotRun
+from arena.event.model import Entrant
+from arena.text import counted
+from arena.waiting import Note
+from arena.workers.dask.batch import Lacking, Prepare, Ready
+from arena.workers.dask.connection import Answer, SchedulerConnection
+from arena.workers.dask.machines import Machine, Machines
+from arena.workers.speed import clock_factor, speed_in_words
+
+_UNEQUAL = 1.3
+"""The ratio of two speeds that gets a warning."""
+
+
+class Joining:
+    def __init__(
+        self,
+        connection: SchedulerConnection,
+        machines: Machines,
+        entrants: Callable[[], list[Entrant]],
+        reference_speed: float | None,
+        note: Note,
+    ) -> None:
+        self._connection = connection
+        self._machines = machines
+        self._entrants = entrants
+        self._reference = reference_speed
+        self._note = note
+        self._asked: dict[str, tuple[Machine, list[str]]] = {}
+        """By the key of each answer that is due: from whom, and the sources sent to it."""
+        self._speeds: dict[str, tuple[float, str]] = {}
+        """With its name, by address. A worker that comes back keeps its factor."""
+        self._warned = False
+
+    def begin(self, machine: Machine) -> None:
+        if count := len(_to_build(self._entrants())):
+            self._note(f"Worker {machine.name} is getting {counted(count, 'bot')} ready.")
+        self._ask(machine, [])
+
+    def take(self, answer: Answer) -> Machine | None:
+        """The machine, if it may now play."""
+        machine, sent = self._asked.pop(answer.key)
+        if not self._machines.is_fit(machine):
+            return None
+        if isinstance(reply := answer.reply, Ready):
+            try:
+                self._take_speed(machine, reply.speed)
+                return machine
+            except CannotRun as error:
+                self._machines.refuse(machine, str(error))
+        elif isinstance(reply, Lacking) and sent:
+            self._machines.refuse(machine, "the sources that it was sent are not in its cache")
+        elif isinstance(reply, Lacking):
+            self._note(f"Sending {counted(len(reply.versions), 'source')} to {machine.name}.")
+            self._ask(machine, reply.versions)
+        elif isinstance(reply, str):
+            self._machines.refuse(machine, reply)
+        else:
+            self._ask(machine, [])
+        return None
+
+    def _ask(self, machine: Machine, sources: list[str]) -> None:
+        entrants = self._entrants()
+        matters = self._reference or any(each.player.terms.time.base for each in entrants)
+        at_once = machine.slots if matters and machine.address not in self._speeds else 0
+        key = secrets.token_hex(16)
+        self._asked[key] = machine, sources
+        self._connection.send(machine.address, key, Prepare(_to_build(entrants), at_once), sources)
+
+    def _take_speed(self, machine: Machine, measured: float | None) -> None:
+        if measured:
+            self._speeds[machine.address] = measured, machine.name
+        if self._reference:
+            machine.clock_factor = clock_factor(self._reference, self._speeds[machine.address][0])
+        if measured:
+            self._note(f"Worker {machine.name} {speed_in_words(measured, machine.clock_factor)}")
+            self._warn_if_unequal()
+
+    def _warn_if_unequal(self) -> None:
+        speeds = self._speeds.values()
+        (least, slowest), (most, fastest) = min(speeds), max(speeds)
+        if most > _UNEQUAL * least and not (self._reference or self._warned):
+            self._warned, middle = True, median(speed for speed, _ in speeds)
+            self._note(
+                f"Warning: worker {fastest} is {most / least:.1f} times as fast as {slowest}, so "
+                "the same clock is worth more there. To scale the clocks, start afresh with "
+                f"reference_speed = {middle:.3g}, or --reference-speed {middle:.3g}."
+            )
+
+
+def _to_build(entrants: list[Entrant]) -> list[Entrant]:
+    return [each for each in entrants if (each.git or each.source) and not each.failure]
