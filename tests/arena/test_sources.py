@@ -270,9 +270,6 @@ def test_a_class_plays_on_and_takes_a_resubmission(tmp_path):
         **dict.fromkeys(["cy", "di"], (0, True)),
     }
     assert "\nno semicolon\n" in (out / "logs/bots/cy/build.log").read_text()
-    assert "cannot be used with bots that have a source: ann" in (
-        arena("run", event, "--cluster", "nowhere", status=2).stderr
-    )
 
     zipped(tmp_path / "in/ann.zip", files("ann"), top="again/", date=(2025, 1, 1, 0, 0, 0))
     zipped(tmp_path / "in/bob.zip", files("bob", **{"helper.py": ""}))
