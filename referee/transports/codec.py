@@ -1,6 +1,8 @@
 """Messages as bytes on standard streams, for both ends: `json` lines and `pipe` frames."""
 
 import json
+import math
+import reprlib
 from collections.abc import Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
@@ -127,8 +129,15 @@ class JsonCodec(Generic[M]):
             fields = None
         if not isinstance(fields, dict):
             raise Garbage(f"a line that is not a JSON object: {text[:60]!r}")
-        if self._reads_moves and (move := plain_json.read_move(fields)):
-            return move  # type: ignore[return-value]
+        if not self._reads_moves:
+            return self._by_the_library(fields, text)
+        policy = _take_policy(fields.get("move"))
+        message: Any = plain_json.read_move(fields) or self._by_the_library(fields, text)
+        if policy:
+            message.move.policy.update(policy)
+        return message  # type: ignore[no-any-return]
+
+    def _by_the_library(self, fields: dict[str, Any], text: str) -> M:
         from google.protobuf import json_format
 
         message = self._incoming()
@@ -139,6 +148,22 @@ class JsonCodec(Generic[M]):
             return json_format.ParseDict(fields, message, ignore_unknown_fields=True)
         except Exception as error:  # the parser lets more than ParseError through
             raise Misfit(f"JSON that does not fit the protocol: {str(error)[:200]!a}") from None
+
+
+def _take_policy(move: object) -> dict[str, float]:
+    """The library would refuse a whole move for one `NaN` or `null`. Here a bad entry only stays
+    bad, for the game to leave out."""
+    if not isinstance(move, dict) or (sent := move.pop("policy", None)) is None:
+        return {}
+    entries = sent if isinstance(sent, dict) else {reprlib.repr(sent): None}
+    return {text.encode(errors="replace").decode(): _weight(each) for text, each in entries.items()}
+
+
+def _weight(sent: Any) -> float:
+    try:
+        return float(sent)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
 
 
 def codec_for(transport: str, incoming: type[M]) -> JsonCodec[M] | PipeCodec[M]:

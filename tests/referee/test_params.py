@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from referee.core.params import declared_in, objection
 from referee.core.policy import MAX_POLICY, checked_policy
-from referee.v1.referee_pb2 import Hello, Param
+from referee.transports.codec import JsonCodec
+from referee.v1.referee_pb2 import BotMessage, Hello, Param
 
 DECLARED = declared_in(
     Hello(
@@ -50,6 +51,28 @@ def test_bad_entries_of_a_policy_are_left_out():
         "'z9' is not a legal move",
     )
     assert checked_policy({"a1": -1, "b2": 1}, ["a1", "b2"]) == ({"b2": 1}, "a1 has the weight -1")
+
+
+@pytest.mark.parametrize(
+    ("policy", "kept", "error"),
+    [
+        ('{"a1": 2, "b2": "0.5"}', {"a1": 2, "b2": 0.5}, ""),
+        *(
+            (f'{{"a1": {weight}, "b2": 1}}', {"b2": 1}, "a1 has the weight")
+            for weight in ("NaN", "-Infinity", "null", '"many"', "[1]", "9" * 400)
+        ),
+        (r'{"\ud800": 1, "b2": 1}', {"b2": 1}, "'?' is not a legal move"),
+        ("[0.5, 0.5]", {}, "'[0.5, 0.5]' is not a legal move"),
+        ("null", {}, ""),
+    ],
+)
+def test_no_policy_in_json_spoils_its_move(policy, kept, error):
+    line = f'{{"move": {{"id": 1, "text": "a1", "policy": {policy}}}}}\n'
+    (message,) = JsonCodec(BotMessage).feed(line.encode())
+    checked = checked_policy(message.move.policy, ["a1", "b2"])
+    assert (message.move.text, checked.weights) == ("a1", kept)
+    assert checked.error.startswith(error)
+    assert bool(checked.error) == bool(error)
 
 
 def test_the_heaviest_moves_of_a_policy_are_kept():
