@@ -35,10 +35,11 @@ class Tuned(NamedTuple):
     least_c: float = 0
 
     def rounded(self, value: float) -> float:
-        """To a whole number, or to about a 10,000th of the range."""
+        """To a whole number, or to about a 10,000th of the range or 100th of `c_end`."""
         if self.whole:
             return round(value)
-        digits = 4 - math.floor(math.log10(self.max - self.min))
+        span = min(self.max - self.min, 100 * (self.c_end or math.inf))
+        digits = 4 - math.floor(math.log10(span))
         return min(max(round(float(value), digits), self.min), self.max) + 0.0
 
     def text(self, value: float) -> str:

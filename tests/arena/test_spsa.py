@@ -110,6 +110,14 @@ def test_pasted_gains_follow_fishtests_formulas():
     assert tuner.values[0] == pytest.approx(theta)
 
 
+def test_a_step_far_below_its_range_is_not_rounded_away():
+    plan = Plan("tune", 1, ["bot"], 1, tuned=tuned("a, float, 0.77, 0, 1e4, 0.05, 0.002"))
+    schedule = schedule_for(plan, [])
+    job = schedule.take(Request({"bot"}))
+    assert {dict(side)["a"] for side in job.params} == {"0.72", "0.82"}
+    assert schedule.tuner.result().params == {"a": 0.77}
+
+
 def test_whole_values_are_rounded_without_bias_and_always_differ():
     tuner = Tuner(tuned("a=2,0,4"), 2000, 1)
     tuner.add(1, 2)
