@@ -207,7 +207,8 @@ def _report(
     from arena.reports.terminal import console, tell
     from arena.storage.replace import replacing
 
-    rows, fixture, terms = judged(analysis), subject.fixture, entrant.player.terms
+    fixture, terms = subject.fixture, entrant.player.terms
+    rows = judged(analysis, len(fixture.opening))
     limits = [counted(terms.nodes, "node")] * bool(terms.nodes)
     limits += [f"time {terms.time.text}"] * bool(terms.time.base)
     title = ", ".join([f"{entrant.name} on {fixture.game}", *limits, f"seed {fixture.seed}"])

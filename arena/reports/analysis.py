@@ -51,11 +51,13 @@ def table(analysis: Analysis, rows: Sequence[Judged], bars: bool = True) -> Grid
 
 
 def summary(analysis: Analysis, rows: Sequence[Judged]) -> list[Line]:
-    compared = [row.opinion for row in rows if row.opinion.text and row.opinion.best]
+    chosen = [row.opinion for row in rows if not row.in_opening]
+    compared = [each for each in chosen if each.text and each.best]
     if not compared:
         return []
     agreed = sum(not each.disagrees for each in compared)
-    lines = [Line(f"It agrees with {agreed:,} of {counted(len(compared), 'move')}.")]
+    after = " after the opening" * (len(chosen) < len(rows))
+    lines = [Line(f"It agrees with {agreed:,} of {counted(len(compared), 'move')}{after}.")]
     if all(row.height is None for row in rows):
         lines.append(Line("It sent no scores, so there is no chart."))
     elif not analysis.scale:
@@ -117,7 +119,9 @@ def _swing(row: Judged) -> str:
     opinion = row.opinion
     choice = f"it would play {opinion.best}" if opinion.disagrees else "its own choice too"
     change = f"{row.swing:+.2f} for {SEATS[opinion.seat]}"
-    return f"move {opinion.number}, {opinion.text}: {change}; {choice}"
+    return (
+        f"move {opinion.number}, {opinion.text}{' (opening)' * row.in_opening}: {change}; {choice}"
+    )
 
 
 def _bar(height: float) -> str:

@@ -19,14 +19,18 @@ class Judged(NamedTuple):
     swing: float | None
     """How far the chart moved in the mover's favour: by the next position if there is a scale,
     and otherwise by the mover's next turn."""
+    in_opening: bool
     marked: bool = False
 
 
-def judged(analysis: Analysis) -> list[Judged]:
+def judged(analysis: Analysis, opening: int = 0) -> list[Judged]:
+    """`opening` is the number of moves that no bot chose."""
     opinions = analysis.opinions
     heights = _heights(analysis)
     rows = [
-        Judged(each, heights.get(each.number), _swing(analysis, place, heights))
+        Judged(
+            each, heights.get(each.number), _swing(analysis, place, heights), each.number <= opening
+        )
         for place, each in enumerate(opinions)
     ]
     large = [row for row in rows if abs(row.swing or 0) >= _LEAST_MARKED]

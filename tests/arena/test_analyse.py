@@ -60,6 +60,16 @@ def test_mates_and_huge_scores_do_not_flatten_the_chart():
     assert column(analysis, "large_swing") == [False, False, True, True, False, False, False]
 
 
+def test_an_openings_moves_are_not_put_down_to_the_players():
+    analysis = analysis_of([0.5, 0.9, 0.1, 0.5], {"even": 0.5, "win": 1})
+    assert [line.text for line in report.summary(analysis, judged(analysis, opening=2))] == [
+        "It agrees with 0 of 2 moves after the opening.",
+        "The largest swings, where 1 is from the chart's middle to its edge:",
+        "  move 1, a1 (opening): -0.80 for first; it would play b2",
+        "  move 3, a1: +0.80 for first; it would play b2",
+    ]
+
+
 def test_without_a_scale_nobody_is_said_to_lead():
     analysis = analysis_of([100, 101, 100, 101, 90, 101])
     assert column(analysis, "lead") == [None] * 6
