@@ -208,7 +208,7 @@ class Wording:
         names = ", ".join(idle) if len(idle) <= 12 else counted(len(idle), "parameter")
         return (
             f"The games did not care about {names}, as far as {counted(tuning.pairs, 'pair')} "
-            "show: such a value moves by chance."
+            "show. Such a value may have moved by chance, or have an effect that needs more pairs."
         )
 
     def match_so_far(self, match: MatchResult) -> str:

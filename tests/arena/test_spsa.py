@@ -8,6 +8,7 @@ import pytest
 from arena.errors import BadInput
 from arena.event.tuning import read_lines, what_to_tune
 from arena.model.record import Result
+from arena.reports.wording import PLAIN
 from arena.schedules import schedule_for
 from arena.schedules.plan import Plan
 from arena.schedules.schedule import Request
@@ -108,6 +109,11 @@ def test_pasted_gains_follow_fishtests_formulas():
         tuner.add(k, lead)
         theta = min(theta + a / c * lead * sign, 200)
     assert tuner.values[0] == pytest.approx(theta)
+
+
+def test_a_real_effect_that_the_games_missed_is_not_called_chance():
+    tuning = simulate(LANDSCAPES["the same, twice as far"], 100, 1).result()
+    assert "may have moved by chance" in PLAIN.without_effect(tuning)
 
 
 def test_a_step_far_below_its_range_is_not_rounded_away():
