@@ -104,6 +104,8 @@ def match(
 
         if {sprt, max_faults, new_time, base_time, new_nodes, base_nodes} != {None}:
             raise BadInput("--expect-same takes no --sprt or --max-faults, and one budget for both")
+        if pairs is not None and pairs < 1:
+            raise BadInput(f"--pairs: must be at least 1, not {pairs}")
         if playing["time"] is None and playing["nodes"] is None:
             is_gtp = "gtp" in f"{playing['transport']} {new_transport} {base_transport}".lower()
             playing["time"], playing["nodes"] = "none", None if is_gtp else _SAME_NODES

@@ -148,6 +148,8 @@ def _take_from_git(
     git = {key: value for key, value in git.items() if value is not None}
     for table in tables:
         if (command := table["command"]).startswith(_GIT):
+            if command.strip() == _GIT:
+                raise BadInput("git: needs a REF; `git stash create` prints none without changes")
             if not run:
                 raise BadInput(
                     "git:REF needs --run, the command that starts the bot in its checkout"

@@ -17,7 +17,8 @@ _OF_A_BOT = {"name", "command", "params", "git"}
 
 def next_match(event: Mapping[str, Any], tuning: Tuning) -> str:
     """`event` is the store's fact. Another seed gives other openings than the tuning had."""
-    words = ["arena", "match", *(_as_flags(event) or ["BOT", "BOT", "--game", event["game"]])]
+    outline = ["BOT", "BOT", "--game", event["game"], *_assigned("--option", event["options"])]
+    words = ["arena", "match", *(_as_flags(event) or outline)]
     words += ["--new-name", "tuned", "--base-name", "start"]
     for flag, key in (("--new-param", "value"), ("--base-param", "start")):
         for each in tuning.parameters:
@@ -44,11 +45,14 @@ def _as_flags(event: Mapping[str, Any]) -> list[str]:
         words = [f"git:{git.pop('ref')}"] * 2 + ["--run", bot["command"], *_flags(git)]
     words += _flags({key: keys.get(key) for key in _SAME_NAME})
     words += _flags({"shuffle_openings": "openings" in keys, **keys.get("adjudicate", {})})
-    tuned = {each["name"].lower() for each in event["tuned"]}
-    fixed = {k: v for k, v in bot.get("params", {}).items() if k.lower() not in tuned}
-    for flag, table in (("--option", keys.get("options", {})), ("--param", fixed)):
-        words += [word for k, v in table.items() for word in (flag, f"{k}={as_text(v)}")]
-    return words
+    same = str.lower if str(keys.get("transport")).lower() == "uci" else str
+    tuned = {same(each["name"]) for each in event["tuned"]}
+    fixed = {k: v for k, v in bot.get("params", {}).items() if same(k) not in tuned}
+    return words + _assigned("--option", keys.get("options", {})) + _assigned("--param", fixed)
+
+
+def _assigned(flag: str, table: Mapping[str, Any]) -> list[str]:
+    return [word for key, value in table.items() for word in (flag, f"{key}={as_text(value)}")]
 
 
 def _flags(keys: Mapping[str, Any]) -> Iterator[str]:

@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 from collections import defaultdict
+from itertools import pairwise
 
 import pytest
 
@@ -43,6 +44,25 @@ def test_each_side_has_its_own_nodes_time_and_transport(tmp_path):
         ("none", 7),
         ("9/move", None),
     ]
+
+
+def test_an_empty_git_ref_is_explained():
+    with pytest.raises(ArenaError, match="`git stash create` prints none"):
+        run_match("git:", "git:HEAD", run="./engine")
+
+
+def test_the_test_keeps_a_fixed_parameter_that_differs_only_in_case(tmp_path):
+    bots = [{"name": "bot", "command": f"{BOT} plain", "params": {"C": 5, "c": 1}}]
+    event = KEYS | {"format": "tune", "tune": ["c=1,0,9"], "pairs": 1, "bots": bots}
+    words = shlex.split(run_event(event | {"concurrency": 1}, tmp_path).standings().tuning.test)
+    assert [value for flag, value in pairwise(words) if flag == "--param"] == ["C=5"]
+
+
+def test_a_test_that_flags_cannot_spell_out_is_still_on_the_same_board(tmp_path):
+    bots = [{"name": "bot", "command": BOT, "env": {"A": "1"}}]
+    event = KEYS | {"format": "tune", "pairs": 1, "concurrency": 1, "bots": bots}
+    test = run_event(event, tmp_path).standings().tuning.test
+    assert test.startswith("arena match BOT BOT --game quadrex --option size=4 ")
 
 
 def test_a_bad_value_for_one_side_names_its_flag():
@@ -164,6 +184,7 @@ def test_a_uci_engines_options_are_tuned(tmp_path):
 
 @pytest.mark.slow
 def test_two_copies_play_the_same():
+    assert "--pairs" in arena("match", BOT, BOT, "--expect-same", "--pairs", 0, status=2).stderr
     found = arena_json("match", BOT, BOT, *SMALL, "--expect-same", "--new-param", "idle=1")
     assert (found["verdict"], found["games"], found["difference"]) == ("same", 20, None)
     assert found["positions"] > 100
