@@ -33,6 +33,9 @@ def _playing(
     shuffle_openings: Annotated[
         bool, typer.Option("--shuffle-openings", help="Use the book in an order drawn from --seed.")
     ] = False,
+    skip_openings: Annotated[
+        int | None, typer.Option(help="Begin after so many openings, such as a tuning has used.")
+    ] = None,
     resign: Annotated[
         str | None, typer.Option(metavar="SCORE,MOVES", help="Adjudicate a win that both see.")
     ] = None,
@@ -73,6 +76,7 @@ def _playing(
         "opening_moves": opening_moves,
         "openings": openings,
         "shuffle_openings": shuffle_openings,
+        "skip_openings": skip_openings,
         "resign": None if resign is None else flags.numbers("--resign", resign, 2),
         "draw": None if draw is None else flags.numbers("--draw", draw, 3),
         "max_moves": max_moves,

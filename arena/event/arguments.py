@@ -44,6 +44,7 @@ class Playing(TypedDict, total=False):
     opening_moves: int | None
     openings: str | os.PathLike[str] | None
     shuffle_openings: bool
+    skip_openings: int | None
     resign: Sequence[float] | None
     draw: Sequence[float] | None
     max_moves: int | None

@@ -57,7 +57,7 @@ _MAY_CHANGE = {
     *("challengers", "match", "resolved_command", "files", "version", "ref", "source_path"),
 }
 """Recorded, and not simply compared. Paths are among them, so that a folder can be moved."""
-_ONCE_IMPLIED: dict[str, Any] = {"reference_speed": None}
+_ONCE_IMPLIED: dict[str, Any] = {"reference_speed": None, "skip_openings": 0}
 """What the games were played with, if the release that stored them had no such key."""
 
 
@@ -74,6 +74,7 @@ def event_settings(event: Event) -> dict[str, object]:
         "openings": book and book.description,
         "adjudicate": event.adjudication,
         "ponder": event.ponder,
+        "skip_openings": event.skip_openings,
         "reference_speed": event.reference_speed,
         "tune": [",".join(filter(None, (n, kind, *numbers))) for n, numbers, kind in event.tune],
         "anchors": event.anchors,

@@ -111,6 +111,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         match=match,
         listen=top.listen,
         tls=tls,
+        skip_openings=top.skip_openings,
         reference_speed=top.reference_speed,
         tune=tune,
         inputs=tuple(Path(each) for each in inputs if each),

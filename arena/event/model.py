@@ -116,6 +116,7 @@ class Event:
     listen: Address
     tls: tuple[Path, Path] | None
     """The files of the key and of the certificate."""
+    skip_openings: int = 0
     reference_speed: float | None = None
     """Of the machine that its clocks are meant for, if they are to be scaled on others."""
     tune: Sequence[Line] = ()

@@ -213,6 +213,7 @@ class EventTable(BotDefaults):
     opening_moves: Whole = Field(2, ge=0, le=100)
     openings: Text | None = None
     shuffle_openings: bool = False
+    skip_openings: Whole = Field(0, ge=0, le=1_000_000)
     adjudicate: dict[str, Any] = {}
     seed: Whole = 1
     concurrency: Whole | None = Field(None, ge=1, le=1024)

@@ -180,7 +180,8 @@ class Coordinator:
             for player, params in zip(self._roster.players(job.names), job.params, strict=True)
         ]
         commits = [self._roster.identities[name]["commit"] for name in job.names]
-        return Play(job, self._event.openings.get(job.pair_number), players, commits)
+        opening = self._event.openings.get(self._event.skip_openings + job.pair_number)
+        return Play(job, opening, players, commits)
 
     def _walk_over(self, job: Job, missing: Mapping[str, str]) -> None:
         players = self._roster.players(job.names)

@@ -163,3 +163,12 @@ def _check_settings(event: Event, note: Note) -> None:
             f"Warning: the book has {counted(book.size, 'opening')} "
             f"for {event.pairs} {unit}, so they will repeat."
         )
+    if skipped := event.skip_openings:
+        source = event.openings
+        with announced("Passing over openings", note):
+            count = source.size if isinstance(source, Book) else len(source.first(2 * skipped))
+        if count < 2 * skipped:
+            note(
+                f"Warning: of {counted(count, 'opening')}, {skipped:,} are skipped. When the rest "
+                "run out, those are played after all."
+            )

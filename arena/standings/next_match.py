@@ -9,33 +9,39 @@ from referee.games.interface import as_text
 
 _SAME_NAME = (
     *("game", "time", "margin_ms", "nodes", "watchdog", "transport", "concurrency", "pin"),
-    *("opening_moves", "openings", "reference_speed"),
+    *("opening_moves", "openings", "shuffle_openings", "reference_speed"),
 )
-_NOT_NEEDED = {"name", "format", "tune", "pairs", "seed", "shuffle_openings"}
+_OTHERS = {
+    "name",
+    "format",
+    "tune",
+    "pairs",
+    "seed",
+    "skip_openings",
+    "options",
+    "adjudicate",
+    "bots",
+}
 _OF_A_BOT = {"name", "command", "params", "git"}
 
 
 def next_match(event: Mapping[str, Any], tuning: Tuning) -> str:
-    """`event` is the store's fact. Another seed gives other openings than the tuning had."""
+    """`event` is the store's fact. The test takes the openings that follow the tuning's."""
     outline = ["BOT", "BOT", "--game", event["game"], *_assigned("--option", event["options"])]
     words = ["arena", "match", *(_as_flags(event) or outline)]
     words += ["--new-name", "tuned", "--base-name", "start"]
     for flag, key in (("--new-param", "value"), ("--base-param", "start")):
         for each in tuning.parameters:
             words += [flag, f"{each.name}={getattr(each, key)}"]
-    return shlex.join([*words, "--sprt", "0,10", "--seed", str(event["seed"] + 1)])
+    used = event.get("skip_openings", 0) + tuning.total_pairs
+    words += _flags({"sprt": "0,10", "seed": event["seed"], "skip_openings": used})
+    return shlex.join(words)
 
 
 def _as_flags(event: Mapping[str, Any]) -> list[str]:
     """The bot, twice, and how it played. Nothing if flags cannot say that."""
     keys = event["flags"] or {}
-    if "bots" not in keys or keys.keys() - {
-        *_SAME_NAME,
-        *_NOT_NEEDED,
-        "options",
-        "adjudicate",
-        "bots",
-    }:
+    if "bots" not in keys or keys.keys() - {*_SAME_NAME, *_OTHERS}:
         return []
     (bot,) = keys["bots"]
     if bot.keys() - _OF_A_BOT or not isinstance(bot["command"], str):
@@ -44,7 +50,7 @@ def _as_flags(event: Mapping[str, Any]) -> list[str]:
     if git := dict(bot.get("git") or {}):
         words = [f"git:{git.pop('ref')}"] * 2 + ["--run", bot["command"], *_flags(git)]
     words += _flags({key: keys.get(key) for key in _SAME_NAME})
-    words += _flags({"shuffle_openings": "openings" in keys, **keys.get("adjudicate", {})})
+    words += _flags(keys.get("adjudicate", {}))
     same = str.lower if str(keys.get("transport")).lower() == "uci" else str
     tuned = {same(each["name"]) for each in event["tuned"]}
     fixed = {k: v for k, v in bot.get("params", {}).items() if same(k) not in tuned}

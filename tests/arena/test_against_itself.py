@@ -125,7 +125,7 @@ def test_another_folder_gets_other_games_and_the_same_one_resumes(tmp_path):
 @pytest.mark.slow
 def test_a_tuning_survives_a_kill_and_its_test_passes(tmp_path):
     out = tmp_path / "out"
-    command = ("tune", BOT, *SMALL, "--pairs", 400, "--out", out)
+    command = ("tune", BOT, *SMALL, "--option", "size=5", "--pairs", 400, "--out", out)
     with running(*command, stderr=subprocess.DEVNULL):
         until(lambda: len(logged(out)) > 100)
     before = logged(out)
@@ -151,7 +151,11 @@ def test_a_tuning_survives_a_kill_and_its_test_passes(tmp_path):
     assert "Elo" not in report
     assert report.splitlines()[-1] == tuning["test"]
     test = shlex.split(tuning["test"].replace("--sprt 0,10", "--sprt 0,50"))
-    assert arena(*test[1:]).stdout.startswith("PASS")
+    tested = arena(*test[1:], "--out", tmp_path / "test")
+    assert tested.stdout.startswith("PASS")
+    assert "of 600 openings, 400 are skipped" in tested.stderr
+    tuned_on, tested_on = ({tuple(m[:2]) for m in moves(each)} for each in (out, tmp_path / "test"))
+    assert (len(tuned_on), tuned_on & tested_on) == (400, set())
 
     arena("report", out, "--out", tmp_path / "site")
     pages = "".join(page.read_text() for page in (tmp_path / "site").rglob("*.html"))
