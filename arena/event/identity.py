@@ -57,8 +57,8 @@ _MAY_CHANGE = {
     *("challengers", "match", "resolved_command", "files", "version", "ref", "source_path"),
 }
 """Recorded, and not simply compared. Paths are among them, so that a folder can be moved."""
-_ONCE_IMPLIED: dict[str, Any] = {"reference_speed": None, "skip_openings": 0}
-"""What the games were played with, if the release that stored them had no such key."""
+ONCE_IMPLIED = {"adjudicate": None, "reference_speed": None, "skip_openings": 0}
+"""What an event from before these keys was played with."""
 
 
 def event_settings(event: Event) -> dict[str, object]:
@@ -126,7 +126,7 @@ def bot_settings(entrant: Entrant) -> Identity:
 
 def differences(stored: Mapping[str, Any], present: Mapping[str, Any]) -> Iterator[str]:
     """Other keys that a later release adds are not in `stored`, and so are no difference."""
-    for key, was in {**_ONCE_IMPLIED, **stored}.items():
+    for key, was in stored.items():
         now = present.get(key)
         if key in _MAY_CHANGE or was == now:
             continue

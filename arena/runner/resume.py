@@ -108,7 +108,7 @@ class Past:
         """How the event itself differs."""
         if not self.event:
             return []
-        found = list(identity.differences({"adjudicate": None} | self.event, event_facts(event)))
+        found = list(identity.differences(identity.ONCE_IMPLIED | self.event, event_facts(event)))
         found = found or list(schedule.conflicts(self._amended(Plan.stored(self.event, self.bots))))
         listed = {*event.names, *self.amendments.disqualified}
         gone = [] if schedule.endless else [n for n in self.veterans if n not in listed]
