@@ -20,9 +20,25 @@ from arena.league.create import create_league
 from arena.league.folder import LeagueFolder
 from arena.league.register import Register
 from arena.league.settings import load_settings
-from tests.helpers import ROOT, running, toml, until
+from tests.helpers import running, toml, until
 
-STARTER = (ROOT / "sample_bots/python/bot.py").read_text()
+BOT = """\
+import random, sys
+from referee.client import Bot, Move, run
+
+class Entry(Bot):
+    name = "entry"
+
+    def start(self, start):
+        print({says!r}, file=sys.stderr)
+        self.rng = random.Random(start.seed)
+
+    def move(self, turn):
+        {move}
+        return Move(self.rng.choice(turn.legal))
+
+run(Entry())
+"""
 
 
 def zip_of(files):
@@ -34,10 +50,8 @@ def zip_of(files):
 
 
 def bot_files(says="", build="", move="pass", top=""):
-    """The Python starter. It prints `says` as each game starts, and runs `move` on each turn."""
-    start = f"print({says!r}, file=__import__('sys').stderr)"
-    text = top + STARTER.replace("self.rng =", f"{start}; self.rng =")
-    text = text.replace("return self.rng", f"{move}\n        return self.rng")
+    """A random player. It prints `says` as each game starts, and runs `move` on each turn."""
+    text = top + BOT.format(says=says, move=move)
     keys = {"command": "python3 bot.py", "transport": "pipe"} | ({"build": build} if build else {})
     return {"bot.py": text, "bot.toml": "".join(f"{k} = {toml(v)}\n" for k, v in keys.items())}
 
