@@ -9,7 +9,7 @@ from arena.league.register import Register
 from arena.league.settings import Settings
 from arena.model.amendment import Amendments
 from arena.model.versions import Version
-from arena.storage.store import stored_amendments
+from arena.storage import store as stores
 from arena.text import look_alikes, printable
 from referee.games.interface import suggest
 
@@ -57,7 +57,18 @@ def invite(
         for other, name in look_alikes(taken):
             if any(name == each.name for each in made):
                 raise BadInput(f"{name} looks too much like {other}; choose another name")
+        enrol(settings, register)
     return made
+
+
+def enrol(settings: Settings, register: Register) -> None:
+    """Tells the ladder's store, by which amendments are checked, every name. Raises BadInput."""
+    folder, names = settings.folder, [member.name for member in register.members()]
+    if name := next((each for each in settings.ladder.names if each in names), None):
+        raise BadInput(f"{folder.settings}: bots: {name} is an entrant; rename the house bot")
+    if (folder.path / stores.NAME).exists():
+        with stores.writing(folder.path) as store:
+            store.set_facts({"entrants": names})
 
 
 def reissue(settings: Settings, register: Register, name: str) -> Invitation:
@@ -71,7 +82,7 @@ def revoke(settings: Settings, register: Register, name: str) -> None:
 
 
 def league_amendments(settings: Settings) -> Amendments:
-    return stored_amendments(settings.folder.path)
+    return stores.stored_amendments(settings.folder.path)
 
 
 def _first_name(settings: Settings, register: Register, name: str) -> str:

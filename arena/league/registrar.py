@@ -13,7 +13,7 @@ from arena.event.model import Event
 from arena.league.context import League
 from arena.league.register import Register, Submission
 from arena.model.versions import Version
-from arena.runner.commands import Admit, Commands, Enrol, Stopped
+from arena.runner.commands import Admit, Commands, Stopped
 from arena.runner.roster import Roster
 from arena.storage.store import Store, reading, stored_amendments
 from arena.text import last_lines, printable_lines
@@ -46,17 +46,12 @@ class _Registrar:
         self._league = league
         self._roster = roster
         self._send = commands.send
-        self._enrolled = 0
         self._offered: dict[str, tuple[int, float]] = {}
         """For each entrant, the last version that was, and when."""
         self._joined: set[str] = set()
         """The bots that have been seen playing since they were last offered."""
 
     def step(self, register: Register) -> None:
-        members = {member.name: member for member in register.members()}
-        if len(members) > self._enrolled:
-            self._enrolled = len(members)
-            self._send(Enrol(list(members)))
         out = stored_amendments(self._league.settings.folder.path).disqualified
         due = []
         for submission in register.chosen():

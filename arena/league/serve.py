@@ -16,6 +16,7 @@ from arena.league import practice
 from arena.league.context import LOOK_EVERY, RETRY_PAUSE, League, trouble_in_words
 from arena.league.cores import move_to, physical_cores, share_out
 from arena.league.final import Deadline, final_event, finalists
+from arena.league.invitations import enrol
 from arena.league.judging import Judge
 from arena.league.register import Register
 from arena.league.registrar import registering
@@ -56,7 +57,9 @@ def serve(
     with ExitStack() as exits:
         exits.enter_context(folder.served())
         register = exits.enter_context(Register.of(folder))
-        _prepare_store(settings, has_ended=finalists(register) is not None)
+        with register.changing():  # nobody is invited meanwhile
+            _prepare_store(settings, has_ended=finalists(register) is not None)
+            enrol(settings, register)
         take_from_file(register, settings)
         _remove_stray_uploads(settings, register)
         register.set_fact("trouble", "")

@@ -102,7 +102,8 @@ def _checked(
         return replace(amendment, game=game.id)
 
     bot, names = earlier.first_name(amendment.bot or ""), store.names()
-    if (entrants := store.fact("versions")) is not None:
+    if (playing := store.fact("versions")) is not None:
+        entrants = store.fact("entrants", playing)
         amendment = _in_league(amendment, bot, entrants, names)
         names += entrants
     if bot not in names:

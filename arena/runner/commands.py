@@ -4,7 +4,7 @@ import math
 import queue
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from arena.event.identity import Identity
@@ -23,13 +23,6 @@ class Admit:
     """In a league. It then takes the place of its entrant's other version."""
     on_refusal: Callable[[str, bytes], None] | None = None
     """Takes why it is left out and what it printed, which the standings then do not show."""
-
-
-@dataclass(frozen=True)
-class Enrol:
-    """Know these as a league's entrants, for the sake of amendments."""
-
-    names: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -52,7 +45,7 @@ class Stop:
     """Whether the running games are dropped. If not, they finish."""
 
 
-Change = Admit | Enrol | Withdraw | Reconfigure
+Change = Admit | Withdraw | Reconfigure
 
 
 class Commands:

@@ -8,7 +8,7 @@ from arena.event.exposure import exposure
 from arena.event.identity import Identity
 from arena.event.model import Event
 from arena.model.versions import Version
-from arena.runner.commands import Admit, Change, Enrol, Reconfigure, Withdraw
+from arena.runner.commands import Admit, Change, Reconfigure, Withdraw
 from arena.runner.preflight import build_logs, complaint
 from arena.runner.recorder import Recorder
 from arena.runner.remote_bots import RemoteBots
@@ -34,9 +34,6 @@ class Membership:
         for change in changes:
             if isinstance(change, Reconfigure):
                 self._reconfigure(change.event)
-            elif isinstance(change, Enrol):
-                known = dict.fromkeys(change.names, 0) | self._store.fact("versions")
-                self._store.set_facts({"versions": known})
             elif isinstance(change, Withdraw):
                 self._withdraw(change.name, change.why)
             else:

@@ -256,6 +256,25 @@ def test_a_ruling_on_an_entrant_covers_every_version(ladder):
             amend(ladder, Amendment("rename", "No.", old, new), print)
 
 
+def test_one_who_is_invited_while_the_league_is_stopped_is_known_to_rulings(league):
+    sites.new_event(league.path, ["Ants v1", "Bees v1"], format="ladder")
+    with writing(league.path) as store:
+        store.set_facts({"versions": {"Ants": 1, "Bees": 1}})
+    with league.register() as register:
+        invitations.invite(league.settings(), register, [("Eels", {})])
+    with pytest.raises(BadInput, match="another bot"):  # or two bots would be "Eels v1"
+        amend(league.path, Amendment("rename", "Asked.", "Ants", "Eels"), print)
+    amend(league.path, Amendment("disqualify", "Too late.", "Eels"), print)
+    assert "Eels" in invitations.league_amendments(league.settings()).disqualified
+
+
+def test_a_house_bot_cannot_take_an_entrants_name(league):
+    file = league.path / "league.toml"
+    file.write_text(file.read_text().replace('"random"', '"Ants"'))
+    with league.register() as register, pytest.raises(BadInput, match="Ants is an entrant"):
+        invitations.enrol(league.settings(), register)
+
+
 def test_submit_sends_only_the_bots_own_files(tmp_path):
     for name, text in (bot_files() | {".git/config": "secret", "lib/a.py": ""}).items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
