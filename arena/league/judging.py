@@ -9,6 +9,7 @@ from arena.event.model import Entrant
 from arena.league.context import League, trouble_in_words
 from arena.league.cores import move_to
 from arena.league.register import Register, Submission
+from arena.model.versions import Version
 from arena.practice import advice
 from arena.practice.check import Checker, Finding
 from arena.practice.findings import describe
@@ -19,6 +20,7 @@ from arena.workers.strikes import Strikes
 _CHECK_SECONDS = 180
 _TOO_LONG = "Start quickly, and keep within the budget of each turn."
 _SIGNAL_LAG = 0.3
+_SHOW_EVERY = 0.5
 _LOG_END = 16_000
 """Characters that are kept from each end of a build's output."""
 
@@ -27,6 +29,31 @@ class Verdict(NamedTuple):
     problem: str
     """Empty if it passed."""
     log: str
+
+
+class _Log:
+    """Of one submission. It is stored as it grows, so that its entrant can watch."""
+
+    def __init__(self, register: Register, version: Version) -> None:
+        self._register, self._version = register, version
+        self._output, self._stored, self._next_at = b"", "", 0.0
+        self.findings: list[Finding] = []
+
+    @property
+    def text(self) -> str:
+        output = printable_lines(_shortened(self._output.decode(errors="replace")))
+        return output + "\n".join(map(describe, self.findings))
+
+    def set_output(self, output: bytes) -> None:
+        self._output = output
+        self.show()
+
+    def show(self) -> None:
+        """Call it often; most calls do nothing."""
+        if time.monotonic() > self._next_at:
+            if (text := self.text) != self._stored:
+                self._register.set_log(self._version, text)
+            self._stored, self._next_at = text, time.monotonic() + _SHOW_EVERY
 
 
 class Judge:
@@ -43,7 +70,7 @@ class Judge:
         try:
             with league.core_for_a_build(league.check):
                 register.start_build(version)
-                verdict = self._judge(submission)
+                verdict = self._judge(submission, _Log(register, version))
             if verdict.problem:  # a signal to the whole service may have reached the build first
                 league.abort.wait(_SIGNAL_LAG)
                 league.check()
@@ -63,50 +90,51 @@ class Judge:
         league.note(verdict.problem or f"{version.name} has passed its checks.")
         return True
 
-    def _judge(self, submission: Submission) -> Verdict:
+    def _judge(self, submission: Submission, log: _Log) -> Verdict:
         league, hidden = self._league, self._league.settings.hidden
         entrant = league.settings.entrant(submission.version.name, submission.upload)
         entrant = build(entrant, league.note, league.check, hidden).blind_to(hidden)
         assert entrant.source
-        output = _shortened(entrant.source.log.decode(errors="replace"))
+        log.set_output(entrant.source.log)
         if entrant.failure:
             problem = f"{entrant.name} {entrant.failure}".replace(submission.upload, "the upload")
-            help_ = advice.SEALED_BUILD if output else advice.SOURCE
-            return Verdict(printable(problem), printable_lines(f"{output}\n{help_}".strip()))
-        findings = [Finding("build"), *asyncio.run(self._check(entrant))]
-        if league.cores.spare and any(each.advice == advice.HURRY for each in findings):
-            findings[1:] = self._check_undisturbed(entrant)
-        log = printable_lines(output) + "\n".join(map(describe, findings))
-        failure = next((each for each in findings if each.problem), None)
+            help_ = advice.SEALED_BUILD if log.text else advice.SOURCE
+            return Verdict(printable(problem), f"{log.text}\n{help_}".strip())
+        asyncio.run(self._check(entrant, log))
+        if league.cores.spare and any(each.advice == advice.HURRY for each in log.findings):
+            self._check_undisturbed(entrant, log)
+        failure = next((each for each in log.findings if each.problem), None)
         words = (
             f'{entrant.name} failed the check "{failure.check}": {failure.problem}'
             if failure
             else ""
         )
-        return Verdict(printable(words), log)
+        return Verdict(printable(words), log.text)
 
-    def _check_undisturbed(self, entrant: Entrant) -> list[Finding]:
+    def _check_undisturbed(self, entrant: Entrant, log: _Log) -> None:
         """Pages share the core of the checks, and no bot may fail for their sake."""
         league = self._league
         with league.loans.borrow(league.check):
             move_to(league.cores.rated[:1])
             try:
-                return asyncio.run(self._check(entrant))
+                asyncio.run(self._check(entrant, log))
             finally:
                 move_to(league.cores.spare)
 
-    async def _check(self, entrant: Entrant) -> list[Finding]:
-        event, findings = self._league.settings.ladder, list[Finding]()
+    async def _check(self, entrant: Entrant, log: _Log) -> None:
+        event, findings = self._league.settings.ladder, [Finding("build")]
+        log.findings = findings
         checker, late = Checker(entrant.player, findings.append), time.monotonic() + _CHECK_SECONDS
         task = asyncio.create_task(checker.run({event.game: [event.rules]}))
         while not task.done() and time.monotonic() < late:
             await asyncio.wait([task], timeout=0.1)
             self._league.check()
+            log.show()
         if task.done():
             task.result()
-            return findings
-        words = f"the checks took over {_CHECK_SECONDS} seconds"
-        return [*findings, Finding("all of the checks", words, advice=_TOO_LONG)]
+        else:
+            words = f"the checks took over {_CHECK_SECONDS} seconds"
+            log.findings = [*findings, Finding("all of the checks", words, advice=_TOO_LONG)]
 
 
 def _shortened(output: str) -> str:

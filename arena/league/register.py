@@ -230,8 +230,11 @@ class Register:
         return version
 
     def start_build(self, version: Version) -> None:
-        query = f"UPDATE versions SET state = 'building', started_at = ? WHERE {_ONE}"
+        query = f"UPDATE versions SET state = 'building', started_at = ?, log = '' WHERE {_ONE}"
         self._db.execute(query, (timestamp(), *version))
+
+    def set_log(self, version: Version, log: str) -> None:
+        self._db.execute(f"UPDATE versions SET log = ? WHERE {_ONE}", (log, *version))
 
     def set_outcome(self, version: Version, state: str, problem: str, log: str) -> None:
         query = f"UPDATE versions SET state = ?, problem = ?, log = ? WHERE {_ONE}"

@@ -81,6 +81,19 @@ def test_versions_come_fail_and_come_back(tmp_path):
 
 
 @pytest.mark.slow
+def test_an_entrant_watches_the_build_and_the_checks(tmp_path):
+    (gate := tmp_path / "gate").mkdir()
+    league = Hosted(tmp_path, "Ants", sandbox_read=[str(gate)], bots=[])
+    ants, wait = league.client("Ants"), f"while not os.path.exists('{gate}/go'): time.sleep(0.05)"
+    with league.served():
+        ants.hand_in(bot_zip(build="echo compiled", top=f"import os, time\n{wait}\n"))
+        assert ants.once(1, lambda version: "ok    build" in version["log"])["status"] == "building"
+        assert "compiled\nok    build" in ants.get("/me").text
+        (gate / "go").touch()
+        assert ants.verdict(1)["log"].count("ok    build") == 1
+
+
+@pytest.mark.slow
 def test_from_practice_to_the_final(tmp_path):
     league = Hosted(tmp_path, "Ants", "Bees", "Crows", final={"pairs": 1}, submissions_a_day=2)
     ants, bees, crows, organiser = map(league.client, ("Ants", "Bees", "Crows", "organiser"))
