@@ -194,11 +194,11 @@ def submit(
         raise Interrupted(f"{version['name']} is stored, and will be built all the same.") from None
     if as_json:
         print_json(version)
-    elif version["status"] == "failed":
+    elif version["problem"]:
         print(printable_lines(f"{version['log']}\n\n{version['problem']}".strip()))
     elif wait:
         print(printable(f"{version['name']} is admitted. Follow it at {client.url}me"))
-    if version["status"] == "failed":
+    if version["problem"]:
         raise typer.Exit(1)
 
 

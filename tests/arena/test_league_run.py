@@ -6,6 +6,7 @@ import shutil
 import signal
 import sqlite3
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from io import BytesIO
 
@@ -91,6 +92,25 @@ def test_an_entrant_watches_the_build_and_the_checks(tmp_path):
         assert "compiled\nok    build" in ants.get("/me").text
         (gate / "go").touch()
         assert ants.verdict(1)["log"].count("ok    build") == 1
+
+
+@pytest.mark.slow
+def test_a_version_that_is_disqualified_as_it_is_built_is_not_admitted(tmp_path):
+    (gate := tmp_path / "gate").mkdir()
+    league = Hosted(tmp_path, "Ants", sandbox_read=[str(gate)], bots=[])
+    (file := tmp_path / "bot.zip").write_bytes(
+        bot_zip(build=f"until test -e {gate}/open; do sleep 0.05; done")
+    )
+    env = league.env | {"ARENA_TOKEN": league.tokens["Ants"]}
+    with league.served(), ThreadPoolExecutor() as thread:
+        submitted = thread.submit(arena, "submit", file, "--to", league.url, env=env, status=1)
+        until(lambda: "Building Ants v1" in league.log.read_text())
+        arena("amend", league.path, "disqualify", "Ants", "--why", "Copied.")
+        (gate / "open").touch()
+        assert "Ants v1 is disqualified: Copied." in submitted.result().stdout
+        assert "Disqualified: Copied." in league.client("Ants").get("/me").text
+        arena("amend", league.path, "reinstate", "Ants", "--why", "It was not.")
+        until(lambda: table(league) == ["Ants v1"])
 
 
 @pytest.mark.slow

@@ -20,12 +20,14 @@ _LATEST_PRACTICE = 10
 def home(visit: Visit) -> Response:
     register, entrant, amendments = visit.register, visit.entrant, visit.amendments
     own = versions.shown(visit, register.submissions_of(entrant))
+    chosen = register.member(entrant).chosen
     matches = register.practice_matches(entrant)[:_LATEST_PRACTICE]
     return visit.page(
         "entrant",
         name=amendments.present_name(entrant),
         versions=own,
         playing=next((each for each in own if each.status == "playing"), None),
+        ruling=next((s.ruling for s in own if s.submission.number == chosen), ""),
         log=register.log_of(own[0].submission.version) if own else "",
         submissions=_submissions_left(visit),
         is_frozen=is_closed(register) or entrant in amendments.disqualified,
@@ -97,12 +99,16 @@ def _submit(visit: Visit) -> Version:
 
 def _document(visit: Visit, version: Version) -> dict[str, object]:
     (shown,) = versions.shown(visit, [versions.find(visit, version)])
+    is_out = shown.status == "disqualified"
+    problem = (
+        f"{shown.name} is disqualified: {shown.ruling}" if is_out else shown.submission.problem
+    )
     return {
         "name": shown.name,
         "number": version.number,
         "status": shown.status,
         "ahead": shown.ahead,
-        "problem": shown.submission.problem or None,
+        "problem": problem or None,
         "log": visit.register.log_of(version),
         "submitted_at": shown.submission.submitted_at,
         **{

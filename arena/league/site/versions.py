@@ -13,7 +13,7 @@ from arena.league.site.visit import Visit
 from arena.model.versions import Version
 from arena.standings.model import Standing
 
-Status = Literal["waiting", "building", "joining", "playing", "earlier", "failed"]
+Status = Literal["waiting", "building", "joining", "playing", "earlier", "failed", "disqualified"]
 
 
 @dataclass(frozen=True)
@@ -25,16 +25,20 @@ class Shown:
     ahead: int
     """Of it in the queue, roughly, since entrants take turns."""
     row: Standing | None
+    ruling: str
+    """Why it, or its entrant, is disqualified."""
 
 
 def shown(visit: Visit, submissions: Iterable[Submission]) -> list[Shown]:
     register, standings = visit.register, visit.events.ladder.snapshot.standings
     rows = {row.name: row for row in (*standings.rows, *standings.earlier_versions)}
-    made = []
+    made, out = [], visit.amendments.disqualified
     for each in submissions:
         name = visit.amendments.present_name(each.version.name)
         ahead = register.ahead_of(each.version) if each.state == "waiting" else 0
-        made.append(Shown(each, name, _status(visit, each), ahead, rows.get(name)))
+        ruling = out.get(each.entrant) or out.get(each.version.name, "")
+        status = "disqualified" if ruling and each.state == "passed" else _status(visit, each)
+        made.append(Shown(each, name, status, ahead, rows.get(name), ruling))
     return made
 
 
@@ -46,9 +50,7 @@ def _status(visit: Visit, submission: Submission) -> Status:
     if visit.playing.get(submission.entrant) == submission.number:
         return "playing"
     is_chosen = visit.register.member(submission.entrant).chosen == submission.number
-    is_out = submission.entrant in visit.amendments.disqualified
-    has_ended = finalists(visit.register) is not None
-    return "joining" if is_chosen and not (is_out or has_ended) else "earlier"
+    return "joining" if is_chosen and finalists(visit.register) is None else "earlier"
 
 
 def find(visit: Visit, version: Version) -> Submission:
