@@ -12,6 +12,8 @@ from arena.league.terms import is_closed
 from arena.model.amendment import Amendments
 from arena.model.versions import Version
 from arena.standings.model import Standings
+from arena.standings.of_event import stored_standings
+from arena.storage.store import reading
 
 _GAMES_TO_QUALIFY = 20
 _MAX_WAIT = 600
@@ -39,40 +41,37 @@ class Deadline:
         self._register = register
         self._built_at: float | None = None
 
-    def freeze_if_due(self, standings: Callable[[], Standings]) -> bool:
-        """What was handed in before the deadline is still built, and joins the ladder."""
+    def field(self, standings: Callable[[], Standings]) -> list[Finalist] | None:
+        """None while the ladder must go on. What came before the deadline still joins it."""
         register = self._register
         if not is_closed(register) or register.queue():
             self._built_at = None
-            return False
+            return None
         made, self._built_at = standings(), self._built_at or time.monotonic()
         amendments = Amendments(made.amendments)
         rows = {amendments.first_name(row.name): row for row in made.rows}
+        entries = [e for e in register.chosen() if amendments.counts(e.entrant, e.version.name)]
+        top = self._settings.final.top or len(entries)
         enough = min(_GAMES_TO_QUALIFY, self._settings.league.games_per_version)
-        with register.changing():
-            if not is_closed(register) or register.queue():  # an upload was just being stored
-                return False
-            entries = [
-                each
-                for each in register.chosen()
-                if amendments.counts(each.entrant, each.version.name)
-            ]
-            top = self._settings.final.top or len(entries)
-            needed = enough if len(entries) > top else 0
+        needed = enough if len(entries) > top else 0
 
-            def is_ready(entry: Submission) -> bool:
-                row = rows.get(entry.version.name)
-                return bool(entry.problem or (row and row.games >= needed))
+        def is_ready(entry: Submission) -> bool:
+            row = rows.get(entry.version.name)
+            return bool(entry.problem or (row and row.games >= needed))
 
-            if not all(map(is_ready, entries)) and time.monotonic() < self._built_at + _MAX_WAIT:
-                return False
-            places = {name: place for place, name in enumerate(rows)}
-            entries.sort(key=lambda each: places.get(each.version.name, len(places)))
-            field = [
-                Finalist(amendments.present_name(e.entrant), *e.version) for e in entries[:top]
-            ]
-            register.set_fact("finalists", field if len(field) > 1 else [])
-        return True
+        if not all(map(is_ready, entries)) and time.monotonic() < self._built_at + _MAX_WAIT:
+            return None
+        places = {name: place for place, name in enumerate(rows)}
+        entries.sort(key=lambda each: places.get(each.version.name, len(places)))
+        return [Finalist(amendments.present_name(e.entrant), *e.version) for e in entries[:top]]
+
+    def freeze_if_due(self) -> None:
+        """For when the ladder has stopped, since a game that was still out may change a place."""
+        with reading(self._settings.folder.path) as store:
+            made = stored_standings(store)
+        with self._register.changing():  # an upload may just be being stored
+            if (field := self.field(lambda: made)) is not None:
+                self._register.set_fact("finalists", field if len(field) > 1 else [])
 
 
 def final_event(settings: Settings, register: Register) -> Event:

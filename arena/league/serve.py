@@ -125,13 +125,15 @@ class _Season:
             nonlocal next_look
             self._watch(commands)
             if (started := time.monotonic()) > next_look and not commands.stopping:
-                if deadline.freeze_if_due(standings):
-                    league.note("The deadline has passed, and the entries are frozen.")
+                if deadline.field(standings) is not None:
+                    league.note("The deadline has passed. The ladder ends with the running games.")
                     commands.send(Stop())
                 next_look = started + max(_DEADLINE_LOOK, 10 * (time.monotonic() - started))
 
         event, out = league.settings.ladder, league.settings.folder.path
         league.play(event, out, league.cores.rated, commands, watch, partial(registering, league))
+        if not self._is_over():
+            deadline.freeze_if_due()
 
     def _play_final(self) -> None:
         """It is resumed after an amendment, which may have left games to play."""
@@ -231,7 +233,7 @@ def _prepare_store(settings: Settings, has_ended: bool) -> None:
     """Marks the results as a league's. Raises BadInput if its versions would not be the same."""
     now = bot_settings(settings.entrant("", ""))
     with locked(settings.folder.path), stores.writing(settings.folder.path) as store:
-        if has_ended and store.fact("open"):  # it was killed as it ended, and is not run again
+        if has_ended and store.fact("open"):  # an amendment was cut short, and no run will follow
             refuse_if_lost(store)
             rewrite_derived_files(store)
         if store.fact("versions") is None:

@@ -15,6 +15,7 @@ import pytest
 from arena.audit.verify import verify
 from arena.league.cores import physical_cores, share_out
 from arena.league.create import create_league
+from arena.league.final import finalists
 from arena.league.register import VERSION, Person
 from arena.league.requests import submit
 from arena.model.amendment import Amendments
@@ -191,6 +192,26 @@ def test_only_the_best_go_through_once_each_has_a_rating(tmp_path):
     ladder = [row for row in league.standings() if row.name.endswith(" v1")]
     assert [row.games >= 4 for row in ladder] == [True] * 3
     assert {f"{row.name} v1" for row in league.standings("final")} == {r.name for r in ladder[:2]}
+
+
+@pytest.mark.slow
+def test_the_finalists_are_chosen_after_the_ladders_last_game(tmp_path):
+    (gate := tmp_path / "gate").mkdir()
+    keys = {"sandbox_read": [str(gate)], "games_per_version": 10**6, "final": {"pairs": 1}}
+    league = Hosted(tmp_path, "Ants", "Bees", bots=[], **keys)
+    held = f"while os.path.exists('{gate}/shut'): time.sleep(0.05)"
+    with league.served(), league.register() as register:
+        for name in ("Ants", "Bees"):
+            league.client(name).hand_in(bot_zip(top="import os, time\n", move=held))
+        league.client("Bees").rated(1)
+        (gate / "shut").touch()
+        time.sleep(0.5)  # on one core, the next game waits for the pages' turn
+        league.client("organiser").post("/organiser/terms", {"close": "on"})
+        until(lambda: "The deadline has passed" in league.log.read_text())
+        assert finalists(register) is None
+        (gate / "shut").unlink()
+        seeds = until(lambda: finalists(register))
+    assert [f"{each.name} v1" for each in seeds] == [row.name for row in league.standings()]
 
 
 @pytest.mark.slow
