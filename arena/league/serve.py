@@ -16,6 +16,7 @@ from arena.league import practice
 from arena.league.context import LOOK_EVERY, RETRY_PAUSE, League, trouble_in_words
 from arena.league.cores import move_to, physical_cores, share_out
 from arena.league.final import Deadline, final_event, finalists
+from arena.league.invitations import enrol
 from arena.league.judging import Judge
 from arena.league.register import Register
 from arena.league.registrar import registering
@@ -56,7 +57,9 @@ def serve(
     with ExitStack() as exits:
         exits.enter_context(folder.served())
         register = exits.enter_context(Register.of(folder))
-        _prepare_store(settings, has_ended=finalists(register) is not None)
+        with register.changing():  # nobody is invited meanwhile
+            _prepare_store(settings, has_ended=finalists(register) is not None)
+            enrol(settings, register)
         take_from_file(register, settings)
         _remove_stray_uploads(settings, register)
         register.set_fact("trouble", "")
@@ -122,13 +125,15 @@ class _Season:
             nonlocal next_look
             self._watch(commands)
             if (started := time.monotonic()) > next_look and not commands.stopping:
-                if deadline.freeze_if_due(standings):
-                    league.note("The deadline has passed, and the entries are frozen.")
+                if deadline.field(standings) is not None:
+                    league.note("The deadline has passed. The ladder ends with the running games.")
                     commands.send(Stop())
                 next_look = started + max(_DEADLINE_LOOK, 10 * (time.monotonic() - started))
 
         event, out = league.settings.ladder, league.settings.folder.path
         league.play(event, out, league.cores.rated, commands, watch, partial(registering, league))
+        if not self._is_over():
+            deadline.freeze_if_due()
 
     def _play_final(self) -> None:
         """It is resumed after an amendment, which may have left games to play."""
@@ -228,7 +233,7 @@ def _prepare_store(settings: Settings, has_ended: bool) -> None:
     """Marks the results as a league's. Raises BadInput if its versions would not be the same."""
     now = bot_settings(settings.entrant("", ""))
     with locked(settings.folder.path), stores.writing(settings.folder.path) as store:
-        if has_ended and store.fact("open"):  # it was killed as it ended, and is not run again
+        if has_ended and store.fact("open"):  # an amendment was cut short, and no run will follow
             refuse_if_lost(store)
             rewrite_derived_files(store)
         if store.fact("versions") is None:

@@ -6,6 +6,7 @@ import shutil
 import signal
 import sqlite3
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from io import BytesIO
 
@@ -14,6 +15,7 @@ import pytest
 from arena.audit.verify import verify
 from arena.league.cores import physical_cores, share_out
 from arena.league.create import create_league
+from arena.league.final import finalists
 from arena.league.register import VERSION, Person
 from arena.league.requests import submit
 from arena.model.amendment import Amendments
@@ -78,6 +80,38 @@ def test_versions_come_fail_and_come_back(tmp_path):
     league.set(time="1/move")
     again = arena("league", "serve", league.path, "--port", 0, env=league.env, status=2)
     assert 'time was "30/move"' in again.stderr
+
+
+@pytest.mark.slow
+def test_an_entrant_watches_the_build_and_the_checks(tmp_path):
+    (gate := tmp_path / "gate").mkdir()
+    league = Hosted(tmp_path, "Ants", sandbox_read=[str(gate)], bots=[])
+    ants, wait = league.client("Ants"), f"while not os.path.exists('{gate}/go'): time.sleep(0.05)"
+    with league.served():
+        ants.hand_in(bot_zip(build="echo compiled", top=f"import os, time\n{wait}\n"))
+        assert ants.once(1, lambda version: "ok    build" in version["log"])["status"] == "building"
+        assert "compiled\nok    build" in ants.get("/me").text
+        (gate / "go").touch()
+        assert ants.verdict(1)["log"].count("ok    build") == 1
+
+
+@pytest.mark.slow
+def test_a_version_that_is_disqualified_as_it_is_built_is_not_admitted(tmp_path):
+    (gate := tmp_path / "gate").mkdir()
+    league = Hosted(tmp_path, "Ants", sandbox_read=[str(gate)], bots=[])
+    (file := tmp_path / "bot.zip").write_bytes(
+        bot_zip(build=f"until test -e {gate}/open; do sleep 0.05; done")
+    )
+    env = league.env | {"ARENA_TOKEN": league.tokens["Ants"]}
+    with league.served(), ThreadPoolExecutor() as thread:
+        submitted = thread.submit(arena, "submit", file, "--to", league.url, env=env, status=1)
+        until(lambda: "Building Ants v1" in league.log.read_text())
+        arena("amend", league.path, "disqualify", "Ants", "--why", "Copied.")
+        (gate / "open").touch()
+        assert "Ants v1 is disqualified: Copied." in submitted.result().stdout
+        assert "Disqualified: Copied." in league.client("Ants").get("/me").text
+        arena("amend", league.path, "reinstate", "Ants", "--why", "It was not.")
+        until(lambda: table(league) == ["Ants v1"])
 
 
 @pytest.mark.slow
@@ -158,6 +192,26 @@ def test_only_the_best_go_through_once_each_has_a_rating(tmp_path):
     ladder = [row for row in league.standings() if row.name.endswith(" v1")]
     assert [row.games >= 4 for row in ladder] == [True] * 3
     assert {f"{row.name} v1" for row in league.standings("final")} == {r.name for r in ladder[:2]}
+
+
+@pytest.mark.slow
+def test_the_finalists_are_chosen_after_the_ladders_last_game(tmp_path):
+    (gate := tmp_path / "gate").mkdir()
+    keys = {"sandbox_read": [str(gate)], "games_per_version": 10**6, "final": {"pairs": 1}}
+    league = Hosted(tmp_path, "Ants", "Bees", bots=[], **keys)
+    held = f"while os.path.exists('{gate}/shut'): time.sleep(0.05)"
+    with league.served(), league.register() as register:
+        for name in ("Ants", "Bees"):
+            league.client(name).hand_in(bot_zip(top="import os, time\n", move=held))
+        league.client("Bees").rated(1)
+        (gate / "shut").touch()
+        time.sleep(0.5)  # on one core, the next game waits for the pages' turn
+        league.client("organiser").post("/organiser/terms", {"close": "on"})
+        until(lambda: "The deadline has passed" in league.log.read_text())
+        assert finalists(register) is None
+        (gate / "shut").unlink()
+        seeds = until(lambda: finalists(register))
+    assert [f"{each.name} v1" for each in seeds] == [row.name for row in league.standings()]
 
 
 @pytest.mark.slow
