@@ -19,6 +19,7 @@ from arena.event.packed import pack
 from arena.text import last_lines, printable
 from arena.waiting import Check, Note, announced
 from referee.bots.launch import Program
+from referee.processes.task import Show
 
 
 def checked_out(
@@ -77,14 +78,19 @@ def _pin(entrant: Entrant, recorded: Identity | None, note: Note, check: Check) 
 
 
 def build(
-    entrant: Entrant, note: Note, check: Check = lambda: None, hidden: Sequence[str] = ()
+    entrant: Entrant,
+    note: Note,
+    check: Check = lambda: None,
+    hidden: Sequence[str] = (),
+    show: Show = lambda _: None,
 ) -> Entrant:
     """With the paths of its build, if it has one. A git bot's commit must be known.
 
-    A source that cannot be built gives an entrant with a `failure`. Its build cannot see `hidden`.
+    A source that cannot be built gives an entrant with a `failure`. Its build cannot see `hidden`,
+    and its log goes to `show` as it grows.
     """
     if entrant.source:
-        return _from_source(entrant, entrant.source, note, check, hidden)
+        return _from_source(entrant, entrant.source, note, check, hidden, show)
     if entrant.git is None:
         return entrant
     folder = _from_git(entrant.git, entrant.name, note, check)
@@ -121,7 +127,7 @@ def _from_git(source: GitSource, name: str, note: Note, check: Check) -> Path:
 
 
 def _from_source(
-    entrant: Entrant, source: Source, note: Note, check: Check, hidden: Sequence[str]
+    entrant: Entrant, source: Source, note: Note, check: Check, hidden: Sequence[str], show: Show
 ) -> Entrant:
     program = entrant.player.program
     try:
@@ -131,7 +137,7 @@ def _from_source(
             manifest = read_manifest(contents.manifest())
             blind = entrant.blind_to(hidden).player.program
             recipe = replace(blind, command=tuple(manifest.build))
-            folder = _unpacked(contents, source, recipe, entrant.name, note, check)
+            folder = _unpacked(contents, source, recipe, entrant.name, note, check, show)
     except BadSource as error:
         return replace(entrant, source=replace(source, failure=str(error), log=error.log))
     word, *arguments = manifest.command
@@ -149,7 +155,13 @@ def _from_source(
 
 
 def _unpacked(
-    contents: Contents, source: Source, recipe: Program, name: str, note: Note, check: Check
+    contents: Contents,
+    source: Source,
+    recipe: Program,
+    name: str,
+    note: Note,
+    check: Check,
+    show: Show,
 ) -> Path:
     """`recipe` is the bot's program, with the build's command. Raises BadSource."""
     assert source.version
@@ -164,9 +176,11 @@ def _unpacked(
         log = b""
         if recipe.command:
             note(f"Building {name}: {printable(_shown(recipe.command))[:200]}")
-            failure, output = run_source_build(source, recipe, folder, check)
-            log = f"$ {_shown(recipe.command)[:2000]}\n".encode() + output
-            log = log.rstrip() + b"\n"
+            head = f"$ {_shown(recipe.command)[:2000]}\n".encode()
+            failure, output = run_source_build(
+                source, recipe, folder, check, lambda so_far: show(head + so_far)
+            )
+            log = (head + output).rstrip() + b"\n"
             if failure:
                 remove(folder)
                 raise BadSource(f"could not be built: its build {failure}", log)

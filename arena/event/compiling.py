@@ -13,14 +13,16 @@ from arena.waiting import Check
 from referee.bots.launch import Program
 from referee.processes import sandbox
 from referee.processes.process import Command, Limits
-from referee.processes.task import run_task
+from referee.processes.task import Show, run_task
 
 MAX_BUILD_MIB = 4096
 _MAX_BUILD_PROCESSES = 256
 _MEASURE_EVERY = 1.0
 
 
-def run_build(program: Program, overrun: Callable[[], str]) -> tuple[str, bytes]:
+def run_build(
+    program: Program, overrun: Callable[[], str], show: Show = lambda _: None
+) -> tuple[str, bytes]:
     """How the build failed, if it did, and its output. `overrun` names any limit that it passes."""
     wrappers, passed = sandbox.WRAPPERS if program.sandbox else 0, ""
     limits = Limits(program.memory_mb, program.max_processes, wrappers)
@@ -32,12 +34,12 @@ def run_build(program: Program, overrun: Callable[[], str]) -> tuple[str, bytes]
         nonlocal passed
         return not (passed := overrun())
 
-    status, words, output = run_task(command, program.cwd, program.env, go_on, limits)
+    status, words, output = run_task(command, program.cwd, program.env, go_on, limits, show)
     return "" if status == 0 else passed or words, output
 
 
 def run_source_build(
-    source: Source, recipe: Program, folder: Path, check: Check
+    source: Source, recipe: Program, folder: Path, check: Check, show: Show
 ) -> tuple[str, bytes]:
     scratch = folder.with_suffix(".tmp")  # compilers need more room than a sandbox's own
     env, program = dict(os.environ), replace(recipe, cwd=str(folder), memory_mb=0, max_processes=0)
@@ -66,7 +68,7 @@ def run_source_build(
 
     try:
         scratch.mkdir(exist_ok=True)
-        failure, output = run_build(replace(program, env=env | dict(recipe.env)), overrun)
+        failure, output = run_build(replace(program, env=env | dict(recipe.env)), overrun, show)
         return failure or too_large(), output
     finally:
         remove(scratch)

@@ -93,7 +93,7 @@ class Judge:
     def _judge(self, submission: Submission, log: _Log) -> Verdict:
         league, hidden = self._league, self._league.settings.hidden
         entrant = league.settings.entrant(submission.version.name, submission.upload)
-        entrant = build(entrant, league.note, league.check, hidden).blind_to(hidden)
+        entrant = build(entrant, league.note, league.check, hidden, log.set_output).blind_to(hidden)
         assert entrant.source
         log.set_output(entrant.source.log)
         if entrant.failure:

@@ -86,8 +86,8 @@ class Store:
         `broken` says why each bot that was left out did not start, and `notices` holds warnings.
         `out_of_time` says that `--max-time` ended the last run. `amendments` lists those, and
         `settled` holds the rounds that they leave standing. `columns` has each bot's other cells in
-        the roster. `versions`, only in a league, has the version that plays for each entrant.
-        `memo` spares a reader from pairing the rounds again.
+        the roster. `versions`, only in a league, has the version that plays for each entrant,
+        and `entrants` all who are invited. `memo` spares a reader from pairing the rounds again.
         """
         row = self._db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
         return self._parse(row[0]) if row else default

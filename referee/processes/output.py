@@ -19,11 +19,15 @@ class Output:
         os.set_blocking(descriptor, False)
         self._loop.add_reader(descriptor, self._read)
 
-    def take(self) -> bytes:
+    def so_far(self) -> bytes:
         self._read()
         kept = bytes(self._kept)
         if self._dropped:
             kept = kept[:HEAD] + f"\n[{self._dropped:,} bytes left out]\n".encode() + kept[HEAD:]
+        return kept
+
+    def take(self) -> bytes:
+        kept = self.so_far()
         self._kept.clear()
         self._dropped = 0
         return kept

@@ -12,6 +12,9 @@ from referee.processes.process import Command, Limits, Process
 
 _POLL = 0.05
 
+Show = Callable[[bytes], None]
+"""Is given all of the output so far, often."""
+
 
 class Finished(NamedTuple):
     status: int | None
@@ -27,11 +30,13 @@ def run_task(
     env: Mapping[str, str],
     go_on: Callable[[], bool],
     limits: Limits,
+    show: Show = lambda _: None,
 ) -> Finished:
     """Asks `go_on` often, and ends the command if that says no or raises."""
-    stop = threading.Event()
+    stop, so_far = threading.Event(), b""
 
     async def run() -> Finished:
+        nonlocal so_far
         reader, writer = os.pipe()
         output = Output(reader)
         with open(os.devnull) as nothing, open(writer, "wb") as log:
@@ -39,6 +44,7 @@ def run_task(
             process = Process(command, cwd, env, streams, limits, on_exit=stop.set)
         while not stop.is_set():
             await asyncio.sleep(_POLL)
+            so_far = output.so_far()
         await process.end()
         output.close()
         return Finished(process.status, process.exit_words or "was ended", output.take())
@@ -47,7 +53,7 @@ def run_task(
         running = thread.submit(asyncio.run, run())
         try:
             while not wait([running], _POLL).done and go_on():
-                pass
+                show(so_far)
         finally:
             stop.set()
     return running.result()

@@ -88,7 +88,10 @@ def test_an_entrant_watches_the_build_and_the_checks(tmp_path):
     league = Hosted(tmp_path, "Ants", sandbox_read=[str(gate)], bots=[])
     ants, wait = league.client("Ants"), f"while not os.path.exists('{gate}/go'): time.sleep(0.05)"
     with league.served():
-        ants.hand_in(bot_zip(build="echo compiled", top=f"import os, time\n{wait}\n"))
+        build = f"echo $((6 * 7)); until test -e {gate}/open; do sleep 0.05; done; echo compiled"
+        ants.hand_in(bot_zip(build=build, top=f"import os, time\n{wait}\n"))
+        assert ants.once(1, lambda version: "\n42\n" in version["log"])["status"] == "building"
+        (gate / "open").touch()
         assert ants.once(1, lambda version: "ok    build" in version["log"])["status"] == "building"
         assert "compiled\nok    build" in ants.get("/me").text
         (gate / "go").touch()
