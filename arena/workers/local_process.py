@@ -58,3 +58,4 @@ async def _work(channels: "list[Connection[Any, Any]]") -> None:
 
 if __name__ == "__main__":
     serve(_work)
+    os._exit(0)  # the coordinator waits for this, and an orderly exit takes a tenth of a second
