@@ -10,7 +10,7 @@ from arena.workers.messages import Report
 @pytest.fixture
 def cluster():
     machines = Machines(lambda _: None)
-    machines.by_address = {name: Machine(name, name) for name in "AB"}
+    machines.by_address = {name: Machine(name, name, 1) for name in "AB"}
     return machines
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from arena.audit.verify import against_event
 from arena.errors import BadInput, CannotRun
-from arena.event.identity import differences
+from arena.event.identity import ONCE_IMPLIED, differences
 from arena.event.load import load_event
 from arena.model.clock_factor import scaled
 from arena.storage import store as stores
@@ -48,8 +48,8 @@ def test_a_slower_machine_gets_more_time_within_limits():
 
 
 def test_games_from_before_the_key_were_not_scaled():
-    assert list(differences({}, {"reference_speed": None})) == []
-    assert list(differences({}, {"reference_speed": 90})) == [
+    assert list(differences(ONCE_IMPLIED, {"skip_openings": 0, "reference_speed": None})) == []
+    assert list(differences(ONCE_IMPLIED, {"skip_openings": 0, "reference_speed": 90})) == [
         "reference_speed was null and is now 90"
     ]
 
