@@ -12,7 +12,6 @@ from arena.cli.playing import with_playing_flags
 from arena.cli.shared import AsJson, assignments, print_json
 from arena.cli.signals import Controls
 from arena.errors import BadInput
-from arena.workers.spawn import early_worker
 
 if TYPE_CHECKING:
     from arena.event.arguments import Playing
@@ -29,7 +28,6 @@ _SAME_NODES = 1000
 
 
 @with_playing_flags
-@early_worker()
 def match(
     new: Annotated[str, typer.Argument(metavar="NEW", help="A command, sample:NAME, or git:REF.")],
     base: Annotated[str, typer.Argument(metavar="BASE", help="The same, for the version to beat.")],

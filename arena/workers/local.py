@@ -1,16 +1,18 @@
 """Worker processes on this machine, as slots. One that dies is replaced."""
 
 import selectors
+import socket
 import subprocess
+import sys
+import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
 from arena.text import last_lines
 from arena.workers.messages import Order, Progress, Report, Setup
 from arena.workers.slots import Reports, Slot, Workers
-from arena.workers.spawn import LOCAL_WORKER, spawn
 
 
 class WorkerProcess:
@@ -33,8 +35,21 @@ class WorkerProcess:
         self.channels: list[Connection[Any, Any]] = []
 
     def start(self) -> None:
-        self._process, sockets, self._errors = spawn(self._module, self._count, self.environment)
-        self.channels = [Connection(each.detach()) for each in sockets]
+        pairs = [socket.socketpair() for _ in range(self._count)]
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - closed in reap
+        with ExitStack() as closing:
+            theirs = [closing.enter_context(pair[1]).fileno() for pair in pairs]
+            # A session of its own keeps the terminal's Ctrl-C from it and from its bots.
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", self._module, *map(str, theirs)],
+                stdin=subprocess.PIPE,
+                stdout=self._errors,
+                stderr=self._errors,
+                pass_fds=theirs,
+                env=self.environment,
+                start_new_session=True,
+            )
+        self.channels = [Connection(ours.detach()) for ours, _ in pairs]
         for channel in self.channels:
             self._selector.register(channel, selectors.EVENT_READ, self)
         for slot, channel in zip(self.slots, self.channels, strict=False):
@@ -116,7 +131,7 @@ class LocalSlot(Slot):
 
 class _LocalProcess(WorkerProcess):
     def __init__(self, slot: LocalSlot, setup: Setup, selector: selectors.BaseSelector) -> None:
-        super().__init__(LOCAL_WORKER, [slot], 0, selector)
+        super().__init__("arena.workers.local_process", [slot], 0, selector)
         self._setup = setup
 
     def start(self) -> None:
