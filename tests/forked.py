@@ -14,6 +14,17 @@ _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload([__name__, "arena.cli", "arena.api", "arena.audit.verify"])
 
 
+def _read_at_start():
+    return {k: v for k, v in os.environ.items() if k.startswith(("PYTHON", "LANG", "LC_"))}
+
+
+_USUAL = _read_at_start()
+
+
+def suits(options):
+    return options.keys() <= {"cwd"} and _read_at_start() == _USUAL
+
+
 def run(words, cwd=None):
     with _output() as out, _output() as err:
         given = words, os.path.abspath(cwd or "."), dict(os.environ), out.name, err.name

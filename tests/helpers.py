@@ -37,7 +37,7 @@ def installed(name):
 
 def arena(*args, status=0, **options):
     words = list(map(str, args))
-    if options.keys() <= {"cwd"}:
+    if forked.suits(options):
         done = forked.run(words, **options)
     else:
         options.setdefault("encoding", "utf-8")

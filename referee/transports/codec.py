@@ -42,9 +42,13 @@ def parse_binary(kind: type[M], data: bytes) -> M:
 def json_fields(message: Message) -> dict[str, Any]:
     from google.protobuf import json_format  # slow to load, and only `json` and traces need it
 
-    return json_format.MessageToDict(
+    fields = json_format.MessageToDict(
         message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
     )
+    for kind, rare in (("move", "policy"), ("hello", "params")):  # shown only if they were sent
+        if kind in fields and not fields[kind][rare]:
+            del fields[kind][rare]
+    return fields
 
 
 class PipeCodec(Generic[M]):

@@ -31,7 +31,6 @@ def test_what_is_written(message):
     if line is None:
         assert message.move.policy or not abs(message.move.score) + abs(message.move.nodes) < 1e309
         return
-    expected.get("move", {}).pop("policy", None)  # an empty one would slow the reader
     assert json.loads(line) == expected
     assert line.index("\n") == len(line) - 1
     if isinstance(message, BotMessage):
