@@ -13,7 +13,7 @@ from typing import TextIO
 from arena.errors import BadInput
 
 MAX_LINE = 64 << 20
-_BLOCK = 1 << 18
+_BLOCK = 1 << 20
 
 # Control characters, line separators, marks that reorder text, and what XML cannot hold.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -64,7 +64,7 @@ def read_blocks(path: Path) -> Iterator[tuple[int, str]]:
         number = 1
         while start := file.read(_BLOCK):
             rest = file.readline(MAX_LINE + 1)
-            if len(rest) + len(start.rpartition("\n")[2]) > MAX_LINE:
+            if len(rest) + len(start) - start.rfind("\n") - 1 > MAX_LINE:
                 number += start.count("\n")
                 raise BadInput(f"{path}, line {number}: longer than the limit of 64 MiB")
             yield number, (block := start + rest)

@@ -27,6 +27,7 @@ _NOT_PLAYED = ("0-0", "+/-", "-/+", "-/-")
 _VALUE = r'[^"\\\n]*+'
 _NAME = rf'[^\s?"\\\u200b]{_VALUE}'
 _MEANINGFUL = "|".join(sorted({*FIELDS, *_ONCE_A_GAME, "fingerprint"}))
+_MOVES = r"[^\[{;%`]*+(?:\{[^}`]*+\}[^\[{;%`]*+)*+"
 _PLAIN_GAME = re.compile(
     rf'(?:\[Event "(?P<event>{_VALUE})"\]\n)?+'
     rf'(?:\[Site "{_VALUE}"\]\n)?+(?:\[Date "{_VALUE}"\]\n)?+'
@@ -35,26 +36,30 @@ _PLAIN_GAME = re.compile(
     r'\[Result "(?P<result>1-0|0-1|1/2-1/2)"\]\n'
     rf'(?:\[(?!(?i:{_MEANINGFUL}) )[A-Za-z0-9]++ "{_VALUE}"\]\n'
     rf'|\[Termination "(?P<termination>{_VALUE})"\]\n)*'
-    r"[^\[{;%`]*+(?:\{[^}`]*+\}[^\[{;%`]*+)*+"
-    r"(?:(?<=\s(?:1-0|0-1)\n\n)|(?<=\s1/2-1/2\n\n)|(?<=\s(?:1-0|0-1)\n)|(?<=\s1/2-1/2\n))"
+    + _MOVES
+    + r"(?:(?<=\s(?:1-0|0-1)\n\n)|(?<=\s1/2-1/2\n\n)|(?<=\s(?:1-0|0-1)\n)|(?<=\s1/2-1/2\n))"
 )
 """The seven tags in their order, others that say nothing of the result, and moves to a marker."""
 _PLAIN_GAMES = re.compile(rf"{_PLAIN_GAME.pattern}|((?s:.++))")
 """The last group takes all that follows the plain games."""
+_WITHOUT_COMMENTS = re.compile(_PLAIN_GAMES.pattern.replace(_MOVES, r"[^\[]*+"))
+"""The same for a block that has none, whose moves can be passed over far sooner."""
 
 
 def read_pgn(path: Path, blocks: Lines) -> Iterator[Entry]:
     """Games in the usual export format take one match each. Any other is read token by token."""
     reader = _Reader()
     for number, block in blocks:
-        at = 0
+        at, has_comments = 0, any(mark in block for mark in "{;%`")
         while at < len(block):
             if reader.is_between_games and _PLAIN_GAME.match(block, at):
-                games = _PLAIN_GAMES.findall(block, at)
+                games = (_PLAIN_GAMES if has_comments else _WITHOUT_COMMENTS).findall(block, at)
                 rest = games.pop()[-1] if games[-1][-1] else ""
                 events, rounds, first, second, result, reason, _ = zip(*games, strict=True)
                 pairs = list(map(_pair, events, rounds))
                 yield number, PlainGames(first, second, result, reason, pairs)
+                if not rest:
+                    break
                 end = len(block) - len(rest)
                 number, at = number + block.count("\n", at, end), end
             else:
