@@ -100,6 +100,7 @@ def _options(
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up like Ctrl-C
     atexit.register(gc.freeze)  # a last collection would be an eighth of a short command's time
+    gc.set_threshold(20_000)  # by default, collections take a sixth of a large report's time
     open_streams()
     try:
         try:

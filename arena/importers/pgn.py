@@ -1,7 +1,7 @@
 """Reads the tags of each game in PGN's lax import format. Raises BadInput."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -56,8 +56,7 @@ def read_pgn(path: Path, blocks: Lines) -> Iterator[Entry]:
                 games = (_PLAIN_GAMES if has_comments else _WITHOUT_COMMENTS).findall(block, at)
                 rest = games.pop()[-1] if games[-1][-1] else ""
                 events, rounds, first, second, result, reason, _ = zip(*games, strict=True)
-                pairs = list(map(_pair, events, rounds))
-                yield number, PlainGames(first, second, result, reason, pairs)
+                yield number, PlainGames(first, second, result, reason, _pairs(events, rounds))
                 if not rest:
                     break
                 end = len(block) - len(rest)
@@ -118,9 +117,12 @@ class _Reader:
             yield token
 
 
-def _pair(event: str, round: str) -> str:
-    """As fastchess marks a pair."""
-    return f"{event} {round}" if round.strip("?- ") else ""
+def _pairs(events: Iterable[str], rounds: Iterable[str]) -> list[str]:
+    """Each game's, as fastchess marks them."""
+    return [
+        f"{event} {round}" if round.strip("?- ") else ""
+        for event, round in zip(events, rounds, strict=True)
+    ]
 
 
 def _fields(tags: dict[str, str], comments: list[str], marker: str) -> dict[str, Any]:
@@ -133,7 +135,8 @@ def _fields(tags: dict[str, str], comments: list[str], marker: str) -> dict[str,
     # or in chess by a hash of them.
     fields["moves"] = tags.get("fingerprint") or " ".join(" ".join(comments).split())
     if "pair" not in tags:
-        fields["pair"] = _pair(tags.get("event", ""), tags.get("round", "")) or fields.get("pair")
+        (pair,) = _pairs([tags.get("event", "")], [tags.get("round", "")])
+        fields["pair"] = pair or fields.get("pair")
         for seat in ("first", "second"):
             name = fields.get(seat, "?" if fields["result"] == "*" else None)
             if name is not None and name.strip() in ("", "?"):
