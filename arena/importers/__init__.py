@@ -7,7 +7,7 @@ from pathlib import Path
 
 from arena.errors import BadInput
 from arena.importers.formats import read_csv, read_json
-from arena.importers.games import Collector, Entry, Lines, PlainGames
+from arena.importers.games import Collector, Entry, LeftOut, Lines, PlainGames
 from arena.importers.pgn import read_pgn
 from arena.storage.folder import GAMES
 from arena.storage.store import stored_amendments
@@ -28,7 +28,10 @@ def read_results(sources: Iterable[Source]) -> Collector:
                 for line, fields in _amended(_entries(path), source):
                     where = f"{path}, line {line}"
                     if isinstance(fields, PlainGames):
+                        where += " or later"
                         collector.add_plain(fields, source=number)
+                    elif isinstance(fields, LeftOut):
+                        collector.leave_out(fields)
                     else:
                         collector.add(fields, source=number)
             elif isinstance(source, Mapping):
@@ -47,7 +50,7 @@ def _amended(entries: Iterator[Entry], source: Path) -> Iterator[Entry]:
     """A folder's games are those of its standings."""
     amendments = stored_amendments(source)
     for line, fields in entries:
-        if not amendments.made or isinstance(fields, PlainGames):
+        if not amendments.made or isinstance(fields, PlainGames | LeftOut):
             yield line, fields
         elif amendments.counts(*(names := [str(fields.get(seat)) for seat in SEATS])):
             yield (

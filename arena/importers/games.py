@@ -32,7 +32,12 @@ class PlainGames(NamedTuple):
     pair: Sequence[str]
 
 
-Entry = tuple[int, Mapping[str, Any] | PlainGames]
+class LeftOut(NamedTuple):
+    games: int
+    why: str
+
+
+Entry = tuple[int, Mapping[str, Any] | PlainGames | LeftOut]
 """A line number, and the fields under the names of the move log."""
 
 _RESULTS = {
@@ -98,6 +103,9 @@ class Collector:
             _pair_keys(games.pair, source),
         ]
         self._columns.add_many(np.stack([np.fromiter(each, np.int64) for each in columns], 1))
+
+    def leave_out(self, left_out: LeftOut) -> None:
+        self._skipped[left_out.why] += left_out.games
 
     def finish(self) -> None:
         self._columns.count_into(self.tally, list(self._numbers))

@@ -7,7 +7,7 @@ from typing import Any
 
 from arena.errors import BadInput
 from arena.importers.formats import FIELDS, field_named
-from arena.importers.games import Entry, Lines, PlainGames
+from arena.importers.games import Entry, LeftOut, Lines, PlainGames
 
 _GAP = r"(?:\s|\{[^{}]*+\}|;.*+)*+"
 _STRING = r'(?:[^"\\\n]|\\.)*+'
@@ -27,8 +27,7 @@ _NOT_PLAYED = ("0-0", "+/-", "-/+", "-/-")
 _VALUE = r'[^"\\\n]*+'
 _NAME = rf'[^\s?"\\\u200b]{_VALUE}'
 _MEANINGFUL = "|".join(sorted({*FIELDS, *_ONCE_A_GAME, "fingerprint"}))
-_MOVES = r"[^\[{;%`]*+(?:\{[^}`]*+\}[^\[{;%`]*+)*+"
-_PLAIN_GAME = re.compile(
+_TAGS = (
     rf'(?:\[Event "(?P<event>{_VALUE})"\]\n)?+'
     rf'(?:\[Site "{_VALUE}"\]\n)?+(?:\[Date "{_VALUE}"\]\n)?+'
     rf'(?:\[Round "(?P<round>{_VALUE})"\]\n)?+'
@@ -36,14 +35,18 @@ _PLAIN_GAME = re.compile(
     r'\[Result "(?P<result>1-0|0-1|1/2-1/2)"\]\n'
     rf'(?:\[(?!(?i:{_MEANINGFUL}) )[A-Za-z0-9]++ "{_VALUE}"\]\n'
     rf'|\[Termination "(?P<termination>{_VALUE})"\]\n)*'
-    + _MOVES
-    + r"(?:(?<=\s(?:1-0|0-1)\n\n)|(?<=\s1/2-1/2\n\n)|(?<=\s(?:1-0|0-1)\n)|(?<=\s1/2-1/2\n))"
 )
-"""The seven tags in their order, others that say nothing of the result, and moves to a marker."""
-_PLAIN_GAMES = re.compile(rf"{_PLAIN_GAME.pattern}|((?s:.++))")
-"""The last group takes all that follows the plain games."""
-_WITHOUT_COMMENTS = re.compile(_PLAIN_GAMES.pattern.replace(_MOVES, r"[^\[]*+"))
-"""The same for a block that has none, whose moves can be passed over far sooner."""
+"""The seven tags in their order, and others that say nothing of the result."""
+_MOVES = r'(?:[^\[{;%`]*+\{[^}`"]*+\})*+[^\[{;%`]*'
+_MARKER = r"(?<=\s)(?:1-0|0-1|1/2-1/2)\s*+(?<=\n)"
+_REST = r"|((?s:.++))"
+"""A last group, which takes all that follows the plain games."""
+_PLAIN_GAME = re.compile(_TAGS + _MOVES + _MARKER)
+_PLAIN_GAMES = re.compile(_TAGS + _MOVES + _MARKER + _REST)
+_WITHOUT_COMMENTS = re.compile(_TAGS + r"[^\[]*" + _MARKER + _REST)
+"""For a block that has none, whose moves can be passed over far sooner."""
+_WHITE_TAG = re.compile(r'\s*+(?:\[[^]}]*+\]\s*+)*?\[\s*+White\s*+"')
+"""In a line that has only tags before it."""
 
 
 def read_pgn(path: Path, blocks: Lines) -> Iterator[Entry]:
@@ -77,8 +80,12 @@ class _Reader:
         self._carried = ""
         """From the last line: the start of a tag, or `{` within a comment."""
         self._carried_since = 0
+        self._hidden = self._first_hidden = 0
+        """How many games were within comments, which a stray brace can cause, and from where."""
 
     def feed(self, at: int, line: str) -> Iterator[Entry]:
+        if self._carried == "{" and _WHITE_TAG.match(line):
+            self._hidden, self._first_hidden = self._hidden + 1, self._first_hidden or at
         for token in self._tokens(at, line):
             name = (token["tag"] or "").lower()
             if self._tags and (token["marker"] or (name in self._tags and name in _ONCE_A_GAME)):
@@ -95,6 +102,8 @@ class _Reader:
             raise BadInput(f"{path}, line {self._carried_since}: a comment is never closed with }}")
         if self._tags:
             yield self._game("*")
+        if at := self._first_hidden:
+            yield at, LeftOut(self._hidden, f"within a {{ comment }}, from {path}, line {at}")
 
     def _game(self, marker: str) -> Entry:
         fields = _fields(self._tags, self._comments, marker)

@@ -1,5 +1,7 @@
 import json
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 
 from arena.errors import BadInput
 from arena.importers import read_results
+from arena.importers.pgn import read_pgn
 from tests.helpers import ROOT, arena, arena_json, play, rogue, sample
 
 V1 = ROOT / "tests/formats/1/out"
@@ -134,17 +137,43 @@ def pgn(white, black, result, rest=None):
     [
         '[ White"Ann B" ][Black\t"Zo\xeb"][Result "1-0"] 1. e4 1-0 ' + pgn("Zo\xeb", "Ann B", "="),
         '[\nWhite\n"Ann B"\n]\n[Black {who?} "Zo\xeb"] ; "x"\n1-0\n' + pgn("Zo\xeb", "Ann B", "="),
-        PGN + "{ left out:\n" + pgn("x", "y", "1-0") + "}\n" + pgn("Zo\xeb", "Ann B", "1/2-1/2"),
         "{" + "notes\n" * 40 + '}\n%[White "x"]\n' + PGN + pgn("Zo\xeb", "Ann B", "*", "1/2-1/2"),
         '[Site "C:\\"]\n[ECO "A"]\n[ECO "B"]\n[Annotator "an "odd" {one"]\n'
         + pgn("Ann B", "Zo\xeb", "1-0", "1. 0-0 (1. e4) $1")
         + pgn("Zo\xeb", "Ann B", "1/2-1/2"),
     ],
-    ids=["one line", "a tag over lines", "a game in a comment", "a preface", "odd tags"],
+    ids=["one line", "a tag over lines", "a preface", "odd tags"],
 )
 def test_pgn_as_the_standard_and_real_archives_have_it(tmp_path, text):
     collected = read(tmp_path, text)
     assert (collected.tally.outcomes, collected.warnings()) == (GAMES, [])
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "{ left out:\n" + pgn("x", "y", "1-0") + "}\n",
+        "Round two :-{\n" + pgn("x", "y", "1-0", "1. e4 {book} 1-0"),
+    ],
+    ids=["on purpose", "by a stray brace"],
+)
+def test_a_game_in_a_comment_is_left_out_with_a_warning(tmp_path, hidden):
+    collected = read(tmp_path, pgn("Ann B", "Zo\xeb", "1-0") + hidden + pgn("Zo\xeb", "Ann B", "="))
+    assert collected.tally.outcomes == GAMES
+    (warning,) = collected.warnings()
+    assert re.fullmatch(r"Left out 1 game within a \{ comment \}, from .*, line 8\.", warning)
+
+
+def test_a_game_that_was_cut_off_in_a_comment_does_not_hide_the_next_in_silence(tmp_path):
+    text = pgn("a", "b", "1-0", "1. e4 {cut") + pgn("b", "a", "1-0", "1. e4 {book} 1-0")
+    assert "Left out 1 game within" in read(tmp_path, text).warnings()[0]
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n\n\n", " \n\n"])
+def test_any_blank_lines_leave_games_plain(gap):
+    text = (pgn("a", "b", "1-0").rstrip() + gap) * 3
+    ((_, games),) = read_pgn(Path("f"), iter([(1, text)]))
+    assert games.first == ("a",) * 3
 
 
 def test_pgn_stubs_and_unknown_players_are_left_out(tmp_path):
@@ -214,6 +243,7 @@ SOME_GAMES = st.lists(
 )
 TAGS = ["", '[PlyCount "9"]\n', '[White "d"]\n', '[Pair "x"]\n', '[Out_come "0-1"]\n', '[a "]"] ']
 MOVES = ["", "1. e4 {[%clk 1:00]\n[a} ", "{ 1-0\n\n", "; {\n", "* ", "}", "\n% {\n", "{\n```}\n} "]
+MOVES += ['{\n[White "x"]\n} ', "0-1\n\n\n", "1-0 \n {"]
 
 
 @given(SOME_GAMES, st.data())
