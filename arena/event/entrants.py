@@ -245,8 +245,8 @@ def _launched(bot: BotTable, ponder: bool, folder: Path, mistakes: Mistakes) -> 
     elif not shutil.which(program, path=bot.env.get("PATH")):
         program = shutil.which(program, path=_GAMES_PATH) or program
     # A source cannot know where this machine keeps its tools, or the Python that has the SDK.
-    tools = (*(os.path.join(path, "bin") for path in readable), os.path.dirname(sys.executable))
-    programs = tools if bot.source is not None else ()
+    tools = tuple(os.path.join(path, "bin") for path in readable)
+    programs = None if bot.source is None else tools
     player = _player(
         bot,
         Program(

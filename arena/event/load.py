@@ -27,6 +27,7 @@ from arena.event.tables import Mistakes, check_table
 from arena.event.toml import parse_toml
 from arena.event.trial import tried_rules
 from arena.event.tuning import Line, read_lines
+from arena.model.clock_factor import MIN_FACTOR
 from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.text import read_text, stamp_of
@@ -78,8 +79,8 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
     tls = _tls(top, unsound, path.parent, mistakes)
     if top.pin and any(entrant.player.remote for entrant in entrants):
         mistakes.append(("pin", "cannot be used with remote bots, whose games share one process"))
-    if top.reference_speed and any(entrant.player.remote for entrant in entrants):
-        mistakes.append(("reference_speed", "cannot be used with remote bots, of unknown speed"))
+    if top.reference_speed:
+        _check_scaling(entrants, mistakes)
     adjudication = _adjudication(top, mistakes)
     match = _match(top, entrants, mistakes)
     qualifier = _qualifier(top, path.parent, mistakes)
@@ -137,6 +138,15 @@ def _qualifier(top: EventTable, folder: Path, mistakes: Mistakes) -> Qualifier |
     table, _ = check_table(QualifyTable, top.qualify, own)
     mistakes += [(f"qualify.{key}", words) for key, words in own]
     return None if own else Qualifier(Path(resolve(folder, table.results)), table.top)
+
+
+def _check_scaling(entrants: list[Entrant], mistakes: Mistakes) -> None:
+    players, least = [entrant.player for entrant in entrants], 1 / MIN_FACTOR
+    if any(each.remote for each in players):
+        mistakes.append(("reference_speed", "cannot be used with remote bots, of unknown speed"))
+    if any(p.program.transport == "gtp" and 0 < p.terms.time.base < least * 1e6 for p in players):
+        words = f"GTP counts whole seconds, so a clock that is scaled needs at least {least:g}"
+        mistakes.append(("reference_speed", words))
 
 
 def _check_format(top: EventTable, mistakes: Mistakes) -> None:

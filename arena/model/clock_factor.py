@@ -10,15 +10,15 @@ MIN_FACTOR, MAX_FACTOR = 0.1, 10
 
 @lru_cache
 def scaled(control: TimeControl, factor: float) -> TimeControl:
-    """To the millisecond. Stored games are checked against its text, which must never change."""
+    """To the microsecond. Stored games are checked against its text, which must never change."""
 
-    def seconds(microseconds: int) -> str:
-        ms = min(max(round(microseconds * factor / 1000), 1), MAX_SECONDS * 1000)
-        return f"{ms / 1000:.3f}".rstrip("0").rstrip(".")
+    def seconds(microseconds: int, least: int = 1) -> str:
+        made = min(max(round(microseconds * factor), least), MAX_SECONDS * 1_000_000)
+        return f"{made / 1e6:.6f}".rstrip("0").rstrip(".")
 
     if not control.base:
         return control
-    text = f"{control.period}/" * bool(control.period) + seconds(control.base)
+    text = f"{control.period}/" * bool(control.period) + seconds(control.base, least=1000)
     if control.increment:
         text += f"+{seconds(control.increment)}"
     if control.delay:

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
+from arena.errors import CannotRun
 from arena.event.builds import checked_out, hidden_in
 from arena.event.identity import Identity
 from arena.event.model import Event
@@ -81,6 +83,8 @@ class Preparation:
         games = None if updated or changes else self.schedule.remaining
         self.workers = exits.enter_context(closing(start_workers(event, games, roster, note)))
         self.preflight = found = try_bots(self.workers, roster, needed, commands, note)
+        if event.cluster is not None:
+            _check_broken_sources(event, roster, found, commands, note)
         changes = past.changes(roster, found.versions)
         self._leave_out_broken(found, updated)
         self.updated = [name for name in updated if name not in found.broken]
@@ -163,3 +167,21 @@ class Preparation:
         if self.schedule.why_fixed:
             event["skipped"] = list(dict.fromkeys([*past.event.get("skipped", ()), *self._broken]))
         return {"event": event, "bots": bots, "broken": self._broken, "columns": self._columns}
+
+
+def _check_broken_sources(
+    event: Event, roster: Roster, found: Preflight, commands: Commands, note: Note
+) -> None:
+    """A source is broken only if it does not start here either. The workers may lack its runtime,
+    which its author could not know. Raises CannotRun."""
+    broken = (roster.entrants[name] for name in found.broken)
+    if names := [each.name for each in broken if each.source and not each.failure]:
+        local = replace(event, cluster=None, concurrency=1, reference_speed=None)
+        with closing(start_workers(local, None, roster, note)) as here:
+            sound = try_bots(here, roster, names, commands, note).versions
+        if sound:
+            starts = "starts" if len(sound) == 1 else "start"
+            raise CannotRun(
+                f"no worker of the cluster can start {counted(len(sound), 'bot')} that {starts} on "
+                f"this machine:\n{found.complaints(roster.entrants[name] for name in sound)}"
+            )

@@ -16,8 +16,14 @@ _BLOCK = 100_000
 
 
 def measure_speed(at_once: int) -> float:
-    """Blocks a second for each of so many threads, since games at once slow each other too."""
-    import bz2  # some builds of Python lack it, and can still play with unscaled clocks
+    """Blocks a second for each of so many threads, since games at once slow each other too.
+
+    Raises CannotRun.
+    """
+    try:
+        import bz2
+    except ImportError:
+        raise CannotRun("the machine's Python lacks bz2, by which its speed is measured") from None
 
     draw = random.Random(0).random
     block = bytes(int(64 * draw() * draw()) for _ in range(_BLOCK))

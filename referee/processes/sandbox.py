@@ -46,14 +46,15 @@ class Sandbox:
     """Paths that it must not see, even within those. Only its own folder shows within one."""
     writable: tuple[str, ...] = ()
     """For a build."""
-    programs: tuple[str, ...] = ()
-    """Folders to put first on its PATH."""
+    programs: tuple[str, ...] | None = None
+    """Folders to put first on its PATH, and then that of the Python that starts it."""
 
     def environment(self, outside: Mapping[str, str]) -> dict[str, str]:
         """The little of the user's environment that it gets."""
         kept = {name: outside[name] for name in _PASSED_ON if name in outside}
-        if self.programs:
-            kept["PATH"] = os.pathsep.join([*self.programs, kept.get("PATH", os.defpath)])
+        if self.programs is not None:
+            python = os.path.dirname(sys.executable)
+            kept["PATH"] = os.pathsep.join([*self.programs, python, kept.get("PATH", os.defpath)])
         return {**kept, "HOME": SCRATCH, "TMPDIR": SCRATCH, "PYTHONUSERBASE": site.getuserbase()}
 
     def wrap(

@@ -1,5 +1,7 @@
 """Clocks that are scaled by a machine's speed."""
 
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -23,7 +25,9 @@ from tests.helpers import arena, logged, noted, rogue, sample, write_event
         ("40/60", 0.5, "40/30"),
         ("60d2", 10, "600d20"),
         ("0.5/move", 0.33, "0.165/move"),
-        ("0.001+0.001", 0.1, "0.001+0.001"),
+        ("0.05+0.0005", 1, "0.05+0.0005"),
+        ("0.1+0.001", 1.25, "0.125+0.00125"),
+        ("0.001+0.000001", 0.1, "0.001+0.000001"),
         ("604800", 2, "604800"),
         ("none", 2, "none"),
     ],
@@ -33,11 +37,11 @@ def test_every_kind_of_clock_is_scaled(text, factor, expected):
 
 
 @given(st.integers(10, 10**7), st.integers(0, 10**5), st.integers(10, 1000))
-def test_a_scaled_clock_is_within_a_millisecond(base, increment, hundredths):
+def test_a_scaled_clock_is_within_a_microsecond(base, increment, hundredths):
     control = TimeControl.parse(f"{base / 1000}+{increment / 1000}")
     made = scaled(control, hundredths / 100)
-    assert abs(made.base - control.base * hundredths / 100) <= 1000
-    assert abs(made.increment - control.increment * hundredths / 100) <= 1000
+    assert abs(made.base - control.base * hundredths / 100) <= 1
+    assert abs(made.increment - control.increment * hundredths / 100) <= 1
 
 
 def test_a_slower_machine_gets_more_time_within_limits():
@@ -67,6 +71,22 @@ def test_a_reference_that_cannot_work_is_refused(tmp_path, value, bot, words):
         load_event(write_event(tmp_path, [sample("a"), bot], reference_speed=value))
 
 
+def test_a_gtp_engine_keeps_a_whole_second_at_any_factor(tmp_path):
+    def load(time):
+        bots = [{"name": name, "command": "true", "transport": "gtp"} for name in "ab"]
+        return load_event(write_event(tmp_path, bots, game="go", time=time, reference_speed=90))
+
+    assert [load(time).reference_speed for time in ("10/move", "none")] == [90, 90]
+    with pytest.raises(BadInput, match=r"GTP.*at least 10"):
+        load("9/move")
+
+
+def test_a_python_without_bz2_says_that_it_cannot_measure(monkeypatch):
+    monkeypatch.setitem(sys.modules, "bz2", None)
+    with pytest.raises(CannotRun, match="bz2"):
+        measure_speed(1)
+
+
 @pytest.mark.slow
 def test_a_run_without_a_cluster_scales_its_clocks_and_verify_checks_them(tmp_path):
     notes, out = tmp_path / "notes", tmp_path / "event-results"
@@ -80,6 +100,8 @@ def test_a_run_without_a_cluster_scales_its_clocks_and_verify_checks_them(tmp_pa
     assert [clock["time"] for clock in game["clocks"]] == [time, "none"]
     assert time in str(noted(notes, "heard"))
     arena("verify", out)
+    arena("report", out, "--out", tmp_path / "site")
+    assert "clocks scaled to speed" in (tmp_path / "site/index.html").read_text()
 
     with stores.reading(out) as store:
         event, identities = store.fact("event"), store.fact("bots")

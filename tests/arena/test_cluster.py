@@ -268,6 +268,38 @@ def test_a_build_that_fails_on_a_worker_is_not_the_bots_fault(cluster, tmp_path,
     assert (run.returncode, logged(tmp_path / "out")) == (4, [])
 
 
+@needs_bubblewrap
+def test_a_source_that_only_the_workers_cannot_start_is_not_graded(cluster, tmp_path, monkeypatch):
+    monkeypatch.setenv("ARENA_CACHE", str(tmp_path / "here"))
+    bots = [handed_in(tmp_path, "a", "true"), sample("b"), sample("c")]
+    script = 'case "$PWD" in */sick/*) echo no runtime >&2; exit 1; esac; python3 source.py good'
+    (manifest := tmp_path / "a/bot.toml").write_text(
+        f"command = {json.dumps(['sh', '-c', script])}"
+    )
+    cluster.join("sick", ARENA_CACHE=str(tmp_path / "sick"))
+    run = cluster.run(path := write_event(tmp_path, bots))
+    said = run.communicate()[1]
+    assert "can start 1 bot that starts on this machine" in said
+    assert "no runtime" in said
+    assert (run.returncode, (tmp_path / "out/event.sqlite").exists()) == (4, False)
+
+    manifest.write_text("command = 'false'")  # now the fault is its own
+    run = cluster.run(path)
+    assert "Playing without 1 broken bot" in run.communicate()[1]
+    assert (run.returncode, len(logged(tmp_path / "out"))) == (0, 2)
+
+
+def test_a_worker_that_cannot_measure_its_speed_plays_unscaled_clocks(cluster, tmp_path):
+    (tmp_path / "lacking").mkdir()
+    (tmp_path / "lacking/sitecustomize.py").write_text("import sys; sys.modules['_bz2'] = None")
+    cluster.join("one", PYTHONPATH=str(tmp_path / "lacking"))
+    words = ("match", "sample:random", "sample:greedy", "--option", "size=4", "--time", "100")
+    words += ("--pairs", 1, "--cluster", cluster.address)
+    assert arena_json(*words)["games"] == 2
+    said = arena(*words, "--reference-speed", 90, status=4).stderr
+    assert "one: the machine's Python lacks bz2" in said
+
+
 def test_unequal_workers_get_a_warning(cluster, tmp_path):
     notes = tmp_path / "notes"
     path = write_event(tmp_path, [rogue("a", "hang", notes=notes), sample("b")], time="600")

@@ -41,6 +41,8 @@ class Prepare:
     to_build: list[Entrant]
     at_once: int
     """The games at once for which to measure its speed; 0 for no measurement."""
+    needs_speed: bool
+    """Otherwise the speed serves only for a warning, and a worker may play without one."""
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,8 @@ class Joining:
         at_once = machine.slots if matters and machine.address not in self._speeds else 0
         key = secrets.token_hex(16)
         self._asked[key] = machine, sources
-        self._connection.send(machine.address, key, Prepare(_to_build(entrants), at_once), sources)
+        work = Prepare(_to_build(entrants), at_once, needs_speed=bool(self._reference))
+        self._connection.send(machine.address, key, work, sources)
 
     def _take_speed(self, machine: Machine, measured: float | None) -> None:
         if measured:

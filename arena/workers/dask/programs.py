@@ -22,15 +22,8 @@ def built_here(entrant: Entrant, check: Check = lambda: None) -> Entrant:
     """A source must have been sent. Raises Unfit or CannotRun."""
     if source := entrant.source:
         assert source.version
-        program = entrant.player.program
-        if walls := program.sandbox:  # the last is the folder of the coordinator's Python
-            programs = (*walls.programs[:-1], os.path.dirname(sys.executable))
-            program = replace(program, sandbox=replace(walls, programs=programs))
-        entrant = replace(
-            entrant,
-            player=replace(entrant.player, program=program),
-            source=replace(source, path=str(packed_path(source.version)), packed=True),
-        )
+        sent = replace(source, path=str(packed_path(source.version)), packed=True)
+        entrant = replace(entrant, source=sent)
     built = build(entrant.blind_to([str(sources_folder())]), lambda _: None, check)
     if built.source and built.failure:
         words = f"bot {built.name}, which the coordinator has built, {built.failure}"

@@ -11,7 +11,7 @@ import dask
 import psutil
 from distributed import get_worker
 
-from arena.errors import ArenaError
+from arena.errors import ArenaError, CannotRun
 from arena.event.packed import is_packed, write_piece
 from arena.workers.dask.batch import (
     LEASE,
@@ -108,7 +108,12 @@ def _prepare(run: str, work: Prepare) -> Lacking | Ready:
         return Lacking(lacking)
     for entrant in work.to_build:
         built_here(entrant, check)
-    return Ready(measure_speed(work.at_once) if work.at_once else None)
+    try:
+        return Ready(measure_speed(work.at_once) if work.at_once else None)
+    except CannotRun:
+        if work.needs_speed:
+            raise
+        return Ready(None)
 
 
 def _play(run: str, batch: Batch) -> Done:
