@@ -54,7 +54,7 @@ class Coordinator:
         self._remote_bots = RemoteBots(roster, workers, recorder)
         self._membership = Membership(event, roster, recorder, self._remote_bots)
         self._failures = Failures(recorder.schedule.absence, roster, recorder)
-        self._out_of_turn = OutOfTurnWarnings(recorder.store.notices(), recorder.warn)
+        self._out_of_turn = OutOfTurnWarnings(recorder.warn_once)
         self._walkovers: list[Record] = []
         """Games that were decided without play, and are yet to be stored."""
         self._last_said = ""
@@ -82,6 +82,8 @@ class Coordinator:
         while not self._schedule.done:
             # A game that was just stored may have given an idle slot something to do.
             reports = workers.reports(0 if stored and workers.idle else INTERVAL)
+            while workers.notices:
+                self._recorder.warn_once(workers.notices.pop(0))
             commands.poll()
             if commands.dropping:  # whatever sent SIGTERM may have ended bots too
                 return

@@ -31,8 +31,7 @@ class Failures:
         self._tries: dict[str, dict[str, int]] = {}
         """For each game that is out, its bots' no-shows when it went."""
         self._warned: set[str] = set()
-        self._warn = recorder.warn
-        self._noticed = {(each.bot, each.text) for each in recorder.store.notices()}
+        self._warn = recorder.warn_once
 
     def sent(self, job: Job) -> None:
         self._tries[job.id] = {name: self._no_shows[name] for name in job.names}
@@ -47,9 +46,7 @@ class Failures:
                 self._note(f"Warning: between two games, {name} {words}; it was restarted.")
         for name, words in report.bad_policies.items():
             text = f"{name} sent policies with bad entries, which were left out."
-            if (name, text) not in self._noticed:
-                self._noticed.add((name, text))
-                self._warn(Notice(name, text, f"In game {job.id}, {words}."))
+            self._warn(Notice(name, text, f"In game {job.id}, {words}."))
         if report.record:
             for name in job.names:
                 del self._no_shows[name]

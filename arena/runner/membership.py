@@ -135,9 +135,8 @@ class Membership:
         self._recorder.note(f"{name} has joined the {self._event.format}.")
         if entrant.notice:
             self._recorder.warn(entrant.notice)
-        exposed = exposure(self._roster.entrants.values())
-        if exposed and all(each.text != exposed.text for each in self._store.notices()):
-            self._recorder.warn(exposed)
+        if exposed := exposure(self._roster.entrants.values()):
+            self._recorder.warn_once(exposed)
 
     def _end_applications(self, version: Version | None) -> None:
         """Of an entrant's other versions, since the last one that it asked for is to play."""

@@ -1,7 +1,7 @@
 """Warns of a bot that is not paused, and uses much processor time on its opponents' turns."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from arena.model.notice import Notice
 from referee.bots.out_of_turn import OutOfTurn
@@ -12,9 +12,8 @@ _LEAST_SHARE = 0.15
 
 
 class OutOfTurnWarnings:
-    def __init__(self, stored: Iterable[Notice], warn: Callable[[Notice], None]) -> None:
-        self._said = {notice.text for notice in stored}
-        self._warn = warn
+    def __init__(self, warn_once: Callable[[Notice], None]) -> None:
+        self._warn_once = warn_once
         self._totals = defaultdict[str, OutOfTurn](OutOfTurn)
 
     def add(self, names: Sequence[str], seats: Sequence[OutOfTurn]) -> None:
@@ -23,14 +22,13 @@ class OutOfTurnWarnings:
             total.used += seat.used
             total.watched += seat.watched
             if total.used >= max(_LEAST_SECONDS, _LEAST_SHARE * total.watched):
-                self._warn_once(name, total)
+                self._warn_once(_notice(name, total))
 
-    def _warn_once(self, name: str, total: OutOfTurn) -> None:
-        text = f"{name} used much processor time out of turn, which may have slowed its opponents."
-        if text not in self._said:
-            self._said.add(text)
-            detail = (
-                f"It used at least {total.used:.1f} s in {total.watched:.1f} s of their turns. "
-                "sandbox = true prevents that, and ponder = true allows it."
-            )
-            self._warn(Notice(name, text, detail))
+
+def _notice(name: str, total: OutOfTurn) -> Notice:
+    text = f"{name} used much processor time out of turn, which may have slowed its opponents."
+    detail = (
+        f"It used at least {total.used:.1f} s in {total.watched:.1f} s of their turns. "
+        "sandbox = true prevents that, and ponder = true allows it."
+    )
+    return Notice(name, text, detail)

@@ -36,6 +36,7 @@ class Recorder:
         self._store_files = _inodes(store)
         self._bot_logs = BotLogs(folder, shared_cap=store.fact("versions") is None)
         self._full_logs: set[str] = set()
+        self._warned = {(each.bot, each.text) for each in store.notices()}
         self._level = True
         """False while a write is under way, and after one that was cut short."""
         (folder / "logs").mkdir(exist_ok=True)
@@ -96,6 +97,12 @@ class Recorder:
             self.store.set_facts({"notices": [*stored, notice]})
         self.log.warning("notice", bot=notice.bot, detail=str(notice))
         self.note(f"Warning: {notice}")
+
+    def warn_once(self, notice: Notice) -> None:
+        """Unless this or an earlier run has said the same of that bot, in whatever detail."""
+        if (notice.bot, notice.text) not in self._warned:
+            self._warned.add((notice.bot, notice.text))
+            self.warn(notice)
 
     def standings(self, ending: bool = False) -> Standings:
         return event_standings(self.store, self.tally, self.schedule, ending)

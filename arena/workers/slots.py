@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Container, Sequence
 
 from arena.model.job import Job
+from arena.model.notice import Notice
 from arena.storage.live import LiveGame
 from arena.workers.messages import Order, Play, Report
 
@@ -51,6 +52,8 @@ class Workers(ABC):
         self.slots: list[Slot] = []
         self.most_at_once: int | None = None
         """Games; None for as many as there are slots."""
+        self.notices: list[Notice] = []
+        """What a reader of the results should know of the machines, until it is stored."""
 
     @property
     def idle(self) -> list[Slot]:

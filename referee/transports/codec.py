@@ -128,7 +128,7 @@ class JsonCodec(Generic[M]):
         except UnicodeDecodeError:
             raise Garbage(f"a line that is not UTF-8: {line[:60]!r}") from None
         try:
-            fields = json.loads(text or "{}")
+            fields = _decode(text or "{}")
         except (ValueError, RecursionError):
             fields = None
         if not isinstance(fields, dict):
@@ -154,8 +154,16 @@ class JsonCodec(Generic[M]):
             raise Misfit(f"JSON that does not fit the protocol: {str(error)[:200]!a}") from None
 
 
+def _number(text: str) -> float | str:
+    """ProtoJSON wants infinities and NaN in quotes, and many JSON writers leave those out."""
+    return number if math.isfinite(number := float(text)) else json.dumps(number)
+
+
+_decode = json.JSONDecoder(parse_float=_number, parse_constant=_number).decode
+
+
 def _take_policy(move: object) -> dict[str, float]:
-    """The library would refuse a whole move for one `NaN` or `null`. Here a bad entry only stays
+    """The library would refuse a whole move for one `null` or word. Here a bad entry only stays
     bad, for the game to leave out."""
     if not isinstance(move, dict) or (sent := move.pop("policy", None)) is None:
         return {}

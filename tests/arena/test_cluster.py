@@ -311,6 +311,9 @@ def test_unequal_workers_get_a_warning(cluster, tmp_path):
     until(lambda: "Worker crowded has a speed of" in run.stderr.readline())
     run.terminate()
     assert re.search("quick is .* as fast as crowded.*reference_speed = ", run.stderr.read())
+    (notice,) = arena_json("standings", tmp_path / "out")["notices"]
+    assert "unequal speed" in notice["text"]
+    assert "as fast as crowded" in notice["detail"]
 
 
 def test_a_worker_scales_its_clocks_and_the_match_resumes_without_it(cluster, tmp_path):

@@ -3,11 +3,15 @@
 import os
 import signal
 import sys
+from contextlib import ExitStack
 
 import pytest
 
 from arena.event.load import load_event
 from arena.runner.out_of_turn import OutOfTurnWarnings
+from arena.runner.recorder import Recorder
+from arena.standings.of_event import stored_schedule
+from arena.storage import store as stores
 from arena.workers import machine
 from referee.bots.out_of_turn import OutOfTurn
 from referee.processes import tree
@@ -30,17 +34,24 @@ BOTS = str(ROOT / "tests/bots")
 THIEF = {"name": "thief", "command": [sys.executable, "thief.py", "plain"], "cwd": BOTS}
 
 
-def test_a_warning_needs_both_an_amount_and_a_share_and_comes_once():
-    said = []
-    warnings = OutOfTurnWarnings([], said.append)
-    warnings.add(["brief", "slight"], [OutOfTurn(0.3, 0.3), OutOfTurn(10, 100)])
-    warnings.add(["void", "game"], [])
-    assert said == []
-    for _ in range(2):
-        warnings.add(["slight", "brief"], [OutOfTurn(0, 1), OutOfTurn(0.3, 0.3)])
-    assert [notice.bot for notice in said] == ["brief"]
-    OutOfTurnWarnings(said, said.append).add(["brief"], [OutOfTurn(9, 9)])  # after resuming
-    assert len(said) == 1
+def test_a_warning_needs_both_an_amount_and_a_share_and_comes_once(tmp_path):
+    out, said = tmp_path / "out", []
+    arena("run", write_event(tmp_path, [sample("brief"), sample("slight")]), "--out", out)
+    with stores.writing(out) as store, ExitStack() as exits:
+
+        def begin_a_run():
+            recorder = Recorder(store, stored_schedule(store), said.append, exits)
+            return OutOfTurnWarnings(recorder.warn_once)
+
+        warnings = begin_a_run()
+        warnings.add(["brief", "slight"], [OutOfTurn(0.3, 0.3), OutOfTurn(10, 100)])
+        warnings.add(["void", "game"], [])
+        assert said == []
+        for _ in range(2):
+            warnings.add(["slight", "brief"], [OutOfTurn(0, 1), OutOfTurn(0.3, 0.3)])
+        assert [notice.bot for notice in store.notices()] == ["brief"]
+        begin_a_run().add(["brief"], [OutOfTurn(9, 9)])
+        assert len(said) == len(store.notices()) == 1
 
 
 @pytest.mark.slow

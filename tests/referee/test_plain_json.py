@@ -1,13 +1,15 @@
 """The quick ProtoJSON path agrees with protobuf's own."""
 
 import json
+import math
 
+import pytest
 from google.protobuf import json_format
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from referee.transports import plain_json
-from referee.transports.codec import json_fields
+from referee.transports.codec import JsonCodec, json_fields
 from referee.v1.referee_pb2 import BotMessage, Move, RefereeMessage, Turn
 
 INT32 = st.integers(-(2**31), 2**31 - 1)
@@ -67,3 +69,12 @@ def test_a_bare_move(turn_id, text, separators, ensure_ascii):
     if (quick := plain_json.read_bare_move(line.encode())) is not None:
         assert quick == by_the_library(fields)
     assert quick is not None or (turn_id, text) != (7, "5@c3")
+
+
+@pytest.mark.parametrize("field", ["score", "nodes"])
+@pytest.mark.parametrize("number", ["Infinity", "-Infinity", "NaN", "1e999", '"Infinity"'])
+def test_a_note_that_is_not_finite_spoils_no_move(field, number):
+    line = f'{{"move": {{"id": 1, "text": "a1", "depth": 3, "{field}": {number}}}}}\n'
+    (message,) = JsonCodec(BotMessage).feed(line.encode())
+    assert (message.move.text, message.move.depth) == ("a1", 3)
+    assert not math.isfinite(getattr(message.move, field))  # as over pipe, so the game drops it

@@ -9,6 +9,7 @@ from statistics import median
 
 from arena.errors import CannotRun
 from arena.event.model import Entrant
+from arena.model.notice import Notice
 from arena.text import counted
 from arena.waiting import Note
 from arena.workers.dask.batch import Lacking, Prepare, Ready
@@ -28,12 +29,14 @@ class Joining:
         entrants: Callable[[], list[Entrant]],
         reference_speed: float | None,
         note: Note,
+        warn: Callable[[Notice], None],
     ) -> None:
         self._connection = connection
         self._machines = machines
         self._entrants = entrants
         self._reference = reference_speed
         self._note = note
+        self._warn = warn
         self._asked: dict[str, tuple[Machine, list[str]]] = {}
         """By the key of each answer that is due: from whom, and the sources sent to it."""
         self._speeds: dict[str, tuple[float, str]] = {}
@@ -90,11 +93,13 @@ class Joining:
         (least, slowest), (most, fastest) = min(speeds), max(speeds)
         if most > _UNEQUAL * least and not (self._reference or self._warned):
             self._warned, middle = True, median(speed for speed, _ in speeds)
-            self._note(
-                f"Warning: worker {fastest} is {most / least:.1f} times as fast as {slowest}, so "
-                "the same clock is worth more there. To scale the clocks, start afresh with "
-                f"reference_speed = {middle:.3g}, or --reference-speed {middle:.3g}."
+            text = "The workers were of unequal speed, so the same clock was worth more on some."
+            detail = (
+                f"Worker {fastest} is {most / least:.1f} times as fast as {slowest}. To scale the "
+                f"clocks, start afresh with reference_speed = {middle:.3g}, or "
+                f"--reference-speed {middle:.3g}."
             )
+            self._warn(Notice("", text, detail))
 
 
 def _to_build(entrants: list[Entrant]) -> list[Entrant]:

@@ -72,6 +72,7 @@ class ClusterWorkers(Workers):
             lambda: [*map(bots.for_worker, bots.entrants)],
             reference_speed,
             note,
+            self.notices.append,
         )
         self._threads: dict[str, _Thread] = {}
         self._homes: dict[str, tuple[Machine, Job]] = {}
