@@ -12,7 +12,7 @@ import pytest
 from arena.errors import CannotRun
 from arena.event.builds import check_out
 from arena.event.load import load_event
-from tests.helpers import alive, arena, git, sample, until, write_event
+from tests.helpers import alive, arena, git, installed, sample, until, write_event
 
 FILE_URLS = ("-c", "protocol.file.allow=always")
 
@@ -32,6 +32,7 @@ def repository(folder, *versions, lfs=False):
     git(folder, "init", "-b", "main")
     git(folder, "config", "uploadpack.allowFilter", "true")
     if lfs:
+        installed("git-lfs")
         git(folder, "lfs", "install", "--local")
         git(folder, "lfs", "track", "net")
     for version in versions:
