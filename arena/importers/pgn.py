@@ -37,7 +37,9 @@ _TAGS = (
     rf'|\[Termination "(?P<termination>{_VALUE})"\]\n)*'
 )
 """The seven tags in their order, and others that say nothing of the result."""
-_MOVES = r'(?:[^\[{;%`]*+\{[^}`"]*+\})*+[^\[{;%`]*'
+_COMMENT = r'\{[^}`"]*+(?:(?<!White)(?<!White\s)(?<!\s\s)"[^}`"]*+)*+\}'
+"""With no quote that could be a White tag's, since a game within a comment gets a warning."""
+_MOVES = rf"(?:[^\[{{;%`]*+{_COMMENT})*+[^\[{{;%`]*"
 _MARKER = r"(?<=\s)(?:1-0|0-1|1/2-1/2)\s*+(?<=\n)"
 _REST = r"|((?s:.++))"
 """A last group, which takes all that follows the plain games."""

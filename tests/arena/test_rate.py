@@ -176,6 +176,12 @@ def test_any_blank_lines_leave_games_plain(gap):
     assert games.first == ("a",) * 3
 
 
+def test_a_quotation_in_a_comment_leaves_games_plain():
+    text = pgn("a", "b", "1-0", '1. e4 {the "best" move} 1-0') * 3
+    ((_, games),) = read_pgn(Path("f"), iter([(1, text)]))
+    assert games.first == ("a",) * 3
+
+
 def test_pgn_stubs_and_unknown_players_are_left_out(tmp_path):
     text = pgn("a", "b", "1-0") + pgn("?", "?", "?", " ") + pgn("a", "b", "0-0", " ")
     text = '[Event "an analysis"]\n1. e4 *\n' + text
@@ -244,6 +250,7 @@ SOME_GAMES = st.lists(
 TAGS = ["", '[PlyCount "9"]\n', '[White "d"]\n', '[Pair "x"]\n', '[Out_come "0-1"]\n', '[a "]"] ']
 MOVES = ["", "1. e4 {[%clk 1:00]\n[a} ", "{ 1-0\n\n", "; {\n", "* ", "}", "\n% {\n", "{\n```}\n} "]
 MOVES += ['{\n[White "x"]\n} ', "0-1\n\n\n", "1-0 \n {"]
+MOVES += ['{a "b"} ', '{\n[White"x"]} ', '{\n[ White \t "x"]} ']
 
 
 @given(SOME_GAMES, st.data())
