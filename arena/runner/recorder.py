@@ -36,7 +36,6 @@ class Recorder:
         self._store_files = _inodes(store)
         self._bot_logs = BotLogs(folder, shared_cap=store.fact("versions") is None)
         self._full_logs: set[str] = set()
-        self._warned = {(each.bot, each.text) for each in store.notices()}
         self._level = True
         """False while a write is under way, and after one that was cut short."""
         (folder / "logs").mkdir(exist_ok=True)
@@ -100,8 +99,7 @@ class Recorder:
 
     def warn_once(self, notice: Notice) -> None:
         """Unless this or an earlier run has said the same of that bot, in whatever detail."""
-        if (notice.bot, notice.text) not in self._warned:
-            self._warned.add((notice.bot, notice.text))
+        if all((each.bot, each.text) != (notice.bot, notice.text) for each in self.store.notices()):
             self.warn(notice)
 
     def standings(self, ending: bool = False) -> Standings:

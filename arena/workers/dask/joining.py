@@ -41,7 +41,6 @@ class Joining:
         """By the key of each answer that is due: from whom, and the sources sent to it."""
         self._speeds: dict[str, tuple[float, str]] = {}
         """With its name, by address. A worker that comes back keeps its factor."""
-        self._warned = False
 
     def begin(self, machine: Machine) -> None:
         if count := len(_to_build(self._entrants())):
@@ -91,8 +90,8 @@ class Joining:
     def _warn_if_unequal(self) -> None:
         speeds = self._speeds.values()
         (least, slowest), (most, fastest) = min(speeds), max(speeds)
-        if most > _UNEQUAL * least and not (self._reference or self._warned):
-            self._warned, middle = True, median(speed for speed, _ in speeds)
+        if most > _UNEQUAL * least and not self._reference:
+            middle = median(speed for speed, _ in speeds)
             text = "The workers were of unequal speed, so the same clock was worth more on some."
             detail = (
                 f"Worker {fastest} is {most / least:.1f} times as fast as {slowest}. To scale the "
