@@ -47,20 +47,27 @@ def work(games: str, seconds: float) -> None:
     for number in sys.argv[1:]:
         selector.register(Connection(int(number)), selectors.EVENT_READ)
     selector.register(0, selectors.EVENT_READ)
-    playing = deque[tuple[float, Any, Play]]()
+    playing = deque[tuple[float, Any, list[Play]]]()
     while True:
         for key, _ in selector.select(playing[0][0] - time.monotonic() if playing else None):
             channel: Any = key.fileobj
             if channel == 0:
                 return
-            if isinstance(order := channel.recv(), Play):
-                playing.append((time.monotonic() + seconds, channel, order))
-            else:
-                names = [each.name for each in order.players] if isinstance(order, Greet) else []
-                channel.send(Report(names, versions=dict.fromkeys(names, "")))
+            match orders := channel.recv():
+                case [Play(), *_]:
+                    playing.append((time.monotonic() + seconds, channel, orders))
+                case [Greet(players)]:
+                    names = [each.name for each in players]
+                    channel.send(Report(names, versions=dict.fromkeys(names, "")))
+                case [_]:
+                    channel.send(Report())
         while playing and playing[0][0] <= time.monotonic():
-            _, channel, order = playing.popleft()
-            channel.send(Report([*order.job.names], record=_as_game_of(order, next(prepared))))
+            _, channel, (order, *rest) = playing.popleft()
+            report = Report([*order.job.names], seconds=seconds, goes_on=bool(rest))
+            report.record = _as_game_of(order, next(prepared))
+            channel.send(report)
+            if rest:
+                playing.append((time.monotonic() + seconds, channel, rest))
 
 
 def _as_game_of(order: Play, record: Record) -> Record:

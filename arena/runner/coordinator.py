@@ -121,7 +121,13 @@ class Coordinator:
             self._remote_bots.take_news(reports)
             for order, report in reports:
                 self._take(order, report)
-            if not hold:
+            for order, report in reversed(reports):  # so that they go out again in their order
+                if isinstance(order, Play) and not report.record:
+                    self._schedule.put_back(order.job)
+            if hold:
+                for slot in self._workers.slots:
+                    slot.begin_no_more()
+            else:
                 self._hand_out()  # before the write, so that no worker waits for it
                 if not (reports or self._walkovers or self._workers.busy or self._lent):
                     self._wait_or_give_up()
@@ -139,8 +145,6 @@ class Coordinator:
         if isinstance(order, Greet):
             self._membership.take_greeting(order, report)
         elif isinstance(order, Play):
-            if not report.record:
-                self._schedule.put_back(order.job)
             self._out_of_turn.add(order.job.names, report.out_of_turn)
             self._failures.review(order.job, report)
             if report.no_shows:

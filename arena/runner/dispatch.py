@@ -40,7 +40,7 @@ def choose(
     )
     jobs: list[Job] = []
     running = slot.running
-    for _ in range(min(slot.pairs or 1, schedule.most_pairs_at_once)):
+    for _ in range(_count_for(slot, schedule, len(slots))):
         if (job := schedule.take(request._replace(running=running))) is None:
             break
         jobs += filter(None, [job, schedule.take_mate(job) if slot.pairs else None])
@@ -51,6 +51,16 @@ def choose(
             schedule.put_back(job)
         return Release(spare)
     return jobs
+
+
+def _count_for(slot: Slot, schedule: Schedule, slots: int) -> int:
+    """Of pairs if it wants pairs, and otherwise of games."""
+    if slot.pairs:
+        return min(slot.pairs, schedule.most_pairs_at_once)
+    if not schedule.is_foreseen:
+        return 1
+    # Only a large crew waits for the coordinator. Near the end, no slot may hold what others lack.
+    return max(1, min(slot.games, slots // 4, (schedule.remaining or 0) // (4 * slots)))
 
 
 def _instance_limits(roster: Roster, slots: int) -> dict[str, int]:

@@ -12,6 +12,8 @@ from arena.schedules.plan import Plan
 
 
 class RoundRobin(ListedSchedule):
+    is_foreseen = True
+
     def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
         super().__init__(plan)
         stored, numbers = Stored(plan.seed, results), range(1, plan.pairs + 1)

@@ -30,6 +30,8 @@ class SelfPlay(AgainstItself):
     """Each game has an opening of its own, and stands for a pair. All the bots get the same
     openings and seeds."""
 
+    is_foreseen = True
+
     def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
         super().__init__(plan)
         results, numbers = list(results), range(1, plan.pairs + 1)

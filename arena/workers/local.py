@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from arena.text import last_lines
-from arena.workers.messages import Order, Progress, Report, Setup
+from arena.workers.messages import AHEAD, Order, Progress, Report, Setup
 from arena.workers.slots import Reports, Slot, Workers
 
 
@@ -110,23 +110,37 @@ class WorkerProcess:
 
 
 class LocalSlot(Slot):
-    """A slot on this machine. It takes one order at a time."""
+    """A slot on this machine. While its games are short, it wants several at once."""
 
     channel: "Connection[Any, Any]"
+    _may_go_on = False
 
     def give(self, orders: Sequence[Order]) -> None:
-        (order,) = self.orders = list(orders)
-        send(self.channel, order)
+        self.orders, self._may_go_on = list(orders), len(orders) > 1
+        send(self.channel, self.orders)
+
+    def begin_no_more(self) -> None:
+        if self._may_go_on:
+            self._may_go_on = False
+            send(self.channel, [])
 
     def take(self, message: Report | Progress) -> Reports:
         if isinstance(message, Report):
-            orders, self.orders, self.running, self.game = self.orders, [], message.running, None
-            return [(order, message) for order in orders]
+            return self._take_report(message)
         if self.game:
             self.game["moves"] += message.game["moves"]
         else:
             self.game = message.game
         return []
+
+    def _take_report(self, report: Report) -> Reports:
+        self.running, self.game = report.running, None
+        if report.record and not self.remote:
+            self.games = max(1, min(int(AHEAD / report.seconds), 2 * self.games))
+        if report.goes_on:
+            return [(self.orders.pop(0), report)]
+        orders, self.orders = self.orders, []
+        return [(order, Report() if place else report) for place, order in enumerate(orders)]
 
 
 class _LocalProcess(WorkerProcess):

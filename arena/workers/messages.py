@@ -1,4 +1,9 @@
-"""What a coordinator and a worker say to each other. Each order gets one report."""
+"""What a coordinator and a worker say to each other.
+
+A worker is sent a list of orders, and reports on each as soon as it is done. It leaves the rest of
+the list untried after a game with no record, when the list has taken twice AHEAD, or when it is
+sent an empty list.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +16,9 @@ from referee.bots.pool import Log, Player
 from referee.core.adjudication import Adjudication
 from referee.core.params import Declared
 from referee.games import OptionValue
+
+AHEAD = 0.25
+"""Seconds that a list of games should take. Longer games go out one by one."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +85,10 @@ class Report:
     """What each of these bots did wrong between games."""
     death: str | None = None
     """Why the arena could not carry out the order, such as a dead worker's last words."""
+    seconds: float = 0
+    """That the order took."""
+    goes_on: bool = False
+    """Whether the worker is beginning the next order of its list."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from typing import Any
 from arena.model.clock_factor import scaled
 from arena.model.record import clock_entry, make_record, move_entry, scale_entry, timestamp
 from arena.storage.live import INTERVAL, LiveGame
-from arena.workers.messages import Greet, Order, Play, Progress, Report, Setup
+from arena.workers.messages import AHEAD, Greet, Order, Play, Progress, Report, Setup
 from referee.bots.launch import Launcher
 from referee.bots.pool import NoShow, Traced
 from referee.core.params import declared_in
@@ -32,7 +32,7 @@ _EPOCH = time.time_ns() // 1000 - now()
 class OrderLoop:
     def __init__(
         self,
-        channel: "Connection[Report | Progress, Order]",
+        channel: "Connection[Report | Progress, list[Order]]",
         setup: Setup,
         admission: Admission | None,
     ) -> None:
@@ -47,12 +47,22 @@ class OrderLoop:
         """Until it is cancelled. Its bots end with it."""
         try:
             while True:
-                self._channel.send(await self._obey(await receive(self._channel)))
+                await self._obey_all(await receive(self._channel))
         finally:
             await asyncio.shield(self._host.close())
 
+    async def _obey_all(self, orders: list[Order]) -> None:
+        deadline = time.monotonic() + 2 * AHEAD
+        for number, order in enumerate(orders, 1):
+            report = await self._obey(order)
+            if report.record and number < len(orders) and time.monotonic() < deadline:
+                report.goes_on = not _is_ready(self._channel, select.POLLIN)
+            self._channel.send(report)
+            if not report.goes_on:
+                return
+
     async def _obey(self, order: Order) -> Report:
-        report, host = Report(), self._host
+        report, host, began = Report(), self._host, time.monotonic()
         try:
             if isinstance(order, Play):
                 await self._play(_with_clocks(order, self._setup.clock_factor), report)
@@ -77,6 +87,7 @@ class OrderLoop:
         if isinstance(order, Greet):
             report.versions = {name: version_in(host.hello_of(name)) for name in host.running}
             report.declared = {name: declared_in(host.hello_of(name)) for name in host.running}
+        report.seconds = time.monotonic() - began
         return report
 
     async def _play(self, order: Play, report: Report) -> None:
@@ -114,7 +125,7 @@ class OrderLoop:
 
     def _show(self, order: Play, started_at: str, shown: int | None) -> None:
         state = self._host.state
-        if state and len(state.moves) != shown and _has_room(self._channel):
+        if state and len(state.moves) != shown and _is_ready(self._channel, select.POLLOUT):
             game: LiveGame = {
                 "id": order.job.id,
                 "first": order.job.first,
@@ -152,9 +163,9 @@ def _with_clocks(order: Play, factor: float | None) -> Play:
     return replace(order, players=players)
 
 
-def _has_room(channel: "Connection[Any, Any]") -> bool:
+def _is_ready(channel: "Connection[Any, Any]", event: int) -> bool:
     poll = select.poll()
-    poll.register(channel, select.POLLOUT)
+    poll.register(channel, event)
     return bool(poll.poll(0))
 
 

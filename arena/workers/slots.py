@@ -18,6 +18,8 @@ class Slot(ABC):
     """Whether it plays the games that have a remote bot, or the others."""
     pairs = 0
     """How many whole pairs it wants at once; 0 for single games."""
+    games = 1
+    """How many single games it would take at once, to wait less for the coordinator."""
 
     def __init__(self) -> None:
         self.orders: list[Order] = []
@@ -45,6 +47,9 @@ class Slot(ABC):
     @abstractmethod
     def give(self, orders: Sequence[Order]) -> None:
         """Each gets exactly one report."""
+
+    def begin_no_more(self) -> None:  # noqa: B027
+        """If it can, it gives back untried the games that it has not begun."""
 
 
 class Workers(ABC):
