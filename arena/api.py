@@ -165,7 +165,9 @@ def rate(
     for name in anchors.keys() - rated:
         raise BadInput(f"--anchor: {name!r} has no rated game; {suggest(name, rated)[:300]}")
     made = standings(collected.tally, prior, advantage, anchors)
-    warnings = [*made.warnings, *collected.warnings()]
+    warnings = collected.warnings()
+    if made.games or not warnings:  # or they would say that no game was played
+        warnings[:0] = made.warnings
     if prior != "field" and like_met_like(clusters, {row.name: row.elo or 0 for row in made}):
         warnings.append(
             "Bots of like rating met most. If they were paired by their results, as in a Swiss "

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from arena import rate
 from arena.errors import BadInput
 from arena.importers import read_results
 from arena.importers.pgn import read_pgn
@@ -281,3 +282,7 @@ def test_games_in_columns_are_counted_as_one_by_one(games):
     fields = [dict(zip(keys, each, strict=True)) for each in games]
     one_by_one = read_results(each | {"started_at": "today"} for each in fields)
     assert counts(read_results(fields).tally) == counts(one_by_one.tally)
+
+
+def test_games_that_are_all_left_out_are_not_called_unplayed():
+    assert rate([("a", "a", "first")]).warnings == ["Left out 1 game of a bot against itself."]
