@@ -124,10 +124,10 @@ class Coordinator:
             for order, report in reversed(reports):  # so that they go out again in their order
                 if isinstance(order, Play) and not report.record:
                     self._schedule.put_back(order.job)
-            if hold:
+            if hold or any(report.no_shows for _, report in reports):  # a bot may be withdrawn
                 for slot in self._workers.slots:
                     slot.begin_no_more()
-            else:
+            if not hold:
                 self._hand_out()  # before the write, so that no worker waits for it
                 if not (reports or self._walkovers or self._workers.busy or self._lent):
                     self._wait_or_give_up()

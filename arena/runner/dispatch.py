@@ -40,7 +40,7 @@ def choose(
     )
     jobs: list[Job] = []
     running = slot.running
-    for _ in range(_count_for(slot, schedule, len(slots))):
+    for _ in range(_count_for(slot, schedule, slots)):
         if (job := schedule.take(request._replace(running=running))) is None:
             break
         jobs += filter(None, [job, schedule.take_mate(job) if slot.pairs else None])
@@ -53,14 +53,15 @@ def choose(
     return jobs
 
 
-def _count_for(slot: Slot, schedule: Schedule, slots: int) -> int:
+def _count_for(slot: Slot, schedule: Schedule, slots: Sequence[Slot]) -> int:
     """Of pairs if it wants pairs, and otherwise of games."""
     if slot.pairs:
         return min(slot.pairs, schedule.most_pairs_at_once)
     if not schedule.is_foreseen:
         return 1
     # Only a large crew waits for the coordinator. Near the end, no slot may hold what others lack.
-    return max(1, min(slot.games, slots // 4, (schedule.remaining or 0) // (4 * slots)))
+    crew = sum(each.remote == slot.remote for each in slots)
+    return max(1, min(slot.games, crew // 4, (schedule.remaining or 0) // (4 * crew)))
 
 
 def _instance_limits(roster: Roster, slots: int) -> dict[str, int]:

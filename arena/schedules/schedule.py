@@ -60,8 +60,8 @@ class Schedule(ABC):
     absence: ClassVar[Absence] = Absence.LOSES_GAMES
     endless: ClassVar[bool] = False
     """Stopping is its normal end, and bots may come and go."""
-    is_foreseen: ClassVar[bool] = False
-    """No job rests on a result, so handing games out early changes none of them."""
+    is_foreseen = False
+    """No result decides which games are played, so they may go out early."""
     prior: ClassVar[Prior] = DEFAULT_PRIOR
     """Of the fit that rates its games."""
     why_fixed: ClassVar[str] = ""

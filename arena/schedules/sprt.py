@@ -19,6 +19,7 @@ class MatchSchedule(RoundRobin):
         results = list(results)
         super().__init__(plan, results)
         self.match = Match(plan.match, plan.seed, results)
+        self.is_foreseen = plan.match.sprt is None and plan.match.max_faults is None
 
     def add(self, result: Result) -> None:
         super().add(result)

@@ -123,6 +123,13 @@ def test_a_bot_that_fails_three_starts_loses_its_games_unplayed(coordinate):
     assert {game.loser for game in seen.games if game.reason == "absent"} == {"c"}
 
 
+def test_a_failed_start_calls_back_the_games_that_went_out_ahead(coordinate, monkeypatch):
+    called = []
+    monkeypatch.setattr(ScriptedSlot, "begin_no_more", lambda slot: called.append(slot))
+    coordinate(event_of("abc", pairs=3), without_c)
+    assert len(set(called)) == 3
+
+
 def test_in_a_match_that_ends_the_run(coordinate):
     event = replace(event_of("ac"), match=MatchTerms("a", "c", None, None))
     with pytest.raises(CannotRun, match="c was withdrawn after 3 failed starts"):

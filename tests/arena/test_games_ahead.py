@@ -5,6 +5,7 @@ import signal
 import threading
 from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -13,6 +14,8 @@ from arena.event.load import load_event
 from arena.model.job import Opening
 from arena.runner.dispatch import choose
 from arena.runner.roster import Roster
+from arena.stats.match import MatchTerms
+from arena.stats.pentanomial import Sprt
 from arena.workers import local
 from arena.workers.local import LocalSlot, LocalWorkers
 from arena.workers.messages import AHEAD, Greet, Play, Setup
@@ -21,8 +24,10 @@ from tests.helpers import alive, noted, rogue, until, write_event
 from tests.leagues import due, event_of, schedule_of, steady
 
 
-def given_to_one_of(slots, event, tmp_path):
+def given_to_one_of(slots, event, tmp_path, remote=0):
     crew = [LocalSlot() for _ in range(slots)]
+    for slot in crew[slots - remote :]:
+        slot.remote = True
     crew[0].games = 10
     return choose(schedule_of(event), Roster(event, tmp_path), crew[0], crew, set())
 
@@ -38,6 +43,18 @@ def test_a_slot_gets_the_next_games_in_order_and_fewer_near_the_end(tmp_path, sl
 @pytest.mark.parametrize("format", ["swiss", "knockout"])
 def test_games_that_rest_on_results_go_out_singly(tmp_path, format):
     assert len(given_to_one_of(16, event_of("abcd", format=format, pairs=500), tmp_path)) == 1
+
+
+@pytest.mark.parametrize(
+    ("sprt", "max_faults", "games"), [(None, None, 4), (Sprt(0, 20), None, 1), (None, 0, 1)]
+)
+def test_so_do_those_of_a_match_that_may_end_early(tmp_path, sprt, max_faults, games):
+    event = replace(event_of("ab", pairs=500), match=MatchTerms("a", "b", sprt, max_faults))
+    assert len(given_to_one_of(16, event, tmp_path)) == games
+
+
+def test_the_slots_for_remote_bots_make_no_crew_large(tmp_path):
+    assert len(given_to_one_of(8, event_of("ab", pairs=500), tmp_path, remote=4)) == 1
 
 
 class Worker:
