@@ -56,7 +56,7 @@ class OrderLoop:
         for number, order in enumerate(orders, 1):
             report = await self._obey(order)
             if report.record and number < len(orders) and time.monotonic() < deadline:
-                report.goes_on = not _is_ready(self._channel, select.POLLIN)
+                report.goes_on = not self._channel.poll()
             self._channel.send(report)
             if not report.goes_on:
                 return
@@ -125,7 +125,7 @@ class OrderLoop:
 
     def _show(self, order: Play, started_at: str, shown: int | None) -> None:
         state = self._host.state
-        if state and len(state.moves) != shown and _is_ready(self._channel, select.POLLOUT):
+        if state and len(state.moves) != shown and _has_room(self._channel):
             game: LiveGame = {
                 "id": order.job.id,
                 "first": order.job.first,
@@ -163,9 +163,9 @@ def _with_clocks(order: Play, factor: float | None) -> Play:
     return replace(order, players=players)
 
 
-def _is_ready(channel: "Connection[Any, Any]", event: int) -> bool:
+def _has_room(channel: "Connection[Any, Any]") -> bool:
     poll = select.poll()
-    poll.register(channel, event)
+    poll.register(channel, select.POLLOUT)
     return bool(poll.poll(0))
 
 
