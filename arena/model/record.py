@@ -70,6 +70,7 @@ class Header(TypedDict):
     adjudicate: NotRequired[Adjudication]
     cpu_ms: NotRequired[list[int | None]]
     commits: NotRequired[list[str | None]]
+    programs: NotRequired[list[str | None]]
     worker: NotRequired[str]
     clock_factor: NotRequired[float]
     params: NotRequired[list[dict[str, str]]]
@@ -142,6 +143,7 @@ def make_record(
     commits: Sequence[str | None] = (),
     worker: str = "",
     clock_factor: float | None = None,
+    programs: Sequence[str | None] = (None, None),
 ) -> Record:
     ending = played.ending
     header: Header = {
@@ -163,6 +165,7 @@ def make_record(
         "started_at": started_at,
         "cpu_ms": played.cpu_ms,
         "lag_ms": played.lag / 1000,
+        "programs": list(programs),
     }
     if fixture.rules.start_position:
         header["position"] = fixture.rules.start_position
