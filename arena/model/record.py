@@ -13,6 +13,7 @@ from arena.errors import BadInput
 from arena.model.job import Job
 from referee.core.adjudication import Adjudication
 from referee.core.game import PlayedMove, Terms
+from referee.core.reasons import FORFEITS
 from referee.games import OptionValue, Rules, load_rules
 from referee.host import Fixture, Played
 from referee.v1.referee_pb2 import ScoreScale
@@ -101,6 +102,17 @@ class Result(NamedTuple):
     @property
     def loser(self) -> str | None:
         return {"first": self.second, "second": self.first}.get(self.result)
+
+    @property
+    def faulty_seat(self) -> int | None:
+        """The one seat whose fault ended the game, if there is one."""
+        return {"first": 1, "second": 0}.get(self.result) if self.reason in FORFEITS else None
+
+    @property
+    def offender(self) -> str | None:
+        """The bot in `faulty_seat`."""
+        seat = self.faulty_seat
+        return None if seat is None else (self.first, self.second)[seat]
 
 
 class Packed(NamedTuple):

@@ -31,6 +31,7 @@ class Terms:
     nodes: int = 0
     watchdog: float = 60
     """The seconds that a move may take when there is no clock."""
+    is_remote: bool = False
 
     def allowance(self, clock: Clock) -> int:
         """The microseconds after which the next move loses on time."""
