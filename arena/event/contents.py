@@ -10,10 +10,10 @@ import tarfile
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from itertools import islice, takewhile
+from itertools import accumulate, islice, takewhile
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple, cast
 
@@ -32,6 +32,8 @@ _BINARY_DATE, _TEXT_DATE = 1_500_000_000, 1_600_000_000
 """Of the copies, so that make takes what was compiled on the author's machine for out of date."""
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 _CLUTTER = re.compile(r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.git|\.venv|__pycache__")
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta/history")
+"""A folder that has one of these files is an environment, unless it also has the bot.toml."""
 _DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
@@ -59,8 +61,14 @@ class _Entry(NamedTuple):
 
 
 class Contents:
-    def __init__(self, entries: list[_Entry]) -> None:
+    def __init__(self, entries: list[_Entry], environments: Iterable[PurePosixPath] = ()) -> None:
         top = _top(entries).parts
+        self.environments = sorted(
+            PurePosixPath(*each.parts[len(top) :])
+            for each in environments
+            if each.parts[: len(top)] == top
+        )
+        """The Python and conda environments that are left out."""
         stores = {each.path.parts[:-1] for each in entries if each.path.name == STORE}
         self._files: dict[PurePosixPath, _Entry] = {}
         self._folders = {PurePosixPath()}
@@ -74,6 +82,12 @@ class Contents:
             raise BadSource(f"has {_shown(min(both))} in its source as a file and as a folder")
         if sum(each.size for each in self._files.values()) > MAX_MIB << 20:
             raise _too_large()
+
+    @property
+    def remark(self) -> str:
+        """Tells the author what was left out. It is empty if nothing was."""
+        names = ", ".join(_shown(f"{each}/") for each in self.environments[:10])
+        return names and f"Left out, because an environment works only where it was made: {names}"
 
     def version(self, check: Check, copy_to: Path | None = None) -> str:
         """A hash of the files' names and bytes, whatever their dates, modes and order."""
@@ -131,19 +145,40 @@ class Contents:
 
 
 @contextmanager
-def opened(source: str, packed: bool = False) -> Iterator[Contents]:
-    """`packed` is for what `pack` wrote. Raises BadSource, as do the methods of what it gives."""
+def opened(
+    source: str,
+    packed: bool = False,
+    played_as: str | None = None,
+    leaves_out: Callable[[Path], bool] = lambda _: False,
+) -> Iterator[Contents]:
+    """Raises BadSource, as do the methods of what it gives.
+
+    `packed` is for what `pack` wrote. `leaves_out` is asked about each path of a folder.
+    `played_as` is the version under which the source has stored games. Earlier releases took
+    environments in, and a source that played with one keeps it, so that it stays the same bot.
+    """
     if not source:
         raise BadSource("has no source: nothing was handed in")
     with ExitStack() as exits:
-        with _reading(source):
-            path = _zip_within(Path(source))
-            in_file = _in_tar if packed else _in_zip
-            found = _in_folder(path) if path.is_dir() else in_file(path, exits)
-            entries = list(islice(found, MAX_FILES + 1))
-        if len(entries) > MAX_FILES:
-            raise _too_many()
-        yield Contents(entries)
+
+        def read(environments: set[PurePosixPath] | None) -> Contents:
+            """Environments are left out and added to the set, if there is one."""
+            with _reading(source):
+                if (path := _zip_within(Path(source))).is_dir():
+                    found = _in_folder(path, leaves_out, environments)
+                else:
+                    found = _in_tar(path, exits) if packed else _in_zip(path, exits, environments)
+                entries = list(islice(found, MAX_FILES + 1))
+            if len(entries) > MAX_FILES:
+                raise _too_many()
+            return Contents(entries, environments or ())
+
+        contents = read(set())
+        if contents.environments and played_as and contents.version(lambda: None) != played_as:
+            with suppress(BadSource):
+                if (whole := read(None)).version(lambda: None) == played_as:
+                    contents = whole
+        yield contents
 
 
 def is_clutter(name: str) -> bool:
@@ -159,16 +194,27 @@ def _zip_within(path: Path) -> Path:
     return path
 
 
-def _in_folder(top: Path) -> Iterator[_Entry]:
+def _in_folder(
+    top: Path, leaves_out: Callable[[Path], bool], environments: set[PurePosixPath] | None
+) -> Iterator[_Entry]:
     folders = [top]
     for folder in folders:
         for path in sorted(folder.iterdir()):
-            if not is_clutter(path.name):
-                status, name = path.lstat(), _checked(str(path.relative_to(top)))
-                kind = stat.S_IFMT(status.st_mode)
+            if is_clutter(path.name):
+                continue
+            status, name = path.lstat(), _checked(str(path.relative_to(top)))
+            kind = stat.S_IFMT(status.st_mode)
+            if environments is not None and kind != stat.S_IFREG and _is_environment(path):
+                environments.add(name)
+            elif not leaves_out(path):
                 yield _Entry(name, kind, status.st_size, partial(_open_file, path))
                 if kind == stat.S_IFDIR:
                     folders.append(path)
+
+
+def _is_environment(folder: Path) -> bool:
+    is_marked = any(os.path.isfile(folder / mark) for mark in _ENVIRONMENT_MARKS)
+    return is_marked and MANIFEST not in map(str.lower, os.listdir(folder))
 
 
 def _open_file(path: Path) -> IO[bytes]:
@@ -192,17 +238,26 @@ class _ZipBytes(io.FileIO):
         return super().read(size)
 
 
-def _in_zip(path: Path, exits: ExitStack) -> Iterator[_Entry]:
+def _in_zip(
+    path: Path, exits: ExitStack, environments: set[PurePosixPath] | None
+) -> Iterator[_Entry]:
     status = path.stat()
     if status.st_size > MAX_MIB << 20:
         raise _too_large()
     if not stat.S_ISREG(status.st_mode) or not zipfile.is_zipfile(path):
         raise BadSource(f"has a source, {_shown(path.name)}, that is not a zip, or is cut short")
     archive = exits.enter_context(zipfile.ZipFile(exits.enter_context(_ZipBytes(path))))
-    for info in archive.infolist():
-        name = _name_of(info).replace("\\", "/")
-        if not name.strip("/") or any(map(is_clutter, name.split("/"))):
+    named = [(_name_of(info).replace("\\", "/"), info) for info in archive.infolist()]
+    named = [(name, info) for name, info in named if not any(map(is_clutter, name.split("/")))]
+    marked = set() if environments is None else _environments_among([name for name, _ in named])
+    for name, info in named:
+        if not name.strip("/"):
             continue
+        if environments is not None and marked:
+            folders = accumulate(f"{part}/" for part in name[:_MAX_PATH].split("/"))
+            if around := next(filter(marked.__contains__, folders), None):
+                environments.add(_checked(around))
+                continue
         if info.flag_bits & _ENCRYPTED:
             raise BadSource("has a zip that needs a password")
         # zipfile puts no bound on what a block of the other methods unpacks to.
@@ -212,6 +267,17 @@ def _in_zip(path: Path, exits: ExitStack) -> Iterator[_Entry]:
         yield _Entry(
             _checked(name), kind or stat.S_IFREG, info.file_size, partial(archive.open, info)
         )
+
+
+def _environments_among(names: list[str]) -> set[str]:
+    """Of a zip's folders. Each ends in a slash."""
+    marked = {
+        name.removesuffix(mark)
+        for name in names
+        for mark in _ENVIRONMENT_MARKS
+        if name.endswith(f"/{mark}")
+    }
+    return marked - {n[: -len(MANIFEST)] for n in names if n.lower().endswith(f"/{MANIFEST}")}
 
 
 def _name_of(info: zipfile.ZipInfo) -> str:

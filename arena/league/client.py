@@ -17,10 +17,12 @@ from urllib.parse import urlsplit
 from arena.errors import ArenaError, BadInput, CannotRun
 from arena.event.address import Address
 from arena.event.contents import BadSource, opened
+from arena.league.ignored import Ignored
 from arena.waiting import Note
 
 _TIMEOUT = 60
 _MAX_ANSWER = 4 << 20
+_MOST_LISTED = 20
 _PATIENCE = 120
 """Seconds for which the league may be away, as in a restart, while a verdict is awaited."""
 _PENDING = {
@@ -64,7 +66,7 @@ class Client:
 
     def submit(self, source: Path, note: Note) -> dict[str, Any]:
         """Returns the version once it is stored. Raises an ArenaError."""
-        data, entrant = zipped(source), self._ask("api/me")
+        data, entrant = zipped(source, note), self._ask("api/me")
         if entrant["refusal"]:
             raise NotAdmitted(entrant["refusal"])
         if len(data) > (most := entrant["max_upload_mb"]) << 20:
@@ -118,18 +120,36 @@ class Client:
         return answer
 
 
-def zipped(source: Path) -> bytes:
-    """Only the files that the league would take, so no .git and no .venv leaves the machine."""
+def zipped(source: Path, note: Note) -> bytes:
+    """Only the bot's own files leave the machine. `note` is told which others there are."""
     if not source.exists():
         raise BadInput(f"{source} is not there; name your bot's folder, or a zip of it")
-    data = io.BytesIO()
+    data, top = io.BytesIO(), source.resolve()
+    ignored = Ignored(top) if top.is_dir() else None
     with TemporaryDirectory() as copy:
         try:
-            with opened(str(source.absolute())) as contents:
+            with opened(str(top), leaves_out=ignored.leaves_out if ignored else _never) as contents:
                 contents.version(lambda: None, Path(copy))
         except BadSource as error:
             raise NotAdmitted(f"{source} {error}") from None
         with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
             for path in sorted(Path(copy).rglob("*")):
                 archive.write(path, path.relative_to(copy))
+    if contents.remark:
+        note(contents.remark)
+    if ignored and ignored.left_out:
+        note(f"Left out, because git ignores them: {_listed(ignored.left_out, top)}")
+    if ignored and ignored.needed:
+        needed = _listed(ignored.needed, top)
+        note(f"Sent although git ignores them, because the bot needs them: {needed}")
     return data.getvalue()
+
+
+def _never(path: Path) -> bool:
+    return False
+
+
+def _listed(paths: list[Path], top: Path) -> str:
+    names = [f"{path.relative_to(top)}{'/' if path.is_dir() else ''}" for path in paths]
+    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(names[:_MOST_LISTED]) + more
