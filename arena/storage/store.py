@@ -63,8 +63,19 @@ CREATE TABLE history (
 );
 COMMIT;
 """
-_RESULT = ", ".join(Result._fields)
+_COLUMNS = [name for name in Result._fields if name != "late_seat"]
+_RESULT = ", ".join(_COLUMNS)
 _GAMES = "results LEFT JOIN games USING (number)"
+_GAMES_HEADER = "(SELECT header FROM games WHERE games.number = results.number)"
+
+
+def _result_fields(header: str) -> str:
+    """What to select for a Result. Only a game that was drawn on time needs its header read."""
+    late_seat = (
+        "CASE WHEN result = 'draw' AND reason = 'time' "
+        f"THEN json_extract({header}, '$.last_try.seat') END"
+    )
+    return ", ".join(name if name in _COLUMNS else late_seat for name in Result._fields)
 
 
 class Store:
@@ -72,7 +83,7 @@ class Store:
         self._db = connection
         self.path = path
         self._games = games
-        self._records = f"SELECT {_RESULT}, header, moves FROM {games}"
+        self._records = f"SELECT {_result_fields('header')}, header, moves FROM {games}"
         self._renames = Amendments()
 
     def __contains__(self, game_id: object) -> bool:
@@ -199,21 +210,25 @@ class Store:
 
     def add(self, games: Sequence[tuple[Record, bytes | None]]) -> None:
         """Stores games, each with any error output: all of them durably, or none."""
-        marks = ", ".join("?" * len(Result._fields))
+        marks = ", ".join("?" * len(_COLUMNS))
         with self._db:
             for (result, header, moves, packed), output in games:
-                row = self._db.execute(f"INSERT INTO results ({_RESULT}) VALUES ({marks})", result)
+                row = self._db.execute(
+                    f"INSERT INTO results ({_RESULT}) VALUES ({marks})", result[: len(_COLUMNS)]
+                )
                 self._db.execute(
                     "INSERT INTO games VALUES (?, ?, ?, ?)",
                     (row.lastrowid, *(packed or Packed.of(header, moves)), output),
                 )
 
     def results(self) -> Iterator[Result]:
-        return map(Result._make, self._db.execute(f"SELECT {_RESULT} FROM results ORDER BY number"))
+        query = f"SELECT {_result_fields(_GAMES_HEADER)} FROM results ORDER BY number"
+        return map(Result._make, self._db.execute(query))
 
     def results_after(self, number: int) -> Iterator[tuple[int, Result]]:
         """The games that finished after the one with this number, each with its own."""
-        query = f"SELECT number, {_RESULT} FROM results WHERE number > ? ORDER BY 1"
+        fields = _result_fields(_GAMES_HEADER)
+        query = f"SELECT number, {fields} FROM results WHERE number > ? ORDER BY 1"
         return ((row[0], Result._make(row[1:])) for row in self._db.execute(query, (number,)))
 
     def count_after(self, number: int) -> int:
@@ -231,6 +246,17 @@ class Store:
     def records(self) -> Iterator[Record]:
         """In the order in which they finished."""
         return map(self._record, self._db.execute(f"{self._records} ORDER BY number"))
+
+    def headers(self) -> Iterator[str]:
+        """Of the records, as JSON. A line of the move log begins with the same text."""
+        rows = self._db.execute("SELECT header FROM games ORDER BY number")
+        return (header for (header,) in rows)
+
+    def playings(self) -> set[tuple[str, str]]:
+        """The id of each game, with when it began. Those of the history are among them."""
+        columns = "id, json_extract(header, '$.started_at')"
+        query = f"SELECT {columns} FROM {_GAMES} UNION ALL SELECT {columns} FROM history"
+        return set(self._db.execute(query))
 
     def find(self, game: str) -> Record:
         """By its number, its id, or the start of its id."""

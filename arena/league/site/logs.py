@@ -65,7 +65,10 @@ def log(visit: Visit) -> Response:
         amendments, last_words = store.amendments(), store.output_of(game_id)
     logs = []
     for bot in own:
-        path, has_lost = log_path(event.site.folder, bot, game_id), bot == record.result.loser
+        path, has_lost = (
+            log_path(event.site.folder, bot, game_id),
+            bot == (record.result.offender or record.result.loser),
+        )
         output = path.read_bytes() if path.is_file() else last_words * has_lost
         text = printable_lines(output[-_SHOWN:].decode(errors="replace"))
         # The words of an ending may quote the loser's output, so they are the loser's alone.
