@@ -1,35 +1,63 @@
-"""Puts games that only the move log still has back into the store."""
+"""Puts games that only the move log still has back into the store, if they continue it."""
 
 import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
+from arena.audit.standings import StoredEvent
 from arena.audit.verify import Audit, against_event
 from arena.errors import BadInput
-from arena.model.record import Header, record_of
+from arena.model.record import Game, Header, Record, record_of
 from arena.runner.recorder import rewrite_derived_files
 from arena.storage import store as stores
 from arena.storage.folder import GAMES, locked
 from arena.storage.lost_games import lost_lines
 
+Joined = Callable[[stores.Store, Sequence[str]], Mapping[str, Any]]
+"""Is given the bots of the lost games, by their last game. Returns the facts that the store would
+have had of them."""
 
-def restore_games(folder: Path) -> int:
+
+def restore_games(folder: Path, joined: Joined = lambda store, names: {}) -> int:
     """Each is refereed again first. If one fails, it raises BadInput and changes nothing."""
     with stores.reading(folder) as store:
-        event, bots = store.fact("event"), store.fact("bots")
+        event = store.fact("event")
     with locked(folder), stores.writing(folder) as store:
-        audit, records = Audit(), []
+        audit, records = Audit(results=list(store.results())), list[Record]()
         for line in lost_lines(store):
-            if game := audit.check_game(GAMES, line.decode(errors="replace")):
-                wrong = against_event(game, event, bots)
-                audit.problems += [f"game {game['id']}: {words}" for words in wrong]
-            if audit.problems:
-                raise BadInput(f"nothing was restored, because of {audit.problems[0]}")
+            audit.check_game(GAMES, line.decode(errors="replace"))
+            _refuse(audit.problems)
             header = json.loads(line)  # as it was written, with any keys of a later release
             moves = header.pop("moves")
-            records.append((record_of(cast(Header, header), moves), None))
-        if records:
-            store.set_facts({"open": True})
-            store.add(records)
-            rewrite_derived_files(store)
+            records.append(record_of(cast(Header, header), moves))
+        if not records:
+            return 0
+        names = [name for each in records for name in (each.result.first, each.result.second)]
+        facts = joined(store, list(dict.fromkeys(reversed(names)))[::-1])
+        bots = facts.get("bots", store.fact("bots"))
+        for record in records:
+            game = cast(Game, record.header)
+            wrong = [*against_event(game, event, bots), *_by_other_programs(game, bots)]
+            if game["id"] in store:
+                wrong.append("the store has another game in its place")
+            _refuse([f"game {game['id']}: {words}" for words in wrong])
+        audit.check_draw(StoredEvent.of(store).plan)
+        _refuse(audit.problems)
+        store.set_facts({**facts, "open": True})
+        store.add([(record, None) for record in records])
+        rewrite_derived_files(store)
     return len(records)
+
+
+def _by_other_programs(game: Game, bots: Mapping[str, Any]) -> Iterator[str]:
+    """Older records and stores name no program, and then nothing can be told."""
+    for key, played in (("program", game.get("programs")), ("commit", game.get("commits"))):
+        for name, own in zip((game["first"], game["second"]), played or (), strict=False):
+            if own and bots.get(name, {}).get(key) not in (None, "", own):
+                yield f"{name} played it as another {key} than the store knows under that name"
+
+
+def _refuse(problems: Sequence[str]) -> None:
+    if problems:
+        raise BadInput(f"nothing was restored, because of {problems[0]}")

@@ -21,8 +21,8 @@ from arena.schedules import schedule_for
 from arena.schedules.meetings import InRounds
 from arena.schedules.plan import Plan
 from arena.storage import store as stores
-from arena.storage.folder import GAMES, STANDINGS
-from arena.storage.lost_games import how_to_restore
+from arena.storage.folder import GAMES, STANDINGS, is_locked
+from arena.storage.lost_games import Loss, find_loss, how_to_recover
 from arena.text import counted, read_lines
 from referee.core.clock import TimeControl
 from referee.core.reasons import Reason
@@ -142,6 +142,9 @@ def _verify_folder(audit: Audit, folder: Path) -> None:
         event, bots, unsettled = store.fact("event"), store.fact("bots"), store.fact("open")
         stored = StoredEvent.of(store)
         audit.notes += [f"Warning: {notice}" for notice in store.notices()]
+        loss = Loss(set(), []) if is_locked(folder) else find_loss(store)
+        if loss.conflicts:
+            audit.problems.append(f"{'; '.join(loss.conflicts)}. {how_to_recover(folder, loss)}")
         lines: Iterable[tuple[int, str]] = _game_lines(folder / GAMES) if has_log else ()
         for number, (record, logged) in enumerate(zip_longest(store.records(), lines), 1):
             if len(audit.problems) >= MAX_PROBLEMS:
@@ -171,9 +174,9 @@ def _verify_folder(audit: Audit, folder: Path) -> None:
         for number in range(1, store.history_count() + 1):
             problems = islice(_in_history(store, number, sizes.get(number, 1)), 5)
             audit.problems += [f"history {number}: {words}" for words in problems]
-    if lost:
+    if lost and not loss.conflicts:
         words = f"{GAMES} has {counted(lost, 'game')} that the store lacks."
-        audit.problems.append(f"{words} {how_to_restore(folder)}")
+        audit.problems.append(f"{words} {how_to_recover(folder, loss)}")
     if not has_log:
         audit.notes.append(f"There is no {GAMES} to check.")
     if unsettled:

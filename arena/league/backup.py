@@ -10,6 +10,7 @@ from arena.errors import BadInput, CannotRun
 from arena.league.cores import move_to, physical_cores, share_out
 from arena.league.folder import LOCK, REGISTER, LeagueFolder
 from arena.league.register import Register
+from arena.league.restore import refuse_older_stores
 from arena.league.settings import Settings
 from arena.runner.recorder import rewrite_derived_files
 from arena.storage import store as stores
@@ -25,6 +26,8 @@ def back_up(settings: Settings, out: Path) -> tuple[int, int]:
         raise BadInput(f"{out} is there already; name a new folder")
     if out.resolve().is_relative_to(folder.path.resolve()):
         raise BadInput(f"{out} is within the league; name a folder outside it")
+    with suppress(CannotRun), folder.served():  # a league that is served has made this check
+        refuse_older_stores(folder)
     with suppress(CannotRun):  # then it is not being served here
         move_to(share_out(physical_cores(), settings.ladder.concurrency).for_the_rest)
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -45,8 +48,10 @@ def _copy(folder: LeagueFolder, copy: LeagueFolder) -> tuple[int, int]:
     with Register.of(copy) as register:
         submissions, matches = register.submissions(), register.practice_matches()
     copy.uploads.mkdir()
-    for each in submissions:
-        shutil.copy2(folder.uploads / each.upload, copy.uploads)
+    for name in {each.upload for each in submissions} | {
+        p.name for p in folder.uploads.glob("*.zip")
+    }:
+        shutil.copy2(folder.uploads / name, copy.uploads)
     for match in matches:
         if match.state == "played":
             _copy_store(folder.practice(match.number), copy.practice(match.number))

@@ -1,6 +1,7 @@
 """A league's folder. It is also the ladder's folder of results, so every reader of those works."""
 
 import fcntl
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -25,6 +26,12 @@ class LeagueFolder:
             if not (path / name).is_file():
                 raise BadInput(f"{path} holds no {name}; `arena league init` makes a league")
         return cls(path.absolute())
+
+    @classmethod
+    def of_ladder(cls, results: Path) -> "LeagueFolder | None":
+        """None if these results are not a league's ladder."""
+        is_league = all(os.path.isfile(results / name) for name in (SETTINGS, REGISTER))
+        return cls(results.absolute()) if is_league else None
 
     @property
     def settings(self) -> Path:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
+from pathspec import GitIgnoreSpec, Pattern
 
 from arena.event.contents import MANIFEST, BadSource
 from arena.event.git import environment
@@ -111,7 +111,7 @@ def _above(top: Path) -> list[_Patterns]:
 def _read(folder: Path, name: str) -> list[_Patterns]:
     if not os.path.isfile(folder / name):
         return []
-    patterns = []
+    patterns = list[Pattern]()
     for line in (folder / name).read_text("utf-8-sig", "surrogateescape").splitlines():
         with suppress(ValueError):  # git passes over a malformed pattern too
             patterns += GitIgnoreSpec.from_lines([line]).patterns

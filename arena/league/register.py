@@ -9,6 +9,7 @@ import secrets
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -60,6 +61,14 @@ _VERSIONS = "SELECT entrant, number, upload, submitted_at, state, problem FROM v
 _UNBUILT = "state IN ('waiting', 'building')"
 _ONE = "entrant = ? AND number = ?"
 
+HELD = (
+    "The league could not build it just now, through no fault of yours. It keeps trying, "
+    "and its organiser has been told."
+)
+"""The `problem` of a version that keeps its place, in the queue or as its entrant's choice."""
+GIVEN_UP = "The league could not build it, through no fault of yours. Tell its organiser."
+"""The `problem` of a held version, once the organiser has taken it out of the queue."""
+
 
 class Member(NamedTuple):
     """An entrant of the league."""
@@ -77,7 +86,11 @@ class Submission(NamedTuple):
     submitted_at: str
     state: Literal["waiting", "building", "passed", "failed"]
     problem: str
-    """Why it failed; or, if it passed, why the ladder could not start it."""
+    """Why it failed or is held; or, if it passed, why the ladder could not start it."""
+
+    @property
+    def is_held(self) -> bool:
+        return self.problem == HELD
 
     @property
     def version(self) -> Version:
@@ -219,15 +232,25 @@ class Register:
             self._db.execute(f"SELECT log FROM versions WHERE {_ONE}", version).fetchone()[0]
         )
 
-    def add_submission(self, entrant: str, upload: str) -> Version:
+    def add_submission(self, entrant: str, upload: str, at: str | None = None) -> Version:
         with self.changing():
-            version = Version(entrant, len(self.submissions_of(entrant)) + 1)
+            numbers = [each.number for each in self.submissions_of(entrant)]
+            version = Version(entrant, max(numbers, default=0) + 1)
             self._db.execute(
                 "INSERT INTO versions (entrant, number, upload, submitted_at, state) "
                 "VALUES (?, ?, ?, ?, 'waiting')",
-                (*version, upload, timestamp()),
+                (*version, upload, at or timestamp()),
             )
         return version
+
+    def put_back(self, version: Version, upload: Path) -> None:
+        """Lists a version that has joined the ladder, as handed in when its zip was written."""
+        written = upload.stat().st_mtime if upload.exists() else None
+        self._db.execute(
+            "INSERT INTO versions (entrant, number, upload, submitted_at, state) "
+            "VALUES (?, ?, ?, ?, 'passed')",
+            (*version, upload.name, time_of(written) if written else timestamp()),
+        )
 
     def start_build(self, version: Version) -> None:
         query = f"UPDATE versions SET state = 'building', started_at = ?, log = '' WHERE {_ONE}"
@@ -271,6 +294,12 @@ def create_register(folder: LeagueFolder) -> None:
     with _connect(folder.register, "rwc") as connection:
         connection.executescript(_SCHEMA)
         Register(connection).set_fact("secret", secrets.token_hex(32))
+
+
+def time_of(seconds: float) -> str:
+    """Seconds since the epoch, as `timestamp` writes a time."""
+    moment = datetime.fromtimestamp(seconds, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def _member(row: Sequence[Any]) -> Member:

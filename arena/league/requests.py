@@ -4,11 +4,11 @@ import os
 import secrets
 import shutil
 import zipfile
-from collections.abc import Container
+from collections.abc import Callable, Container
 from typing import IO
 
 from arena.league.folder import LeagueFolder
-from arena.league.register import Register
+from arena.league.register import GIVEN_UP, HELD, Register
 from arena.league.terms import in_words, is_closed, left_today, terms_of
 from arena.model.amendment import Amendments
 from arena.model.record import timestamp
@@ -17,6 +17,7 @@ from arena.text import counted
 
 _KEPT_FREE = 256 << 20
 """Bytes of the disk that uploads leave for games."""
+_UNFINISHED = ".part"
 
 
 class Refused(Exception):
@@ -27,39 +28,59 @@ class Refused(Exception):
         self.status = status
 
 
-def submissions_left(register: Register, amendments: Amendments, entrant: str) -> int:
-    """At least 1. Raises Refused."""
-    _check_open(register, amendments, entrant)
-    times = [each.submitted_at for each in register.submissions_of(entrant)]
-    return _left(terms_of(register).submissions_a_day, times, "submission")
+def submissions_left(
+    register: Register, amendments: Amendments, entrant: str, at: str | None = None
+) -> int:
+    """At least 1. `at` is the time to hold against the deadline, if not now. Raises Refused."""
+    _check_open(register, amendments, entrant, at)
+    limit, own = terms_of(register).submissions_a_day, register.submissions_of(entrant)
+    # The number is capped, or an entrant who can make the league fail could fill its disk.
+    excused = [each for each in own if each.problem in (HELD, GIVEN_UP)][:limit]
+    return _left(limit, [each.submitted_at for each in own if each not in excused], "submission")
 
 
 def submit(
-    folder: LeagueFolder, register: Register, amendments: Amendments, entrant: str, file: IO[bytes]
+    folder: LeagueFolder,
+    register: Register,
+    amendments: Amendments,
+    entrant: str,
+    file: IO[bytes],
+    arrived_at: str | None = None,
+    check_link: Callable[[], None] = lambda: None,
 ) -> Version:
-    """Raises Refused."""
+    """`check_link` is called in the same step that stores the version. Raises Refused."""
     if not _is_zip(file):
         raise Refused(400, "That is not a zip. Zip the folder that holds your bot.toml.")
     if shutil.disk_usage(folder.path).free < _KEPT_FREE + file.seek(0, os.SEEK_END):
         raise Refused(507, "The league's disk is nearly full. Tell its organiser.")
     file.seek(0)
     path = folder.uploads / f"{secrets.token_hex(12)}.zip"
+    part = path.with_suffix(_UNFINISHED)
     try:
-        with open(path, "xb") as copy:
+        with open(part, "xb") as copy:
             shutil.copyfileobj(file, copy)
             copy.flush()
             os.fsync(copy.fileno())
-        listing = os.open(folder.uploads, os.O_RDONLY)
-        try:
-            os.fsync(listing)
-        finally:
-            os.close(listing)
         with register.changing():
-            submissions_left(register, amendments, entrant)
-            return register.add_submission(entrant, path.name)
+            check_link()
+            submissions_left(register, amendments, entrant, arrived_at)
+            part.rename(path)
+            listing = os.open(folder.uploads, os.O_RDONLY)
+            try:
+                os.fsync(listing)
+            finally:
+                os.close(listing)
+            return register.add_submission(entrant, path.name, arrived_at)
     except Exception:
+        part.unlink(missing_ok=True)
         path.unlink(missing_ok=True)
         raise
+
+
+def remove_unfinished_uploads(folder: LeagueFolder) -> None:
+    """Those that a kill cut short. None of them was acknowledged."""
+    for path in folder.uploads.glob(f"*{_UNFINISHED}"):
+        path.unlink()
 
 
 def go_back(register: Register, amendments: Amendments, version: Version) -> None:
@@ -76,7 +97,7 @@ def practice_left(register: Register, entrant: str) -> int:
     matches = register.practice_matches(entrant)
     if any(each.state == "waiting" for each in matches):
         raise Refused(429, "Your last practice match is yet to be played.")
-    times = [each.asked_at for each in matches]
+    times = [each.asked_at for each in matches if each.state != "failed"]
     return _left(terms_of(register).practice_a_day, times, "practice request")
 
 
@@ -105,10 +126,12 @@ def _is_zip(file: IO[bytes]) -> bool:
         return False
 
 
-def _check_open(register: Register, amendments: Amendments, entrant: str) -> None:
+def _check_open(
+    register: Register, amendments: Amendments, entrant: str, at: str | None = None
+) -> None:
     if why := amendments.disqualified.get(entrant):
         raise Refused(403, f"You are disqualified: {why}")
-    if is_closed(register):
+    if is_closed(register, at):
         deadline = in_words(terms_of(register).deadline)
         raise Refused(403, f"The entries are frozen: the deadline was {deadline}.")
 

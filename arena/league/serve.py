@@ -20,6 +20,8 @@ from arena.league.invitations import enrol
 from arena.league.judging import Judge
 from arena.league.register import Register
 from arena.league.registrar import registering
+from arena.league.requests import remove_unfinished_uploads
+from arena.league.restore import catch_up_register, refuse_older_stores
 from arena.league.settings import Settings
 from arena.league.terms import take_from_file
 from arena.remote.certificates import read_pair
@@ -28,7 +30,6 @@ from arena.runner.recorder import rewrite_derived_files
 from arena.standings.model import Standings
 from arena.storage import store as stores
 from arena.storage.folder import locked
-from arena.storage.lost_games import refuse_if_lost
 from arena.waiting import Note
 from arena.workers.machine import cores_to_pin
 from referee.processes import sandbox
@@ -57,11 +58,14 @@ def serve(
     with ExitStack() as exits:
         exits.enter_context(folder.served())
         register = exits.enter_context(Register.of(folder))
+        refuse_older_stores(folder)
+        folder.uploads.mkdir(exist_ok=True)
+        remove_unfinished_uploads(folder)
+        catch_up_register(folder, register, note)
         with register.changing():  # nobody is invited meanwhile
             _prepare_store(settings, has_ended=finalists(register) is not None)
             enrol(settings, register)
         take_from_file(register, settings)
-        _remove_stray_uploads(settings, register)
         register.set_fact("trouble", "")
         note(league.cores.in_words())
         move_to(league.cores.for_the_rest)
@@ -234,7 +238,6 @@ def _prepare_store(settings: Settings, has_ended: bool) -> None:
     now = bot_settings(settings.entrant("", ""))
     with locked(settings.folder.path), stores.writing(settings.folder.path) as store:
         if has_ended and store.fact("open"):  # an amendment was cut short, and no run will follow
-            refuse_if_lost(store)
             rewrite_derived_files(store)
         if store.fact("versions") is None:
             store.set_facts({"versions": {}})
@@ -247,12 +250,3 @@ def _prepare_store(settings: Settings, has_ended: bool) -> None:
                 f"{settings.folder.settings}: {changes}. The stored games were played under the "
                 "earlier settings, so undo that, or start another league."
             )
-
-
-def _remove_stray_uploads(settings: Settings, register: Register) -> None:
-    """A kill may have come between an upload and its acknowledgement."""
-    known = {each.upload for each in register.submissions()}
-    settings.folder.uploads.mkdir(exist_ok=True)
-    for path in settings.folder.uploads.glob("*.zip"):
-        if path.name not in known:
-            path.unlink()

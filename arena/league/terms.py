@@ -41,10 +41,10 @@ def change_terms(register: Register, changes: Mapping[str, object]) -> None:
         register.set_fact("terms", dict(terms))
 
 
-def is_closed(register: Register) -> bool:
-    """Whether the deadline has passed."""
-    deadline = terms_of(register).deadline
-    return (bool(deadline) and deadline <= timestamp()) or register.fact("finalists") is not None
+def is_closed(register: Register, at: str | None = None) -> bool:
+    """Whether the deadline has passed, now or at that time."""
+    deadline, at = terms_of(register).deadline, at or timestamp()
+    return (bool(deadline) and deadline <= at) or register.fact("finalists") is not None
 
 
 def left_today(limit: int, times: Iterable[str], now: str) -> tuple[int, str]:

@@ -242,7 +242,7 @@ def test_sigkill_at_any_moment_loses_nothing(tmp_path):
             until(lambda: not any(map(alive, children)))  # noqa: B023
         assert verify(league.path).problems == []
 
-    (stray := league.path / "uploads/unacknowledged.zip").write_bytes(b"PK")
+    (stray := league.path / "uploads/unacknowledged.part").write_bytes(b"PK")
     with league.served():
         assert all(league.client(name).rated(1)["status"] == "playing" for name in moments)
     said, ids = league.log.read_text(), [game.id for game in league.games()]

@@ -1,0 +1,131 @@
+"""When one of a league's databases is older than the rest of its folder, the others make it up."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from arena.audit.restore import restore_games
+from arena.errors import BadInput
+from arena.event.model import Entrant
+from arena.league.final import Finalist, finalists
+from arena.league.folder import REGISTER, LeagueFolder
+from arena.league.register import Register
+from arena.league.settings import Settings, load_settings
+from arena.league.trial import try_out
+from arena.model.versions import Version
+from arena.runner.commands import Commands
+from arena.storage import store as stores
+from arena.storage.folder import locked
+from arena.storage.lost_games import refuse_if_lost
+from arena.text import counted
+from arena.waiting import Note
+
+
+def restore(results: Path, note: Note) -> int:
+    """`arena verify --restore`, for any folder of results. Returns how many games came back."""
+    folder = LeagueFolder.of_ladder(results)
+    if folder is None:
+        return restore_games(results)
+    return restore_games(results, partial(_joined, load_settings(folder), note))
+
+
+def refuse_older_stores(folder: LeagueFolder) -> None:
+    """Raises BadInput if the ladder's store or the final's lacks what the files beside it show."""
+    for results in filter(stores.has_event, (folder.path, folder.final)):
+        with locked(results), stores.reading(results) as store:
+            refuse_if_lost(store)
+
+
+def _joined(
+    settings: Settings, note: Note, store: stores.Store, names: Sequence[str]
+) -> Mapping[str, Any]:
+    """A bot that the store does not know is built and started, as it was when it joined."""
+    bots, columns = store.fact("bots"), store.fact("columns", {})
+    versions = [*filter(None, map(Version.named, names))]
+    with Register.of(settings.folder) as register:
+        unknown = [_entrant(settings, register, name) for name in names if name not in bots]
+        members = {member.name: member.columns for member in register.members()}
+    if unknown:
+        roster, found = try_out(settings, unknown, Commands(), note)
+        if found.broken:
+            complaints = found.complaints(roster.entrants[name] for name in found.broken)
+            raise BadInput(f"nothing was restored, because a bot does not start:\n{complaints}")
+        for name, version in found.versions.items():
+            bots[name] = roster.identities[name] | {"version": version}
+    return {
+        "bots": bots,
+        "versions": store.fact("versions") | dict(versions),
+        "columns": {each.name: members.get(each.entrant, {}) for each in versions} | columns,
+        "entrants": list(dict.fromkeys([*store.fact("entrants", ()), *members])),
+    }
+
+
+def _entrant(settings: Settings, register: Register, name: str) -> Entrant:
+    if (version := Version.named(name)) and (submission := register.submission(version)):
+        return settings.entrant(name, submission.upload)
+    for entrant in settings.ladder.entrants:
+        if entrant.name == name:
+            return entrant
+    raise BadInput(
+        f"nothing was restored, because the log has games of {name}, which is neither a version "
+        f"in {REGISTER} nor a house bot"
+    )
+
+
+def catch_up_register(folder: LeagueFolder, register: Register, note: Note) -> None:
+    """Puts back the entrants, versions and finalists that the results have and the register lacks.
+
+    Otherwise older versions would play, and a new upload would take a played version's number.
+    """
+    with register.changing():
+        found = [*_from_ladder(folder, register), *_from_final(folder, register)]
+    if found:
+        more = f" and {len(found) - 20:,} more" if len(found) > 20 else ""
+        note(
+            f"Warning: {REGISTER} was older than the league's results. These are put back from "
+            f"the results: {', '.join(found[:20])}{more}. Links are as they were in that older "
+            "register, so reissue or revoke any that were made or ended since."
+        )
+    known = {each.upload for each in register.submissions()}
+    if unlisted := sorted(p.name for p in folder.uploads.glob("*.zip") if p.name not in known):
+        note(
+            f"Warning: {folder.uploads} has {counted(len(unlisted), 'zip')} that {REGISTER} does "
+            f"not list, such as {unlisted[0]}. Such a zip is kept, but does not play."
+        )
+
+
+def _from_ladder(folder: LeagueFolder, register: Register) -> Iterator[str]:
+    if not stores.has_event(folder.path):
+        return
+    with stores.reading(folder.path) as store:
+        bots, playing = store.fact("bots", {}), store.fact("versions") or {}
+        invited, columns = store.fact("entrants", ()), store.fact("columns", {})
+    versions = sorted(filter(None, map(Version.named, bots)))
+    cells = {each.entrant: columns.get(each.name, {}) for each in versions}
+    members = {member.name for member in register.members()}
+    for name in dict.fromkeys([*invited, *cells]):
+        if name not in members:
+            register.add_member(name, cells.get(name, {}))
+            yield f"{name} (without a link)"
+    for version in versions:
+        if register.submission(version) is None:
+            upload = folder.uploads / Path(bots[version.name]["source_path"]).name
+            register.put_back(version, upload)
+            if number := playing.get(version.entrant):
+                register.choose(Version(version.entrant, number))
+            yield version.name
+
+
+def _from_final(folder: LeagueFolder, register: Register) -> Iterator[str]:
+    if finalists(register) or not stores.has_event(folder.final):
+        return
+    with stores.reading(folder.final) as store:
+        bots = store.fact("bots", {})
+    by_upload = {each.upload: each.version for each in register.submissions()}
+    uploads = {name: Path(bot["source_path"]).name for name, bot in bots.items()}
+    field = [
+        Finalist(name, *by_upload[each]) for name, each in uploads.items() if each in by_upload
+    ]
+    register.set_fact("finalists", field)
+    yield "the finalists"
