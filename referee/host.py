@@ -9,6 +9,7 @@ from referee.bots.out_of_turn import OutOfTurn, watching
 from referee.bots.pool import Log, NoShow, Player, Pool, Traced
 from referee.bots.probe import transport_advice
 from referee.core.adjudication import Adjudication
+from referee.core.clock import TimeControl
 from referee.core.game import VOID, Ending, GameState, PlayedMove, end_message, forfeit_of
 from referee.core.reasons import Reason, public_detail
 from referee.games.interface import Rules, as_text
@@ -44,7 +45,9 @@ class Fixture:
     opening: Sequence[str] = ()
     adjudication: Adjudication | None = None
 
-    def start(self, player: Player, seat: int, opponent: str) -> RefereeMessage:
+    def start(
+        self, player: Player, seat: int, opponent: str, opponent_time: TimeControl | None = None
+    ) -> RefereeMessage:
         start = Start(
             game_id=self.game_id,
             game=self.game,
@@ -56,6 +59,8 @@ class Fixture:
             params=player.params,
             position=self.rules.start_position or None,
         )
+        if opponent_time and opponent_time != player.terms.time:
+            start.opponent_time_control = opponent_time.text
         return RefereeMessage(start=start)
 
 
@@ -117,7 +122,10 @@ class Host(Pool):
         self, fixture: Fixture, players: Sequence[Player], remote_at: dict[int, RemoteProcess]
     ) -> list[Seated]:
         """Both seats, of which at least one is ready and any other at fault. Raises NoShow."""
-        starts = [fixture.start(players[seat], seat, players[1 - seat].name) for seat in (0, 1)]
+        starts = [
+            fixture.start(players[seat], seat, opponent.name, opponent.terms.time)
+            for seat, opponent in enumerate(reversed(players))
+        ]
         local = [player for player in players if not player.remote]
         local_starts = [starts[seat] for seat in (0, 1) if seat not in remote_at]
         greeted = await self.greet(local, [fixture.game])
@@ -190,7 +198,8 @@ class Host(Pool):
         ending = state.ending
         assert ending
         cpu_ms = [b.process.take_cpu_ms() if isinstance(b, LaunchedBot) else None for b in bots]
-        seat_lost = int(ending.result == "first")
+        # A bot that runs out of time is at fault even if the game is drawn.
+        seat_lost = ending.last_try.seat if ending.last_try else int(ending.result == "first")
         loser, late = bots[seat_lost], ending.reason == Reason.TIME
         if isinstance(loser, RemoteProcess):
             if late and loser.drops:

@@ -72,10 +72,11 @@ async def _play(state: GameState, sessions: Sequence[Session | None], one_turn: 
     try:
         for session in filter(None, sessions):
             session.on_reply, session.on_change = on_reply, check_faults
+            session.on_follow_up = state.follow_up_sent
         check_faults()
         advance()
         await done
     finally:
         timer.cancel()
         for session in filter(None, sessions):
-            session.on_reply = session.on_change = None
+            session.on_reply = session.on_change = session.on_follow_up = None

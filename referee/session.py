@@ -36,6 +36,8 @@ class Session:
         self.on_reply: Callable[[str, BotMessage, int], None] | None = None
         self.on_change: Callable[[], None] | None = None
         """Called after a fault, a `hello` or a `ready`."""
+        self.on_follow_up: Callable[[int], None] | None = None
+        """Called with the time when the transport puts a further question in the open turn."""
         self.pause: Callable[[], Awaitable[None]] | None = None
         """If the bot can be paused: stops it until the next message is sent to it."""
 

@@ -1,6 +1,7 @@
 """Referees one logged game again: its moves, its clocks and its ending."""
 
-from arena.model.record import ClockEntry, Game, MoveEntry, rules_of
+from arena.errors import BadInput
+from arena.model.record import REFEREE_VERSION, ClockEntry, Game, MoveEntry, rules_of
 from referee.core.adjudication import Adjudicator
 from referee.core.clock import Clock, TimeControl
 from referee.core.game import Terms
@@ -15,18 +16,28 @@ class Disagreement(Exception):
 
 
 class Retrial:
-    """Steps through a logged game. Raises Disagreement."""
+    """Steps through a logged game, by the rules that it was played under. Raises Disagreement."""
 
     def __init__(self, game: Game) -> None:
+        """Raises BadInput if those rules are a later release's."""
         self._game = game
+        self._version = game.get("referee_version", 1)
+        if self._version > REFEREE_VERSION:
+            raise BadInput(
+                f"game {game['id']} was refereed by a newer release of Quarena. "
+                "Upgrade to check it."
+            )
         try:
             self.position: Position = rules_of(game).start()
             self._terms = [_terms(entry) for entry in game["clocks"]]
         except ValueError as error:
             raise Disagreement(str(error)) from None
-        self._clocks = [Clock(terms.time) for terms in self._terms]
+        self._clocks = [
+            Clock(terms.time, _micros(entry["grace_ms"]) if "grace_ms" in entry else None)
+            for terms, entry in zip(self._terms, game["clocks"], strict=True)
+        ]
         evens = [scale["even"] if scale else 0 for scale in game.get("score_scales", [None] * 2)]
-        self._adjudicator = Adjudicator(game.get("adjudicate", {}), evens)
+        self._adjudicator = Adjudicator(game.get("adjudicate", {}), evens, self._made_progress)
         self._adjudged: Outcome | None = None
 
     def check(self) -> None:
@@ -79,7 +90,7 @@ class Retrial:
             return
         if reason not in (*FORFEITS, Reason.RESIGNATION):
             raise Disagreement(f"the reason is {reason!r}, but the moves do not end the game")
-        if result == "draw" and reason != Reason.ABSENT:
+        if result == "draw" and reason != Reason.ABSENT and not self._is_drawn_on_time():
             raise Disagreement(f"{reason} cannot end in a draw")
         unbegun = len(game["moves"]) == game["opening_moves"]
         if reason == Reason.ABSENT and not unbegun:
@@ -93,7 +104,9 @@ class Retrial:
         seat, reason = self.position.to_move, self._game["reason"]
         if last_try is None:
             raise Disagreement(f"it has no last_try to show the {reason}")
-        if last_try["seat"] != seat or self._game["result"] != SEATS[1 - seat]:
+        if self._is_drawn_on_time() and self._game["result"] != "draw":
+            raise Disagreement(f"it is a draw, since {SEATS[1 - seat]} has too little left to win")
+        if last_try["seat"] != seat or self._game["result"] == SEATS[seat]:
             raise Disagreement(f"only {SEATS[seat]}, who was to move, can have lost by {reason}")
         if self._overran(seat, last_try) != (reason == Reason.TIME):
             verdict = "within" if reason == Reason.TIME else "over"
@@ -106,6 +119,14 @@ class Retrial:
             except MoveError:
                 return
             raise Disagreement(f"the refused move {last_try['text'][:40]!r} is legal")
+
+    def _made_progress(self) -> bool:
+        return self._version >= 2 and self.position.made_progress()
+
+    def _is_drawn_on_time(self) -> bool:
+        has_flagged = self._game["reason"] == Reason.TIME and "last_try" in self._game
+        opponent = 1 - self.position.to_move
+        return self._version >= 2 and has_flagged and not self.position.can_win(opponent)
 
     def _overran(self, seat: int, move: MoveEntry) -> bool:
         return _micros(move["elapsed_ms"]) > self._terms[seat].allowance(self._clocks[seat])

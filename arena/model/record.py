@@ -19,6 +19,12 @@ from referee.host import Fixture, Played
 from referee.v1.referee_pb2 import ScoreScale
 
 FORMAT_VERSION = 1
+REFEREE_VERSION = 2
+"""Rises when the same moves would be judged differently. A record without one is of version 1.
+
+Version 2 draws a game whose flag falls against a side that cannot win, and starts the count towards
+an adjudicated draw again when a move makes progress.
+"""
 
 
 class MoveEntry(TypedDict):
@@ -39,6 +45,7 @@ class MoveEntry(TypedDict):
 class ClockEntry(TypedDict):
     time: str
     margin_ms: int
+    grace_ms: NotRequired[float]
     nodes: NotRequired[int]
     watchdog: NotRequired[float]
 
@@ -52,6 +59,7 @@ class Header(TypedDict):
     """A line of the move log, without its moves."""
 
     format_version: int
+    referee_version: NotRequired[int]
     id: str
     pair: str
     round: NotRequired[int]
@@ -160,6 +168,7 @@ def make_record(
     ending = played.ending
     header: Header = {
         "format_version": FORMAT_VERSION,
+        "referee_version": REFEREE_VERSION,
         "id": job.id,
         "pair": job.pair,
         "round": job.round,
@@ -249,6 +258,8 @@ def timestamp() -> str:
 
 def clock_entry(terms: Terms) -> ClockEntry:
     entry: ClockEntry = {"time": terms.time.text, "margin_ms": terms.margin_ms}
+    if terms.grace is not None:
+        entry["grace_ms"] = terms.grace / 1000
     if terms.nodes:
         entry["nodes"] = terms.nodes
     if not terms.time.base:

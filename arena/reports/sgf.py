@@ -11,6 +11,8 @@ from referee.games.go import GoPosition
 
 _HOW: dict[str, str] = {Reason.RESIGNATION: "R", Reason.TIME: "T", Reason.ADJUDICATION: ""}
 """Any other loss off the board is `F`, a forfeit."""
+_RULES = "Tromp-Taylor without suicide"
+"""Chinese rules would take dead stones off the board before the count."""
 
 
 def sgf(store: Store, file: TextIO) -> None:
@@ -23,7 +25,7 @@ def sgf(store: Store, file: TextIO) -> None:
         game = record.game()
         tree = Sgf_game(size := int(game["options"]["size"]))
         facts = {"EV": event["name"], "GN": game["id"], "PB": game["first"], "PW": game["second"]}
-        facts |= {"DT": game["started_at"][:10], "RU": "Chinese", "GC": game["detail"]}
+        facts |= {"DT": game["started_at"][:10], "RU": _RULES, "GC": game["detail"]}
         for key, text in (facts | {"RE": _result(game)}).items():
             tree.get_root().set(key, printable(text))
         tree.get_root().set("KM", game["options"]["komi"])

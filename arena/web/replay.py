@@ -67,12 +67,10 @@ def steps(game: Game | LiveGame, last_to_move: int | None) -> list[Step]:
             clocks[move["seat"]] = move["clock_ms"]
         made.append(Step(move, tuple(clocks), to_move))
     ended = cast(Game, game)
-    if ended.get("result", "draw") != "draw" and ended["reason"] not in (
-        Reason.RULES,
-        Reason.ADJUDICATION,
-    ):
-        loser = int(ended["result"] == "first")
-        if tried := ended.get("last_try"):
+    tried, is_won = ended.get("last_try"), ended.get("result", "draw") != "draw"
+    if tried or (is_won and ended["reason"] not in (Reason.RULES, Reason.ADJUDICATION)):
+        loser = tried["seat"] if tried else int(ended["result"] == "first")
+        if tried:
             made[-1] = made[-1]._replace(to_move=loser)
             if (left := clocks[loser]) is not None:  # the record has the clock before the turn
                 charged = max(tried["elapsed_ms"] - controls[loser].delay / 1000, 0)

@@ -1,7 +1,7 @@
 """Ends a game early, when both bots' scores agree on its result or it has gone on too long."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NotRequired
 
 from typing_extensions import TypedDict  # pydantic checks logs by these, and needs this kind
@@ -29,8 +29,14 @@ class Adjudication(TypedDict):
 class Adjudicator:
     """Follows one game."""
 
-    def __init__(self, terms: Adjudication, evens: Sequence[float]) -> None:
-        """`evens` are each seat's score for a level game."""
+    def __init__(
+        self,
+        terms: Adjudication,
+        evens: Sequence[float],
+        made_progress: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """`evens` are each seat's score for a level game. `made_progress` is the position's."""
+        self._made_progress = made_progress
         self._terms = terms
         self._evens = evens
         self._ahead, self._behind, self._level = [0, 0], [0, 0], [0, 0]
@@ -49,7 +55,10 @@ class Adjudicator:
                 if ahead[winner] >= moves and behind[1 - winner] >= moves:
                     return Outcome(winner, f"both sides' scores said that {SEATS[winner]} wins")
         if draw := self._terms.get("draw"):
-            self._level[seat] = self._level[seat] + 1 if abs(lead) <= draw["score"] else 0
+            is_level = abs(lead) <= draw["score"]
+            if is_level and self._made_progress():  # this move is the first of the new count
+                self._level = [0, 0]
+            self._level[seat] = self._level[seat] + 1 if is_level else 0
             if min(self._level) >= draw["moves"] and played >= draw["after"]:
                 return Outcome(None, "both sides' scores said that the game is level")
         if played >= self._terms.get("max_moves", math.inf):

@@ -12,6 +12,8 @@ TICK = 5_000
 """While it waits for a bot, the referee looks at the time this often."""
 STALL = 15_000
 """A longer gap between two looks means that the referee itself was not running."""
+GRACE = 3_000
+"""What a move may take for free once the clock is empty. Even an instant answer has to travel."""
 MAX_SECONDS = 7 * 24 * 3600
 """Keeps every time within the protocol's 32-bit milliseconds."""
 
@@ -66,9 +68,13 @@ class TimeControl:
 class Clock:
     """One seat's time in one game."""
 
-    def __init__(self, control: TimeControl) -> None:
+    def __init__(self, control: TimeControl, grace: int | None = None) -> None:
+        """A move's overrun, less `grace`, is owed. With no `grace`, nothing is ever owed."""
         self.control = control
+        self._grace = grace
         self.left = control.base
+        self.debt = 0
+        """Overruns that have yet to be repaid. While there are any, `left` is 0."""
         self.moves_to_go = 1 if control.per_move else control.period
         self.budget = control.base + control.delay
         """The most the next move may take, without the margin; 0 when there is no clock."""
@@ -80,12 +86,17 @@ class Clock:
             return
         # Comparisons, not min and max: this runs for every move.
         left = self.left - elapsed + control.delay if elapsed > control.delay else self.left
-        left = left + control.increment if left > 0 else control.increment
+        if left <= 0:
+            left = 0 if self._grace is None else min(left - self.debt + self._grace, 0)
+            self.debt = 0
+        left += control.increment
         if control.period:
             self.moves_to_go -= 1
             if not self.moves_to_go:
                 self.moves_to_go = control.period
                 left += control.base
+        if left < 0:
+            left, self.debt = 0, -left
         self.left = left if left < _MAX else _MAX
         budget = self.left + control.delay
         self.budget = budget if budget > 1000 else 1000
@@ -111,8 +122,12 @@ class Stopwatch:
         self.lag = 0
         """The worst lateness of a look that was too small to count as a stall."""
 
+    def overlap(self, now: int) -> None:
+        """Begins another wait, which adds nothing until it has lasted longer than `elapsed`."""
+        self._last = now + self.elapsed
+
     def look(self, now: int) -> int:
-        if now < self._last:  # the answer was read before its turn was sent
+        if now < self._last:  # in an overlap, or the answer was read before its turn was sent
             return self.elapsed
         gap, self._last = now - self._last, now
         if gap <= STALL:

@@ -6,11 +6,11 @@ and then `tick` until it can pass on a `reply` or a `forfeit`. The first ending 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from referee.core.adjudication import Adjudication, Adjudicator
-from referee.core.clock import Clock, Stopwatch, TimeControl
+from referee.core.clock import GRACE, Clock, Stopwatch, TimeControl
 from referee.core.policy import Policy, checked_policy
 from referee.core.protocol import Fault, Stream, score_scale_in
 from referee.core.reasons import Reason
@@ -33,10 +33,17 @@ class Terms:
     """The seconds that a move may take when there is no clock."""
     is_remote: bool = False
 
+    @property
+    def grace(self) -> int | None:
+        """Of its clock. A remote bot owes no overrun, since the network delays its every move."""
+        is_running = self.time.base and not self.time.per_move
+        return GRACE if is_running and not self.is_remote else None
+
     def allowance(self, clock: Clock) -> int:
         """The microseconds after which the next move loses on time."""
-        budget = clock.budget
-        return budget + self.margin_ms * 1000 if budget else round(self.watchdog * 1e6)
+        if budget := clock.budget:
+            return budget + self.margin_ms * 1000 - clock.debt
+        return round(self.watchdog * 1e6)
 
 
 class PlayedMove(NamedTuple):
@@ -93,14 +100,16 @@ class GameState:
         self._terms = terms
         self._streams = streams
         self._position = rules.start()
-        self._clocks = [Clock(each.time) for each in terms]
+        self._clocks = [Clock(each.time, each.grace) for each in terms]
         self._unsent: tuple[list[str], list[str]] = ([], [])
         self._watch = Stopwatch(0)
         self._allowance = 0
         self._turns = list(map(_blank_turn, terms, streams))
         self.score_scales = [score_scale_in(stream.hello) for stream in streams]
         evens = [scale.even if scale else 0 for scale in self.score_scales]
-        self._adjudicator = Adjudicator(adjudication, evens) if adjudication else None
+        self._adjudicator = (
+            Adjudicator(adjudication, evens, self._position.made_progress) if adjudication else None
+        )
         self.to_move = self._position.to_move
         self.moves: list[PlayedMove] = []
         self.ending: Ending | None = None
@@ -141,6 +150,11 @@ class GameState:
     def turn_sent(self, now: int) -> None:
         self._watch.restart(now)
 
+    def follow_up_sent(self, now: int) -> None:
+        """The arena chose to ask again, so the turn is charged only for its slowest answer."""
+        self.tick(now)
+        self._watch.overlap(now)
+
     def spent(self, now: int) -> int:
         """The time charged for the open turn so far."""
         return self._watch.look(now)
@@ -160,6 +174,8 @@ class GameState:
                     f"ran out of time: {watch.elapsed / 1000:.1f} ms used, of a budget of "
                     f"{budget / 1000:.1f} ms and a margin of {terms.margin_ms} ms"
                 )
+            if debt := self._clocks[seat].debt:
+                words += f", of which earlier moves had used {debt / 1000:.1f} ms"
             self._lose_turn(Fault(Reason.TIME, words))
 
     def reply(self, kind: str, message: BotMessage, now: int) -> None:
@@ -216,7 +232,11 @@ class GameState:
     def _lose_turn(self, fault: Fault, text: str = "") -> None:
         seat, watch = self.to_move, self._watch
         last_try = PlayedMove(text, seat, watch.elapsed, self._clocks[seat].left, watch.stall)
-        self.ending = self.ending or forfeit_of(seat, self._terms[seat].name, fault, last_try)
+        ending = forfeit_of(seat, self._terms[seat].name, fault, last_try)
+        if fault.reason == Reason.TIME and not self._position.can_win(1 - seat):
+            detail = f"{ending.detail}; it is a draw, since its opponent has too little left to win"
+            ending = replace(ending, result="draw", detail=detail)
+        self.ending = self.ending or ending
 
 
 def _blank_turn(terms: Terms, stream: Stream) -> tuple[RefereeMessage, Turn, bool]:

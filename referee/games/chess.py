@@ -60,6 +60,13 @@ class ChessPosition(SpielPosition):
             self._with_true_en_passant()
         return text
 
+    def can_win(self, seat: int) -> bool:
+        return fen.has_mating_material(self.board(), is_white=seat == 0)
+
+    def made_progress(self) -> bool:
+        """A capture or a pawn move."""
+        return self.fen().split()[4] == "0"
+
     def san(self, text: str) -> str:
         """A legal move as PGN writes it. Raises MoveError."""
         return str(self._state.action_to_string(self._actions()[self._find(text)]))

@@ -21,6 +21,18 @@ def piece_at(ranks: list[str], square: str) -> str:
     return ranks[8 - int(square[1])][ord(square[0]) - ord("a")]
 
 
+def has_mating_material(ranks: list[str], is_white: bool) -> bool:
+    """Whether that side's men could give mate, with all the help that the other side can give."""
+    squares = "".join(ranks) if is_white else "".join(ranks).swapcase()
+    own, theirs = (re.findall(men, squares) for men in ("[PNBRQ]", "[pnbrq]"))
+    if own == ["N"]:  # a man must block the king's way out, and a queen could take the knight
+        return bool(set(theirs) - {"q"})
+    if set(own) == {"B"}:  # the way out is on the other colour, and a rook could block the check
+        colours = {sum(divmod(at, 8)) % 2 for at, man in enumerate(squares) if man in "Bb"}
+        return len(colours) == 2 or "p" in theirs or "n" in theirs
+    return bool(own)
+
+
 def checked(text: str) -> str:
     """With all six fields. Raises RulesError."""
     found, ranks = _FEN.fullmatch(" ".join(text.split())), ranks_of(text.strip())

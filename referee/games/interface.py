@@ -118,6 +118,14 @@ class Position(ABC):
         """Boards that are this same position in a mirror. A book keeps only one of them."""
         return []
 
+    def can_win(self, seat: int) -> bool:
+        """False if that seat has too little left to win. Its opponent's flag is then a draw."""
+        return True
+
+    def made_progress(self) -> bool:
+        """Whether the last move starts the count towards an adjudicated draw again."""
+        return False
+
     def marks(self) -> str | None:
         """The `+` and `-` that a transcript prints after the last move; None if it has none."""
         return None

@@ -136,7 +136,9 @@ class JsonCodec(Generic[M]):
         if not self._reads_moves:
             return self._by_the_library(fields, text)
         policy = _take_policy(fields.get("move"))
-        message: Any = plain_json.read_move(fields) or self._by_the_library(fields, text)
+        message: Any = plain_json.read_move(fields) or self._by_the_library(
+            _without_unfit_counts(fields), text
+        )
         if policy:
             message.move.policy.update(policy)
         return message  # type: ignore[no-any-return]
@@ -159,7 +161,23 @@ def _number(text: str) -> float | str:
     return number if math.isfinite(number := float(text)) else json.dumps(number)
 
 
-_decode = json.JSONDecoder(parse_float=_number, parse_constant=_number).decode
+def _integer(text: str) -> float | str:
+    """A very long one may be beyond a double, and beyond what Python will read as an int."""
+    return int(text) if len(text) < 300 else _number(text)
+
+
+_decode = json.JSONDecoder(parse_float=_number, parse_int=_integer, parse_constant=_number).decode
+
+
+def _without_unfit_counts(fields: dict[str, Any]) -> dict[str, Any]:
+    """A `depth` or `mate` is only a note, so a number that it cannot hold is left out."""
+    if isinstance(move := fields.get("move"), dict):
+        for key in ("depth", "mate"):
+            sent = move.get(key)
+            is_unfit = isinstance(sent, int | float) and (sent % 1 or abs(sent) >= 2**31)
+            if is_unfit or sent in ("Infinity", "-Infinity", "NaN"):
+                del move[key]
+    return fields
 
 
 def _take_policy(move: object) -> dict[str, float]:

@@ -18,6 +18,8 @@ class Engine(ABC):
 
     def __init__(self) -> None:
         self.unfinished = b""
+        self.follow_up = b""
+        """A further question that an answer has led to. Whoever sends it also clears it."""
 
     def encode(self, message: RefereeMessage) -> bytes:
         if message.HasField("turn"):

@@ -105,7 +105,7 @@ class StdioLink:
 class EngineLink(StdioLink):
     def __init__(self, session: Session, engine: Engine, from_bot: int, to_bot: int) -> None:
         super().__init__(session, engine, from_bot, to_bot)
-        self._feed, self._tail = self._hear, b""
+        self._engine, self._feed, self._tail = engine, self._hear, b""
         session.note_text("to_bot", engine.greeting)
         self._send(engine.greeting)
 
@@ -129,6 +129,15 @@ class EngineLink(StdioLink):
     def last_words(self) -> bytes:
         """Engines give their errors on standard output."""
         return self._tail and b"arena: the end of its standard output:\n" + self._tail
+
+    def _read(self) -> None:
+        StdioLink._read(self)  # cheaper than super()
+        if question := self._engine.follow_up:
+            self._engine.follow_up = b""
+            self._session.note_text("to_bot", question)
+            sent_at = self._send(question)
+            if self._session.on_follow_up:
+                self._session.on_follow_up(sent_at)
 
     def _hear(self, data: bytes) -> Iterable[BotMessage]:
         self._tail = (self._tail + data)[-1000:]

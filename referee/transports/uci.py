@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from referee.core.clock import TimeControl
 from referee.core.protocol import protocol_error
 from referee.games.interface import suggest
 from referee.transports.engine import Engine, refusal
@@ -17,6 +18,8 @@ _LESSER_LINE = re.compile(rb"multipv\s+(?!1\b)[0-9]")
 _MAX_HELD = 4096
 _UNLIMITED_MS = 2000
 """For a turn with neither a clock nor nodes, as in `arena debug`. A bare `go` might never end."""
+_EMPTY = "<empty>"
+_NOT_TUNABLE = re.compile("threads|hash|multipv|uci_.*")
 
 
 class _Option(NamedTuple):
@@ -28,14 +31,21 @@ class _Option(NamedTuple):
     def values(self, key: str) -> list[str]:
         return re.findall(rf" {key} (.*?)(?= (?:min|max|var|default) |$)", self.details)
 
+    @property
+    def default(self) -> str:
+        """As the engine spells it."""
+        return "".join(self.values("default")[:1])
+
     def param(self) -> Param:
         low, high = (_whole(self.values(key)) for key in ("min", "max"))
-        default = "".join(self.values("default")[:1])
+        default = "" if self.default == _EMPTY else self.default
         return Param(name=self.name, default_value=default, min=low, max=high, whole=True)
 
     def command(self, value: str) -> str:
         """Engines pass over a bad value in silence, so it is checked here."""
         choices = ["true", "false"] if self.kind in ("check", "button") else self.values("var")
+        if value and value == self.default and self.kind != "button":  # even if out of its range
+            return f"setoption name {self.name} value {value}\n"
         if self.kind == "spin":
             low, high = (_whole(self.values(key)) for key in ("min", "max"))
             number = _whole([value])
@@ -53,7 +63,10 @@ class _Option(NamedTuple):
             value = found[0]
         if self.kind == "button":
             return f"setoption name {self.name}\n" * (value == "true")
-        return f"setoption name {self.name} value {value or '<empty>'}\n"
+        if value in ("", _EMPTY):
+            # Some engines take that word for a file's name, and others fail without it.
+            value = _EMPTY if self.default == _EMPTY else ""
+        return f"setoption name {self.name} value {value}\n"
 
 
 class Uci(Engine):
@@ -65,7 +78,9 @@ class Uci(Engine):
         self._awaited: str | None = "uciok"
         self._name = ""
         self._options: dict[str, _Option] = {}
-        self._set: dict[str, str] = {}
+        """In the order of their declaration, by their names in lower case."""
+        self._changed: set[str] = set()
+        """The options to which the last game gave values."""
         self._position = self._clocks = ""
         self._has_moves = False
         self._unanswered = 0
@@ -93,22 +108,40 @@ class Uci(Engine):
         self._position = f"position fen {start.position}" if start.position else "position startpos"
         self._has_moves, self._awaited = False, "readyok"
         self._clocks = "wtime {0} btime {1}" if start.seat == 0 else "wtime {1} btime {0}"
-        self._per_move = start.time_control.lower().endswith("move")
+        own = TimeControl.parse(start.time_control)
+        theirs = TimeControl.parse(start.opponent_time_control or start.time_control)
+        white, black = (  # UCI knows no delay
+            (each.increment or each.delay) // 1000
+            for each in ((theirs, own) if start.seat else (own, theirs))
+        )
+        if white or black:
+            self._clocks += f" winc {white} binc {black}"
+        self._per_move = own.per_move
         return f"{commands}ucinewgame\nisready\n"
 
     def _set_options(self, params: Mapping[str, str]) -> str:
-        wanted = {}
+        """All are sent for every game, since an engine may act on one only when another comes."""
+        options, wanted = self._options, {}
         for name, value in sorted(params.items()):
             if (key := " ".join(name.lower().split())) not in self._options:
                 raise refusal(f"has no option {name!r}; {suggest(name, self._options)[:600]}")
             if (key, value.lower()) == ("uci_chess960", "true"):  # it would castle as e1h1
                 raise refusal(f"cannot have {name} set, since Quarena has no Chess960")
-            wanted[key] = value
-        # What an earlier game's params set, and this one's do not, goes back to its default.
-        defaults = {key: self._options[key].param().default_value for key in self._set}
-        changed = {k: v for k, v in (defaults | wanted).items() if self._set.get(k) != v}
-        self._set = {k: v for k, v in wanted.items() if self._options[k].kind != "button"}
-        return "".join(self._options[key].command(value) for key, value in changed.items())
+            if value not in ("", _EMPTY) or options[key].default != _EMPTY:  # else it is unset
+                wanted[key] = value
+        # What the last game's params set, and this one's do not, goes back to its default.
+        values = {key: options[key].default for key in self._changed} | wanted
+        self._changed = {key for key in wanted if options[key].kind != "button"}
+        # With Stockfish's UPDATE_ON_LAST, no tuned value counts until the last one declared comes.
+        if any(map(self._is_tunable, values)) and self._is_tunable(last := list(options)[-1]):
+            values.setdefault(last, options[last].default)
+        # Threads goes first, so that all of the threads share in clearing a large hash table.
+        order = sorted(filter(values.__contains__, options), key=lambda key: key != "threads")
+        return "".join(options[key].command(values[key]) for key in order)
+
+    def _is_tunable(self, key: str) -> bool:
+        option = self._options[key]
+        return option.kind == "spin" and bool(option.default) and not _NOT_TUNABLE.fullmatch(key)
 
     def _turn(self, turn: Turn) -> str:
         if moves := " ".join(turn.moves):
@@ -122,8 +155,6 @@ class Uci(Engine):
             limits += f" movetime {budget}"
         else:
             limits += " " + self._clocks.format(budget, turn.opponent_clock_ms or 1)
-            if increment := turn.increment_ms or turn.delay_ms:  # UCI knows no delay
-                limits += f" winc {increment} binc {increment}"
             if turn.moves_to_go:
                 limits += f" movestogo {turn.moves_to_go}"
         return f"{self._position}\ngo{limits}\n"

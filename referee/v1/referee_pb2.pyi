@@ -106,7 +106,7 @@ class Resign(_message.Message):
     def __init__(self, id: _Optional[int] = ...) -> None: ...
 
 class Start(_message.Message):
-    __slots__ = ("game_id", "game", "options", "seat", "opponent", "seed", "time_control", "params", "position")
+    __slots__ = ("game_id", "game", "options", "seat", "opponent", "seed", "time_control", "params", "position", "opponent_time_control")
     class OptionsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -130,6 +130,7 @@ class Start(_message.Message):
     TIME_CONTROL_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
     POSITION_FIELD_NUMBER: _ClassVar[int]
+    OPPONENT_TIME_CONTROL_FIELD_NUMBER: _ClassVar[int]
     game_id: str
     game: str
     options: _containers.ScalarMap[str, str]
@@ -139,7 +140,8 @@ class Start(_message.Message):
     time_control: str
     params: _containers.ScalarMap[str, str]
     position: str
-    def __init__(self, game_id: _Optional[str] = ..., game: _Optional[str] = ..., options: _Optional[_Mapping[str, str]] = ..., seat: _Optional[int] = ..., opponent: _Optional[str] = ..., seed: _Optional[int] = ..., time_control: _Optional[str] = ..., params: _Optional[_Mapping[str, str]] = ..., position: _Optional[str] = ...) -> None: ...
+    opponent_time_control: str
+    def __init__(self, game_id: _Optional[str] = ..., game: _Optional[str] = ..., options: _Optional[_Mapping[str, str]] = ..., seat: _Optional[int] = ..., opponent: _Optional[str] = ..., seed: _Optional[int] = ..., time_control: _Optional[str] = ..., params: _Optional[_Mapping[str, str]] = ..., position: _Optional[str] = ..., opponent_time_control: _Optional[str] = ...) -> None: ...
 
 class Turn(_message.Message):
     __slots__ = ("id", "moves", "budget_ms", "clock_ms", "opponent_clock_ms", "increment_ms", "delay_ms", "moves_to_go", "nodes", "board", "legal")

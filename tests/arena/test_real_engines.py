@@ -83,6 +83,19 @@ def test_gnu_go_counts_its_games_as_the_referee_does(tmp_path):
         assert theirs.removesuffix(".0") == tree.get_root().get("RE")
 
 
+def test_gnu_go_started_the_usual_way_captures_a_dead_stone(tmp_path):
+    (book := tmp_path / "book.txt").write_text(
+        "d1 e1 d2 e2 d3 e3 d4 e4 d5 e5 d6 e6 d7 e7 b2 f4 b6 g4 b4 a1"
+    )
+    bots = [{"name": name, "command": f"{installed('gnugo')} --mode gtp"} for name in "ab"]
+    event = {"game": "go", "options": {"size": 7, "komi": 0.5}, "transport": "gtp", "pairs": 1}
+    run_event(event | {"time": "none", "openings": book, "bots": bots}, out := tmp_path / "out")
+    assert verify(out).problems == []
+    exported = arena("export", out, "--format", "sgf").stdout
+    assert re.findall(r"RE\[(.*?)]", exported) == ["B+6.5"] * 2
+    assert "Chinese" not in exported
+
+
 def test_the_commands_for_one_engine(tmp_path):
     installed("stockfish")
     installed("gnugo")

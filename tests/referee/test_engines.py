@@ -60,21 +60,58 @@ def test_an_engines_name_is_its_version():
     ]
 
 
-def test_uci_options_are_sent_when_they_change():
+def test_uci_options_are_sent_for_every_game_and_go_back_to_their_defaults():
     engine, _ = greeted(Uci)
-    params = {"skill level": "3", "Style": "very solid", "Clear Hash": "true", "Book": ""}
+    params = {"skill level": "3", "Style": "very solid", "Clear Hash": "true", "Book": "b"}
     assert start(engine, params=params) == [
-        "setoption name Book value <empty>",
-        "setoption name Clear Hash",
-        "setoption name Style value Very Solid",
         "setoption name Skill Level value 3",
+        "setoption name Style value Very Solid",
+        "setoption name Clear Hash",
+        "setoption name Book value b",
         "isready",
         "ucinewgame",
         "isready",
     ]
     assert start(engine, params={"Style": "very solid", "Book": ""})[:-3] == [
-        "setoption name Skill Level value 20"
+        "setoption name Skill Level value 20",
+        "setoption name Style value Very Solid",
+        "setoption name Book value <empty>",
     ]
+
+
+@pytest.mark.parametrize(
+    ("params", "sent"),
+    [
+        ({"Hash": "8", "Threads": "2"}, ["Threads value 2", "Hash value 8"]),
+        ({"Bishop": "1", "Rook": "2"}, ["Rook value 2", "Bishop value 1"]),
+        ({"Rook": "2"}, ["Rook value 2", "Bishop value 3"]),
+        ({"Log": "", "Tables": ""}, ["Log value "]),
+        ({"Log": "<empty>"}, ["Log value "]),
+    ],
+)
+def test_the_order_and_spelling_of_uci_options(params, sent):
+    engine = Uci()
+    spins = (f"{name} type spin default 3" for name in ("Hash", "Threads", "Rook", "Bishop"))
+    options = "Log type string default ", "Tables type string default <empty>", *spins
+    list(engine.feed("".join(f"option name {each}\n" for each in options).encode() + b"uciok\n"))
+    for _ in range(2):
+        assert start(engine, params=params)[:-3] == [f"setoption name {each}" for each in sent]
+
+
+@pytest.mark.parametrize(
+    ("theirs", "increments"),
+    [
+        ("9+0.002", ["winc 5 binc 2", "winc 2 binc 5"]),
+        ("9d1", ["winc 5 binc 1000", "winc 1000 binc 5"]),
+        ("9", ["winc 5 binc 0", "winc 0 binc 5"]),
+    ],
+)
+def test_with_time_odds_each_side_has_its_own_increment(theirs, increments):
+    for seat in (0, 1):
+        uci, _ = greeted(Uci)
+        player = engine("uci", "good", "9+0.005")
+        uci.encode(fixture("uci").start(player, seat, "other", TimeControl.parse(theirs)))
+        assert turn(uci, budget_ms=9)[1].endswith(increments[seat])
 
 
 def test_a_uci_engine_may_set_itself_up_before_its_first_new_game():
@@ -115,7 +152,7 @@ def test_a_bad_param_is_a_refusal(kind, params, words):
             "wtime 9 btime 7 movestogo 3",
         ),
         (
-            "9",
+            "9+0.002",
             1,
             {"budget_ms": 9, "opponent_clock_ms": 7, "increment_ms": 2},
             "wtime 7 btime 9 winc 2 binc 2",
@@ -176,7 +213,10 @@ def test_a_gtp_command_may_be_given_twice_with_its_first_argument_in_the_name():
 
 @pytest.mark.parametrize(
     ("time", "settings"),
-    [("none", "0 1 0"), ("60.9+1", "60 0 0"), ("5/move", "0 5 1"), ("25/300", "0 300 25")],
+    [
+        *[("none", "0 1 0"), ("60.9+1", "60 0 0"), ("5/move", "0 5 1"), ("25/300", "0 300 25")],
+        *[("0.5+0.1", "1 0 0"), ("0.3/move", "0 1 4")],
+    ],
 )
 def test_a_game_over_gtp(time, settings):
     engine, _ = greeted(Gtp)
@@ -188,6 +228,57 @@ def test_a_game_over_gtp(time, settings):
     assert turn(engine, moves=["e5", "pass"], budget_ms=4999, moves_to_go=1) == [
         *("play b pass", "time_left w 4 1", "genmove w")
     ]
+
+
+def gtp_that_knows(*commands):
+    engine = Gtp()
+    list(engine.feed(("= A\n\n= 1\n\n= " + "\n".join(commands) + "\n\n").encode()))
+    return engine
+
+
+@pytest.mark.parametrize(("moves_to_go", "told"), [(0, "1 0"), (1, "1 4"), (5, "1 20")])
+def test_a_gtp_engine_is_never_told_that_it_has_no_time(moves_to_go, told):
+    start(engine := gtp_that_knows("time_left"), options=GO)
+    assert turn(engine, budget_ms=250, moves_to_go=moves_to_go)[0] == f"time_left b {told}"
+
+
+def test_a_gtp_engine_gets_its_seed_after_the_board_is_cleared():
+    sent = start(gtp_that_knows("set_random_seed"), options=GO, seed=7)
+    assert sent[:3] == ["boardsize 9", "clear_board", "set_random_seed 7"]
+
+
+LIST, CLEAN = "final_status_list", "kgs-genmove_cleanup"
+DEAD, AGAIN = f"{LIST} dead\n", f"{CLEAN} b\n"
+
+
+@pytest.mark.parametrize(
+    ("known", "exchanges", "move"),
+    [
+        (["undo"], [], {"text": "pass"}),
+        ([LIST, CLEAN], [(DEAD, "= ")], {"text": "pass"}),
+        ([LIST, CLEAN], [(DEAD, "? no"), (AGAIN, "= pass")], {"text": "pass"}),
+        ([CLEAN], [(AGAIN, "= B1")], {"text": "B1"}),
+        ([LIST, CLEAN, "undo"], [(DEAD, "= A1"), (f"undo\n{AGAIN}", "?\n\n= B1")], {"text": "B1"}),
+        (
+            [LIST],
+            [(DEAD, "= A1\nC3")],
+            {"text": "pass", "comment": "passed, though it holds these stones dead: A1 C3"},
+        ),
+    ],
+)
+def test_a_gtp_engine_that_passes_is_asked_to_capture_the_dead(known, exchanges, move):
+    engine = gtp_that_knows(*known)
+    for _ in range(2):
+        start(engine, options=GO)
+        assert turn(engine) == ["genmove b"]
+        said = list(engine.feed(b"= PASS\n\n"))
+        for question, answer in exchanges:
+            assert (said, engine.follow_up) == ([], question.encode())
+            engine.follow_up = b""
+            said = list(engine.feed(f"{answer}\n\n".encode()))
+        assert ([each.move for each in said], engine.follow_up) == ([Move(id=5, **move)], b"")
+    is_cleaning = any(CLEAN in question for question, _ in exchanges)
+    assert turn(engine, moves=["b1", "pass"])[-1] == f"{CLEAN if is_cleaning else 'genmove'} b"
 
 
 WORDS = [

@@ -712,9 +712,11 @@ type Start struct {
 	// This bot's `params` from the event file.
 	Params map[string]string `protobuf:"bytes,8,rep,name=params,proto3" json:"params,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Where the game begins, if not at the usual start. Only chess has one, as a FEN.
-	Position      *string `protobuf:"bytes,9,opt,name=position,proto3,oneof" json:"position,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Position *string `protobuf:"bytes,9,opt,name=position,proto3,oneof" json:"position,omitempty"`
+	// The opponent's time control, spelled like `time_control`. Unset if it is the same.
+	OpponentTimeControl *string `protobuf:"bytes,10,opt,name=opponent_time_control,json=opponentTimeControl,proto3,oneof" json:"opponent_time_control,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *Start) Reset() {
@@ -806,6 +808,13 @@ func (x *Start) GetParams() map[string]string {
 func (x *Start) GetPosition() string {
 	if x != nil && x.Position != nil {
 		return *x.Position
+	}
+	return ""
+}
+
+func (x *Start) GetOpponentTimeControl() string {
+	if x != nil && x.OpponentTimeControl != nil {
+		return *x.OpponentTimeControl
 	}
 	return ""
 }
@@ -1093,7 +1102,7 @@ const file_referee_proto_rawDesc = "" +
 	"\x06_depthB\a\n" +
 	"\x05_mate\"\x18\n" +
 	"\x06Resign\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\x05R\x02id\"\xb1\x03\n" +
+	"\x02id\x18\x01 \x01(\x05R\x02id\"\x84\x04\n" +
 	"\x05Start\x12\x17\n" +
 	"\agame_id\x18\x01 \x01(\tR\x06gameId\x12\x12\n" +
 	"\x04game\x18\x02 \x01(\tR\x04game\x128\n" +
@@ -1103,14 +1112,17 @@ const file_referee_proto_rawDesc = "" +
 	"\x04seed\x18\x06 \x01(\x05R\x04seed\x12!\n" +
 	"\ftime_control\x18\a \x01(\tR\vtimeControl\x125\n" +
 	"\x06params\x18\b \x03(\v2\x1d.referee.v1.Start.ParamsEntryR\x06params\x12\x1f\n" +
-	"\bposition\x18\t \x01(\tH\x00R\bposition\x88\x01\x01\x1a:\n" +
+	"\bposition\x18\t \x01(\tH\x00R\bposition\x88\x01\x01\x127\n" +
+	"\x15opponent_time_control\x18\n" +
+	" \x01(\tH\x01R\x13opponentTimeControl\x88\x01\x01\x1a:\n" +
 	"\fOptionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a9\n" +
 	"\vParamsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\v\n" +
-	"\t_position\"\xb0\x02\n" +
+	"\t_positionB\x18\n" +
+	"\x16_opponent_time_control\"\xb0\x02\n" +
 	"\x04Turn\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x05R\x02id\x12\x14\n" +
 	"\x05moves\x18\x02 \x03(\tR\x05moves\x12\x1b\n" +
