@@ -86,10 +86,13 @@ def _expected(
     prior: Prior = "field" if published.get("prior") == "field" else DEFAULT_PRIOR
     if schedule and "prior" in published:  # the first release rated every format alike
         prior = schedule.prior
+    named_prior = prior
+    if prior == "field" and "field_classes" not in published:
+        prior = "one-class"
     anchors = {name: float(elo) for name, elo in anchors.items()}
     made = amended_standings(tally, prior, anchors, amendments, schedule, {*earlier})
     expected: dict[str, Any] = {"amendments": None}
-    expected |= made.document()
+    expected |= made.document() | {"prior": named_prior}
     if "prior" not in published:
         del expected["prior"]
     if isinstance(schedule, MatchSchedule) and "match" in published:

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from arena.standings.model import Score, Standing, Standings, Timing
 from arena.stats import DEFAULT_PRIOR, Bound, Prior
 from arena.stats.gaps import Gaps, rounded
-from arena.stats.ratings import Estimate, Fit, fit
+from arena.stats.ratings import Estimate, Fit, fit, prior_for
 from arena.stats.tally import Tally
 from arena.text import counted
 
@@ -19,14 +19,20 @@ _REST = {None: None, 0: 1, 0.5: 0.5, 1: 0}
 
 def standings(
     tally: Tally,
-    prior: Prior = DEFAULT_PRIOR,
+    prior: Prior | None = DEFAULT_PRIOR,
     advantage: bool = True,
     anchors: Mapping[str, float] | None = None,
     disqualified: Mapping[str, str] | None = None,
     earlier: Container[str] = (),
+    left_out: bool = False,
 ) -> Standings:
-    """`earlier` are versions that others have replaced. They are rated, and have no place."""
+    """Without a `prior`, the pairings decide it.
+
+    `earlier` are versions that others have replaced. They are rated, and have no place.
+    `left_out` says that there were games which the tally was not given.
+    """
     clusters = tally.clusters()
+    prior = prior_for(clusters) if prior is None else prior
     fitted = fit(clusters, prior, advantage, anchors)
     against: dict[str, dict[str, list[int]]] = {
         name: defaultdict(lambda: [0, 0, 0]) for name in tally.names
@@ -81,7 +87,7 @@ def standings(
         timing=Timing(tally.lag_ms, tally.stalls, tally.stall_us / 1000),
         prior=prior,
         anchors=dict(anchors or {}),
-        warnings=_warnings(tally, fitted, rows, anchors or {}, sweeps),
+        warnings=_warnings(tally, fitted, rows, anchors or {}, sweeps, left_out),
         comparisons=fitted.gaps,
         earlier_versions=earlier_rows,
     )
@@ -126,10 +132,12 @@ def _warnings(
     rows: Sequence[Standing],
     anchors: Mapping[str, float],
     sweeps: Mapping[str, str],
+    left_out: bool,
 ) -> list[str]:
     if not tally.games:
-        none_left = any(row.disqualified for row in rows)
-        return ["No game counts yet." if none_left else "No games have been played yet."]
+        if any(row.disqualified for row in rows):
+            return ["No game counts yet."]
+        return ["No game counts." if left_out else "No games have been played yet."]
     warnings = []
     if unrated := [row.name for row in rows if row.elo is None and not row.disqualified]:
         warnings.append(f"No rated games, and so no rating: {_some(unrated)}.")

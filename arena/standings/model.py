@@ -189,6 +189,7 @@ class Standings(Sequence[Standing]):
     def document(self) -> dict[str, Any]:
         """What `--json` prints, and standings.json holds."""
         if_any = {
+            "field_classes": self.prior == "field" and 2,
             "anchors": dict(self.anchors),
             "placings": [asdict(each) for each in self.placings],
             "rounds": [asdict(each) for each in self.rounds],

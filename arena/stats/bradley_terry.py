@@ -76,8 +76,8 @@ class Model:
             if gradient @ step < 1e-15:
                 return values
             step *= min(1, 4 / np.abs(step).max())  # further off, the slope could underflow
-            before = self._log_likelihood(values, weight)
-            while self._log_likelihood(values + step, weight) < before - 1e-9 * abs(before):
+            before = self.log_likelihood(values, weight)
+            while self.log_likelihood(values + step, weight) < before - 1e-9 * abs(before):
                 step /= 2
             values = values + step
         return None
@@ -100,7 +100,7 @@ class Model:
     def log_odds(self, values: Vector) -> Vector:
         return np.asarray((values[self.a] - values[self.b])[:, None] + values[-1] * self.side)
 
-    def _log_likelihood(self, values: Vector, weight: Vector) -> float:
+    def log_likelihood(self, values: Vector, weight: Vector) -> float:
         odds = self.log_odds(values)
         return float(weight @ (self.points * odds - self.played * np.logaddexp(0, odds)).sum(1))
 

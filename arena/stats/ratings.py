@@ -47,10 +47,10 @@ def fit(
         return Fit({}, nobody, None, [], one_sided=False, needed_prior=False)
     model = Model(clusters, advantage, anchors or {})
     needed_prior = False
-    if prior == "field" and len(model.names) > 2:  # two bots leave no choice of opponent
-        values, covariance = fit_to_field(model)
+    if isinstance(prior, str) and len(model.names) > 2:  # two bots leave no choice of opponent
+        values, covariance = fit_to_field(model, two_classes=prior == "field")
     else:
-        prior = DEFAULT_PRIOR if prior == "field" else prior
+        prior = DEFAULT_PRIOR if isinstance(prior, str) else prior
         found = model.solve(prior)
         if needed_prior := found is None:
             found = model.solve(prior := DEFAULT_PRIOR)
@@ -73,9 +73,34 @@ def fit(
     )
 
 
-def like_met_like(clusters: Mapping[Cluster, int], elo: Mapping[str, float]) -> bool:
-    """Whether opponents' ratings go together, as they never do in a round robin or a gauntlet."""
-    met = np.array([(elo[a], elo[b]) for a, b, _, _ in clusters], float).reshape(-1, 2)
-    counts = np.fromiter(clusters.values(), float)
-    met -= counts @ met.mean(1) / max(counts.sum(), 1)
+@one_thread()
+def prior_for(clusters: Mapping[Cluster, int]) -> Prior:
+    """For games of an unknown format: `field`, unless they look like a round robin or a gauntlet.
+
+    The fit to the field holds however bots were paired, so it is the choice in any doubt.
+    """
+    if not clusters:
+        return DEFAULT_PRIOR
+    model = Model(clusters, advantage=True, anchors={})
+    is_fixed = _all_met_alike(model) and not _like_met_like(model)
+    return DEFAULT_PRIOR if is_fixed else "field"
+
+
+def _all_met_alike(model: Model) -> bool:
+    """Whether any two bots of a group either met each other, or met the same opponents."""
+    unmet = model.linked.astype(np.float32)
+    unmet[model.a, model.b] = unmet[model.b, model.a] = 0
+    return np.array_equal(unmet @ unmet > 0, unmet > 0)
+
+
+def _like_met_like(model: Model) -> bool:
+    """Whether opponents' ratings go together, as they do on a ladder where all have met."""
+    if (values := model.solve(DEFAULT_PRIOR)) is None:
+        return False
+    met, counts = ELO * np.column_stack([values[model.a], values[model.b]]), model.count
+    met -= counts @ met.mean(1) / counts.sum()
     return bool(counts @ met.prod(1) > 0.1 * counts @ (met**2).mean(1) + 1)
+
+
+def like_met_like(clusters: Mapping[Cluster, int], elo: Mapping[str, float]) -> bool:
+    return prior_for(clusters) == "field"

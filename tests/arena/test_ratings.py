@@ -1,13 +1,12 @@
 import json
 import random
-from itertools import combinations
+from itertools import combinations, islice
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from arena import rate
 from arena.model.record import Result
 from arena.standings.compute import standings
 from arena.stats.one_thread import one_thread
@@ -82,6 +81,20 @@ def test_intervals_hold_where_results_decide_the_pairing(format, deviation, game
     assert min(claims["gaps"], claims["signs"], claims["places"]) >= 0.93
 
 
+@pytest.mark.parametrize(("bots", "pairs"), [(30, 1), (8, 2)])
+@pytest.mark.slow
+def test_swiss_intervals_hold_in_a_field_of_two_distant_classes(bots, pairs):
+    claims = claims_of("swiss", Field(50, pairs, bots=bots, split=700), range(1000, 1150))
+    assert min(claims["ratings"], claims["gaps"]) >= 0.92
+
+
+def test_doubt_about_classes_widens_intervals_and_moves_no_rating():
+    tally = Tally(results=simulated("swiss", **{f"bot{number}": 700 for number in range(8)}))
+    for row, narrow in zip(standings(tally, "field"), standings(tally, "one-class"), strict=True):
+        assert row.elo_low <= narrow.elo_low < row.elo == narrow.elo
+    assert standings(tally, "field").rows != standings(tally, "one-class").rows
+
+
 def test_a_fit_keeps_to_one_thread_and_leaves_the_programs_setting():
     def threads():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
@@ -137,11 +150,27 @@ def test_a_long_run_of_wins_leaves_the_field_in_doubt():
     assert all(row["elo_high"] - row["elo"] > 200 for row in rows.values())
 
 
-@pytest.mark.parametrize("format", ["swiss", "round-robin"])
-def test_rate_warns_of_games_that_look_paired_by_results(format):
-    games = [(each.first, each.second, each.result) for each in simulated(format, bots=24)]
-    assert any("--prior field" in each for each in rate(games).warnings) == (format == "swiss")
-    assert not any("--prior field" in each for each in rate(games, prior="field").warnings)
+@pytest.mark.parametrize(
+    ("format", "prior"), [("swiss", "field"), ("knockout", "field"), ("round-robin", 1)]
+)
+def test_the_pairings_decide_the_prior(format, prior):
+    for seed in range(5):
+        tally = Tally(results=simulated(format, seed=seed))
+        assert standings(tally, None) == standings(tally, prior)
+
+
+def test_a_ladder_on_which_all_have_met_is_fitted_to_the_field():
+    field, rng = Field(300, 1, bots=8), random.Random(1)
+    truth = field.strengths(rng)
+    results = [*islice(simulate("ladder", truth, field, rng), 400)]
+    results += simulate("round-robin", truth, field, rng, seed=2)
+    assert standings(Tally(results=results), None).prior == "field"
+
+
+@pytest.mark.parametrize("met", ["ab ac ad", "ac ad ae bc bd be", "ab ac bc de df ef", "ab"])
+def test_gauntlets_and_separate_round_robins_take_the_plain_prior(met):
+    results = [game for a, b in met.split() for game in pairs(a, b, ["WD", "LW"])]
+    assert standings(Tally(results=results), None).prior == 1
 
 
 def test_a_game_against_itself_is_not_rated():
