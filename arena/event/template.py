@@ -19,7 +19,7 @@ game = "{game}"
 # format = "swiss"  # round-robin (the default), gauntlet, swiss, knockout or ladder
 pairs = 10          # for each two bots; a pair is two games from one opening, seats swapped
 time = "10+0.1"     # seconds: 60, 10+0.1, 1:30+2, 40/60, 60d2 (delay), 0.5/move or none
-margin_ms = 25      # a move may overrun by this much
+margin_ms = 25      # how far a clock may be overdrawn
 opening_moves = 2   # seeded random moves; or, in its place, openings = "book.txt"
 seed = {seed:<12} # decides the openings; give each event its own
 # concurrency = 2   # games at once; the default is one for each usable core

@@ -13,7 +13,7 @@ from arena.errors import BadInput
 from arena.model.job import Job
 from referee.core.adjudication import Adjudication
 from referee.core.game import PlayedMove, Terms
-from referee.core.reasons import FORFEITS
+from referee.core.reasons import FORFEITS, Reason
 from referee.games import OptionValue, Rules, load_rules
 from referee.host import Fixture, Played
 from referee.v1.referee_pb2 import ScoreScale
@@ -106,6 +106,8 @@ class Result(NamedTuple):
     lag_ms: float = 0.0
     first_cpu_ms: int | None = None
     second_cpu_ms: int | None = None
+    late_seat: int | None = None
+    """In a game that was drawn on time, the seat whose flag fell."""
 
     @property
     def loser(self) -> str | None:
@@ -114,7 +116,9 @@ class Result(NamedTuple):
     @property
     def faulty_seat(self) -> int | None:
         """The one seat whose fault ended the game, if there is one."""
-        return {"first": 1, "second": 0}.get(self.result) if self.reason in FORFEITS else None
+        if self.reason not in FORFEITS:
+            return None
+        return {"first": 1, "second": 0}.get(self.result, self.late_seat)
 
     @property
     def offender(self) -> str | None:
@@ -216,6 +220,7 @@ def result_of(header: Header, moves: Sequence[MoveEntry]) -> Result:
     turns = [*moves, header["last_try"]] if "last_try" in header else moves
     stalls = [turn["stall_ms"] for turn in turns if "stall_ms" in turn]
     first_cpu, second_cpu = header.get("cpu_ms", (None, None))
+    is_drawn_on_time = header["result"] == "draw" and header["reason"] == Reason.TIME
     return Result(
         header["id"],
         header["pair"],
@@ -231,6 +236,7 @@ def result_of(header: Header, moves: Sequence[MoveEntry]) -> Result:
         header.get("lag_ms", 0.0),
         first_cpu,
         second_cpu,
+        header["last_try"]["seat"] if is_drawn_on_time and "last_try" in header else None,
     )
 
 

@@ -29,7 +29,7 @@ ENGINE = (
     "If its command, --transport and --param are right, the engine departs from its protocol. "
     "`arena run --trace` logs every line that passes."
 )
-HURRY = "Keep within turn.budget_ms, however small it is. An event allows only its margin on top."
+HURRY = "Keep within turn.budget_ms, however small it is. The margin on top has to be repaid."
 
 
 def for_start_up(words: str, transport: str, output: bytes) -> str:

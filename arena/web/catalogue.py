@@ -11,7 +11,8 @@ from arena.model.record import Result
 from referee.core.reasons import FORFEITS
 
 RESULTS = ("first", "second", "draw")
-_COLUMNS = ("number", "first", "second", "result", "reason")
+OWN_RESULTS = ("won", "lost", "forfeited")
+_COLUMNS = ("number", "first", "second", "result", "reason", "faulty_seat")
 
 
 class Entry(NamedTuple):
@@ -21,6 +22,7 @@ class Entry(NamedTuple):
     second: str
     result: str
     reason: str
+    faulty_seat: int | None = None
 
 
 class Filter(NamedTuple):
@@ -29,7 +31,7 @@ class Filter(NamedTuple):
     bot: str = ""
     opponent: str = ""
     result: str = ""
-    """One of RESULTS, or for `bot`, `won` or `lost`. With no bot named, no game passes those."""
+    """One of RESULTS, or of OWN_RESULTS, which no game passes if no bot is named."""
     reason: str = ""
     """A record's reason, or `forfeit` for any of those."""
 
@@ -37,8 +39,8 @@ class Filter(NamedTuple):
 @dataclass(frozen=True)
 class Catalogue:
     ids: Sequence[str] = ()
-    codes: dict[str, int] = field(default_factory=dict)
-    """The number that stands in the columns for each name, result and reason."""
+    codes: dict[Any, int] = field(default_factory=dict)
+    """The number that stands in the columns for each name, result, reason and seat."""
     columns: NDArray[np.int32] = field(
         default_factory=lambda: np.empty((len(_COLUMNS), 0), np.int32)
     )
@@ -58,16 +60,20 @@ class Catalogue:
 
     def select(self, wanted: Filter) -> NDArray[np.intp]:
         """The places of the games that pass, newest first."""
-        _, first, second, result, reason = self.columns
+        _, first, second, result, reason, faulty_seat = self.columns
         passes = np.zeros(len(self.ids), bool)
         for seat, (own, other) in enumerate(((first, second), (second, first))):
             outcome = {"won": RESULTS[seat], "lost": RESULTS[1 - seat]}.get(wanted.result)
             passes |= (
                 self._has(own, wanted.bot)
                 & self._has(other, wanted.opponent)
-                & self._has(result, outcome or wanted.result)
+                & (
+                    faulty_seat == self.codes.get(seat, -1)
+                    if wanted.result == "forfeited"
+                    else self._has(result, outcome or wanted.result)
+                )
             )
-        if wanted.result in ("won", "lost") and not (wanted.bot or wanted.opponent):
+        if wanted.result in OWN_RESULTS and not (wanted.bot or wanted.opponent):
             passes[:] = False
         reasons = FORFEITS if wanted.reason == "forfeit" else [wanted.reason]
         passes &= np.logical_or.reduce([self._has(reason, each) for each in reasons])

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from arena.web.catalogue import RESULTS, Entry, Filter
+from arena.web.catalogue import OWN_RESULTS, RESULTS, Entry, Filter
 from arena.web.follower import Snapshot
 from arena.web.wording import REASONS
 
@@ -32,7 +32,7 @@ def game_list(snapshot: Snapshot, query: Mapping[str, str]) -> GameList:
     choices = {
         "bot": snapshot.slugs,
         "opponent": snapshot.slugs,
-        "result": {word: word for word in (*RESULTS, "won", "lost")},
+        "result": {word: word for word in (*RESULTS, *OWN_RESULTS)},
         "reason": {word: word for word in (*REASONS, "forfeit")},
     }
     chosen = {key: query[key] for key in choices if query.get(key)}

@@ -9,6 +9,8 @@ from arena.audit.game import Disagreement, Retrial
 from arena.errors import BadInput
 from arena.model.job import pair_of
 from arena.model.record import make_record
+from arena.storage.store import writing
+from arena.web.catalogue import Catalogue, Filter
 from arena.web.replay import steps
 from referee.core.clock import GRACE, TICK, TimeControl
 from referee.core.game import GameState, Terms
@@ -73,6 +75,17 @@ def test_a_remote_bot_does_not_owe_the_networks_delay_and_nor_does_an_older_reco
     game["clocks"][0]["grace_ms"] = 3
     with pytest.raises(Disagreement, match="the clock should be"):
         Retrial(game).check()
+
+
+def test_a_draw_on_time_is_the_fault_of_the_bot_whose_flag_fell(tmp_path):
+    record = played(["f7f6"], 200, "0.1", position=BARE_WHITE_KING)
+    with writing(tmp_path) as store:
+        store.add([(record, None)])
+        read = [*store.results(), next(store.results_after(0))[1], store.find("1").result]
+    assert read == [record.result] * 3
+    assert (record.result.loser, record.result.offender) == (None, "b")
+    catalogue = Catalogue().extended([(1, record.result)])
+    assert [len(catalogue.select(Filter(bot, result="forfeited"))) for bot in "ab"] == [0, 1]
 
 
 def test_a_flag_against_a_bare_king_is_a_draw():

@@ -21,7 +21,10 @@ function passes(game, { bot, opponent, result, reason }) {
   const from = (own, other) =>
     has(game[own], bot) &&
     has(game[other], opponent) &&
-    has(game.result, { won: own, lost: other }[result] ?? result);
+    (result === "forfeited"
+      ? forfeits.includes(game.reason) &&
+        (game.result === other || game.lateSeat === own)
+      : has(game.result, { won: own, lost: other }[result] ?? result));
   return (
     (from("first", "second") || from("second", "first")) &&
     (reason === "forfeit"
@@ -63,12 +66,15 @@ function list({ words, rows }) {
   for (const field of form.elements)
     field.value = wanted[field.name] = query.get(field.name) ?? "";
   const noBot =
-    ["won", "lost"].includes(wanted.result) && !wanted.bot && !wanted.opponent;
+    ["won", "lost", "forfeited"].includes(wanted.result) &&
+    !wanted.bot &&
+    !wanted.opponent;
   document.getElementById("no-bot").hidden = !noBot;
   const games = rows
     .map(([number, id, ...codes]) => {
       const [first, second, result, reason] = codes.map((code) => words[code]);
-      return { number, id, first, second, result, reason };
+      const lateSeat = ["first", "second"][codes[4]]; // only in a draw on time
+      return { number, id, first, second, result, reason, lateSeat };
     })
     .filter((game) => !noBot && passes(game, wanted));
   const size = Number(form.dataset.pageSize);
