@@ -27,6 +27,8 @@ def amend(
     """Disqualify, reinstate or rename a bot, or annul a game. The event may be running."""
     from dataclasses import asdict
 
+    from arena.league import rulings
+    from arena.league.folder import LeagueFolder
     from arena.model.amendment import Action, Amendment
     from arena.reports.terminal import tell
     from arena.reports.wording import PLAIN
@@ -41,8 +43,9 @@ def amend(
     asked = Amendment(kind, why, words[0], words[1] if kind == "rename" else None)
     if kind == "annul":
         asked = Amendment(kind, why, game=words[0])
+    league = LeagueFolder.of_ladder(folder)
     try:
-        made = amending.amend(folder, asked, tell)
+        made = rulings.amend(league, asked, tell) if league else amending.amend(folder, asked, tell)
     except KeyboardInterrupt:
         raise Interrupted(
             "The amendment is taken back, unless it was just being made. "
@@ -52,7 +55,15 @@ def amend(
         print_json(asdict(made))
         return
     print(printable(f"Amendment {made.number}: {PLAIN.amendment(made)}"))
+    if league:
+        if consequence := rulings.consequence(league, made):
+            tell(consequence)
+        return
     standings = open_results(folder).standings()
     if standings.state == "stopped" and kind != "rename":
         left = (standings.total_games or standings.games) - standings.games
-        tell(f"Resume the event to play {counted(left, 'game') if left else 'on'}.")
+        games = counted(left, "game") if left else "on"
+        if LeagueFolder.around(folder):
+            tell(f"While it is served, the league goes on to play {games}.")
+        else:
+            tell(f"Resume the event to play {games}.")

@@ -11,7 +11,7 @@ import typer
 
 from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
 from arena.cli.signals import controlled
-from arena.errors import BadInput, Interrupted
+from arena.errors import BadInput, CannotRun, Interrupted
 from arena.text import counted, printable, printable_lines
 
 if TYPE_CHECKING:
@@ -183,7 +183,7 @@ def submit(
 
     Reads ARENA_TOKEN, and ARENA_CA if the league signed its own certificate.
     """
-    from arena.league.client import Client
+    from arena.league.client import Client, is_held
     from arena.reports.terminal import tell
 
     client = Client(to, os.environ.get("ARENA_TOKEN", ""), os.environ.get("ARENA_CA") or None)
@@ -194,9 +194,11 @@ def submit(
         raise Interrupted(f"{version['name']} is stored, and will be built all the same.") from None
     if as_json:
         print_json(version)
-    elif version["problem"]:
+    if is_held(version):
+        raise CannotRun(f"{version['name']} is stored, and keeps its place. {version['problem']}")
+    if not as_json and version["problem"]:
         print(printable_lines(f"{version['log']}\n\n{version['problem']}".strip()))
-    elif wait:
+    elif not as_json and wait:
         print(printable(f"{version['name']} is admitted. Follow it at {client.url}me"))
     if version["problem"]:
         raise typer.Exit(1)

@@ -1,5 +1,6 @@
 """Commands that read an event's results. They work while it runs."""
 
+import shlex
 import sys
 from dataclasses import asdict
 from itertools import combinations
@@ -56,17 +57,40 @@ def standings(
     results = open_results(folder)
     made = results.standings()
     print_standings(results.name, made, as_json, as_markdown, _compared(made, gaps, gaps_of or []))
+    _point_to_final(folder)
 
 
 def _print_grades(folder: Path) -> None:
-    from arena.reports.grades import grade_sheet
+    from arena.league.folder import LeagueFolder
+    from arena.reports.grades import grades_of, write_grades
     from arena.standings.of_event import stored_standings
     from arena.storage.store import reading
 
+    if found := LeagueFolder.around(folder):
+        from arena.league.grades import league_sheet
+
+        _warn_unless(is_finished=league_sheet(*found, sys.stdout))
+        return
     with reading(folder) as store:
         made = stored_standings(store)
-        grade_sheet(made, store.amendments().in_keys(store.fact("columns", {})), sys.stdout)
-    _warn_if_unfinished(made)
+        columns = store.amendments().in_keys(store.fact("columns", {}))
+    if made.self_play:
+        raise BadInput(
+            "a bot that played only itself has no grade; for its games, use arena export"
+        )
+    write_grades(grades_of(made, columns), sys.stdout)
+    _warn_unless(is_finished=made.state == "finished")
+
+
+def _point_to_final(folder: Path) -> None:
+    """A league's ladder only gave the final its seeds."""
+    from arena.league.folder import LeagueFolder
+    from arena.reports.terminal import tell
+    from arena.storage.store import has_event
+
+    if (league := LeagueFolder.of_ladder(folder)) and has_event(league.final):
+        command = shlex.join(["arena", "standings", str(folder / league.final.name)])
+        tell(f"This is the ladder, which has ended. The final decides the league: {command}")
 
 
 def feedback(
@@ -82,11 +106,11 @@ def feedback(
         made = stored_standings(store)
         written = write_feedback(store, made, out)
     print(printable(f"Wrote {counted(len(written), 'zip')} to {out}."))
-    _warn_if_unfinished(made)
+    _warn_unless(is_finished=made.state == "finished")
 
 
-def _warn_if_unfinished(made: "Standings") -> None:
-    if made.state != "finished":
+def _warn_unless(*, is_finished: bool) -> None:
+    if not is_finished:
         print("Warning: the event is not finished, so its places may change.", file=sys.stderr)
 
 

@@ -20,7 +20,8 @@ from arena.event.contents import BadSource, opened
 from arena.league.ignored import Ignored
 from arena.waiting import Note
 
-_TIMEOUT = 60
+_TIMEOUT, _UPLOAD_TIMEOUT = 60, 900
+"""In seconds. Just before a deadline, an upload may wait behind many others."""
 _MAX_ANSWER = 4 << 20
 _MOST_LISTED = 20
 _PATIENCE = 120
@@ -80,7 +81,7 @@ class Client:
 
     def verdict(self, version: dict[str, Any], note: Note) -> dict[str, Any]:
         said, heard_at, pause = "", time.monotonic(), 0.2
-        while words := _PENDING.get(version["status"]):
+        while (words := _PENDING.get(version["status"])) and not is_held(version):
             if words != said:
                 note(said := words)
             time.sleep(pause := min(1.5 * pause, 10 if version["ahead"] > 2 else 1))
@@ -98,7 +99,7 @@ class Client:
         request.add_unredirected_header("Authorization", f"Bearer {self._token}")
         try:
             try:
-                response = self._opener.open(request, timeout=_TIMEOUT)
+                response = self._opener.open(request, timeout=_UPLOAD_TIMEOUT if data else _TIMEOUT)
             except urllib.error.HTTPError as refusal:
                 response = refusal
             with response:
@@ -118,6 +119,11 @@ class Client:
         if status >= 400:
             raise (BadInput if status == 401 or path == "api/me" else NotAdmitted)(words)
         return answer
+
+
+def is_held(version: dict[str, Any]) -> bool:
+    """Whether the league has failed to build it for now, which may last until it is mended."""
+    return version["status"] in _PENDING and bool(version["problem"])
 
 
 def zipped(source: Path, note: Note) -> bytes:

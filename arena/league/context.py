@@ -8,13 +8,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arena.errors import ArenaError, in_words
-from arena.event.model import Event
+from arena.event.model import Entrant, Event
 from arena.league.cores import Cores, move_to
 from arena.league.register import Register
 from arena.league.settings import Settings
 from arena.model.record import Record
+from arena.model.versions import Version
 from arena.runner.commands import Commands, Stopped
 from arena.runner.loans import Loans
+from arena.runner.preflight import complaint
 from arena.runner.reload import reloading
 from arena.runner.run import Registrar, run
 from arena.schedules.schedule import Schedule
@@ -61,6 +63,11 @@ class League:
                 self.note(f"Warning: {trouble_in_words(error)}")
                 ended.wait(RETRY_PAUSE)
 
+    def hold(self, register: Register, version: Version, why: str) -> None:
+        """For a build that failed through no fault of its entrant. The caller tries it again."""
+        if register.hold(version, why):
+            self.note(f"Warning: {version.name} is held until the league can build it: {why}")
+
     def play(
         self,
         event: Event,
@@ -78,6 +85,12 @@ class League:
             run(replace(event, concurrency=len(cores)), out, display, commands, (), registrar)
         finally:
             move_to(self.cores.for_the_rest)
+
+
+def failed_again(entrant: Entrant) -> str:
+    """Of a source whose build has failed, although it once succeeded."""
+    words = complaint(entrant, entrant.failure, b"")
+    return f"the same source has built before, so the fault may be this machine's.\n{words}"
 
 
 def trouble_in_words(error: Exception) -> str:

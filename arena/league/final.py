@@ -8,13 +8,18 @@ from typing import NamedTuple
 from arena.event.model import Event
 from arena.league.register import Register, Submission
 from arena.league.settings import Settings
-from arena.league.terms import is_closed
+from arena.league.terms import is_closed, terms_of
+from arena.league.trial import try_out
 from arena.model.amendment import Amendments
 from arena.model.versions import Version
+from arena.runner.commands import Commands
 from arena.standings.model import Standings
 from arena.standings.of_event import stored_standings
-from arena.storage.store import reading
+from arena.storage.store import reading, stored_amendments
+from arena.waiting import Note
 
+RULINGS_TAKEN = "rulings_taken"
+"""The register's fact that says how many of the ladder's amendments the finalists reflect."""
 _GAMES_TO_QUALIFY = 20
 _MAX_WAIT = 600
 """Seconds that the ladder goes on for the last versions, once all are built."""
@@ -44,7 +49,7 @@ class Deadline:
     def field(self, standings: Callable[[], Standings]) -> list[Finalist] | None:
         """None while the ladder must go on. What came before the deadline still joins it."""
         register = self._register
-        if not is_closed(register) or register.queue():
+        if not self._has_every_entry():
             self._built_at = None
             return None
         made, self._built_at = standings(), self._built_at or time.monotonic()
@@ -57,13 +62,28 @@ class Deadline:
 
         def is_ready(entry: Submission) -> bool:
             row = rows.get(entry.version.name)
-            return bool(entry.problem or (row and row.games >= needed))
+            return bool((entry.problem and not entry.is_held) or (row and row.games >= needed))
 
+        if any(each.is_held and not is_ready(each) for each in entries):
+            self._built_at = None  # its place depends on games that the league owes it
+            return None
         if not all(map(is_ready, entries)) and time.monotonic() < self._built_at + _MAX_WAIT:
             return None
         places = {name: place for place, name in enumerate(rows)}
         entries.sort(key=lambda each: places.get(each.version.name, len(places)))
         return [Finalist(amendments.present_name(e.entrant), *e.version) for e in entries[:top]]
+
+    def _has_every_entry(self) -> bool:
+        """Whether all that came in time is stored, and judged if it could still play."""
+        register = self._register
+        if not is_closed(register) or register.fact("received_by") != terms_of(register).deadline:
+            return False
+        out = stored_amendments(self._settings.folder.path).disqualified
+        chosen = {member.name: member.chosen or 0 for member in register.members()}
+        return all(
+            each.is_held and (each.entrant in out or each.number < chosen[each.entrant])
+            for each in register.queue()
+        )
 
     def freeze_if_due(self) -> None:
         """For when the ladder has stopped, since a game that was still out may change a place."""
@@ -72,15 +92,29 @@ class Deadline:
         with self._register.changing():  # an upload may just be being stored
             if (field := self.field(lambda: made)) is not None:
                 self._register.set_fact("finalists", field if len(field) > 1 else [])
+                self._register.set_fact(RULINGS_TAKEN, len(made.amendments))
+                for each in self._register.chosen():
+                    if each.is_held:  # from here on, the final waits for its build
+                        self._register.set_problem(each.version, "")
 
 
-def final_event(settings: Settings, register: Register) -> Event:
-    entrants = []
+def final_event(settings: Settings, register: Register, commands: Commands, note: Note) -> Event:
+    """It does not begin without a finalist, unless that one did not start on the ladder either."""
+    entrants, doubtful = [], set()
     for name, entrant, number in finalists(register) or ():
         submission = register.submission(Version(entrant, number))
         assert submission
+        if submission.problem:
+            doubtful.add(name)
         columns = register.member(entrant).columns
         entrants.append(replace(settings.entrant(name, submission.upload), columns=columns))
     keys = settings.final.model_dump(exclude={"top"}, exclude_none=True)
+    keys["on_broken"] = "stop"
+    if doubtful:
+        roster, found = try_out(settings, entrants, commands, note)
+        out = stored_amendments(settings.folder.final).disqualified
+        broken = found.broken.keys() - out.keys()
+        if broken and all(n in doubtful and not roster.entrants[n].failure for n in broken):
+            keys["on_broken"] = "skip"
     name = f"{settings.ladder.name[:90]}: final"
     return settings.event(entrants, name=name, seed=settings.ladder.seed + 1, **keys)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena.errors import BadInput, CannotRun
+from arena.storage.folder import FINAL
 
 SETTINGS = "league.toml"
 REGISTER = "league.sqlite"
@@ -33,6 +34,15 @@ class LeagueFolder:
         is_league = all(os.path.isfile(results / name) for name in (SETTINGS, REGISTER))
         return cls(results.absolute()) if is_league else None
 
+    @classmethod
+    def around(cls, results: Path) -> "tuple[LeagueFolder, Path] | None":
+        """The league whose ladder or final this is, with its own path for these results."""
+        if league := cls.of_ladder(results):
+            return league, league.path
+        real = Path(os.path.realpath(results))
+        league = cls.of_ladder(real.parent)
+        return (league, league.final) if league and league.final == real else None
+
     @property
     def settings(self) -> Path:
         return self.path / SETTINGS
@@ -47,7 +57,7 @@ class LeagueFolder:
 
     @property
     def final(self) -> Path:
-        return self.path / "final"
+        return self.path / FINAL
 
     def practice(self, number: int) -> Path:
         return self.path / "practice" / str(number)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec, Pattern
+from pathspec import GitIgnoreSpec
 
 from arena.event.contents import MANIFEST, BadSource
 from arena.event.git import environment
@@ -111,11 +111,12 @@ def _above(top: Path) -> list[_Patterns]:
 def _read(folder: Path, name: str) -> list[_Patterns]:
     if not os.path.isfile(folder / name):
         return []
-    patterns = list[Pattern]()
+    lines = []
     for line in (folder / name).read_text("utf-8-sig", "surrogateescape").splitlines():
         with suppress(ValueError):  # git passes over a malformed pattern too
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return [_Patterns(folder, GitIgnoreSpec(patterns))]
+            GitIgnoreSpec.from_lines([line])
+            lines.append(line)
+    return [_Patterns(folder, GitIgnoreSpec.from_lines(lines))]
 
 
 def _matches(patterns: list[_Patterns], path: Path, is_folder: bool) -> bool:

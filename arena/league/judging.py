@@ -4,9 +4,10 @@ import asyncio
 import time
 from typing import NamedTuple
 
+from arena.errors import CannotRun
 from arena.event.builds import build
 from arena.event.model import Entrant
-from arena.league.context import League, trouble_in_words
+from arena.league.context import RETRY_PAUSE, League, failed_again, trouble_in_words
 from arena.league.cores import move_to
 from arena.league.register import Register, Submission
 from arena.model.versions import Version
@@ -14,8 +15,8 @@ from arena.practice import advice
 from arena.practice.check import Checker, Finding
 from arena.practice.findings import describe
 from arena.runner.commands import Stopped
+from arena.storage.store import reading
 from arena.text import printable, printable_lines
-from arena.workers.strikes import Strikes
 
 _CHECK_SECONDS = 180
 _TOO_LONG = "Start quickly, and keep within the budget of each turn."
@@ -59,12 +60,14 @@ class _Log:
 class Judge:
     def __init__(self, league: League) -> None:
         self._league = league
-        self._strikes = Strikes()
+        self._next_try: dict[Version, float] = {}
+        """For each held version, by the monotonic clock."""
 
     def step(self, register: Register) -> bool:
         """Says whether there was a submission. One that a kill cut short is still in the queue."""
-        league, submission = self._league, next(iter(register.queue()), None)
-        if submission is None:
+        league, now = self._league, time.monotonic()
+        due = (each for each in register.queue() if self._next_try.get(each.version, now) <= now)
+        if (submission := next(due, None)) is None:
             return False
         version = submission.version
         try:
@@ -77,26 +80,29 @@ class Judge:
         except Stopped:
             raise
         except Exception as error:
-            if not self._strikes.strike(version.name):
-                raise
-            league.note(f"Warning: {trouble_in_words(error)}")  # and the queue moves on
-            words = "The league could not build it, through no fault of yours. Tell its organiser."
-            verdict = Verdict(words, "")
-        del self._strikes[version.name]
+            self._next_try[version] = time.monotonic() + RETRY_PAUSE  # and the queue moves on
+            league.hold(register, version, trouble_in_words(error))
+            return True
         with register.changing():
             register.set_outcome(version, "failed" if verdict.problem else "passed", *verdict)
-            if not verdict.problem:
+            own = register.submissions_of(version.entrant)
+            is_overtaken = any(e.state == "passed" and e.number > version.number for e in own)
+            if not (verdict.problem or is_overtaken):
                 register.choose(version)
         league.note(verdict.problem or f"{version.name} has passed its checks.")
         return True
 
     def _judge(self, submission: Submission, log: _Log) -> Verdict:
+        """Raises an error if the fault is the league's."""
         league, hidden = self._league, self._league.settings.hidden
+        (league.settings.folder.uploads / submission.upload).open("rb").close()
         entrant = league.settings.entrant(submission.version.name, submission.upload)
         entrant = build(entrant, league.note, league.check, hidden, log.set_output).blind_to(hidden)
         assert entrant.source
         log.set_output(entrant.source.log)
         if entrant.failure:
+            if self._has_built(entrant.source.version):
+                raise CannotRun(failed_again(entrant))
             problem = f"{entrant.name} {entrant.failure}".replace(submission.upload, "the upload")
             help_ = advice.SEALED_BUILD if log.text else advice.SOURCE
             return Verdict(printable(problem), f"{log.text}\n{help_}".strip())
@@ -110,6 +116,11 @@ class Judge:
             else ""
         )
         return Verdict(printable(words), log.text)
+
+    def _has_built(self, source: str | None) -> bool:
+        """Whether a source with this hash has joined the ladder before."""
+        with reading(self._league.settings.folder.path) as store:
+            return bool(source) and any(e["source"] == source for e in store.fact("bots").values())
 
     def _check_undisturbed(self, entrant: Entrant, log: _Log) -> None:
         """Pages share the core of the checks, and no bot may fail for their sake."""

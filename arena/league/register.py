@@ -66,7 +66,7 @@ HELD = (
     "and its organiser has been told."
 )
 """The `problem` of a version that keeps its place, in the queue or as its entrant's choice."""
-GIVEN_UP = "The league could not build it, through no fault of yours. Tell its organiser."
+GIVEN_UP = "The league could not build it, through no fault of yours, and has stopped trying."
 """The `problem` of a held version, once the organiser has taken it out of the queue."""
 
 
@@ -156,7 +156,8 @@ class Register:
         """`organiser` is the hash of that token, and `secret` signs cookies. `terms` are those in
         force, and `terms_in_file` those that league.toml last had. `address` is where the league
         was last served. `finalists` is set when the entries freeze. `trouble` says why the ladder
-        or the final is not being played.
+        or the final is not being played, and `held` why each held version was. `received_by` is a
+        deadline by which the site has stored every upload that came in time.
         """
         row = self._db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
         return json.loads(row[0]) if row else default
@@ -265,6 +266,19 @@ class Register:
 
     def set_problem(self, version: Version, problem: str) -> None:
         self._db.execute(f"UPDATE versions SET problem = ? WHERE {_ONE}", (problem, *version))
+
+    def hold(self, version: Version, why: str) -> bool:
+        """`why` is for the organiser alone. Returns whether it is news."""
+        with self.changing():
+            before, held = self.submission(version), self.fact("held", {})
+            assert before
+            if before.state == "failed":  # the organiser has given it up meanwhile
+                return False
+            state = "passed" if before.state == "passed" else "waiting"
+            query = f"UPDATE versions SET state = ?, problem = ? WHERE {_ONE}"
+            self._db.execute(query, (state, HELD, *version))
+            self.set_fact("held", held | {version.name: why})
+        return not before.is_held
 
     def practice_matches(self, entrant: str | None = None) -> list[Practice]:
         """One entrant's or everybody's, newest first."""

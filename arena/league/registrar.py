@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
+from arena.errors import ArenaError, CannotRun
 from arena.event.builds import build
 from arena.event.identity import bot_identity
 from arena.event.model import Event
-from arena.league.context import League
+from arena.league.context import RETRY_PAUSE, League, failed_again, trouble_in_words
 from arena.league.register import Register, Submission
 from arena.model.versions import Version
 from arena.runner.commands import Admit, Commands, Stopped
@@ -47,7 +48,7 @@ class _Registrar:
         self._roster = roster
         self._send = commands.send
         self._offered: dict[str, tuple[int, float]] = {}
-        """For each entrant, the last version that was, and when."""
+        """For each entrant, the last version that was offered, and when it may be again."""
         self._joined: set[str] = set()
         """The bots that have been seen playing since they were last offered."""
 
@@ -56,7 +57,7 @@ class _Registrar:
         due = []
         for submission in register.chosen():
             entrant, name = submission.entrant, submission.version.name
-            number, when = self._offered.get(entrant, (0, 0.0))
+            number, again_at = self._offered.get(entrant, (0, 0.0))
             if entrant in out or name in out:
                 self._offered.pop(entrant, None)
             elif number != submission.number:
@@ -65,7 +66,7 @@ class _Registrar:
                 self._joined.add(name)
                 if submission.problem:
                     register.set_problem(submission.version, "")
-            elif time.monotonic() > when + _TRY_AGAIN:
+            elif time.monotonic() > again_at:
                 due.append(submission)
             elif name in self._joined and not submission.problem:
                 why = self._roster.withdrawn.get(name, "could not be started")
@@ -73,20 +74,27 @@ class _Registrar:
         if due:
             with self._league.core_for_a_build(self._check):
                 for submission in due:
-                    self._offer(submission, dict(register.member(submission.entrant).columns))
+                    self._offer(register, submission)
 
-    def _offer(self, submission: Submission, columns: dict[str, str]) -> None:
+    def _offer(self, register: Register, submission: Submission) -> None:
         """Its build is in the cache, unless that has been emptied."""
-        settings, version = self._league.settings, submission.version
+        league, settings, version = self._league, self._league.settings, submission.version
+        columns = register.member(version.entrant).columns
         entrant = replace(settings.entrant(version.name, submission.upload), columns=columns)
-        entrant = build(entrant, self._league.note, self._check, settings.hidden)
-        identity = bot_identity(entrant, settings.folder.path)
-        self._offered[version.entrant] = version.number, time.monotonic()
         self._joined.discard(version.name)
-        if entrant.failure:
-            self._refused(version, entrant.failure, entrant.source.log if entrant.source else b"")
-        else:
-            self._send(Admit(entrant, identity, version, partial(self._refused, version)))
+        try:
+            entrant = build(entrant, league.note, self._check, settings.hidden)
+            if entrant.failure:
+                raise CannotRun(failed_again(entrant))
+            identity = bot_identity(entrant, settings.folder.path)
+        except (ArenaError, OSError) as error:
+            self._offered[version.entrant] = version.number, time.monotonic() + RETRY_PAUSE
+            league.hold(register, version, trouble_in_words(error))
+            return
+        self._offered[version.entrant] = version.number, time.monotonic() + _TRY_AGAIN
+        if submission.is_held:
+            register.set_problem(version, "")
+        self._send(Admit(entrant, identity, version, partial(self._refused, version)))
 
     def _refused(self, version: Version, why: str, output: bytes) -> None:
         """The version that last played, if there is one, is the entrant's choice again."""

@@ -22,10 +22,11 @@ from arena.league.register import Register
 from arena.league.registrar import registering
 from arena.league.requests import remove_unfinished_uploads
 from arena.league.restore import catch_up_register, refuse_older_stores
+from arena.league.rulings import carry_to_final, final_lags
 from arena.league.settings import Settings
 from arena.league.terms import take_from_file
 from arena.remote.certificates import read_pair
-from arena.runner.commands import Commands, Stop
+from arena.runner.commands import Commands, Stop, Stopped
 from arena.runner.recorder import rewrite_derived_files
 from arena.standings.model import Standings
 from arena.storage import store as stores
@@ -74,7 +75,11 @@ def serve(
             process, url = exits.enter_context(_site_process(league, address))
             register.set_fact("address", url)
             announce(url)
-            steps = [Judge(league).step, partial(practice.play_next, league)]
+            steps: list[Callable[[Register], object]] = [
+                Judge(league).step,
+                partial(practice.play_next, league),
+                partial(carry_to_final, folder),
+            ]
             if not league.cores.spare:
                 steps.append(partial(_leave_time_for_pages, league))
             for step in steps:
@@ -103,7 +108,7 @@ class _Season:
         self._stop, self._abort = stop, abort
         self._open_doors = open_doors
         self._site: subprocess.Popen[bytes] | None = None
-        self._has_trouble = False
+        self._trouble = ""
 
     def run(self) -> None:
         while not self._is_over():
@@ -144,16 +149,33 @@ class _Season:
         league, register, commands = self._league, self._register, self._commands()
         out = league.settings.folder.final
         self._site = self._site or self._open_doors()
+        if self._has_other_finalists():
+            register.set_fact("finalists", None)
+            return
         if not finalists(register):
             league.note("There is no final, since there are fewer than two entries.")
-            self._wait(lambda: finalists(register) is None)
+            self._wait(lambda: finalists(register) is None or self._has_other_finalists())
             return
-        event, amendments = final_event(league.settings, register), _amendment_count(league)
-        league.play(event, out, league.cores.rated, commands, lambda _: self._watch(commands))
+        amendments = _amendment_count(league)
+        try:
+            event = final_event(league.settings, register, commands, league.note)
+            league.play(event, out, league.cores.rated, commands, lambda _: self._watch(commands))
+        except Stopped:
+            return
+        except (CannotRun, OSError) as error:
+            raise CannotRun(
+                f"{trouble_in_words(error)}\nThe final waits until this is mended. If a finalist "
+                "can never play, disqualify it, and the final goes on without it."
+            ) from None
         if not self._is_over():
             self._set_trouble("")
             league.note(f"The final is finished. For its result: arena standings {out}")
             self._wait(lambda: _amendment_count(league) != amendments)
+
+    def _has_other_finalists(self) -> bool:
+        """A ruling that comes before the final has begun may change who plays in it."""
+        folder = self._league.settings.folder
+        return not stores.has_event(folder.final) and final_lags(folder, self._register)
 
     def _watch(self, commands: Commands) -> None:
         self._site = self._site or self._open_doors()
@@ -169,10 +191,10 @@ class _Season:
         return self._stop.is_set() or self._abort.is_set() or lost_site
 
     def _set_trouble(self, words: str) -> None:
-        if words:
+        if words and words != self._trouble:
             self._league.note(f"Warning: no games are being played, for now: {words}")
-        if words or self._has_trouble:
-            self._has_trouble = bool(words)
+        if words or self._trouble:
+            self._trouble = words
             with suppress(ArenaError), Register.of(self._league.settings.folder) as register:
                 register.set_fact("trouble", words)
 

@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import TextIO
 
 from arena.reports.exports import cell
@@ -12,13 +13,45 @@ _COUNTS = ("points", "games", "wins", "draws", "losses")
 _RATINGS = ("elo", "elo_low", "elo_high")
 
 
-def grade_sheet(
-    standings: Standings, columns: Mapping[str, Mapping[str, str]], file: TextIO
-) -> None:
+@dataclass(frozen=True)
+class Grade:
+    name: str
+    status: str
+    why: str = ""
+    place: int | None = None
+    row: Standing | None = None
+    """None for an entrant who has no bot in the event."""
+    cells: Mapping[str, str] = field(default_factory=dict)
+    """Its other cells in the roster."""
+    score: float | None = None
+    """Only in a Swiss event."""
+    more: Mapping[str, int | None] = field(default_factory=dict)
+    """Columns that only a league has."""
+
+
+def grades_of(standings: Standings, columns: Mapping[str, Mapping[str, str]]) -> list[Grade]:
     """`columns` is by the bots' present names."""
     scores = {e.name: e.score for e in standings.placings if isinstance(e, SwissPlacing)}
-    own = ["status", *["score"] * bool(scores), *_COUNTS, "forfeits", *_RATINGS, "bound", "why"]
-    theirs = list(dict.fromkeys(key for row in standings for key in columns.get(row.name, ())))
+    return [
+        Grade(
+            row.name,
+            _status(row),
+            row.disqualified or row.broken or "",
+            row.place,
+            row,
+            columns.get(row.name, {}),
+            scores.get(row.name) if row.disqualified is None else None,
+        )
+        for row in standings
+    ]
+
+
+def write_grades(grades: Iterable[Grade], file: TextIO) -> None:
+    grades = list(grades)
+    more = list(dict.fromkeys(key for grade in grades for key in grade.more))
+    score = ["score"] if any(grade.score is not None for grade in grades) else []
+    own = ["status", *score, *_COUNTS, "forfeits", *_RATINGS, "bound", "why", *more]
+    theirs = list(dict.fromkeys(key for grade in grades for key in grade.cells))
     taken, headings = {"place", "name", *own}, []
     for heading in theirs:
         while heading.lower() in taken:
@@ -27,15 +60,16 @@ def grade_sheet(
         headings.append(cell(heading))
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(["place", "name", *headings, *own])
-    for row in sorted(standings, key=_order):
-        score = scores.get(row.name) if row.disqualified is None else None
-        figures = {"score": score, "forfeits": sum(row.forfeits.values())}
-        figures |= {key: getattr(row, key) for key in (*_COUNTS, *_RATINGS)}
+    for grade in sorted(grades, key=_order):
+        figures = {"score": grade.score, **grade.more, **dict.fromkeys((*_COUNTS, "forfeits"), 0)}
+        if row := grade.row:
+            figures |= {key: getattr(row, key) for key in (*_COUNTS, *_RATINGS)}
+            figures["forfeits"] = sum(row.forfeits.values())
         values = {key: _number(value) for key, value in figures.items()}
-        values |= {"status": _status(row), "bound": row.bound or ""}
-        values["why"] = cell(row.disqualified or row.broken or "")
-        kept = (_as_written(columns.get(row.name, {}).get(key, "")) for key in theirs)
-        writer.writerow([row.place, cell(row.name), *kept, *(values[key] for key in own)])
+        values |= {"status": grade.status, "why": cell(grade.why)}
+        values["bound"] = (row and row.bound) or ""
+        kept = (_as_written(grade.cells.get(key, "")) for key in theirs)
+        writer.writerow([grade.place, cell(grade.name), *kept, *(values.get(key) for key in own)])
 
 
 def _as_written(text: str) -> str:
@@ -49,10 +83,10 @@ def _status(row: Standing) -> str:
     return "broken" if row.broken else "played" if row.games else "no games"
 
 
-def _order(row: Standing) -> tuple[bool, bool, int]:
+def _order(grade: Grade) -> tuple[bool, bool, int]:
     """In a knockout that is not over, those still in have no place yet, and come first."""
-    out = row.place is None and _status(row) != "played"
-    return row.disqualified is not None, out, row.place or 0
+    out = grade.place is None and grade.status != "played"
+    return grade.status == "disqualified", out, grade.place or 0
 
 
 def _number(value: float | None) -> str:

@@ -15,6 +15,8 @@ from arena.storage.bot_logs import log_path
 
 GAMES = "games.jsonl"
 STANDINGS = "standings.json"
+FINAL = "final"
+"""Within a league's folder, the results of its final."""
 _WRITTEN = (GAMES, STANDINGS, live.NAME)
 OWN_NAMES = {
     *(stores.NAME + ending for ending in ("", "-wal", "-shm", "-journal")),

@@ -1,5 +1,6 @@
 """Writes the site as static files, beside whatever else is in their folder."""
 
+import dataclasses
 import json
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -11,9 +12,11 @@ from rich.progress import track
 
 from arena.errors import BadInput
 from arena.reports.terminal import console
-from arena.storage.store import reading
+from arena.standings.of_event import stored_standings
+from arena.storage.folder import FINAL
+from arena.storage.store import Store, has_event, reading
 from arena.web.catalogue import Entry, Filter
-from arena.web.follower import Follower
+from arena.web.follower import Follower, Snapshot
 from arena.web.manifest import Manifest, Shown, distinct_events
 from arena.web.pages import PATH, Pages
 from arena.web.season import event_folders, front_page
@@ -35,6 +38,7 @@ def write_site(
         stores = [stack.enter_context(reading(folder)) for folder in folders]
         events, in_season = distinct_events(stores), len(stores) > 1
         snapshots = [Follower().catch_up(store) for store in stores]
+        snapshots = [*map(_with_final, stores, snapshots)]
         below = event_folders(snapshots) if in_season else {"": title}
         files, counts = _static(), []
         for folder, store, snapshot in zip(below, stores, snapshots, strict=True):
@@ -55,6 +59,17 @@ def write_site(
             )
         _write(out, files, earlier.files, events)
     return counts
+
+
+def _with_final(store: Store, snapshot: Snapshot) -> Snapshot:
+    """A league is decided by its final, so the front page of its ladder begins with that."""
+    final = store.path.with_name(FINAL)
+    if store.fact("versions") is None or not has_event(final):
+        return snapshot
+    with reading(final) as other:
+        return dataclasses.replace(
+            snapshot, event=snapshot.event | {"final": stored_standings(other)}
+        )
 
 
 def _static() -> Files:

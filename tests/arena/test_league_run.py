@@ -177,9 +177,10 @@ def test_from_practice_to_the_final(tmp_path):
     sheet = csv.DictReader(
         arena("standings", league.path, "--csv").stdout.lstrip("\ufeff").splitlines()
     )
-    assert {(row["name"], row["initial"]) for row in sheet} >= {
-        ("Fire Ants v2", "A"),
-        ("Crows v1", "C"),
+    assert {(row["name"], row["version"], row["initial"], row["status"]) for row in sheet} == {
+        ("Fire Ants", "2", "A", "played"),
+        ("Bees", "1", "B", "played"),
+        ("Crows", "1", "C", "disqualified"),
     }
 
 

@@ -30,8 +30,9 @@ from arena.league.context import trouble_in_words
 from arena.league.register import Person, Register
 from arena.league.requests import Refused, submissions_left
 from arena.league.settings import Settings
+from arena.league.site.arrivals import Arrival
 from arena.league.site.events import Events
-from arena.league.site.visit import NOT_VALID, Visit, league_html
+from arena.league.site.visit import NOT_VALID, Visit, league_html, token_of
 from arena.text import printable_lines
 from arena.web.guards import RateLimit, client_of
 
@@ -72,12 +73,16 @@ class Gate:
         self._changes = RateLimit(_CHANGES, 60, "changes")
         self._wrong_tokens = RateLimit(_WRONG_TOKENS, 60, "wrong links")
         self._uploading: set[str] = set()
+        """The tokens that have an upload under way."""
         self._uploads_turn = asyncio.Lock()
 
     def route(self, endpoint: Endpoint) -> Route:
         async def respond(request: Request) -> Response:
             try:
-                response = await self._respond(request, endpoint)
+                with (
+                    self._events.arrivals.one() if endpoint.takes_zip else nullcontext() as arrival
+                ):
+                    response = await self._respond(request, endpoint, arrival)
             except HTTPException as error:
                 response = self._refusal(request, error.status_code, error.detail)
                 response.headers.update(error.headers or {})
@@ -94,7 +99,9 @@ class Gate:
 
         return Route(endpoint.path, respond, methods=[endpoint.method])
 
-    async def _respond(self, request: Request, endpoint: Endpoint) -> Response:
+    async def _respond(
+        self, request: Request, endpoint: Endpoint, arrival: Arrival | None
+    ) -> Response:
         person = None
         if endpoint.role is Role.ANYONE:
             self._public.check(client_of(request))
@@ -112,8 +119,10 @@ class Gate:
         async with AsyncExitStack() as exits:
             form = FormData()
             if endpoint.method == "POST":
-                form = await self._read(request, endpoint, person, exits)
-            visit = Visit(request, self._settings, self._events, person, form, self._holder_of)
+                form = await self._read(request, endpoint, person, arrival, exits)
+            visit = Visit(
+                request, self._settings, self._events, person, form, self._holder_of, arrival
+            )
             return await self._work(endpoint, lambda: visit.answer(endpoint.handler))
 
     async def _work(self, endpoint: Endpoint, step: Callable[[], _T]) -> _T:
@@ -122,9 +131,7 @@ class Gate:
             return await run_in_threadpool(step)
 
     def _identify(self, request: Request) -> Person:
-        """The cookie holds the token itself, so a revoked link signs its browsers out."""
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer" and not (token := request.session.get("token", "")):
+        if (token := token_of(request)) is None:
             self._public.check(client_of(request))
             raise HTTPException(401, "Open the secret link that the organiser gave you.")
         if person := self._holder_of(request, token):
@@ -141,20 +148,25 @@ class Gate:
         return person
 
     async def _read(
-        self, request: Request, endpoint: Endpoint, person: Person | None, exits: AsyncExitStack
+        self,
+        request: Request,
+        endpoint: Endpoint,
+        person: Person | None,
+        arrival: Arrival | None,
+        exits: AsyncExitStack,
     ) -> FormData:
         seconds, most = _FORM_SECONDS, _MAX_ROSTER if endpoint.body == "roster" else _MAX_FORM
         too_large = f"That is over the limit of {most >> 10:,} KiB."
         if endpoint.takes_zip:
-            assert person and person.entrant
+            assert person and person.entrant and arrival
             mib = self._settings.league.max_upload_mb
             seconds, most = _UPLOAD_SECONDS, (mib << 20) + _MAX_FORM * (endpoint.body == "upload")
             too_large = f"A zip may have up to {mib} MiB. Leave out what a build made."
-            await self._work(endpoint, partial(self._check_may_submit, person.entrant))
-            if person.entrant in self._uploading:
+            await self._work(endpoint, partial(self._check_may_submit, person.entrant, arrival.at))
+            if (token := token_of(request) or "") in self._uploading:
                 raise HTTPException(429, "Another upload of yours is under way.")
-            self._uploading.add(person.entrant)
-            exits.callback(self._uploading.discard, person.entrant)
+            self._uploading.add(token)
+            exits.callback(self._uploading.discard, token)
         # With a stated length, which the server holds it to, nothing is read in vain.
         if "Transfer-Encoding" in request.headers:
             raise HTTPException(411, "A request must state its Content-Length.")
@@ -162,16 +174,17 @@ class Gate:
             raise HTTPException(413, too_large)
         try:
             async with asyncio.timeout(seconds):
-                if endpoint.body == "zip":
-                    return await _as_upload(request, exits)
-                files = int(endpoint.body != "form")
-                return await exits.enter_async_context(request.form(max_files=files, max_fields=8))
+                with arrival.reading() if arrival else nullcontext():
+                    if endpoint.body == "zip":
+                        return await _as_upload(request, exits)
+                    form = request.form(max_files=int(endpoint.body != "form"), max_fields=8)
+                    return await exits.enter_async_context(form)
         except (TimeoutError, ClientDisconnect):
             raise HTTPException(408, "The request did not arrive whole, and in time.") from None
 
-    def _check_may_submit(self, entrant: str) -> None:
+    def _check_may_submit(self, entrant: str, at: str) -> None:
         with Register.of(self._settings.folder) as register:
-            submissions_left(register, self._events.amendments(), entrant)
+            submissions_left(register, self._events.amendments(), entrant, at)
 
     def _refusal(self, request: Request, status: int, words: str) -> Response:
         if request.url.path.startswith("/api/"):

@@ -47,6 +47,7 @@ ENDPOINTS = [
     Endpoint("GET", "/organiser/version", Role.ORGANISER, organiser.version),
     Endpoint("GET", "/organiser/source", Role.ORGANISER, organiser.source),
     Endpoint("POST", "/organiser/rebuild", Role.ORGANISER, organiser.rebuild),
+    Endpoint("POST", "/organiser/give-up", Role.ORGANISER, organiser.give_up),
     Endpoint("GET", "/final/{path:path}", Role.ANYONE, public.final_page),
     Endpoint("GET", "/{path:path}", Role.ANYONE, public.ladder_page),
 ]

@@ -12,7 +12,9 @@ from arena.league.site import versions
 from arena.league.site.public import LANGUAGES
 from arena.league.site.visit import Visit
 from arena.league.terms import is_closed
+from arena.model.amendment import Amendments
 from arena.model.versions import Version
+from arena.standings.model import Standing
 
 _LATEST_PRACTICE = 10
 
@@ -32,6 +34,7 @@ def home(visit: Visit) -> Response:
         submissions=_submissions_left(visit),
         is_frozen=is_closed(register) or entrant in amendments.disqualified,
         is_finalist=any(each.entrant == entrant for each in finalists(register) or ()),
+        in_final=_row_in_final(visit),
         max_upload_mb=visit.settings.league.max_upload_mb,
         url=(visit.settings.league.url or str(visit.request.base_url)).removesuffix("/"),
         languages=LANGUAGES,
@@ -86,6 +89,16 @@ def api_version(visit: Visit) -> Response:
     return JSONResponse(_document(visit, _own(visit)))
 
 
+def _row_in_final(visit: Visit) -> Standing | None:
+    """Only once the final is finished."""
+    final = visit.events.final.snapshot.standings if visit.events.final else None
+    if final is None or final.state != "finished":
+        return None
+    own = [each.name for each in finalists(visit.register) or () if each.entrant == visit.entrant]
+    amendments = Amendments(final.amendments)
+    return next((row for row in final.rows if amendments.first_name(row.name) in own), None)
+
+
 def _own(visit: Visit) -> Version:
     return Version(visit.entrant, visit.number())
 
@@ -93,8 +106,16 @@ def _own(visit: Visit) -> Version:
 def _submit(visit: Visit) -> Version:
     if (upload := visit.file) is None:
         raise HTTPException(400, "Choose a zip to hand in.")
-    folder = visit.settings.folder
-    return requests.submit(folder, visit.register, visit.amendments, visit.entrant, upload.file)
+    assert visit.arrival
+    return requests.submit(
+        visit.settings.folder,
+        visit.register,
+        visit.amendments,
+        visit.entrant,
+        upload.file,
+        visit.arrival.at,
+        visit.check_link,
+    )
 
 
 def _document(visit: Visit, version: Version) -> dict[str, object]:

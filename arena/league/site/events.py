@@ -13,6 +13,7 @@ from arena.errors import ArenaError
 from arena.league.final import finalists
 from arena.league.register import Register
 from arena.league.settings import Settings
+from arena.league.site.arrivals import Arrivals
 from arena.league.terms import in_words, is_closed, terms_of
 from arena.model.amendment import Amendments
 from arena.storage.store import has_event, stored_amendments
@@ -63,6 +64,7 @@ class Events:
         self._folder = settings.folder
         self._can_play = can_play
         self._notice = ""
+        self.arrivals = Arrivals()
         self.ladder = SharedSite(self._folder.path, self.extras)
         self.final: SharedSite | None = None
         self._look()
@@ -82,7 +84,8 @@ class Events:
 
     def extras(self) -> dict[str, object]:
         """What the frame of every page has in a league, beside an event's own sections."""
-        return {"links": self.links(), "notice": self._notice}
+        final = self.final.snapshot.standings if self.final else None
+        return {"links": self.links(), "notice": self._notice, "final": final}
 
     def _beside_ladder(self) -> dict[str, object]:
         return {"links": [("Ladder", "/"), ("Your page", "/me")]}
@@ -92,6 +95,10 @@ class Events:
         try:
             with Register.of(self._folder) as register:
                 self._notice = _notice(register)
+                deadline = terms_of(register).deadline
+                is_news = deadline and register.fact("received_by") != deadline
+                if is_news and self.arrivals.are_settled(deadline):
+                    register.set_fact("received_by", deadline)
             if self.final is None and has_event(self._folder.final):
                 self.final = SharedSite(self._folder.final, self._beside_ladder)
         except (ArenaError, OSError):

@@ -12,8 +12,9 @@ from starlette.responses import RedirectResponse, Response
 
 from arena.errors import BadInput
 from arena.event.listing import read_names
-from arena.league import invitations
+from arena.league import invitations, rulings
 from arena.league.final import finalists
+from arena.league.register import GIVEN_UP
 from arena.league.settings import Terms
 from arena.league.site import versions
 from arena.league.site.visit import Visit
@@ -32,6 +33,7 @@ def home(visit: Visit) -> Response:
     chosen = {each.submission.entrant: each for each in versions.shown(visit, register.chosen())}
     counts, queue = Counter(each.entrant for each in submissions), register.queue()
     members = [(amendments.present_name(each.name), each) for each in register.members()]
+    failures = [each for each in submissions if each.problem and not each.is_held]
     return visit.page(
         "organiser",
         members=sorted(members, key=lambda each: each[0].casefold()),
@@ -40,7 +42,9 @@ def home(visit: Visit) -> Response:
         disqualified=amendments.disqualified,
         queued=len(queue),
         queue=versions.shown(visit, queue[:_LISTED]),
-        failures=versions.shown(visit, [each for each in submissions if each.problem][:_LISTED]),
+        failures=versions.shown(visit, failures[:_LISTED]),
+        held=versions.shown(visit, [each for each in submissions if each.is_held][:_LISTED]),
+        why_held=register.fact("held", {}),
         practice_queued=len(register.practice_queue()),
         terms=terms_of(register),
         finalists=finalists(register),
@@ -82,12 +86,14 @@ def set_terms(visit: Visit) -> Response:
     changes = {key: visit.text(key).strip() for key in Terms.model_fields if key in visit.form}
     register = visit.register
     with _as_refusal(), register.changing():
+        if changes.get("deadline") == terms_of(register).deadline[:19]:
+            del changes["deadline"]  # the form shows whole seconds
         was_closed = is_closed(register)
         change_terms(register, changes)
         if is_closed(register) and not was_closed:  # a slip of the finger must not end the league
             raise BadInput('That deadline has passed. To freeze the entries now, tick "Close now".')
         if visit.text("close") and not was_closed:
-            change_terms(register, {"deadline": timestamp()[:19]})
+            change_terms(register, {"deadline": timestamp()})
     return RedirectResponse("/organiser#terms", 303)
 
 
@@ -101,8 +107,10 @@ def amend(visit: Visit) -> Response:
     if action == "annul":
         asked = Amendment(action, why, game=subject)
     with _as_refusal():
-        results = folder.final if visit.text("event") == "final" else folder.path
-        amending.amend(results, asked, lambda _: None)
+        if visit.text("event") == "final":
+            amending.amend(folder.final, asked, lambda _: None)
+        else:
+            rulings.amend(folder, asked, lambda _: None)
     return RedirectResponse("/organiser#amendments", 303)
 
 
@@ -127,6 +135,17 @@ def rebuild(visit: Visit) -> Response:
         ):
             raise HTTPException(409, "Only an entrant's latest version, if it failed, is rebuilt.")
         register.set_outcome(submission.version, "waiting", "", "")
+    return RedirectResponse("/organiser#queue", 303)
+
+
+def give_up(visit: Visit) -> Response:
+    """For a version that the league can never build, since the final would wait for it."""
+    register = visit.register
+    with register.changing():
+        submission = versions.find(visit, _version(visit))
+        if not submission.is_held or submission.state == "passed":
+            raise HTTPException(409, "Only a version that is held in the queue can be given up.")
+        register.set_outcome(submission.version, "failed", GIVEN_UP, "")
     return RedirectResponse("/organiser#queue", 303)
 
 

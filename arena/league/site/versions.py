@@ -45,9 +45,9 @@ def shown(visit: Visit, submissions: Iterable[Submission]) -> list[Shown]:
 def _status(visit: Visit, submission: Submission) -> Status:
     if submission.state != "passed":
         return submission.state
-    if submission.problem:
+    if submission.problem and not submission.is_held:
         return "failed"
-    if visit.playing.get(submission.entrant) == submission.number:
+    if visit.playing.get(submission.entrant) == submission.number and not submission.is_held:
         return "playing"
     is_chosen = visit.register.member(submission.entrant).chosen == submission.number
     return "joining" if is_chosen and finalists(visit.register) is None else "earlier"

@@ -12,6 +12,7 @@ from starlette.responses import Response
 
 from arena.league.register import Person, Register
 from arena.league.settings import Settings
+from arena.league.site.arrivals import Arrival
 from arena.league.site.events import Events
 from arena.league.terms import in_words
 from arena.model.amendment import Amendments
@@ -34,6 +35,8 @@ class Visit:
     """None where anyone may come."""
     form: FormData
     holder_of: Callable[[Request, str], Person | None]
+    arrival: Arrival | None
+    """Only of an upload."""
     register: Register = field(init=False)
 
     def answer(self, handler: Callable[["Visit"], Response]) -> Response:
@@ -41,7 +44,13 @@ class Visit:
         if self.person is None:
             return handler(self)
         with Register.of(self.settings.folder) as self.register:
+            self.check_link()
             return handler(self)
+
+    def check_link(self) -> None:
+        """The link may have been revoked or reissued while the request's body was coming."""
+        if self.register.holder_of(token_of(self.request) or "") != self.person:
+            raise HTTPException(401, NOT_VALID)
 
     @property
     def entrant(self) -> str:
@@ -83,6 +92,12 @@ class Visit:
 
     def page(self, template: str, **values: object) -> Response:
         return page(self.request, league_html(self.events, template, values))
+
+
+def token_of(request: Request) -> str | None:
+    """The cookie holds the token itself, so a revoked link signs its browsers out."""
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else request.session.get("token") or None
 
 
 def league_html(events: Events, template: str, values: Mapping[str, object]) -> str:

@@ -1,0 +1,90 @@
+"""Amendments of a league. A ruling on an entrant holds on the ladder and in the final alike."""
+
+from collections.abc import Sequence
+
+from arena.errors import BadInput
+from arena.league.final import RULINGS_TAKEN, Finalist, finalists
+from arena.league.folder import LeagueFolder
+from arena.league.register import Register
+from arena.league.terms import is_closed
+from arena.model.amendment import Amendment, Amendments
+from arena.model.versions import Version
+from arena.runner import amend as amending
+from arena.storage.store import has_event, stored_amendments
+from arena.waiting import Note
+
+
+def amend(folder: LeagueFolder, amendment: Amendment, note: Note) -> Amendment:
+    """Amends the ladder, and the final with it. Raises an ArenaError."""
+    with Register.of(folder) as register:
+        if amendment.game is not None and is_closed(register):
+            raise BadInput(
+                "the deadline has passed, so a game of the ladder would never be played again, and "
+                "annulling it would not affect the final. To annul a game of the final, amend "
+                "the final itself."
+            )
+        _taken(folder, register)
+        made = amending.amend(folder.path, amendment, note)
+        try:
+            carry_to_final(folder, register, note)
+        except BadInput as error:
+            words = f"the ladder is amended, but the final cannot follow yet: {error}"
+            raise BadInput(words) from None
+    return made
+
+
+def final_lags(folder: LeagueFolder, register: Register) -> bool:
+    """Whether the ladder has rulings that the finalists do not yet reflect."""
+    return _taken(folder, register) < len(stored_amendments(folder.path).made)
+
+
+def carry_to_final(folder: LeagueFolder, register: Register, note: Note = lambda _: None) -> None:
+    """Repeats in the final each ruling that was made on the ladder since the entries froze."""
+    if not (field := finalists(register)) or not has_event(folder.final):
+        return
+    made = stored_amendments(folder.path).made
+    while (taken := _taken(folder, register)) < len(made):
+        asked = for_the_final(made[: taken + 1], field)
+        if asked and not stored_amendments(folder.final).objection(asked):
+            try:
+                amending.amend(folder.final, asked, note)
+            except BadInput:  # a served league carries it too, and may have been first
+                if not stored_amendments(folder.final).objection(asked):
+                    raise
+        with register.changing():
+            register.set_fact(RULINGS_TAKEN, max(taken + 1, _taken(folder, register)))
+
+
+def for_the_final(made: Sequence[Amendment], field: Sequence[Finalist]) -> Amendment | None:
+    """What the last of the ladder's amendments means for a finalist, if anything."""
+    before, after, last = Amendments(made[:-1]), Amendments(made), made[-1]
+    for name, entrant, number in field:
+        if last.action == "rename" and after.first_name(last.bot or "") == entrant:
+            return Amendment("rename", last.why, name, last.new_name)
+        own = entrant, Version(entrant, number).name
+        if before.counts(*own) != after.counts(*own):
+            return Amendment(last.action, last.why, name)
+    return None
+
+
+def consequence(folder: LeagueFolder, made: Amendment) -> str:
+    """What follows from an amendment of the ladder, in a sentence for the organiser."""
+    with Register.of(folder) as register:
+        field = finalists(register)
+    if made.game:
+        return "The ladder plays it again, if both of its bots are playing there."
+    if field is None:
+        return ""
+    if not has_event(folder.final):
+        return "The final has not begun, so the league chooses its finalists again."
+    if for_the_final(stored_amendments(folder.path).made[: made.number], field):
+        return "The ruling holds in the final too."
+    return "It concerns no bot of the final, so the final is not affected."
+
+
+def _taken(folder: LeagueFolder, register: Register) -> int:
+    """A final that an earlier release began keeps its result, and follows only later rulings."""
+    taken, made = register.fact(RULINGS_TAKEN), len(stored_amendments(folder.path).made)
+    if taken is None or taken > made:
+        register.set_fact(RULINGS_TAKEN, taken := made)
+    return int(taken)
