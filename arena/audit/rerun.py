@@ -28,12 +28,12 @@ def turn_to_repeat(subject: Subject, seat: int, move: int | None) -> int:
 
 def for_debugging(entrant: Entrant, game: Game, seat: int) -> Entrant:
     """With the parameters that it had in this game."""
-    # Nothing may stand between the bot and a debugger: no clock, deadline, limit or sandbox.
-    # But what was handed in is someone else's program, and keeps its guards.
+    # Nothing may stand between the bot and a debugger: no clock, deadline or limit. But a bot
+    # that is sandboxed or was handed in is someone else's program, and keeps its guards.
     player = entrant.player
     terms = replace(player.terms, time=TimeControl.parse("none"), watchdog=MAX_SECONDS)
     program = replace(player.program, startup_timeout=MAX_SECONDS, ponder=True)
-    if not entrant.source:
-        program = replace(program, memory_mb=0, max_processes=0, sandbox=None)
+    if not (entrant.source or program.sandbox):
+        program = replace(program, memory_mb=0, max_processes=0)
     params = {**player.params, **game.get("params", [{}, {}])[seat]}
     return replace(entrant, player=replace(player, program=program, terms=terms, params=params))

@@ -10,7 +10,7 @@ import typer
 from arena.cli import flags
 from arena.cli.games import read_transcript, refereed
 from arena.cli.shared import AsJson, Options, assignments, print_json
-from arena.errors import BadInput
+from arena.errors import BadInput, CannotRun
 from arena.text import counted, last_lines
 
 if TYPE_CHECKING:
@@ -77,6 +77,7 @@ def analyse(
     from arena.event.arguments import Playing, against_itself
     from arena.event.builds import check_out
     from arena.reports.terminal import tell
+    from arena.runner.preflight import complaint
 
     if (path is None) == (moves is None):
         raise BadInput("give one of DIR GAME, a transcript's FILE, and --moves")
@@ -117,6 +118,8 @@ def analyse(
     }
     (entrant,) = against_itself(bot, {"format": "selfplay"}, playing).entrants
     entrant = check_out(entrant, None, tell)
+    if entrant.failure:
+        raise CannotRun(complaint(entrant, entrant.failure, b""))
     analysis = _ask(subject, entrant, move, as_played)
     _report(subject, entrant, analysis, move, html, as_json)
     if analysis.failed:

@@ -133,8 +133,11 @@ def _rerun(
     from arena.audit import analysis as analyses
     from arena.audit.rerun import for_debugging, seat_of, turn_to_repeat
     from arena.event.builds import check_out, hidden_in
+    from arena.event.identity import bot_identity
+    from arena.event.other_bots import OtherBots
     from arena.reports import analysis as report
     from arena.runner.preflight import complaint
+    from arena.runner.resume import bot_changes
     from arena.workers.machine import check_guards
 
     subject, seat = analyses.Subject.of(game), seat_of(game, name, move)
@@ -144,13 +147,15 @@ def _rerun(
         raise BadInput(f"{event.path} has no bot named {name!r}")
     if entrant.player.remote:
         raise BadInput(f"{name} is a remote bot; to try it here, give it a command with --event")
-    hidden = hidden_in(event, out)
-    check_guards([entrant] if entrant.source else [])
+    others = OtherBots(event.entrants, event.path.parent)
+    hidden = [*hidden_in(event, out), *others.hidden_from(entrant)]
+    check_guards([entrant] if entrant.player.program.sandbox else [])
     entrant = check_out(entrant, recorded, print, hidden=hidden).blind_to(hidden)
     if entrant.failure:
         raise CannotRun(complaint(entrant, entrant.failure, b""))
-    if entrant.source and entrant.source.version != recorded.get("source"):
-        print(f"Warning: the source of {printable(name)} has changed since this game.")
+    now = bot_identity(entrant, event.path.parent)
+    if changes := bot_changes(recorded, now, entrant, event.path.parent):
+        print(printable(f"{name} is not as it was in this game: {'; '.join(changes)}."))
 
     def on_start(pid: int) -> None:
         print(f"\n{printable(name)} is process {pid}, and is to play move {number}.", flush=True)

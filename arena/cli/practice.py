@@ -124,21 +124,19 @@ def _built(
 
 
 def _check_event(path: Path, as_json: bool) -> NoReturn:
-    from arena.event.exposure import exposure
     from arena.event.load import load_event
     from arena.practice.check_event import check_entrants
     from arena.practice.findings import describe
 
     event = load_event(path)
-    entrants, verdicts = [], []
+    verdicts = []
     for entrant, findings in check_entrants(event, _note):
-        entrants.append(entrant)
         verdicts.append({"name": entrant.name, **_verdict(findings)})
         if not as_json:
             failure = next((each for each in findings if each.problem), None)
             title = f"{entrant.name}: {failure.check}" if failure else entrant.name
             print(describe(replace(failure or findings[0], check=title)), flush=True)
-    warnings = [str(each) for each in (*(e.notice for e in entrants), exposure(entrants)) if each]
+    warnings = [str(each.notice) for each in event.entrants if each.notice]
     warnings += [event.passed_over_in_words] * bool(event.passed_over)
     warnings += [f"{name} is remote, and was not checked." for name in event.remote_names]
     failed = [str(each["name"]) for each in verdicts if not each["passed"]]

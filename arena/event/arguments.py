@@ -155,7 +155,7 @@ def _take_from_git(
                 raise BadInput(
                     "git:REF needs --run, the command that starts the bot in its checkout"
                 )
-            table |= {"command": run, "git": {**git, "ref": command.removeprefix(_GIT)}}
+            table |= {"command": run, "git": {**git, "ref": _name_and_ref(command)[1]}}
     if not any("git" in table for table in tables) and (run or git != {"repo": "."}):
         raise BadInput("--repo, --build, --build-timeout and --run are for bots written as git:REF")
 
@@ -197,8 +197,16 @@ def _command_line(command: Command) -> str:
 
 
 def _name(command: Command) -> str:
-    name = _command_line(command).removeprefix(_GIT).strip()
+    name = _command_line(command)
+    name = (_name_and_ref(name)[0] if name.startswith(_GIT) else name).strip()
     return name if len(name) <= 90 else f"...{name[-87:]}"
+
+
+def _name_and_ref(word: str) -> tuple[str, str]:
+    """git:NAME=COMMIT is that commit under that name, which is how a test outlives its ref."""
+    ref = word.removeprefix(_GIT)
+    found = re.fullmatch(r"(.+)=([0-9a-f]{7,64})", ref)
+    return (found[1], found[2]) if found else (ref, ref)
 
 
 def _flag(key: str, bots: Sequence[tuple[str, Mapping[str, Any]]]) -> str:

@@ -1,5 +1,6 @@
-"""Runs a build's command, within its limits."""
+"""Runs a build's command within its limits, and tells its own failure from the machine's."""
 
+import errno
 import os
 import subprocess
 import time
@@ -7,69 +8,48 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from arena.event.cache import remove
-from arena.event.model import Source
+from arena.event.cache import cache_error, remove
 from arena.waiting import Check
 from referee.bots.launch import Program
 from referee.processes import sandbox
 from referee.processes.process import Command, Limits
-from referee.processes.task import Show, run_task
+from referee.processes.task import Finished, Show, run_task
 
 MAX_BUILD_MIB = 4096
-_MAX_BUILD_PROCESSES = 256
+MAX_BUILD_PROCESSES = 256
 _MEASURE_EVERY = 1.0
+_NO_ROOM = [os.strerror(code).lower().encode() for code in (errno.ENOSPC, errno.EDQUOT)]
 
 
-def run_build(
-    program: Program, overrun: Callable[[], str], show: Show = lambda _: None
-) -> tuple[str, bytes]:
-    """How the build failed, if it did, and its output. `overrun` names any limit that it passes."""
-    wrappers, passed = sandbox.WRAPPERS if program.sandbox else 0, ""
-    limits = Limits(program.memory_mb, program.max_processes, wrappers)
-    command: Command = program.command
-    if program.sandbox:
-        command = program.sandbox.wrap(program.command, program.cwd, None, tasks=limits.tasks)
-
-    def go_on() -> bool:
-        nonlocal passed
-        return not (passed := overrun())
-
-    status, words, output = run_task(command, program.cwd, program.env, go_on, limits, show)
-    return "" if status == 0 else passed or words, output
-
-
-def run_source_build(
-    source: Source, recipe: Program, folder: Path, check: Check, show: Show
-) -> tuple[str, bytes]:
+def run_build(program: Program, late: Callable[[], str], show: Show) -> tuple[str, bytes]:
+    """How the build failed, if it did, and its output. Raises OSError if the machine failed it."""
+    folder, walls = Path(program.cwd), program.sandbox
     scratch = folder.with_suffix(".tmp")  # compilers need more room than a sandbox's own
-    env, program = dict(os.environ), replace(recipe, cwd=str(folder), memory_mb=0, max_processes=0)
-    if walls := recipe.sandbox:
-        env = walls.environment(env) | {"HOME": str(scratch), "TMPDIR": str(scratch)}
-        program = replace(
-            program,
-            memory_mb=source.build_memory_mb,
-            max_processes=_MAX_BUILD_PROCESSES,
-            sandbox=replace(walls, writable=(str(folder), str(scratch))),
-        )
-    late = time_limit(source.build_timeout, "build_timeout", check)
-    measure_at = time.monotonic() + _MEASURE_EVERY
+    measure_at, passed = time.monotonic() + _MEASURE_EVERY, ""
 
     def too_large() -> str:
         words = f"wrote over {MAX_BUILD_MIB:,} MiB, which is the limit"
-        return words if _mib_in(folder, scratch) > MAX_BUILD_MIB else ""
+        return words if walls and _mib_in(folder, scratch) > MAX_BUILD_MIB else ""
 
-    def overrun() -> str:
-        nonlocal measure_at
-        if time.monotonic() < measure_at:
-            return late()
-        words = late() or too_large()
-        measure_at = time.monotonic() + _MEASURE_EVERY
-        return words
+    def go_on() -> bool:
+        nonlocal measure_at, passed
+        passed = late()
+        if not passed and time.monotonic() > measure_at:
+            passed, measure_at = too_large(), time.monotonic() + _MEASURE_EVERY
+        return not passed
 
     try:
-        scratch.mkdir(exist_ok=True)
-        failure, output = run_build(replace(program, env=env | dict(recipe.env)), overrun, show)
-        return failure or too_large(), output
+        if walls:
+            scratch.mkdir(exist_ok=True)
+            walls = replace(walls, writable=(str(folder), str(scratch)))
+            env = {"HOME": str(scratch), "TMPDIR": str(scratch)}
+            env = {k: env.get(k, v) if v == sandbox.SCRATCH else v for k, v in program.env.items()}
+            program = replace(program, sandbox=walls, env=env)
+        finished = _run(program, go_on, show)
+        if passed := passed or too_large():
+            return passed, finished.output
+        _check_machine(folder, finished, is_sandboxed=bool(walls))
+        return "" if finished.status == 0 else finished.words, finished.output
     finally:
         remove(scratch)
 
@@ -83,6 +63,31 @@ def time_limit(seconds: float, key: str, check: Check) -> Callable[[], str]:
         return f"took over {seconds:g} seconds ({key})" if time.monotonic() > deadline else ""
 
     return late
+
+
+def _run(program: Program, go_on: Callable[[], bool], show: Show) -> Finished:
+    walls = program.sandbox
+    limits = Limits(program.memory_mb, program.max_processes, sandbox.WRAPPERS if walls else 0)
+    command: Command = program.command
+    if walls:
+        command = walls.wrap(program.command, program.cwd, None, tasks=limits.tasks)
+    return run_task(command, program.cwd, program.env, go_on, limits, show, program.shorten_paths)
+
+
+def _check_machine(folder: Path, finished: Finished, is_sandboxed: bool) -> None:
+    """Call it before anything is deleted, so that a disk that was full still is."""
+    if not finished.accounted_for:
+        raise OSError("the arena's process that looks after a build was ended")
+    output, disk = finished.output.lower(), os.statvfs(folder.parent)
+    free_mib = disk.f_bavail * disk.f_frsize >> 20
+    is_full = not free_mib or (disk.f_files and not disk.f_favail)
+    # A compiler deletes what it could not finish. Its word is taken if the disk has little room.
+    ran_out = _NO_ROOM[1] in output or (_NO_ROOM[0] in output and free_mib < MAX_BUILD_MIB)
+    if is_full or (finished.status and ran_out):
+        raise cache_error("its disk is full")
+    is_unstarted = output.startswith(b"bwrap: ") and not output.startswith(b"bwrap: execvp")
+    if is_sandboxed and finished.status and is_unstarted:
+        raise OSError(f"a build's sandbox could not be made: {os.fsdecode(finished.output[:300])}")
 
 
 def _mib_in(*folders: Path) -> int:

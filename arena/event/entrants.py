@@ -10,9 +10,9 @@ from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
-from arena.event.identity import matching_files
 from arena.event.listing import Listed
 from arena.event.model import Entrant, GitSource, Source
+from arena.event.program_files import matching_files
 from arena.event.schema import (
     AGAINST_ITSELF,
     MAX_BOTS,
@@ -88,7 +88,7 @@ def read_entrants(
             mistakes.append((where + key, words))
     alike = {name: other for other, name in look_alikes(names)}
     for place, entrant in enumerate(entrants):
-        if entrant.name in alike and not entrant.notice:
+        if entrant.name in alike:
             text = f"{alike[entrant.name]!r} and {entrant.name!r} are two bots."
             notice = Notice(entrant.name, text, "Their names differ only by case or width.")
             entrants[place] = replace(entrant, notice=notice)
@@ -222,31 +222,19 @@ def _handed_in(bot: BotTable, ponder: bool, folder: Path) -> Entrant:
 def _launched(bot: BotTable, ponder: bool, folder: Path, mistakes: Mistakes) -> Entrant:
     cwd = resolve(folder, bot.cwd)
     program, *arguments = bot.command
-    readable, notice = [resolve(folder, path) for path in bot.sandbox_read], None
+    readable = [resolve(folder, path) for path in bot.sandbox_read]
     if program in SAMPLES:
         # -P: a file in the bot's folder must not stand in for a module of the same name.
         program, arguments = sys.executable, ["-P", "-m", "sample_bots", program.partition(":")[2]]
     elif "/" in program and bot.git is None:
-        places = dict.fromkeys([resolve(folder, program), resolve(Path(cwd), program)])
-        found = [place for place in places if os.path.exists(place)]
-        if len(found) > 1:
-            mistakes.append(
-                ("command", f"{program} could be {' or '.join(found)}; write it in full")
-            )
-        written, program = program, found[0] if found else next(iter(places))
-        if (
-            found
-            and program != resolve(Path(cwd), written)
-            and not Path(program).is_relative_to(cwd)
-        ):
-            text = f"{bot.name} is played by a program from outside its own folder."
-            notice = Notice(bot.name, text, f"{cwd} has no {written}, so it is {program}.")
+        program = _program_path(program, cwd, folder, mistakes)
         readable.append(program)
     elif not shutil.which(program, path=bot.env.get("PATH")):
         program = shutil.which(program, path=_GAMES_PATH) or program
     # A source cannot know where this machine keeps its tools, or the Python that has the SDK.
     tools = tuple(os.path.join(path, "bin") for path in readable)
     programs = None if bot.source is None else tools
+    walls = Sandbox(tuple(readable), programs=programs, has_samples=bot.command[0] in SAMPLES)
     player = _player(
         bot,
         Program(
@@ -257,7 +245,7 @@ def _launched(bot: BotTable, ponder: bool, folder: Path, mistakes: Mistakes) -> 
             startup_timeout=bot.startup_timeout,
             memory_mb=bot.memory_mb,
             max_processes=bot.max_processes,
-            sandbox=Sandbox(tuple(readable), programs=programs) if bot.sandbox else None,
+            sandbox=walls if bot.sandbox else None,
             ponder=ponder,
         ),
     )
@@ -270,8 +258,20 @@ def _launched(bot: BotTable, ponder: bool, folder: Path, mistakes: Mistakes) -> 
         bot.challenger,
         _git(bot, folder, mistakes),
         bot.anchor,
-        notice=notice,
     )
+
+
+def _program_path(written: str, cwd: str, folder: Path, mistakes: Mistakes) -> str:
+    """The path may start from the event file's folder, if it leads into the bot's own."""
+    own, other = resolve(Path(cwd), written), resolve(folder, written)
+    if other == own or not os.path.exists(other):
+        return own
+    if os.path.exists(own):
+        mistakes.append(("command", f"{written} could be {other} or {own}; write it in full"))
+    elif not Path(other).is_relative_to(cwd):
+        words = f"{cwd} has no {written}. If {other} is meant, write that in full"
+        mistakes.append(("command", words))
+    return other
 
 
 def resolve(folder: Path, path: str) -> str:

@@ -61,6 +61,10 @@ class Git:
         at_commit = os.path.isdir(repo) and self._commit(repo, "HEAD") == commit
         return at_commit and bool(self._ask(repo, "--no-optional-locks", "status", "-s", "-uno"))
 
+    def commit_time(self, checkout: Path) -> str:
+        """In seconds since 1970."""
+        return self._run(checkout, "log", "-1", "--no-show-signature", "--format=%ct")
+
     def write_out(self, repo: str, commit: str, folder: Path) -> None:
         """Makes the empty folder a checkout of the commit, without its history.
 

@@ -1,27 +1,22 @@
 """What must stay the same for an event to resume: its settings, and each bot that has played."""
 
-import glob
 import hashlib
 import json
-import os
-import shutil
 from collections.abc import Iterator, Mapping
-from fnmatch import fnmatch
-from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
 
 from arena.event.books import Book
+from arena.event.hashes import file_hash, hash_of
 from arena.event.model import Entrant, Event
-from arena.event.schema import SAMPLES
-from arena.storage.folder import OWN_NAMES
-from arena.storage.store import NAME
+from arena.event.program_files import Results, executable_of, is_ignored, program_files
 from arena.waiting import Check
 
 
 class Hashes(TypedDict):
+    """Of the bot's ProgramFiles."""
+
     command: dict[str, str]
-    """Of the program, and of the files that its arguments name."""
     files: dict[str, str]
 
 
@@ -34,6 +29,8 @@ class Identity(TypedDict):
     ref: str | None
     commit: str | None
     build: list[str] | None
+    build_variables: dict[str, str] | None
+    """A hash of each variable that bore on the build of its commit, if that was made here."""
     source: str | None
     """The hash of its source's contents."""
     source_path: str | None
@@ -49,11 +46,13 @@ class Identity(TypedDict):
     files: Hashes
     version: str
     """From its `hello`."""
+    program: str
+    """What `program_hash` gives."""
 
 
 _MAY_CHANGE = {
     *("name", "pairs", "path", "flags", "anchors", "field", "rounds", "skipped", "max_faults"),
-    *("top", "qualified", "tuned"),
+    *("top", "qualified", "tuned", "program"),
     *("challengers", "match", "resolved_command", "files", "version", "ref", "source_path"),
 }
 """Recorded, and not simply compared. Paths are among them, so that a folder can be moved."""
@@ -85,19 +84,34 @@ def event_settings(event: Event) -> dict[str, object]:
 
 def bot_identity(entrant: Entrant, folder: Path, check: Check = lambda: None) -> Identity:
     """Reads its files. Its `version` is not known yet."""
-    results = _Results(entrant, folder)
-    named = {n: path for n, path in _named_files(entrant).items() if not results.is_arenas(path)}
-    patterns = [pattern for pattern in entrant.files if not pattern.startswith("!")]
-    names = (name for pattern in patterns for name in matching_files(folder, pattern))
-    listed = {name: folder / name for name in names if not results.holds(folder / name)}
+    named, listed = program_files(entrant, folder)
     files = Hashes(command=_hashes(named, check), files=_hashes(listed, check))
-    return bot_settings(entrant) | {"files": files}
+    return with_version(bot_settings(entrant) | {"files": files}, "")
+
+
+def with_version(identity: Identity, version: str) -> Identity:
+    identity = identity | {"version": version}
+    return identity | {"program": program_hash(identity)}
+
+
+def program_hash(identity: Identity) -> str:
+    """One hash of all that decides how a bot plays, but for its clock. It holds no path of a file,
+    so a program that is moved keeps its hash. A source is built anew on each machine, and is known
+    by its contents."""
+    files = identity["files"]
+    named = {} if identity.get("source") else files["command"]
+    words = [
+        named.get(word) or named.get(word.partition("=")[2]) or word for word in identity["command"]
+    ]
+    contents = sorted({*named.values(), *files["files"].values()})
+    keys = ("commit", "build", "build_variables", "source", "env", "params", "version")
+    return hash_of([words, contents, [identity.get(key) for key in keys]])
 
 
 def bot_settings(entrant: Entrant) -> Identity:
     """Its identity without any hash of a file."""
     program, terms, git = entrant.player.program, entrant.player.terms, entrant.git
-    executable, command = _executable(entrant), program.command
+    executable, command = executable_of(entrant), program.command
     return {
         "command": list(entrant.command),
         "cwd": entrant.cwd,
@@ -105,6 +119,7 @@ def bot_settings(entrant: Entrant) -> Identity:
         "ref": git.ref if git else None,
         "commit": git.commit if git else None,
         "build": list(git.build) if git else None,
+        "build_variables": dict(entrant.build.variables) if git and entrant.build else None,
         "source": entrant.source.version if entrant.source else None,
         "source_path": entrant.source.path if entrant.source else None,
         "transport": program.transport,
@@ -121,6 +136,7 @@ def bot_settings(entrant: Entrant) -> Identity:
         },
         "files": {"command": {}, "files": {}},
         "version": "",
+        "program": "",
     }
 
 
@@ -132,6 +148,9 @@ def differences(stored: Mapping[str, Any], present: Mapping[str, Any]) -> Iterat
             continue
         if key == "env":
             yield f"env differs in {', '.join(_changed_keys(was, now or {}))}"
+        elif key == "build_variables":
+            if was is not None and now is not None:
+                yield f"its build's environment differs in {', '.join(_changed_keys(was, now))}"
         else:
             yield f"{key} was {json.dumps(was)} and is now {json.dumps(now)}"
 
@@ -139,88 +158,24 @@ def differences(stored: Mapping[str, Any], present: Mapping[str, Any]) -> Iterat
 def changed_files(
     stored: Identity, present: Identity, entrant: Entrant, folder: Path
 ) -> Iterator[str]:
-    was, now, results = stored["files"], present["files"], _Results(entrant, folder)
+    was, now, results = stored["files"], present["files"], Results(entrant, folder)
     # An argument that named no file at first is something that the bot writes.
     now_named = {name: digest for name, digest in now["command"].items() if name in was["command"]}
-    named, listed = (
-        _changed_keys(was["command"], now_named),
-        _changed_keys(was["files"], now["files"]),
-    )
+    # Another build of a source is the same bot, and on a cluster only the workers build a commit.
+    is_comparable = not entrant.source and (entrant.build or not entrant.git)
+    named = _changed_keys(was["command"], now_named) if is_comparable else []
+    listed = _changed_keys(was["files"], now["files"])
     # Files may have been recorded before their folder held results.
     changed = [n for n in named if not results.is_arenas(Path(entrant.player.program.cwd, n))]
     changed += [name for name in listed if not results.holds(folder / name)]
-    ignored = [pattern[1:] for pattern in entrant.files if pattern.startswith("!")]
     for name in dict.fromkeys(changed):
-        if not any(fnmatch(os.path.normpath(name), os.path.normpath(each)) for each in ignored):
+        if not is_ignored(name, entrant):
             yield f"the file {name} has changed"
 
 
-def matching_files(folder: Path, pattern: str) -> Iterator[str]:
-    """The files that a glob names, and those in the folders that it names."""
-    for name in glob.iglob(os.path.expanduser(pattern), root_dir=folder, recursive=True):
-        inside = glob.iglob(f"{glob.escape(name)}/**", root_dir=folder, recursive=True)
-        for each in inside if os.path.isdir(folder / name) else [name]:
-            if os.path.isfile(folder / each) and "__pycache__" not in each:
-                yield os.path.normpath(each)
-
-
-class _Results:
-    """Finds the files in any event's folder of results, which are no part of a bot's version.
-
-    They change with every game, and a run must never open its store's files.
-    """
-
-    def __init__(self, entrant: Entrant, folder: Path) -> None:
-        self._homes = [folder.resolve(), Path(folder, entrant.player.program.cwd).resolve()]
-        self._has_store = cache(lambda place: os.path.exists(place / NAME))
-
-    def is_arenas(self, path: Path) -> bool:
-        return any(top in OWN_NAMES for _, top in self._around(path))
-
-    def holds(self, path: Path) -> bool:
-        """Where the results lie among the bots' own files, only what the arena wrote counts."""
-        return any(
-            top in OWN_NAMES or not any(home.is_relative_to(out) for home in self._homes)
-            for out, top in self._around(path)
-        )
-
-    def _around(self, path: Path) -> Iterator[tuple[Path, str]]:
-        real = Path(os.path.realpath(path))
-        for out in filter(self._has_store, real.parents):
-            yield out, real.relative_to(out).parts[0]
-
-
-def _executable(entrant: Entrant) -> str | None:
-    program = entrant.player.program
-    return (
-        None
-        if entrant.player.remote
-        else shutil.which(program.command[0], path=program.env.get("PATH"))
-    )
-
-
-def _named_files(entrant: Entrant) -> dict[str, Path]:
-    # A sample or a remote bot is known by the version in its hello, a git bot by its commit, and
-    # a source by its contents.
-    if entrant.player.remote or entrant.command[0] in SAMPLES or entrant.git or entrant.source:
-        return {}
-    words = [part for word in entrant.command[1:] for part in (word, word.partition("=")[2])]
-    named = {word: Path(entrant.player.program.cwd, word) for word in words}
-    executable = _executable(entrant)
-    return named | ({entrant.command[0]: Path(executable)} if executable else {})
-
-
 def _hashes(files: Mapping[str, Path], check: Check) -> dict[str, str]:
-    hashes = {}
-    for name, path in sorted(files.items()):
-        if os.path.isfile(path) and os.access(path, os.R_OK):
-            digest = hashlib.sha256()
-            with open(path, "rb") as file:
-                while block := file.read(1 << 20):
-                    check()
-                    digest.update(block)
-            hashes[name] = digest.hexdigest()
-    return hashes
+    hashes = {name: file_hash(path, check) for name, path in sorted(files.items())}
+    return {name: digest for name, digest in hashes.items() if digest}
 
 
 def _changed_keys(was: Mapping[str, str], now: Mapping[str, str]) -> list[str]:

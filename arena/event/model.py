@@ -9,6 +9,7 @@ from arena.event.address import Address
 from arena.event.books import Book
 from arena.event.openings import RandomOpenings
 from arena.event.tuning import Line
+from arena.event.working_copy import WorkingCopy
 from arena.model.notice import Notice
 from arena.stats.match import MatchTerms
 from arena.stats.spsa import Tuned
@@ -37,12 +38,28 @@ class Source:
     build_memory_mb: int
     version: str | None = None
     """The hash of its contents, once they have been read."""
-    failure: str = ""
-    """Why it could not be read or built, in words that follow the bot's name."""
     log: bytes = b""
     """Of its build."""
     packed: bool = False
     """Whether `path` is the copy that a cluster's worker was sent."""
+
+
+@dataclass(frozen=True)
+class Build:
+    """What came of building a commit or a source."""
+
+    cached: Path = Path()
+    copy: WorkingCopy | None = None
+    """Where the bot runs. A sandboxed source cannot write, and needs none."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """A hash of each variable of the environment that is known to have borne on it."""
+    log: bytes = b""
+    failure: str = ""
+    """Why it could not be read or built, in words that follow the bot's name."""
+
+    @property
+    def home(self) -> Path:
+        return self.copy.folder if self.copy else self.cached
 
 
 @dataclass(frozen=True)
@@ -63,6 +80,7 @@ class Entrant:
     source: Source | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     """Its other cells in the roster, which are private."""
+    build: Build | None = None
 
     @property
     def name(self) -> str:
@@ -70,15 +88,16 @@ class Entrant:
 
     @property
     def failure(self) -> str:
-        return self.source.failure if self.source else ""
+        return self.build.failure if self.build else ""
 
     def blind_to(self, paths: Iterable[str]) -> "Entrant":
         """With these hidden from its sandbox, if it has one. Its own folder stays."""
         program = self.player.program
         if not program.sandbox:
             return self
-        # A source's folder is in the cache, which must be hidden around it.
-        own = () if self.source else {program.cwd, *map(str, Path(program.cwd).parents)}
+        # A build's folder is in the cache, which must be hidden around it.
+        is_built = self.source or self.git
+        own = () if is_built else {program.cwd, *map(str, Path(program.cwd).parents)}
         hidden = (*program.sandbox.hidden, *(path for path in paths if path not in own))
         program = replace(program, sandbox=replace(program.sandbox, hidden=hidden))
         return replace(self, player=replace(self.player, program=program))
@@ -142,6 +161,12 @@ class Event:
     @property
     def title(self) -> str:
         return " against ".join(self.names) if self.match else self.name
+
+    @property
+    def is_test(self) -> bool:
+        """Whether it is a match, a tuning, or a comparison of two versions' play."""
+        is_comparison = self.format == "selfplay" and len(self.entrants) == 2
+        return bool(self.match) or self.format == "tune" or is_comparison
 
     @property
     def anchors(self) -> dict[str, float]:

@@ -4,7 +4,7 @@ import secrets
 from pathlib import Path
 
 from arena.errors import CannotRun
-from arena.event.cache import make_home, sources_folder
+from arena.event.cache import make_sources_folder, sources_folder
 from arena.event.contents import BadSource, opened
 from arena.event.model import Source
 from arena.waiting import Check
@@ -58,5 +58,4 @@ def write_piece(version: str, sender: str, offset: int, piece: bytes, is_last: b
 
 
 def _part(version: str, writer: str) -> Path:
-    make_home(sources_folder(), 0o700)
-    return sources_folder() / f"{version}.{writer}.part"
+    return make_sources_folder() / f"{version}.{writer}.part"

@@ -7,6 +7,7 @@ from arena.errors import CannotRun
 from arena.event.arguments import default_out
 from arena.event.builds import check_out, hidden_in
 from arena.event.model import Entrant, Event
+from arena.event.other_bots import OtherBots
 from arena.practice import advice
 from arena.practice.check import Checker, Finding
 from arena.waiting import Note, announced
@@ -17,10 +18,11 @@ def check_entrants(event: Event, note: Note) -> Iterator[tuple[Entrant, list[Fin
     """Remote bots are left out. Raises CannotRun if this machine lacks a guard."""
     check_guards(event.entrants)
     hidden = hidden_in(event, default_out(event.path))
+    others = OtherBots(event.entrants, event.path.parent)
     for entrant in event.entrants:
         if entrant.player.remote:
             continue
-        entrant, findings = built(entrant, note, hidden)
+        entrant, findings = built(entrant, note, [*hidden, *others.hidden_from(entrant)])
         if not any(each.problem for each in findings):
             checker = Checker(entrant.player, findings.append)
             with announced(f"Checking {entrant.name}", note):
@@ -35,9 +37,9 @@ def built(entrant: Entrant, note: Note, hidden: list[str]) -> tuple[Entrant, lis
     except CannotRun as error:
         problem, _, output = str(error).partition("\n")
         return entrant, [Finding("build", problem, output=output, advice=advice.BUILD)]
-    if not (entrant.source and entrant.failure):
-        return entrant, [Finding("build")] * bool(entrant.source or entrant.git)
-    output = entrant.source.log[-2000:].decode(errors="replace")
-    help_ = advice.SEALED_BUILD if output else advice.SOURCE
+    if not (entrant.build and entrant.failure):
+        return entrant, [Finding("build")] if entrant.build else []
+    output = entrant.build.log[-2000:].decode(errors="replace")
+    help_ = advice.BUILD if entrant.git else advice.SEALED_BUILD if output else advice.SOURCE
     problem = f"{entrant.name} {entrant.failure}"
     return entrant, [Finding("build", problem, output=output, advice=help_)]

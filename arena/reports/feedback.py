@@ -101,8 +101,9 @@ def _hide_opponent(game: Game, seat: int) -> None:
             move.pop("comment", None)
     if "params" in game:
         game["params"][seat] = {}
-    if "commits" in game:
-        game["commits"][seat] = None
+    for hashes in (game.get("commits"), game.get("programs")):
+        if hashes:
+            hashes[seat] = None
 
 
 def _file_names(names: Sequence[str]) -> Iterator[str]:

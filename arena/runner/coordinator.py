@@ -53,7 +53,7 @@ class Coordinator:
         self._display = display
         self._remote_bots = RemoteBots(roster, workers, recorder)
         self._membership = Membership(event, roster, recorder, self._remote_bots)
-        self._failures = Failures(recorder.schedule.absence, roster, recorder)
+        self._failures = Failures(event, roster, recorder)
         self._out_of_turn = OutOfTurnWarnings(recorder.warn_once)
         self._walkovers: list[Record] = []
         """Games that were decided without play, and are yet to be stored."""
@@ -116,6 +116,9 @@ class Coordinator:
 
     def _step(self, reports: Reports, hold: bool) -> bool:
         """Says whether it stored a game. With `hold`, it begins none."""
+        for order, report in reports:
+            if isinstance(order, Play):
+                self._failures.check_nodes(order.job, report)
         records = [report.record for _, report in reports if report.record]
         try:
             self._remote_bots.take_news(reports)
@@ -124,7 +127,7 @@ class Coordinator:
             for order, report in reversed(reports):  # so that they go out again in their order
                 if isinstance(order, Play) and not report.record:
                     self._schedule.put_back(order.job)
-            if hold or any(report.no_shows for _, report in reports):  # a bot may be withdrawn
+            if hold or any(report.may_withdraw for _, report in reports):
                 for slot in self._workers.slots:
                     slot.begin_no_more()
             if not hold:
@@ -187,7 +190,9 @@ class Coordinator:
         ]
         commits = [self._roster.identities[name]["commit"] for name in job.names]
         opening = self._event.openings.get(self._event.skip_openings + job.pair_number)
-        return Play(job, opening, players, commits)
+        programs = [self._roster.programs.get(name) for name in job.names]
+        expected = [self._roster.expected[name] for name in job.names]
+        return Play(job, opening, players, commits, programs, expected)
 
     def _walk_over(self, job: Job, missing: Mapping[str, str]) -> None:
         players = self._roster.players(job.names)

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from arena.errors import CannotRun
 from arena.event.model import Event
+from arena.model.expected import Change
 from arena.model.job import Job
 from arena.model.notice import Notice
 from arena.model.record import Record, make_record, timestamp
+from arena.runner.node_budgets import NodeBudgets
 from arena.runner.recorder import Recorder
 from arena.runner.roster import Roster
 from arena.schedules.schedule import Absence
@@ -18,10 +20,19 @@ from referee.core.protocol import Fault
 from referee.core.reasons import Reason
 from referee.host import Fixture, Played
 
+_CLOCK_ADVICE = (
+    "Its results would say nothing of its strength, so the game was not stored. "
+    "Give it a clock in place of nodes."
+)
+
 
 class Failures:
-    def __init__(self, absence: Absence, roster: Roster, recorder: Recorder) -> None:
-        self._absence = absence
+    def __init__(self, event: Event, roster: Roster, recorder: Recorder) -> None:
+        self._absence = recorder.schedule.absence
+        self._skips_broken = event.skip_broken
+        self._budgets = NodeBudgets()
+        self._overspent: dict[str, dict[str, str]] = {}
+        """For each game that was refused for it, the bots that ignore their budget of nodes."""
         self._roster = roster
         self._log = recorder.log
         self._note = recorder.note
@@ -35,6 +46,14 @@ class Failures:
 
     def sent(self, job: Job) -> None:
         self._tries[job.id] = {name: self._no_shows[name] for name in job.names}
+
+    def check_nodes(self, job: Job, report: Report) -> None:
+        """Takes the record out of the report, if the game must not count. Call `review` next."""
+        if report.record and job.has_mate:  # a game against itself compares nothing
+            for name, searched in zip(job.names, report.searched, strict=False):
+                if words := self._budgets.objection(name, searched):
+                    self._overspent.setdefault(job.id, {})[name] = words
+                    report.record = None
 
     def review(self, job: Job, report: Report) -> None:
         """May withdraw a bot, or raise CannotRun."""
@@ -50,6 +69,14 @@ class Failures:
         if report.record:
             for name in job.names:
                 del self._no_shows[name]
+        for name, change in report.changed.items():
+            if change.is_the_cache or self._absence is not Absence.SITS_OUT:
+                raise stop_for(name, change)
+            self._withdraw(name, job, change.words)
+        for name, words in self._overspent.pop(job.id, {}).items():
+            if self._absence is Absence.LOSES_GAMES and not self._skips_broken:
+                raise CannotRun(f"{name} {words}. {_CLOCK_ADVICE}")
+            self._withdraw(name, job, words, _CLOCK_ADVICE)
         if report.death:
             self._void(job, report.death)
         for name, why in report.no_shows.items():
@@ -57,7 +84,8 @@ class Failures:
             # Tries that ran side by side are one try, or one bad moment would use them all up.
             is_new_try = self._no_shows[name] == tries[name] and name not in self._roster.withdrawn
             if is_new_try and self._no_shows.strike(name):
-                self._withdraw(name, job, why)
+                words = f"was withdrawn after {MAX_STRIKES} failed starts; the last time it {why}"
+                self._withdraw(name, job, words)
 
     def _void(self, job: Job, why: str) -> None:
         self._log.error("void", game=job.id, first=job.first, second=job.second, detail=why)
@@ -65,17 +93,29 @@ class Failures:
             raise CannotRun(f"game {job.id} was void {MAX_STRIKES} times; the last time {why}")
         self._note(f"Game {job.id} is void and will be played again: {why}")
 
-    def _withdraw(self, name: str, job: Job, why: str) -> None:
-        words = f"was withdrawn after {MAX_STRIKES} failed starts; the last time it {why}"
+    def _withdraw(self, name: str, job: Job, words: str, advice: str = "") -> None:
         if self._absence is Absence.ENDS_RUN:
-            raise CannotRun(f"{name} {words}")
+            raise CannotRun(f"{name} {words}. {advice}" if advice else f"{name} {words}")
+        if name in self._roster.withdrawn:
+            return
         self._roster.withdrawn[name] = words
         del self._no_shows[name]
-        self._log.error("withdrawn", game=job.id, bot=name, detail=why)
+        self._log.error("withdrawn", game=job.id, bot=name, detail=words)
         fate = "loses its remaining games"
         if self._absence is Absence.SITS_OUT:
             fate = "sits out" + " until the event file is saved again" * self._has_file
         self._note(f"{name} {words}. It {fate}.")
+
+
+def stop_for(name: str, change: Change) -> CannotRun:
+    advice = (
+        "Run the same command again, which builds it and resumes."
+        if change.is_the_cache
+        else "Put the program back and run the same command to resume, or start afresh with "
+        "another --out. If the bot itself writes that file, end its name in .log, or leave it out "
+        'with files = ["!NAME"].'
+    )
+    return CannotRun(f"{name} {change.words}.\nNo game was stored since then. {advice}")
 
 
 def walkover(

@@ -2,13 +2,15 @@
 
 import shlex
 from collections.abc import Iterable
+from dataclasses import replace
 
 from arena.errors import ArenaError
-from arena.event.exposure import exposure
-from arena.event.identity import Identity
+from arena.event.expected import expected_of
+from arena.event.identity import Identity, with_version
 from arena.event.model import Event
 from arena.model.versions import Version
 from arena.runner.commands import Admit, Change, Reconfigure, Withdraw
+from arena.runner.failures import stop_for
 from arena.runner.preflight import build_logs, complaint
 from arena.runner.recorder import Recorder
 from arena.runner.remote_bots import RemoteBots
@@ -44,7 +46,9 @@ class Membership:
         for name, applicant in self._applicants.items():
             if name not in self._greeted:
                 self._greeted[name] = applicant
-                return Greet([self._roster.player_of(applicant.entrant)])
+                entrant, roster = applicant.entrant, self._roster
+                expected = expected_of(entrant, applicant.identity, roster.folder)
+                return Greet([roster.blinded(entrant).player], [expected])
         return None
 
     def take_greeting(self, order: Greet, report: Report) -> None:
@@ -52,7 +56,11 @@ class Membership:
         if (applicant := self._greeted.pop(name)) is not self._applicants.get(name):
             return  # a later command has overtaken it
         del self._applicants[name]
-        if why := report.no_shows.get(name, report.death and f"was not tried: {report.death}"):
+        if change := report.changed.get(name):
+            if change.is_the_cache:
+                raise stop_for(name, change)
+            self._leave_out(applicant, change.words, b"")
+        elif why := report.no_shows.get(name, report.death and f"was not tried: {report.death}"):
             self._leave_out(applicant, why, output_of(name, report.logs))
         else:
             self._admit(applicant, report.versions[name])
@@ -95,7 +103,11 @@ class Membership:
                 self._keep_out(applicant, changes)
             elif name in roster.playing:
                 if not entrant.failure:
+                    # Its processes go on in the copy of the build that they run from.
+                    if (running := roster.entrants[name]).build and running.build.copy:
+                        entrant = replace(entrant, player=running.player, build=running.build)
                     roster.admit(entrant, applicant.identity)
+                    roster.hold_to({name: was} if was else {})
                     self._end_applications(applicant.version)
             elif entrant.player.remote:
                 self._remote_bots.expect(self._event, [name])
@@ -117,8 +129,8 @@ class Membership:
         if own and own.entrant in self._recorder.amendments.disqualified:
             return  # the ruling did not cover this version, whose games would count
         if (was := self._recorded(name)) is None:
-            identity = applicant.identity | {"version": version or ""}
-            facts["bots"] = self._store.fact("bots") | {name: identity}
+            was = with_version(applicant.identity, version or "")
+            facts["bots"] = self._store.fact("bots") | {name: was}
         elif changes := version_changes(was, version):
             self._keep_out(applicant, changes)
             return
@@ -131,12 +143,11 @@ class Membership:
             self._withdraw(other, f"gave way to {name}")
         self._clear_broken(name)
         self._roster.admit(entrant, applicant.identity)
+        self._roster.hold_to({name: was})
         self._recorder.log.info("joined", bot=name)
         self._recorder.note(f"{name} has joined the {self._event.format}.")
         if entrant.notice:
             self._recorder.warn(entrant.notice)
-        if exposed := exposure(self._roster.entrants.values()):
-            self._recorder.warn_once(exposed)
 
     def _end_applications(self, version: Version | None) -> None:
         """Of an entrant's other versions, since the last one that it asked for is to play."""

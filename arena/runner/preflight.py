@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from arena.errors import CannotRun
-from arena.event.model import Entrant, Source
+from arena.event.model import Build, Entrant
 from arena.runner.commands import Commands
+from arena.runner.failures import stop_for
 from arena.runner.roster import Roster
 from arena.storage.bot_logs import BUILD
 from arena.storage.live import INTERVAL
@@ -47,8 +48,8 @@ class Preflight:
 
 def complaint(entrant: Entrant, why: str, output: bytes) -> str:
     program = entrant.player.program
-    if entrant.source and entrant.failure:
-        return _build_complaint(entrant.name, entrant.source)
+    if entrant.build and entrant.failure:
+        return _build_complaint(entrant, entrant.build)
     lines = [
         f"{printable(entrant.name)} {why}",
         f"    command: {shlex.join(entrant.command)}",
@@ -61,20 +62,22 @@ def complaint(entrant: Entrant, why: str, output: bytes) -> str:
     return "\n".join(filter(None, [*lines, last_lines(output)]))
 
 
-def _build_complaint(name: str, source: Source) -> str:
-    lines = [printable(f"{name} {source.failure}")]
-    if source.path:
-        lines.append(printable(f"    source: {source.path}"))
-    if "status 127" in source.failure:
+def _build_complaint(entrant: Entrant, made: Build) -> str:
+    lines = [printable(f"{entrant.name} {made.failure}")]
+    if entrant.git:
+        lines.append(f"    commit: {entrant.git.commit}")
+    if entrant.source and entrant.source.path:
+        lines.append(printable(f"    source: {entrant.source.path}"))
+    if entrant.source and "status 127" in made.failure:
         lines.append("    hint: a build sees only the system's programs, and those in sandbox_read")
-    return "\n".join(filter(None, [*lines, last_lines(source.log)]))
+    return "\n".join(filter(None, [*lines, last_lines(made.log, 40)]))
 
 
 def build_logs(entrants: Iterable[Entrant]) -> list[Log]:
     logs = []
-    for name, source in ((each.name, each.source) for each in entrants if each.source):
-        outcome = f"arena: {name} {source.failure or 'is built'}\n"
-        logs.append(Log(name, BUILD, source.log + outcome.encode(errors="replace")))
+    for name, made in ((each.name, each.build) for each in entrants if each.build):
+        outcome = f"arena: {name} {made.failure or 'is built'}\n"
+        logs.append(Log(name, BUILD, made.log + outcome.encode(errors="replace")))
     return logs
 
 
@@ -91,12 +94,14 @@ def try_bots(
     while waiting or workers.busy:
         for slot in workers.idle:
             if batch := [player for player in waiting if slot.can_run(player.name)][:MAX_RUNNING]:
-                slot.give([Greet(batch)])
+                slot.give([Greet(batch, [roster.expected[each.name] for each in batch])])
                 waiting = [player for player in waiting if player not in batch]
         reports = workers.reports(INTERVAL)
         commands.check()
         for order, report in reports:
             assert isinstance(order, Greet)
+            for name, change in report.changed.items():
+                raise stop_for(name, change)
             found.versions |= report.versions
             found.declared |= report.declared
             found.broken |= report.no_shows

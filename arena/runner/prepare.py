@@ -1,13 +1,13 @@
 """All that comes before the first game. Nothing is written until every check has passed."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
 from arena.errors import CannotRun
 from arena.event.builds import checked_out, hidden_in
-from arena.event.identity import Identity
+from arena.event.identity import Identity, with_version
 from arena.event.model import Event
 from arena.runner.commands import Commands
 from arena.runner.declared import with_declared
@@ -59,6 +59,9 @@ class Preparation:
         self.event = event = checked_out(
             event.without(skipped), pinned, note, commands.check, hidden_in(event, out)
         )
+        for made in (each.build for each in event.entrants):
+            if made and made.copy:
+                exits.callback(made.copy.delete)
         with announced("Reading the bots' files, to know their versions", note):
             self.roster = roster = Roster(event, out, commands.check)
         changes = past.changes(roster, {})
@@ -86,6 +89,7 @@ class Preparation:
         if event.cluster is not None:
             _check_broken_sources(event, roster, found, commands, note)
         changes = past.changes(roster, found.versions)
+        self._refuse_if_unbuilt(found, changes)
         self._leave_out_broken(found, updated)
         self.updated = [name for name in updated if name not in found.broken]
         past.refuse(self.schedule, [], changes, [*updated, *self._broken])
@@ -93,12 +97,26 @@ class Preparation:
 
         self.store = store or exits.enter_context(stores.writing(out))
         store_facts(self.store, self._facts(event, found), self.updated, changes, note)
+        roster.hold_to(self.store.fact("bots"))
         if self.updated or self.event is not event:
             self._make_schedule()
 
     def _make_schedule(self) -> None:
         with announced(f"{_READING}, and pairing the bots", self._note):
             self.schedule = schedule_for(self._past.plan(self.event), self._past.results())
+
+    def _refuse_if_unbuilt(self, found: Preflight, changed: Container[str]) -> None:
+        """A bot that has played from the same source or commit is not to blame for a failed build.
+        It may sit out of a ladder, which costs it no game."""
+        played = {name for name in self._past.veterans if name not in changed} & found.broken.keys()
+        unbuilt = [each for each in self.event.entrants if each.failure and each.name in played]
+        if unbuilt and self.schedule.absence is not Absence.SITS_OUT:
+            refusal = found.refusal(unbuilt)
+            refusal.add_note(
+                "The same version was built before, so the fault may be this machine's. "
+                "Mend that, or disqualify the bot with `arena amend`."
+            )
+            raise refusal
 
     def _leave_out_broken(self, found: Preflight, updated: Sequence[str]) -> None:
         """Raises CannotRun if the event cannot go on without them."""
@@ -123,13 +141,6 @@ class Preparation:
         elif schedule.absence is Absence.ENDS_RUN or not event.skip_broken:
             go_on = False
         elif resumed and schedule.why_fixed:
-            if unbuilt := [e for e in broken if e.failure and e.name in self._past.veterans]:
-                refusal = found.refusal(unbuilt)
-                refusal.add_note(
-                    "The same source was built before, so the fault may be this machine's. "
-                    "Mend that, or disqualify the bot with `arena amend`."
-                )
-                raise refusal
             complaints = found.complaints(broken)
             self._note(f"The draw stands, so a broken bot loses its remaining games:\n{complaints}")
             self._withdraw(found, names)
@@ -157,7 +168,7 @@ class Preparation:
         past = self._past
         versions = {name: bot["version"] for name, bot in past.bots.items()} | found.versions
         bots: dict[str, Identity] = {
-            name: self.roster.identities[name] | {"version": versions.get(name, "")}
+            name: with_version(self.roster.identities[name], versions.get(name, ""))
             for name in self.event.names
         }
         kept = {*past.veterans, *(past.amendments.disqualified.keys() - bots)} - {*self.updated}

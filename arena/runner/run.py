@@ -7,7 +7,6 @@ from pathlib import Path
 
 from arena.errors import BadInput, CannotRun, Interrupted, OutOfTime
 from arena.event.books import Book
-from arena.event.exposure import exposure
 from arena.event.identity import bot_settings
 from arena.event.model import Event
 from arena.model.notice import Notice
@@ -72,8 +71,6 @@ def _play(ready: Preparation, display: Display, commands: Commands, registrar: R
             recorder.log.error("skipped", bot=name, detail=why)
         for notice in filter(None, (entrant.notice for entrant in event.entrants)):
             recorder.warn(notice)
-        if (exposed := exposure(event.entrants)) and not schedule.done:
-            recorder.warn(exposed)
         for guard in process_guards(event.entrants if event.cluster is None else ()):
             recorder.log.info("process_guard", detail=guard)
             display.note(guard)
@@ -85,7 +82,7 @@ def _play(ready: Preparation, display: Display, commands: Commands, registrar: R
         try:
             Coordinator(event, roster, ready.workers, recorder, display).run(commands)
         finally:
-            _warn_of_changes(ready, recorder)
+            _warn_of_the_book(event, recorder)
         complete = recorder.schedule.done or schedule.endless
         recorder.log.info("run_ended", stored=recorder.tally.games, complete=complete)
         ready.store.set_facts({"out_of_time": commands.out_of_time})
@@ -97,13 +94,8 @@ def _play(ready: Preparation, display: Display, commands: Commands, registrar: R
             display.note(f"Stopped with {of}{counted(stored + (left or 0), 'game')} stored.")
 
 
-def _warn_of_changes(ready: Preparation, recorder: Recorder) -> None:
-    with announced("Checking that no bot's files have changed", recorder.note):
-        changes = {name: ready.roster.changed_files(name) for name in ready.roster.entrants}
-    for name in filter(changes.get, changes):
-        text = f"{name} changed during the run, so its games may be by two versions."
-        recorder.warn(Notice(name, text, f"In it, {'; '.join(changes[name][:5])}."))
-    if isinstance(book := ready.event.openings, Book) and book.mistakes:
+def _warn_of_the_book(event: Event, recorder: Recorder) -> None:
+    if isinstance(book := event.openings, Book) and book.mistakes:
         text = "Openings of the book were passed over, each for the next."
         recorder.warn(Notice("", text, "; ".join(book.mistakes[:5])))
 

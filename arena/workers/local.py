@@ -10,9 +10,11 @@ from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
+from arena.errors import CannotRun
 from arena.text import last_lines
-from arena.workers.messages import AHEAD, Order, Progress, Report, Setup
+from arena.workers.messages import AHEAD, Order, Progress, Report, Setup, Started
 from arena.workers.slots import Reports, Slot, Workers
+from arena.workers.strikes import MAX_STRIKES
 
 
 class WorkerProcess:
@@ -147,10 +149,26 @@ class _LocalProcess(WorkerProcess):
     def __init__(self, slot: LocalSlot, setup: Setup, selector: selectors.BaseSelector) -> None:
         super().__init__("arena.workers.local_process", [slot], 0, selector)
         self._setup = setup
+        self._tries = 0
+        """The processes that were started since one last answered its Setup."""
 
     def start(self) -> None:
         super().start()
+        self._tries += 1
         send(self.channels[0], self._setup)
+
+    def take(self, channel: "Connection[Any, Any]", message: Any) -> Reports:
+        if isinstance(message, Started):
+            self._tries = 0
+            return []
+        return super().take(channel, message)
+
+    def restart(self, last_words: str) -> None:
+        if self._tries >= MAX_STRIKES:
+            raise CannotRun(
+                f"a worker died at its start {MAX_STRIKES} times; the last time {last_words}"
+            )
+        self.start()
 
 
 class LocalWorkers(Workers):

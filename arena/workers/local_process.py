@@ -16,7 +16,7 @@ from typing import Any
 
 import uvloop
 
-from arena.workers.messages import Setup
+from arena.workers.messages import Setup, Started
 from arena.workers.orders import OrderLoop
 
 _LAST_MOMENTS = 1.5
@@ -53,7 +53,9 @@ async def _work(channels: "list[Connection[Any, Any]]") -> None:
     setup: Setup = channels[0].recv()
     if setup.core is not None:
         os.sched_setaffinity(0, {setup.core})  # its bots inherit this
-    await OrderLoop(channels[0], setup, None).serve()
+    loop = OrderLoop(channels[0], setup, None)
+    channels[0].send(Started())
+    await loop.serve()
 
 
 if __name__ == "__main__":

@@ -7,7 +7,9 @@ sent an empty list.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from arena.model.expected import Change, Expected
 from arena.model.job import Job, Opening
 from arena.model.record import Record
 from arena.storage.live import LiveGame
@@ -23,7 +25,7 @@ AHEAD = 0.25
 
 @dataclass(frozen=True)
 class Setup:
-    """Comes first, and gets no report."""
+    """Comes first."""
 
     game: str
     options: dict[str, OptionValue]
@@ -36,11 +38,17 @@ class Setup:
     """What it multiplies every clock by, if the event asks for that."""
 
 
+class Started:
+    """A worker's answer to its Setup."""
+
+
 @dataclass(frozen=True)
 class Greet:
     """Start these bots, to see that they work."""
 
     players: list[Player]
+    expected: Sequence[Expected] = ()
+    """For each player."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,9 @@ class Play:
     players: list[Player]
     """By seat."""
     commits: list[str | None]
+    programs: Sequence[str | None] = (None, None)
+    """The hashes for the game's record."""
+    expected: Sequence[Expected] = ()
 
 
 @dataclass(frozen=True)
@@ -60,6 +71,16 @@ class Release:
 
 
 Order = Greet | Play | Release
+
+
+class Searched(NamedTuple):
+    """How one bot kept to its budget of nodes in one game."""
+
+    budget: int
+    moves: int
+    """For which it reported its nodes."""
+    overruns: list[float]
+    """The counts that are too large to come from finishing an iteration."""
 
 
 @dataclass
@@ -73,6 +94,10 @@ class Report:
     record: Record | None = None
     out_of_turn: Sequence[OutOfTurn] = ()
     """By seat, in that game."""
+    searched: Sequence[Searched] = ()
+    """By seat too."""
+    changed: dict[str, Change] = field(default_factory=dict)
+    """How each of these bots is not the expected program. There is then no record."""
     versions: dict[str, str] = field(default_factory=dict)
     """From the `hello` of each bot that was greeted, and of a remote bot after its first game."""
     declared: dict[str, dict[str, Declared]] = field(default_factory=dict)
@@ -89,6 +114,11 @@ class Report:
     """That the order took."""
     goes_on: bool = False
     """Whether the worker is beginning the next order of its list."""
+
+    @property
+    def may_withdraw(self) -> bool:
+        """Whether a bot may be withdrawn for what it says."""
+        return bool(self.no_shows or self.changed)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import json
 import os
 import select
 import time
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -12,13 +13,27 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from arena.model.clock_factor import scaled
+from arena.model.expected import Change, Expected
 from arena.model.record import clock_entry, make_record, move_entry, scale_entry, timestamp
 from arena.storage.live import INTERVAL, LiveGame
-from arena.workers.messages import AHEAD, Greet, Order, Play, Progress, Report, Setup
+from arena.workers.messages import (
+    AHEAD,
+    Greet,
+    Order,
+    Play,
+    Progress,
+    Release,
+    Report,
+    Searched,
+    Setup,
+)
+from arena.workers.program_check import ProgramCheck
 from referee.bots.launch import Launcher
-from referee.bots.pool import NoShow, Traced
+from referee.bots.pool import Launch, NoShow, Traced
+from referee.core.game import PlayedMove
 from referee.core.params import declared_in
 from referee.core.protocol import version_in
+from referee.core.reasons import FORFEITS
 from referee.games import load_rules
 from referee.host import Fixture, Host, Spoiled
 from referee.remote.admission import Admission, Away
@@ -26,6 +41,8 @@ from referee.session import now
 
 _RETRY_PAUSE = 1
 """Seconds after a failed restart, so that a passing problem does not use up every try."""
+_NODES_FACTOR, _NODES_SLACK = 16, 4096
+"""An engine may finish its iteration, and may look at its count only every few thousand nodes."""
 _EPOCH = time.time_ns() // 1000 - now()
 
 
@@ -41,6 +58,7 @@ class OrderLoop:
         self._admission = admission
         self._rules = load_rules(setup.game, setup.options)
         self._host = Host(Launcher(trace=setup.trace))
+        self._programs = ProgramCheck()
         self._timer: asyncio.TimerHandle
 
     async def serve(self) -> None:
@@ -63,6 +81,42 @@ class OrderLoop:
 
     async def _obey(self, order: Order) -> Report:
         report, host, began = Report(), self._host, time.monotonic()
+        expected = {} if isinstance(order, Release) else _expected_in(order)
+        report.changed = self._changes(expected, [], False)
+        rewritten = self._programs.rewritten_count
+        if not report.changed:
+            await self._carry_out(order, report)
+            has_failed = report.no_shows or (
+                report.record and report.record.result.reason in FORFEITS
+            )
+            report.changed = self._changes(expected, host.take_launches(), bool(has_failed))
+        # A file that was changed and put back during a game may have been read in between.
+        is_doubtful = isinstance(order, Play) and self._programs.rewritten_count > rewritten
+        if report.changed or is_doubtful:
+            report.record, report.no_shows = None, {}
+            await host.release(expected)
+        report.running, report.logs = host.running, host.take_logs()
+        report.retired = host.take_retired()
+        if self._setup.trace:
+            report.trace = "".join(map(_trace_line, host.take_trace()))
+        if isinstance(order, Greet):
+            report.versions = {name: version_in(host.hello_of(name)) for name in host.running}
+            report.declared = {name: declared_in(host.hello_of(name)) for name in host.running}
+        report.seconds = time.monotonic() - began
+        return report
+
+    def _changes(
+        self, expected: Mapping[str, Expected], launches: Sequence[Launch], has_failed: bool
+    ) -> dict[str, Change]:
+        changes = {}
+        for name, program in expected.items():
+            versions = [each.version for each in launches if each.bot == name]
+            if change := self._programs.change(program, versions, has_failed or bool(versions)):
+                changes[name] = change
+        return changes
+
+    async def _carry_out(self, order: Order, report: Report) -> None:
+        host = self._host
         try:
             if isinstance(order, Play):
                 await self._play(_with_clocks(order, self._setup.clock_factor), report)
@@ -80,15 +134,6 @@ class OrderLoop:
         except Spoiled as spoiled:
             report.death = str(spoiled)
             await host.release(host.running)
-        report.running, report.logs = host.running, host.take_logs()
-        report.retired = host.take_retired()
-        if self._setup.trace:
-            report.trace = "".join(map(_trace_line, host.take_trace()))
-        if isinstance(order, Greet):
-            report.versions = {name: version_in(host.hello_of(name)) for name in host.running}
-            report.declared = {name: declared_in(host.hello_of(name)) for name in host.running}
-        report.seconds = time.monotonic() - began
-        return report
 
     async def _play(self, order: Play, report: Report) -> None:
         job, players, setup, started_at = order.job, order.players, self._setup, timestamp()
@@ -115,8 +160,17 @@ class OrderLoop:
         }
         terms = [player.terms for player in players]
         report.record = make_record(
-            job, fixture, terms, started_at, played, order.commits, setup.worker, setup.clock_factor
+            job,
+            fixture,
+            terms,
+            started_at,
+            played,
+            order.commits,
+            setup.worker,
+            setup.clock_factor,
+            programs=order.programs,
         )
+        report.searched = [_searched(played.moves, seat, terms[seat].nodes) for seat in (0, 1)]
 
     def _show_later(self, order: Play, started_at: str, shown: int | None) -> None:
         """From a timer, and never from a move: a short game pays nothing for being watched."""
@@ -151,6 +205,16 @@ async def receive(channel: "Connection[Any, Any]") -> Any:
     finally:
         loop.remove_reader(channel.fileno())
     return channel.recv()
+
+
+def _expected_in(order: Greet | Play) -> dict[str, Expected]:
+    return {player.name: each for player, each in zip(order.players, order.expected, strict=False)}
+
+
+def _searched(moves: Sequence[PlayedMove], seat: int, budget: int) -> Searched:
+    counts = [move.nodes for move in moves if move.seat == seat and move.nodes] if budget else []
+    most = _NODES_FACTOR * budget + _NODES_SLACK
+    return Searched(budget, len(counts), [count for count in counts if count > most])
 
 
 def _with_clocks(order: Play, factor: float | None) -> Play:

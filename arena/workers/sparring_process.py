@@ -45,6 +45,7 @@ class _Referee:
         except NoShow as no_show:
             answer = Answer(trouble=no_show.reasons[order.player.name])
         self.host.take_retired()
+        self.host.take_launches()
         logs = [log.output for log in self.host.take_logs() if log.bot == order.player.name]
         return answer._replace(output=b"".join(logs)) if answer.trouble else answer
 

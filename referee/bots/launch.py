@@ -45,6 +45,9 @@ class Program:
         """Only a sandbox can keep a bot from undoing a pause."""
         return self.sandbox is not None and not self.ponder
 
+    def shorten_paths(self, output: bytes) -> bytes:
+        return self.sandbox.shorten_paths(output, self.cwd) if self.sandbox else output
+
 
 class RefereeError(Exception):
     """The referee's own failure. No bot is to blame, so a game that it hits is void."""
@@ -159,7 +162,7 @@ class Launcher:
         stdio = None
         try:
             from_log, log = os.pipe()
-            output = Output(from_log)
+            output = Output(from_log, program.shorten_paths)
             theirs.append(log)
             if self._show_output:
                 log = 2

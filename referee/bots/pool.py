@@ -9,7 +9,7 @@ from typing import NamedTuple
 from referee.bots.launch import LaunchedBot, Launcher, Program, RefereeError
 from referee.core.game import Terms
 from referee.core.params import declared_in, objection
-from referee.core.protocol import Fault
+from referee.core.protocol import Fault, version_in
 from referee.core.reasons import Reason
 from referee.trace import Noted, TracedSession
 from referee.transports.stdio import ENGINES
@@ -52,6 +52,12 @@ class Traced(NamedTuple):
     noted: Noted
 
 
+class Launch(NamedTuple):
+    bot: str
+    version: str | None
+    """From its `hello`, if it sent one."""
+
+
 class NoShow(Exception):
     """The bots for which a game could not begin, and why. Nobody has lost."""
 
@@ -71,6 +77,7 @@ class Pool:
         self._logs: list[Log] = []
         self._trace: list[Traced] = []
         self._retired: dict[str, str] = {}
+        self._launches: list[Launch] = []
         self._getting_ready = asyncio.Lock()
 
     @property
@@ -91,6 +98,10 @@ class Pool:
         """The bots that went wrong between games, with what each did."""
         retired, self._retired = self._retired, {}
         return retired
+
+    def take_launches(self) -> list[Launch]:
+        launches, self._launches = self._launches, []
+        return launches
 
     def take_trace(self) -> list[Traced]:
         for bot in self._running:
@@ -178,6 +189,9 @@ class Pool:
             self._running.append(bot)
             await bot.session.wait(player.program.startup_timeout)
             await bot.settle()
+        stream = bot.session.stream
+        version = None if stream.awaited == "hello" else version_in(stream.hello)
+        self._launches.append(Launch(player.name, version))
         bot.process.take_cpu_ms()  # so that start-up is not counted in its first game
         if words := _mismatch(bot.session.stream.hello, player, wanted):
             bot.session.fail(Fault(Reason.ABSENT, words))

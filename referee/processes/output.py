@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections.abc import Callable
 from contextlib import suppress
 
 HEAD = 32 << 10
@@ -11,7 +12,9 @@ TAIL = 96 << 10
 class Output:
     """Owns the reading end of a pipe. Keeps the start and the end of what came since `take`."""
 
-    def __init__(self, descriptor: int) -> None:
+    def __init__(self, descriptor: int, edit: Callable[[bytes], bytes] = bytes) -> None:
+        """`edit` is applied to the output whenever it is asked for."""
+        self._edit = edit
         self._descriptor: int | None = descriptor
         self._kept = bytearray()
         self._dropped = 0
@@ -24,7 +27,7 @@ class Output:
         kept = bytes(self._kept)
         if self._dropped:
             kept = kept[:HEAD] + f"\n[{self._dropped:,} bytes left out]\n".encode() + kept[HEAD:]
-        return kept
+        return self._edit(kept)
 
     def take(self) -> bytes:
         kept = self.so_far()

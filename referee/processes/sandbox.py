@@ -31,6 +31,7 @@ _ETC = (
     "java*",
     "python3*",
 )
+_SAMPLES = str(Path(__file__).parents[2] / "sample_bots")
 _PASSED_ON = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ")
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
@@ -43,11 +44,15 @@ class Sandbox:
     readable: tuple[str, ...] = ()
     """Paths that the bot may read, besides its folder and the system's programs."""
     hidden: tuple[str, ...] = ()
-    """Paths that it must not see, even within those. Only its own folder shows within one."""
+    """Paths that it must not see, even within those. Only its own folders show within one."""
     writable: tuple[str, ...] = ()
     """For a build."""
     programs: tuple[str, ...] | None = None
     """Folders to put first on its PATH, and then that of the Python that starts it."""
+    own: tuple[str, ...] = ()
+    """The folders of its build, which show as its cwd does."""
+    has_samples: bool = False
+    """Whether it may read the sample bots. An entrant must not be able to enter one of those."""
 
     def environment(self, outside: Mapping[str, str]) -> dict[str, str]:
         """The little of the user's environment that it gets."""
@@ -67,24 +72,24 @@ class Sandbox:
         pausable: bool = False,
     ) -> Command:
         """`tasks` is the most processes and threads, where `can_cap_tasks`."""
-        own = {*self.readable, cwd}
-        paths = {*_system_paths(), *own, *map(os.path.realpath, own)}
         # A path within another is there already, and may be a link, which cannot be mounted over.
-        shown = _outermost(paths)
+        shown = _outermost(self._shown(cwd))
         words = [shutil.which("bwrap") or "bwrap", *_ISOLATION]
         words += ["--size", str(SCRATCH_MB << 20), "--tmpfs", SCRATCH]
         words += ["--size", str(SCRATCH_MB << 20), "--tmpfs", "/dev/shm"]
         for path in shown:
             words += ["--ro-bind-try", path, path]
-        masks = _outermost(_seen_at(self.hidden, shown))
+        hidden = self.hidden if self.has_samples else (*self.hidden, _SAMPLES)
+        masks = _outermost(_seen_at(hidden, shown) - {cwd})
         folders = [mask for mask in masks if os.path.isdir(mask)]
         for mask in masks:
             if mask in folders:
                 words += ["--tmpfs", mask]
             elif os.path.exists(mask):
                 words += ["--ro-bind", os.devnull, mask]
-        if any(Path(mask) in Path(cwd).parents for mask in folders):
-            words += ["--ro-bind", cwd, cwd]
+        for path in _outermost({cwd, *self.own}):
+            if any(Path(mask) in Path(path).parents for mask in folders):
+                words += ["--ro-bind-try", path, path]
         for path in self.writable:
             words += ["--bind", path, path]
         for mask in folders:
@@ -99,6 +104,22 @@ class Sandbox:
             command = [prlimit, f"--nproc={tasks}", "--", *command]
         calls = syscalls.program(os.uname().machine, pausable)
         return [*words, "--seccomp", calls, "--chdir", cwd, "--", *command]
+
+    def shorten_paths(self, output: bytes, cwd: str) -> bytes:
+        """A bot's output goes to its author, who must not learn the organiser's paths."""
+        if not output:
+            return output
+        names = {path: f".../{os.path.basename(path)}" for path in self._shown(cwd)}
+        names |= dict.fromkeys(self.writable, SCRATCH) | dict.fromkeys((*self.own, cwd), ".")
+        for path in sorted(names, key=len, reverse=True):
+            if not f"{path}/".startswith(("//", "/etc/", *(f"{each}/" for each in _SYSTEM))):
+                pattern = rb"(?<![\w./])" + re.escape(os.fsencode(path)) + rb"(?![\w-])"
+                output = os.fsencode(names[path]).join(re.split(pattern, output))
+        return output
+
+    def _shown(self, cwd: str) -> set[str]:
+        own = {*self.readable, *self.own, cwd, *([_SAMPLES] if self.has_samples else [])}
+        return {*_system_paths(), *own, *map(os.path.realpath, own)}
 
 
 def can_cap_tasks() -> bool:
@@ -141,8 +162,7 @@ def _system_paths() -> list[str]:
     for prefix in {sys.prefix, sys.base_prefix, os.path.realpath(sys.base_prefix)}:
         # Not the prefix itself: a virtual environment may be made in a folder of other files.
         paths += [os.path.join(prefix, part) for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
-    root = Path(__file__).parents[2]
-    paths += [str(root / "referee"), str(root / "sample_bots")]
+    paths.append(str(Path(__file__).parents[1]))
     return paths + [path for path in sys.path if path.endswith("-packages")]
 
 

@@ -22,6 +22,8 @@ class Finished(NamedTuple):
     words: str
     """How it ended, to follow its name in a sentence."""
     output: bytes
+    accounted_for: bool
+    """False if its keeper was killed, so that how it ended is not known."""
 
 
 def run_task(
@@ -30,7 +32,8 @@ def run_task(
     env: Mapping[str, str],
     go_on: Callable[[], bool],
     limits: Limits,
-    show: Show = lambda _: None,
+    show: Show,
+    edit_output: Callable[[bytes], bytes],
 ) -> Finished:
     """Asks `go_on` often, and ends the command if that says no or raises."""
     stop, so_far = threading.Event(), b""
@@ -38,7 +41,7 @@ def run_task(
     async def run() -> Finished:
         nonlocal so_far
         reader, writer = os.pipe()
-        output = Output(reader)
+        output = Output(reader, edit_output)
         with open(os.devnull) as nothing, open(writer, "wb") as log:
             streams = (nothing.fileno(), log.fileno(), log.fileno())
             process = Process(command, cwd, env, streams, limits, on_exit=stop.set)
@@ -47,7 +50,8 @@ def run_task(
             so_far = output.so_far()
         await process.end()
         output.close()
-        return Finished(process.status, process.exit_words or "was ended", output.take())
+        words = process.exit_words or "was ended"
+        return Finished(process.status, words, output.take(), process.accounted_for)
 
     with ThreadPoolExecutor(1) as thread:  # the caller's thread may be running a loop of its own
         running = thread.submit(asyncio.run, run())

@@ -7,10 +7,10 @@ import shutil
 import zipfile
 
 import pytest
+from arena.event.exposure import exposure
 
 from arena import open_results, run_event
 from arena.errors import BadInput
-from arena.event.exposure import exposure
 from arena.event.load import load_event
 from arena.model.job import pair_of
 from tests.arena.test_sources import cache, files, written, zipped  # noqa: F401 - a fixture

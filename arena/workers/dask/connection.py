@@ -223,5 +223,5 @@ def _members(dask_scheduler: Any) -> dict[str, tuple[str, int]]:
 
 
 async def _end_run(run: str, slots: list[str]) -> None:
-    cancel(run)
+    await asyncio.to_thread(cancel, run)
     await asyncio.gather(*(asyncio.to_thread(dismiss, slot) for slot in slots))

@@ -4,18 +4,28 @@ import os
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from arena.event.builds import build
 from arena.event.cache import sources_folder
+from arena.event.expected import expected_of
 from arena.event.identity import Identity, bot_identity, changed_files
-from arena.event.model import Entrant
+from arena.event.model import Build, Entrant
 from arena.event.packed import packed_path
 from arena.event.schema import SAMPLES
+from arena.model.expected import Expected
 from arena.text import last_lines
 from arena.waiting import Check
 from arena.workers.dask.batch import Unfit
 from arena.workers.machine import check_guards
 from referee.bots.launch import Program
+
+
+class BotHere(NamedTuple):
+    program: Program
+    expected: Expected
+    """It names no version, since each machine's build may give its own."""
+    build: Build | None
 
 
 def built_here(entrant: Entrant, check: Check = lambda: None) -> Entrant:
@@ -25,16 +35,17 @@ def built_here(entrant: Entrant, check: Check = lambda: None) -> Entrant:
         sent = replace(source, path=str(packed_path(source.version)), packed=True)
         entrant = replace(entrant, source=sent)
     built = build(entrant.blind_to([str(sources_folder())]), lambda _: None, check)
-    if built.source and built.failure:
-        words = f"bot {built.name}, which the coordinator has built, {built.failure}"
-        raise Unfit(f"{words}\n{last_lines(built.source.log)}".rstrip())
+    if built.build and built.failure:
+        known = ", which the coordinator has built," if built.source else ""
+        words = f"bot {built.name}{known} {built.failure}"
+        raise Unfit(f"{words}\n{last_lines(built.build.log, 40)}".rstrip())
     return built
 
 
-def program_here(entrant: Entrant, identity: Identity, folder: Path) -> Program:
+def bot_here(entrant: Entrant, identity: Identity, folder: Path) -> BotHere:
     """Raises Unfit or CannotRun."""
     check_guards([entrant])
-    entrant = built_here(entrant)
+    unbuilt, entrant = entrant, built_here(entrant)
     program = entrant.player.program
     if entrant.command[0] in SAMPLES:
         cwd = program.cwd if os.path.isdir(program.cwd) else "/usr"
@@ -44,10 +55,10 @@ def program_here(entrant: Entrant, identity: Identity, folder: Path) -> Program:
     here = bot_identity(entrant, folder)
     # Both ways, since a file that the coordinator lacks may differ from worker to worker.
     if changes := [
-        *changed_files(identity, here, entrant, folder),
-        *changed_files(here, identity, entrant, folder),
+        *changed_files(identity, here, unbuilt, folder),
+        *changed_files(here, identity, unbuilt, folder),
     ]:
         words = "is different there, or is on only one of it and the coordinator"
         said = "; ".join(list(dict.fromkeys(changes))[:5]).replace("has changed", words)
         raise Unfit(f"bot {entrant.name}: {said}")
-    return program
+    return BotHere(program, expected_of(entrant, here, folder), entrant.build)

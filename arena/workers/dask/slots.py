@@ -156,6 +156,9 @@ class ClusterWorkers(Workers):
         for order, report in zip(orders, done.reports, strict=False):
             thread.running = report.running
             self._machines.started(machine, report.versions)
+            while report.changed:  # the other workers may still have the program
+                name, change = report.changed.popitem()
+                self._machines.refuse(machine, f"bot {name} {change.words}")
             if report.no_shows:
                 self._machines.excuse(machine, report, first_try=not isinstance(order, Play))
             if isinstance(order, Play) and report.record:

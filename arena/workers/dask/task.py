@@ -5,6 +5,7 @@ import os
 import pickle
 import threading
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 
 import dask
@@ -24,12 +25,11 @@ from arena.workers.dask.batch import (
     Unfit,
     release,
 )
-from arena.workers.dask.programs import built_here, program_here
+from arena.workers.dask.programs import BotHere, bot_here, built_here
 from arena.workers.local import LocalWorkers
 from arena.workers.machine import check_guards
 from arena.workers.messages import Greet, Order, Play, Report, Setup
 from arena.workers.speed import measure_speed
-from referee.bots.launch import Program
 from referee.games import RulesError, load_rules
 
 _LINGER = 1.5
@@ -45,14 +45,14 @@ class _KeptWorker:
 
     def __init__(self, setup: Setup) -> None:
         self.workers = LocalWorkers([setup], _environment())
-        self.programs: dict[str, Program] = {}
         self.timer: threading.Timer
 
-    def obey(self, order: Order, run: str) -> Report | None:
+    def obey(self, order: Order, bots: Mapping[str, BotHere], run: str) -> Report | None:
         """None if nobody wants it any more."""
         if isinstance(order, Play | Greet):
-            here = [replace(each, program=self.programs[each.name]) for each in order.players]
-            order = replace(order, players=here)
+            players = [replace(each, program=bots[each.name].program) for each in order.players]
+            expected = [bots[each.name].expected for each in order.players]
+            order = replace(order, players=players, expected=expected)
         self.workers.slots[0].give([order])
         while _is_wanted(run):
             if reports := self.workers.reports(0.25):
@@ -63,11 +63,16 @@ class _KeptWorker:
 _kept: dict[str, _KeptWorker] = {}
 _heard_at: dict[str, float] = {}
 """When each run last said that it wants its games."""
+_bots: dict[str, dict[str, BotHere]] = {}
+"""By run and name. All the slots of a run share them."""
+_finding_bots = threading.Lock()
 
 
 def play_batch(run: str, their_release: str, data: bytes) -> bytes:
     """Takes a pickled Batch or Prepare, which another release might misread, and gives a Reply."""
     renew(run)
+    for other in [each for each in list(_bots) if not _is_wanted(each)]:
+        _bots.pop(other, None)
     try:
         if their_release != release():
             raise Unfit("it has another release of Quarena")
@@ -75,7 +80,7 @@ def play_batch(run: str, their_release: str, data: bytes) -> bytes:
         return pickle.dumps(_play(run, work) if isinstance(work, Batch) else _prepare(run, work))
     except _Unwanted:
         return pickle.dumps(None)
-    except (Unfit, ArenaError, RulesError) as error:
+    except (Unfit, ArenaError, RulesError, OSError) as error:
         return pickle.dumps(str(error))
 
 
@@ -89,6 +94,7 @@ def renew(run: str) -> None:
 
 def cancel(run: str) -> None:
     _heard_at.pop(run, None)
+    _bots.pop(run, None)
 
 
 def dismiss(slot: str) -> None:
@@ -123,11 +129,13 @@ def _play(run: str, batch: Batch) -> Done:
         load_rules(batch.setup.game, batch.setup.options)
         kept = _KeptWorker(batch.setup)
     try:
-        for entrant, identity in batch.bots:
-            if entrant.name not in kept.programs:
-                kept.programs[entrant.name] = program_here(entrant, identity, batch.folder)
+        with _finding_bots:
+            bots = _bots.setdefault(run, {})
+            for entrant, identity in batch.bots:
+                if entrant.name not in bots:
+                    bots[entrant.name] = bot_here(entrant, identity, batch.folder)
         began = time.monotonic()
-        reports = _obey_all(kept, batch.orders, run)
+        reports = _obey_all(kept, batch.orders, bots, run)
         return Done(reports, time.monotonic() - began)
     finally:
         if kept.workers.busy:
@@ -141,7 +149,9 @@ def _play(run: str, batch: Batch) -> Done:
                 kept.workers.close()
 
 
-def _obey_all(kept: _KeptWorker, orders: list[Order], run: str) -> list[Report]:
+def _obey_all(
+    kept: _KeptWorker, orders: list[Order], bots: Mapping[str, BotHere], run: str
+) -> list[Report]:
     """Stops at a game that gave no result, and between two pairs if it has taken too long."""
     reports: list[Report] = []
     deadline, pair = time.monotonic() + 2 * SECONDS, None
@@ -150,7 +160,7 @@ def _obey_all(kept: _KeptWorker, orders: list[Order], run: str) -> list[Report]:
             if pair not in (None, order.job.pair) and time.monotonic() > deadline:
                 break
             pair = order.job.pair
-        if (report := kept.obey(order, run)) is None:
+        if (report := kept.obey(order, bots, run)) is None:
             break
         reports.append(report)
         if report.record is None:
