@@ -24,9 +24,8 @@ from arena.runner.run import run as play
 from arena.schedules.schedule import Schedule
 from arena.standings.compute import standings
 from arena.standings.model import Standings
-from arena.stats import DEFAULT_PRIOR, MAX_ANCHOR, Prior
+from arena.stats import MAX_ANCHOR, Prior
 from arena.stats.match import MatchResult, MatchTerms
-from arena.stats.ratings import like_met_like
 from referee.games.interface import suggest
 
 File = str | os.PathLike[str]
@@ -147,13 +146,13 @@ def run_match(
 def rate(
     games: File | Iterable[File | Game | Sequence[object]],
     *,
-    prior: Prior = DEFAULT_PRIOR,
+    prior: Prior | None = None,
     advantage: bool = True,
     anchor: Mapping[str, float] | None = None,
 ) -> Standings:
     """Rates files, folders of results, their games or a data frame of them, and (first, second,
     result) triples. Raises ArenaError."""
-    if prior not in (0, "field") and (isinstance(prior, str) or not 0.001 <= prior <= 1000):
+    if prior not in (None, 0, "field") and (isinstance(prior, str) or not 0.001 <= prior <= 1000):
         raise BadInput("--prior must be 0, from 0.001 to 1,000, or field")
     anchors = dict(anchor or {})
     for elo in anchors.values():
@@ -164,16 +163,9 @@ def rate(
     rated = sorted({name for cluster in clusters for name in cluster[:2]})
     for name in anchors.keys() - rated:
         raise BadInput(f"--anchor: {name!r} has no rated game; {suggest(name, rated)[:300]}")
-    made = standings(collected.tally, prior, advantage, anchors)
-    warnings = collected.warnings()
-    if made.games or not warnings:  # or they would say that no game was played
-        warnings[:0] = made.warnings
-    if prior != "field" and like_met_like(clusters, {row.name: row.elo or 0 for row in made}):
-        warnings.append(
-            "Bots of like rating met most. If they were paired by their results, as in a Swiss "
-            "event or a ladder, these intervals claim too much: use --prior field."
-        )
-    return replace(made, timing=None, warnings=warnings)
+    left_out = collected.warnings()
+    made = standings(collected.tally, prior, advantage, anchors, left_out=bool(left_out))
+    return replace(made, timing=None, warnings=[*made.warnings, *left_out])
 
 
 def _sources(games: Any) -> Iterator[Source]:
@@ -182,7 +174,7 @@ def _sources(games: Any) -> Iterator[Source]:
         return
     for each in [games] if isinstance(games, str | os.PathLike) else games:
         if isinstance(each, Game):
-            yield vars(each) | {"moves": " ".join(move.text for move in each.moves)}
+            yield each.document() | {"moves": " ".join(move.text for move in each.moves)}
         else:
             yield Path(each) if isinstance(each, str | os.PathLike) else each
 

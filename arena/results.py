@@ -53,12 +53,14 @@ class Game:
     started_at: str
     position: str
     """Where it began, if not at the usual start."""
+    programs: Sequence[str | None]
+    """For each seat, the hash of what ran, if that is known."""
     moves: Sequence[Move] = field(repr=False)
     _record: Record = field(repr=False, compare=False)
 
     @classmethod
     def of(cls, record: Record) -> Self:
-        game: dict[str, Any] = {"position": "", **record.game()}
+        game: dict[str, Any] = {"position": "", "programs": [None, None], **record.game()}
         moves = [Move(**{k: v for k, v in each.items() if k in _MOVE}) for each in game["moves"]]
         return cls(**{name: game[name] for name in _GAME}, moves=moves, _record=record)
 

@@ -13,7 +13,8 @@ def seat_of(game: Game, name: str, move: int | None) -> int:
     """A bot that met itself had both: then it is the seat of that move, or else the loser's."""
     if game["first"] != game["second"]:
         return int(name == game["second"])
-    return Subject.of(game).movers.get(move or 0, int(game["result"] == "first"))
+    loser = game["last_try"]["seat"] if "last_try" in game else int(game["result"] == "first")
+    return Subject.of(game).movers.get(move or 0, loser)
 
 
 def turn_to_repeat(subject: Subject, seat: int, move: int | None) -> int:

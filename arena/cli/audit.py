@@ -28,9 +28,13 @@ def verify(
 ) -> None:
     """Referee every logged game again. Exits 1 if anything disagrees."""
     from arena.audit import verify as audits
-    from arena.audit.restore import restore_games
 
-    restored = [f"Restored {counted(restore_games(path), 'game')}."] if restore else []
+    restored = []
+    if restore:
+        from arena.league import restore as restoring
+        from arena.reports.terminal import tell
+
+        restored.append(f"Restored {counted(restoring.restore(path, tell), 'game')}.")
     audit = audits.verify(path)
     audit.notes += restored
     games, problems = len(audit.results), audit.problems
@@ -85,7 +89,8 @@ def debug(
     names, played = [game["first"], game["second"]], len(game["moves"])
     if bot is not None and bot not in names:
         raise BadInput(f"{bot!r} did not play in this game; it was {' against '.join(names)}")
-    name = bot or record.result.loser or names[0]
+    loser = record.result.offender or record.result.loser
+    name = bot or loser or names[0]
 
     console().print(
         heading(game),
@@ -97,7 +102,7 @@ def debug(
         sep="\n",
     )
     log = log_path(folder, name, game["id"])
-    output = log.read_bytes() if log.is_file() else kept if name == record.result.loser else b""
+    output = log.read_bytes() if log.is_file() else kept if name == loser else b""
     if output:
         print(
             f"The end of {printable(name)}'s error output"

@@ -52,7 +52,7 @@ def build_inputs(command: Sequence[str], env: Mapping[str, str]) -> dict[str, st
         return {}
     variables = {name: text for name, text in env.items() if _is_input(name, command)}
     # What the command writes to is no input.
-    text = re.sub(r">\s*\S+", " ", " ".join(command))
+    text = re.sub(r">+\s*\S+", " ", " ".join(command))
     text = " ".join([text, *(env[name] for name in named_variables(command, env))])
     words = re.findall(r"[^\s\"'=;&|<>()]+", text)[:_MAX_WORDS]
     return {name: hash_of(value) for name, value in (variables | dict(_files(words, env))).items()}

@@ -38,6 +38,8 @@ class _Recipe(NamedTuple):
     start_timer: Callable[[], Callable[[], str]]
     settings: object
     """Whatever else makes one build of this version differ from another."""
+    remark: str = ""
+    """What its author should know of how its files were read."""
 
 
 def checked_out(
@@ -99,6 +101,8 @@ def build(
             else:
                 return entrant
             made = _cached(recipe, entrant.name, note, check, show)
+            if recipe.remark:
+                made = replace(made, log=os.fsencode(f"{recipe.remark}\n") + made.log)
     except BadSource as error:  # nothing could be built
         made = Build(failure=str(error))
     source = entrant.source and replace(entrant.source, log=made.log)
@@ -124,7 +128,7 @@ def _read_source(
     entrant: Entrant, source: Source, check: Check, hidden: Sequence[str], exits: ExitStack
 ) -> tuple[Entrant, _Recipe]:
     """The bot as its bot.toml describes it, and how to build it. Raises BadSource."""
-    contents = exits.enter_context(opened(source.path, source.packed))
+    contents = exits.enter_context(opened(source.path, source.packed, source.played_as))
     version, manifest = contents.version(check), read_manifest(contents.manifest())
 
     def write_out(folder: Path) -> dict[str, str]:
@@ -148,6 +152,7 @@ def _read_source(
         builder,
         lambda: time_limit(source.build_timeout, "build_timeout", check),
         [walls and walls.readable, own.env],
+        contents.remark,
     )
     word, *arguments = manifest.command
     # Its command's path is never shown to the sandbox for it, as an event file's is: that could

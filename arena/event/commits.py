@@ -18,7 +18,10 @@ def with_commits(
     that it is given, so it raises BadInput if one has moved."""
     if not event.is_test:
         return [pinned(each, recorded.get(each.name), note, check) for each in event.entrants]
-    entrants = [pinned(each, None, note, check) for each in event.entrants]
+    entrants = [
+        pinned(each, None if each.git else recorded.get(each.name), note, check)
+        for each in event.entrants
+    ]
     moved, remedies = [], []
     for name, source in ((each.name, each.git) for each in entrants if each.git):
         was = recorded.get(name)
@@ -42,6 +45,9 @@ def with_commits(
 
 
 def pinned(entrant: Entrant, recorded: Identity | None, note: Note, check: Check) -> Entrant:
+    """The bot, held to the source or the commit with which it has played, if it has."""
+    if entrant.source and recorded and (version := recorded.get("source")):
+        return replace(entrant, source=replace(entrant.source, played_as=version))
     source = entrant.git
     if source is None:
         return entrant

@@ -206,7 +206,7 @@ def _remote(bot: BotTable) -> Entrant:
 
 
 def _player(bot: BotTable, program: Program) -> Player:
-    terms = Terms(bot.name, bot.time, bot.margin_ms, bot.nodes, bot.watchdog)
+    terms = Terms(bot.name, bot.time, bot.margin_ms, bot.nodes, bot.watchdog, is_remote=bot.remote)
     return Player(program, terms, bot.params)
 
 

@@ -40,6 +40,8 @@ class Source:
     """The hash of its contents, once they have been read."""
     log: bytes = b""
     """Of its build."""
+    played_as: str | None = None
+    """The version under which it has stored games, if it has any."""
     packed: bool = False
     """Whether `path` is the copy that a cluster's worker was sent."""
 

@@ -30,7 +30,7 @@ def pack(source: Source, name: str, check: Check) -> None:
         return
     part = _part(source.version, secrets.token_hex(8))
     try:
-        with opened(source.path) as contents:
+        with opened(source.path, played_as=source.version) as contents:
             contents.pack(part, check)
         part.replace(packed_path(source.version))
     except BadSource as error:

@@ -19,7 +19,7 @@ FIELDS = {
     **dict.fromkeys(["second", "black", "player2", "bot2", "secondplayer"], "second"),
     **dict.fromkeys(["result", "outcome"], "result"),
     **dict.fromkeys(["reason", "termination"], "reason"),
-    **{name: name for name in ("pair", "id", "moves")},
+    **{name: name for name in ("pair", "id", "moves", "programs", "commits")},
     "gameid": "id",
     "startedat": "started_at",
 }

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from arena.errors import BadInput
 from arena.importers.columns import REASONS, RESULTS, Columns
+from arena.importers.programs import Programs, Seat
 from arena.model.record import Result, fingerprint
 from arena.stats.tally import Tally
 from arena.text import counted, look_alikes
@@ -71,6 +73,10 @@ class Collector:
         self._numbers: dict[str, int] = {}
         """Of the bots, by name."""
         self._columns = Columns()
+        self._programs = Programs()
+        self._own: list[tuple[Result, Seat, Seat]] = []
+        """Games that Quarena wrote. Their bots' names are settled once all have been read."""
+        self._shared_names: dict[Seat, str] = {}
 
     def add(self, fields: Mapping[str, Any], source: int) -> None:
         """Raises ValueError."""
@@ -108,7 +114,14 @@ class Collector:
         self._skipped[left_out.why] += left_out.games
 
     def finish(self) -> None:
+        names = self._shared_names = self._programs.names()
+        for result, *seats in self._own:
+            first, second = (names.get(seat, seat.name) for seat in seats)
+            pair = result.pair and f"{result.pair} {sorted((first, second))}"
+            self.tally.add(result._replace(first=first, second=second, pair=pair))
         self._columns.count_into(self.tally, list(self._numbers))
+        if len(self.tally.names) > MAX_BOTS:
+            raise BadInput(f"the games have more than the limit of {MAX_BOTS:,} programs")
 
     def _count(
         self, first: str, second: str, result: str, fields: Mapping[str, Any], source: int
@@ -121,13 +134,14 @@ class Collector:
             return
         moves = str(fields.get("moves") or "")
         known = fingerprint(moves, result) if moves and not moves.isdigit() else None
-        name = f"{pair} {sorted(numbers)}" if pair else ""
-        self.tally.add(Result("", name, first, second, result, reason, known))
+        seats = self._programs.seat(first, fields, 0), self._programs.seat(second, fields, 1)
+        self._own.append(
+            (Result("", str(pair or ""), first, second, result, reason, known), *seats)
+        )
 
     def _number(self, name: str) -> int:
         if (number := self._numbers.setdefault(name, len(self._numbers))) == MAX_BOTS:
             raise ValueError(f"more than the limit of {MAX_BOTS:,} bots")
-        self.tally.names[name] = None
         return number
 
     def _result(self, written: object) -> str:
@@ -146,6 +160,8 @@ class Collector:
         ]
         if self._spellings and self._spellings <= {"0", "1"}:
             warnings.append("The results 1 and 0 were read as the first player's points.")
+        for name in dict.fromkeys(seat.name for seat in self._shared_names):
+            warnings.append(f"Several programs played as {name!r}, and each is rated apart.")
         for one, other in look_alikes(self.tally.names, str.isalnum):
             warnings.append(f"{one!r} and {other!r} were rated as two bots.")
         return warnings

@@ -4,6 +4,7 @@ import csv
 from collections.abc import Callable
 from typing import TextIO
 
+from arena.model.program_marks import marks_of
 from arena.reports.pgn import pgn
 from arena.reports.sgf import sgf
 from arena.storage.store import Store
@@ -18,12 +19,12 @@ def jsonl(store: Store, file: TextIO) -> None:
 
 def table(store: Store, file: TextIO) -> None:
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow([*_COLUMNS, "opening_moves", "moves", "round"])
+    writer.writerow([*_COLUMNS, "opening_moves", "moves", "round", "programs"])
     for record in store.records():
         game = record.game()
         cells = (cell(str(game.get(column))) for column in _COLUMNS)
         moves = " ".join(move["text"] for move in game["moves"])
-        writer.writerow([*cells, game["opening_moves"], cell(moves), game["round"]])
+        writer.writerow([*cells, game["opening_moves"], cell(moves), game["round"], marks_of(game)])
 
 
 EXPORTS: dict[str, Callable[[Store, TextIO], None]] = {

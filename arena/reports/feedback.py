@@ -19,7 +19,7 @@ from arena.storage.bot_logs import BUILD, log_path
 from arena.storage.replace import drafting
 from arena.storage.store import Store
 from arena.text import counted, printable
-from referee.core.reasons import FORFEITS, public_detail
+from referee.core.reasons import public_detail
 
 _MARK = b"Feedback from Quarena"
 """The zips' comment. A submission may have the same name, and must never be written over."""
@@ -62,10 +62,10 @@ def _fill(
             lines.append(
                 line + ", not counted" * (not amendments.counts(result.first, result.second))
             )
-            if result.reason in FORFEITS and result.loser == row.name:
+            if result.offender == row.name:
                 forfeits.append(f"{result.id}  {game['detail']}")
                 last_words[result.id] = store.output_of(result.id)
-            elif result.loser not in (None, row.name):
+            elif (result.offender or result.loser) not in (None, row.name):
                 game["detail"] = public_detail(result.reason, game["detail"], opponent)
             _hide_opponent(game, 1 - seat)
             game.pop("worker", None)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, TextIO, cast
 
 from arena.errors import BadInput
+from arena.model.program_marks import marks_of
 from arena.model.record import Game, MoveEntry, rules_of
 from arena.reports.board import SCORES, mate_words
 from arena.schedules import kind_of
@@ -50,6 +51,7 @@ def pgn(store: Store, file: TextIO) -> None:
             "GameId": game["id"],
             "StartedAt": game["started_at"],
             "Pair": game["pair"],
+            "Programs": marks_of(game),
             "Termination": game["reason"],
             "TerminationDetails": printable(game["detail"])[:255],  # the most that PGN allows
         }

@@ -20,7 +20,6 @@ from arena.storage.store import NAME, Store
 from arena.waiting import Note
 from referee.bots.pool import Log
 from referee.core.reasons import FORFEITS
-from referee.games.interface import SEATS
 
 _KEPT_OUTPUT = 4096
 
@@ -132,9 +131,8 @@ class Recorder:
         for result, header, *_ in records:
             ending = {"result": result.result, "reason": result.reason, "detail": header["detail"]}
             for seat, bot in enumerate((result.first, result.second)):
-                forfeited = result.reason in FORFEITS and result.result == SEATS[1 - seat]
                 entry = {"game": result.id, "bot": bot, "seat": seat, **ending}
-                (forfeits if forfeited else played).append(entry)
+                (forfeits if seat == result.faulty_seat else played).append(entry)
         self.log.write("warning", "forfeit", *forfeits)
         self.log.write("info", "game_over", *played)
 
@@ -157,5 +155,5 @@ def _last_words(record: Record, logs: Sequence[Log]) -> bytes | None:
     result = record.result
     if result.reason not in FORFEITS:
         return None
-    own = [log.output for log in logs if (log.bot, log.game_id) == (result.loser, result.id)]
+    own = [log.output for log in logs if (log.bot, log.game_id) == (result.offender, result.id)]
     return b"".join(own)[-_KEPT_OUTPUT:]

@@ -2,10 +2,8 @@
 
 import asyncio
 import fcntl
-import hashlib
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -45,7 +43,7 @@ def repository(folder, *versions, lfs=False):
 def checkout(tmp_path, repo, ref="HEAD", note=lambda _: None, check=lambda: None, **keys):
     bot = {"name": "a", "command": "./bot", "git": {"repo": str(repo), "ref": ref, **keys}}
     entrant = load_event(write_event(tmp_path, [bot, sample("b")])).entrants[0]
-    return Path(check_out(entrant, {}, note, check).player.program.cwd)
+    return check_out(entrant, {}, note, check).build.cached
 
 
 @pytest.mark.parametrize("way", ["own", "url", "clone without the objects"])
@@ -64,12 +62,6 @@ def test_a_missing_lfs_object_is_an_error_and_its_pointer_is_never_reused(tmp_pa
     repo = repository(tmp_path / "repo", "weights", lfs=True)
     shutil.rmtree(repo / ".git/lfs")
     (repo / "net").unlink()  # or git would store it again
-    # As the first release cached it.
-    old = (
-        tmp_path / f"cache/{git(repo, 'rev-parse', 'HEAD')}-{hashlib.sha256(b'[]').hexdigest()[:8]}"
-    )
-    old.mkdir(parents=True)
-    old.with_suffix(".done").touch()
     with monkeypatch.context() as patch:
         patch.setenv("GIT_LFS_SKIP_SMUDGE", "1")
         assert (checkout(tmp_path, repo) / "net").read_text().startswith("version https")
@@ -147,7 +139,7 @@ def test_a_stop_ends_a_build_and_a_wait_for_another(tmp_path):
 
     stop_once(pids.exists)
     assert not any(map(alive, pids.read_text().split()))
-    with next((tmp_path / "cache").glob("*.lock")).open() as lock:
+    with next((tmp_path / "cache").rglob("*.lock")).open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         stop_once(lambda: notes[-1].startswith("Waiting for another build of a"))
 

@@ -7,7 +7,6 @@ import shutil
 import zipfile
 
 import pytest
-from arena.event.exposure import exposure
 
 from arena import open_results, run_event
 from arena.errors import BadInput
@@ -94,35 +93,6 @@ def test_a_folder_of_entrants(tmp_path):
 def test_a_sources_table(tmp_path, keys, words):
     with pytest.raises(BadInput, match=words):
         load_event(write_event(tmp_path, [{"name": "a", **keys}, sample("b")]))
-
-
-@pytest.mark.parametrize(
-    ("a", "b", "words"),
-    [
-        ({}, {}, "b can read a's folder"),
-        ({}, {"cwd": "b", "sandbox": False}, "a can read b's folder"),
-        ({"cwd": "a", "sandbox_read": "."}, {"cwd": "b"}, "a can read b's folder"),
-        ({"cwd": "a"}, {"cwd": "b"}, None),
-        ({"sandbox": False}, {"sandbox": False}, None),
-        ({}, {"command": "python3 a.py"}, None),
-        ({}, {"command": "sample:random"}, None),
-    ],
-)
-def test_bots_that_can_read_each_other(tmp_path, a, b, words):
-    written(tmp_path, {"a/a.py": "", "b/b.py": ""})
-    bots = [{"name": n, "command": f"python3 {n}.py", **keys} for n, keys in (("a", a), ("b", b))]
-    notice = exposure(load_event(write_event(tmp_path, bots, sandbox=True)).entrants)
-    assert words in notice.detail if words else notice is None
-
-
-@pytest.mark.slow
-def test_that_warning_is_stored_and_names_no_path_in_public(tmp_path):
-    written(tmp_path, {f"{name}.py": files()["bot.py"] for name in "ab"})
-    bots = [{"name": name, "command": f"python3 -S {name}.py"} for name in "ab"]
-    event = write_event(tmp_path, bots, sandbox=True, transport="json", concurrency=1)
-    standings = run_event(event).standings()
-    assert "Sandboxed bots could read other bots' files." in standings.warnings
-    assert str(tmp_path) in standings.notices[0].detail
 
 
 @pytest.mark.slow

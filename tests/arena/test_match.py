@@ -187,10 +187,12 @@ def test_a_strong_commit_against_a_weak_one_both_ways_round(repo):
 
 
 @pytest.mark.slow
-def test_a_resumed_test_keeps_its_commits(repo):
+def test_a_test_goes_on_with_its_commit_once_that_is_named(repo):
     match = ("match", "git:better", "git:main", *recipe(repo), *TEST, "--out", repo.parent / "out")
     first = arena_json(*match, "--pairs", 2, cwd=repo, status=3)
     git(repo, "commit", "-am", "broken")
+    arena(*match, cwd=repo, status=2)
+    match = ("match", f"git:better={first['commits']['better']}", *match[2:])
     assert arena_json(*match, cwd=repo)["commits"] == first["commits"]
     game = logged(repo.parent / "out")[-1]
     assert game["commits"] == [first["commits"][game[seat]] for seat in ("first", "second")]

@@ -3,13 +3,17 @@
 import os
 import re
 import shutil
+import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
 from arena import ArenaError, rate, run_event, run_match
 from arena.audit.verify import verify
-from tests.helpers import arena, git, logged, needs_bubblewrap, sample, write_event
+from arena.workers.local import LocalWorkers
+from arena.workers.messages import Setup
+from tests.helpers import ARENA, arena, git, logged, needs_bubblewrap, sample, write_event
 
 BOT = """\
 import json, random, sys
@@ -220,6 +224,10 @@ def test_two_programs_of_one_name_are_rated_apart(tmp_path):
     from_git("out2", seed=2, base_name="base")
     rows = {row.name: row.games for row in rate(["out0", "out1/games.jsonl", "out2"])}
     assert rows == {f"main ({commits[0][:8]})": 2, f"main ({commits[1][:8]})": 4, "base": 6}
+    for form in ("csv", "pgn"):
+        for number in range(3):
+            arena("export", f"out{number}", "--out", f"{number}.{form}")
+        assert sorted(row.games for row in rate(tmp_path.glob(f"*.{form}"))) == [2, 4, 6]
     assert {row.name for row in rate(["out1", "out2"])} == {"main", "base"}
 
 
@@ -231,3 +239,28 @@ def test_a_bot_that_ignores_its_node_budget_gets_no_verdict(tmp_path, nodes, pla
     assert ("Elo" in done.stdout) == plays
     assert ("ignores its budget of 100 nodes" in done.stderr) != plays
     assert len(logged(tmp_path / "out")) == 4 * plays
+
+
+def test_a_worker_that_dies_at_its_start_is_not_restarted_for_ever(tmp_path):
+    (tmp_path / "uvloop.py").write_text("raise SystemExit('no loop here')")
+    workers = LocalWorkers([Setup("quadrex", {}, None, False)], {"PYTHONPATH": str(tmp_path)})
+    with closing(workers), pytest.raises(ArenaError, match=r"(?s)died at its start.*no loop here"):
+        for _ in range(20):
+            workers.reports(10)
+
+
+@needs_bubblewrap
+@pytest.mark.slow
+def test_a_full_cache_is_not_the_fault_of_a_source(tmp_path):
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a/bot.py").write_text(BOT)
+    build = "head -c 9000000 /dev/zero > net || { rm net; exit 1; }"
+    (tmp_path / "a/bot.toml").write_text(f'command = "python3 bot.py"\nbuild = "{build}"')
+    path = write_event(tmp_path, [{"name": "a", "source": "a"}, sample("b"), sample("c")])
+    script = 'mount -t tmpfs -o size=4m tmpfs cache && exec "$@"'
+    done = subprocess.run(
+        ["unshare", "-Urm", "sh", "-c", script, "sh", *ARENA, "run", path], capture_output=True
+    )
+    assert done.returncode == 4
+    assert b"its disk is full" in done.stderr

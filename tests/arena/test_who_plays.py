@@ -4,9 +4,10 @@ import shlex
 
 import pytest
 
-from arena import ArenaError, open_results, run_event, run_match
+from arena import ArenaError, run_event, run_match
 from arena.audit.verify import verify
-from tests.helpers import arena, arena_json, logged, write_event
+from arena.event.load import load_event
+from tests.helpers import arena, logged, write_event
 from tests.leagues import steady
 
 QUICK = {"options": {"size": 4}, "transport": "json", "pairs": 1, "concurrency": 1}
@@ -17,16 +18,16 @@ def program(path, name):
     path.chmod(0o755)
 
 
-@pytest.mark.slow
-def test_a_program_from_outside_a_bots_folder_is_named_in_the_standings(tmp_path):
+def test_a_program_from_outside_a_bots_folder_is_refused(tmp_path):
     (tmp_path / "y").mkdir()
     program(tmp_path / "bot", "organiser")
     bots = [{"name": "y", "cwd": "y", "command": "./bot", "transport": "json"}, steady("b")]
-    done = arena("run", write_event(tmp_path, bots), "--out", tmp_path / "out")
-    words = "y is played by a program from outside its own folder"
-    assert f"{tmp_path}/y has no ./bot, so it is {tmp_path}/bot" in done.stderr
-    assert words in done.stdout
-    assert any(words in each for each in open_results(tmp_path / "out").standings().warnings)
+    done = arena("run", write_event(tmp_path, bots), "--out", tmp_path / "out", status=2)
+    assert f"{tmp_path}/y has no ./bot" in done.stderr
+    assert not (tmp_path / "out").exists()
+    program(tmp_path / "y/own", "y")
+    for command in ("y/own", "./own", "../bot"):
+        load_event(write_event(tmp_path, [bots[0] | {"command": command}, steady("b")]))
 
 
 @pytest.mark.parametrize("words", ["./bot copy", "sh ./bot copy"])
@@ -45,21 +46,6 @@ def test_a_quoted_command_or_a_path_is_the_program_with_the_space(tmp_path, monk
     assert (
         run_match("'./bot copy'", (tmp_path / "bot copy").relative_to(tmp_path), **QUICK).games == 2
     )
-
-
-@pytest.mark.slow
-def test_a_program_that_is_replaced_during_a_run_is_in_every_report(tmp_path):
-    program(tmp_path / "bot", "a")
-    bots = [{"name": "a", "command": "./bot", "transport": "json"}, steady("b")]
-    path, out = write_event(tmp_path, bots, sprt={"elo0": 0, "elo1": 5}), tmp_path / "out"
-    run_event(path, out, on_game=lambda _: program(tmp_path / "bot", "another"))
-    words = "a changed during the run"
-    assert any(words in note for note in verify(out).notes)
-    assert words in arena("standings", out).stdout
-    program(tmp_path / "bot", "a")
-    document = arena_json("run", path, "--out", out, "--markdown", tmp_path / "m.md", status=3)
-    assert any(words in each for each in document["warnings"])
-    assert words in (tmp_path / "m.md").read_text()
 
 
 @pytest.mark.slow
