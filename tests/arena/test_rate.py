@@ -285,4 +285,7 @@ def test_games_in_columns_are_counted_as_one_by_one(games):
 
 
 def test_games_that_are_all_left_out_are_not_called_unplayed():
-    assert rate([("a", "a", "first")]).warnings == ["Left out 1 game of a bot against itself."]
+    assert rate([("a", "a", "first")]).warnings == [
+        "No game counts.",
+        "Left out 1 game of a bot against itself.",
+    ]
