@@ -12,8 +12,11 @@ TICK = 5_000
 """While it waits for a bot, the referee looks at the time this often."""
 STALL = 15_000
 """A longer gap between two looks means that the referee itself was not running."""
-GRACE = 3_000
-"""What a move may take for free once the clock is empty. Even an instant answer has to travel."""
+GRACE = 5_000
+"""What a move may take for free once the clock is empty.
+
+Even an instant answer has to travel, and the referee cannot see its own lateness within one TICK.
+"""
 MAX_SECONDS = 7 * 24 * 3600
 """Keeps every time within the protocol's 32-bit milliseconds."""
 

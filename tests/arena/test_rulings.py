@@ -55,7 +55,7 @@ def long_game(ms, **terms):
 def test_a_bot_that_ignores_its_clock_gets_the_margin_once():
     game = long_game(24)
     assert (game["result"], game["reason"], len(game["moves"])) == ("second", "time", 6)
-    assert game["detail"].endswith("a margin of 25 ms, of which earlier moves had used 17.5 ms")
+    assert game["detail"].endswith("a margin of 25 ms, of which earlier moves had used 15.5 ms")
     Retrial(game).check()
     with pytest.raises(Disagreement, match="the clock should be"):
         Retrial(from_version_1(game)).check()
@@ -72,7 +72,7 @@ def test_a_remote_bot_does_not_owe_the_networks_delay_and_nor_does_an_older_reco
     assert game["reason"] == "resignation"
     Retrial(game).check()
     Retrial(from_version_1(game)).check()
-    game["clocks"][0]["grace_ms"] = 3
+    game["clocks"][0]["grace_ms"] = 5
     with pytest.raises(Disagreement, match="the clock should be"):
         Retrial(game).check()
 
