@@ -99,7 +99,7 @@ def _expected(
         result = schedule.match.result().document()
         expected["match"] = {key: result[key] for key in _OF_A_MATCH}
     if made.tuning:
-        del expected["tuning"]["test"]
+        del expected["tuning"]["test"], expected["tuning"]["step_too_small"]  # both are advice
     for key in _NOT_FROM_GAMES:
         del expected[key]
     for row in expected["standings"]:

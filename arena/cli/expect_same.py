@@ -2,28 +2,33 @@
 
 import shlex
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
 from arena.api import run_event
-from arena.audit.sameness import Answer, Difference, Sameness
 from arena.cli.judged import Outcome
 from arena.cli.signals import Controls
 from arena.event.model import Entrant, Event
 from arena.model import record
 from arena.reports.board import draw
+from arena.reports.wording import PLAIN
 from arena.results import Game
+from arena.standings.sameness import EVENT_NAME, Answer, Difference, Sameness, stored_sameness
 from arena.storage.store import NAME, reading
-from arena.text import counted, printable
+from arena.text import printable
 from referee.games.interface import as_text
+
+_STATUS = {"same": 0, "different": 1, "inconclusive": 3}
 
 
 def compare(
     event: Event, out: Path | None, cluster: str | None, max_time: str | None, controls: Controls
 ) -> Outcome:
     """`event` is the self-play of both versions, the new one first. Raises an ArenaError."""
+    event = replace(event, name=EVENT_NAME)
     early = Sameness(event.names[0], event.names[1])
 
     def stop_at_a_difference(game: Game) -> None:
@@ -33,7 +38,9 @@ def compare(
 
     with nullcontext(out) if out else tempfile.TemporaryDirectory() as folder:
         if out and (out / NAME).is_file():
-            early = _stored(event, out)
+            with reading(out) as store:
+                for stored in store.records():
+                    early.add(stored.game())
         results = run_event(
             event,
             folder,
@@ -42,55 +49,42 @@ def compare(
             on_game=stop_at_a_difference,
             **controls,
         )
-        found = _stored(event, results.path)
-    return _outcome(event, found, controls["stop"].is_set() or controls["abort"].is_set())
+        with reading(results.path) as store:
+            found = stored_sameness(store)
+            commits = {name: bot.get("commit") for name, bot in store.fact("bots").items()}
+    signalled = controls["stop"].is_set() or controls["abort"].is_set()
+    return _outcome(event, found, commits, signalled)
 
 
-def _stored(event: Event, folder: Path) -> Sameness:
-    found = Sameness(event.names[0], event.names[1])
-    with reading(folder) as store:
-        for stored in store.records():
-            found.add(stored.game())
-    return found
-
-
-def _outcome(event: Event, found: Sameness, signalled: bool) -> Outcome:
+def _outcome(
+    event: Event, found: Sameness, commits: Mapping[str, str | None], signalled: bool
+) -> Outcome:
     new, base = event.names
-    agreed = f"{counted(found.positions, 'position')} of {counted(found.games, 'game')}"
-    difference, stopped_by, commands = found.difference, None, []
+    result = found.result(event.pairs)
+    difference, stopped_by, commands, said = found.difference, None, [], [PLAIN.compared(result)]
     if difference:
-        commands = [_reproduction(event, each, difference) for each in event.entrants]
-        verdict, status, said = "different", 1, [*_in_words(found, difference), *commands]
+        commands = [
+            _reproduction(event, each, commits[each.name], difference) for each in event.entrants
+        ]
+        said += [*_in_words(found, difference), *commands]
         said.append("A bot that is not deterministic differs from itself too: try BASE as NEW.")
     elif found.games < event.pairs:
-        verdict, status, stopped_by = "inconclusive", 3, "stopped" if signalled else "max_time"
-        said = [f"INCONCLUSIVE: the time ran out, with no difference in {agreed}."]
+        stopped_by = "stopped" if signalled else "max_time"
     elif found.forfeits:
-        verdict, status = "inconclusive", 3
-        said = [
-            f"INCONCLUSIVE: no difference in {agreed}, but both forfeited "
-            f"{counted(found.forfeits, 'game')}. Try `arena check`."
-        ]
-    else:
-        verdict, status = "same", 0
-        said = [f"SAME: {new} and {base} gave the same answers in all {agreed}."]
+        said.append("Try `arena check`.")
     document = {
-        "verdict": verdict,
+        "verdict": result.verdict,
         "games": found.games,
         "positions": found.positions,
         "new": new,
         "base": base,
         "difference": difference and difference.document() | {"commands": commands},
     }
-    return Outcome(list(map(printable, said)), status, document, stopped_by)
+    return Outcome(list(map(printable, said)), _STATUS[result.verdict], document, stopped_by)
 
 
 def _in_words(found: Sameness, difference: Difference) -> Iterator[str]:
     game, moves = difference.game, difference.moves
-    yield (
-        f"DIFFERENT: first at move {difference.number} of game {game['pair_number']}, "
-        f"after agreeing in {counted(found.positions, 'position')}."
-    )
     yield f"Moves so far: {' '.join(moves) or 'none'}"
     position = record.rules_of(game).start()
     for move in moves:
@@ -107,11 +101,14 @@ def _answer(answer: Answer) -> str:
     return ", ".join(filter(None, [answer.get("text"), ended, *numbers]))
 
 
-def _reproduction(event: Event, entrant: Entrant, difference: Difference) -> str:
+def _reproduction(
+    event: Event, entrant: Entrant, commit: str | None, difference: Difference
+) -> str:
+    """A bot from git is named by the `commit` that played, since its ref may move."""
     game, player, git = difference.game, entrant.player, entrant.git
     command = shlex.join(entrant.command)
     given = {
-        "--bot": f"git:{git.ref}" if git else command,
+        "--bot": f"git:{commit}" if git else command,
         "--repo": git and git.repo,
         "--build": git and git.build and git.build[-1],
         "--run": git and command,

@@ -11,14 +11,16 @@ _MAX_PARTS = 5
 """Of a dotted key, for which tomllib takes quadratic memory. No valid key has over three."""
 _MAX_DEPTH = 20
 _T = TypeVar("_T")
-_PASTED = re.compile(r"[\xa0\u2007\u202f]|^```\w*$", re.M)
+_PASTED = r"[\xa0\u2007\u202f]|^```\w*$"
 """What text that was copied from a page brings with it: no-break spaces, and Markdown's fences."""
 _PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"?+|'[^'\n]*+'?+)"""
-# Texts and comments are tokens too, so that the dots in them are passed over.
+# Texts and comments are tokens too, so that the dots and spaces in them are passed over.
 _TOKEN = re.compile(
     r'(?s:"""(?:[^\\]|\\.?)*?(?:"{3,5}|\Z))'
     r"|(?s:\x27{3}.*?(?:\x27{3,5}|\Z))|#.*"
     rf"|(?P<long_key>{_PART}(?:[^\S\n]*+\.[^\S\n]*+{_PART}){{{_MAX_PARTS}}})|{_PART}"
+    rf"|(?P<pasted>{_PASTED})",
+    re.M,
 )
 
 
@@ -29,10 +31,8 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
             number = text.count("\n", 0, token.start()) + 1
             raise BadInput(f"{path}, line {number}: a key may have at most {_MAX_PARTS} parts")
     try:
-        try:
-            return _shallow(tomllib.loads(text))
-        except tomllib.TOMLDecodeError:
-            return _shallow(tomllib.loads(_PASTED.sub(" ", text)))
+        plain = _TOKEN.sub(lambda token: " " if token["pasted"] else token[0], text)
+        return _shallow(tomllib.loads(plain))
     except RecursionError:
         raise BadInput(f"{path}: not valid TOML: it is nested too deeply") from None
     except ValueError as error:

@@ -26,7 +26,8 @@ def full_report(title: str, standings: Standings) -> Iterator[Section]:
     if tuning := standings.tuning:
         yield [tables.parameters(tuning)]
         yield [*map(Line, filter(None, [PLAIN.without_effect(tuning)])), *facts, *cautions]
-        yield [Line(PLAIN.lead(standings), "sentence"), Line(tuning.test, "command")]
+        test = [Line(tuning.test, "command")] if tuning.test else []
+        yield [Line(PLAIN.lead(standings), "sentence"), *test]
         return
     yield [Line(PLAIN.lead(standings), "sentence")]
     if standings.self_play:

@@ -92,11 +92,17 @@ def parameters(tuning: Tuning, most: int | None = None) -> Grid:
             f"{each.start:.10g}",
             _path(each),
             f"{each.value:.10g}",
-            "seen" if each.effect_seen else "none seen",
+            _effect(tuning, each),
         ]
         for each in tuning.parameters[:most]
     ]
     return Grid(["Parameter<", "Range", "Start", "Path<", "Value", "Effect<"], rows)
+
+
+def _effect(tuning: Tuning, parameter: Parameter) -> str:
+    if parameter.name in tuning.step_too_small:
+        return "step too small"
+    return "seen" if parameter.effect_seen else "none seen"
 
 
 def _path(parameter: Parameter) -> str:

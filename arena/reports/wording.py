@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from arena.model.amendment import Amendment
-from arena.standings.model import Standing, Standings
+from arena.standings.model import Compared, Standing, Standings
 from arena.standings.season import Season
 from arena.stats import Bound
 from arena.stats.match import MAX_REPEATS, MatchResult
@@ -97,6 +97,10 @@ class Wording:
         """The one sentence on top: who is ahead, and whether the games show that it is stronger."""
         if standings.match:
             return self.strength(standings.match)
+        if standings.compared:
+            return self.compared(standings.compared)
+        if standings.tuning and not standings.tuning.has_moved:
+            return "No value has moved, so there is nothing to test."
         if standings.tuning:
             return "These games cannot show that the values are a gain; only a match can."
         if played := standings.self_play:
@@ -202,14 +206,38 @@ class Wording:
         return f"{new} scored {elo} Elo against {base} over {games:,} games {doubt}."
 
     def without_effect(self, tuning: Tuning) -> str:
-        """Empty if the games cared about every parameter."""
-        if not (idle := [each.name for each in tuning.parameters if not each.effect_seen]):
-            return ""
-        names = ", ".join(idle) if len(idle) <= 12 else counted(len(idle), "parameter")
-        return (
-            f"The games did not care about {names}, as far as {counted(tuning.pairs, 'pair')} "
-            "show. Such a value may have moved by chance, or have an effect that needs more pairs."
-        )
+        """Of the parameters that the games said nothing about. Empty if there is none."""
+        stuck, sentences = tuning.step_too_small, []
+        idle = [e.name for e in tuning.parameters if not e.effect_seen and e.name not in stuck]
+        if stuck:
+            sentences.append(
+                f"The step was too small to move {_parameters(stuck)}: with the given c_end and "
+                "r_end, the games cannot find a better value in the range. Raise them, or write "
+                "NAME=START,MIN,MAX to get steps that suit the range."
+            )
+        if idle and tuning.pairs:
+            sentences.append(
+                f"The games did not care about {_parameters(idle)}, as far as "
+                f"{counted(tuning.pairs, 'pair')} show. Such a value may have moved by chance, "
+                "or have an effect that needs more pairs."
+            )
+        return " ".join(sentences)
+
+    def compared(self, found: Compared) -> str:
+        """The verdict of `--expect-same`."""
+        both = f"{self.label(found.new)} and {self.label(found.base)}"
+        agreed = f"{counted(found.positions, 'position')} of {counted(found.games, 'game')}"
+        if found.verdict == "different":
+            return (
+                f"DIFFERENT: {both} first differ at move {found.move} of game {found.games}, "
+                f"after agreeing in {counted(found.positions, 'position')}."
+            )
+        if found.verdict == "same":
+            return f"SAME: {both} gave the same answers in all {agreed}."
+        if found.forfeits:
+            forfeited = counted(found.forfeits, "game")
+            return f"INCONCLUSIVE: no difference in {agreed}, but both forfeited {forfeited}."
+        return f"INCONCLUSIVE: no difference in {agreed}, but not all games were played."
 
     def match_so_far(self, match: MatchResult) -> str:
         """One short line, for a run's progress."""
@@ -243,6 +271,10 @@ class Wording:
 
 
 PLAIN = Wording()
+
+
+def _parameters(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= 12 else counted(len(names), "parameter")
 
 
 def _sweep(match: MatchResult) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from arena.model.job import Job, Params
+from arena.model.job import Job, Params, pair_of
 from arena.model.record import Result
 from arena.schedules.listed import Stored
 from arena.schedules.plan import Plan
@@ -19,10 +19,11 @@ class Spsa(AgainstItself):
     def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
         super().__init__(plan)
         results, (bot,) = list(results), plan.field
-        played, left = Stored(plan.seed, results).split((bot, bot), range(1, plan.pairs + 1))
+        _, left = Stored(plan.seed, results).split((bot, bot), range(1, plan.pairs + 1))
         self._list([left])
         self.tuner = Tuner(plan.tuned, plan.pairs, plan.seed)
-        self._numbers = {job.pair: job.pair_number for job in played}
+        self._unnumbered = (pair_of(plan.seed, bot, bot, n)[0] for n in range(1, plan.pairs + 1))
+        self._numbers: dict[str, int] = {}
         self._sides: dict[str, tuple[Params, Params]] = {}
         self._leads: dict[str, int] = {}
         """Each of these three is by pair, until the pair is over."""
@@ -53,7 +54,7 @@ class Spsa(AgainstItself):
             return None
         if job.pair not in self._sides:
             plus, minus = map(self._params, self.tuner.sides(job.pair_number))
-            self._sides[job.pair], self._numbers[job.pair] = (plus, minus), job.pair_number
+            self._sides[job.pair] = plus, minus
         plus, minus = self._sides[job.pair]
         return job._replace(params=(plus, minus) if _plus_is_first(job.id) else (minus, plus))
 
@@ -66,9 +67,15 @@ class Spsa(AgainstItself):
         lead = _FIRSTS_LEAD[result.result] * (1 if _plus_is_first(result.id) else -1)
         if result.pair not in self._leads:
             self._leads[result.pair] = lead
-        elif number := self._numbers.pop(result.pair, None):
+        elif number := self._pop_number(result.pair):
             self._sides.pop(result.pair, None)
             self.tuner.add(number, lead + self._leads.pop(result.pair))
+
+    def _pop_number(self, pair: str) -> int | None:
+        """From the pair's id alone, since a site adds results whose jobs it never handed out."""
+        while pair not in self._numbers and (job := next(self._unnumbered, None)):
+            self._numbers[job.pair] = job.pair_number
+        return self._numbers.pop(pair, None)
 
 
 def _plus_is_first(game_id: str) -> bool:

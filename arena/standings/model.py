@@ -129,6 +129,23 @@ class SelfPlayed:
 
 
 @dataclass(frozen=True)
+class Compared:
+    """What `arena match --expect-same` found."""
+
+    verdict: Literal["same", "different", "inconclusive"]
+    new: str
+    base: str
+    games: int
+    """The games of each bot that were compared. A difference is in the last of them."""
+    positions: int
+    """The positions in which the two agreed."""
+    forfeits: int
+    """The games that both forfeited alike."""
+    move: int | None
+    """The number of the first move that differed, from 1."""
+
+
+@dataclass(frozen=True)
 class Standings(Sequence[Standing]):
     """Also the sequence of its `rows`."""
 
@@ -165,6 +182,8 @@ class Standings(Sequence[Standing]):
     self_play: SelfPlayed | None = None
     """Only of self-play or a tuning, whose rows hold no game and no rating."""
     tuning: Tuning | None = None
+    compared: Compared | None = None
+    """Only of `arena match --expect-same`, when it is not running."""
 
     @overload
     def __getitem__(self, index: int) -> Standing: ...
@@ -200,6 +219,7 @@ class Standings(Sequence[Standing]):
             "match": self.match and self.match.document(),
             "self_play": self.self_play and asdict(self.self_play),
             "tuning": self.tuning and self.tuning.document(),
+            "compared": self.compared and asdict(self.compared),
         }
         return {
             "games": self.games,

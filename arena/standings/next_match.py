@@ -25,10 +25,13 @@ _OTHERS = {
 _OF_A_BOT = {"name", "command", "params", "git"}
 
 
-def next_match(event: Mapping[str, Any], tuning: Tuning) -> str:
-    """`event` is the store's fact. The test takes the openings that follow the tuning's."""
+def next_match(event: Mapping[str, Any], commit: str | None, tuning: Tuning) -> str:
+    """`event` is the store's fact. The test takes the openings that follow the tuning's.
+
+    A bot from git is named by the `commit` that was tuned, since its ref may move.
+    """
     outline = ["BOT", "BOT", "--game", event["game"], *_assigned("--option", event["options"])]
-    words = ["arena", "match", *(_as_flags(event) or outline)]
+    words = ["arena", "match", *(_as_flags(event, commit) or outline)]
     words += ["--new-name", "tuned", "--base-name", "start"]
     for flag, key in (("--new-param", "value"), ("--base-param", "start")):
         for each in tuning.parameters:
@@ -38,7 +41,7 @@ def next_match(event: Mapping[str, Any], tuning: Tuning) -> str:
     return shlex.join(words)
 
 
-def _as_flags(event: Mapping[str, Any]) -> list[str]:
+def _as_flags(event: Mapping[str, Any], commit: str | None) -> list[str]:
     """The bot, twice, and how it played. Nothing if flags cannot say that."""
     keys = event["flags"] or {}
     if "bots" not in keys or keys.keys() - {*_SAME_NAME, *_OTHERS}:
@@ -48,7 +51,8 @@ def _as_flags(event: Mapping[str, Any]) -> list[str]:
         return []
     words = [bot["command"]] * 2
     if git := dict(bot.get("git") or {}):
-        words = [f"git:{git.pop('ref')}"] * 2 + ["--run", bot["command"], *_flags(git)]
+        del git["ref"]
+        words = [f"git:{commit}"] * 2 + ["--run", bot["command"], *_flags(git)]
     words += _flags({key: keys.get(key) for key in _SAME_NAME})
     words += _flags(keys.get("adjudicate", {}))
     same = str.lower if str(keys.get("transport")).lower() == "uci" else str

@@ -26,6 +26,7 @@ from arena.standings.model import (
     Update,
 )
 from arena.standings.next_match import next_match
+from arena.standings.sameness import is_comparison, stored_sameness
 from arena.stats import Prior
 from arena.stats.match import differing
 from arena.stats.tally import Tally
@@ -79,12 +80,17 @@ def event_standings(
         state="finished" if schedule.done else unfinished,
         total_games=None if schedule.remaining is None else tally.games + schedule.remaining,
     )
-    if made.tuning:
-        test = next_match(store.fact("event"), made.tuning)
+    bots: dict[str, Any] = store.fact("bots")
+    if made.tuning and made.tuning.has_moved:
+        (bot,) = bots.values()
+        test = next_match(store.fact("event"), bot.get("commit"), made.tuning)
         return replace(made, tuning=replace(made.tuning, test=test))
+    if is_comparison(store) and not running:
+        compared = stored_sameness(store).result(schedule.plan.pairs)
+        is_over = compared.verdict == "different"  # the first difference ends it
+        return replace(made, compared=compared, state="finished" if is_over else made.state)
     if not isinstance(schedule, MatchSchedule):
         return made
-    bots: dict[str, Any] = store.fact("bots")
     params = differing({name: bot["params"] for name, bot in bots.items()})
     timed_out = store.fact("out_of_time") and not running
     match = schedule.match.result(

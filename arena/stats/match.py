@@ -12,7 +12,6 @@ from arena.stats import Bound
 from arena.stats.pairs import Pair, Pairs
 from arena.stats.pentanomial import FEW_PAIRS, MAX_ELO, Sprt, Verdict, scatter, strength
 from arena.text import counted
-from referee.core.reasons import FORFEITS
 
 MAX_REPEATS = 20
 """Repeated pairs in a row, after which a test is inconclusive."""
@@ -88,6 +87,7 @@ class Match:
         self.counts = [0] * 5
         self.repeated = 0
         self.faults = Counter[str]()
+        self._drawn_faults = Counter[str]()
         """By bot, in every stored game, whether or not its pair has entered."""
         self.llrs = [0.0]
         """In a test: before any pair, and after each that counted."""
@@ -101,8 +101,9 @@ class Match:
 
     def add(self, result: Result) -> None:
         terms = self.terms
-        if result.reason in FORFEITS and result.loser:
-            self.faults[result.loser] += 1
+        if offender := result.offender:
+            self.faults[offender] += 1
+            self._drawn_faults[offender] += result.result == "draw"
         if pair := self._pairs.complete(result):
             self._waiting[result.pair] = pair
         while self._waiting and not self._tested:
@@ -140,11 +141,7 @@ class Match:
                 f"{counted(self.repeated, 'pair')} repeated the games of an earlier pair move for "
                 "move, and did not count. Use more openings, or bots that vary their play."
             )
-        warnings += [
-            f"{name} forfeited {counted(self.faults[name], 'game')}, which counted as lost."
-            for name in (terms.new, terms.base)
-            if self.faults[name]
-        ]
+        warnings += [self._forfeits(name) for name in (terms.new, terms.base) if self.faults[name]]
         return replace(
             result,
             warnings=warnings,
@@ -154,6 +151,14 @@ class Match:
             faults={"new": self.faults[terms.new], "base": self.faults[terms.base]},
             stopped_by=stopped_by,
         )
+
+    def _forfeits(self, name: str) -> str:
+        start = f"{name} forfeited {counted(self.faults[name], 'game')}"
+        if drawn := self._drawn_faults[name]:
+            return (
+                f"{start}, of which {drawn:,} counted as drawn, since the opponent could not mate."
+            )
+        return f"{start}, which counted as lost."
 
     @property
     def _tested(self) -> bool:

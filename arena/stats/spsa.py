@@ -19,6 +19,8 @@ _PATH_POINTS = 100
 _EFFECT = 9.2
 """An idle parameter walks at random, so its test is Dickey and Fuller's for a drift or a pull
 towards some value. This is that test's 5% point, as a chi-square."""
+_NARROW = 1 / 50
+"""Of a parameter's range. Fishtest's users set `c_end` to a 20th."""
 
 
 class Tuned(NamedTuple):
@@ -70,8 +72,17 @@ class Tuning:
     total_pairs: int
     parameters: Sequence[Parameter]
     path_pairs: Sequence[int]
+    step_too_small: Sequence[str] = ()
+    """The parameters that have hardly moved, and whose pasted gains are too small for the range."""
     test: str = ""
-    """The command that tests the values. It is private: not for pages."""
+    """The command that tests the values, if any has moved. It is private: not for pages."""
+
+    @property
+    def has_moved(self) -> bool:
+        return any(
+            each.value != each.start and each.name not in self.step_too_small
+            for each in self.parameters
+        )
 
     @property
     def params(self) -> Mapping[str, float]:
@@ -145,7 +156,16 @@ class Tuner:
             values = [each.rounded(point[at]) for point in path.values()]
             start, low, high = (round(x) if each.whole else x for x in each[1:4])
             parameters.append(Parameter(each.name, start, low, high, values[-1], seen, values))
-        return Tuning(self.pairs, self._total, parameters, list(path))
+        return Tuning(self.pairs, self._total, parameters, list(path), self._step_too_small())
+
+    def _step_too_small(self) -> list[str]:
+        """The two sides are nearly alike, or winning every pair would hardly move the value."""
+        narrow = _NARROW * (self._max - self._min)
+        reach = 2 * self._total * self._r_end * self._c_end
+        is_small = (self._c(self._total) < narrow) | (reach < np.maximum(narrow, self._whole / 2))
+        stayed = np.abs(self.values - self._start) < self._c_end
+        stuck = is_small & stayed & ~self._is_usual
+        return [each.name for each, is_stuck in zip(self.tuned, stuck, strict=True) if is_stuck]
 
     def _c(self, number: int) -> Vector:
         c: Vector = np.maximum(self._c_end * (self._total / number) ** 0.101, self._least_c)

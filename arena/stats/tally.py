@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from arena.model.record import Result
 from arena.stats.pairs import Pairs
-from referee.core.reasons import FORFEITS, Reason
+from referee.core.reasons import Reason
 
 POINTS = {"first": 1.0, "draw": 0.5, "second": 0.0}
 """The first player's."""
@@ -65,8 +65,10 @@ class Tally:
         """Says whether the game is rated."""
         self.games += times
         self.names[result.first] = self.names[result.second] = None
-        if result.reason in FORFEITS:
-            for name in [result.loser] if result.loser else [result.first, result.second]:
+        if offender := result.offender:
+            self.forfeits[offender][result.reason] += times
+        elif result.reason == Reason.ABSENT:  # neither bot came
+            for name in (result.first, result.second):
                 self.forfeits[name][result.reason] += times
         if result.first == result.second:  # a game against itself says nothing of a bot's strength
             return False

@@ -41,6 +41,12 @@ class Snapshot:
     trace: list[tuple[int, float]]
     catalogue: Catalogue
 
+    @property
+    def disqualified(self) -> list[str]:
+        """The bots whose games count for nobody."""
+        rows = (*self.standings.rows, *self.standings.earlier_versions)
+        return [row.name for row in rows if row.disqualified is not None]
+
     def by_seat(self, name: str) -> list[list[int]]:
         """A bot's wins, draws and losses as first, and as second."""
         outcomes = self.outcomes
@@ -89,7 +95,7 @@ class Follower:
     def _read(self, store: Store) -> Iterator[Result]:
         """The new results, each counted as it passes."""
         last = self._catalogue.last_number
-        self._history.expect(self._tally.games + store.count_after(last))
+        self._history.expect(len(self._catalogue.ids) + store.count_after(last))
         unread = store.results_after(last)
         while games := list(islice(unread, _BATCH)):
             shown = [(number, self._amendments.in_result(each)) for number, each in games]

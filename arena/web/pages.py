@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from arena.errors import BadInput
 from arena.model.record import Game
 from arena.reports.wording import Wording
 from arena.storage.live import LiveGame
@@ -24,6 +26,10 @@ _LATEST = 8
 
 class NoSuchPage(Exception):
     pass
+
+
+class GameWithdrawn(NoSuchPage):
+    """The game was played, and is now history. The message says why, for a visitor."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +105,7 @@ class Pages:
             names=snapshot.names,
             say=Wording(snapshot.names.label, wording.MINUS),
             standings=snapshot.standings,
+            disqualified=snapshot.disqualified,
             **values,
         )
 
@@ -151,6 +158,8 @@ class Pages:
     def _game(self, game_id: str) -> dict[str, object]:
         stored = self._stored(game_id)
         playing = next((each for each in self.live or () if each["id"] == game_id), None)
+        if not (stored or playing) and (why := self._why_withdrawn(game_id)):
+            raise GameWithdrawn(why)
         if (game := stored or playing or self.recent.get(game_id)) is None:
             raise NoSuchPage
         board = self._draw(game)
@@ -166,6 +175,17 @@ class Pages:
             "unsided": charts.unsided_scores(game),
             "twin": twin if twin in self.store and self.has_replay(twin) else None,
         }
+
+    def _why_withdrawn(self, game_id: str) -> str:
+        """Empty unless an annulment or an update has made history of the game."""
+        for each in reversed(self.store.amendments().made):
+            if each.game == game_id:
+                return f"This game was annulled, and does not count: {each.why}"
+        for update in reversed(self.snapshot.standings.updates):
+            with suppress(BadInput):
+                if self.store.history(update.number).find(game_id).result.id == game_id:
+                    return "This game does not count, since one of its bots has been updated."
+        return ""
 
     def _rules(self) -> dict[str, object]:
         event = self.snapshot.event

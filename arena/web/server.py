@@ -24,7 +24,7 @@ from arena.web.follower import Follower, Snapshot
 from arena.web.game_list import BadQuery
 from arena.web.listening import run_site
 from arena.web.manifest import distinct_events
-from arena.web.pages import NoSuchPage, Pages
+from arena.web.pages import GameWithdrawn, NoSuchPage, Pages
 from arena.web.recent import RecentGames
 from arena.web.season import event_folders, front_page
 from arena.web.templating import STATIC, render
@@ -75,6 +75,8 @@ class Site:
                 if path in _FROM_SNAPSHOT:
                     return self._once(pages, path)
                 return pages.page(path, request.query_params)
+        except GameWithdrawn as why:
+            raise HTTPException(404, str(why), None if live is None else _TRY_AGAIN) from None
         except NoSuchPage:
             if path.startswith("games/"):
                 raise HTTPException(404, _NO_GAME, None if live is None else _TRY_AGAIN) from None

@@ -4,11 +4,16 @@ Both get the same openings and seeds. So as long as they agree, they are asked t
 """
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from arena.model.record import Game
+from arena.standings.model import Compared
+from arena.storage.store import Store
 from referee.core.reasons import FORFEITS
 
+EVENT_NAME = "Comparison of play"
+_EVENT_NAMES = (EVENT_NAME, "Same play")
+"""A comparison is stored as self-play under one of these. The second is from earlier releases."""
 COMPARED = ("text", "score", "mate", "nodes", "depth")
 """Not a comment, which may hold a time."""
 
@@ -64,6 +69,17 @@ class Sameness:
                 return
             self._compare(*map(self._waiting.pop, keys))
 
+    def result(self, games: int) -> Compared:
+        """`games` is how many each bot was to play."""
+        verdict: Literal["same", "different", "inconclusive"] = "same"
+        if self.difference:
+            verdict = "different"
+        elif self.games < games or self.forfeits:
+            verdict = "inconclusive"
+        move = self.difference.number if self.difference else None
+        counts = self.games, self.positions, self.forfeits
+        return Compared(verdict, self.new, self.base, *counts, move)
+
     def _compare(self, new: Game, base: Game) -> None:
         self.games += 1
         for at in range(new["opening_moves"], len(new["moves"]) + 1):
@@ -76,6 +92,19 @@ class Sameness:
                 return
             self.positions += at < len(new["moves"])
         self.forfeits += new["reason"] in FORFEITS
+
+
+def is_comparison(store: Store) -> bool:
+    event = store.fact("event")
+    is_named = event["format"] == "selfplay" and event["name"] in _EVENT_NAMES
+    return is_named and len(event["field"]) == 2
+
+
+def stored_sameness(store: Store) -> Sameness:
+    found = Sameness(*store.fact("event")["field"])
+    for record in store.records():
+        found.add(record.game())
+    return found
 
 
 def _answer(game: Game, at: int) -> Answer:
