@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from arena.event.hashes import hash_of
+from referee.bots.launch import Program
 
 _OF_THE_SESSION = re.compile(
     r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|DISPLAY|WINDOWID|STY|PS[0-4]|INVOCATION_ID|JOURNAL_STREAM"
@@ -46,8 +47,9 @@ def mentioned_variables(folder: Path, env: Mapping[str, str]) -> list[str]:
     return sorted({*os.fsdecode(found.stdout).split()} & {*names})
 
 
-def build_inputs(command: Sequence[str], env: Mapping[str, str]) -> dict[str, str]:
+def build_inputs(program: Program) -> dict[str, str]:
     """A hash for each variable's name, and for each path of a tool or an outside file."""
+    command, env = program.command, program.env
     if not command:
         return {}
     variables = {name: text for name, text in env.items() if _is_input(name, command)}
@@ -55,6 +57,8 @@ def build_inputs(command: Sequence[str], env: Mapping[str, str]) -> dict[str, st
     text = re.sub(r">+\s*\S+", " ", " ".join(command))
     text = " ".join([text, *(env[name] for name in named_variables(command, env))])
     words = re.findall(r"[^\s\"'=;&|<>()]+", text)[:_MAX_WORDS]
+    if program.sandbox:  # it may name a file that it cannot read, and that changes all the time
+        words = [word for word in words if "/" not in word]
     return {name: hash_of(value) for name, value in (variables | dict(_files(words, env))).items()}
 
 

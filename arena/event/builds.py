@@ -171,7 +171,7 @@ def _cached(recipe: _Recipe, name: str, note: Note, check: Check, show: Show) ->
     built again in the same place, where it comes out the same unless the change did matter.
     """
     command, env = recipe.program.command, recipe.program.env
-    inputs, is_sandboxed = build_inputs(command, env), bool(recipe.program.sandbox)
+    inputs, is_sandboxed = build_inputs(recipe.program), bool(recipe.program.sandbox)
     named = {each: inputs.get(each) for each in named_variables(command, env)}
     key = [command, recipe.settings, inputs if is_sandboxed else named]
     folder = cache.place_of(recipe.version, key)
