@@ -7,7 +7,8 @@ from dataclasses import asdict, replace
 from arena.standings.model import Score, Standing, Standings, Timing
 from arena.stats import DEFAULT_PRIOR, Bound, Prior
 from arena.stats.gaps import Gaps, rounded
-from arena.stats.ratings import Estimate, Fit, fit, prior_for
+from arena.stats.pairing import prior_for
+from arena.stats.ratings import Estimate, Fit, fit
 from arena.stats.tally import Tally
 from arena.text import counted
 

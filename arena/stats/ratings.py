@@ -71,36 +71,3 @@ def fit(
         bool((model.comparable != model.reaches).any()),
         needed_prior,
     )
-
-
-@one_thread()
-def prior_for(clusters: Mapping[Cluster, int]) -> Prior:
-    """For games of an unknown format: `field`, unless they look like a round robin or a gauntlet.
-
-    The fit to the field holds however bots were paired, so it is the choice in any doubt.
-    """
-    if not clusters:
-        return DEFAULT_PRIOR
-    model = Model(clusters, advantage=True, anchors={})
-    is_fixed = _all_met_alike(model) and not _like_met_like(model)
-    return DEFAULT_PRIOR if is_fixed else "field"
-
-
-def _all_met_alike(model: Model) -> bool:
-    """Whether any two bots of a group either met each other, or met the same opponents."""
-    unmet = model.linked.astype(np.float32)
-    unmet[model.a, model.b] = unmet[model.b, model.a] = 0
-    return np.array_equal(unmet @ unmet > 0, unmet > 0)
-
-
-def _like_met_like(model: Model) -> bool:
-    """Whether opponents' ratings go together, as they do on a ladder where all have met."""
-    if (values := model.solve(DEFAULT_PRIOR)) is None:
-        return False
-    met, counts = ELO * np.column_stack([values[model.a], values[model.b]]), model.count
-    met -= counts @ met.mean(1) / counts.sum()
-    return bool(counts @ met.prod(1) > 0.1 * counts @ (met**2).mean(1) + 1)
-
-
-def like_met_like(clusters: Mapping[Cluster, int], elo: Mapping[str, float]) -> bool:
-    return prior_for(clusters) == "field"

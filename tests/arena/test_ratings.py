@@ -173,6 +173,17 @@ def test_gauntlets_and_separate_round_robins_take_the_plain_prior(met):
     assert standings(Tally(results=results), None).prior == 1
 
 
+@pytest.mark.parametrize(("versions", "reach"), [(4, 1), (6, 1), (12, 1), (12, 2), (20, 3)])
+def test_a_chain_of_versions_takes_the_plain_prior(versions, reach):
+    results = [
+        game
+        for old, new in combinations(range(versions), 2)
+        if new - old <= reach
+        for game in pairs(f"v{new}", f"v{old}", ["WW", "WL", "WL", "DW"])
+    ]
+    assert standings(Tally(results=results), None).prior == 1
+
+
 def test_a_game_against_itself_is_not_rated():
     games = list(pairs("a", "b", ["WD", "LW"]))
     document, rows = rated(games, pairs("a", "a", ["WW"] * 5))
