@@ -113,7 +113,7 @@ def match(
         event = between(
             Side(new, new_name, params[0], transport=new_transport),
             Side(base, base_name, params[1], transport=base_transport),
-            {"name": "Same play", "format": "selfplay", "games": pairs or _SAME_GAMES},
+            {"format": "selfplay", "games": pairs or _SAME_GAMES},
             playing,
         )
         return compare(event, out, cluster, max_time, controls)

@@ -21,6 +21,7 @@ FIELDS = {
     **dict.fromkeys(["reason", "termination"], "reason"),
     **{name: name for name in ("pair", "id", "moves", "programs", "commits")},
     "gameid": "id",
+    "lasttry": "last_try",
     "startedat": "started_at",
 }
 _DELIMITERS = ",;\t|"

@@ -134,9 +134,14 @@ class Collector:
             return
         moves = str(fields.get("moves") or "")
         known = fingerprint(moves, result) if moves and not moves.isdigit() else None
+        tried = fields.get("last_try")
+        late = int(tried.get("seat") == 1) if isinstance(tried, dict) else None
         seats = self._programs.seat(first, fields, 0), self._programs.seat(second, fields, 1)
         self._own.append(
-            (Result("", str(pair or ""), first, second, result, reason, known), *seats)
+            (
+                Result("", str(pair or ""), first, second, result, reason, known, late_seat=late),
+                *seats,
+            )
         )
 
     def _number(self, name: str) -> int:

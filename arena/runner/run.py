@@ -10,6 +10,7 @@ from arena.event.books import Book
 from arena.event.identity import bot_settings
 from arena.event.model import Event
 from arena.model.notice import Notice
+from arena.model.record import REFEREE_VERSION
 from arena.runner.commands import Commands, Stopped
 from arena.runner.coordinator import Coordinator, Display
 from arena.runner.field import with_field
@@ -74,6 +75,7 @@ def _play(ready: Preparation, display: Display, commands: Commands, registrar: R
         for guard in process_guards(event.entrants if event.cluster is None else ()):
             recorder.log.info("process_guard", detail=guard)
             display.note(guard)
+        _warn_of_older_rules(recorder)
         stored, slots = recorder.tally.games, len(ready.workers.slots)
         recorder.log.info("run_started", stored=stored, due=schedule.remaining, concurrency=slots)
         display.begin(schedule, stored)
@@ -92,6 +94,14 @@ def _play(ready: Preparation, display: Display, commands: Commands, registrar: R
             stored, left = recorder.tally.games, recorder.schedule.remaining
             of = "" if left is None else f"{stored:,} of "
             display.note(f"Stopped with {of}{counted(stored + (left or 0), 'game')} stored.")
+
+
+def _warn_of_older_rules(recorder: Recorder) -> None:
+    oldest = None if recorder.schedule.done else next(recorder.store.records(), None)
+    if oldest and oldest.header.get("referee_version", 1) < REFEREE_VERSION:
+        text = "An earlier release played the first games."
+        detail = "It judged overruns of the clock, and some draws in chess, differently."
+        recorder.warn_once(Notice("", text, detail))
 
 
 def _warn_of_the_book(event: Event, recorder: Recorder) -> None:
