@@ -53,14 +53,14 @@ def test_an_empty_git_ref_is_explained():
 
 def test_the_test_keeps_a_fixed_parameter_that_differs_only_in_case(tmp_path):
     bots = [{"name": "bot", "command": f"{BOT} plain", "params": {"C": 5, "c": 1}}]
-    event = KEYS | {"format": "tune", "tune": ["c=1,0,9"], "pairs": 1, "bots": bots}
+    event = KEYS | {"format": "tune", "tune": ["c=1.0,0.0,9.0"], "pairs": 9, "bots": bots}
     words = shlex.split(run_event(event | {"concurrency": 1}, tmp_path).standings().tuning.test)
     assert [value for flag, value in pairwise(words) if flag == "--param"] == ["C=5"]
 
 
 def test_a_test_that_flags_cannot_spell_out_is_still_on_the_same_board(tmp_path):
     bots = [{"name": "bot", "command": BOT, "env": {"A": "1"}}]
-    event = KEYS | {"format": "tune", "pairs": 1, "concurrency": 1, "bots": bots}
+    event = KEYS | {"format": "tune", "pairs": 9, "concurrency": 1, "bots": bots}
     test = run_event(event, tmp_path).standings().tuning.test
     assert test.startswith("arena match BOT BOT --game quadrex --option size=4 ")
 
