@@ -8,6 +8,7 @@ from typing import Any, cast
 from arena.audit.standings import StoredEvent
 from arena.audit.verify import Audit, against_event
 from arena.errors import BadInput
+from arena.event.identity import program_hash
 from arena.model.record import Game, Header, Record, record_of
 from arena.runner.recorder import rewrite_derived_files
 from arena.storage import store as stores
@@ -51,11 +52,16 @@ def restore_games(folder: Path, joined: Joined = lambda store, names: {}) -> int
 
 
 def _by_other_programs(game: Game, bots: Mapping[str, Any]) -> Iterator[str]:
-    """Older records and stores name no program, and then nothing can be told."""
-    for key, played in (("program", game.get("programs")), ("commit", game.get("commits"))):
-        for name, own in zip((game["first"], game["second"]), played or (), strict=False):
-            if own and bots.get(name, {}).get(key) not in (None, "", own):
-                yield f"{name} played it as another {key} than the store knows under that name"
+    """Older records name no program, and at most a commit."""
+    for seat, name in enumerate((game["first"], game["second"])):
+        program, commit = (
+            game.get("programs", [None] * 2)[seat],
+            game.get("commits", [None] * 2)[seat],
+        )
+        if (bot := bots.get(name)) and (
+            program not in (None, program_hash(bot)) or commit not in (None, bot.get("commit"))
+        ):
+            yield f"{name} played it as another program than the store knows under that name"
 
 
 def _refuse(problems: Sequence[str]) -> None:

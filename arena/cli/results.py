@@ -196,12 +196,12 @@ def _export_npz(games: "Store", out: Path | None, shard_mib: int) -> None:
 def rate(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV, PGN or JSONL.")],
     prior: Annotated[
-        str,
+        str | None,
         typer.Option(
             metavar="DRAWS|field",
-            help="Draws added for each bot, 0 for none; or field, for a Swiss event or a ladder.",
+            help="Draws added for each bot, 0 for none; or field. By default the pairings decide.",
         ),
-    ] = "1",
+    ] = None,
     advantage: Annotated[bool, typer.Option(help="Fit the first move's worth.")] = True,
     anchors: Annotated[
         list[str] | None,
@@ -267,7 +267,9 @@ def print_standings(
         console().print(blocks.for_terminal(sections), crop=False)
 
 
-def _prior(text: str) -> Prior:
+def _prior(text: str | None) -> Prior | None:
+    if text is None:
+        return None
     try:
         return "field" if text.lower() == "field" else float(text)
     except ValueError:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arena.errors import ArenaError, in_words
+from arena.event.cache import intact_seal
 from arena.event.model import Entrant, Event
 from arena.league.cores import Cores, move_to
 from arena.league.register import Register
@@ -85,6 +86,13 @@ class League:
             run(replace(event, concurrency=len(cores)), out, display, commands, (), registrar)
         finally:
             move_to(self.cores.for_the_rest)
+
+
+def lost_build(entrant: Entrant) -> str:
+    """Empty unless its build has vanished or changed, which a sandboxed bot cannot bring about."""
+    assert entrant.build
+    is_intact = intact_seal(entrant.build.cached) is not None
+    return "" if is_intact else f"its build in {entrant.build.cached} was removed or changed"
 
 
 def failed_again(entrant: Entrant) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from arena.errors import CannotRun
 from arena.event.builds import build
 from arena.event.model import Entrant
-from arena.league.context import RETRY_PAUSE, League, failed_again, trouble_in_words
+from arena.league.context import RETRY_PAUSE, League, failed_again, lost_build, trouble_in_words
 from arena.league.cores import move_to
 from arena.league.register import Register, Submission
 from arena.model.versions import Version
@@ -98,8 +98,8 @@ class Judge:
         (league.settings.folder.uploads / submission.upload).open("rb").close()
         entrant = league.settings.entrant(submission.version.name, submission.upload)
         entrant = build(entrant, league.note, league.check, hidden, log.set_output).blind_to(hidden)
-        assert entrant.source
-        log.set_output(entrant.source.log)
+        assert entrant.source and entrant.build
+        log.set_output(entrant.build.log)
         if entrant.failure:
             if self._has_built(entrant.source.version):
                 raise CannotRun(failed_again(entrant))
@@ -110,6 +110,8 @@ class Judge:
         if league.cores.spare and any(each.advice == advice.HURRY for each in log.findings):
             self._check_undisturbed(entrant, log)
         failure = next((each for each in log.findings if each.problem), None)
+        if failure and (why := lost_build(entrant)):
+            raise CannotRun(why)
         words = (
             f'{entrant.name} failed the check "{failure.check}": {failure.problem}'
             if failure

@@ -10,8 +10,8 @@ from functools import partial
 from arena.errors import ArenaError, CannotRun
 from arena.event.builds import build
 from arena.event.identity import bot_identity
-from arena.event.model import Event
-from arena.league.context import RETRY_PAUSE, League, failed_again, trouble_in_words
+from arena.event.model import Entrant, Event
+from arena.league.context import RETRY_PAUSE, League, failed_again, lost_build, trouble_in_words
 from arena.league.register import Register, Submission
 from arena.model.versions import Version
 from arena.runner.commands import Admit, Commands, Stopped
@@ -94,11 +94,16 @@ class _Registrar:
         self._offered[version.entrant] = version.number, time.monotonic() + _TRY_AGAIN
         if submission.is_held:
             register.set_problem(version, "")
-        self._send(Admit(entrant, identity, version, partial(self._refused, version)))
+        self._send(Admit(entrant, identity, version, partial(self._refused, version, entrant)))
 
-    def _refused(self, version: Version, why: str, output: bytes) -> None:
+    def _refused(self, version: Version, entrant: Entrant, why: str, output: bytes) -> None:
         """The version that last played, if there is one, is the entrant's choice again."""
         folder = self._league.settings.folder
+        if lost := lost_build(entrant):
+            self._offered[version.entrant] = version.number, time.monotonic() + RETRY_PAUSE
+            with Register.of(folder) as register:
+                self._league.hold(register, version, lost)
+            return
         with reading(folder.path) as store:
             playing = store.fact("versions").get(version.entrant)
         words = printable_lines(f"{version.name} {why}\n{last_lines(output)}".rstrip())

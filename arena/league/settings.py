@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -20,6 +21,7 @@ from arena.event.tables import Mistakes, check_table
 from arena.event.toml import parse_toml
 from arena.league.folder import LeagueFolder
 from arena.model.versions import Version
+from arena.storage.store import has_event, reading
 from arena.text import read_text
 from referee.games.interface import suggest
 
@@ -108,8 +110,19 @@ class Settings:
     def entrant(self, name: str, upload: str) -> Entrant:
         """An upload as a bot that is yet to be built."""
         assert self._pattern.source
-        source = replace(self._pattern.source, path=str(self.folder.uploads / upload))
+        path, played_as = str(self.folder.uploads / upload), self._played_as.get(upload)
+        source = replace(self._pattern.source, path=path, played_as=played_as)
         return renamed(replace(self._pattern, source=source), name)
+
+    @cached_property
+    def _played_as(self) -> Mapping[str, str]:
+        """The hash under which each upload joined the ladder. It matters only for those that
+        joined under an earlier release, so it is read once."""
+        if not has_event(self.folder.path):
+            return {}
+        with reading(self.folder.path) as store:
+            bots = [each for each in store.fact("bots", {}).values() if each.get("source_path")]
+        return {Path(each["source_path"]).name: each["source"] for each in bots}
 
     def event(self, entrants: Sequence[Entrant], **keys: object) -> Event:
         """Another event under the league's rules. Raises BadInput."""

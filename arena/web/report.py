@@ -97,6 +97,7 @@ def _results(pages: Pages, games: Iterable[Entry]) -> str:
             codes.setdefault(word, len(codes))
             for word in (slug(game.first), slug(game.second), game.result, game.reason)
         ]
+        + [game.faulty_seat] * (game.result == "draw" and game.faulty_seat is not None)
         for game in games
     ]
     results = json.dumps({"words": list(codes), "rows": rows}, separators=(",", ":"))

@@ -1,5 +1,6 @@
 """No entrant pays for the league's faults: its machine, its queue, or an older database."""
 
+import hashlib
 import shutil
 import socket
 import sqlite3
@@ -17,8 +18,10 @@ from arena.league.restore import restore
 from arena.league.site.arrivals import Arrivals
 from arena.league.terms import change_terms
 from arena.model.record import timestamp
+from arena.model.versions import Version
+from arena.storage.store import writing
 from tests.helpers import arena, logged, needs_bubblewrap, until
-from tests.hosting import Hosted, Visitor, bot_zip
+from tests.hosting import Hosted, Visitor, bot_files, bot_zip, zip_of
 
 pytestmark = needs_bubblewrap
 
@@ -220,3 +223,45 @@ def test_an_older_register_costs_no_source_and_no_version(tmp_path, grown):
     assert "has 1 zip that league.sqlite does not list" in grown.log.read_text()
     with grown.register() as register:
         assert register.member("Bees")[1:3] == ({"id": "7"}, False)
+
+
+@pytest.mark.slow
+def test_a_cache_that_is_emptied_during_the_checks_fails_nobody(tmp_path):
+    (gate := tmp_path / "gate").mkdir()
+    league = Hosted(tmp_path, "Ants", bots=[], sandbox_read=[str(gate)])
+    move = f"while not os.path.exists('{gate}/open'): time.sleep(0.05)\n        open('bot.toml')"
+    ants = league.client("Ants")
+    with league.served():
+        ants.hand_in(bot_zip(top="import os, time\n", move=move))
+        ants.once(1, lambda version: "hello" in version["log"])
+        shutil.rmtree(tmp_path / "cache")
+        (gate / "open").touch()
+        assert ants.verdict(1)["status"] == "playing"
+    assert "Ants v1 is held" in league.log.read_text()
+
+
+@pytest.mark.slow
+def test_a_version_that_played_with_its_environment_plays_on_and_in_the_final(tmp_path):
+    league = Hosted(tmp_path, "Ants", "Bees", bots=[], final={"pairs": 1})
+    files = bot_files(top="open('venv/pyvenv.cfg').close()\n") | {"venv/pyvenv.cfg": ""}
+    with league.served():
+        assert (
+            "'venv/'"
+            in league.client("Ants").verdict(league.client("Ants").hand_in(zip_of(files)))["log"]
+        )
+        league.client("Bees").verdict(league.client("Bees").hand_in(bot_zip()))
+    whole = hashlib.sha256()
+    for name in sorted(files):
+        whole.update(name.encode() + b"\0" + hashlib.sha256(files[name].encode()).digest())
+    with league.register() as register, writing(league.path) as store:  # as an earlier release did
+        version = Version("Ants", 1)
+        register.set_outcome(version, "passed", "", "")
+        register.choose(version)
+        bots, path = store.fact("bots"), f"uploads/{register.submission(version).upload}"
+        bots["Ants v1"] = bots["Bees v1"] | {"source": whole.hexdigest(), "source_path": path}
+        store.set_facts({"bots": bots})
+    with league.served():
+        league.client("Ants").rated(1)
+        close(league)
+        said(league, "final is finished")
+    assert [(row.games, row.forfeits) for row in league.standings("final")] == [(2, {})] * 2

@@ -1,5 +1,6 @@
 """An older store beside newer files: what continues it comes back, and nothing is destroyed."""
 
+import json
 import shutil
 
 import pytest
@@ -76,6 +77,17 @@ def test_games_that_continue_the_store_come_back(out):
     assert restore_games(out) == 4
     assert logged(play(out.parent, 4)) == games
     assert verify(out).problems == []
+
+
+def test_games_by_another_program_do_not_come_back(out):
+    games = logged(play(out.parent, 3))
+    put_back_older(out)
+    games[-1]["programs"] = ["0" * 64] * 2
+    (out / "games.jsonl").write_text("".join(f"{json.dumps(game)}\n" for game in games))
+    before = files(out)
+    with pytest.raises(ArenaError, match="as another program"):
+        restore_games(out)
+    assert files(out) == before
 
 
 def test_older_files_beside_a_newer_store_are_written_again(out):
