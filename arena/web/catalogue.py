@@ -1,6 +1,6 @@
 """Every game's result in columns, so that any filter is a pass over a few arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -58,8 +58,11 @@ class Catalogue:
         columns = np.ascontiguousarray(np.hstack([self.columns, np.array(rows, np.int32).T]))
         return Catalogue([*self.ids, *(game.id for _, game in games)], codes, columns)
 
-    def select(self, wanted: Filter) -> NDArray[np.intp]:
-        """The places of the games that pass, newest first."""
+    def select(self, wanted: Filter, disqualified: Collection[str] = ()) -> NDArray[np.intp]:
+        """The places of the games that pass, newest first.
+
+        A bot's games are those that count for it, unless a disqualified bot is asked for by name.
+        """
         _, first, second, result, reason, faulty_seat = self.columns
         passes = np.zeros(len(self.ids), bool)
         for seat, (own, other) in enumerate(((first, second), (second, first))):
@@ -75,6 +78,10 @@ class Catalogue:
             )
         if wanted.result in OWN_RESULTS and not (wanted.bot or wanted.opponent):
             passes[:] = False
+        named = {wanted.bot, wanted.opponent} - {""}
+        if named and named.isdisjoint(disqualified):
+            for name in disqualified:
+                passes &= ~(self._has(first, name) | self._has(second, name))
         reasons = FORFEITS if wanted.reason == "forfeit" else [wanted.reason]
         passes &= np.logical_or.reduce([self._has(reason, each) for each in reasons])
         return np.flatnonzero(passes)[::-1]

@@ -43,7 +43,8 @@ def game_list(snapshot: Snapshot, query: Mapping[str, str]) -> GameList:
     if not (asked.isdecimal() and len(asked) < 10 and int(asked)):
         raise BadQuery("The page must be a number from 1 up.")
     catalogue = snapshot.catalogue
-    places = catalogue.select(Filter(**{key: choices[key][word] for key, word in chosen.items()}))
+    wanted = Filter(**{key: choices[key][word] for key, word in chosen.items()})
+    places = catalogue.select(wanted, snapshot.disqualified)
     pages = max(-(-len(places) // PAGE_SIZE), 1)
     page = min(int(asked), pages)
     entries = catalogue.entries(places[(page - 1) * PAGE_SIZE : page * PAGE_SIZE])

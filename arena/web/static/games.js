@@ -3,6 +3,8 @@
 const form = document.querySelector(".filters");
 const forfeits = form.dataset.forfeits.split(" ");
 const scores = JSON.parse(form.dataset.scores);
+const disqualified = form.dataset.disqualified.split(" ");
+const isDisqualified = (bot) => disqualified.includes(bot);
 const count = (number) => number.toLocaleString("en");
 
 const blank = document.querySelector(".games tbody tr");
@@ -25,6 +27,8 @@ function passes(game, { bot, opponent, result, reason }) {
       ? forfeits.includes(game.reason) &&
         (game.result === other || game.lateSeat === own)
       : has(game.result, { won: own, lost: other }[result] ?? result));
+  const named = [bot, opponent].filter(Boolean);
+  if (!game.counts && named.length && !named.some(isDisqualified)) return false;
   return (
     (from("first", "second") || from("second", "first")) &&
     (reason === "forfeit"
@@ -50,8 +54,13 @@ function fill(row, game) {
   }
   score.firstChild.textContent = scores[game.result];
   link(score.firstChild, game.id && `games/${game.id}.html`);
-  ending.textContent = labelOf("reason", game.reason);
-  ending.classList.toggle("forfeit", forfeits.includes(game.reason));
+  ending.textContent = game.counts
+    ? labelOf("reason", game.reason)
+    : "Does not count";
+  ending.classList.toggle(
+    "forfeit",
+    !game.counts || forfeits.includes(game.reason),
+  );
   return row;
 }
 
@@ -74,7 +83,8 @@ function list({ words, rows }) {
     .map(([number, id, ...codes]) => {
       const [first, second, result, reason] = codes.map((code) => words[code]);
       const lateSeat = ["first", "second"][codes[4]]; // only in a draw on time
-      return { number, id, first, second, result, reason, lateSeat };
+      const counts = ![first, second].some(isDisqualified);
+      return { number, id, first, second, result, reason, lateSeat, counts };
     })
     .filter((game) => !noBot && passes(game, wanted));
   const size = Number(form.dataset.pageSize);
