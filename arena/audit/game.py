@@ -120,8 +120,8 @@ class Retrial:
                 return
             raise Disagreement(f"the refused move {last_try['text'][:40]!r} is legal")
 
-    def _made_progress(self) -> bool:
-        return self._version >= 2 and self.position.made_progress()
+    def _made_progress(self, moves: int) -> bool:
+        return self._version >= 2 and self.position.made_progress(moves)
 
     def _is_drawn_on_time(self) -> bool:
         has_flagged = self._game["reason"] == Reason.TIME and "last_try" in self._game

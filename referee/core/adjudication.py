@@ -33,7 +33,7 @@ class Adjudicator:
         self,
         terms: Adjudication,
         evens: Sequence[float],
-        made_progress: Callable[[], bool] = lambda: False,
+        made_progress: Callable[[int], bool] = lambda _: False,
     ) -> None:
         """`evens` are each seat's score for a level game. `made_progress` is the position's."""
         self._made_progress = made_progress
@@ -55,11 +55,13 @@ class Adjudicator:
                 if ahead[winner] >= moves and behind[1 - winner] >= moves:
                     return Outcome(winner, f"both sides' scores said that {SEATS[winner]} wins")
         if draw := self._terms.get("draw"):
-            is_level = abs(lead) <= draw["score"]
-            if is_level and self._made_progress():  # this move is the first of the new count
-                self._level = [0, 0]
-            self._level[seat] = self._level[seat] + 1 if is_level else 0
-            if min(self._level) >= draw["moves"] and played >= draw["after"]:
+            self._level[seat] = self._level[seat] + 1 if abs(lead) <= draw["score"] else 0
+            if (
+                min(self._level) >= draw["moves"]
+                and played >= draw["after"]
+                # A move that makes progress is itself the first of the new count.
+                and not self._made_progress(2 * draw["moves"] - 1)
+            ):
                 return Outcome(None, "both sides' scores said that the game is level")
         if played >= self._terms.get("max_moves", math.inf):
             return Outcome(

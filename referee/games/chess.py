@@ -63,9 +63,9 @@ class ChessPosition(SpielPosition):
     def can_win(self, seat: int) -> bool:
         return fen.has_mating_material(self.board(), is_white=seat == 0)
 
-    def made_progress(self) -> bool:
+    def made_progress(self, moves: int) -> bool:
         """A capture or a pawn move."""
-        return self.fen().split()[4] == "0"
+        return int(self.fen().split()[4]) < moves
 
     def san(self, text: str) -> str:
         """A legal move as PGN writes it. Raises MoveError."""

@@ -122,8 +122,8 @@ class Position(ABC):
         """False if that seat has too little left to win. Its opponent's flag is then a draw."""
         return True
 
-    def made_progress(self) -> bool:
-        """Whether the last move starts the count towards an adjudicated draw again."""
+    def made_progress(self, moves: int) -> bool:
+        """Whether one of the last `moves` moves starts the count for an adjudicated draw again."""
         return False
 
     def marks(self) -> str | None:
