@@ -111,7 +111,7 @@ class Pages:
 
     def _latest(self, count: int, bot: str = "") -> list[Entry]:
         catalogue = self.snapshot.catalogue
-        return catalogue.entries(catalogue.select(Filter(bot))[:count])
+        return catalogue.entries(catalogue.select(Filter(bot), self.snapshot.disqualified)[:count])
 
     def _overview(self) -> dict[str, object]:
         snapshot, live, match = self.snapshot, self.live or (), self.snapshot.standings.match

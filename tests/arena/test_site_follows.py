@@ -14,6 +14,7 @@ from arena.standings.of_event import stored_schedule
 from arena.stats.spsa import Tuned
 from arena.storage.store import reading, writing
 from arena.web.follower import Follower
+from arena.web.game_list import game_list
 from arena.web.pages import GameWithdrawn, Pages
 from arena.web.report import write_site
 from tests import sites
@@ -116,6 +117,17 @@ def test_a_list_marks_the_games_that_do_not_count(tmp_path):
     play(begin(tmp_path, "round-robin"), 24)
     amend(tmp_path, Amendment("disqualify", "copied", "a"), print)
     assert sites.page(tmp_path, "games.html").count("Does not count") == 12
+
+
+def test_a_bots_lists_hold_the_games_that_its_page_counts(tmp_path):
+    play(begin(tmp_path, "round-robin"), 24)
+    amend(tmp_path, Amendment("disqualify", "copied", "a"), print)
+    own = sites.page(tmp_path, f"bots/{sites.slug('b')}.html")
+    assert "from 8 games" in own
+    assert "Does not count" not in own
+    snapshot = sites.snapshot_of(tmp_path)
+    for query, total in (({"bot": "b"}, 8), ({"bot": "b", "opponent": "a"}, 4), ({"bot": "a"}, 12)):
+        assert game_list(snapshot, {k: sites.slug(v) for k, v in query.items()}).total == total
 
 
 def test_an_annulled_game_is_not_blamed_on_a_stop(tmp_path):
