@@ -105,8 +105,7 @@ def build(
                 made = replace(made, log=os.fsencode(f"{recipe.remark}\n") + made.log)
     except BadSource as error:  # nothing could be built
         made = Build(failure=str(error))
-    source = entrant.source and replace(entrant.source, log=made.log)
-    entrant = replace(entrant, build=made, source=source)
+    entrant = replace(entrant, build=made)
     return entrant if made.failure else _run_from(entrant, made)
 
 

@@ -38,8 +38,6 @@ class Source:
     build_memory_mb: int
     version: str | None = None
     """The hash of its contents, once they have been read."""
-    log: bytes = b""
-    """Of its build."""
     played_as: str | None = None
     """The version under which it has stored games, if it has any."""
     packed: bool = False

@@ -67,8 +67,11 @@ def _variable(name: str) -> str:
 
 def _command(value: Any) -> list[str]:
     if isinstance(value, str):
+        lexer = shlex.shlex(value, posix=True)
+        lexer.whitespace_split, lexer.commenters = True, ""
+        lexer.whitespace += "\xa0\u2007\u202f"  # no-break spaces, as pasted from a web page
         try:
-            value = shlex.split(value)
+            value = list(lexer)
         except ValueError as error:
             raise ValueError(f"cannot be split into words: {str(error).lower()}") from None
     if not isinstance(value, list):

@@ -87,8 +87,7 @@ class Roster:
         """As another machine needs it, which is without its build or its private cells."""
         entrant = self.blinded(self.entrants[name])
         made = Build(failure=entrant.failure) if entrant.failure else None
-        source = entrant.source and replace(entrant.source, log=b"")
-        return replace(entrant, columns={}, build=made, source=source)
+        return replace(entrant, columns={}, build=made)
 
     def changed_files(self, name: str) -> list[str]:
         """Since the bot was admitted. It reads them again."""

@@ -11,6 +11,7 @@ import pytest
 
 from arena import ArenaError, rate, run_event, run_match
 from arena.audit.verify import verify
+from arena.event.load import load_event
 from arena.workers.local import LocalWorkers
 from arena.workers.messages import Setup
 from tests.helpers import ARENA, arena, git, logged, needs_bubblewrap, sample, write_event
@@ -264,3 +265,11 @@ def test_a_full_cache_is_not_the_fault_of_a_source(tmp_path):
     )
     assert done.returncode == 4
     assert b"its disk is full" in done.stderr
+
+
+def test_a_no_break_space_parts_the_words_of_a_command_unless_it_is_quoted(tmp_path):
+    bots = [{"name": "a", "command": "python3\xa0'my\xa0bot.py'"}, sample("b")]
+    assert load_event(write_event(tmp_path, bots)).entrants[0].command == (
+        "python3",
+        "my\xa0bot.py",
+    )

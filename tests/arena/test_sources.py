@@ -205,7 +205,7 @@ def test_a_build_is_made_once_and_sees_only_its_own(tmp_path, monkeypatch):
         echo $SECRET; touch {tmp_path}/left ../left; grep -c : /proc/net/dev; date +%N > made"""
     source = zipped(tmp_path / "a.zip", files(build=script))
     entrant = built(source, sandbox_read=["."])
-    said = entrant.source.log.decode(errors="replace").partition("> made\n")[2]
+    said = entrant.build.log.decode(errors="replace").partition("> made\n")[2]
     assert "for all" in said
     assert not any(word in said for word in ("said by", "quadrex", "organiser", "PK"))
     assert said.endswith("\n1\n")  # its only network device is a loopback of its own
