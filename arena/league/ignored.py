@@ -18,11 +18,15 @@ from arena.event.git import environment
 from arena.event.manifest import read_manifest
 
 _PACKAGES = ("vendor", "node_modules")
+_END = "\0"
+"""Ends each pattern and each path. Without it, pathspec applies a folder's pattern to all that is
+in the folder, so that `!lib/` would bring back ignored files which git leaves out."""
 
 
 class _Patterns(NamedTuple):
     folder: Path
-    spec: GitIgnoreSpec
+    for_files: GitIgnoreSpec
+    for_folders: GitIgnoreSpec
 
 
 class Ignored:
@@ -35,6 +39,7 @@ class Ignored:
         self._tracked = _tracked(top)
         self._named: set[Path] = set()
         self._packages: set[Path] = set()
+        self._ignored: set[Path] = set()
         self._patterns = {top.parent: _above(top)}
         self._enter(top)
 
@@ -44,7 +49,8 @@ class Ignored:
             return path.parts[-2:] == ("node_modules", ".bin")
         is_folder = path.is_dir() and not path.is_symlink()
         is_packages = is_folder and path.name in _PACKAGES
-        if _matches(self._patterns[path.parent], path, is_folder):
+        if path.parent in self._ignored or _matches(self._patterns[path.parent], path, is_folder):
+            self._ignored.add(path)
             in_needed_folder = any(each in self.needed for each in path.parents)
             if is_packages or path in self._named:
                 self.needed += [] if in_needed_folder else [path]
@@ -102,27 +108,34 @@ def _above(top: Path) -> list[_Patterns]:
     if root is None:
         return []
     patterns = _read(root, ".git/info/exclude")
-    for folder in reversed(top.parents):
-        if folder.is_relative_to(root):
-            patterns += _read(folder, ".gitignore")
-    return [] if top != root and _matches(patterns, top, is_folder=True) else patterns
+    for inner in reversed([top, *top.parents]):
+        if root in inner.parents:
+            patterns += _read(inner.parent, ".gitignore")
+            if _matches(patterns, inner, is_folder=True):
+                return []
+    return patterns
 
 
 def _read(folder: Path, name: str) -> list[_Patterns]:
     if not os.path.isfile(folder / name):
         return []
-    lines = []
+    for_files, for_folders = [], []
     for line in (folder / name).read_text("utf-8-sig", "surrogateescape").splitlines():
-        with suppress(ValueError):  # git passes over a malformed pattern too
-            GitIgnoreSpec.from_lines([line])
-            lines.append(line)
-    return [_Patterns(folder, GitIgnoreSpec.from_lines(lines))]
+        if pattern := (line := line.rstrip(" ")).removesuffix("/"):
+            pattern += ("/*" if pattern.endswith("/**") else "") + _END
+            with suppress(ValueError):  # git passes over a malformed pattern too
+                GitIgnoreSpec.from_lines([pattern])
+                for_folders.append(pattern)
+                if not line.endswith("/"):
+                    for_files.append(pattern)
+    return [_Patterns(folder, *map(GitIgnoreSpec.from_lines, (for_files, for_folders)))]
 
 
 def _matches(patterns: list[_Patterns], path: Path, is_folder: bool) -> bool:
-    """The innermost file that has a pattern for the path decides."""
-    for folder, spec in reversed(patterns):
-        name = path.relative_to(folder).as_posix() + ("/" if is_folder else "")
-        if (is_ignored := spec.check_file(name).include) is not None:
-            return is_ignored
+    """The innermost file that has a pattern for the path itself decides."""
+    for folder, for_files, for_folders in reversed(patterns):
+        spec = for_folders if is_folder else for_files
+        found = spec.check_file(path.relative_to(folder).as_posix() + _END)
+        if found.include is not None:
+            return found.include
     return False

@@ -232,7 +232,7 @@ def test_sigkill_at_any_moment_loses_nothing(tmp_path):
                 until(lambda: [*cache.glob("*/building")])
             elif moment == "checking":
                 (mark,) = until(lambda: [*cache.glob("*/checking")])
-                until(mark.parent.with_suffix(".done").exists)
+                until(mark.parent.with_suffix(".seal").exists)
             elif moment == "passed":
                 until(lambda: "passed v1 has passed" in league.log.read_text())
             elif moment == "playing":

@@ -89,6 +89,18 @@ def test_what_git_ignores_stays_at_home(tmp_path):
     assert all(name in said for name in ignored)
 
 
+@pytest.mark.parametrize(
+    "patterns",
+    ["x/\n!lib/", "lib/**/", "*.txt\nlib/*\n!lib/x/", "*\n!*/\n!*.py\n!*.toml", "lib/**"],
+)
+def test_patterns_mean_what_they_mean_to_git(tmp_path, patterns):
+    files = dict.fromkeys(["lib/a.py", "lib/x/b.py", "lib/x/c.txt"], "")
+    write(tmp_path, bot_files() | files | {".gitignore": patterns})
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    listed = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], cwd=tmp_path)
+    assert sent(tmp_path)[0] == {*listed.decode().split()}
+
+
 def test_a_folder_that_its_repository_ignores_can_be_handed_in(tmp_path):
     write(tmp_path, {".git/HEAD": "", ".gitignore": "/out/\n"})
     files = bot_files() | {"lib.py": "", ".gitignore": ".env"}
