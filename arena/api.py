@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
+from arena.config import arguments
+from arena.config.event import Event
+from arena.config.load import load_event
+from arena.config.schema import SPRT_PAIRS
 from arena.errors import BadInput, CannotRun, in_words
-from arena.event import arguments
-from arena.event.load import load_event
-from arena.event.model import Event
-from arena.event.schema import SPRT_PAIRS
+from arena.formats.schedule import Schedule
 from arena.importers import Source, read_results
 from arena.model.record import Record
 from arena.reports.progress import progress as shown_progress
@@ -21,7 +22,6 @@ from arena.results import Game, Results, open_results
 from arena.runner.commands import Commands, Stop
 from arena.runner.coordinator import Display
 from arena.runner.run import run as play
-from arena.schedules.schedule import Schedule
 from arena.standings.compute import standings
 from arena.standings.model import Standings
 from arena.stats import MAX_ANCHOR, Prior

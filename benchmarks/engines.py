@@ -18,8 +18,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.event.chess_books import ChessBook
-from arena.event.openings import RandomOpenings
+from arena.openings.chess_books import ChessBook
+from arena.openings.random_openings import RandomOpenings
 from benchmarks.launching import pinned, started
 from benchmarks.rounds import judge, ratios, table
 from benchmarks.slices import WARM_UP, Meter, Running

@@ -15,11 +15,11 @@ from itertools import combinations, islice, product
 from statistics import fmean, quantiles
 from typing import NamedTuple
 
+from arena.formats import schedule_for
+from arena.formats.plan import Plan
+from arena.formats.schedule import Request
 from arena.model.job import Job
 from arena.model.record import Result
-from arena.schedules import schedule_for
-from arena.schedules.plan import Plan
-from arena.schedules.schedule import Request
 from arena.stats import DEFAULT_PRIOR, Prior
 from arena.stats.ratings import fit
 from arena.stats.tally import Tally

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from arena.practice.positions import Reached, varied_positions
+from arena.tools.positions import Reached, varied_positions
 from referee.games import Rules, load_rules
 from referee.games.connection import ConnectionPosition
 

@@ -25,7 +25,7 @@ from pathlib import Path
 from statistics import median_low
 from typing import Any
 
-from arena.event.load import load_event
+from arena.config.load import load_event
 from arena.model.job import pair_of
 from referee.bots.pool import MAX_RUNNING
 from referee.processes import tree

@@ -12,12 +12,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from arena.formats import schedule_for
+from arena.formats.plan import Plan
+from arena.formats.schedule import Request
 from arena.model.job import Job
 from arena.model.record import Record, result_of
 from arena.runner.recorder import rewrite_derived_files
-from arena.schedules import schedule_for
-from arena.schedules.plan import Plan
-from arena.schedules.schedule import Request
 from arena.storage import store as stores
 from benchmarks.rounds import Settings, alternate, judge, ratios, table
 from benchmarks.site_scale import Event, load_ms, served

@@ -11,7 +11,7 @@ import sys
 import tempfile
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload([__name__, "arena.cli", "arena.api", "arena.audit.verify"])
+_CONTEXT.set_forkserver_preload([__name__, "arena.cli", "arena.api", "arena.tools.verify"])
 
 
 def _read_at_start():

@@ -4,11 +4,11 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from arena.event.load import build_event
+from arena.config.load import build_event
+from arena.formats import schedule_for
+from arena.formats.plan import Plan
+from arena.formats.schedule import Request
 from arena.model.record import Result
-from arena.schedules import schedule_for
-from arena.schedules.plan import Plan
-from arena.schedules.schedule import Request
 from tests.helpers import ROOT, logged, running, until
 
 

@@ -13,7 +13,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
-from arena.event.arguments import event_from
+from arena.config.arguments import event_from
 from arena.web.play import Opponent, PlaySite
 from referee.games import load_rules
 from tests.helpers import until

@@ -16,7 +16,7 @@ import venv
 import pytest
 
 from arena import open_results
-from arena.event.schema import BotTable, EventTable
+from arena.config.schema import BotTable, EventTable
 from referee.games import load_rules
 from tests.helpers import ROOT, arena, installed, logged, play, sample
 

@@ -18,12 +18,12 @@ from arena.cli import (
     amend,
     analyse,
     audit,
+    bot_tools,
     events,
     games,
     league,
     match,
     openings,
-    practice,
     remote,
     results,
     site,
@@ -35,7 +35,7 @@ from arena.text import printable_lines
 
 _COMMANDS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "For bot authors": [
-        *(events.demo, games.games, starters.new, starters.proto, practice.check, practice.play),
+        *(events.demo, games.games, starters.new, starters.proto, bot_tools.check, bot_tools.play),
         *(audit.debug, games.replay, games.positions, remote.connect, league.submit),
     ],
     "For testing and improving an engine": [

@@ -19,8 +19,8 @@ from arena.errors import BadInput, Interrupted
 from arena.text import read_text
 
 if TYPE_CHECKING:
-    from arena.event.arguments import Playing
-    from arena.event.model import Event
+    from arena.config.arguments import Playing
+    from arena.config.event import Event
     from arena.standings.model import Standings
 
 Bot = Annotated[str, typer.Argument(metavar="BOT", help="A command, sample:NAME, or git:REF.")]
@@ -50,8 +50,8 @@ def tune(
     as_json: AsJson = False,
 ) -> None:
     """Tune a bot's parameters by SPSA, and get the match that tests the result."""
-    from arena.event.arguments import against_itself
-    from arena.event.tuning import written_lines
+    from arena.config.arguments import against_itself
+    from arena.config.tuning import written_lines
     from arena.reports.terminal import tell
 
     texts = [*(lines or ()), *([read_text(tune_file, 1)] if tune_file else ())]
@@ -80,9 +80,9 @@ def selfplay(
     as_json: AsJson = False,
 ) -> None:
     """Play a bot against itself, for training data. Each new --out gets a new seed."""
-    from arena.event.arguments import against_itself
-    from arena.practice.fresh_games import repeat_warning, seed_for
+    from arena.config.arguments import against_itself
     from arena.reports.terminal import tell
+    from arena.tools.selfplay_seeds import repeat_warning, seed_for
 
     if playing["seed"] is None:
         playing["seed"] = seed_for(out)

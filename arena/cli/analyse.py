@@ -14,9 +14,9 @@ from arena.errors import BadInput, CannotRun
 from arena.text import counted, last_lines
 
 if TYPE_CHECKING:
-    from arena.audit.analysis import Subject
-    from arena.event.model import Entrant
+    from arena.config.event import Entrant
     from arena.model.analysis import Analysis
+    from arena.tools.analyse import Subject
 
 DEFAULT_TIME = "1/move"
 
@@ -74,8 +74,8 @@ def analyse(
     as_json: AsJson = False,
 ) -> None:
     """Ask a bot for its move and score in each position of a game. Exits 1 if it fails in one."""
-    from arena.event.arguments import Playing, against_itself
-    from arena.event.builds import check_out
+    from arena.builds.build import check_out
+    from arena.config.arguments import Playing, against_itself
     from arena.reports.terminal import tell
     from arena.runner.preflight import complaint
 
@@ -128,8 +128,8 @@ def analyse(
 
 def _stored(folder: Path, game_id: str | None) -> tuple["Subject", list[int]]:
     """The game, and each seat's node budget in it."""
-    from arena.audit.analysis import Subject
     from arena.storage.store import reading
+    from arena.tools.analyse import Subject
 
     with reading(folder) as store:
         if game_id is None:
@@ -148,7 +148,7 @@ def _game_of(transport: str | None) -> str | None:
 def _written(
     text: str, file: Path | None, game: str | None, options: list[str] | None, position: str
 ) -> "Subject":
-    from arena.audit.analysis import Subject
+    from arena.tools.analyse import Subject
     from referee.host import Fixture
 
     source = str(file or "--moves")
@@ -171,8 +171,8 @@ def _ask(subject: "Subject", entrant: "Entrant", move: int | None, as_played: bo
 
     from rich.progress import Progress
 
-    from arena.audit import analysis
     from arena.reports.terminal import console, tell
+    from arena.tools import analyse as analysis
     from arena.waiting import announced
 
     numbers = [move] if move else subject.movers
@@ -203,7 +203,7 @@ def _report(
     html: Path | None,
     as_json: bool,
 ) -> None:
-    from arena.reports import analysis as report
+    from arena.reports import opinions as report
     from arena.reports.blocks import Line, for_terminal
     from arena.reports.board import draw
     from arena.reports.swings import judged
@@ -231,7 +231,7 @@ def _report(
     if analysis.output.strip():
         tell(f"Its error output at its last failure:\n{last_lines(analysis.output)}")
     if html:
-        from arena.web.analysis import page
+        from arena.web.analysis_page import page
 
         with replacing(html) as file:
             file.write(page(title, analysis, rows))

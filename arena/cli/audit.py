@@ -12,8 +12,8 @@ from arena.errors import BadInput, CannotRun
 from arena.text import counted, last_lines, printable, printable_lines
 
 if TYPE_CHECKING:
-    from arena.event.identity import Identity
-    from arena.event.model import Event
+    from arena.builds.identity import Identity
+    from arena.config.event import Event
     from arena.model.record import Game
 
 
@@ -27,7 +27,7 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Referee every logged game again. Exits 1 if anything disagrees."""
-    from arena.audit import verify as audits
+    from arena.tools import verify as audits
 
     restored = []
     if restore:
@@ -73,10 +73,10 @@ def debug(
     ] = None,
 ) -> None:
     """Show why a game ended, and try the bot in that position again."""
-    from arena.event.load import load_event, recorded_event
+    from arena.config.load import load_event, recorded_event
     from arena.reports.board import board_after, heading, move_table
     from arena.reports.terminal import console
-    from arena.runner.field import with_field
+    from arena.runner.qualifying import with_field
     from arena.storage.bot_logs import log_path
     from arena.storage.store import reading
 
@@ -135,14 +135,14 @@ def _rerun(
 ) -> None:
     import asyncio
 
-    from arena.audit import analysis as analyses
-    from arena.audit.rerun import for_debugging, seat_of, turn_to_repeat
-    from arena.event.builds import check_out, hidden_in
-    from arena.event.identity import bot_identity
-    from arena.event.other_bots import OtherBots
-    from arena.reports import analysis as report
+    from arena.builds.build import check_out, hidden_in
+    from arena.builds.identity import bot_identity
+    from arena.builds.other_bots import OtherBots
+    from arena.reports import opinions as report
     from arena.runner.preflight import complaint
     from arena.runner.resume import bot_changes
+    from arena.tools import analyse as analyses
+    from arena.tools.rerun import for_debugging, seat_of, turn_to_repeat
     from arena.workers.machine import check_guards
 
     subject, seat = analyses.Subject.of(game), seat_of(game, name, move)

@@ -15,8 +15,8 @@ from arena.cli.judged import Junit, Markdown, MaxFaults, MaxTime, Outcome, play_
 from arena.cli.results import print_standings
 from arena.cli.shared import AsJson, GameName, rules_for
 from arena.cli.signals import controlled
+from arena.config import template
 from arena.errors import BadInput, Interrupted
-from arena.event import template
 from arena.waiting import announced
 
 _YES = ("", "y", "yes")
@@ -50,8 +50,8 @@ def run(
 ) -> None:
     """Play an event, or resume it. With an [sprt] table, it ends like `arena match`."""
     from arena.api import run_event
-    from arena.event.arguments import default_out
-    from arena.event.load import load_event
+    from arena.config.arguments import default_out
+    from arena.config.load import load_event
     from arena.reports.terminal import tell
 
     with announced("Reading the event and its book", tell):

@@ -11,7 +11,7 @@ from typing import cast
 from arena.api import run_event
 from arena.cli.judged import Outcome
 from arena.cli.signals import Controls
-from arena.event.model import Entrant, Event
+from arena.config.event import Entrant, Event
 from arena.model import record
 from arena.reports.board import draw
 from arena.reports.wording import PLAIN

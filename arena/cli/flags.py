@@ -11,7 +11,7 @@ from arena.cli.shared import assignments
 from arena.errors import BadInput
 
 if TYPE_CHECKING:
-    from arena.event.model import Entrant
+    from arena.config.event import Entrant
 
 Time = Annotated[str | None, typer.Option(help="By default 10+0.1, or none with --nodes.")]
 Nodes = Annotated[int | None, typer.Option(help="A search budget for each move.")]
@@ -37,7 +37,7 @@ def entrant_from(
     name: str, program: str | Path, params: list[str] | None, keys: Mapping[str, Any]
 ) -> "Entrant":
     """`program` is a command, or the path of a source."""
-    from arena.event.arguments import event_from
+    from arena.config.arguments import event_from
 
     key = "source" if isinstance(program, Path) else "command"
     bot = {"name": name, key: program, "params": assignments("--param", params)}

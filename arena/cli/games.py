@@ -132,8 +132,8 @@ def positions(
     seed: Annotated[int, typer.Option(min=0, help="Decides the positions.")] = 1,
 ) -> None:
     """Print positions as JSON lines, rich in rare rules, to test your own rules against."""
-    from arena.practice.positions import varied_positions
     from arena.reports.terminal import tell
+    from arena.tools.positions import varied_positions
     from arena.transcripts.replay import position_document
 
     rules, written = rules_for(game, assignments("--option", options)), 0

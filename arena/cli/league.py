@@ -62,7 +62,7 @@ def invite(
     as_json: AsJson = False,
 ) -> None:
     """Invite an entrant or a roster, and print each one's secret link."""
-    from arena.event.listing import read_names
+    from arena.config.listing import read_names
     from arena.league import invitations
     from arena.league.register import Register
     from arena.reports.terminal import tell
@@ -138,7 +138,7 @@ def serve(
     """Run the site, the builds and the ladder, until Ctrl-C."""
     from contextlib import suppress
 
-    from arena.event.address import Address
+    from arena.config.address import Address
     from arena.league.serve import serve
     from arena.reports.terminal import tell
 

@@ -14,7 +14,7 @@ from arena.cli.signals import Controls
 from arena.errors import BadInput
 
 if TYPE_CHECKING:
-    from arena.event.arguments import Playing
+    from arena.config.arguments import Playing
 
 Params = Annotated[
     list[str] | None, typer.Option(metavar="NAME=VALUE", help="For that side, over --param.")
@@ -67,7 +67,7 @@ def match(
     Exits 0 for a pass, 1 for a fail, 3 if inconclusive, and 4 if it could not run.
     """
     from arena.api import run_match
-    from arena.event.arguments import Side, between, match_names
+    from arena.config.arguments import Side, between, match_names
 
     params = assignments("--new-param", new_param), assignments("--base-param", base_param)
 
@@ -138,7 +138,7 @@ def sprt(
     as_json: AsJson = False,
 ) -> None:
     """A test's verdict from counts of pairs, and the games it needs."""
-    from arena.event.arguments import sprt_of
+    from arena.config.arguments import sprt_of
     from arena.reports import verdict
     from arena.stats.match import forecast, from_counts
 

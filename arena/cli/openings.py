@@ -41,12 +41,12 @@ def openings(
     ] = None,
 ) -> None:
     """Write a book of distinct openings. Mirror images count as the same."""
-    from arena.event.arguments import event_from
-    from arena.event.openings import RandomOpenings
-    from arena.practice import balance
+    from arena.config.arguments import event_from
+    from arena.openings.random_openings import RandomOpenings
     from arena.reports.progress import progress
     from arena.reports.terminal import tell
     from arena.storage.replace import replacing
+    from arena.tools import balanced_book as balance
 
     rules = rules_for(game, assignments("--option", options))
     candidates = RandomOpenings(rules, moves, seed, up_to_symmetry=True)

@@ -11,7 +11,7 @@ from arena.cli import flags
 from arena.cli.shared import GameName, Options, assignments
 
 if TYPE_CHECKING:
-    from arena.event.arguments import Playing
+    from arena.config.arguments import Playing
 
 
 def _playing(

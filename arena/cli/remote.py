@@ -102,7 +102,7 @@ def connect(
 
     Reads ARENA_ADDRESS, ARENA_TOKEN, ARENA_TLS and ARENA_CA.
     """
-    from arena.practice.connect import bridge
+    from arena.tools.connect import bridge
 
     for variable in ("ARENA_ADDRESS", "ARENA_TOKEN"):
         if not os.environ.get(variable):
@@ -112,6 +112,6 @@ def connect(
 
 
 def _remote_bots(event_file: Path) -> list[str]:
-    from arena.event.load import load_event
+    from arena.config.load import load_event
 
     return load_event(event_file).remote_names

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from arena.config.tried_rules import tried_rules
 from arena.errors import BadInput
-from arena.event.trial import tried_rules
 from referee.games import Rules, RulesError
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="An event's folder of results.")]

@@ -16,7 +16,7 @@ def new(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it does not exist.")],
 ) -> None:
     """Write a bot's project to start from."""
-    from arena.practice.starters import write_starter
+    from arena.tools.starters import write_starter
 
     write_starter(language, folder)
     print(printable(f"Wrote a bot to {folder}. {folder / 'README.md'} says how to play it."))
@@ -24,6 +24,6 @@ def new(
 
 def proto() -> None:
     """Print the protocol's .proto file."""
-    from arena.practice.starters import protocol
+    from arena.tools.starters import protocol
 
     print(protocol(), end="")

@@ -14,9 +14,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
 
+from arena.builds.contents import BadSource, opened
+from arena.config.address import Address
 from arena.errors import ArenaError, BadInput, CannotRun
-from arena.event.address import Address
-from arena.event.contents import BadSource, opened
 from arena.league.ignored import Ignored
 from arena.waiting import Note
 

@@ -7,9 +7,10 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from arena.builds.cache import intact_seal
+from arena.config.event import Entrant, Event
 from arena.errors import ArenaError, in_words
-from arena.event.cache import intact_seal
-from arena.event.model import Entrant, Event
+from arena.formats.schedule import Schedule
 from arena.league.cores import Cores, move_to
 from arena.league.register import Register
 from arena.league.settings import Settings
@@ -20,7 +21,6 @@ from arena.runner.loans import Loans
 from arena.runner.preflight import complaint
 from arena.runner.reload import reloading
 from arena.runner.run import Registrar, run
-from arena.schedules.schedule import Schedule
 from arena.standings.model import Standings
 from arena.waiting import Note
 

@@ -5,8 +5,8 @@ import secrets
 from collections.abc import Mapping
 from pathlib import Path
 
+from arena.config.template import options_line
 from arena.errors import BadInput
-from arena.event.template import options_line
 from arena.league.folder import LeagueFolder
 from arena.league.register import Register, create_register
 from arena.text import printable

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from arena.event.model import Event
+from arena.config.event import Event
+from arena.league.entry_rules import is_closed, terms_of
 from arena.league.register import Register, Submission
 from arena.league.settings import Settings
-from arena.league.terms import is_closed, terms_of
-from arena.league.trial import try_out
+from arena.league.try_out import try_out
 from arena.model.amendment import Amendments
 from arena.model.versions import Version
 from arena.runner.commands import Commands

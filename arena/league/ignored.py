@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from arena.event.contents import MANIFEST, BadSource
-from arena.event.git import environment
-from arena.event.manifest import read_manifest
+from arena.builds.contents import MANIFEST, BadSource
+from arena.builds.git import environment
+from arena.builds.manifest import read_manifest
 
 _PACKAGES = ("vendor", "node_modules")
 _END = "\0"

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from arena.config.schema import MAX_BOTS
 from arena.errors import BadInput
-from arena.event.schema import MAX_BOTS
 from arena.league.register import Register
 from arena.league.settings import Settings
 from arena.model.amendment import Amendments

@@ -4,19 +4,19 @@ import asyncio
 import time
 from typing import NamedTuple
 
+from arena.builds.build import build
+from arena.config.event import Entrant
 from arena.errors import CannotRun
-from arena.event.builds import build
-from arena.event.model import Entrant
 from arena.league.context import RETRY_PAUSE, League, failed_again, lost_build, trouble_in_words
 from arena.league.cores import move_to
 from arena.league.register import Register, Submission
 from arena.model.versions import Version
-from arena.practice import advice
-from arena.practice.check import Checker, Finding
-from arena.practice.findings import describe
 from arena.runner.commands import Stopped
 from arena.storage.store import reading
 from arena.text import printable, printable_lines
+from arena.tools import advice
+from arena.tools.check import Checker, Finding
+from arena.tools.findings import describe
 
 _CHECK_SECONDS = 180
 _TOO_LONG = "Start quickly, and keep within the budget of each turn."

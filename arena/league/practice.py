@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from arena.config.event import Entrant
 from arena.errors import ArenaError
-from arena.event.model import Entrant
 from arena.league.context import League
 from arena.league.register import Practice, Register
 from arena.model.versions import Version

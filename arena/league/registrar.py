@@ -7,15 +7,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
+from arena.builds.build import build
+from arena.builds.identity import bot_identity
+from arena.config.event import Entrant, Event
 from arena.errors import ArenaError, CannotRun
-from arena.event.builds import build
-from arena.event.identity import bot_identity
-from arena.event.model import Entrant, Event
 from arena.league.context import RETRY_PAUSE, League, failed_again, lost_build, trouble_in_words
 from arena.league.register import Register, Submission
 from arena.model.versions import Version
 from arena.runner.commands import Admit, Commands, Stopped
-from arena.runner.roster import Roster
+from arena.runner.lineup import Roster
 from arena.storage.store import Store, reading, stored_amendments
 from arena.text import last_lines, printable_lines
 from arena.waiting import Note

@@ -7,9 +7,9 @@ import zipfile
 from collections.abc import Callable, Container
 from typing import IO
 
+from arena.league.entry_rules import in_words, is_closed, left_today, terms_of
 from arena.league.folder import LeagueFolder
 from arena.league.register import GIVEN_UP, HELD, Register
-from arena.league.terms import in_words, is_closed, left_today, terms_of
 from arena.model.amendment import Amendments
 from arena.model.record import timestamp
 from arena.model.versions import Version

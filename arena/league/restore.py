@@ -5,20 +5,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from arena.audit.restore import restore_games
+from arena.config.event import Entrant
 from arena.errors import BadInput
-from arena.event.model import Entrant
 from arena.league.final import Finalist, finalists
 from arena.league.folder import REGISTER, LeagueFolder
 from arena.league.register import Register
 from arena.league.settings import Settings, load_settings
-from arena.league.trial import try_out
+from arena.league.try_out import try_out
 from arena.model.versions import Version
 from arena.runner.commands import Commands
 from arena.storage import store as stores
 from arena.storage.folder import locked
 from arena.storage.lost_games import refuse_if_lost
 from arena.text import counted
+from arena.tools.restore import restore_games
 from arena.waiting import Note
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from arena.errors import BadInput
+from arena.league.entry_rules import is_closed
 from arena.league.final import RULINGS_TAKEN, Finalist, finalists
 from arena.league.folder import LeagueFolder
 from arena.league.register import Register
-from arena.league.terms import is_closed
 from arena.model.amendment import Amendment, Amendments
 from arena.model.versions import Version
 from arena.runner import amend as amending

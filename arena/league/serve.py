@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
+from arena.builds.identity import bot_settings, differences
+from arena.config.address import Address
 from arena.errors import ArenaError, BadInput, CannotRun
-from arena.event.address import Address
-from arena.event.identity import bot_settings, differences
 from arena.league import practice
 from arena.league.context import LOOK_EVERY, RETRY_PAUSE, League, trouble_in_words
 from arena.league.cores import move_to, physical_cores, share_out
+from arena.league.entry_rules import take_from_file
 from arena.league.final import Deadline, final_event, finalists
 from arena.league.invitations import enrol
 from arena.league.judging import Judge
@@ -24,7 +25,6 @@ from arena.league.requests import remove_unfinished_uploads
 from arena.league.restore import catch_up_register, refuse_older_stores
 from arena.league.rulings import carry_to_final, final_lags
 from arena.league.settings import Settings
-from arena.league.terms import take_from_file
 from arena.remote.certificates import read_pair
 from arena.runner.commands import Commands, Stop, Stopped
 from arena.runner.recorder import rewrite_derived_files

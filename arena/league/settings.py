@@ -11,14 +11,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator
 
+from arena.builds.build import hidden_in
+from arena.builds.contents import MAX_MIB
+from arena.config.event import Entrant, Event
+from arena.config.load import build_event
+from arena.config.schema import MAX_BOTS, EventTable, Paths, Text, Whole
+from arena.config.tables import Mistakes, check_table
+from arena.config.toml import parse_toml
 from arena.errors import BadInput
-from arena.event.builds import hidden_in
-from arena.event.contents import MAX_MIB
-from arena.event.load import build_event
-from arena.event.model import Entrant, Event
-from arena.event.schema import MAX_BOTS, EventTable, Paths, Text, Whole
-from arena.event.tables import Mistakes, check_table
-from arena.event.toml import parse_toml
 from arena.league.folder import LeagueFolder
 from arena.model.versions import Version
 from arena.storage.store import has_event, reading

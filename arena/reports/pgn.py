@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, TextIO, cast
 
 from arena.errors import BadInput
+from arena.formats import kind_of
+from arena.formats.meetings import InRounds
+from arena.formats.plan import Plan
 from arena.model.program_marks import marks_of
 from arena.model.record import Game, MoveEntry, rules_of
 from arena.reports.board import SCORES, mate_words
-from arena.schedules import kind_of
-from arena.schedules.meetings import InRounds
-from arena.schedules.plan import Plan
 from arena.storage.store import Store
 from arena.text import printable
 from referee.core.reasons import Reason

@@ -17,14 +17,14 @@ from rich.progress import (
 )
 from rich.text import Text
 
+from arena.formats.match import MatchSchedule
+from arena.formats.schedule import Schedule
+from arena.formats.tuning import Spsa
 from arena.model.record import Record
 from arena.reports.board import SCORES
 from arena.reports.tables import parameters, placings, ranking
 from arena.reports.terminal import console, tell
 from arena.reports.wording import PLAIN
-from arena.schedules.schedule import Schedule
-from arena.schedules.sprt import MatchSchedule
-from arena.schedules.spsa import Spsa
 from arena.standings.model import Standings
 from arena.text import counted, printable, printable_lines
 from referee.core.reasons import FORFEITS, Reason

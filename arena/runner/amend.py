@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from arena.config.schema import bot_name
 from arena.errors import BadInput
-from arena.event.schema import bot_name
+from arena.formats import kind_of
+from arena.formats.plan import Plan, Settled
 from arena.model.amendment import Amendment
 from arena.model.record import timestamp
 from arena.model.versions import Version, numbers_of
 from arena.runner.recorder import rewrite_derived_files
-from arena.schedules import kind_of
-from arena.schedules.plan import Plan, Settled
 from arena.standings.of_event import stored_schedule
 from arena.storage import store as stores
 from arena.storage.folder import InUse, is_locked, locked, set_aside

@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from arena.event.identity import Identity
-from arena.event.model import Entrant, Event
+from arena.builds.identity import Identity
+from arena.config.event import Entrant, Event
 from arena.model.versions import Version
 from arena.runner.loans import Loans
 

@@ -5,20 +5,20 @@ from contextlib import closing, nullcontext
 from dataclasses import asdict, replace
 from typing import Protocol
 
+from arena.config.event import Event
 from arena.errors import CannotRun
-from arena.event.model import Event
+from arena.formats.schedule import Absence, Request, Schedule
 from arena.model.job import Job
 from arena.model.record import Record
 from arena.runner.amend import answer_requests
 from arena.runner.commands import Commands
 from arena.runner.dispatch import choose
 from arena.runner.failures import Failures, walkover
+from arena.runner.lineup import Roster
 from arena.runner.membership import Membership
 from arena.runner.out_of_turn import OutOfTurnWarnings
 from arena.runner.recorder import Recorder
 from arena.runner.remote_bots import RemoteBots
-from arena.runner.roster import Roster
-from arena.schedules.schedule import Absence, Request, Schedule
 from arena.standings.model import Standings
 from arena.standings.of_event import stored_schedule
 from arena.storage.live import INTERVAL, LiveFile

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence, Set
 
+from arena.formats.schedule import Absence, Request, Schedule
 from arena.model.job import Job
-from arena.runner.roster import Roster
-from arena.schedules.schedule import Absence, Request, Schedule
+from arena.runner.lineup import Roster
 from arena.workers.messages import Release
 from arena.workers.slots import Slot
 from referee.bots.pool import MAX_RUNNING

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
+from arena.config.event import Event
 from arena.errors import CannotRun
-from arena.event.model import Event
+from arena.formats.schedule import Absence
 from arena.model.expected import Change
 from arena.model.job import Job
 from arena.model.notice import Notice
 from arena.model.record import Record, make_record, timestamp
+from arena.runner.lineup import Roster
 from arena.runner.node_budgets import NodeBudgets
 from arena.runner.recorder import Recorder
-from arena.runner.roster import Roster
-from arena.schedules.schedule import Absence
 from arena.workers.messages import Report
 from arena.workers.strikes import MAX_STRIKES, Strikes
 from referee.bots.pool import Player

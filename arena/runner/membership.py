@@ -4,18 +4,18 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import replace
 
+from arena.builds.expected import expected_of
+from arena.builds.identity import Identity, with_version
+from arena.config.event import Event
 from arena.errors import ArenaError
-from arena.event.expected import expected_of
-from arena.event.identity import Identity, with_version
-from arena.event.model import Event
 from arena.model.versions import Version
 from arena.runner.commands import Admit, Change, Reconfigure, Withdraw
 from arena.runner.failures import stop_for
+from arena.runner.lineup import Roster
 from arena.runner.preflight import build_logs, complaint
 from arena.runner.recorder import Recorder
 from arena.runner.remote_bots import RemoteBots
 from arena.runner.resume import anchors_of, bot_changes, columns_of, version_changes
-from arena.runner.roster import Roster
 from arena.workers.messages import Greet, Report, output_of
 
 

@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from arena.config.event import Build, Entrant
 from arena.errors import CannotRun
-from arena.event.model import Build, Entrant
 from arena.runner.commands import Commands
 from arena.runner.failures import stop_for
-from arena.runner.roster import Roster
+from arena.runner.lineup import Roster
 from arena.storage.bot_logs import BUILD
 from arena.storage.live import INTERVAL
 from arena.text import counted, last_lines, printable

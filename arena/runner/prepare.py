@@ -5,21 +5,21 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
+from arena.builds.build import checked_out, hidden_in
+from arena.builds.identity import Identity, with_version
+from arena.config.event import Event
 from arena.errors import CannotRun
-from arena.event.builds import checked_out, hidden_in
-from arena.event.identity import Identity, with_version
-from arena.event.model import Event
+from arena.formats import schedule_for
+from arena.formats.plan import Plan
+from arena.formats.schedule import Absence
 from arena.runner.commands import Commands
-from arena.runner.declared import with_declared
-from arena.runner.field import with_field
+from arena.runner.lineup import Roster
 from arena.runner.preflight import Preflight, try_bots
+from arena.runner.qualifying import with_field
 from arena.runner.resume import Past, anchors_of, columns_of, event_facts
-from arena.runner.roster import Roster
 from arena.runner.start_workers import start_workers
+from arena.runner.tuned_parameters import with_declared
 from arena.runner.updates import check_updates, store_facts
-from arena.schedules import schedule_for
-from arena.schedules.plan import Plan
-from arena.schedules.schedule import Absence
 from arena.storage import store as stores
 from arena.text import counted
 from arena.waiting import Note, announced

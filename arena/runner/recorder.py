@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 
 from arena.errors import CannotRun
+from arena.formats.schedule import Schedule
 from arena.model.notice import Notice
 from arena.model.record import Record
-from arena.schedules.schedule import Schedule
 from arena.standings.model import Standings
 from arena.standings.of_event import event_standings, stored_schedule, stored_tally
 from arena.storage.bot_logs import BotLogs

@@ -9,15 +9,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from arena.builds.build import check_out, hidden_in
+from arena.builds.identity import Identity, bot_identity, differences
+from arena.config.event import Entrant, Event
+from arena.config.load import load_event
 from arena.errors import ArenaError, BadInput
-from arena.event.builds import check_out, hidden_in
-from arena.event.identity import Identity, bot_identity, differences
-from arena.event.load import load_event
-from arena.event.model import Entrant, Event
 from arena.runner.commands import Admit, Commands, Reconfigure, Stopped, Withdraw
-from arena.runner.field import with_field
+from arena.runner.lineup import Roster
+from arena.runner.qualifying import with_field
 from arena.runner.resume import event_facts
-from arena.runner.roster import Roster
 from arena.storage.store import Store, reading
 from arena.text import stamp_of
 from arena.waiting import Note

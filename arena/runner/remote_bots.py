@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from arena.event.address import Address
-from arena.event.model import Event
+from arena.config.address import Address
+from arena.config.event import Event
 from arena.remote.tokens import TokenFile
+from arena.runner.lineup import Roster
 from arena.runner.recorder import Recorder
-from arena.runner.roster import Roster
 from arena.text import counted
 from arena.waiting import announced
 from arena.workers import machine

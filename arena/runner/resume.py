@@ -6,15 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from arena.builds import identity
+from arena.builds.identity import Identity
+from arena.config.event import Entrant, Event
 from arena.errors import BadInput
-from arena.event import identity
-from arena.event.identity import Identity
-from arena.event.model import Entrant, Event
+from arena.formats.plan import Plan
+from arena.formats.schedule import Schedule
 from arena.model.amendment import Amendments
 from arena.model.record import Result
-from arena.runner.roster import Roster
-from arena.schedules.plan import Plan
-from arena.schedules.schedule import Schedule
+from arena.runner.lineup import Roster
 from arena.storage.lost_games import refuse_if_lost
 from arena.storage.store import Store
 

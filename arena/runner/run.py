@@ -5,23 +5,23 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
+from arena.builds.identity import bot_settings
+from arena.config.event import Event
 from arena.errors import BadInput, CannotRun, Interrupted, OutOfTime
-from arena.event.books import Book
-from arena.event.identity import bot_settings
-from arena.event.model import Event
+from arena.formats import kind_of
+from arena.formats.plan import Plan
 from arena.model.notice import Notice
 from arena.model.record import REFEREE_VERSION
+from arena.openings.books import Book
 from arena.runner.commands import Commands, Stopped
 from arena.runner.coordinator import Coordinator, Display
-from arena.runner.field import with_field
+from arena.runner.lineup import Roster
 from arena.runner.prepare import Preparation
+from arena.runner.qualifying import with_field
 from arena.runner.recorder import Recorder, rewrite_derived_files
 from arena.runner.reload import reloading
 from arena.runner.resume import event_facts
-from arena.runner.roster import Roster
 from arena.runner.start_workers import check_machine
-from arena.schedules import kind_of
-from arena.schedules.plan import Plan
 from arena.standings.of_event import stored_schedule
 from arena.storage import live
 from arena.storage import store as stores

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from arena.config.event import Event
 from arena.errors import BadInput, CannotRun
-from arena.event.model import Event
-from arena.runner.roster import Roster
+from arena.runner.lineup import Roster
 from arena.text import counted
 from arena.waiting import Note, announced
 from arena.workers import machine

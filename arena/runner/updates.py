@@ -8,10 +8,10 @@ when a run without the flag ends.
 from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
+from arena.config.event import Event
 from arena.errors import BadInput
-from arena.event.model import Event
-from arena.schedules import kind_of
-from arena.schedules.plan import Plan
+from arena.formats import kind_of
+from arena.formats.plan import Plan
 from arena.storage.folder import set_aside
 from arena.storage.store import Store
 from arena.text import counted

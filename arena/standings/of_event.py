@@ -4,17 +4,17 @@ from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
+from arena.formats import meetings, schedule_for
+from arena.formats.knockout import Knockout
+from arena.formats.match import MatchSchedule
+from arena.formats.meetings import InRounds
+from arena.formats.plan import Plan
+from arena.formats.schedule import Schedule
+from arena.formats.selfplay import AgainstItself, SelfPlay
+from arena.formats.tuning import Spsa
 from arena.model.amendment import Amendments
 from arena.model.notice import Notice
 from arena.model.versions import earlier_versions
-from arena.schedules import meetings, schedule_for
-from arena.schedules.knockout import Knockout
-from arena.schedules.meetings import InRounds
-from arena.schedules.plan import Plan
-from arena.schedules.schedule import Schedule
-from arena.schedules.selfplay import AgainstItself, SelfPlay
-from arena.schedules.sprt import MatchSchedule
-from arena.schedules.spsa import Spsa
 from arena.standings.compute import standings
 from arena.standings.model import (
     KnockoutPlacing,

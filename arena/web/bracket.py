@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from arena.schedules.knockout import seed_lines
+from arena.formats.knockout import seed_lines
 from arena.standings.model import KnockoutPlacing, Standings
 
 

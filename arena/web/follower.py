@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from arena.formats import kind_of, schedule_for
+from arena.formats.match import MatchSchedule
+from arena.formats.plan import Plan
 from arena.model.record import Result
-from arena.schedules import kind_of, schedule_for
-from arena.schedules.plan import Plan
-from arena.schedules.sprt import MatchSchedule
 from arena.standings.model import Standings
 from arena.standings.of_event import event_standings, is_running
 from arena.stats.tally import Tally

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from arena.event.schema import AGAINST_ITSELF
+from arena.config.schema import AGAINST_ITSELF
 
 
 class Names:

@@ -17,10 +17,10 @@ from arena.storage.folder import FINAL
 from arena.storage.store import Store, has_event, reading
 from arena.web.catalogue import Entry, Filter
 from arena.web.follower import Follower, Snapshot
-from arena.web.manifest import Manifest, Shown, distinct_events
 from arena.web.pages import PATH, Pages
 from arena.web.season import event_folders, front_page
 from arena.web.templating import STATIC
+from arena.web.written_files import Manifest, Shown, distinct_events
 
 Files = dict[str, Callable[[], str]]
 """What makes each file, by its path."""

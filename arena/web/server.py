@@ -23,11 +23,11 @@ from arena.storage.store import reading
 from arena.web.follower import Follower, Snapshot
 from arena.web.game_list import BadQuery
 from arena.web.listening import run_site
-from arena.web.manifest import distinct_events
 from arena.web.pages import GameWithdrawn, NoSuchPage, Pages
 from arena.web.recent import RecentGames
 from arena.web.season import event_folders, front_page
 from arena.web.templating import STATIC, render
+from arena.web.written_files import distinct_events
 
 _PAUSE = 0.25
 _REST = 9

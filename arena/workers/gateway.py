@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
+from arena.config.address import Address
+from arena.config.event import Event
 from arena.errors import CannotRun
-from arena.event.address import Address
-from arena.event.model import Event
 from arena.remote.tokens import TokenFile
 from arena.workers.local import LocalSlot, LocalWorkers, WorkerProcess, send
 from arena.workers.messages import Report, Setup

@@ -5,8 +5,8 @@ import resource
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from arena.config.event import Entrant
 from arena.errors import CannotRun
-from arena.event.model import Entrant
 from referee.processes import cgroup, sandbox, tree
 
 _WORKER_DESCRIPTORS = 64

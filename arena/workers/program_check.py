@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from arena.event.cache import intact_seal
-from arena.event.hashes import file_hash, file_stamp
+from arena.builds.cache import intact_seal
+from arena.builds.hashes import file_hash, file_stamp
 from arena.model.expected import Change, Expected, ExpectedFile, Stamp
 
 _LOST = Change("lost its build, since the cache was emptied or changed", is_the_cache=True)

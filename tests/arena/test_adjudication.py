@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from arena import ArenaError, run_event, run_match
-from arena.audit.verify import Audit, verify
+from arena.tools.verify import Audit, verify
 from referee.core.adjudication import Adjudicator
 from tests.helpers import ROOT, arena, logged
 from tests.leagues import steady

@@ -10,7 +10,7 @@ from itertools import pairwise
 import pytest
 
 from arena import ArenaError, open_results, run_event, run_match
-from arena.audit.verify import verify
+from arena.tools.verify import verify
 from tests.helpers import ROOT, arena, arena_json, engine, logged, rogue, running, until
 
 BOT = shlex.join([sys.executable, "-S", str(ROOT / "tests/bots/tunable.py")])

@@ -11,15 +11,15 @@ from contextlib import closing
 import pytest
 
 from arena import ArenaError, open_results, rate, run_event
-from arena.audit.verify import verify
+from arena.formats.meetings import InRounds
 from arena.model.amendment import Amendment
 from arena.model.record import make_record, timestamp
 from arena.runner.amend import amend, answer_requests
 from arena.runner.resume import event_facts
-from arena.schedules.meetings import InRounds
 from arena.standings.of_event import event_standings, stored_schedule, stored_tally
 from arena.storage.folder import locked
 from arena.storage.store import NAME, reading, writing
+from arena.tools.verify import verify
 from arena.web.report import write_site
 from referee.core.game import Ending
 from referee.core.reasons import Reason

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from arena.model.analysis import Analysis, Opinion
-from arena.reports import analysis as report
+from arena.reports import opinions as report
 from arena.reports.swings import judged
-from arena.web.analysis import page
+from arena.web.analysis_page import page
 from referee.core.game import PlayedMove
 from tests.helpers import (
     GNUGO,

@@ -10,12 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.audit.verify import Audit, verify
-from arena.event.load import load_event
+from arena.config.load import load_event
 from arena.model.record import FORMAT_VERSION
 from arena.standings.compute import standings
 from arena.stats.tally import Tally
 from arena.storage.store import VERSION, writing
+from arena.tools.verify import Audit, verify
 from tests.helpers import ROOT, arena, arena_json, logged, noted, play, rogue, running, sample
 
 STORED = ROOT / "tests/formats"

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from arena.builds.build import check_out
+from arena.config.load import load_event
 from arena.errors import CannotRun
-from arena.event.builds import check_out
-from arena.event.load import load_event
 from tests.helpers import alive, arena, git, installed, sample, until, write_event
 
 FILE_URLS = ("-c", "protocol.file.allow=always")

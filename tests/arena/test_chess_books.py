@@ -5,10 +5,10 @@ import sys
 import pytest
 
 from arena import run_event
-from arena.audit.verify import verify
 from arena.errors import BadInput, CannotRun
-from arena.event.books import read_book
 from arena.model.job import Opening
+from arena.openings.books import read_book
+from arena.tools.verify import verify
 from referee.games import load_rules
 from tests.helpers import logged, sample, write_event
 

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.audit.verify import against_event
+from arena.builds.identity import ONCE_IMPLIED, differences
+from arena.config.load import load_event
 from arena.errors import BadInput, CannotRun
-from arena.event.identity import ONCE_IMPLIED, differences
-from arena.event.load import load_event
 from arena.model.clock_factor import scaled
 from arena.storage import store as stores
+from arena.tools.verify import against_event
 from arena.workers.speed import clock_factor, measure_speed
 from referee.core.clock import TimeControl
 from tests.helpers import arena, logged, noted, rogue, sample, write_event

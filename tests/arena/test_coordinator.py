@@ -9,14 +9,14 @@ from types import SimpleNamespace
 import pytest
 
 from arena.errors import CannotRun
+from arena.formats.plan import Plan
+from arena.formats.round_robin import RoundRobin
 from arena.model.record import make_record, timestamp
 from arena.runner.commands import Admit, Commands, Stop, Withdraw
 from arena.runner.coordinator import Coordinator
+from arena.runner.lineup import Roster
 from arena.runner.recorder import Recorder
 from arena.runner.resume import event_facts
-from arena.runner.roster import Roster
-from arena.schedules.plan import Plan
-from arena.schedules.round_robin import RoundRobin
 from arena.stats.match import MatchTerms
 from arena.storage.store import reading, writing
 from arena.workers.messages import Greet, Play, Report

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from arena.audit.verify import verify
+from arena.tools.verify import verify
 from tests.helpers import ROOT, arena, logged
 
 pytestmark = pytest.mark.slow

@@ -9,8 +9,8 @@ import zipfile
 import pytest
 
 from arena import open_results, run_event
+from arena.config.load import load_event
 from arena.errors import BadInput
-from arena.event.load import load_event
 from arena.model.job import pair_of
 from tests.arena.test_sources import cache, files, written, zipped  # noqa: F401 - a fixture
 from tests.helpers import ROOT, arena, arena_json, sample, write_event

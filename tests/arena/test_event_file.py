@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from arena.config.load import build_event, load_event, parse_event
+from arena.config.schema import BotTable, EventTable
 from arena.errors import BadInput
-from arena.event.load import build_event, load_event, parse_event
-from arena.event.schema import BotTable, EventTable
 from tests.helpers import arena
 
 BOTS = '[[bots]]\nname = "a"\ncommand = "sample:random"\n[[bots]]\nname = "b"\ncommand = "./b"\n'

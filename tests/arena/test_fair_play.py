@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from arena.event.load import load_event
+from arena.config.load import load_event
 from arena.runner.out_of_turn import OutOfTurnWarnings
 from arena.runner.recorder import Recorder
 from arena.standings.of_event import stored_schedule

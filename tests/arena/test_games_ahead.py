@@ -10,10 +10,10 @@ from dataclasses import replace
 import pytest
 
 from arena import run_event
-from arena.event.load import load_event
+from arena.config.load import load_event
 from arena.model.job import Opening
 from arena.runner.dispatch import choose
-from arena.runner.roster import Roster
+from arena.runner.lineup import Roster
 from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.workers import local

@@ -7,7 +7,7 @@ from statistics import fmean
 
 import pytest
 
-from arena.schedules.schedule import Request
+from arena.formats.schedule import Request
 from benchmarks.ladder import Field, Score, Trial, share_needed, simulate, trial
 from tests.leagues import event_of, result_of, schedule_of
 

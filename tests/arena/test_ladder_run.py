@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from arena.audit.verify import verify
+from arena.tools.verify import verify
 from tests.helpers import arena, logged, running, until, write_event
 from tests.leagues import command, held, steady
 

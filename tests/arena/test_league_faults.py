@@ -10,16 +10,16 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from arena.audit.verify import verify
 from arena.league import invitations
+from arena.league.entry_rules import change_terms
 from arena.league.final import finalists
 from arena.league.register import GIVEN_UP, time_of
 from arena.league.restore import restore
 from arena.league.site.arrivals import Arrivals
-from arena.league.terms import change_terms
 from arena.model.record import timestamp
 from arena.model.versions import Version
 from arena.storage.store import writing
+from arena.tools.verify import verify
 from tests.helpers import arena, logged, needs_bubblewrap, until
 from tests.hosting import Hosted, Visitor, bot_files, bot_zip, zip_of
 

@@ -11,17 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.errors import BadInput, CannotRun
+from arena.formats.schedule import Request
 from arena.league import invitations, requests
 from arena.league.client import Client, NotAdmitted, zipped
 from arena.league.cores import share_out
+from arena.league.entry_rules import change_terms, is_closed, left_today, take_from_file, terms_of
 from arena.league.register import Person
-from arena.league.terms import change_terms, is_closed, left_today, take_from_file, terms_of
 from arena.model.amendment import Amendment, Amendments
 from arena.model.versions import Version
 from arena.runner.amend import amend
 from arena.runner.loans import Loans
 from arena.runner.recorder import rewrite_derived_files
-from arena.schedules.schedule import Request
 from arena.standings.of_event import stored_standings
 from arena.storage.store import reading, writing
 from tests import sites

@@ -5,11 +5,11 @@ from io import BytesIO
 
 import pytest
 
-from arena.audit.verify import verify
 from arena.league.requests import submit
 from arena.model.amendment import Amendments
 from arena.model.versions import Version
 from arena.storage.store import writing
+from arena.tools.verify import verify
 from tests import sites
 from tests.helpers import arena, needs_bubblewrap, until
 from tests.hosting import Hosted, bot_zip

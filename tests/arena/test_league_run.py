@@ -12,13 +12,13 @@ from io import BytesIO
 
 import pytest
 
-from arena.audit.verify import verify
 from arena.league.cores import physical_cores, share_out
 from arena.league.create import create_league
 from arena.league.final import finalists
 from arena.league.register import VERSION, Person
 from arena.league.requests import submit
 from arena.model.amendment import Amendments
+from arena.tools.verify import verify
 from referee.processes import tree
 from tests.helpers import ROOT, alive, arena, arena_json, logged, needs_bubblewrap, own, until
 from tests.hosting import Hosted, bot_zip

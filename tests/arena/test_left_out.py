@@ -8,7 +8,7 @@ from io import BytesIO
 
 import pytest
 
-from arena.event.contents import opened
+from arena.builds.contents import opened
 from arena.league.client import zipped
 from tests.helpers import ROOT
 from tests.hosting import bot_files, zip_of

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from arena import ArenaError, open_results, run_event
-from arena.audit.verify import verify
+from arena.tools.verify import verify
 from tests.helpers import arena, logged, until, write_event
 from tests.leagues import command, held, steady
 

@@ -4,10 +4,10 @@ import os
 
 import pytest
 
+from arena.builds.contents import opened
+from arena.builds.packed import is_packed, pack, packed_path, read_piece, write_piece
+from arena.config.event import Source
 from arena.errors import CannotRun
-from arena.event.contents import opened
-from arena.event.model import Source
-from arena.event.packed import is_packed, pack, packed_path, read_piece, write_piece
 
 
 def carry_on():

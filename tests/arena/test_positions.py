@@ -6,7 +6,7 @@ from itertools import islice
 
 import pytest
 
-from arena.practice.positions import varied_positions
+from arena.tools.positions import varied_positions
 from benchmarks.rare_rules import per_thousand, random_positions
 from referee.games import game_names, load_rules
 from tests.helpers import arena

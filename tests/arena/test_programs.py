@@ -10,8 +10,8 @@ from contextlib import closing
 import pytest
 
 from arena import ArenaError, rate, run_event, run_match
-from arena.audit.verify import verify
-from arena.event.load import load_event
+from arena.config.load import load_event
+from arena.tools.verify import verify
 from arena.workers.local import LocalWorkers
 from arena.workers.messages import Setup
 from tests.helpers import ARENA, arena, git, logged, needs_bubblewrap, sample, write_event

@@ -5,10 +5,10 @@ import shutil
 import pytest
 
 from arena import ArenaError, run_event
-from arena.event.load import build_event
+from arena.config.load import build_event
 from arena.model.amendment import Amendment
 from arena.runner.amend import amend
-from arena.runner.field import with_field
+from arena.runner.qualifying import with_field
 from tests.helpers import ROOT
 from tests.leagues import event_of, steady
 

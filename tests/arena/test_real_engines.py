@@ -10,7 +10,7 @@ import pytest
 from sgfmill import sgf, sgf_grammar, sgf_moves
 
 from arena import rate, run_event
-from arena.audit.verify import verify
+from arena.tools.verify import verify
 from tests.helpers import GNUGO, arena, installed, logged
 from tests.referee.games.test_chess import result_of
 

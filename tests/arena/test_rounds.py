@@ -9,8 +9,8 @@ from itertools import combinations
 
 import pytest
 
-from arena.schedules.plan import Plan
-from arena.schedules.swiss_pairing import pair_off
+from arena.formats.plan import Plan
+from arena.formats.swiss_pairing import pair_off
 from tests.leagues import due, event_of, result_of, schedule_of
 
 SIZES = range(2, 65)

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from arena import open_results
-from arena.audit.verify import verify
 from arena.storage import store as stores
+from arena.tools.verify import verify
 from tests.helpers import arena, arena_json, logged, play, write_event
 from tests.leagues import command, held, steady
 
@@ -103,7 +103,7 @@ def test_a_reader_takes_the_stored_pairings_and_an_audit_does_not(tmp_path, monk
     def refuse(*_):
         raise AssertionError("paired again")
 
-    monkeypatch.setattr("arena.schedules.swiss.pair_off", refuse)
+    monkeypatch.setattr("arena.formats.swiss.pair_off", refuse)
     assert open_results(out).standings().document()["rounds"] == published
     with pytest.raises(AssertionError, match="paired again"):
         verify(out)

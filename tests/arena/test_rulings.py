@@ -5,11 +5,11 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from arena.audit.game import Disagreement, Retrial
 from arena.errors import BadInput
 from arena.model.job import pair_of
 from arena.model.record import make_record
 from arena.storage.store import writing
+from arena.tools.verify_game import Disagreement, Retrial
 from arena.web.catalogue import Catalogue, Filter
 from arena.web.replay import steps
 from referee.core.clock import GRACE, TICK, TimeControl

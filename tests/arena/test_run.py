@@ -10,7 +10,7 @@ from collections import Counter
 
 import pytest
 
-from arena.event.template import starter
+from arena.config.template import starter
 from referee.games import load_rules
 from tests.helpers import (
     ROGUE,

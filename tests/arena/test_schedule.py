@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from arena.config.load import build_event
 from arena.errors import BadInput
-from arena.event.books import parse_book
-from arena.event.load import build_event
-from arena.event.openings import RandomOpenings
 from arena.model.job import pair_of
+from arena.openings.books import parse_book
+from arena.openings.random_openings import RandomOpenings
 from arena.runner.dispatch import choose
-from arena.runner.roster import Roster
+from arena.runner.lineup import Roster
 from arena.workers.messages import Play
 from arena.workers.slots import Slot
 from referee.bots.pool import MAX_RUNNING

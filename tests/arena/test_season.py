@@ -14,9 +14,9 @@ from arena.model.amendment import Amendment
 from arena.model.job import pair_of
 from arena.standings.season import SeasonEvent, season
 from arena.storage.store import writing
-from arena.web.manifest import MANIFEST
 from arena.web.report import write_site
 from arena.web.wording import ordinal
+from arena.web.written_files import MANIFEST
 from tests.helpers import arena, until
 from tests.sites import SCRIPT, add, new_event, play_rounds, record, serving, slug, words
 

@@ -25,12 +25,12 @@ from arena.storage.store import reading, writing
 from arena.web import charts, replay
 from arena.web.follower import Follower
 from arena.web.game_list import BadQuery, game_list
-from arena.web.manifest import MANIFEST
 from arena.web.names import Names
 from arena.web.pages import NoSuchPage, Pages
 from arena.web.recent import RecentGames
 from arena.web.report import write_site
 from arena.web.server import Site
+from arena.web.written_files import MANIFEST
 from referee.transports.stdio import StdioLink
 from tests.helpers import CASES, arena, until
 from tests.sites import (

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from arena.formats.schedule import Request
 from arena.model.amendment import Amendment
 from arena.runner.amend import amend
-from arena.schedules.schedule import Request
 from arena.standings.of_event import stored_schedule
 from arena.stats.spsa import Tuned
 from arena.storage.store import reading, writing

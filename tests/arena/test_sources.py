@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from arena import open_results
-from arena.event import compiling, contents
-from arena.event.builds import build, hidden_in
-from arena.event.load import load_event
+from arena.builds import compiling, contents
+from arena.builds.build import build, hidden_in
+from arena.config.load import load_event
 from tests.helpers import arena, installed, logged, running, sample, until, write_event
 from tests.referee.test_host import GOOD, games
 

@@ -5,13 +5,13 @@ import statistics
 
 import pytest
 
+from arena.config.tuning import read_lines, what_to_tune
 from arena.errors import BadInput
-from arena.event.tuning import read_lines, what_to_tune
+from arena.formats import schedule_for
+from arena.formats.plan import Plan
+from arena.formats.schedule import Request
 from arena.model.record import Result
 from arena.reports.wording import PLAIN
-from arena.schedules import schedule_for
-from arena.schedules.plan import Plan
-from arena.schedules.schedule import Request
 from arena.stats.spsa import Tuned, Tuner
 from benchmarks.tuning import CUSTOM, LANDSCAPES, simulate
 from referee.core.params import Declared

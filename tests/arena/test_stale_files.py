@@ -6,10 +6,10 @@ import shutil
 import pytest
 
 from arena import ArenaError, run_event
-from arena.audit.restore import restore_games
-from arena.audit.verify import verify
 from arena.model.amendment import Amendment
 from arena.runner.amend import amend
+from arena.tools.restore import restore_games
+from arena.tools.verify import verify
 from tests.helpers import arena, logged, write_event
 from tests.leagues import steady
 

@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 import pytest
 
 from arena import open_results, rate, run_event, run_match
-from arena.audit.verify import verify
 from arena.reports.blocks import as_markdown
 from arena.reports.summary import full_report
 from arena.reports.wording import PLAIN
+from arena.tools.verify import verify
 from tests.helpers import arena, arena_json, sample, write_event
 from tests.leagues import held, steady
 

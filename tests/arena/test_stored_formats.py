@@ -6,13 +6,13 @@ from contextlib import closing
 
 import pytest
 
-from arena.audit.verify import verify
 from arena.reports.blocks import for_terminal
 from arena.reports.summary import full_report
 from arena.reports.terminal import console
 from arena.standings.of_event import event_standings, stored_schedule
 from arena.stats.tally import Tally
 from arena.storage.store import NAME, VERSION, reading, writing
+from arena.tools.verify import verify
 from tests.helpers import ROOT, arena, logged
 from tests.leagues import held
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from arena import open_results
-from arena.audit.verify import verify
-from arena.event.toml import parse_toml
+from arena.config.toml import parse_toml
 from arena.reports.wording import PLAIN
 from arena.stats.spsa import Tuned, Tuner
+from arena.tools.verify import verify
 from tests.arena.test_against_itself import BOT, SMALL
 from tests.helpers import arena, arena_json, git
 

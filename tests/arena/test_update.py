@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from arena.audit.verify import verify
 from arena.storage import store as stores
+from arena.tools.verify import verify
 from tests.helpers import arena, arena_json, logged, play, write_event
 from tests.leagues import command, held, steady
 

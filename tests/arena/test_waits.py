@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena import ArenaError, run_event
-from arena.audit.verify import verify
-from arena.event.books import parse_book
+from arena.formats import listed
+from arena.formats.schedule import Request
 from arena.model import job
-from arena.schedules import listed
-from arena.schedules.schedule import Request
+from arena.openings.books import parse_book
+from arena.tools.verify import verify
 from arena.transcripts import parse
 from arena.waiting import announced
 from referee.games import game_names, load_rules

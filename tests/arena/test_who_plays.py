@@ -5,8 +5,8 @@ import shlex
 import pytest
 
 from arena import ArenaError, run_event, run_match
-from arena.audit.verify import verify
-from arena.event.load import load_event
+from arena.config.load import load_event
+from arena.tools.verify import verify
 from tests.helpers import arena, logged, write_event
 from tests.leagues import steady
 

@@ -24,8 +24,8 @@ from starlette.responses import (
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from arena.config.address import Address
 from arena.errors import ArenaError
-from arena.event.address import Address
 from arena.league.context import trouble_in_words
 from arena.league.register import Person, Register
 from arena.league.requests import Refused, submissions_left

@@ -6,12 +6,12 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from arena.league import requests
+from arena.league.entry_rules import is_closed
 from arena.league.final import finalists
 from arena.league.requests import Refused
 from arena.league.site import versions
 from arena.league.site.public import LANGUAGES
 from arena.league.site.visit import Visit
-from arena.league.terms import is_closed
 from arena.model.amendment import Amendments
 from arena.model.versions import Version
 from arena.standings.model import Standing

@@ -10,11 +10,11 @@ from pathlib import Path
 from starlette.requests import Request
 
 from arena.errors import ArenaError
+from arena.league.entry_rules import in_words, is_closed, terms_of
 from arena.league.final import finalists
 from arena.league.register import Register
 from arena.league.settings import Settings
 from arena.league.site.arrivals import Arrivals
-from arena.league.terms import in_words, is_closed, terms_of
 from arena.model.amendment import Amendments
 from arena.storage.store import has_event, stored_amendments
 from arena.web.follower import Snapshot

@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from arena.builds.build import check_out
+from arena.config.event import Entrant
 from arena.errors import ArenaError
-from arena.event.builds import check_out
-from arena.event.model import Entrant
 from arena.league.register import Register
 from arena.league.settings import Settings
 from arena.league.site.events import Events

@@ -10,15 +10,15 @@ from typing import get_args
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
+from arena.config.listing import read_names
 from arena.errors import BadInput
-from arena.event.listing import read_names
 from arena.league import invitations, rulings
+from arena.league.entry_rules import change_terms, is_closed, terms_of
 from arena.league.final import finalists
 from arena.league.register import GIVEN_UP
 from arena.league.settings import Terms
 from arena.league.site import versions
 from arena.league.site.visit import Visit
-from arena.league.terms import change_terms, is_closed, terms_of
 from arena.model.amendment import Action, Amendment
 from arena.model.record import timestamp
 from arena.model.versions import Version

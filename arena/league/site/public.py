@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
 from arena.league.site.visit import NOT_VALID, Visit
-from arena.practice.starters import write_starter
+from arena.tools.starters import write_starter
 
 LANGUAGES = {
     "python": "Python",

@@ -10,11 +10,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from arena.league.entry_rules import in_words
 from arena.league.register import Person, Register
 from arena.league.settings import Settings
 from arena.league.site.arrivals import Arrival
 from arena.league.site.events import Events
-from arena.league.terms import in_words
 from arena.model.amendment import Amendments
 from arena.reports.wording import Wording
 from arena.storage.store import reading

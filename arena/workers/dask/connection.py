@@ -19,8 +19,8 @@ from typing import Any
 from distributed import Client, KilledWorker
 from distributed.comm.core import CommClosedError
 
+from arena.builds.packed import read_piece
 from arena.errors import CannotRun
-from arena.event.packed import read_piece
 from arena.workers.dask.batch import LEASE, Batch, Prepare, Reply, release
 from arena.workers.dask.task import cancel, dismiss, play_batch, receive_source, renew
 

@@ -7,8 +7,8 @@ import secrets
 from collections.abc import Callable
 from statistics import median
 
+from arena.config.event import Entrant
 from arena.errors import CannotRun
-from arena.event.model import Entrant
 from arena.model.notice import Notice
 from arena.text import counted
 from arena.waiting import Note

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.event.builds import build
-from arena.event.cache import sources_folder
-from arena.event.expected import expected_of
-from arena.event.identity import Identity, bot_identity, changed_files
-from arena.event.model import Build, Entrant
-from arena.event.packed import packed_path
-from arena.event.schema import SAMPLES
+from arena.builds.build import build
+from arena.builds.cache import sources_folder
+from arena.builds.expected import expected_of
+from arena.builds.identity import Identity, bot_identity, changed_files
+from arena.builds.packed import packed_path
+from arena.config.event import Build, Entrant
+from arena.config.schema import SAMPLES
 from arena.model.expected import Expected
 from arena.text import last_lines
 from arena.waiting import Check

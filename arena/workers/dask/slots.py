@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
-from arena.event.identity import Identity
-from arena.event.model import Entrant
+from arena.builds.identity import Identity
+from arena.config.event import Entrant
 from arena.model.job import Job
 from arena.text import counted
 from arena.workers.dask.batch import SECONDS, Batch, Done

@@ -12,8 +12,8 @@ import dask
 import psutil
 from distributed import get_worker
 
+from arena.builds.packed import is_packed, write_piece
 from arena.errors import ArenaError, CannotRun
-from arena.event.packed import is_packed, write_piece
 from arena.workers.dask.batch import (
     LEASE,
     SECONDS,

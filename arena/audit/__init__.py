@@ -1,1 +1,0 @@
-"""Looking back at played games: `arena verify` and `arena debug`."""

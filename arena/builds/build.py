@@ -1,0 +1,246 @@
+"""Builds bots from git and from sources. Both are written into the cache, and built there once."""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.builds import cache
+from arena.builds.commits import git_for, git_limit, pinned, with_commits
+from arena.builds.compiling import MAX_BUILD_PROCESSES, run_build, time_limit
+from arena.builds.contents import BadSource, opened
+from arena.builds.git import environment, wants_lfs
+from arena.builds.identity import Identity
+from arena.builds.inputs import build_inputs, mentioned_variables, named_variables
+from arena.builds.manifest import read_manifest
+from arena.builds.packed import pack
+from arena.builds.working_copy import working_copy
+from arena.config.event import Build, Entrant, Event, GitSource, Source
+from arena.text import printable
+from arena.waiting import Check, Note, announced
+from referee.bots.launch import Program
+from referee.processes.task import Show
+
+
+class _Recipe(NamedTuple):
+    """How one version of a bot is built."""
+
+    version: str
+    """Its commit, or the hash of its source."""
+    write_out: Callable[[Path], Mapping[str, str]]
+    """Writes its files into an empty folder, and returns any more variables for the build."""
+    program: Program
+    """The build's command, environment and guards."""
+    start_timer: Callable[[], Callable[[], str]]
+    settings: object
+    """Whatever else makes one build of this version differ from another."""
+    remark: str = ""
+    """What its author should know of how its files were read."""
+
+
+def checked_out(
+    event: Event,
+    recorded: Mapping[str, Identity],
+    note: Note,
+    check: Check = lambda: None,
+    hidden: Sequence[str] = (),
+) -> Event:
+    """The event with each bot built, except those from git if a cluster's workers are to play.
+
+    A source is built here even then, so that no worker decides whether it is broken.
+    """
+    entrants = []
+    for each in with_commits(event, recorded, note, check):
+        entrant = each if event.cluster and each.git else build(each, note, check, hidden)
+        if event.cluster and entrant.source and not entrant.failure:
+            with announced(f"Packing the source of {entrant.name}", note):
+                pack(entrant.source, entrant.name, check)
+        entrants.append(entrant)
+    return replace(event, entrants=tuple(entrants))
+
+
+def check_out(
+    entrant: Entrant,
+    recorded: Identity | None,
+    note: Note,
+    check: Check = lambda: None,
+    hidden: Sequence[str] = (),
+) -> Entrant:
+    return build(pinned(entrant, recorded, note, check), note, check, hidden)
+
+
+def hidden_in(event: Event, *results: Path) -> list[str]:
+    """What no sandbox may show: results, other bots' settings, sources and builds, the TLS key."""
+    paths = (*results, event.path, *(event.tls or ()), *event.inputs, cache.sources_folder())
+    return [str(path.absolute()) for path in paths]
+
+
+def build(
+    entrant: Entrant,
+    note: Note,
+    check: Check = lambda: None,
+    hidden: Sequence[str] = (),
+    show: Show = lambda _: None,
+) -> Entrant:
+    """The bot with its `build`, if it has a source or a known commit. Keep it while the bot runs.
+
+    A source's build cannot see `hidden`, and the log goes to `show` as it grows. A fault of the bot
+    gives a build with a `failure`, and a fault of this machine raises OSError or CannotRun.
+    """
+    try:
+        with ExitStack() as exits:
+            if entrant.source:
+                with announced(f"Reading the source of {entrant.name}", note):
+                    entrant, recipe = _read_source(entrant, entrant.source, check, hidden, exits)
+            elif entrant.git:
+                recipe = _git_recipe(entrant.git, check)
+            else:
+                return entrant
+            made = _cached(recipe, entrant.name, note, check, show)
+            if recipe.remark:
+                made = replace(made, log=os.fsencode(f"{recipe.remark}\n") + made.log)
+    except BadSource as error:  # nothing could be built
+        made = Build(failure=str(error))
+    entrant = replace(entrant, build=made)
+    return entrant if made.failure else _run_from(entrant, made)
+
+
+def _git_recipe(source: GitSource, check: Check) -> _Recipe:
+    commit = source.commit
+    assert commit
+
+    def write_out(folder: Path) -> dict[str, str]:
+        git = git_for(f"cannot fetch commit {commit} from {source.repo}", source, check)
+        git.write_out(source.repo, commit, folder)
+        # Compilers then write this date in place of today's, so a later build comes out the same.
+        return {"SOURCE_DATE_EPOCH": git.commit_time(folder)}
+
+    program = Program(source.build, "", env=environment())
+    return _Recipe(commit, write_out, program, lambda: git_limit(source, check), wants_lfs())
+
+
+def _read_source(
+    entrant: Entrant, source: Source, check: Check, hidden: Sequence[str], exits: ExitStack
+) -> tuple[Entrant, _Recipe]:
+    """The bot as its bot.toml describes it, and how to build it. Raises BadSource."""
+    contents = exits.enter_context(opened(source.path, source.packed, source.played_as))
+    version, manifest = contents.version(check), read_manifest(contents.manifest())
+
+    def write_out(folder: Path) -> dict[str, str]:
+        if contents.version(check, folder) != version:
+            raise BadSource("has a source that changed while it was read")
+        return {}
+
+    own = entrant.player.program
+    builder = Program(tuple(manifest.build), "", env={**os.environ, **own.env})
+    if walls := entrant.blind_to(hidden).player.program.sandbox:
+        builder = replace(
+            builder,
+            env=walls.environment(os.environ) | dict(own.env),
+            memory_mb=source.build_memory_mb,
+            max_processes=MAX_BUILD_PROCESSES,
+            sandbox=walls,
+        )
+    recipe = _Recipe(
+        version,
+        write_out,
+        builder,
+        lambda: time_limit(source.build_timeout, "build_timeout", check),
+        [walls and walls.readable, own.env],
+        contents.remark,
+    )
+    word, *arguments = manifest.command
+    # Its command's path is never shown to the sandbox for it, as an event file's is: that could
+    # be any file of ours, or a link to one. Only our own Python is sure to have the SDK.
+    command = (sys.executable if word in ("python", "python3") else word, *arguments)
+    own = replace(own, command=command, transport=manifest.transport or own.transport)
+    player, source = replace(entrant.player, program=own), replace(source, version=version)
+    return replace(entrant, player=player, command=tuple(manifest.command), source=source), recipe
+
+
+def _cached(recipe: _Recipe, name: str, note: Note, check: Check, show: Show) -> Build:
+    """It builds in the final place, since builds record their paths.
+
+    A sandboxed source runs from there, so other inputs get another folder. Any other bot runs from
+    a copy, and only inputs that are known to matter get another folder. A change in the rest has it
+    built again in the same place, where it comes out the same unless the change did matter.
+    """
+    command, env = recipe.program.command, recipe.program.env
+    inputs, is_sandboxed = build_inputs(recipe.program), bool(recipe.program.sandbox)
+    named = {each: inputs.get(each) for each in named_variables(command, env)}
+    key = [command, recipe.settings, inputs if is_sandboxed else named]
+    folder = cache.place_of(recipe.version, key)
+    with cache.locked(folder, name, note, check):
+        seal = cache.intact_seal(folder)
+        if not (seal and seal.inputs == inputs):
+            if cache.seal_path(folder).exists():
+                note(f"The cached build of {name} is not used: {_why_stale(seal, inputs)}.")
+            made = _make(recipe, folder, inputs, name, note, show)
+            if isinstance(made, Build):
+                return made
+            seal = made
+        with announced(f"Copying the build of {name}", note):
+            copy = None if is_sandboxed else working_copy(folder, check)
+        variables = {each: inputs[each] for each in seal.variables if each in inputs}
+        return Build(folder, copy, variables, folder.with_suffix(".log").read_bytes())
+
+
+def _make(
+    recipe: _Recipe, folder: Path, inputs: Mapping[str, str], name: str, note: Note, show: Show
+) -> cache.Seal | Build:
+    """Returns the new build's seal, or else the build that failed."""
+    program, log, variables = recipe.program, b"", []
+    cache.seal_path(folder).unlink(missing_ok=True)
+    cache.remove(folder)
+    try:
+        folder.mkdir()
+        with announced(f"Fetching the files of {name}", note):
+            env = {**recipe.write_out(folder), **program.env}
+        if program.command:
+            if not program.sandbox:
+                variables += named_variables(program.command, program.env)
+                variables += mentioned_variables(folder, program.env)
+            note(f"Building {name}: {printable(_shown(program.command))[:200]}")
+            head = f"$ {_shown(program.command)[:2000]}\n".encode(errors="replace")
+            failure, output = run_build(
+                replace(program, cwd=str(folder), env=env),
+                recipe.start_timer(),
+                lambda so_far: show(head + so_far),
+            )
+            log = (head + output).rstrip() + b"\n"
+            if failure:
+                return Build(log=log, failure=f"could not be built: its build {failure}")
+        folder.with_suffix(".log").write_bytes(log)
+        return cache.write_seal(folder, inputs, variables)
+    except OSError as error:
+        raise (cache.cache_error(error.strerror) if error.strerror else error) from None
+    finally:
+        if not cache.seal_path(folder).exists():
+            cache.remove(folder)
+
+
+def _why_stale(seal: cache.Seal | None, inputs: Mapping[str, str]) -> str:
+    if seal is None:
+        return "its files have changed since it was built"
+    names = sorted({name for name, _ in seal.inputs.items() ^ inputs.items()})
+    return f"it was built with another {', '.join(names[:5])}{', ...' if names[5:] else ''}"
+
+
+def _run_from(entrant: Entrant, made: Build) -> Entrant:
+    program = entrant.player.program
+    cwd = os.path.normpath(made.home / entrant.cwd)
+    word, *arguments = program.command
+    if entrant.git and "/" in word:
+        word = os.path.normpath(os.path.join(cwd, word))
+    walls = program.sandbox and replace(program.sandbox, own=(str(made.home), str(made.cached)))
+    program = replace(program, command=(word, *arguments), cwd=cwd, sandbox=walls)
+    return replace(entrant, player=replace(entrant.player, program=program))
+
+
+def _shown(command: Sequence[str]) -> str:
+    is_text = len(command) == 3 and tuple(command[:2]) == ("sh", "-c")
+    return command[2].strip() if is_text else shlex.join(command)

@@ -1,0 +1,182 @@
+"""What must stay the same for an event to resume: its settings, and each bot that has played."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypedDict
+
+from arena.builds.hashes import file_hash, hash_of
+from arena.builds.program_files import Results, executable_of, is_ignored, program_files
+from arena.config.event import Entrant, Event
+from arena.openings.books import Book
+from arena.waiting import Check
+
+
+class Hashes(TypedDict):
+    """Of the bot's ProgramFiles."""
+
+    command: dict[str, str]
+    files: dict[str, str]
+
+
+class Identity(TypedDict):
+    """A bot, as the store records it."""
+
+    command: list[str]
+    cwd: str
+    resolved_command: list[str]
+    ref: str | None
+    commit: str | None
+    build: list[str] | None
+    build_variables: dict[str, str] | None
+    """A hash of each variable that bore on the build of its commit, if that was made here."""
+    source: str | None
+    """The hash of its source's contents."""
+    source_path: str | None
+    transport: str
+    time: str
+    margin_ms: int
+    nodes: int
+    watchdog: float
+    memory_mb: int
+    max_processes: int
+    params: dict[str, str]
+    env: dict[str, str]
+    files: Hashes
+    version: str
+    """From its `hello`."""
+    program: str
+    """What `program_hash` gives."""
+
+
+_MAY_CHANGE = {
+    *("name", "pairs", "path", "flags", "anchors", "field", "rounds", "skipped", "max_faults"),
+    *("top", "qualified", "tuned", "program"),
+    *("challengers", "match", "resolved_command", "files", "version", "ref", "source_path"),
+}
+"""Recorded, and not simply compared. Paths are among them, so that a folder can be moved."""
+ONCE_IMPLIED = {"adjudicate": None, "reference_speed": None, "skip_openings": 0}
+"""What an event from before these keys was played with."""
+
+
+def event_settings(event: Event) -> dict[str, object]:
+    """What the store records of an event, beside its schedule's plan."""
+    book = event.openings if isinstance(event.openings, Book) else None
+    return {
+        "name": event.name,
+        "path": str(event.path),
+        "flags": event.flags,
+        "game": event.game,
+        "options": event.rules.options,
+        "opening_moves": None if book else event.opening_moves,
+        "openings": book and book.description,
+        "adjudicate": event.adjudication,
+        "ponder": event.ponder,
+        "skip_openings": event.skip_openings,
+        "reference_speed": event.reference_speed,
+        "tune": [",".join(filter(None, (n, kind, *numbers))) for n, numbers, kind in event.tune],
+        "anchors": event.anchors,
+        "top": event.qualifier and event.qualifier.top,
+        "qualified": event.qualified,
+    }
+
+
+def bot_identity(entrant: Entrant, folder: Path, check: Check = lambda: None) -> Identity:
+    """Reads its files. Its `version` is not known yet."""
+    named, listed = program_files(entrant, folder)
+    files = Hashes(command=_hashes(named, check), files=_hashes(listed, check))
+    return with_version(bot_settings(entrant) | {"files": files}, "")
+
+
+def with_version(identity: Identity, version: str) -> Identity:
+    identity = identity | {"version": version}
+    return identity | {"program": program_hash(identity)}
+
+
+def program_hash(identity: Identity) -> str:
+    """One hash of all that decides how a bot plays, but for its clock. It holds no path of a file,
+    so a program that is moved keeps its hash. A source is built anew on each machine, and is known
+    by its contents."""
+    files = identity["files"]
+    named = {} if identity.get("source") else files["command"]
+    words = [
+        named.get(word) or named.get(word.partition("=")[2]) or word for word in identity["command"]
+    ]
+    contents = sorted({*named.values(), *files["files"].values()})
+    keys = ("commit", "build", "build_variables", "source", "env", "params", "version")
+    return hash_of([words, contents, [identity.get(key) for key in keys]])
+
+
+def bot_settings(entrant: Entrant) -> Identity:
+    """Its identity without any hash of a file."""
+    program, terms, git = entrant.player.program, entrant.player.terms, entrant.git
+    executable, command = executable_of(entrant), program.command
+    return {
+        "command": list(entrant.command),
+        "cwd": entrant.cwd,
+        "resolved_command": [executable, *command[1:]] if executable else list(command),
+        "ref": git.ref if git else None,
+        "commit": git.commit if git else None,
+        "build": list(git.build) if git else None,
+        "build_variables": dict(entrant.build.variables) if git and entrant.build else None,
+        "source": entrant.source.version if entrant.source else None,
+        "source_path": entrant.source.path if entrant.source else None,
+        "transport": program.transport,
+        "time": terms.time.text,
+        "margin_ms": terms.margin_ms,
+        "nodes": terms.nodes,
+        "watchdog": terms.watchdog,
+        "memory_mb": program.memory_mb,
+        "max_processes": program.max_processes,
+        "params": dict(entrant.player.params),
+        # Values may be secrets, and a folder of results gets published.
+        "env": {
+            name: hashlib.sha256(text.encode()).hexdigest() for name, text in program.env.items()
+        },
+        "files": {"command": {}, "files": {}},
+        "version": "",
+        "program": "",
+    }
+
+
+def differences(stored: Mapping[str, Any], present: Mapping[str, Any]) -> Iterator[str]:
+    """Other keys that a later release adds are not in `stored`, and so are no difference."""
+    for key, was in stored.items():
+        now = present.get(key)
+        if key in _MAY_CHANGE or was == now:
+            continue
+        if key == "env":
+            yield f"env differs in {', '.join(_changed_keys(was, now or {}))}"
+        elif key == "build_variables":
+            if was is not None and now is not None:
+                yield f"its build's environment differs in {', '.join(_changed_keys(was, now))}"
+        else:
+            yield f"{key} was {json.dumps(was)} and is now {json.dumps(now)}"
+
+
+def changed_files(
+    stored: Identity, present: Identity, entrant: Entrant, folder: Path
+) -> Iterator[str]:
+    was, now, results = stored["files"], present["files"], Results(entrant, folder)
+    # An argument that named no file at first is something that the bot writes.
+    now_named = {name: digest for name, digest in now["command"].items() if name in was["command"]}
+    # Another build of a source is the same bot, and on a cluster only the workers build a commit.
+    is_comparable = not entrant.source and (entrant.build or not entrant.git)
+    named = _changed_keys(was["command"], now_named) if is_comparable else []
+    listed = _changed_keys(was["files"], now["files"])
+    # Files may have been recorded before their folder held results.
+    changed = [n for n in named if not results.is_arenas(Path(entrant.player.program.cwd, n))]
+    changed += [name for name in listed if not results.holds(folder / name)]
+    for name in dict.fromkeys(changed):
+        if not is_ignored(name, entrant):
+            yield f"the file {name} has changed"
+
+
+def _hashes(files: Mapping[str, Path], check: Check) -> dict[str, str]:
+    hashes = {name: file_hash(path, check) for name, path in sorted(files.items())}
+    return {name: digest for name, digest in hashes.items() if digest}
+
+
+def _changed_keys(was: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+    return sorted(key for key in was.keys() | now.keys() if was.get(key) != now.get(key))

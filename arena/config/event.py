@@ -1,0 +1,198 @@
+"""An event, checked and with every default and path resolved."""
+
+import weakref
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from arena.config.address import Address
+from arena.config.tuning import Line
+from arena.model.notice import Notice
+from arena.openings.books import Book
+from arena.openings.random_openings import RandomOpenings
+from arena.stats.match import MatchTerms
+from arena.stats.spsa import Tuned
+from referee.bots.pool import Player
+from referee.core.adjudication import Adjudication
+from referee.games import Rules
+
+
+@dataclass(frozen=True)
+class GitSource:
+    repo: str
+    ref: str
+    build: tuple[str, ...]
+    build_timeout: float
+    commit: str | None = None
+    """Known once it is checked out. Until then, the player's paths are not usable."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A zip or a folder. Until it is built, the player's program is not usable."""
+
+    path: str
+    """Empty if nothing was handed in."""
+    build_timeout: float
+    build_memory_mb: int
+    version: str | None = None
+    """The hash of its contents, once they have been read."""
+    played_as: str | None = None
+    """The version under which it has stored games, if it has any."""
+    packed: bool = False
+    """Whether `path` is the copy that a cluster's worker was sent."""
+
+
+class WorkingCopy:
+    """A bot's own copy of its build, which is deleted when nothing refers to this object."""
+
+    def __init__(self, folder: Path, delete: Callable[[], None]) -> None:
+        self.folder = folder
+        self.lock_path = folder.with_suffix(".lock")
+        self.delete = weakref.finalize(self, delete)
+
+
+@dataclass(frozen=True)
+class Build:
+    """What came of building a commit or a source."""
+
+    cached: Path = Path()
+    copy: WorkingCopy | None = None
+    """Where the bot runs. A sandboxed source cannot write, and needs none."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """A hash of each variable of the environment that is known to have borne on it."""
+    log: bytes = b""
+    failure: str = ""
+    """Why it could not be read or built, in words that follow the bot's name."""
+
+    @property
+    def home(self) -> Path:
+        return self.copy.folder if self.copy else self.cached
+
+
+@dataclass(frozen=True)
+class Entrant:
+    player: Player
+    command: tuple[str, ...]
+    """As the event file writes it."""
+    cwd: str
+    """Likewise. For a git bot, it is within the checkout."""
+    files: tuple[str, ...]
+    max_instances: int | None
+    challenger: bool
+    git: GitSource | None
+    anchor: float | None
+    remote_wait: float = 0
+    notice: Notice | None = None
+    """What a reader of its results should know about how it is run."""
+    source: Source | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Its other cells in the roster, which are private."""
+    build: Build | None = None
+
+    @property
+    def name(self) -> str:
+        return self.player.name
+
+    @property
+    def failure(self) -> str:
+        return self.build.failure if self.build else ""
+
+    def blind_to(self, paths: Iterable[str]) -> "Entrant":
+        """With these hidden from its sandbox, if it has one. Its own folder stays."""
+        program = self.player.program
+        if not program.sandbox:
+            return self
+        # A build's folder is in the cache, which must be hidden around it.
+        is_built = self.source or self.git
+        own = () if is_built else {program.cwd, *map(str, Path(program.cwd).parents)}
+        hidden = (*program.sandbox.hidden, *(path for path in paths if path not in own))
+        program = replace(program, sandbox=replace(program.sandbox, hidden=hidden))
+        return replace(self, player=replace(self.player, program=program))
+
+
+@dataclass(frozen=True)
+class Qualifier:
+    results: Path
+    top: int
+    """The last place that goes through."""
+
+
+@dataclass(frozen=True)
+class Event:
+    path: Path
+    """Of the event file. Relative paths start from its folder."""
+    name: str
+    game: str
+    rules: Rules
+    format: str
+    pairs: int
+    """In self-play, the games."""
+    rounds: int | None
+    """Of a Swiss event, if its file says."""
+    seed: int
+    opening_moves: int
+    openings: RandomOpenings | Book
+    adjudication: Adjudication | None
+    concurrency: int | None
+    pin: bool
+    ponder: bool
+    skip_broken: bool
+    entrants: tuple[Entrant, ...]
+    match: MatchTerms | None
+    listen: Address
+    tls: tuple[Path, Path] | None
+    """The files of the key and of the certificate."""
+    skip_openings: int = 0
+    reference_speed: float | None = None
+    """Of the machine that its clocks are meant for, if they are to be scaled on others."""
+    tune: Sequence[Line] = ()
+    tuned: Sequence[Tuned] = ()
+    """What those lines come to, once the bot has said what it declares."""
+    inputs: tuple[Path, ...] = ()
+    """The roster or the folder that `entrants` names, every source, and a qualifier's results."""
+    qualifier: Qualifier | None = None
+    qualified: Mapping[str, str] | None = None
+    """Once that has been read: what each who qualified is called here, by its names there."""
+    passed_over: tuple[str, ...] = ()
+    """The files in a folder of entrants that are not sources."""
+    trace: bool = False
+    cluster: str | None = None
+    """The address of the Dask scheduler whose workers play."""
+    flags: dict[str, Any] | None = None
+    """For an event given on the command line, what its file would hold."""
+    stamp: tuple[int, ...] = ()
+    """Of the file, just before it was read, and then of its `inputs`."""
+    first_names: Mapping[str, str] = field(default_factory=dict)
+    """What its entrants are called here, by each name that a renamed one has had."""
+
+    @property
+    def title(self) -> str:
+        return " against ".join(self.names) if self.match else self.name
+
+    @property
+    def is_test(self) -> bool:
+        """Whether it is a match, a tuning, or a comparison of two versions' play."""
+        is_comparison = self.format == "selfplay" and len(self.entrants) == 2
+        return bool(self.match) or self.format == "tune" or is_comparison
+
+    @property
+    def anchors(self) -> dict[str, float]:
+        return {each.name: each.anchor for each in self.entrants if each.anchor is not None}
+
+    @property
+    def names(self) -> list[str]:
+        return [entrant.name for entrant in self.entrants]
+
+    @property
+    def remote_names(self) -> list[str]:
+        return [entrant.name for entrant in self.entrants if entrant.player.remote]
+
+    @property
+    def passed_over_in_words(self) -> str:
+        names = ", ".join(self.passed_over[:10]) + ", ..." * (len(self.passed_over) > 10)
+        return f"these are neither zips nor folders, and so are no entrants: {names}"
+
+    def without(self, names: Container[str]) -> "Event":
+        return replace(self, entrants=tuple(e for e in self.entrants if e.name not in names))

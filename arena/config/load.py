@@ -1,0 +1,267 @@
+"""From an event file to an Event, or to a list of all its mistakes."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+from arena.config.entrants import read_entrants, resolve
+from arena.config.event import Entrant, Event, Qualifier
+from arena.config.listing import Listing, read_listing
+from arena.config.schema import (
+    AGAINST_ITSELF,
+    SPRT_PAIRS,
+    TUNE_PAIRS,
+    AdjudicateTable,
+    DrawTable,
+    EventTable,
+    QualifyTable,
+    ResignTable,
+    SprtTable,
+)
+from arena.config.tables import Mistakes, check_table
+from arena.config.toml import parse_toml
+from arena.config.tried_rules import tried_rules
+from arena.config.tuning import Line, read_lines
+from arena.errors import BadInput
+from arena.model.clock_factor import MIN_FACTOR
+from arena.openings.books import Book, read_book
+from arena.openings.random_openings import RandomOpenings
+from arena.stats.match import MatchTerms
+from arena.stats.pentanomial import Sprt
+from arena.text import read_text, stamp_of
+from referee.core.adjudication import Adjudication
+from referee.games import Rules, RulesError
+
+
+def load_event(path: Path) -> Event:
+    """Raises BadInput."""
+    stamp = stamp_of(path)
+    event = parse_event(read_text(path, 1, strict=True), path)
+    return replace(event, stamp=stamp + stamp_of(*event.inputs))
+
+
+def parse_event(text: str, path: Path) -> Event:
+    return _checked(parse_toml(text, path), path)
+
+
+def recorded_event(stored: Mapping[str, Any]) -> Event:
+    """The event behind a store: its file as that is now, or else the flags that gave it."""
+    path = Path(stored["path"])
+    if stored.get("flags"):
+        return _checked(stored["flags"], path)
+    if not path.exists():
+        raise BadInput(f"the event file {path} is not there; name it with --event")
+    return load_event(path)
+
+
+def _checked(document: Mapping[str, Any], path: Path) -> Event:
+    mistakes: Mistakes = []
+    event = build_event(document, path, mistakes)
+    if event is None:
+        raise BadInput("\n".join(f"{path}: {key[:140]}: {words}" for key, words in mistakes))
+    return event
+
+
+def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> Event | None:
+    path = Path(os.path.abspath(path))
+    top, unsound = check_table(EventTable, document, mistakes)
+    rules = None if "game" in unsound else _rules(top, mistakes)
+    openings = _openings(top, rules, path.parent, mistakes)
+    if "format" not in unsound:
+        _check_format(top, mistakes)
+    listing_path = Path(resolve(path.parent, top.entrants)) if top.entrants else None
+    listing = _listing(listing_path, mistakes)
+    entrants = []
+    if listing and unsound.isdisjoint({"bots", "entrants"}):
+        entrants = read_entrants(top, listing.bots, path.parent, mistakes)
+    tls = _tls(top, unsound, path.parent, mistakes)
+    if top.pin and any(entrant.player.remote for entrant in entrants):
+        mistakes.append(("pin", "cannot be used with remote bots, whose games share one process"))
+    if top.reference_speed:
+        _check_scaling(entrants, mistakes)
+    adjudication = _adjudication(top, mistakes)
+    match = _match(top, entrants, mistakes)
+    qualifier = _qualifier(top, path.parent, mistakes)
+    tune = _against_itself(top, entrants, mistakes) if top.format in AGAINST_ITSELF else []
+    if mistakes or rules is None or openings is None or listing is None:
+        return None
+    sources = [each.source.path for each in entrants if each.source]
+    inputs = [listing_path, *sources, qualifier and qualifier.results]
+    on_broken = top.on_broken
+    if "on_broken" not in top.model_fields_set and (listing_path or sources):
+        on_broken = "skip"  # one student's mistake must not hold up a class
+    return Event(
+        path=path,
+        name=top.name or path.stem,
+        game=top.game,
+        rules=rules,
+        format=top.format,
+        pairs=_pairs(top),
+        rounds=top.rounds,
+        seed=top.seed,
+        opening_moves=top.opening_moves,
+        openings=openings,
+        adjudication=adjudication or None,
+        concurrency=top.concurrency,
+        pin=top.pin,
+        ponder=top.ponder,
+        skip_broken=on_broken == "skip",
+        entrants=tuple(entrants),
+        match=match,
+        listen=top.listen,
+        tls=tls,
+        skip_openings=top.skip_openings,
+        reference_speed=top.reference_speed,
+        tune=tune,
+        inputs=tuple(Path(each) for each in inputs if each),
+        qualifier=qualifier,
+        passed_over=tuple(listing.passed_over),
+    )
+
+
+def _listing(path: Path | None, mistakes: Mistakes) -> Listing | None:
+    try:
+        return read_listing(path) if path else Listing([], [])
+    except BadInput as error:
+        mistakes.append(("entrants", str(error)))
+        return None
+
+
+def _qualifier(top: EventTable, folder: Path, mistakes: Mistakes) -> Qualifier | None:
+    if top.qualify is None:
+        return None
+    if top.format in ("gauntlet", "ladder", *AGAINST_ITSELF) or top.sprt is not None:
+        mistakes.append(("qualify", "is only for a round robin, a Swiss event or a knockout"))
+    own: Mistakes = []
+    table, _ = check_table(QualifyTable, top.qualify, own)
+    mistakes += [(f"qualify.{key}", words) for key, words in own]
+    return None if own else Qualifier(Path(resolve(folder, table.results)), table.top)
+
+
+def _check_scaling(entrants: list[Entrant], mistakes: Mistakes) -> None:
+    players, least = [entrant.player for entrant in entrants], 1 / MIN_FACTOR
+    if any(each.remote for each in players):
+        mistakes.append(("reference_speed", "cannot be used with remote bots, of unknown speed"))
+    if any(p.program.transport == "gtp" and 0 < p.terms.time.base < least * 1e6 for p in players):
+        words = f"GTP counts whole seconds, so a clock that is scaled needs at least {least:g}"
+        mistakes.append(("reference_speed", words))
+
+
+def _check_format(top: EventTable, mistakes: Mistakes) -> None:
+    for key, format in (("rounds", "swiss"), ("games", "selfplay"), ("tune", "tune")):
+        if key in top.model_fields_set and getattr(top, key) and top.format != format:
+            mistakes.append((key, f'is only for format = "{format}"'))
+    if "pairs" in top.model_fields_set and top.format == "ladder":
+        mistakes.append(("pairs", "is not for a ladder, which plays until it is stopped"))
+    if top.sprt is not None and top.format not in ("round-robin", "gauntlet"):
+        mistakes.append(("sprt", f'cannot be given together with format = "{top.format}"'))
+
+
+def _pairs(top: EventTable) -> int:
+    if top.format == "selfplay":
+        return top.games
+    if "pairs" in top.model_fields_set:
+        return top.pairs
+    return TUNE_PAIRS if top.format == "tune" else top.pairs if top.sprt is None else SPRT_PAIRS
+
+
+def _against_itself(top: EventTable, entrants: list[Entrant], mistakes: Mistakes) -> list[Line]:
+    """Checks a tuning or self-play, and returns the lines of `tune`."""
+    if any(each.player.remote or each.max_instances == 1 for each in entrants):
+        mistakes.append(("bots", "a bot that plays itself is launched twice, and cannot be remote"))
+    if top.format == "tune" and len(entrants) > 1:
+        mistakes.append(("bots", "a tuning has one bot"))
+    if top.format == "selfplay" and "pairs" in top.model_fields_set:
+        mistakes.append(("pairs", "is not for self-play; give games"))
+    if top.format == "selfplay" and "seed" not in top.model_fields_set:
+        mistakes.append(("seed", "is required for self-play: the same seed gives the same games"))
+    try:
+        return read_lines(top.tune)
+    except ValueError as error:
+        mistakes.append(("tune", str(error)))
+        return []
+
+
+def _tls(
+    top: EventTable, unsound: set[str], folder: Path, mistakes: Mistakes
+) -> tuple[Path, Path] | None:
+    if top.tls_key and top.tls_cert:
+        return Path(resolve(folder, top.tls_key)), Path(resolve(folder, top.tls_cert))
+    if unsound & {"tls_key", "tls_cert"}:
+        return None
+    if top.tls_key or top.tls_cert:
+        missing = "tls_cert" if top.tls_key else "tls_key"
+        mistakes.append((missing, "is required: tls_cert and tls_key go together"))
+    elif not top.listen.is_loopback:
+        advice = "give tls_cert and tls_key, which `arena certificate` can make"
+        mistakes.append(("listen", f"{top.listen} is not loopback, so it needs TLS; {advice}"))
+    return None
+
+
+def _rules(top: EventTable, mistakes: Mistakes) -> Rules | None:
+    key = "game"
+    try:
+        tried_rules(top.game, None)
+        key = "options"
+        return tried_rules(top.game, top.options)
+    except RulesError as error:
+        mistakes += [(key, line) for line in str(error).splitlines()]
+        return None
+
+
+def _openings(
+    top: EventTable, rules: Rules | None, folder: Path, mistakes: Mistakes
+) -> RandomOpenings | Book | None:
+    if top.openings is not None and "opening_moves" in top.model_fields_set:
+        mistakes.append(("openings", "cannot be given together with opening_moves"))
+    if top.shuffle_openings and top.openings is None:
+        mistakes.append(("shuffle_openings", "needs a book, given as openings"))
+    if rules is None:
+        return None
+    try:
+        if top.openings is not None:
+            book = read_book(Path(resolve(folder, top.openings)), top.game, rules)
+            if top.shuffle_openings:
+                book.shuffle(top.seed)
+            return book
+        openings = RandomOpenings(rules, top.opening_moves, top.seed)
+        openings.get(1)
+        return openings
+    except BadInput as error:
+        key = "opening_moves" if top.openings is None else "openings"
+        mistakes += [(key, line) for line in str(error).splitlines()]
+        return None
+
+
+def _adjudication(top: EventTable, mistakes: Mistakes) -> Adjudication:
+    own: Mistakes = []
+    table, _ = check_table(AdjudicateTable, top.adjudicate, own)
+    found: dict[str, object] = {"max_moves": table.max_moves} if table.max_moves else {}
+    for name, schema in (("resign", ResignTable), ("draw", DrawTable)):
+        if (given := getattr(table, name)) is not None:
+            inner: Mistakes = []
+            found[name] = dict(check_table(schema, given, inner)[0])
+            own += [(f"{name}.{key}", words) for key, words in inner]
+    mistakes += [(f"adjudicate.{key}", words) for key, words in own]
+    return cast(Adjudication, found)
+
+
+def _match(top: EventTable, entrants: list[Entrant], mistakes: Mistakes) -> MatchTerms | None:
+    if top.sprt is None:
+        return None
+    own: Mistakes = []
+    table, _ = check_table(SprtTable, top.sprt, own)
+    mistakes += [(f"sprt.{key}", words) for key, words in own]
+    if len(entrants) > 2:
+        mistakes.append(("sprt", "needs exactly two bots: the new one, and then its base"))
+    if own:
+        return None
+    try:
+        sprt = Sprt(table.elo0, table.elo1, table.alpha, table.beta, table.model)
+    except ValueError as error:
+        mistakes.append(("sprt", str(error)))
+    if mistakes:
+        return None
+    return MatchTerms(entrants[0].name, entrants[1].name, sprt, table.max_faults)

@@ -1,0 +1,236 @@
+"""The keys of an event file, with their types, ranges and defaults."""
+
+import shlex
+import unicodedata
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+
+from arena.config.address import Address
+from arena.stats import MAX_ANCHOR
+from referee.core.clock import MAX_SECONDS, TimeControl
+from referee.games.interface import as_text, suggest
+
+SAMPLES = ("sample:random", "sample:greedy", "sample:search")
+MAX_BOTS = 1000
+SPRT_PAIRS = 20_000
+TUNE_PAIRS = 2000
+AGAINST_ITSELF = ("selfplay", "tune")
+"""The formats in which a bot has both seats."""
+_INT32 = 2**31 - 1
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"must be a number, not {as_text(value)}")
+    return value
+
+
+def _folded(value: Any) -> Any:
+    return unicodedata.normalize("NFKC", value).strip().lower() if isinstance(value, str) else value
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("must not hold a NUL character")
+    return text
+
+
+def _scalar(value: Any) -> str:
+    if not isinstance(value, str | int | float):
+        raise ValueError("must be a text, a number, true or false")
+    return _without_nul(as_text(value))
+
+
+def bot_name(text: str) -> str:
+    if not 1 <= len(text.strip()) <= 100:
+        raise ValueError("must be 1 to 100 characters long")
+    return text.strip()
+
+
+def _path(value: Any) -> str:
+    if not isinstance(value, str | Path):
+        raise ValueError("must be a text in quotes")
+    return _without_nul(str(value))
+
+
+def _variable(name: str) -> str:
+    if not name or "=" in name:
+        raise ValueError("is not a name for an environment variable")
+    return name
+
+
+def _command(value: Any) -> list[str]:
+    if isinstance(value, str):
+        lexer = shlex.shlex(value, posix=True)
+        lexer.whitespace_split, lexer.commenters = True, ""
+        lexer.whitespace += "\xa0\u2007\u202f"  # no-break spaces, as pasted from a web page
+        try:
+            value = list(lexer)
+        except ValueError as error:
+            raise ValueError(f"cannot be split into words: {str(error).lower()}") from None
+    if not isinstance(value, list):
+        raise ValueError('must be a text, or a list such as ["./bot", "--fast"]')
+    words = [_scalar(word) for word in value]
+    if not words or not words[0]:
+        raise ValueError("is empty")
+    if words[0].lower().startswith("sample:"):
+        words[0] = words[0].lower()
+        if words[0] not in SAMPLES:
+            raise ValueError(f"there is no {words[0]}; {suggest(words[0], SAMPLES)}")
+        if words[1:]:
+            raise ValueError(f"{words[0]} takes no arguments")
+    return words
+
+
+def _ref(text: str) -> str:
+    if not text or text.startswith("-"):
+        raise ValueError("must name a branch, a tag or a commit")
+    return text
+
+
+def _build(value: Any) -> list[str]:
+    """Unlike a bot's command, a text is run by a shell: builds need && and variables."""
+    if isinstance(value, str):
+        return ["sh", "-c", _without_nul(value)]
+    return _command(value) if value else []
+
+
+Format = Literal["round-robin", "gauntlet", "swiss", "knockout", "ladder", "selfplay", "tune"]
+Number = Annotated[float, BeforeValidator(_number)]
+Whole = Annotated[int, BeforeValidator(_number)]
+Seconds = Annotated[float, BeforeValidator(_number), Field(gt=0, le=MAX_SECONDS)]
+Text = Annotated[str, AfterValidator(_without_nul)]
+Scalar = Annotated[str, PlainValidator(_scalar)]
+Name = Annotated[Text, AfterValidator(bot_name)]
+Word = Annotated[str, BeforeValidator(_folded)]
+Paths = Annotated[list[Text], BeforeValidator(_listed)]
+Time = Annotated[TimeControl, PlainValidator(lambda value: TimeControl.parse(_scalar(value)))]
+Transport = Annotated[Literal["grpc", "json", "pipe", "uci", "gtp"], BeforeValidator(_folded)]
+
+
+class BotDefaults(BaseModel):
+    """Keys that stand at the top for every bot, or in a bot's table for that one."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    transport: Transport = "grpc"
+    time: Time = TimeControl.parse("10+0.1")
+    margin_ms: Whole = Field(25, ge=0, le=3_600_000)
+    nodes: Whole = Field(0, ge=0, le=_INT32)
+    watchdog: Seconds = 60
+    startup_timeout: Seconds = 30
+    memory_mb: Whole = Field(0, ge=0, le=_INT32)
+    max_processes: Whole = Field(0, ge=0, le=_INT32)
+    sandbox: bool = False
+    sandbox_read: Paths = []
+    remote_wait: Seconds = 120
+    build_timeout: Seconds = 600
+    build_memory_mb: Whole = Field(4096, ge=0, le=_INT32)
+
+
+class ManifestTable(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    command: Annotated[list[str], PlainValidator(_command)]
+    build: Annotated[list[str], PlainValidator(_build)] = []
+    transport: Transport | None = None
+
+
+class GitTable(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    repo: Text = "."
+    ref: Annotated[Scalar, AfterValidator(_ref)]
+    build: Annotated[list[str], PlainValidator(_build)] = []
+    build_timeout: Seconds = 3600
+
+
+class SprtTable(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    elo0: Number
+    elo1: Number
+    alpha: Number = 0.05
+    beta: Number = 0.05
+    model: Word = "logistic"
+    max_faults: Whole | None = Field(None, ge=0)
+
+
+class QualifyTable(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    results: Text
+    top: Whole = Field(ge=2, le=MAX_BOTS)
+
+
+class AdjudicateTable(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    resign: dict[str, Any] | None = None
+    draw: dict[str, Any] | None = None
+    max_moves: Whole | None = Field(None, ge=1)
+
+
+class ResignTable(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    score: Number = Field(gt=0, le=1e9)
+    moves: Whole = Field(ge=1)
+
+
+class DrawTable(ResignTable):
+    score: Number = Field(ge=0, le=1e9)
+    after: Whole = Field(0, ge=0)
+
+
+class BotTable(BotDefaults):
+    name: Name
+    command: Annotated[list[str], PlainValidator(_command)] = []
+    remote: bool = False
+    cwd: Text = "."
+    env: dict[Annotated[Text, AfterValidator(_variable)], Scalar] = {}
+    params: dict[str, Scalar] = {}
+    max_instances: Whole | None = Field(None, ge=1)
+    files: Paths = []
+    challenger: bool = False
+    anchor: Number | None = Field(None, ge=-MAX_ANCHOR, le=MAX_ANCHOR)
+    git: dict[str, Any] | None = None
+    source: Annotated[str | None, PlainValidator(_path)] = None
+
+
+class EventTable(BotDefaults):
+    name: Name | None = None
+    game: Word
+    options: dict[str, Any] = {}
+    format: Annotated[Format, BeforeValidator(_folded)] = "round-robin"
+    pairs: Whole = Field(10, ge=1, le=1_000_000)
+    games: Whole = Field(100, ge=1, le=10_000_000)
+    tune: Annotated[list[Text], BeforeValidator(_listed)] = []
+    rounds: Whole | None = Field(None, ge=1, le=100)
+    opening_moves: Whole = Field(2, ge=0, le=100)
+    openings: Text | None = None
+    shuffle_openings: bool = False
+    skip_openings: Whole = Field(0, ge=0, le=1_000_000)
+    adjudicate: dict[str, Any] = {}
+    seed: Whole = 1
+    concurrency: Whole | None = Field(None, ge=1, le=1024)
+    pin: bool = False
+    ponder: bool = False
+    reference_speed: Number | None = Field(None, gt=0, le=1_000_000)
+    on_broken: Annotated[Literal["stop", "skip"], BeforeValidator(_folded)] = "stop"
+    listen: Annotated[Address, PlainValidator(lambda value: Address.parse(_scalar(value)))] = (
+        Address("127.0.0.1", 7337)
+    )
+    tls_cert: Text | None = None
+    tls_key: Text | None = None
+    sprt: dict[str, Any] | None = None
+    entrants: Text | None = None
+    qualify: dict[str, Any] | None = None
+    bots: list[Any] = []
+    """Each inner table is checked by itself, so that one's mistakes do not hide another's."""

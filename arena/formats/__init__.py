@@ -1,0 +1,34 @@
+"""Who plays whom next. A new format is one subclass of `Schedule`, and one line here."""
+
+from collections.abc import Iterable
+
+from arena.formats.gauntlet import Gauntlet
+from arena.formats.knockout import Knockout
+from arena.formats.ladder import Ladder
+from arena.formats.match import MatchSchedule
+from arena.formats.plan import Plan
+from arena.formats.round_robin import RoundRobin
+from arena.formats.schedule import Schedule
+from arena.formats.selfplay import SelfPlay
+from arena.formats.swiss import Swiss
+from arena.formats.tuning import Spsa
+from arena.model.record import Result
+
+_FORMATS: dict[str, type[Schedule]] = {
+    "round-robin": RoundRobin,
+    "gauntlet": Gauntlet,
+    "swiss": Swiss,
+    "knockout": Knockout,
+    "ladder": Ladder,
+    "selfplay": SelfPlay,
+    "tune": Spsa,
+}
+
+
+def kind_of(plan: Plan) -> type[Schedule]:
+    return MatchSchedule if plan.match else _FORMATS[plan.format]
+
+
+def schedule_for(plan: Plan, results: Iterable[Result] = ()) -> Schedule:
+    """`results` are the stored games, which is all that resuming needs."""
+    return kind_of(plan)(plan, results)

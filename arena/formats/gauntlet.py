@@ -1,0 +1,24 @@
+"""Each challenger plays `pairs` pairs against each bot of the pool, and nobody else meets."""
+
+from collections.abc import Iterator
+
+from arena.formats.listed import Bots, Stored
+from arena.formats.plan import Plan
+from arena.formats.round_robin import RoundRobin
+
+
+class Gauntlet(RoundRobin):
+    @classmethod
+    def size(cls, plan: Plan) -> int:
+        return 2 * len(plan.challengers) * (len(plan.field) - len(plan.challengers)) * plan.pairs
+
+    def _meet(self, stored: Stored) -> Iterator[Bots]:
+        """The challengers take turns, each starting at another bot of the pool."""
+        field, challengers = self.plan.field, self.plan.challengers
+        if not challengers:  # an older store does not name them, but its games show the two sides
+            met = [name for name in field if frozenset((field[0], name)) in stored.by_bots]
+            challengers = met or field[:1]
+        pool = [name for name in field if name not in challengers]
+        for turn in range(len(pool)):
+            for offset, challenger in enumerate(challengers):
+                yield challenger, pool[(turn + offset) % len(pool)]

@@ -1,0 +1,87 @@
+"""An endless league. Each new pair goes to the two bots whose games tell most about the ranking."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from arena.formats.ladder_outlook import Outlook
+from arena.formats.listed import Stored
+from arena.formats.plan import Plan
+from arena.formats.schedule import Absence, Request, Schedule
+from arena.model.job import Job, pair_of
+from arena.model.record import Result
+from arena.stats.pairs import Pairs
+from arena.stats.tally import POINTS
+
+_MAX_OUT = 4096
+"""More pairs than were ever out at once, and so than a killed run can have skipped."""
+
+
+class Ladder(Schedule):
+    absence = Absence.SITS_OUT
+    endless = True
+    prior = "field"
+
+    def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
+        super().__init__(plan)
+        self._outlook = Outlook()
+        self._numbers = Counter[frozenset[str]]()
+        """For each two bots, the last pair that was begun."""
+        self._pairs = Pairs()
+        self._games = Counter[str]()
+        results = list(results)
+        for result in results:
+            self.add(result)
+        stored = Stored(plan.seed, results)
+        for bots, games in stored.by_bots.items():
+            if not bots.isdisjoint(plan.disqualified):
+                continue
+            one, other = sorted(bots)
+            _, rest = stored.split((one, other), range(1, len(games) + _MAX_OUT))
+            self._numbers[bots] = rest.numbers.start - 1
+            self._waiting += rest.gaps
+            for _ in range(len({job.pair for job in rest.gaps})):
+                self._outlook.begin(one, other)
+
+    @classmethod
+    def size(cls, plan: Plan) -> None:
+        return None
+
+    @property
+    def done(self) -> bool:
+        return False
+
+    def add(self, result: Result) -> None:
+        if result.first in self.plan.disqualified or result.second in self.plan.disqualified:
+            return
+        self._games.update((result.first, result.second))
+        if pair := self._pairs.complete(result):
+            points = POINTS[result.result] + 1 - POINTS[pair[0].result]
+            self._outlook.finish(
+                result.first, result.second, None if self._pairs.repeats(pair) else points
+            )
+
+    def take(self, request: Request) -> Job | None:
+        """Nothing is chosen ahead of time, so each pairing rests on the latest results."""
+        out = self.plan.disqualified
+        able = dict.fromkeys(n for n in request.bots if n not in request.busy and n not in out)
+
+        def suits(job: Job) -> bool:
+            is_free = job.pair not in request.begun and job.pair not in request.elsewhere
+            return is_free and job.first in able and job.second in able
+
+        job = next(filter(suits, self._waiting), None)
+        enough = request.enough_games
+        rested = {name for name in able if self._games[name] >= enough} if enough else set()
+        if job is None and len(able) > max(1, len(rested)):
+            job = self._begin_pair(*self._outlook.most_telling(able, rested))
+        if job is None or not request.allows(*job.names):  # it waits for a slot of the other kind
+            return None
+        self._waiting.remove(job)
+        return job
+
+    def _begin_pair(self, one: str, other: str) -> Job:
+        bots = frozenset((one, other))
+        self._numbers[bots] += 1
+        self._outlook.begin(one, other)
+        self._waiting += (jobs := pair_of(self.plan.seed, one, other, self._numbers[bots]))
+        return jobs[0]

@@ -1,0 +1,133 @@
+"""What the runner asks of every format."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence, Set
+from enum import Enum, auto
+from typing import ClassVar, NamedTuple
+
+from arena.formats.plan import Plan, Settled
+from arena.model.job import Job
+from arena.model.record import Result
+from arena.stats import DEFAULT_PRIOR, Prior
+
+
+class Absence(Enum):
+    """What follows when a bot cannot play."""
+
+    LOSES_GAMES = auto()
+    SITS_OUT = auto()
+    ENDS_RUN = auto()
+
+
+class Request(NamedTuple):
+    """What one slot can play now, and what it would rather play."""
+
+    bots: Collection[str]
+    """Those that are there to play."""
+    absent: Set[str] = frozenset()
+    """Bots whose games are decided without play, which any slot may take."""
+    busy: Container[str] = ()
+    """Bots that this slot cannot run at the moment. Their games keep their turn."""
+    remote: Container[str] = ()
+    wants_remote: bool = False
+    """Whether it plays the games that have one of the `remote` bots, or the others."""
+    running: Sequence[str] = ()
+    """Bots that it would not have to start, the least recently used first."""
+    begun: Container[str] = ()
+    """Pairs that are best left to the slot that is playing their other game."""
+    elsewhere: Container[str] = ()
+    """Pairs that must be finished on another machine."""
+    reach: int = 1
+    """How many pairs ahead a job may come from. Above 1, so may any of the present pair number
+    that suits `running`."""
+    enough_games: int | None = None
+    """In an endless event, two bots that both have so many begin no new pair."""
+
+    def allows(self, one: str, other: str) -> bool:
+        if one in self.absent or other in self.absent:
+            return True
+        has_remote = one in self.remote or other in self.remote
+        return has_remote == self.wants_remote and one in self.bots and other in self.bots
+
+    def must_wait(self, one: str, other: str) -> bool:
+        return (one in self.busy or other in self.busy) and self.absent.isdisjoint((one, other))
+
+
+class Schedule(ABC):
+    """Hands out jobs, takes back the void ones, and is told each result once it is stored."""
+
+    absence: ClassVar[Absence] = Absence.LOSES_GAMES
+    endless: ClassVar[bool] = False
+    """Stopping is its normal end, and bots may come and go."""
+    is_foreseen = False
+    """No result decides which games are played, so they may go out early."""
+    prior: ClassVar[Prior] = DEFAULT_PRIOR
+    """Of the fit that rates its games."""
+    why_fixed: ClassVar[str] = ""
+    """Why no bot can be added or replaced once there are games; empty if one can."""
+    why_unamendable: ClassVar[str] = ""
+
+    def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
+        """`results` are the games that are stored already."""
+        self.plan = plan
+        self.memo = dict(plan.memo)
+        """It may add what is slow to work out, as JSON, under a key for all that it rests on."""
+        self._waiting: list[Job] = []
+        """The games of begun pairs that are neither out nor stored."""
+
+    @classmethod
+    @abstractmethod
+    def size(cls, plan: Plan) -> int | None:
+        """The most games that it can have; None for no end."""
+
+    @abstractmethod
+    def take(self, request: Request) -> Job | None:
+        """The next job that suits, if there is one now. It is out until it is put back or added."""
+
+    @abstractmethod
+    def add(self, result: Result) -> None: ...
+
+    @property
+    @abstractmethod
+    def done(self) -> bool:
+        """Once it is, any games that are still out are not wanted."""
+
+    @property
+    def remaining(self) -> int | None:
+        """The games that are not stored yet, if that can be known."""
+        return None
+
+    @property
+    def most_pairs_at_once(self) -> int:
+        """That one slot may take."""
+        return sys.maxsize
+
+    def bots_due(self) -> Collection[str]:
+        """The bots that it waits for: those with a game that could be handed out now."""
+        return ()
+
+    def bots_needed(self) -> Collection[str]:
+        """The bots that may play before it is done."""
+        return () if self.done else [n for n in self.plan.field if n not in self.plan.disqualified]
+
+    def conflicts(self, earlier: Plan) -> Iterator[str]:
+        """Why the stored games, played under an earlier plan, do not fit this one."""
+        return iter(())
+
+    def settled(self) -> Settled:
+        """What an amendment must leave standing."""
+        return Settled()
+
+    def why_final(self, game: Result) -> str:
+        """Why a stored game cannot be played again; empty if it can."""
+        return ""
+
+    def take_mate(self, job: Job) -> Job | None:
+        """The other game of its pair, if that is waiting."""
+        if mate := next((each for each in reversed(self._waiting) if each.pair == job.pair), None):
+            self._waiting.remove(mate)
+        return mate
+
+    def put_back(self, job: Job) -> None:
+        self._waiting.insert(0, job)

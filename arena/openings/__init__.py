@@ -1,0 +1,1 @@
+"""The positions from which pairs begin: random ones, or those of a book."""

@@ -1,0 +1,102 @@
+"""From what a bot did wrong in `arena check` to how its author can fix it."""
+
+from collections.abc import Sequence
+
+from arena.tools.drills import Drill
+from referee.core.reasons import Reason
+from referee.trace import Noted
+
+RESET = (
+    "It passes this in a new process, so something is left over from an earlier game. Reset "
+    "everything at each start."
+)
+IDS = "Send one move for each turn, with that turn's id in move.id. Ids go on rising across games."
+OPTIONS = (
+    "Read start.options for each game, since events choose them. To check only yours, give "
+    "--game and --option."
+)
+MOVE = "It resigned before the game's first move, so nothing can be checked. Answer with a move."
+STAY = "One process plays many games. After end, send nothing, and wait for the next start."
+READY = "Send ready once for each start, and never for any other message."
+LEAVE = "Exit when the stream closes: at the end of standard input, or when the gRPC call ends."
+BUILD = "Make its build work in a fresh checkout."
+SOURCE = "Hand in a zip or a folder with the bot's files, and a bot.toml that has its command."
+SEALED_BUILD = (
+    "Mend what its output shows. A build has no network, and sees only the system's "
+    "programs and the folders in sandbox_read."
+)
+ENGINE = (
+    "If its command, --transport and --param are right, the engine departs from its protocol. "
+    "`arena run --trace` logs every line that passes."
+)
+HURRY = "Keep within turn.budget_ms, however small it is. The margin on top has to be repaid."
+
+
+def for_start_up(words: str, transport: str, output: bytes) -> str:
+    in_sandbox = b"prlimit: failed to execute" in output or b"bwrap: execvp" in output
+    if "could not be started" in words or in_sandbox:
+        return (
+            "Check the command: the program must exist and be executable. Write ./bot for one"
+            " in this folder." + " A sandbox shows no other but the system's." * in_sandbox
+        )
+    if "--transport" in words:
+        return "Give it that transport."
+    if "does not play" in words:
+        return "List the game in hello.games, or leave that empty."
+    if "before hello" in words:
+        return "The first message must be hello."
+    if transport == "grpc" and b'"hello"' in output:
+        return "It speaks JSON on standard output. Add --transport json."
+    if words.startswith("sent") or "unfinished" in words:
+        return _for_garbage(transport)
+    if "did not send" not in words:
+        return "It must stay running. Its error output may say why it did not."
+    if transport == "grpc":
+        return (
+            "Connect to ARENA_ADDRESS with the metadata 'authorization: Bearer ' and ARENA_TOKEN, "
+            "and send hello. If it speaks on standard streams, add --transport json or pipe."
+        )
+    return "The bot speaks first: write hello before reading, and flush after every message."
+
+
+def for_forfeit(
+    drill: Drill, reason: Reason | None, words: str, transport: str, exchange: Sequence[Noted]
+) -> str:
+    """`exchange` is the referee's last message, and all that came back."""
+    messages = [each.content["message"] for each in exchange if "message" in each.content]
+    asked, *answers = messages or [{}]
+    turn_id = asked.get("turn", {}).get("id")
+    ids = [each["move"]["id"] for each in answers if "move" in each]
+    if "hello out of turn" in words:
+        return "Send hello once, when the stream opens, and not for each game."
+    if "ready out of turn" in words:
+        return READY
+    if reason == Reason.ILLEGAL_MOVE:
+        if "is not a move" in words:
+            return "Put one move, as text, in move.text: any item of turn.legal."
+        if drill.advice:
+            return drill.advice
+        return (
+            "Choose from turn.legal. If the bot keeps its own position, play each of turn.moves on "
+            "it, with any fills. Its own moves come back there too, so do not play them twice."
+        )
+    if "with id" in words or "had not been sent" in words or (ids and turn_id not in ids):
+        return IDS
+    if reason == Reason.PROTOCOL_ERROR or "unfinished" in words:
+        return _for_garbage(transport)
+    if reason == Reason.TIME and {} in answers:
+        return "The referee did not know that kind of message. Send ready, move or resign."
+    if reason == Reason.TIME and "start" in asked:
+        return "Answer each start with ready, and flush it."
+    if drill.advice:
+        return drill.advice
+    if reason == Reason.TIME:
+        return "Answer each turn with a move within turn.budget_ms, and flush it."
+    return "It must stay running until its stream closes. Its error output may say why it did not."
+
+
+def _for_garbage(transport: str) -> str:
+    if transport == "grpc":
+        return "Send BotMessage, generated from the file that `arena proto` prints."
+    form = "one JSON object a line" if transport == "json" else "each after its length as a varint"
+    return f"Standard output is only for messages, {form}. Print anything else to standard error."

@@ -1,0 +1,201 @@
+"""Takes a bot through what real events will do to it, all on one stream while it lasts."""
+
+import json
+import random
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from arena.tools import advice
+from arena.tools.drills import Drill, drills, engine_drills, reply
+from referee.bots.launch import Launcher
+from referee.bots.pool import NoShow, Player
+from referee.core.clock import TimeControl
+from referee.core.game import VOID, PlayedMove, end_message
+from referee.core.reasons import Reason
+from referee.games import Rules
+from referee.host import Fixture, Host
+from referee.sparring import Sparring
+from referee.trace import Noted
+from referee.transports.stdio import ENGINES
+from referee.v1.referee_pb2 import RefereeMessage
+
+_PATIENCE_MS = 2000
+"""The margin in most drills. They are about the protocol, and noise must not fail them."""
+_EXIT_SECONDS = 5
+_FROM_THE_FUTURE = RefereeMessage.FromString(b"\xfa\x7f\x00")  # an empty field 2047
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    problem: str = ""
+    """Empty if the check passed."""
+    sent: str = ""
+    received: list[str] = field(default_factory=list)
+    output: str = ""
+    advice: str = ""
+
+
+class Checker:
+    def __init__(self, player: Player, report: Callable[[Finding], None]) -> None:
+        self._player = player
+        self._tell = report
+        self._is_engine = player.program.transport in ENGINES
+        self._host = Host(Launcher(trace=True))
+        self._games_played = 0
+        """By the present process."""
+        self._last_title = ""
+
+    async def run(self, games: Mapping[str, Sequence[Rules]]) -> None:
+        """Checks those of the games that it plays. Each one's first rules get every drill."""
+        try:
+            game, (rules, *_) = next(iter(games.items()))
+            await self._host.try_out([self._player], games, Fixture(game, rules, "", 1))
+            (bot,) = await self._host.greet([self._player], games)
+            self._report(Finding("hello"))
+            own = bot.session.stream.hello.games
+            for game, (rules, *others) in games.items():
+                if (game in own or not own) and not await self._run_game(game, rules, others):
+                    return
+            await self._close(games)
+        except NoShow as no_show:
+            words, output = no_show.reasons[self._player.name], self._take_output()
+            help_ = advice.for_start_up(words, self._player.program.transport, output)
+            problem = f"{self._player.name} {words}"
+            self._report(_failure("hello", problem, help_, self._take_exchange(), output))
+        finally:
+            await self._host.close()
+
+    def _report(self, finding: Finding) -> None:
+        if finding.problem and self._is_engine:
+            finding = replace(finding, advice=advice.ENGINE)
+        self._tell(finding)
+
+    async def _run_game(self, game: str, rules: Rules, others: Sequence[Rules]) -> bool:
+        sized = Drill("other options", turns=3, advice=advice.OPTIONS)
+        transport = self._player.program.transport
+        own = engine_drills(rules, transport) if self._is_engine else drills(rules)
+        for each, drill in [
+            *((rules, d) for d in own),
+            *((other, sized) for other in others),
+        ]:
+            seasoned = self._games_played > 0
+            finding = await self._attempt(game, each, drill)
+            explained = finding.advice in ("", advice.STAY, advice.HURRY, advice.IDS, advice.READY)
+            if seasoned and not explained and not (await self._attempt(game, each, drill)).problem:
+                finding = replace(finding, advice=advice.RESET)
+            self._report(finding)
+            if finding.problem:  # one mistake would fail the later drills too, and mislead
+                return False
+        return True
+
+    async def _attempt(self, game: str, rules: Rules, drill: Drill) -> Finding:
+        title, transport = f"{game}: {drill.title}", self._player.program.transport
+        terms = replace(
+            self._player.terms,
+            time=TimeControl.parse("none" if transport == "gtp" else drill.time),
+            margin_ms=_PATIENCE_MS,
+            nodes=drill.nodes,
+            watchdog=self._player.program.startup_timeout,
+        )
+        self._host.take_logs()  # of earlier drills
+        fixture = Fixture(game, rules, f"check-{self._games_played + 1}", 1, drill.opening)
+        bout = await Sparring.begin(
+            self._host, fixture, replace(self._player, terms=terms), drill.seat, "checker"
+        )
+        if drill.stray_message and bout.state.ending is None:
+            bout.bot.session.link.send(_FROM_THE_FUTURE)
+        own_moves = await self._spar(bout, drill)
+        problem, ending = await bout.forfeit_words(), bout.state.ending
+        help_, exchange = "", self._take_exchange()
+        if problem and ending and ending.reason != Reason.RESIGNATION:
+            help_ = advice.for_forfeit(drill, ending.reason, problem, transport, exchange)
+            # An answer to `end` passes for the next `ready`, and may show only in this game.
+            if help_ == advice.READY and self._games_played and not own_moves:
+                title = f"{self._last_title}, after its end"
+        elif terms.time.base and len(own_moves) >= 3:
+            # The lower quartile, since noise only ever adds time.
+            typical = sorted(move.elapsed for move in own_moves)[len(own_moves) // 4] / 1000
+            if typical > (budget := terms.time.base // 1000) + self._player.terms.margin_ms:
+                problem = f"with a budget of {budget} ms, it took {typical:.0f} ms a move"
+                help_ = advice.HURRY
+        elif problem and not bout.state.moves and not self._games_played:
+            help_ = advice.MOVE
+        if not help_:
+            problem, help_ = await self._after_end(bout, fixture, drill)
+            exchange = self._take_exchange()
+        if not help_:
+            self._games_played += 1
+            self._last_title = title
+            return Finding(title)
+        await self._host.release(self._host.running)
+        self._games_played = 0
+        return _failure(title, problem or "", help_, exchange, self._take_output())
+
+    async def _spar(self, bout: Sparring, drill: Drill) -> list[PlayedMove]:
+        state, rng, answers = bout.state, random.Random(1), list(drill.answers)
+        own: list[PlayedMove] = []
+        while state.ending is None and len(own) < drill.turns:
+            if state.to_move != drill.seat:
+                state.put(answers.pop(0) if answers else reply(state.position(), rng))
+                continue
+            played = len(state.moves)
+            await bout.let_bot_move()
+            own += state.moves[played:]
+        return own
+
+    async def _after_end(self, bout: Sparring, fixture: Fixture, drill: Drill) -> tuple[str, str]:
+        """Ends the game. Only a `ready` for another shows that the bot took that well."""
+        bout.finish()
+        start = replace(fixture, game_id="check-next").start(self._player, drill.seat, "checker")
+        await self._host.start(bout.bot, self._player, start)
+        if not (fault := bout.bot.session.fault):
+            bout.bot.session.link.send(end_message("check-next", VOID))
+            return "", ""
+        words = (await bout.bot.explain(fault)).words
+        help_ = drill.advice if self._games_played and drill.advice else advice.STAY
+        if "out of turn" in words:
+            help_ = advice.for_forfeit(drill, fault.reason, words, "", [])
+        return f"after end and the next start, {self._player.name} {words}", help_
+
+    async def _close(self, games: Collection[str]) -> None:
+        (bot,) = await self._host.greet([self._player], games)
+        if await bot.leaves_within(_EXIT_SECONDS):
+            self._report(Finding("a closed stream"))
+        else:
+            problem = f"{self._player.name} was still running {_EXIT_SECONDS} seconds later"
+            self._report(
+                Finding("a closed stream", problem, "the end of the stream", advice=advice.LEAVE)
+            )
+
+    def _take_exchange(self) -> list[Noted]:
+        """The referee's last message, and all that came back."""
+        noted = [each.noted for each in self._host.take_trace()]
+        sent = [place for place, each in enumerate(noted) if each.direction == "to_bot"]
+        return noted[sent[-1] if sent else 0 :]
+
+    def _take_output(self) -> bytes:
+        return b"".join(log.output for log in self._host.take_logs())
+
+
+def _failure(
+    check: str, problem: str, help_: str, exchange: Sequence[Noted], output: bytes
+) -> Finding:
+    def shown(direction: str) -> list[str]:
+        contents = [each.content for each in exchange if each.direction == direction]
+        texts = "".join(each.get("text", "") for each in contents)
+        if texts:  # an engine's own words say more than their translation
+            return [repr(texts[-300:])]
+        return [_brief(content["message"]) for content in contents if "message" in content]
+
+    said = output[-2000:].decode(errors="replace")
+    return Finding(check, problem, "".join(shown("to_bot")), shown("from_bot")[:5], said, help_)
+
+
+def _brief(value: object) -> str:
+    """As JSON, with long lists and texts cut."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f'"{key}": {_brief(each)}' for key, each in value.items()) + "}"
+    if isinstance(value, list) and len(value) > 9:
+        return json.dumps([*value[:4], f"...{len(value) - 7} more...", *value[-3:]])
+    return json.dumps(value[:100] if isinstance(value, str) else value)

@@ -1,0 +1,37 @@
+"""Sees to it that two runs of self-play give different games, or says that they may not."""
+
+import secrets
+from pathlib import Path
+
+from arena.config.event import Event
+from arena.openings.books import Book
+from arena.openings.random_openings import RandomOpenings
+from arena.storage import store as stores
+
+_SAMPLE = 500
+_WORTH_SAYING = 0.2
+
+
+def seed_for(out: Path) -> int:
+    """The folder's own, so that it resumes; otherwise a new one."""
+    if (out / stores.NAME).is_file():
+        with stores.writing(out) as store:  # a run that was killed at once has stored no event
+            if event := store.fact("event"):
+                return int(event["seed"])
+    return secrets.randbelow(10**9)
+
+
+def repeat_warning(event: Event) -> str:
+    """Empty unless a run with another seed would share many of this one's openings."""
+    if isinstance(event.openings, Book):
+        share = event.pairs / event.openings.size
+    else:
+        other = RandomOpenings(event.rules, event.opening_moves, event.seed + 1)
+        ours, theirs = (set(each.first(_SAMPLE)) for each in (event.openings, other))
+        share = len(ours & theirs) / len(ours) * event.pairs / len(theirs)
+    if share < _WORTH_SAYING:
+        return ""
+    return (
+        f"another run would share about {min(share, 1):.0%} of these openings, and a bot that "
+        "ignores its seed would repeat those games. Give more --opening-moves, or a larger book."
+    )
