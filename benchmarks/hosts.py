@@ -18,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from arena.model.job import pair_of
-from arena.model.record import Game
+from arena.model.record import LoggedGame
 from arena.text import counted
 from arena.workers.speed import measure_speed
 from benchmarks.network import Host, Network, isolate
@@ -52,12 +52,12 @@ class Event:
     def said(self) -> str:
         return self._host.said(f"{self._name}.txt")
 
-    def games(self) -> list[Game]:
+    def games(self) -> list[LoggedGame]:
         log = self._host.folder / self._name / "games.jsonl"
         lines = log.read_text().split("\n")[:-1] if log.exists() else []
         return list(map(json.loads, lines))
 
-    def wait_for(self, what: str, holds: Callable[[list[Game]], object]) -> None:
+    def wait_for(self, what: str, holds: Callable[[list[LoggedGame]], object]) -> None:
         """`holds` is asked about the games that are stored from now on."""
         before = len(self.games())
         if not _until(lambda: holds(self.games()[before:]), lambda: self._run.poll() is None):
@@ -70,7 +70,7 @@ class Event:
             lambda games: names <= {game["worker"] for game in games},
         )
 
-    def finish(self, findings: Findings, excused: Sequence[Game] = ()) -> list[Game]:
+    def finish(self, findings: Findings, excused: Sequence[LoggedGame] = ()) -> list[LoggedGame]:
         status, games = self._run.wait(_PATIENCE), self.games()
         findings.expect(status == 0, f"{self.file} exited with {status}:\n{self.said[-3000:]}")
         findings.expect("Traceback" not in self.said, f"{self.file} printed:\n{self.said[-3000:]}")
@@ -150,7 +150,7 @@ def with_a_remote_bot(home: Host, visitor: Host, cuts: Sequence[float]) -> Findi
     visitor.delay = _DELAY
     event.start()
     bot = visitor.start("bot.txt", sys.executable, _BOT, env=env | {"ARENA_CA": "arena-cert.pem"})
-    findings, costs, excused = Findings(), [], list[Game]()
+    findings, costs, excused = Findings(), [], list[LoggedGame]()
     event.wait_for("a first game", bool)
     for seconds in cuts:
         before = len(event.games())

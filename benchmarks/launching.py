@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.model.record import Game
+from arena.model.record import LoggedGame
 
 ROOT = Path(__file__).parent.parent
 
@@ -25,11 +25,11 @@ class Run(NamedTuple):
     out: Path
     file: Path
 
-    def games(self) -> Iterator[Game]:
+    def games(self) -> Iterator[LoggedGame]:
         with open(self.out / "games.jsonl", encoding="utf-8") as file:
             yield from map(json.loads, file)
 
-    def play(self) -> list[Game]:
+    def play(self) -> list[LoggedGame]:
         done = subprocess.run(self.command, capture_output=True, text=True)
         if done.returncode:
             raise SystemExit(f"arena run failed:\n{done.stderr[-2000:]}")

@@ -8,7 +8,7 @@ from itertools import islice
 from math import ceil
 from statistics import median, quantiles
 
-from arena.model.record import Game
+from arena.model.record import LoggedGame
 from benchmarks.launching import event, module, started
 from benchmarks.rounds import Settings, alternate, judge, table
 from referee.core.clock import TimeControl
@@ -91,7 +91,7 @@ def _trial(clock: str, transport: str, count: int) -> tuple[int, float]:
     return losses, percent
 
 
-def _overcharges(games: list[Game]) -> list[float]:
+def _overcharges(games: list[LoggedGame]) -> list[float]:
     """Stalls count here, though no bot pays for them, since the echo cannot leave them out."""
     return [
         move["elapsed_ms"] + move.get("stall_ms", 0) - move["score"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from arena.builds.hashes import file_hash, hash_of
-from arena.builds.program_files import Results, executable_of, is_ignored, program_files
+from arena.builds.program_files import ResultFolders, executable_of, is_ignored, program_files
 from arena.config.event import Entrant, Event
 from arena.openings.books import Book
 from arena.waiting import Check
@@ -158,7 +158,7 @@ def differences(stored: Mapping[str, Any], present: Mapping[str, Any]) -> Iterat
 def changed_files(
     stored: Identity, present: Identity, entrant: Entrant, folder: Path
 ) -> Iterator[str]:
-    was, now, results = stored["files"], present["files"], Results(entrant, folder)
+    was, now, results = stored["files"], present["files"], ResultFolders(entrant, folder)
     # An argument that named no file at first is something that the bot writes.
     now_named = {name: digest for name, digest in now["command"].items() if name in was["command"]}
     # Another build of a source is the same bot, and on a cluster only the workers build a commit.

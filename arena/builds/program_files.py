@@ -27,7 +27,7 @@ class ProgramFiles(NamedTuple):
 
 def program_files(entrant: Entrant, folder: Path) -> ProgramFiles:
     """`folder` is the event file's."""
-    results = Results(entrant, folder)
+    results = ResultFolders(entrant, folder)
     named = {n: path for n, path in _named_files(entrant).items() if not results.is_arenas(path)}
     patterns = [pattern for pattern in entrant.files if not pattern.startswith("!")]
     names = (name for pattern in patterns for name in matching_files(folder, pattern))
@@ -42,7 +42,7 @@ def is_ignored(name: str, entrant: Entrant) -> bool:
     return any(fnmatch(os.path.normpath(name), os.path.normpath(each)) for each in ignored)
 
 
-class Results:
+class ResultFolders:
     """Finds the files in any event's folder of results, which are no part of a bot's version.
 
     They change with every game, and a run must never open its store's files.

@@ -14,7 +14,7 @@ from arena.text import counted, last_lines, printable, printable_lines
 if TYPE_CHECKING:
     from arena.builds.identity import Identity
     from arena.config.event import Event
-    from arena.model.record import Game
+    from arena.model.record import LoggedGame
 
 
 def verify(
@@ -124,7 +124,7 @@ def debug(
 
 
 def _rerun(
-    game: "Game",
+    game: "LoggedGame",
     event: "Event",
     out: Path,
     name: str,

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from arena.cli import flags, site
-from arena.cli.judged import Junit, Markdown, MaxFaults, MaxTime, Outcome, play_match
+from arena.cli.judged import Junit, Markdown, MatchReport, MaxFaults, MaxTime, play_match
 from arena.cli.results import print_standings
 from arena.cli.shared import AsJson, GameName, rules_for
 from arena.cli.signals import controlled
@@ -76,7 +76,7 @@ def run(
     if event.match:
         play_match(
             event.title,
-            lambda given: Outcome.of(play(**given).standings().match),
+            lambda given: MatchReport.of(play(**given).standings().match),
             resume,
             junit,
             markdown,

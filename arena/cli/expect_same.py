@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import cast
 
 from arena.api import run_event
-from arena.cli.judged import Outcome
+from arena.cli.judged import MatchReport
 from arena.cli.signals import Controls
 from arena.config.event import Entrant, Event
 from arena.model import record
@@ -26,13 +26,13 @@ _STATUS = {"same": 0, "different": 1, "inconclusive": 3}
 
 def compare(
     event: Event, out: Path | None, cluster: str | None, max_time: str | None, controls: Controls
-) -> Outcome:
+) -> MatchReport:
     """`event` is the self-play of both versions, the new one first. Raises an ArenaError."""
     event = replace(event, name=EVENT_NAME)
     early = Sameness(event.names[0], event.names[1])
 
     def stop_at_a_difference(game: Game) -> None:
-        early.add(cast(record.Game, game.document()))
+        early.add(cast(record.LoggedGame, game.document()))
         if early.difference:
             controls["abort"].set()
 
@@ -58,7 +58,7 @@ def compare(
 
 def _outcome(
     event: Event, found: Sameness, commits: Mapping[str, str | None], signalled: bool
-) -> Outcome:
+) -> MatchReport:
     new, base = event.names
     result = found.result(event.pairs)
     difference, stopped_by, commands, said = found.difference, None, [], [PLAIN.compared(result)]
@@ -80,7 +80,7 @@ def _outcome(
         "base": base,
         "difference": difference and difference.document() | {"commands": commands},
     }
-    return Outcome(list(map(printable, said)), _STATUS[result.verdict], document, stopped_by)
+    return MatchReport(list(map(printable, said)), _STATUS[result.verdict], document, stopped_by)
 
 
 def _in_words(found: Sameness, difference: Difference) -> Iterator[str]:

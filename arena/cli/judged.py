@@ -24,7 +24,7 @@ Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the verd
 Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a Markdown summary.")]
 
 
-class Outcome(NamedTuple):
+class MatchReport(NamedTuple):
     said: list[str]
     """The verdict comes first."""
     status: int
@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
     stopped_by: str | None
 
     @classmethod
-    def of(cls, match: "MatchResult | None") -> "Outcome":
+    def of(cls, match: "MatchResult | None") -> "MatchReport":
         from arena.reports import verdict
 
         assert match
@@ -42,7 +42,7 @@ class Outcome(NamedTuple):
 
 def play_match(
     title: str,
-    play: Callable[[Controls], Outcome],
+    play: Callable[[Controls], MatchReport],
     resume: str | None,
     junit: Path | None,
     markdown: Path | None,

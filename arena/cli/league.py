@@ -15,7 +15,7 @@ from arena.errors import BadInput, CannotRun, Interrupted
 from arena.text import counted, printable, printable_lines
 
 if TYPE_CHECKING:
-    from arena.league.invitations import Invitation
+    from arena.league.invitations import PersonalLink
     from arena.league.settings import Settings
 
 league = typer.Typer(
@@ -211,7 +211,7 @@ def _settings(folder: Path) -> "Settings":
     return load_settings(LeagueFolder.at(folder))
 
 
-def _print_link(made: "Invitation", as_json: bool) -> None:
+def _print_link(made: "PersonalLink", as_json: bool) -> None:
     if as_json:
         print_json(made._asdict())
     else:

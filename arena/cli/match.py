@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.judged import Junit, Markdown, MaxFaults, MaxTime, Outcome, play_match
+from arena.cli.judged import Junit, Markdown, MatchReport, MaxFaults, MaxTime, play_match
 from arena.cli.playing import with_playing_flags
 from arena.cli.shared import AsJson, assignments, print_json
 from arena.cli.signals import Controls
@@ -71,7 +71,7 @@ def match(
 
     params = assignments("--new-param", new_param), assignments("--base-param", base_param)
 
-    def test_strength(controls: Controls) -> Outcome:
+    def test_strength(controls: Controls) -> MatchReport:
         result = run_match(
             new,
             base,
@@ -97,9 +97,9 @@ def match(
             **controls,
             **playing,
         )
-        return Outcome.of(result)
+        return MatchReport.of(result)
 
-    def test_sameness(controls: Controls) -> Outcome:
+    def test_sameness(controls: Controls) -> MatchReport:
         from arena.cli.expect_same import compare
 
         if {sprt, max_faults, new_time, base_time, new_nodes, base_nodes} != {None}:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.config.address import Address
-from arena.config.tuning import Line
+from arena.config.tuning import TuneLine
 from arena.model.notice import Notice
 from arena.openings.books import Book
 from arena.openings.random_openings import RandomOpenings
@@ -147,7 +147,7 @@ class Event:
     skip_openings: int = 0
     reference_speed: float | None = None
     """Of the machine that its clocks are meant for, if they are to be scaled on others."""
-    tune: Sequence[Line] = ()
+    tune: Sequence[TuneLine] = ()
     tuned: Sequence[Tuned] = ()
     """What those lines come to, once the bot has said what it declares."""
     inputs: tuple[Path, ...] = ()

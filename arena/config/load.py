@@ -23,7 +23,7 @@ from arena.config.schema import (
 from arena.config.tables import Mistakes, check_table
 from arena.config.toml import parse_toml
 from arena.config.tried_rules import tried_rules
-from arena.config.tuning import Line, read_lines
+from arena.config.tuning import TuneLine, read_lines
 from arena.errors import BadInput
 from arena.model.clock_factor import MIN_FACTOR
 from arena.openings.books import Book, read_book
@@ -167,7 +167,7 @@ def _pairs(top: EventTable) -> int:
     return TUNE_PAIRS if top.format == "tune" else top.pairs if top.sprt is None else SPRT_PAIRS
 
 
-def _against_itself(top: EventTable, entrants: list[Entrant], mistakes: Mistakes) -> list[Line]:
+def _against_itself(top: EventTable, entrants: list[Entrant], mistakes: Mistakes) -> list[TuneLine]:
     """Checks a tuning or self-play, and returns the lines of `tune`."""
     if any(each.player.remote or each.max_instances == 1 for each in entrants):
         mistakes.append(("bots", "a bot that plays itself is launched twice, and cannot be remote"))

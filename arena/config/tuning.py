@@ -20,7 +20,7 @@ _NOT_STRENGTH = re.compile(
 """A UCI engine's usual options, which are tuned only if they are named."""
 
 
-class Line(NamedTuple):
+class TuneLine(NamedTuple):
     name: str
     numbers: Sequence[str] = ()
     """None, or the start, then perhaps the range, then perhaps `c_end` and `r_end`."""
@@ -34,12 +34,12 @@ def written_lines(texts: Iterable[str]) -> list[str]:
     return [line for line in lines if not _NO_PARAMETER.fullmatch(line)]
 
 
-def read_lines(texts: Iterable[str]) -> list[Line]:
+def read_lines(texts: Iterable[str]) -> list[TuneLine]:
     """Each text may hold several lines. Raises ValueError."""
     written = written_lines(texts)
     if len(written) > MAX_TUNED:
         raise ValueError(f"has {len(written):,} parameters, over the limit of {MAX_TUNED:,}")
-    lines: dict[str, Line] = {}
+    lines: dict[str, TuneLine] = {}
     for text in written:
         try:
             line = _read_line(text)
@@ -50,7 +50,7 @@ def read_lines(texts: Iterable[str]) -> list[Line]:
     return list(lines.values())
 
 
-def _read_line(text: str) -> Line:
+def _read_line(text: str) -> TuneLine:
     delimiter = next((each for each in ";\t" if each in text.replace(",\t", ",")), ",")
     cells = csv.reader(
         [text.replace("=", delimiter, 1)], delimiter=delimiter, skipinitialspace=True
@@ -65,11 +65,11 @@ def _read_line(text: str) -> Line:
         if (number := read_number(each)) is None or abs(number) > _LARGEST:
             raise ValueError(f"{each[:40]!r} is not a number such as 12 or 0.5, up to 1e12")
     if len(numbers) > 1:
-        _tuned(Line(name, numbers, kind), False)
-    return Line(name, numbers, kind)
+        _tuned(TuneLine(name, numbers, kind), False)
+    return TuneLine(name, numbers, kind)
 
 
-def _tuned(line: Line, must_be_whole: bool) -> Tuned:
+def _tuned(line: TuneLine, must_be_whole: bool) -> Tuned:
     """Of a line with a range. Raises ValueError."""
     start, low, high, *gains = map(float, line.numbers)
     looks_whole = all(read_number(each, whole=True) is not None for each in line.numbers[:3])
@@ -89,7 +89,10 @@ def _tuned(line: Line, must_be_whole: bool) -> Tuned:
 
 
 def what_to_tune(
-    lines: Sequence[Line], declared: Mapping[str, Declared], given: Mapping[str, str], is_uci: bool
+    lines: Sequence[TuneLine],
+    declared: Mapping[str, Declared],
+    given: Mapping[str, str],
+    is_uci: bool,
 ) -> list[Tuned]:
     """`given` are the bot's `params`. With no lines, every other number is tuned.
 
@@ -100,7 +103,7 @@ def what_to_tune(
         lines = [line._replace(name=spelled.get(line.name.lower(), line.name)) for line in lines]
         given = {spelled.get(name.lower(), name): value for name, value in given.items()}
     lines = lines or [
-        Line(name)
+        TuneLine(name)
         for name, each in declared.items()
         if each.span and each.span[0] < each.span[1] and name not in given
         if not (is_uci and _NOT_STRENGTH.fullmatch(name))
@@ -112,7 +115,7 @@ def what_to_tune(
     return [_completed(line, declared, given) for line in lines]
 
 
-def _completed(line: Line, declared: Mapping[str, Declared], given: Mapping[str, str]) -> Tuned:
+def _completed(line: TuneLine, declared: Mapping[str, Declared], given: Mapping[str, str]) -> Tuned:
     name, own = line.name, declared.get(line.name)
     if declared and not own:
         raise BadInput(objection(declared, {name: ""}))
@@ -121,7 +124,7 @@ def _completed(line: Line, declared: Mapping[str, Declared], given: Mapping[str,
             raise BadInput(f"declares no range for {name}, so write {name}=START,MIN,MAX")
         start = line.numbers[0] if line.numbers else given.get(name, own.default)
         kind = line.kind or ("int" if own.whole else "float")
-        line = Line(name, [start, *map(str, own.span)], kind)
+        line = TuneLine(name, [start, *map(str, own.span)], kind)
     try:
         tuned = _tuned(line, bool(own and own.span and own.whole))
     except ValueError as error:

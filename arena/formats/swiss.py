@@ -9,7 +9,7 @@ from typing import Any
 from arena.formats.listed import Stored
 from arena.formats.meetings import InRounds, Meeting, Round
 from arena.formats.plan import Plan, Settled
-from arena.formats.swiss_pairing import Score, pair_off
+from arena.formats.swiss_pairing import SwissRow, pair_off
 
 _RANKED_BY = ("score", "buchholz", "sonneborn_berger", "game_points")
 
@@ -73,7 +73,7 @@ class Swiss(InRounds):
             else:
                 scores, byes = self._scores(made), _byes(made)
                 names = (name for name in scores if name not in plan.disqualified)
-                table = tuple(Score(n, scores[n], byes[n], opponents[n]) for n in names)
+                table = tuple(SwissRow(n, scores[n], byes[n], opponents[n]) for n in names)
                 pairings, bye = self._pair_off(number, table)
             meetings = [Meeting(number, (one, other)) for one, other in pairings]
             for meeting in meetings:
@@ -86,7 +86,7 @@ class Swiss(InRounds):
             made.append(Round(number, meetings, [*bye]))
         return made
 
-    def _pair_off(self, round: int, table: tuple[Score, ...]) -> Any:
+    def _pair_off(self, round: int, table: tuple[SwissRow, ...]) -> Any:
         key = hashlib.sha256(json.dumps([self.plan.seed, round, table]).encode()).hexdigest()
         if key not in self.memo:
             self.memo[key] = pair_off(self.plan.seed, round, table)

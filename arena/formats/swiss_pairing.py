@@ -17,7 +17,7 @@ _LOT = 1 << 50
 another release might make differently, decides nothing."""
 
 
-class Score(NamedTuple):
+class SwissRow(NamedTuple):
     name: str
     score: float
     byes: int
@@ -26,7 +26,7 @@ class Score(NamedTuple):
 
 @lru_cache(maxsize=128)
 def pair_off(
-    seed: int, round: int, table: tuple[Score, ...]
+    seed: int, round: int, table: tuple[SwissRow, ...]
 ) -> tuple[tuple[tuple[str, str], ...], tuple[str, ...]]:
     """The pairings, leaders first, and the bot with the bye if there is one."""
     import rustworkx

@@ -6,17 +6,17 @@ from datetime import datetime, timedelta
 from arena.config.tables import Mistakes, check_table
 from arena.errors import BadInput
 from arena.league.register import Register
-from arena.league.settings import Settings, Terms
+from arena.league.settings import EntryRules, Settings
 from arena.model.record import timestamp
 
 
-def terms_of(register: Register) -> Terms:
-    return Terms(**register.fact("terms", {}))
+def terms_of(register: Register) -> EntryRules:
+    return EntryRules(**register.fact("terms", {}))
 
 
 def take_from_file(register: Register, settings: Settings) -> None:
     """Only what has changed in the file, so that a restart undoes nothing done on the page."""
-    now = {key: getattr(settings.league, key) for key in Terms.model_fields}
+    now = {key: getattr(settings.league, key) for key in EntryRules.model_fields}
     with register.changing():
         before = register.fact("terms_in_file", {})
         try:
@@ -31,7 +31,7 @@ def change_terms(register: Register, changes: Mapping[str, object]) -> None:
     mistakes: Mistakes = []
     with register.changing():
         before = terms_of(register)
-        terms, _ = check_table(Terms, dict(before) | dict(changes), mistakes)
+        terms, _ = check_table(EntryRules, dict(before) | dict(changes), mistakes)
         if terms.deadline != before.deadline and register.fact("finalists"):
             mistakes.append(("deadline", "cannot change, since the final has begun"))
         if mistakes:

@@ -111,10 +111,10 @@ def final_event(settings: Settings, register: Register, commands: Commands, note
     keys = settings.final.model_dump(exclude={"top"}, exclude_none=True)
     keys["on_broken"] = "stop"
     if doubtful:
-        roster, found = try_out(settings, entrants, commands, note)
+        lineup, found = try_out(settings, entrants, commands, note)
         out = stored_amendments(settings.folder.final).disqualified
         broken = found.broken.keys() - out.keys()
-        if broken and all(n in doubtful and not roster.entrants[n].failure for n in broken):
+        if broken and all(n in doubtful and not lineup.entrants[n].failure for n in broken):
             keys["on_broken"] = "skip"
     name = f"{settings.ladder.name[:90]}: final"
     return settings.event(entrants, name=name, seed=settings.ladder.seed + 1, **keys)

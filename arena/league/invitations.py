@@ -17,16 +17,16 @@ DEFAULT_PORT = 8000
 _MAX_NAME = 60
 
 
-class Invitation(NamedTuple):
+class PersonalLink(NamedTuple):
     name: str
     link: str
     token: str
 
 
-def invitation(settings: Settings, register: Register, name: str, token: str) -> Invitation:
+def invitation(settings: Settings, register: Register, name: str, token: str) -> PersonalLink:
     """A browser sends nobody what follows the `#`, so no log and no referrer can hold it."""
     address = settings.league.url or register.fact("address", f"http://127.0.0.1:{DEFAULT_PORT}/")
-    return Invitation(name, f"{address}join#{token}", token)
+    return PersonalLink(name, f"{address}join#{token}", token)
 
 
 def invite(
@@ -34,9 +34,9 @@ def invite(
     register: Register,
     listed: Iterable[tuple[str, Mapping[str, str]]],
     skip_known: bool = False,
-) -> list[Invitation]:
+) -> list[PersonalLink]:
     """Each name comes with its cells in the roster. Invites all of them, or raises BadInput."""
-    amendments, made = league_amendments(settings), list[Invitation]()
+    amendments, made = league_amendments(settings), list[PersonalLink]()
     with register.changing():
         members = [member.name for member in register.members()]
         known = {*members, *map(amendments.present_name, members)}
@@ -71,7 +71,7 @@ def enrol(settings: Settings, register: Register) -> None:
             store.set_facts({"entrants": names})
 
 
-def reissue(settings: Settings, register: Register, name: str) -> Invitation:
+def reissue(settings: Settings, register: Register, name: str) -> PersonalLink:
     """The earlier link stops working, as does every browser that was signed in by it."""
     token = register.issue_token(_first_name(settings, register, name))
     return invitation(settings, register, name.strip(), token)

@@ -15,7 +15,7 @@ from arena.league.context import RETRY_PAUSE, League, failed_again, lost_build, 
 from arena.league.register import Register, Submission
 from arena.model.versions import Version
 from arena.runner.commands import Admit, Commands, Stopped
-from arena.runner.lineup import Roster
+from arena.runner.lineup import Lineup
 from arena.storage.store import Store, reading, stored_amendments
 from arena.text import last_lines, printable_lines
 from arena.waiting import Note
@@ -26,10 +26,10 @@ _TRY_AGAIN = 300
 
 @contextmanager
 def registering(
-    league: League, event: Event, roster: Roster, store: Store, commands: Commands, note: Note
+    league: League, event: Event, lineup: Lineup, store: Store, commands: Commands, note: Note
 ) -> Iterator[None]:
-    roster.enough_games = league.settings.league.games_per_version
-    registrar = _Registrar(league, roster, commands)
+    lineup.enough_games = league.settings.league.games_per_version
+    registrar = _Registrar(league, lineup, commands)
     thread = threading.Thread(target=league.keep_doing, args=[registrar.step, registrar.ended])
     thread.start()
     try:
@@ -40,12 +40,12 @@ def registering(
 
 
 class _Registrar:
-    """It only reads the roster, which the coordinator's thread owns."""
+    """It only reads the lineup, which the coordinator's thread owns."""
 
-    def __init__(self, league: League, roster: Roster, commands: Commands) -> None:
+    def __init__(self, league: League, lineup: Lineup, commands: Commands) -> None:
         self.ended = threading.Event()
         self._league = league
-        self._roster = roster
+        self._lineup = lineup
         self._send = commands.send
         self._offered: dict[str, tuple[int, float]] = {}
         """For each entrant, the last version that was offered, and when it may be again."""
@@ -69,7 +69,7 @@ class _Registrar:
             elif time.monotonic() > again_at:
                 due.append(submission)
             elif name in self._joined and not submission.problem:
-                why = self._roster.withdrawn.get(name, "could not be started")
+                why = self._lineup.withdrawn.get(name, "could not be started")
                 register.set_problem(submission.version, printable_lines(f"{name} {why}"))
         if due:
             with self._league.core_for_a_build(self._check):
@@ -113,7 +113,7 @@ class _Registrar:
                 register.choose(Version(version.entrant, playing))
 
     def _is_playing(self, name: str) -> bool:
-        return name in self._roster.entrants and name not in self._roster.withdrawn
+        return name in self._lineup.entrants and name not in self._lineup.withdrawn
 
     def _check(self) -> None:
         if self.ended.is_set():

@@ -47,12 +47,12 @@ def _joined(
         unknown = [_entrant(settings, register, name) for name in names if name not in bots]
         members = {member.name: member.columns for member in register.members()}
     if unknown:
-        roster, found = try_out(settings, unknown, Commands(), note)
+        lineup, found = try_out(settings, unknown, Commands(), note)
         if found.broken:
-            complaints = found.complaints(roster.entrants[name] for name in found.broken)
+            complaints = found.complaints(lineup.entrants[name] for name in found.broken)
             raise BadInput(f"nothing was restored, because a bot does not start:\n{complaints}")
         for name, version in found.versions.items():
-            bots[name] = roster.identities[name] | {"version": version}
+            bots[name] = lineup.identities[name] | {"version": version}
     return {
         "bots": bots,
         "versions": store.fact("versions") | dict(versions),

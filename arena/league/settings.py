@@ -62,7 +62,7 @@ def _networks(texts: list[str]) -> list[str]:
         raise ValueError('must be the proxy\'s IP address, such as "127.0.0.1"') from None
 
 
-class Terms(BaseModel):
+class EntryRules(BaseModel):
     """The keys that the organiser's page can change too."""
 
     model_config = ConfigDict(extra="forbid")
@@ -72,7 +72,7 @@ class Terms(BaseModel):
     deadline: Annotated[str, PlainValidator(_deadline)] = ""
 
 
-class LeagueTable(Terms):
+class LeagueTable(EntryRules):
     url: Annotated[Text, AfterValidator(_url)] = ""
     proxy: Annotated[Paths, AfterValidator(_networks)] = []
     max_upload_mb: Whole = Field(32, ge=1, le=MAX_MIB)

@@ -7,7 +7,7 @@ from arena.builds.build import build
 from arena.config.event import Entrant
 from arena.league.settings import Settings
 from arena.runner.commands import Commands
-from arena.runner.lineup import Roster
+from arena.runner.lineup import Lineup
 from arena.runner.preflight import Preflight, try_bots
 from arena.runner.start_workers import start_workers
 from arena.waiting import Note
@@ -15,10 +15,10 @@ from arena.waiting import Note
 
 def try_out(
     settings: Settings, entrants: Sequence[Entrant], commands: Commands, note: Note
-) -> tuple[Roster, Preflight]:
+) -> tuple[Lineup, Preflight]:
     """Raises OSError if the arena fails a build, and Stopped."""
     built = [build(each, note, commands.check, settings.hidden) for each in entrants]
     event = settings.event(built, concurrency=1, pin=False)
-    roster = Roster(event, settings.folder.path, commands.check)
-    with closing(start_workers(event, None, roster, note)) as workers:
-        return roster, try_bots(workers, roster, event.names, commands, note)
+    lineup = Lineup(event, settings.folder.path, commands.check)
+    with closing(start_workers(event, None, lineup, note)) as workers:
+        return lineup, try_bots(workers, lineup, event.names, commands, note)

@@ -88,7 +88,7 @@ class Header(TypedDict):
     score_scales: NotRequired[list[ScaleEntry | None]]
 
 
-class Game(Header):
+class LoggedGame(Header):
     moves: list[MoveEntry]
 
 
@@ -154,8 +154,8 @@ class Record(NamedTuple):
         header = self.packed.header if self.packed else _compact(self.header)
         return f'{header[:-1]},"moves":{self.moves}}}\n'
 
-    def game(self) -> Game:
-        return cast(Game, {**self.header, "moves": json.loads(self.moves)})
+    def game(self) -> LoggedGame:
+        return cast(LoggedGame, {**self.header, "moves": json.loads(self.moves)})
 
 
 def make_record(

@@ -20,14 +20,14 @@ from arena.text import read_text, stamp_of
 from referee.remote.admission import digest_of
 
 
-class Entry(BaseModel):
+class StoredToken(BaseModel):
     sha256: str = Field(pattern="^[0-9a-f]{64}$")
     created_at: str
 
 
 class _Document(BaseModel):
     format_version: Literal[1] = 1
-    tokens: dict[str, Entry]
+    tokens: dict[str, StoredToken]
 
 
 class TokenFile:
@@ -37,7 +37,7 @@ class TokenFile:
         self._seen: tuple[int, ...] = ()
         self._names: dict[str, str] = {}
 
-    def read(self) -> dict[str, Entry]:
+    def read(self) -> dict[str, StoredToken]:
         """By bot. Raises BadInput."""
         if not self.path.exists():
             return {}
@@ -64,7 +64,7 @@ class TokenFile:
         with self._changing() as entries:
             if name in entries:
                 raise BadInput(f"{name} has a token; to replace it, revoke it first")
-            entries[name] = Entry(sha256=digest_of(token), created_at=timestamp())
+            entries[name] = StoredToken(sha256=digest_of(token), created_at=timestamp())
         return token
 
     def revoke(self, name: str) -> None:
@@ -73,7 +73,7 @@ class TokenFile:
                 raise BadInput(f"{name} has no token; `arena token list` shows who has")
 
     @contextmanager
-    def _changing(self) -> Iterator[dict[str, Entry]]:
+    def _changing(self) -> Iterator[dict[str, StoredToken]]:
         with open(self._event_file, "rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             entries = self.read()

@@ -4,7 +4,7 @@ from rich.table import Table
 from rich.text import Text
 
 from arena.errors import BadInput
-from arena.model.record import Game, rules_of
+from arena.model.record import LoggedGame, rules_of
 from arena.reports.blocks import table
 from arena.text import printable
 from referee.games import MoveError, Position, RulesError
@@ -41,7 +41,7 @@ def draw(position: Position, before: Position | None = None) -> Text:
     return text
 
 
-def board_after(game: Game, moves: int) -> Text:
+def board_after(game: LoggedGame, moves: int) -> Text:
     try:
         position, before = rules_of(game).start(), None
         for move in game["moves"][:moves]:
@@ -52,7 +52,7 @@ def board_after(game: Game, moves: int) -> Text:
     return draw(position, before)
 
 
-def heading(game: Game) -> Text:
+def heading(game: LoggedGame) -> Text:
     options = ", ".join(f"{name} {str(value).lower()}" for name, value in game["options"].items())
     setting = f"from {game['position']}" if "position" in game else options
     text = Text(
@@ -69,7 +69,7 @@ def mate_words(mate: int) -> str:
     return f"{'+-'[mate < 0]}M{abs(mate)}"
 
 
-def move_table(game: Game, start: int, stop: int) -> Table:
+def move_table(game: LoggedGame, start: int, stop: int) -> Table:
     made = table("#", "Bot<", "Move<", "Took ms", "Clock s", "Score", "Nodes", "Comment<")
     names = (game["first"], game["second"])
     for index, move in list(enumerate(game["moves"]))[start:stop]:

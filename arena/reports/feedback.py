@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from arena.errors import BadInput
-from arena.model.record import Game
+from arena.model.record import LoggedGame
 from arena.reports.wording import PLAIN
 from arena.standings.model import Standing, Standings
 from arena.storage.bot_logs import BUILD, log_path
@@ -94,7 +94,7 @@ def _result(row: Standing) -> Iterator[str]:
         yield "Anything that it printed is in logs/."
 
 
-def _hide_opponent(game: Game, seat: int) -> None:
+def _hide_opponent(game: LoggedGame, seat: int) -> None:
     """Its moves, times and scores stay, since `arena verify` needs them."""
     for move in (*game["moves"], *([game["last_try"]] if "last_try" in game else [])):
         if move["seat"] == seat:

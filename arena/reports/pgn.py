@@ -10,7 +10,7 @@ from arena.formats import kind_of
 from arena.formats.meetings import InRounds
 from arena.formats.plan import Plan
 from arena.model.program_marks import marks_of
-from arena.model.record import Game, MoveEntry, rules_of
+from arena.model.record import LoggedGame, MoveEntry, rules_of
 from arena.reports.board import SCORES, mate_words
 from arena.storage.store import Store
 from arena.text import printable
@@ -65,7 +65,7 @@ def pgn(store: Store, file: TextIO) -> None:
         file.write(f"\n{textwrap.fill(f'{moves} {score}', 79, break_on_hyphens=False)}\n\n")
 
 
-def _chess_start(game: Game) -> "ChessPosition | None":
+def _chess_start(game: LoggedGame) -> "ChessPosition | None":
     try:
         position = rules_of(game).start() if game["game"] == "chess" else None
     except RulesError as error:
@@ -73,7 +73,7 @@ def _chess_start(game: Game) -> "ChessPosition | None":
     return cast("ChessPosition", position) if hasattr(position, "san") else None
 
 
-def _chess_tags(game: Game) -> dict[str, str]:
+def _chess_tags(game: LoggedGame) -> dict[str, str]:
     tags = {"Termination": _TERMINATIONS.get(game["reason"], "normal"), "Reason": game["reason"]}
     white, black = (_time_control(clock["time"]) for clock in game["clocks"])
     if white == black:
@@ -91,7 +91,7 @@ def _time_control(text: str) -> str:
     return text if re.fullmatch(r"([0-9]+/)?[0-9.]+(\+[0-9.]+|/move)?", text) else "?"
 
 
-def _chess_moves(game: Game, position: "ChessPosition") -> Iterator[str]:
+def _chess_moves(game: LoggedGame, position: "ChessPosition") -> Iterator[str]:
     for index, move in enumerate(game["moves"]):
         number = position.fen().split()[-1] + ("..." if move["seat"] else ".")
         note = "book" if index < game["opening_moves"] else _engine_note(move)

@@ -3,7 +3,7 @@
 from typing import TextIO
 
 from arena.errors import BadInput
-from arena.model.record import Game, rules_of
+from arena.model.record import LoggedGame, rules_of
 from arena.storage.store import Store
 from arena.text import printable
 from referee.core.reasons import Reason
@@ -39,7 +39,7 @@ def sgf(store: Store, file: TextIO) -> None:
         file.write(tree.serialise().decode())
 
 
-def _result(game: Game) -> str:
+def _result(game: LoggedGame) -> str:
     if game["reason"] == Reason.ABSENT:
         return "Void"
     if game["result"] == "draw":

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.errors import BadInput
-from arena.model.record import Game, MoveEntry, rules_of
+from arena.model.record import LoggedGame, MoveEntry, rules_of
 from referee.games import Encoding, MoveError
 from referee.games.interface import SEATS
 
 Columns = dict[str, NDArray[Any]]
 
 
-def rows_of(game: Game, encoding: Encoding[Any]) -> Columns:
+def rows_of(game: LoggedGame, encoding: Encoding[Any]) -> Columns:
     """The opening gives no rows, since no bot chose its moves."""
     given = game["opening_moves"]
     chosen, index = game["moves"][given:], encoding.index

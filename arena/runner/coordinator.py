@@ -14,7 +14,7 @@ from arena.runner.amend import answer_requests
 from arena.runner.commands import Commands
 from arena.runner.dispatch import choose
 from arena.runner.failures import Failures, walkover
-from arena.runner.lineup import Roster
+from arena.runner.lineup import Lineup
 from arena.runner.membership import Membership
 from arena.runner.out_of_turn import OutOfTurnWarnings
 from arena.runner.recorder import Recorder
@@ -41,19 +41,19 @@ class Coordinator:
     def __init__(
         self,
         event: Event,
-        roster: Roster,
+        lineup: Lineup,
         workers: Workers,
         recorder: Recorder,
         display: Display,
     ) -> None:
         self._event = event
-        self._roster = roster
+        self._lineup = lineup
         self._workers = workers
         self._recorder = recorder
         self._display = display
-        self._remote_bots = RemoteBots(roster, workers, recorder)
-        self._membership = Membership(event, roster, recorder, self._remote_bots)
-        self._failures = Failures(event, roster, recorder)
+        self._remote_bots = RemoteBots(lineup, workers, recorder)
+        self._membership = Membership(event, lineup, recorder, self._remote_bots)
+        self._failures = Failures(event, lineup, recorder)
         self._out_of_turn = OutOfTurnWarnings(recorder.warn_once)
         self._walkovers: list[Record] = []
         """Games that were decided without play, and are yet to be stored."""
@@ -105,7 +105,7 @@ class Coordinator:
 
     def _amend(self) -> None:
         recorder = self._recorder
-        built = {name for name, entrant in self._roster.entrants.items() if not entrant.failure}
+        built = {name for name, entrant in self._lineup.entrants.items() if not entrant.failure}
         if made := answer_requests(recorder.store, None if self._schedule.endless else built):
             recorder.start_over(stored_schedule(recorder.store))
             self._remote_bots.invite()
@@ -164,13 +164,13 @@ class Coordinator:
                     room, given, self._last_said = room - 1, True, ""
 
     def _orders_for(self, slot: Slot) -> list[Order]:
-        slots, withdrawn, orders = self._workers.slots, self._roster.withdrawn, list[Order]()
+        slots, withdrawn, orders = self._workers.slots, self._lineup.withdrawn, list[Order]()
         while not orders and len(self._walkovers) < _MAX_WALKOVERS:
-            if not (slot.remote or {*slot.running} - {*self._roster.playing}) and (
+            if not (slot.remote or {*slot.running} - {*self._lineup.playing}) and (
                 greeting := self._membership.next_greeting()
             ):
                 return [greeting]
-            jobs = choose(self._schedule, self._roster, slot, slots, self._remote_bots.free())
+            jobs = choose(self._schedule, self._lineup, slot, slots, self._remote_bots.free())
             if isinstance(jobs, Release):
                 return [jobs]
             if not jobs:
@@ -186,30 +186,30 @@ class Coordinator:
         self._failures.sent(job)
         players = [
             replace(player, params={**player.params, **dict(params)}) if params else player
-            for player, params in zip(self._roster.players(job.names), job.params, strict=True)
+            for player, params in zip(self._lineup.players(job.names), job.params, strict=True)
         ]
-        commits = [self._roster.identities[name]["commit"] for name in job.names]
+        commits = [self._lineup.identities[name]["commit"] for name in job.names]
         opening = self._event.openings.get(self._event.skip_openings + job.pair_number)
-        programs = [self._roster.programs.get(name) for name in job.names]
-        expected = [self._roster.expected[name] for name in job.names]
+        programs = [self._lineup.programs.get(name) for name in job.names]
+        expected = [self._lineup.expected[name] for name in job.names]
         return Play(job, opening, players, commits, programs, expected)
 
     def _walk_over(self, job: Job, missing: Mapping[str, str]) -> None:
-        players = self._roster.players(job.names)
+        players = self._lineup.players(job.names)
         self._walkovers.append(walkover(self._event, job, players, missing))
 
     def _wait_or_give_up(self) -> None:
         """For when no game can begin. Nobody forfeits while the event must wait anyway."""
         schedule, remote_bots = self._schedule, self._remote_bots
         if schedule.absence is Absence.SITS_OUT:
-            if self._roster.enough_games and len(self._roster.playing) > 1:
+            if self._lineup.enough_games and len(self._lineup.playing) > 1:
                 self._say("Every bot has enough games. Waiting for a new one.")
             elif self._workers.slots:
                 self._say("Fewer than two bots can play. Waiting for more.")
             return
         if not remote_bots.listening:
             return
-        awaited = sorted(self._roster.remote.intersection(schedule.bots_due()) - remote_bots.free())
+        awaited = sorted(self._lineup.remote.intersection(schedule.bots_due()) - remote_bots.free())
         overdue = remote_bots.overdue()
         if not all(name in overdue for name in awaited):
             self._say(f"Waiting for {', '.join(awaited)} to connect.")

@@ -5,30 +5,30 @@ from collections.abc import Sequence, Set
 
 from arena.formats.schedule import Absence, Request, Schedule
 from arena.model.job import Job
-from arena.runner.lineup import Roster
+from arena.runner.lineup import Lineup
 from arena.workers.messages import Release
 from arena.workers.slots import Slot
 from referee.bots.pool import MAX_RUNNING
 
 
 def choose(
-    schedule: Schedule, roster: Roster, slot: Slot, slots: Sequence[Slot], free: Set[str]
+    schedule: Schedule, lineup: Lineup, slot: Slot, slots: Sequence[Slot], free: Set[str]
 ) -> list[Job] | Release:
     """`free` are the remote bots that can begin a game. A withdrawn bot's games may be among
     the jobs, and are not to be played."""
-    out = {*roster.withdrawn, *schedule.plan.disqualified}
-    if gone := [name for name in slot.running if name not in roster.entrants or name in out]:
+    out = {*lineup.withdrawn, *schedule.plan.disqualified}
+    if gone := [name for name in slot.running if name not in lineup.entrants or name in out]:
         return Release(gone)
     if slot.remote and not free:
         return []
-    remote, playing = roster.remote, roster.playing
-    limits = _instance_limits(roster, len(slots))
+    remote, playing = lineup.remote, lineup.playing
+    limits = _instance_limits(lineup, len(slots))
     held = Counter(name for other in slots if limits and other is not slot for name in other.held)
     # If a slot can keep every bot running, the schedule's own order is the best.
     in_order = len(playing) <= MAX_RUNNING and not limits and not slot.remote
     request = Request(
         bots=dict.fromkeys(name for name in playing if name not in remote or name in free),
-        absent=roster.withdrawn.keys() if schedule.absence is Absence.LOSES_GAMES else frozenset(),
+        absent=lineup.withdrawn.keys() if schedule.absence is Absence.LOSES_GAMES else frozenset(),
         busy={n for n in playing if held[n] >= limits.get(n, len(slots)) or not slot.can_run(n)},
         remote=remote,
         wants_remote=slot.remote,
@@ -36,7 +36,7 @@ def choose(
         begun=() if slot.pairs or in_order else {job.pair for each in slots for job in each.jobs},
         elsewhere=slot.pairs_elsewhere(),
         reach=1 if in_order else len(playing) + len(slots),
-        enough_games=roster.enough_games,
+        enough_games=lineup.enough_games,
     )
     jobs: list[Job] = []
     running = slot.running
@@ -64,10 +64,10 @@ def _count_for(slot: Slot, schedule: Schedule, slots: Sequence[Slot]) -> int:
     return max(1, min(slot.games, crew // 4, (schedule.remaining or 0) // (4 * crew)))
 
 
-def _instance_limits(roster: Roster, slots: int) -> dict[str, int]:
+def _instance_limits(lineup: Lineup, slots: int) -> dict[str, int]:
     """The `max_instances` of launched bots that could otherwise be exceeded."""
     return {
         name: entrant.max_instances
-        for name, entrant in roster.entrants.items()
+        for name, entrant in lineup.entrants.items()
         if entrant.max_instances and entrant.max_instances < slots and not entrant.player.remote
     }

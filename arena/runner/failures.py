@@ -9,7 +9,7 @@ from arena.model.expected import Change
 from arena.model.job import Job
 from arena.model.notice import Notice
 from arena.model.record import Record, make_record, timestamp
-from arena.runner.lineup import Roster
+from arena.runner.lineup import Lineup
 from arena.runner.node_budgets import NodeBudgets
 from arena.runner.recorder import Recorder
 from arena.workers.messages import Report
@@ -27,13 +27,13 @@ _CLOCK_ADVICE = (
 
 
 class Failures:
-    def __init__(self, event: Event, roster: Roster, recorder: Recorder) -> None:
+    def __init__(self, event: Event, lineup: Lineup, recorder: Recorder) -> None:
         self._absence = recorder.schedule.absence
         self._skips_broken = event.skip_broken
         self._budgets = NodeBudgets()
         self._overspent: dict[str, dict[str, str]] = {}
         """For each game that was refused for it, the bots that ignore their budget of nodes."""
-        self._roster = roster
+        self._lineup = lineup
         self._log = recorder.log
         self._note = recorder.note
         self._has_file = recorder.store.fact("versions") is None
@@ -82,7 +82,7 @@ class Failures:
         for name, why in report.no_shows.items():
             self._log.warning("restart_failed", game=job.id, bot=name, detail=why)
             # Tries that ran side by side are one try, or one bad moment would use them all up.
-            is_new_try = self._no_shows[name] == tries[name] and name not in self._roster.withdrawn
+            is_new_try = self._no_shows[name] == tries[name] and name not in self._lineup.withdrawn
             if is_new_try and self._no_shows.strike(name):
                 words = f"was withdrawn after {MAX_STRIKES} failed starts; the last time it {why}"
                 self._withdraw(name, job, words)
@@ -96,9 +96,9 @@ class Failures:
     def _withdraw(self, name: str, job: Job, words: str, advice: str = "") -> None:
         if self._absence is Absence.ENDS_RUN:
             raise CannotRun(f"{name} {words}. {advice}" if advice else f"{name} {words}")
-        if name in self._roster.withdrawn:
+        if name in self._lineup.withdrawn:
             return
-        self._roster.withdrawn[name] = words
+        self._lineup.withdrawn[name] = words
         del self._no_shows[name]
         self._log.error("withdrawn", game=job.id, bot=name, detail=words)
         fate = "loses its remaining games"

@@ -15,7 +15,7 @@ from arena.waiting import Check
 from referee.bots.pool import Player
 
 
-class Roster:
+class Lineup:
     def __init__(self, event: Event, out: Path, check: Check = lambda: None) -> None:
         """Reads every bot's files."""
         self.folder = event.path.parent
@@ -44,7 +44,7 @@ class Roster:
         return {name for name, entrant in self.entrants.items() if entrant.player.remote}
 
     def players(self, names: Iterable[str]) -> list[Player]:
-        """Of bots in the roster."""
+        """Of bots in the lineup."""
         for name in {*(names := list(names))} - self._players.keys():
             self._players[name] = self.blinded(self.entrants[name]).player
         return [self._players[name] for name in names]

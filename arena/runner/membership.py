@@ -11,7 +11,7 @@ from arena.errors import ArenaError
 from arena.model.versions import Version
 from arena.runner.commands import Admit, Change, Reconfigure, Withdraw
 from arena.runner.failures import stop_for
-from arena.runner.lineup import Roster
+from arena.runner.lineup import Lineup
 from arena.runner.preflight import build_logs, complaint
 from arena.runner.recorder import Recorder
 from arena.runner.remote_bots import RemoteBots
@@ -21,10 +21,10 @@ from arena.workers.messages import Greet, Report, output_of
 
 class Membership:
     def __init__(
-        self, event: Event, roster: Roster, recorder: Recorder, remote_bots: RemoteBots
+        self, event: Event, lineup: Lineup, recorder: Recorder, remote_bots: RemoteBots
     ) -> None:
         self._event = event
-        self._roster = roster
+        self._lineup = lineup
         self._recorder = recorder
         self._store = recorder.store
         self._remote_bots = remote_bots
@@ -46,9 +46,9 @@ class Membership:
         for name, applicant in self._applicants.items():
             if name not in self._greeted:
                 self._greeted[name] = applicant
-                entrant, roster = applicant.entrant, self._roster
-                expected = expected_of(entrant, applicant.identity, roster.folder)
-                return Greet([roster.blinded(entrant).player], [expected])
+                entrant, lineup = applicant.entrant, self._lineup
+                expected = expected_of(entrant, applicant.identity, lineup.folder)
+                return Greet([lineup.blinded(entrant).player], [expected])
         return None
 
     def take_greeting(self, order: Greet, report: Report) -> None:
@@ -76,7 +76,7 @@ class Membership:
         self._store.set_facts({"broken": self._store.fact("broken", {}) | {entrant.name: why}})
 
     def _reconfigure(self, event: Event) -> None:
-        self._roster.hide(event.inputs)
+        self._lineup.hide(event.inputs)
         self._store.set_facts({"columns": self._store.fact("columns", {}) | columns_of(event)})
         self._event, stored = event, self._store.fact("event")
         anchors = anchors_of(event, stored, self._store.names())
@@ -85,29 +85,29 @@ class Membership:
     def _withdraw(self, name: str, why: str) -> None:
         self._applicants.pop(name, None)
         self._clear_broken(name)
-        if name in self._roster.playing:
-            self._roster.withdrawn[name] = why
+        if name in self._lineup.playing:
+            self._lineup.withdrawn[name] = why
             self._recorder.log.info("left", bot=name)
             self._recorder.note(
                 f"{name} has left the {self._event.format}: it {why}. Its games are kept."
             )
 
     def _consider(self, applicant: Admit) -> None:
-        entrant, roster = applicant.entrant, self._roster
+        entrant, lineup = applicant.entrant, self._lineup
         name, was = entrant.name, self._recorded(entrant.name)
         self._applicants.pop(name, None)
-        changes = bot_changes(was, applicant.identity, entrant, roster.folder) if was else []
+        changes = bot_changes(was, applicant.identity, entrant, lineup.folder) if was else []
         try:
-            roster.check(entrant)
+            lineup.check(entrant)
             if changes:
                 self._keep_out(applicant, changes)
-            elif name in roster.playing:
+            elif name in lineup.playing:
                 if not entrant.failure:
                     # Its processes go on in the copy of the build that they run from.
-                    if (running := roster.entrants[name]).build and running.build.copy:
+                    if (running := lineup.entrants[name]).build and running.build.copy:
                         entrant = replace(entrant, player=running.player, build=running.build)
-                    roster.admit(entrant, applicant.identity)
-                    roster.hold_to({name: was} if was else {})
+                    lineup.admit(entrant, applicant.identity)
+                    lineup.hold_to({name: was} if was else {})
                     self._end_applications(applicant.version)
             elif entrant.player.remote:
                 self._remote_bots.expect(self._event, [name])
@@ -139,11 +139,11 @@ class Membership:
             facts["columns"] = self._store.fact("columns", {}) | {name: entrant.columns}
         if facts:
             self._store.set_facts(facts)
-        for other in _siblings(own, self._roster.playing):
+        for other in _siblings(own, self._lineup.playing):
             self._withdraw(other, f"gave way to {name}")
         self._clear_broken(name)
-        self._roster.admit(entrant, applicant.identity)
-        self._roster.hold_to({name: was})
+        self._lineup.admit(entrant, applicant.identity)
+        self._lineup.hold_to({name: was})
         self._recorder.log.info("joined", bot=name)
         self._recorder.note(f"{name} has joined the {self._event.format}.")
         if entrant.notice:
@@ -169,7 +169,7 @@ class Membership:
             why = f"is not the bot that played its games: {'; '.join(changes)}"
             self._leave_out(applicant, why, b"")
             return
-        fate = "plays on as it was" if name in self._roster.playing else "sits out"
+        fate = "plays on as it was" if name in self._lineup.playing else "sits out"
         self._warn(
             f"{name} {fate}: {'; '.join(changes)}. To take the new version, give it another name, "
             f"or stop and resume with --update {shlex.quote(name)}."

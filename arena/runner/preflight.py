@@ -12,7 +12,7 @@ from arena.config.event import Build, Entrant
 from arena.errors import CannotRun
 from arena.runner.commands import Commands
 from arena.runner.failures import stop_for
-from arena.runner.lineup import Roster
+from arena.runner.lineup import Lineup
 from arena.storage.bot_logs import BUILD
 from arena.storage.live import INTERVAL
 from arena.text import counted, last_lines, printable
@@ -82,19 +82,19 @@ def build_logs(entrants: Iterable[Entrant]) -> list[Log]:
 
 
 def try_bots(
-    workers: Workers, roster: Roster, needed: Iterable[str], commands: Commands, note: Note
+    workers: Workers, lineup: Lineup, needed: Iterable[str], commands: Commands, note: Note
 ) -> Preflight:
     """Starts each launched bot once, as far as `hello`. Raises Stopped."""
-    failures = {name: roster.entrants[name].failure for name in needed}
-    found, deaths = Preflight(logs=build_logs(roster.entrants.values())), Strikes()
+    failures = {name: lineup.entrants[name].failure for name in needed}
+    found, deaths = Preflight(logs=build_logs(lineup.entrants.values())), Strikes()
     found.broken = {name: why for name, why in failures.items() if why}
-    players = roster.players(name for name, why in failures.items() if not why)
+    players = lineup.players(name for name, why in failures.items() if not why)
     waiting = [player for player in players if not player.remote]
     names, speak_at = [player.name for player in waiting], time.monotonic() + 1.5
     while waiting or workers.busy:
         for slot in workers.idle:
             if batch := [player for player in waiting if slot.can_run(player.name)][:MAX_RUNNING]:
-                slot.give([Greet(batch, [roster.expected[each.name] for each in batch])])
+                slot.give([Greet(batch, [lineup.expected[each.name] for each in batch])])
                 waiting = [player for player in waiting if player not in batch]
         reports = workers.reports(INTERVAL)
         commands.check()

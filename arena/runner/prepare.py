@@ -13,7 +13,7 @@ from arena.formats import schedule_for
 from arena.formats.plan import Plan
 from arena.formats.schedule import Absence
 from arena.runner.commands import Commands
-from arena.runner.lineup import Roster
+from arena.runner.lineup import Lineup
 from arena.runner.preflight import Preflight, try_bots
 from arena.runner.qualifying import with_field
 from arena.runner.resume import Past, anchors_of, columns_of, event_facts
@@ -63,12 +63,12 @@ class Preparation:
             if made and made.copy:
                 exits.callback(made.copy.delete)
         with announced("Reading the bots' files, to know their versions", note):
-            self.roster = roster = Roster(event, out, commands.check)
-        changes = past.changes(roster, {})
-        # An unchanged one stays in the roster, so that the run can take it back.
+            self.lineup = lineup = Lineup(event, out, commands.check)
+        changes = past.changes(lineup, {})
+        # An unchanged one stays in the lineup, so that the run can take it back.
         unbuilt = {each.name for each in event.entrants if each.failure} & past.veterans.keys()
         for name in (changes.keys() | unbuilt) & disqualified.keys() - {*updated}:
-            del roster.entrants[name]
+            del lineup.entrants[name]
             changes.pop(name, None)
             self.event = event = event.without([name])
         self._make_schedule()
@@ -84,11 +84,11 @@ class Preparation:
         if needed and event.remote_names:
             GatewaySetup.of(event)  # its mistakes show before anything is written
         games = None if updated or changes else self.schedule.remaining
-        self.workers = exits.enter_context(closing(start_workers(event, games, roster, note)))
-        self.preflight = found = try_bots(self.workers, roster, needed, commands, note)
+        self.workers = exits.enter_context(closing(start_workers(event, games, lineup, note)))
+        self.preflight = found = try_bots(self.workers, lineup, needed, commands, note)
         if event.cluster is not None:
-            _check_broken_sources(event, roster, found, commands, note)
-        changes = past.changes(roster, found.versions)
+            _check_broken_sources(event, lineup, found, commands, note)
+        changes = past.changes(lineup, found.versions)
         self._refuse_if_unbuilt(found, changes)
         self._leave_out_broken(found, updated)
         self.updated = [name for name in updated if name not in found.broken]
@@ -97,7 +97,7 @@ class Preparation:
 
         self.store = store or exits.enter_context(stores.writing(out))
         store_facts(self.store, self._facts(event, found), self.updated, changes, note)
-        roster.hold_to(self.store.fact("bots"))
+        lineup.hold_to(self.store.fact("bots"))
         if self.updated or self.event is not event:
             self._make_schedule()
 
@@ -130,7 +130,7 @@ class Preparation:
             self._withdraw(
                 found, [name for name in found.broken if name in absent - failed_updates]
             )
-            broken = [entrant for entrant in broken if entrant.name not in self.roster.withdrawn]
+            broken = [entrant for entrant in broken if entrant.name not in self.lineup.withdrawn]
         if not broken:
             return
         names = [entrant.name for entrant in broken]
@@ -156,19 +156,19 @@ class Preparation:
             if name in failed_updates:
                 self._note(f"{name} is not updated: the games of its earlier version stand.")
             self._broken[name] = found.broken[name]
-            del self.roster.entrants[name]
+            del self.lineup.entrants[name]
         self.event = rest
 
     def _withdraw(self, found: Preflight, names: list[str]) -> None:
         words = "was withdrawn, and when the event resumed it"
-        self.roster.withdrawn |= {name: f"{words} {found.broken[name]}" for name in names}
+        self.lineup.withdrawn |= {name: f"{words} {found.broken[name]}" for name in names}
 
     def _facts(self, whole: Event, found: Preflight) -> dict[str, object]:
         """`whole` is the event with its broken bots, which keep their anchors."""
         past = self._past
         versions = {name: bot["version"] for name, bot in past.bots.items()} | found.versions
         bots: dict[str, Identity] = {
-            name: with_version(self.roster.identities[name], versions.get(name, ""))
+            name: with_version(self.lineup.identities[name], versions.get(name, ""))
             for name in self.event.names
         }
         kept = {*past.veterans, *(past.amendments.disqualified.keys() - bots)} - {*self.updated}
@@ -181,18 +181,18 @@ class Preparation:
 
 
 def _check_broken_sources(
-    event: Event, roster: Roster, found: Preflight, commands: Commands, note: Note
+    event: Event, lineup: Lineup, found: Preflight, commands: Commands, note: Note
 ) -> None:
     """A source is broken only if it does not start here either. The workers may lack its runtime,
     which its author could not know. Raises CannotRun."""
-    broken = (roster.entrants[name] for name in found.broken)
+    broken = (lineup.entrants[name] for name in found.broken)
     if names := [each.name for each in broken if each.source and not each.failure]:
         local = replace(event, cluster=None, concurrency=1, reference_speed=None)
-        with closing(start_workers(local, None, roster, note)) as here:
-            sound = try_bots(here, roster, names, commands, note).versions
+        with closing(start_workers(local, None, lineup, note)) as here:
+            sound = try_bots(here, lineup, names, commands, note).versions
         if sound:
             starts = "starts" if len(sound) == 1 else "start"
             raise CannotRun(
                 f"no worker of the cluster can start {counted(len(sound), 'bot')} that {starts} on "
-                f"this machine:\n{found.complaints(roster.entrants[name] for name in sound)}"
+                f"this machine:\n{found.complaints(lineup.entrants[name] for name in sound)}"
             )

@@ -15,7 +15,7 @@ from arena.config.event import Entrant, Event
 from arena.config.load import load_event
 from arena.errors import ArenaError, BadInput
 from arena.runner.commands import Admit, Commands, Reconfigure, Stopped, Withdraw
-from arena.runner.lineup import Roster
+from arena.runner.lineup import Lineup
 from arena.runner.qualifying import with_field
 from arena.runner.resume import event_facts
 from arena.storage.store import Store, reading
@@ -29,13 +29,13 @@ _LOOK_EVERY = 0.4
 
 @contextmanager
 def reloading(
-    event: Event, roster: Roster, store: Store, commands: Commands, note: Note
+    event: Event, lineup: Lineup, store: Store, commands: Commands, note: Note
 ) -> Iterator[None]:
     if not event.stamp:  # it did not come from a file
         yield
         return
     note(f"Ctrl-C ends the {event.format}. To add or take out bots, edit {event.path}.")
-    reloader = _Reloader(event, roster, store, commands, note)
+    reloader = _Reloader(event, lineup, store, commands, note)
     thread = threading.Thread(target=reloader.watch, daemon=True)
     thread.start()
     try:
@@ -46,14 +46,14 @@ def reloading(
 
 
 class _Reloader:
-    """It only reads the roster, which the coordinator's thread owns."""
+    """It only reads the lineup, which the coordinator's thread owns."""
 
     def __init__(
-        self, event: Event, roster: Roster, store: Store, commands: Commands, note: Note
+        self, event: Event, lineup: Lineup, store: Store, commands: Commands, note: Note
     ) -> None:
         self.ended = threading.Event()
         self._event = event
-        self._roster = roster
+        self._lineup = lineup
         self._recorded: dict[str, Identity] = store.fact("bots")
         self._listed = [*event.names, *store.fact("broken")]
         self._offered: dict[str, object] = {}
@@ -110,18 +110,18 @@ class _Reloader:
         return was != state
 
     def _offer(self, entrant: Entrant, hidden: list[str]) -> None:
-        name, roster = entrant.name, self._roster
-        if (playing := self._is_playing(name)) and roster.changed_files(name):
+        name, lineup = entrant.name, self._lineup
+        if (playing := self._is_playing(name)) and lineup.changed_files(name):
             self._send(Withdraw(name, "has changed"))
         check_guards([entrant])
-        recorded = roster.identities.get(name) if name in roster.entrants else None
+        recorded = lineup.identities.get(name) if name in lineup.entrants else None
         note = (lambda _: None) if playing else self._note
         recorded = recorded or self._recorded.get(name)
         entrant = check_out(entrant, recorded, note, self._check, hidden)
-        self._send(Admit(entrant, bot_identity(entrant, roster.folder, self._check)))
+        self._send(Admit(entrant, bot_identity(entrant, lineup.folder, self._check)))
 
     def _is_playing(self, name: str) -> bool:
-        return name in self._roster.entrants and name not in self._roster.withdrawn
+        return name in self._lineup.entrants and name not in self._lineup.withdrawn
 
     def _check(self) -> None:
         if self.ended.is_set():

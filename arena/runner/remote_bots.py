@@ -8,7 +8,7 @@ from dataclasses import replace
 from arena.config.address import Address
 from arena.config.event import Event
 from arena.remote.tokens import TokenFile
-from arena.runner.lineup import Roster
+from arena.runner.lineup import Lineup
 from arena.runner.recorder import Recorder
 from arena.text import counted
 from arena.waiting import announced
@@ -24,8 +24,8 @@ from referee.remote.admission import MAX_CONNECTIONS, Invitation
 class RemoteBots:
     """It listens only once it has a bot to expect."""
 
-    def __init__(self, roster: Roster, workers: Workers, recorder: Recorder) -> None:
-        self._roster = roster
+    def __init__(self, lineup: Lineup, workers: Workers, recorder: Recorder) -> None:
+        self._lineup = lineup
         self._workers = workers
         self._recorder = recorder
         self._note = recorder.note
@@ -39,14 +39,14 @@ class RemoteBots:
         return self._address is not None
 
     def expect(self, event: Event, names: Sequence[str]) -> None:
-        """Gets ready for these remote bots, which are in the roster or about to be."""
+        """Gets ready for these remote bots, which are in the lineup or about to be."""
         self._first_names |= event.first_names
         if self._gateway is None:
             workers, setup = self._workers, GatewaySetup.of(event)
             assert isinstance(workers, LocalWorkers)  # a cluster is refused remote bots
             count = len(workers.slots)
             machine.secure_descriptors(count, MAX_CONNECTIONS)
-            self._roster.hide(event.tls or ())
+            self._lineup.hide(event.tls or ())
             games = (
                 game for game in self._recorder.store.results() if game.reason != Reason.ABSENT
             )
@@ -63,10 +63,10 @@ class RemoteBots:
                 self._note(f"Warning: {name} has no token, and cannot connect. Run: {command}")
 
     def invite(self) -> None:
-        """Call it when the roster has changed, and after an amendment."""
+        """Call it when the lineup has changed, and after an amendment."""
         if self._gateway:
             amendments = self._recorder.amendments
-            playing = (self._roster.entrants[name] for name in self._roster.playing)
+            playing = (self._lineup.entrants[name] for name in self._lineup.playing)
             # The time for which a bot was disqualified must not count as an absence.
             invitations = {
                 each.name: Invitation(each.max_instances or 1, each.remote_wait)
@@ -118,7 +118,7 @@ class RemoteBots:
 
     def overdue(self) -> dict[str, str]:
         """The bots that have been away for longer than their wait, each with that in words."""
-        entrants = self._roster.entrants
+        entrants = self._lineup.entrants
         return {
             name: f"was not connected, and had been away for {entrants[name].remote_wait:g} seconds"
             for name in (self._gateway.overdue if self._gateway else ())

@@ -14,7 +14,7 @@ from arena.formats.plan import Plan
 from arena.formats.schedule import Schedule
 from arena.model.amendment import Amendments
 from arena.model.record import Result
-from arena.runner.lineup import Roster
+from arena.runner.lineup import Lineup
 from arena.storage.lost_games import refuse_if_lost
 from arena.storage.store import Store
 
@@ -94,13 +94,13 @@ class Past:
     def results(self) -> Iterator[Result]:
         return self._store.results() if self._store else iter(())
 
-    def changes(self, roster: Roster, versions: Mapping[str, str]) -> dict[str, list[str]]:
+    def changes(self, lineup: Lineup, versions: Mapping[str, str]) -> dict[str, list[str]]:
         """How each veteran differs from the bot that played its games, if it does."""
         found = {
-            name: bot_changes(was, roster.identities[name], roster.entrants[name], roster.folder)
+            name: bot_changes(was, lineup.identities[name], lineup.entrants[name], lineup.folder)
             + version_changes(was, versions.get(name))
             for name, was in self.veterans.items()
-            if name in roster.entrants
+            if name in lineup.entrants
         }
         return {name: changes for name, changes in found.items() if changes}
 

@@ -15,7 +15,7 @@ from arena.model.record import REFEREE_VERSION
 from arena.openings.books import Book
 from arena.runner.commands import Commands, Stopped
 from arena.runner.coordinator import Coordinator, Display
-from arena.runner.lineup import Roster
+from arena.runner.lineup import Lineup
 from arena.runner.prepare import Preparation
 from arena.runner.qualifying import with_field
 from arena.runner.recorder import Recorder, rewrite_derived_files
@@ -33,7 +33,7 @@ from referee.core.clock import STALL
 
 MAX_GAMES = 10_000_000
 
-Registrar = Callable[[Event, Roster, stores.Store, Commands, Note], AbstractContextManager[None]]
+Registrar = Callable[[Event, Lineup, stores.Store, Commands, Note], AbstractContextManager[None]]
 """While it is entered, it sends the commands by which bots join and leave an endless event."""
 
 
@@ -63,7 +63,7 @@ def run(
 
 
 def _play(ready: Preparation, display: Display, commands: Commands, registrar: Registrar) -> None:
-    event, roster, schedule = ready.event, ready.roster, ready.schedule
+    event, lineup, schedule = ready.event, ready.lineup, ready.schedule
     with ExitStack() as exits:
         with announced("Writing the move log and the standings", display.note):
             recorder = Recorder(ready.store, schedule, display.note, exits)
@@ -80,9 +80,9 @@ def _play(ready: Preparation, display: Display, commands: Commands, registrar: R
         recorder.log.info("run_started", stored=stored, due=schedule.remaining, concurrency=slots)
         display.begin(schedule, stored)
         if schedule.endless:
-            exits.enter_context(registrar(event, roster, ready.store, commands, display.note))
+            exits.enter_context(registrar(event, lineup, ready.store, commands, display.note))
         try:
-            Coordinator(event, roster, ready.workers, recorder, display).run(commands)
+            Coordinator(event, lineup, ready.workers, recorder, display).run(commands)
         finally:
             _warn_of_the_book(event, recorder)
         complete = recorder.schedule.done or schedule.endless

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from arena.config.event import Event
 from arena.errors import BadInput, CannotRun
-from arena.runner.lineup import Roster
+from arena.runner.lineup import Lineup
 from arena.text import counted
 from arena.waiting import Note, announced
 from arena.workers import machine
@@ -26,7 +26,7 @@ def check_machine(event: Event) -> None:
         machine.check_guards(each for each in event.entrants if each.source)
 
 
-def start_workers(event: Event, games: int | None, roster: Roster, note: Note) -> Workers:
+def start_workers(event: Event, games: int | None, lineup: Lineup, note: Note) -> Workers:
     """For that many games, if it is known."""
     setup = Setup(event.game, event.rules.options, event.adjudication, event.trace)
     if event.cluster is None or games == 0:
@@ -44,7 +44,7 @@ def start_workers(event: Event, games: int | None, roster: Roster, note: Note) -
         ) from None
 
     with announced(f"Calling the Dask scheduler at {event.cluster}", note):
-        workers = ClusterWorkers(event.cluster, setup, roster, event.reference_speed, note)
+        workers = ClusterWorkers(event.cluster, setup, lineup, event.reference_speed, note)
     workers.most_at_once = event.concurrency
     return workers
 

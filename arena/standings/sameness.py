@@ -6,7 +6,7 @@ Both get the same openings and seeds. So as long as they agree, they are asked t
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from arena.model.record import Game
+from arena.model.record import LoggedGame
 from arena.standings.model import Compared
 from arena.storage.store import Store
 from referee.core.reasons import FORFEITS
@@ -22,7 +22,7 @@ Answer = dict[str, Any]
 
 
 class Difference(NamedTuple):
-    game: Game
+    game: LoggedGame
     """The new bot's."""
     number: int
     """Of the move, from 1."""
@@ -58,9 +58,9 @@ class Sameness:
     forfeits: int = 0
     """Games that both bots forfeited alike."""
     difference: Difference | None = None
-    _waiting: dict[tuple[str, int], Game] = field(default_factory=dict)
+    _waiting: dict[tuple[str, int], LoggedGame] = field(default_factory=dict)
 
-    def add(self, game: Game) -> None:
+    def add(self, game: LoggedGame) -> None:
         if game["pair_number"] > self.games and not self.difference:
             self._waiting[game["first"], game["pair_number"]] = game
         while not self.difference:
@@ -80,7 +80,7 @@ class Sameness:
         counts = self.games, self.positions, self.forfeits
         return Compared(verdict, self.new, self.base, *counts, move)
 
-    def _compare(self, new: Game, base: Game) -> None:
+    def _compare(self, new: LoggedGame, base: LoggedGame) -> None:
         self.games += 1
         for at in range(new["opening_moves"], len(new["moves"]) + 1):
             ours, theirs = _answer(new, at), _answer(base, at)
@@ -107,7 +107,7 @@ def stored_sameness(store: Store) -> Sameness:
     return found
 
 
-def _answer(game: Game, at: int) -> Answer:
+def _answer(game: LoggedGame, at: int) -> Answer:
     if at < len(game["moves"]):
         return {key: value for key, value in game["moves"][at].items() if key in COMPARED}
     refused = game["last_try"]["text"] if "last_try" in game else ""

@@ -8,7 +8,7 @@ from typing import Self
 from arena.config.event import Entrant
 from arena.errors import BadInput, CannotRun
 from arena.model.analysis import Analysis, Opinion
-from arena.model.record import Game, rules_of, scale_entry
+from arena.model.record import LoggedGame, rules_of, scale_entry
 from arena.runner.preflight import complaint
 from referee.bots.launch import Launcher
 from referee.bots.pool import NoShow, Player
@@ -33,7 +33,7 @@ class Subject:
     names: Sequence[str] = SEATS
 
     @classmethod
-    def of(cls, game: Game) -> Self:
+    def of(cls, game: LoggedGame) -> Self:
         moves = [move["text"] for move in game["moves"]]
         try:
             rules = rules_of(game)

@@ -5,7 +5,7 @@ from functools import cache
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
-from arena.model.record import Game, check_version
+from arena.model.record import LoggedGame, check_version
 
 
 class NotAGame(ValueError):
@@ -14,7 +14,7 @@ class NotAGame(ValueError):
         self.game_id = game_id
 
 
-def parse_game(line: str) -> Game:
+def parse_game(line: str) -> LoggedGame:
     """Raises NotAGame, or BadInput for a newer format."""
     try:
         fields = from_json(line, allow_inf_nan=False)
@@ -37,5 +37,5 @@ def parse_game(line: str) -> Game:
 
 
 @cache
-def _adapter() -> TypeAdapter[Game]:
-    return TypeAdapter(Game)
+def _adapter() -> TypeAdapter[LoggedGame]:
+    return TypeAdapter(LoggedGame)

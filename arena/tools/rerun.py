@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from arena.config.event import Entrant
 from arena.errors import BadInput
-from arena.model.record import Game
+from arena.model.record import LoggedGame
 from arena.tools.analyse import Subject
 from referee.core.clock import MAX_SECONDS, TimeControl
 
 
-def seat_of(game: Game, name: str, move: int | None) -> int:
+def seat_of(game: LoggedGame, name: str, move: int | None) -> int:
     """A bot that met itself had both: then it is the seat of that move, or else the loser's."""
     if game["first"] != game["second"]:
         return int(name == game["second"])
@@ -27,7 +27,7 @@ def turn_to_repeat(subject: Subject, seat: int, move: int | None) -> int:
     return move
 
 
-def for_debugging(entrant: Entrant, game: Game, seat: int) -> Entrant:
+def for_debugging(entrant: Entrant, game: LoggedGame, seat: int) -> Entrant:
     """With the parameters that it had in this game."""
     # Nothing may stand between the bot and a debugger: no clock, deadline or limit. But a bot
     # that is sandboxed or was handed in is someone else's program, and keeps its guards.

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from arena.builds.identity import program_hash
 from arena.errors import BadInput
-from arena.model.record import Game, Header, Record, record_of
+from arena.model.record import Header, LoggedGame, Record, record_of
 from arena.runner.recorder import rewrite_derived_files
 from arena.storage import store as stores
 from arena.storage.folder import GAMES, locked
@@ -38,7 +38,7 @@ def restore_games(folder: Path, joined: Joined = lambda store, names: {}) -> int
         facts = joined(store, list(dict.fromkeys(reversed(names)))[::-1])
         bots = facts.get("bots", store.fact("bots"))
         for record in records:
-            game = cast(Game, record.header)
+            game = cast(LoggedGame, record.header)
             wrong = [*against_event(game, event, bots), *_by_other_programs(game, bots)]
             if game["id"] in store:
                 wrong.append("the store has another game in its place")
@@ -51,7 +51,7 @@ def restore_games(folder: Path, joined: Joined = lambda store, names: {}) -> int
     return len(records)
 
 
-def _by_other_programs(game: Game, bots: Mapping[str, Any]) -> Iterator[str]:
+def _by_other_programs(game: LoggedGame, bots: Mapping[str, Any]) -> Iterator[str]:
     """Older records name no program, and at most a commit."""
     for seat, name in enumerate((game["first"], game["second"])):
         program, commit = (

@@ -16,7 +16,7 @@ from arena.formats.plan import Plan
 from arena.model.amendment import Amendments
 from arena.model.clock_factor import MAX_FACTOR, MIN_FACTOR, scaled
 from arena.model.job import pair_of
-from arena.model.record import Game, Result, result_of
+from arena.model.record import LoggedGame, Result, result_of
 from arena.storage import store as stores
 from arena.storage.folder import GAMES, STANDINGS, is_locked
 from arena.storage.lost_games import Loss, find_loss, how_to_recover
@@ -39,7 +39,7 @@ class Audit:
     _ids: set[tuple[str, str]] = field(default_factory=set)
     _pairs: dict[tuple[str, str], tuple[object, ...] | None] = field(default_factory=dict)
 
-    def check_game(self, where: str, line: str) -> Game | None:
+    def check_game(self, where: str, line: str) -> LoggedGame | None:
         try:
             game = parse_game(line)
         except NotAGame as error:
@@ -81,7 +81,7 @@ class Audit:
                 f"{halves[0]}: the event is unfinished, or games were taken out."
             )
 
-    def _check_place(self, game: Game) -> None:
+    def _check_place(self, game: LoggedGame) -> None:
         # Events with other rules may have the same ids, and their logs may have been joined.
         rules = sys.intern(f"{game['game']} {sorted(game['options'].items())}")
         pair = rules, game["pair"]
@@ -207,7 +207,7 @@ def _in_amendments(store: stores.Store) -> Iterator[str]:
             yield f"amendment {amendment.number}: the history lacks game {amendment.game}"
 
 
-def against_event(game: Game, event: dict[str, Any], bots: dict[str, Any]) -> Iterator[str]:
+def against_event(game: LoggedGame, event: dict[str, Any], bots: dict[str, Any]) -> Iterator[str]:
     names = (game["first"], game["second"])
     jobs = pair_of(event["seed"], *names, game.get("pair_number", 0), game.get("round", 1))
     if not any((job.id, job.seed, job.names) == (game["id"], game["seed"], names) for job in jobs):

@@ -1,7 +1,7 @@
 """Referees one logged game again: its moves, its clocks and its ending."""
 
 from arena.errors import BadInput
-from arena.model.record import REFEREE_VERSION, ClockEntry, Game, MoveEntry, rules_of
+from arena.model.record import REFEREE_VERSION, ClockEntry, LoggedGame, MoveEntry, rules_of
 from referee.core.adjudication import Adjudicator
 from referee.core.clock import Clock, TimeControl
 from referee.core.game import Terms
@@ -18,7 +18,7 @@ class Disagreement(Exception):
 class Retrial:
     """Steps through a logged game, by the rules that it was played under. Raises Disagreement."""
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: LoggedGame) -> None:
         """Raises BadInput if those rules are a later release's."""
         self._game = game
         self._version = game.get("referee_version", 1)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from arena.model.record import Game, ScaleEntry
+from arena.model.record import LoggedGame, ScaleEntry
 from arena.reports.scores import reach, score_in
 from arena.reports.wording import Wording
 from arena.standings.model import Standing
@@ -85,7 +85,7 @@ def thinking(means_ms: Sequence[float]) -> Plot:
     )
 
 
-def sided_scores(game: Game | LiveGame) -> Plot | None:
+def sided_scores(game: LoggedGame | LiveGame) -> Plot | None:
     """The scores of the bots that declared their scale. Up favours the first player."""
     series = []
     for seat, scale, said in _scores(game):
@@ -97,7 +97,7 @@ def sided_scores(game: Game | LiveGame) -> Plot | None:
     return Plot(Scale(0, len(game["moves"])), Scale(-1, 1), series) if series else None
 
 
-def unsided_scores(game: Game | LiveGame) -> Plot | None:
+def unsided_scores(game: LoggedGame | LiveGame) -> Plot | None:
     """The other bots' scores, by rank. The scale leaves out 0, so no line marks a level game."""
     series = []
     for seat, scale, said in _scores(game):
@@ -108,7 +108,7 @@ def unsided_scores(game: Game | LiveGame) -> Plot | None:
     return Plot(Scale(0, len(game["moves"])), Scale(1, 2), series) if series else None
 
 
-def _scores(game: Game | LiveGame) -> Iterator[tuple[int, ScaleEntry | None, Points]]:
+def _scores(game: LoggedGame | LiveGame) -> Iterator[tuple[int, ScaleEntry | None, Points]]:
     """Each seat that gave scores, with its scale, and the scores by the move's number."""
     for seat, scale in enumerate(game.get("score_scales", (None, None))):
         own = ((x, move) for x, move in enumerate(game["moves"], 1) if move["seat"] == seat)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from arena.errors import BadInput
-from arena.model.record import Game
+from arena.model.record import LoggedGame
 from arena.reports.wording import Wording
 from arena.storage.live import LiveGame
 from arena.storage.store import Store
@@ -194,10 +194,10 @@ class Pages:
         except RulesError:
             return {"rules": None}
 
-    def _draw(self, game: Game | LiveGame, start: int = 0) -> replay.Board | None:
+    def _draw(self, game: LoggedGame | LiveGame, start: int = 0) -> replay.Board | None:
         event, moves = self.snapshot.event, [move["text"] for move in game["moves"]]
         return replay.draw(event["game"], event["options"], moves, start, game.get("position", ""))
 
-    def _stored(self, game_id: str) -> Game | None:
+    def _stored(self, game_id: str) -> LoggedGame | None:
         number = self.store.number_of(game_id)
         return None if number is None else self.store.renamed().find(str(number)).game()

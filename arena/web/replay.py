@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 from markupsafe import Markup
 
-from arena.model.record import Game, MoveEntry
+from arena.model.record import LoggedGame, MoveEntry
 from arena.storage.live import LiveGame
 from arena.web.boards import artist_for, timeline
 from arena.web.boards.plain import Artist
@@ -57,7 +57,7 @@ def draw(
     return Board(artist, svg, marks, None if position.outcome else position.to_move)
 
 
-def steps(game: Game | LiveGame, last_to_move: int | None) -> list[Step]:
+def steps(game: LoggedGame | LiveGame, last_to_move: int | None) -> list[Step]:
     controls = [TimeControl.parse(clock["time"]) for clock in game["clocks"]]
     clocks = [control.base / 1000 or None for control in controls]
     movers = [*(move["seat"] for move in game["moves"]), last_to_move]
@@ -66,7 +66,7 @@ def steps(game: Game | LiveGame, last_to_move: int | None) -> list[Step]:
         if clocks[move["seat"]] is not None:
             clocks[move["seat"]] = move["clock_ms"]
         made.append(Step(move, tuple(clocks), to_move))
-    ended = cast(Game, game)
+    ended = cast(LoggedGame, game)
     tried, is_won = ended.get("last_try"), ended.get("result", "draw") != "draw"
     if tried or (is_won and ended["reason"] not in (Reason.RULES, Reason.ADJUDICATION)):
         loser = tried["seat"] if tried else int(ended["result"] == "first")

@@ -20,7 +20,7 @@ from arena.web.follower import Follower, Snapshot
 from arena.web.pages import PATH, Pages
 from arena.web.season import event_folders, front_page
 from arena.web.templating import STATIC
-from arena.web.written_files import Manifest, Shown, distinct_events
+from arena.web.written_files import Manifest, WrittenEvent, distinct_events
 
 Files = dict[str, Callable[[], str]]
 """What makes each file, by its path."""
@@ -110,7 +110,9 @@ def _check_folders(out: Path, files: Files) -> None:
             raise BadInput(f"{folder} is a file, where the site needs a folder")
 
 
-def _write(out: Path, files: Files, earlier: Collection[str], events: Sequence[Shown]) -> None:
+def _write(
+    out: Path, files: Files, earlier: Collection[str], events: Sequence[WrittenEvent]
+) -> None:
     for path in files:
         if path not in earlier and os.path.lexists(out / path):
             raise BadInput(

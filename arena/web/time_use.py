@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from statistics import fmean, median
 from typing import NamedTuple
 
-from arena.model.record import Game
+from arena.model.record import LoggedGame
 
 SAMPLE = 100
 """Only so many of a bot's latest games are read, so its page costs the same in any event."""
@@ -22,7 +22,7 @@ class TimeUse(NamedTuple):
     """The mean of its first move in a game, of its second, and so on."""
 
 
-def time_use(name: str, games: Iterable[Game]) -> TimeUse | None:
+def time_use(name: str, games: Iterable[LoggedGame]) -> TimeUse | None:
     """Leaves out the opening's moves, which no bot thought about."""
     by_move: defaultdict[int, list[float]] = defaultdict(list)
     longest = []

@@ -1,6 +1,6 @@
 """Numbers and endings in words. What is said of standings is in reports/wording.py."""
 
-from arena.model.record import Game
+from arena.model.record import LoggedGame
 from referee.core.reasons import Reason, public_detail
 
 MINUS = "\N{MINUS SIGN}"
@@ -22,7 +22,7 @@ def game_title(name: str) -> str:
     return name.removeprefix("openspiel:").replace("-", " ").replace("_", " ").title()
 
 
-def ending(game: Game) -> str:
+def ending(game: LoggedGame) -> str:
     loser = {"first": game["second"], "second": game["first"]}.get(game["result"], "each bot")
     return public_detail(game["reason"], game["detail"], loser)
 

@@ -23,7 +23,7 @@ _TITLE = re.compile("<title>Standings · (.*)</title>")
 _START = re.compile(r"(\S{10}) (\S{5}) UTC · [a-z0-9-]+</")
 
 
-class Shown(NamedTuple):
+class WrittenEvent(NamedTuple):
     """An event on a site. Two are the same event if they have a mark in common."""
 
     name: str
@@ -40,9 +40,9 @@ class Shown(NamedTuple):
         return cls(event["name"], frozenset(marks))
 
 
-def distinct_events(stores: Sequence[Store]) -> list[Shown]:
+def distinct_events(stores: Sequence[Store]) -> list[WrittenEvent]:
     """Refuses an event that would count twice."""
-    events = {store: Shown.of(store) for store in stores}
+    events = {store: WrittenEvent.of(store) for store in stores}
     for one, other in combinations(stores, 2):
         if events[one].marks & events[other].marks:
             raise BadInput(
@@ -56,7 +56,7 @@ class Manifest:
     out: Path
     files: Collection[str]
     """No other file is ever replaced or removed."""
-    events: Sequence[Shown]
+    events: Sequence[WrittenEvent]
 
     @classmethod
     def read(cls, out: Path) -> Self:
@@ -64,7 +64,7 @@ class Manifest:
         with suppress(FileNotFoundError):
             text = (out / MANIFEST).read_text("utf-8", "replace")
         events = [
-            Shown(unquote(name), frozenset(marks.split(",")))
+            WrittenEvent(unquote(name), frozenset(marks.split(",")))
             for marks, name in _EVENT.findall(text)
         ]
         return cls(out, set(filter(_OWN.fullmatch, text.split())), events)
@@ -78,7 +78,7 @@ class Manifest:
     def others(self, stores: Iterable[Store]) -> list[str]:
         """The names of the events that the site shows, and that are none of these."""
         if self.events:
-            marks = {mark for store in stores for mark in Shown.of(store).marks}
+            marks = {mark for store in stores for mark in WrittenEvent.of(store).marks}
             present = any((self.out / path).exists() for path in self.files)
             return [each.name for each in self.events if present and not each.marks & marks]
         # The first release listed only files, so its pages must tell.

@@ -217,7 +217,7 @@ def test_a_match_builds_its_git_bots_on_the_worker(cluster, tmp_path):
         env=os.environ | {"ARENA_CACHE": str(tmp_path / "here")},
     )
     assert document["verdict"] == "pass"
-    assert len(list(Path(tmp_path, "there").glob("*/bot.py"))) == 1
+    assert len(list(Path(tmp_path, "there").glob("sources/[0-9a-f]*/bot.py"))) == 1
     assert not (tmp_path / "here").exists()
 
 

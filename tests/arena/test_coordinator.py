@@ -14,7 +14,7 @@ from arena.formats.round_robin import RoundRobin
 from arena.model.record import make_record, timestamp
 from arena.runner.commands import Admit, Commands, Stop, Withdraw
 from arena.runner.coordinator import Coordinator
-from arena.runner.lineup import Roster
+from arena.runner.lineup import Lineup
 from arena.runner.recorder import Recorder
 from arena.runner.resume import event_facts
 from arena.stats.match import MatchTerms
@@ -68,7 +68,7 @@ class ScriptedWorkers(Workers):
 def coordinate(tmp_path):
     def run(event, answer=finished, slots=3, after=None, schedule=None):
         """`after` gives the commands to send once that many games are reported."""
-        schedule, roster = schedule or schedule_of(event), Roster(event, tmp_path)
+        schedule, lineup = schedule or schedule_of(event), Lineup(event, tmp_path)
         workers, commands = ScriptedWorkers(slots, answer), Commands()
         seen = SimpleNamespace(notes=[], games=[], plays=workers.plays)
 
@@ -80,10 +80,10 @@ def coordinate(tmp_path):
 
         display = SimpleNamespace(game=game, note=seen.notes.append, refresh=lambda _: None)
         with writing(tmp_path) as store:
-            store.set_facts({"event": event_facts(event), "bots": roster.identities, "open": True})
+            store.set_facts({"event": event_facts(event), "bots": lineup.identities, "open": True})
             with ExitStack() as exits:
                 recorder = Recorder(store, schedule, display.note, exits)
-                Coordinator(event, roster, workers, recorder, display).run(commands)
+                Coordinator(event, lineup, workers, recorder, display).run(commands)
             assert list(store.results()) == seen.games
         return seen
 
@@ -142,7 +142,7 @@ def test_a_stop_lets_the_running_games_finish_unless_it_drops_them(coordinate, s
 
 
 def test_commands_admit_and_withdraw_bots(coordinate, tmp_path):
-    larger = Roster(event_of("abcd", format="ladder"), tmp_path)
+    larger = Lineup(event_of("abcd", format="ladder"), tmp_path)
     admit = Admit(larger.entrants["d"], larger.identities["d"])
     after = {10: [admit], 40: [Withdraw("a", "was asked to")], 80: [Stop()]}
     games = coordinate(event_of("abc", format="ladder"), slots=1, after=after).games

@@ -13,7 +13,7 @@ from arena import run_event
 from arena.config.load import load_event
 from arena.model.job import Opening
 from arena.runner.dispatch import choose
-from arena.runner.lineup import Roster
+from arena.runner.lineup import Lineup
 from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.workers import local
@@ -29,7 +29,7 @@ def given_to_one_of(slots, event, tmp_path, remote=0):
     for slot in crew[slots - remote :]:
         slot.remote = True
     crew[0].games = 10
-    return choose(schedule_of(event), Roster(event, tmp_path), crew[0], crew, set())
+    return choose(schedule_of(event), Lineup(event, tmp_path), crew[0], crew, set())
 
 
 @pytest.mark.parametrize(
@@ -62,13 +62,13 @@ class Worker:
 
     def __init__(self, workers, pid, folder, bots):
         event = load_event(write_event(folder, bots, pairs=2))
-        roster = Roster(event, folder / "out")
+        lineup = Lineup(event, folder / "out")
         self.workers, self.pid, (self.slot,) = workers, pid, workers.slots
         self.orders = [
-            Play(job, Opening(()), roster.players(job.names), [None, None])
+            Play(job, Opening(()), lineup.players(job.names), [None, None])
             for job in due(schedule_of(event))
         ]
-        self.slot.give([Greet(roster.players(event.names))])
+        self.slot.give([Greet(lineup.players(event.names))])
         self.reports()
 
     def reports(self):

@@ -11,8 +11,8 @@ import pytest
 from starlette.requests import Request
 
 from arena.web.guards import client_of
-from arena.web.play import Limits, view
-from arena.web.play.game import Game
+from arena.web.play import PlayLimits, view
+from arena.web.play.game import BrowserGame
 from arena.web.play.games import Games, NoRoom
 from referee.games import load_rules
 from referee.processes import tree
@@ -36,10 +36,10 @@ slow = pytest.mark.slow
 
 
 def game_after(texts, name="quadrex", options=None):
-    game = Game("id", "", load_rules(name, options), RANDOM, 0, 0).with_moves(())
+    game = BrowserGame("id", "", load_rules(name, options), RANDOM, 0, 0).with_moves(())
     for text in texts.split():
-        game = Game(**vars(game) | {"seat": game.to_move}).after_move(text, 0)
-    return Game(**vars(game) | {"seat": game.to_move})
+        game = BrowserGame(**vars(game) | {"seat": game.to_move}).after_move(text, 0)
+    return BrowserGame(**vars(game) | {"seat": game.to_move})
 
 
 def heard(notes, kind):
@@ -96,7 +96,7 @@ def test_a_reply_leaves_the_fills_before_it_marked_and_a_turn_is_marked_whole():
 def test_games_are_limited_and_an_idle_one_gives_up_its_place():
     async def check():
         now = [0]
-        limits = Limits(games=3, games_per_client=2, idle_seconds=100)
+        limits = PlayLimits(games=3, games_per_client=2, idle_seconds=100)
         games = Games("quadrex", load_rules("quadrex"), limits, [None], print, lambda: now[0])
 
         def begin(client):
@@ -140,7 +140,7 @@ def test_a_client_is_an_address_or_an_ipv6_network(host, client):
 
 def test_strangers_and_bad_requests_change_nothing():
     opponents = [opponent(sample(SCRIPT))]
-    with mounted(opponents, limits=Limits(games=2, games_per_client=1)) as url:
+    with mounted(opponents, limits=PlayLimits(games=2, games_per_client=1)) as url:
         owner, other = Guest(url), Guest(url, "192.0.2.2")
         begun = owner.begin(SCRIPT)
         assert "httponly; max-age" in owner.cookies.output().lower()
@@ -200,7 +200,7 @@ def test_strangers_and_bad_requests_change_nothing():
 
 
 def test_too_many_requests_are_refused_for_that_client_alone():
-    with mounted([RANDOM], limits=Limits(requests_a_minute=3)) as url:
+    with mounted([RANDOM], limits=PlayLimits(requests_a_minute=3)) as url:
         visitor = Guest(url)
         answers = [visitor.get("/play/") for _ in range(4)]
         assert [each.status for each in answers] == [200, 200, 200, 429]
@@ -242,7 +242,7 @@ def test_a_reply_to_a_move_that_was_taken_back_is_dropped(tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     command = [sys.executable, "-S", str(ROOT / "tests/bots/prompted.py")]
     bot = opponent({"name": "bot", "command": command}, transport="json")
-    with mounted([bot], limits=Limits(think_seconds=100)) as url:
+    with mounted([bot], limits=PlayLimits(think_seconds=100)) as url:
         visitor = Guest(url)
         visitor.begin("bot")
         thinking = visitor.move("a1").text
@@ -300,7 +300,7 @@ def test_a_bots_failure_is_told_plainly_and_its_output_only_to_the_host(tmp_path
         ("resign",): "Resignation: resign resigned.",
     }
     bots, trouble = [opponent(rogue(mode[0], *mode, notes=tmp_path)) for mode in endings], []
-    with mounted(bots, limits=Limits(think_seconds=0.5), on_trouble=trouble.append) as url:
+    with mounted(bots, limits=PlayLimits(think_seconds=0.5), on_trouble=trouble.append) as url:
         visitor = Guest(url)
         for mode, ending in endings.items():
             visitor.begin(mode[0], "second")

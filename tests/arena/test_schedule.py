@@ -15,7 +15,7 @@ from arena.model.job import pair_of
 from arena.openings.books import parse_book
 from arena.openings.random_openings import RandomOpenings
 from arena.runner.dispatch import choose
-from arena.runner.lineup import Roster
+from arena.runner.lineup import Lineup
 from arena.workers.messages import Play
 from arena.workers.slots import Slot
 from referee.bots.pool import MAX_RUNNING
@@ -125,12 +125,12 @@ def simulate(bots, workers, limits, seed, remote=(), pairs=0):
     tables = [{"name": str(n), "max_instances": limits.get(str(n)), **keys[n]} for n in range(bots)]
     event = build_event({"game": "quadrex", "bots": tables, "pairs": 2}, Path("/e"), [])
     rng, started, starts = random.Random(seed), {}, 0
-    schedule, roster = schedule_of(event), Roster(event, Path("/out"))
+    schedule, lineup = schedule_of(event), Lineup(event, Path("/out"))
     slots = [Bench(far, pairs) for far in {False, bool(remote)} for _ in range(workers)]
     while not schedule.done:
         for slot in (slot for slot in slots if not slot.orders):
             busy = {name for other in slots for job in other.jobs for name in job.names}
-            choice = choose(schedule, roster, slot, slots, set(remote) - busy)
+            choice = choose(schedule, lineup, slot, slots, set(remote) - busy)
             if not isinstance(choice, list):
                 slot.give([choice])
                 continue

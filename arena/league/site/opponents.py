@@ -16,7 +16,7 @@ from arena.model.amendment import Amendments
 from arena.model.versions import Version
 from arena.reports.wording import Wording
 from arena.text import printable_lines
-from arena.web.play import Limits, Opponent, PlaySite
+from arena.web.play import Opponent, PlayLimits, PlaySite
 from arena.web.wording import MINUS
 
 _LOOK_EVERY = 1
@@ -29,7 +29,7 @@ def play_site(settings: Settings, events: Events, cores: Sequence[int]) -> PlayS
         settings.ladder.game,
         settings.ladder.rules,
         lambda: opponents.now,
-        limits=Limits(
+        limits=PlayLimits(
             games=settings.league.browser_games,
             games_per_client=settings.league.browser_games_per_address,
             requests_a_minute=settings.league.requests_a_minute,

@@ -16,7 +16,7 @@ from arena.league import invitations, rulings
 from arena.league.entry_rules import change_terms, is_closed, terms_of
 from arena.league.final import finalists
 from arena.league.register import GIVEN_UP
-from arena.league.settings import Terms
+from arena.league.settings import EntryRules
 from arena.league.site import versions
 from arena.league.site.visit import Visit
 from arena.model.amendment import Action, Amendment
@@ -83,7 +83,7 @@ def revoke(visit: Visit) -> Response:
 
 
 def set_terms(visit: Visit) -> Response:
-    changes = {key: visit.text(key).strip() for key in Terms.model_fields if key in visit.form}
+    changes = {key: visit.text(key).strip() for key in EntryRules.model_fields if key in visit.form}
     register = visit.register
     with _as_refusal(), register.changing():
         if changes.get("deadline") == terms_of(register).deadline[:19]:

@@ -21,7 +21,7 @@ class Opponent(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Game:
+class BrowserGame:
     id: str
     visitor: str
     """The secret of the one browser that may move."""

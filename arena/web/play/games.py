@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from arena.text import counted, last_lines, printable_lines
-from arena.web.play.game import Game, Opponent
+from arena.web.play.game import BrowserGame, Opponent
 from arena.workers.sparring import Setup, SparringWorker
 from referee.core.clock import TimeControl
 from referee.games import Rules
@@ -24,7 +24,7 @@ _MARGIN_MS = 2000
 
 
 @dataclass(frozen=True)
-class Limits:
+class PlayLimits:
     games: int = 20
     """In progress at once."""
     games_per_client: int = 3
@@ -46,7 +46,7 @@ class NoRoom(Exception):
 class Table:
     """Holds a game as it changes."""
 
-    game: Game
+    game: BrowserGame
     client: str
     worker: SparringWorker
     changed_at: float
@@ -64,7 +64,7 @@ class Games:
         self,
         game: str,
         rules: Rules,
-        limits: Limits,
+        limits: PlayLimits,
         cores: Sequence[int | None],
         on_trouble: Callable[[str], None],
         now: Callable[[], float] = time.monotonic,
@@ -79,7 +79,7 @@ class Games:
     def find(self, game_id: str) -> Table | None:
         return self._tables.get(game_id)
 
-    def of_visitor(self, visitor: str) -> list[Game]:
+    def of_visitor(self, visitor: str) -> list[BrowserGame]:
         """The latest first."""
         games = (table.game for table in reversed(self._tables.values()))
         return [game for game in games if game.visitor == visitor]
@@ -93,12 +93,12 @@ class Games:
         load = Counter(table.worker for table in self._in_progress())
         worker = min(self._workers, key=load.__getitem__)
         game_id, opponent = secrets.token_hex(8), self._on_our_terms(opponent)
-        game = Game(game_id, visitor, self._rules, opponent, seat, seed)
+        game = BrowserGame(game_id, visitor, self._rules, opponent, seat, seed)
         self._tables[game_id] = table = Table(game, client, worker, self._now())
         self.change(table, game.with_moves(()), client)
         return table
 
-    def change(self, table: Table, game: Game, client: str) -> None:
+    def change(self, table: Table, game: BrowserGame, client: str) -> None:
         """What the person has done. Raises NoRoom if that would bring a game back into play."""
         if not game.ending and not self._has_place(table):
             self._check_room(client)
@@ -114,7 +114,7 @@ class Games:
         for worker in self._workers:
             worker.close()
 
-    def _put(self, table: Table, game: Game) -> None:
+    def _put(self, table: Table, game: BrowserGame) -> None:
         table.game, table.changed_at = game, self._now()
         table.version += 1
         table.changed.set()

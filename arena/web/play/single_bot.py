@@ -6,10 +6,10 @@ from contextlib import closing
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from arena.web.listening import run_site
-from arena.web.play.games import Limits
+from arena.web.play.games import PlayLimits
 from arena.web.play.site import PlaySite
 
-LIMITS = Limits(games=100, games_per_client=100, think_seconds=None, requests_a_minute=6000)
+LIMITS = PlayLimits(games=100, games_per_client=100, think_seconds=None, requests_a_minute=6000)
 
 
 def serve_alone(site: PlaySite, port: int, announce: Callable[[str], None]) -> None:

@@ -20,8 +20,8 @@ from arena.web import replay, wording
 from arena.web.boards import artist_for
 from arena.web.guards import RateLimit, SameOrigin, client_of
 from arena.web.play import view
-from arena.web.play.game import Game, Opponent
-from arena.web.play.games import Games, Limits, NoRoom, Table
+from arena.web.play.game import BrowserGame, Opponent
+from arena.web.play.games import Games, NoRoom, PlayLimits, Table
 from arena.web.templating import STATIC, render
 from referee.core.game import MAX_MOVE_TEXT
 from referee.games import MoveError, Rules
@@ -42,7 +42,7 @@ class PlaySite:
         rules: Rules,
         opponents: Callable[[], Sequence[Opponent]],
         *,
-        limits: Limits | None = None,
+        limits: PlayLimits | None = None,
         cores: Sequence[int | None] = (None,),
         title: str = "Quarena",
         links: Sequence[tuple[str, str]] = (),
@@ -56,7 +56,7 @@ class PlaySite:
         `on_trouble` is told why a bot failed, in words that are not for visitors. `seat` is the one
         that is offered first. Without a `seed`, each game has its own.
         """
-        limits = limits or Limits()
+        limits = limits or PlayLimits()
         self._game, self._rules, self._opponents = game, rules, opponents
         self._title, self._links = title, links
         self._seat, self._seed = seat, seed
@@ -149,7 +149,7 @@ class PlaySite:
             return await self._game_page(request, table, refusal)
         return RedirectResponse(table.game.id, 303)
 
-    def _outcome_of(self, form: dict[str, str], table: Table) -> Game:
+    def _outcome_of(self, form: dict[str, str], table: Table) -> BrowserGame:
         game, action = table.game, form.get("action", "move")
         if action == "undo":
             if not game.can_undo:
@@ -229,7 +229,7 @@ def _visitor(request: Request) -> str:
     return cookie if re.fullmatch("[0-9a-f]{32}", cookie) else ""
 
 
-def _is_theirs(game: Game, request: Request) -> bool:
+def _is_theirs(game: BrowserGame, request: Request) -> bool:
     return secrets.compare_digest(game.visitor, _visitor(request))
 
 

@@ -10,13 +10,13 @@ from arena.model import record
 from arena.web import charts, replay
 from arena.web.boards import artist_for
 from arena.web.boards.plain import Artist
-from arena.web.play.game import Game
+from arena.web.play.game import BrowserGame
 from referee.games import Position
 
 _NO_CLOCK: record.ClockEntry = {"time": "none", "margin_ms": 0}
 
 
-def in_progress(name: str, game: Game, may_move: bool) -> dict[str, object]:
+def in_progress(name: str, game: BrowserGame, may_move: bool) -> dict[str, object]:
     """Of the bot's moves it has the texts alone: scores and comments would give its plans away."""
     position = game.rules.start()
     artist = artist_for(name, position)
@@ -55,7 +55,7 @@ def _choices(artist: Artist, position: Position, legal: Sequence[str]) -> dict[s
     }
 
 
-def finished(name: str, game: Game) -> dict[str, object]:
+def finished(name: str, game: BrowserGame) -> dict[str, object]:
     ending, seat = game.ending, game.seat
     assert ending
     clock = record.clock_entry(game.opponent.player.terms)
@@ -69,7 +69,7 @@ def finished(name: str, game: Game) -> dict[str, object]:
     }
     if ending.last_try:
         fields["last_try"] = record.move_entry(ending.last_try)
-    played = cast(record.Game, fields)
+    played = cast(record.LoggedGame, fields)
     return {
         "played": played,
         "board": replay.draw(name, game.rules.options, game.texts),

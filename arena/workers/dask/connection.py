@@ -39,7 +39,7 @@ class Members:
 
 
 @dataclass(frozen=True)
-class Answer:
+class TaskResult:
     """Whatever is sent gets exactly one, however often Dask ran it."""
 
     key: str
@@ -50,7 +50,7 @@ class SchedulerConnection:
     def __init__(self, address: str) -> None:
         """Raises CannotRun."""
         self._address = address
-        self._news: queue.SimpleQueue[Members | Answer | CannotRun] = queue.SimpleQueue()
+        self._news: queue.SimpleQueue[Members | TaskResult | CannotRun] = queue.SimpleQueue()
         self.bell, self._ringer = os.pipe()
         """`bell` is readable when there is news."""
         os.set_blocking(self.bell, False)
@@ -75,11 +75,11 @@ class SchedulerConnection:
         data = pickle.dumps(work)
         self._loop.call_soon_threadsafe(lambda: self._spawn(self._run(worker, key, data, sources)))
 
-    def news(self) -> list[Members | Answer]:
+    def news(self) -> list[Members | TaskResult]:
         """Raises CannotRun if the scheduler is lost, once all that came before is taken."""
         with suppress(BlockingIOError):
             os.read(self.bell, 65536)
-        found: list[Members | Answer] = []
+        found: list[Members | TaskResult] = []
         while not self._news.empty():
             if isinstance(item := self._news.get(), CannotRun):
                 if not found:
@@ -167,7 +167,7 @@ class SchedulerConnection:
                 reply = f"{type(error).__name__}: {error}"[:1000]
         finally:
             result.cancel()
-        self._post(Answer(key, reply))
+        self._post(TaskResult(key, reply))
 
     async def _ask(self, worker: str, data: bytes, sources: Iterable[str]) -> Any:
         if worker not in self._probed:  # a task that it cannot import would shut a worker down
@@ -213,7 +213,7 @@ class SchedulerConnection:
         self._out.add(task)
         task.add_done_callback(self._out.discard)
 
-    def _post(self, item: Members | Answer | CannotRun) -> None:
+    def _post(self, item: Members | TaskResult | CannotRun) -> None:
         self._news.put(item)
         os.write(self._ringer, b".")
 

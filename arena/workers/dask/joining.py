@@ -13,7 +13,7 @@ from arena.model.notice import Notice
 from arena.text import counted
 from arena.waiting import Note
 from arena.workers.dask.batch import Lacking, Prepare, Ready
-from arena.workers.dask.connection import Answer, SchedulerConnection
+from arena.workers.dask.connection import SchedulerConnection, TaskResult
 from arena.workers.dask.machines import Machine, Machines
 from arena.workers.speed import clock_factor, speed_in_words
 
@@ -47,7 +47,7 @@ class Joining:
             self._note(f"Worker {machine.name} is getting {counted(count, 'bot')} ready.")
         self._ask(machine, [])
 
-    def take(self, answer: Answer) -> Machine | None:
+    def take(self, answer: TaskResult) -> Machine | None:
         """The machine, if it may now play."""
         machine, sent = self._asked.pop(answer.key)
         if not self._machines.is_fit(machine):

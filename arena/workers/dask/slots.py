@@ -12,7 +12,7 @@ from arena.config.event import Entrant
 from arena.model.job import Job
 from arena.text import counted
 from arena.workers.dask.batch import SECONDS, Batch, Done
-from arena.workers.dask.connection import Answer, Members, SchedulerConnection
+from arena.workers.dask.connection import Members, SchedulerConnection, TaskResult
 from arena.workers.dask.joining import Joining
 from arena.workers.dask.machines import Machine, Machines
 from arena.workers.messages import Order, Play, Release, Report, Setup
@@ -138,7 +138,7 @@ class ClusterWorkers(Workers):
             machines[address] = Machine(address, name, min(threads, self.most_at_once or threads))
             self._joining.begin(machines[address])
 
-    def _take(self, answer: Answer) -> Reports:
+    def _take(self, answer: TaskResult) -> Reports:
         thread = self._threads[answer.key]
         orders, thread.orders, machine = thread.orders, [], thread.machine
         reports: list[Report] = []
