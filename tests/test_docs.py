@@ -64,7 +64,7 @@ def test_the_readme(tmp_path):
 @pytest.mark.slow
 @pytest.mark.timeout(400)
 def test_the_tutorial_ends_by_beating_greedy(tmp_path):
-    assert follow("docs/tutorial.md", tmp_path)[-1].startswith("PASS")
+    assert follow("docs/bots/guide.md", tmp_path)[-1].startswith("PASS")
 
 
 @pytest.mark.slow
@@ -72,7 +72,7 @@ def test_the_tutorial_ends_by_beating_greedy(tmp_path):
 def test_a_terms_league(tmp_path, monkeypatch):
     installed("bwrap")
     monkeypatch.setenv("ARENA_CACHE", str(tmp_path / "cache"))
-    checked = follow("docs/league.md", tmp_path)[5]
+    checked = follow("docs/organisers/guide.md", tmp_path)[5]
     assert "missing" in checked
     assert "bot.py" in checked
     with open(tmp_path / "grades.csv", encoding="utf-8-sig") as file:
@@ -98,7 +98,7 @@ def test_from_a_change_to_a_merged_gain(tmp_path, monkeypatch):
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
-    verdicts = [each.partition(":")[0] for each in follow("docs/improving.md", tmp_path)]
+    verdicts = [each.partition(":")[0] for each in follow("docs/engines/guide.md", tmp_path)]
     assert [each for each in verdicts if each in ("PASS", "SAME", "Tuning")] == [
         *("PASS", "SAME", "Tuning", "PASS"),
     ]
@@ -106,7 +106,7 @@ def test_from_a_change_to_a_merged_gain(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_events_from_python(tmp_path):
-    league, verified, _, compared = follow("docs/python.md", tmp_path)
+    league, verified, _, compared = follow("docs/reference/python.md", tmp_path)
     assert re.findall(r"\d\. (\w+)", league) == ["search", "greedy", "random"]
     assert "60 games: everything agrees" in verified
     assert (tmp_path / "ratings.png").read_bytes().startswith(b"\x89PNG")
@@ -117,18 +117,18 @@ def test_events_from_python(tmp_path):
 def test_engines(tmp_path):
     installed("stockfish")
     installed("gnugo")
-    assert follow("docs/engines.md", tmp_path)[0].startswith("PASS")
+    assert follow("docs/engines/chess-and-go.md", tmp_path)[0].startswith("PASS")
     assert (tmp_path / "games.sgf").read_text().count("(;") == 2
 
 
 @pytest.mark.slow
 def test_more_games(tmp_path):
-    assert " 4 games" in follow("docs/more-games.md", tmp_path)[0]
+    assert " 4 games" in follow("docs/reference/more-games.md", tmp_path)[0]
 
 
 @pytest.mark.slow
 def test_a_game_is_added_by_a_package_of_its_own(tmp_path):
-    printed = follow("docs/adding-a-game.md", tmp_path)
+    printed = follow("docs/reference/adding-a-game.md", tmp_path)
     assert "nim: Take one to three stones" in printed[1]
     assert "the last stone was taken" in printed[4]
 
@@ -137,14 +137,14 @@ def test_a_game_is_added_by_a_package_of_its_own(tmp_path):
 def test_the_example_bots_play(tmp_path):
     bots = [sample("random")]
     for page, transport in (("sdk.md", "pipe"), ("protocol.md", "json")):
-        ((name, text),) = [block[1:] for block in blocks(ROOT / "docs" / page) if block[1]]
+        ((name, text),) = [block[1:] for block in blocks(ROOT / "docs/bots" / page) if block[1]]
         (tmp_path / name).write_text(text)
         bots.append({"name": name, "command": [sys.executable, name], "transport": transport})
     assert {game["reason"] for game in play(tmp_path, bots)} == {"rules"}
 
 
 def test_the_python_sessions():
-    ((_, _, text),) = [block for block in blocks(ROOT / "docs/sdk.md") if block[0] == "pycon"]
+    ((_, _, text),) = [block for block in blocks(ROOT / "docs/bots/sdk.md") if block[0] == "pycon"]
     session = doctest.DocTestParser().get_doctest(text, {}, "sdk", None, 0)
     assert doctest.DocTestRunner().run(session) == (0, 5)
 
@@ -177,14 +177,14 @@ def test_links_lead_somewhere():
 
 
 def test_every_key_and_command_is_documented():
-    keys = (ROOT / "docs/event-file.md").read_text("utf-8")
+    keys = (ROOT / "docs/reference/event-file.md").read_text("utf-8")
     assert [
         key
         for key in EventTable.model_fields | BotTable.model_fields
         if not re.search(rf"`\W*{key}\W*`", keys)
     ] == []
     listed = re.findall(r"^  (\w+)  ", arena("--help").stdout.partition("Commands:")[2], re.M)
-    commands = (ROOT / "docs/commands.md").read_text("utf-8")
+    commands = (ROOT / "docs/reference/commands.md").read_text("utf-8")
     assert len(listed) > 10
     assert [name for name in listed if f"| `arena {name}" not in commands] == []
 
