@@ -203,10 +203,6 @@ class _Audience:
             self.on_game, self.callers_error = None, error
             self.commands.send(Stop(drop=True))
 
-    def note(self, text: str) -> None:
-        if self.shown:
-            self.shown.note(text)
-
     def refresh(self, standings: Callable[[], Standings]) -> None:
         if self.shown:
             self.shown.refresh(standings)

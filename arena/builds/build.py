@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from arena import log
 from arena.builds import cache
 from arena.builds.commits import git_for, git_limit, pinned, with_commits
 from arena.builds.compiling import MAX_BUILD_PROCESSES, run_build, time_limit
@@ -21,7 +22,7 @@ from arena.builds.packed import pack
 from arena.builds.working_copy import working_copy
 from arena.config.event import Build, Entrant, Event, GitSource, Source
 from arena.text import printable
-from arena.waiting import Check, Note, announced
+from arena.waiting import Check
 from referee.bots.launch import Program
 from referee.processes.task import Show
 
@@ -45,7 +46,6 @@ class _Recipe(NamedTuple):
 def checked_out(
     event: Event,
     recorded: Mapping[str, Identity],
-    note: Note,
     check: Check = lambda: None,
     hidden: Sequence[str] = (),
 ) -> Event:
@@ -54,10 +54,10 @@ def checked_out(
     A source is built here even then, so that no worker decides whether it is broken.
     """
     entrants = []
-    for each in with_commits(event, recorded, note, check):
-        entrant = each if event.cluster and each.git else build(each, note, check, hidden)
+    for each in with_commits(event, recorded, check):
+        entrant = each if event.cluster and each.git else build(each, check, hidden)
         if event.cluster and entrant.source and not entrant.failure:
-            with announced(f"Packing the source of {entrant.name}", note):
+            with log.announced(f"Packing the source of {entrant.name}"):
                 pack(entrant.source, entrant.name, check)
         entrants.append(entrant)
     return replace(event, entrants=tuple(entrants))
@@ -66,11 +66,10 @@ def checked_out(
 def check_out(
     entrant: Entrant,
     recorded: Identity | None,
-    note: Note,
     check: Check = lambda: None,
     hidden: Sequence[str] = (),
 ) -> Entrant:
-    return build(pinned(entrant, recorded, note, check), note, check, hidden)
+    return build(pinned(entrant, recorded, check), check, hidden)
 
 
 def hidden_in(event: Event, *results: Path) -> list[str]:
@@ -81,7 +80,6 @@ def hidden_in(event: Event, *results: Path) -> list[str]:
 
 def build(
     entrant: Entrant,
-    note: Note,
     check: Check = lambda: None,
     hidden: Sequence[str] = (),
     show: Show = lambda _: None,
@@ -94,13 +92,13 @@ def build(
     try:
         with ExitStack() as exits:
             if entrant.source:
-                with announced(f"Reading the source of {entrant.name}", note):
+                with log.announced(f"Reading the source of {entrant.name}"):
                     entrant, recipe = _read_source(entrant, entrant.source, check, hidden, exits)
             elif entrant.git:
                 recipe = _git_recipe(entrant.git, check)
             else:
                 return entrant
-            made = _cached(recipe, entrant.name, note, check, show)
+            made = _cached(recipe, entrant.name, check, show)
             if recipe.remark:
                 made = replace(made, log=os.fsencode(f"{recipe.remark}\n") + made.log)
     except BadSource as error:  # nothing could be built
@@ -162,7 +160,7 @@ def _read_source(
     return replace(entrant, player=player, command=tuple(manifest.command), source=source), recipe
 
 
-def _cached(recipe: _Recipe, name: str, note: Note, check: Check, show: Show) -> Build:
+def _cached(recipe: _Recipe, name: str, check: Check, show: Show) -> Build:
     """It builds in the final place, since builds record their paths.
 
     A sandboxed source runs from there, so other inputs get another folder. Any other bot runs from
@@ -174,47 +172,53 @@ def _cached(recipe: _Recipe, name: str, note: Note, check: Check, show: Show) ->
     named = {each: inputs.get(each) for each in named_variables(command, env)}
     key = [command, recipe.settings, inputs if is_sandboxed else named]
     folder = cache.place_of(recipe.version, key)
-    with cache.locked(folder, name, note, check):
+    with cache.locked(folder, name, check):
         seal = cache.intact_seal(folder)
         if not (seal and seal.inputs == inputs):
             if cache.seal_path(folder).exists():
-                note(f"The cached build of {name} is not used: {_why_stale(seal, inputs)}.")
-            made = _make(recipe, folder, inputs, name, note, show)
+                log.info(
+                    "build_stale",
+                    f"The cached build of {name} is not used: {_why_stale(seal, inputs)}.",
+                    bot=name,
+                )
+            made = _make(recipe, folder, inputs, name, show)
             if isinstance(made, Build):
                 return made
             seal = made
-        with announced(f"Copying the build of {name}", note):
+        with log.announced(f"Copying the build of {name}"):
             copy = None if is_sandboxed else working_copy(folder, check)
         variables = {each: inputs[each] for each in seal.variables if each in inputs}
         return Build(folder, copy, variables, folder.with_suffix(".log").read_bytes())
 
 
 def _make(
-    recipe: _Recipe, folder: Path, inputs: Mapping[str, str], name: str, note: Note, show: Show
+    recipe: _Recipe, folder: Path, inputs: Mapping[str, str], name: str, show: Show
 ) -> cache.Seal | Build:
     """Returns the new build's seal, or else the build that failed."""
-    program, log, variables = recipe.program, b"", []
+    program, output, variables = recipe.program, b"", []
     cache.seal_path(folder).unlink(missing_ok=True)
     cache.remove(folder)
     try:
         folder.mkdir()
-        with announced(f"Fetching the files of {name}", note):
+        with log.announced(f"Fetching the files of {name}"):
             env = {**recipe.write_out(folder), **program.env}
         if program.command:
             if not program.sandbox:
                 variables += named_variables(program.command, program.env)
                 variables += mentioned_variables(folder, program.env)
-            note(f"Building {name}: {printable(_shown(program.command))[:200]}")
+            log.info(
+                "build", f"Building {name}: {printable(_shown(program.command))[:200]}", bot=name
+            )
             head = f"$ {_shown(program.command)[:2000]}\n".encode(errors="replace")
-            failure, output = run_build(
+            failure, printed = run_build(
                 replace(program, cwd=str(folder), env=env),
                 recipe.start_timer(),
                 lambda so_far: show(head + so_far),
             )
-            log = (head + output).rstrip() + b"\n"
+            output = (head + printed).rstrip() + b"\n"
             if failure:
-                return Build(log=log, failure=f"could not be built: its build {failure}")
-        folder.with_suffix(".log").write_bytes(log)
+                return Build(log=output, failure=f"could not be built: its build {failure}")
+        folder.with_suffix(".log").write_bytes(output)
         return cache.write_seal(folder, inputs, variables)
     except OSError as error:
         raise (cache.cache_error(error.strerror) if error.strerror else error) from None

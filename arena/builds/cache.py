@@ -16,8 +16,9 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple
 
+from arena import log
 from arena.builds.hashes import hash_of
-from arena.waiting import Check, Note, announced
+from arena.waiting import Check
 
 
 class Seal(NamedTuple):
@@ -99,10 +100,10 @@ def remove(folder: Path) -> None:
 
 
 @contextmanager
-def locked(folder: Path, name: str, note: Note, check: Check) -> Iterator[None]:
+def locked(folder: Path, name: str, check: Check) -> Iterator[None]:
     """Keeps other runs from building in the folder. Raises OSError if the cache was emptied."""
     with open(path := folder.with_suffix(".lock"), "w") as lock:
-        with announced(f"Waiting for another build of {name}, in {folder}", note):
+        with log.announced(f"Waiting for another build of {name}, in {folder}"):
             while not try_to_lock(lock.fileno()):
                 check()
                 time.sleep(0.1)

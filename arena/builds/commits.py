@@ -3,23 +3,22 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from arena import log
 from arena.builds.compiling import time_limit
 from arena.builds.git import Git
 from arena.builds.identity import Identity
 from arena.config.event import Entrant, Event, GitSource
 from arena.errors import BadInput, CannotRun
-from arena.waiting import Check, Note, announced
+from arena.waiting import Check
 
 
-def with_commits(
-    event: Event, recorded: Mapping[str, Identity], note: Note, check: Check
-) -> list[Entrant]:
+def with_commits(event: Event, recorded: Mapping[str, Identity], check: Check) -> list[Entrant]:
     """A tournament goes on with the commits that it began with. A test says something of the refs
     that it is given, so it raises BadInput if one has moved."""
     if not event.is_test:
-        return [pinned(each, recorded.get(each.name), note, check) for each in event.entrants]
+        return [pinned(each, recorded.get(each.name), check) for each in event.entrants]
     entrants = [
-        pinned(each, None if each.git else recorded.get(each.name), note, check)
+        pinned(each, None if each.git else recorded.get(each.name), check)
         for each in event.entrants
     ]
     moved, remedies = [], []
@@ -44,7 +43,7 @@ def with_commits(
     return entrants
 
 
-def pinned(entrant: Entrant, recorded: Identity | None, note: Note, check: Check) -> Entrant:
+def pinned(entrant: Entrant, recorded: Identity | None, check: Check) -> Entrant:
     """The bot, held to the source or the commit with which it has played, if it has."""
     if entrant.source and recorded and (version := recorded.get("source")):
         return replace(entrant, source=replace(entrant.source, played_as=version))
@@ -55,11 +54,11 @@ def pinned(entrant: Entrant, recorded: Identity | None, note: Note, check: Check
         remark = ", as recorded with the stored games"
     else:
         git = git_for(f"cannot read the repository {source.repo}", source, check)
-        with announced(f"Looking up {source.ref} in {source.repo}", note):
+        with log.announced(f"Looking up {source.ref} in {source.repo}"):
             commit = git.resolve(source.repo, source.ref)
             changed = git.has_changes(source.repo, commit)
         remark = ", without the changes that are not committed" if changed else ""
-    note(f"{entrant.name} is commit {commit[:12]}{remark}")
+    log.info("commit", f"{entrant.name} is commit {commit[:12]}{remark}", bot=entrant.name)
     return replace(entrant, git=replace(source, commit=commit))
 
 

@@ -13,6 +13,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
+from arena import log
 from arena.cli import (
     against_itself,
     amend,
@@ -102,6 +103,7 @@ def main() -> None:
     atexit.register(gc.freeze)  # a last collection would be an eighth of a short command's time
     gc.set_threshold(20_000)  # by default, collections take a sixth of a large report's time
     open_streams()
+    log.take_over_process()
     try:
         try:
             app(prog_name="arena")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from arena import log
 from arena.cli import flags
 from arena.cli.judged import MaxTime
 from arena.cli.playing import with_playing_flags
@@ -16,6 +17,7 @@ from arena.cli.results import print_standings
 from arena.cli.shared import AsJson, print_json
 from arena.cli.signals import controlled
 from arena.errors import BadInput, Interrupted
+from arena.log import tell
 from arena.text import read_text
 
 if TYPE_CHECKING:
@@ -52,7 +54,6 @@ def tune(
     """Tune a bot's parameters by SPSA, and get the match that tests the result."""
     from arena.config.arguments import against_itself
     from arena.config.tuning import written_lines
-    from arena.reports.terminal import tell
 
     texts = [*(lines or ()), *([read_text(tune_file, 1)] if tune_file else ())]
     if texts and not written_lines(texts):
@@ -81,7 +82,6 @@ def selfplay(
 ) -> None:
     """Play a bot against itself, for training data. Each new --out gets a new seed."""
     from arena.config.arguments import against_itself
-    from arena.reports.terminal import tell
     from arena.tools.selfplay_seeds import repeat_warning, seed_for
 
     if playing["seed"] is None:
@@ -93,7 +93,7 @@ def selfplay(
     keys = {"name": "Self-play", "format": "selfplay", "games": games}
     event = against_itself(bot, keys, playing)
     if warning := repeat_warning(event):
-        tell(f"Warning: {warning}")
+        log.warning("caution", warning)
     made, interrupted = _play(event, out, max_time, cluster)
     tell("")
     print_standings(event.name, made, as_json)
@@ -114,7 +114,6 @@ def _play(
 
 def _end(made: "Standings", interrupted: bool, out: Path | None) -> None:
     """Exits unless every game was played."""
-    from arena.reports.terminal import tell
 
     if made.state == "finished":
         return

@@ -6,6 +6,7 @@ import typer
 
 from arena.cli.shared import AsJson, Folder, print_json
 from arena.errors import BadInput, Interrupted
+from arena.log import tell
 from arena.text import counted, printable
 from referee.games.interface import suggest
 
@@ -30,7 +31,6 @@ def amend(
     from arena.league import rulings
     from arena.league.folder import LeagueFolder
     from arena.model.amendment import Action, Amendment
-    from arena.reports.terminal import tell
     from arena.reports.wording import PLAIN
     from arena.results import open_results
     from arena.runner import amend as amending
@@ -45,7 +45,7 @@ def amend(
         asked = Amendment(kind, why, game=words[0])
     league = LeagueFolder.of_ladder(folder)
     try:
-        made = rulings.amend(league, asked, tell) if league else amending.amend(folder, asked, tell)
+        made = rulings.amend(league, asked) if league else amending.amend(folder, asked)
     except KeyboardInterrupt:
         raise Interrupted(
             "The amendment is taken back, unless it was just being made. "

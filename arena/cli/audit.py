@@ -32,9 +32,8 @@ def verify(
     restored = []
     if restore:
         from arena.league import restore as restoring
-        from arena.reports.terminal import tell
 
-        restored.append(f"Restored {counted(restoring.restore(path, tell), 'game')}.")
+        restored.append(f"Restored {counted(restoring.restore(path), 'game')}.")
     audit = audits.verify(path)
     audit.notes += restored
     games, problems = len(audit.results), audit.problems
@@ -155,7 +154,7 @@ def _rerun(
     others = OtherBots(event.entrants, event.path.parent)
     hidden = [*hidden_in(event, out), *others.hidden_from(entrant)]
     check_guards([entrant] if entrant.player.program.sandbox else [])
-    entrant = check_out(entrant, recorded, print, hidden=hidden).blind_to(hidden)
+    entrant = check_out(entrant, recorded, hidden=hidden).blind_to(hidden)
     if entrant.failure:
         raise CannotRun(complaint(entrant, entrant.failure, b""))
     now = bot_identity(entrant, event.path.parent)

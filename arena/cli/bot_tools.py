@@ -2,7 +2,6 @@
 
 import random
 import re
-import sys
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -10,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from arena import log
 from arena.cli import flags
 from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
 from arena.errors import BadInput
-from arena.text import counted, printable, printable_lines
+from arena.text import counted, printable
 from referee.games.interface import SEATS
 from referee.games.registry import registered_names
 
@@ -118,7 +118,7 @@ def _built(
 
     entrant = flags.entrant_from("the bot", source, params, keys)
     check_guards([entrant])
-    entrant, (finding,) = built(entrant, _note, [])
+    entrant, (finding,) = built(entrant, [])
     report(finding)
     return entrant
 
@@ -130,7 +130,7 @@ def _check_event(path: Path, as_json: bool) -> NoReturn:
 
     event = load_event(path)
     verdicts = []
-    for entrant, findings in check_entrants(event, _note):
+    for entrant, findings in check_entrants(event):
         verdicts.append({"name": entrant.name, **_verdict(findings)})
         if not as_json:
             failure = next((each for each in findings if each.problem), None)
@@ -153,10 +153,6 @@ def _check_event(path: Path, as_json: bool) -> NoReturn:
 def _verdict(findings: list["Finding"]) -> dict[str, object]:
     checks = [{"passed": not finding.problem, **asdict(finding)} for finding in findings]
     return {"passed": all(each["passed"] for each in checks), "checks": checks}
-
-
-def _note(words: str) -> None:
-    print(printable_lines(words), file=sys.stderr)
 
 
 def play(
@@ -207,6 +203,6 @@ def _play_in_browser(
     label = "Your bot" if re.search(r"[\s/]", entrant.name) else entrant.name
     opponents = [Opponent(label, entrant.player)]
     site = PlaySite(
-        game, rules, lambda: opponents, limits=LIMITS, on_trouble=_note, seat=seat, seed=seed
+        game, rules, lambda: opponents, limits=LIMITS, on_trouble=log.tell, seat=seat, seed=seed
     )
     serve_alone(site, port, announce)

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from arena import log
 from arena.cli import flags, site
 from arena.cli.judged import Junit, Markdown, MatchReport, MaxFaults, MaxTime, play_match
 from arena.cli.results import print_standings
@@ -17,7 +18,7 @@ from arena.cli.shared import AsJson, GameName, rules_for
 from arena.cli.signals import controlled
 from arena.config import template
 from arena.errors import BadInput, Interrupted
-from arena.waiting import announced
+from arena.log import tell
 
 _YES = ("", "y", "yes")
 
@@ -52,9 +53,8 @@ def run(
     from arena.api import run_event
     from arena.config.arguments import default_out
     from arena.config.load import load_event
-    from arena.reports.terminal import tell
 
-    with announced("Reading the event and its book", tell):
+    with log.announced("Reading the event and its book"):
         event = load_event(event_file)
     out = out or default_out(event_file)
     given = {"--out": out, "--cluster": cluster, "--max-faults": max_faults}
@@ -110,7 +110,6 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Play a short league of the sample bots, and offer to show it in a browser."""
-    from arena.reports.terminal import tell
 
     text = template.demo(game, rules_for(game))
     out = out or Path(tempfile.mkdtemp(prefix="arena-demo-"))

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from arena import log
 from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
 from arena.cli.streams import strict_stdout
 from arena.errors import BadInput
+from arena.log import tell
 from arena.text import counted, read_text
 from referee.games import Rules, RulesError, game_names
 from referee.games.interface import SEATS, as_text
@@ -79,12 +81,12 @@ def replay(
 ) -> None:
     """Referee a transcript. Exits 1 at an illegal move."""
     from arena.reports.board import draw
-    from arena.reports.terminal import console, tell
+    from arena.reports.terminal import console
 
     text = read_transcript(file)
     game, _, played = refereed(text, str(file), game, options)
     if text.strip() and not (played.moves or played.outcome or played.error):
-        tell(f"warning: found no move of {game} in {file}")
+        log.warning("no_moves", f"found no move of {game} in {file}")
     if as_json:
         print_json(played.document())
     else:
@@ -97,7 +99,7 @@ def replay(
         summary = f"{game}, after {counted(len(played.moves), 'move')}: {state}.{result}"
         console().print(draw(played.position), "", summary, sep="\n")
     for warning in played.warnings:
-        tell(f"warning: {warning}")
+        log.warning("caution", warning)
     if played.error:
         tell(f"illegal: {played.error}")
         raise typer.Exit(1)
@@ -132,7 +134,6 @@ def positions(
     seed: Annotated[int, typer.Option(min=0, help="Decides the positions.")] = 1,
 ) -> None:
     """Print positions as JSON lines, rich in rare rules, to test your own rules against."""
-    from arena.reports.terminal import tell
     from arena.tools.positions import varied_positions
     from arena.transcripts.replay import position_document
 
@@ -142,4 +143,6 @@ def positions(
             print(json.dumps(position_document(moves, position, position.outcome)), file=stdout)
             written += 1
     if written < count:
-        tell(f"Warning: found only {counted(written, 'position')} of the {count:,} asked for.")
+        log.warning(
+            "too_few", f"found only {counted(written, 'position')} of the {count:,} asked for."
+        )

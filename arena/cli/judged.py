@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn
 
 import typer
 
+from arena import log
 from arena.cli.shared import print_json
 from arena.cli.signals import Controls, controlled
 from arena.errors import BadInput, CannotRun, Interrupted, OutOfTime
+from arena.log import tell
 
 if TYPE_CHECKING:
     from arena.stats.match import MatchResult
@@ -50,7 +52,6 @@ def play_match(
 ) -> NoReturn:
     """`resume` says how to resume, if the folder is kept."""
     from arena.reports import verdict
-    from arena.reports.terminal import tell
 
     for path in filter(None, (junit, markdown)):  # found now, not after hours of games
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -67,7 +68,9 @@ def play_match(
                 with open(summary, "a", encoding="utf-8") as file:
                     file.write(f"\n{verdict.markdown(title, said)}")
             except OSError as error:  # not worth the verdict
-                tell(f"Warning: cannot write to GITHUB_STEP_SUMMARY: {error.strerror}")
+                log.warning(
+                    "summary_failed", f"cannot write to GITHUB_STEP_SUMMARY: {error.strerror}"
+                )
 
     try:
         with controlled() as controls:

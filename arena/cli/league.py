@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from arena import log
 from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
 from arena.cli.signals import controlled
 from arena.errors import BadInput, CannotRun, Interrupted
+from arena.log import tell
 from arena.text import counted, printable, printable_lines
 
 if TYPE_CHECKING:
@@ -36,7 +38,6 @@ def init(
     from arena.league.create import create_league
     from arena.league.invitations import invitation
     from arena.league.register import Register
-    from arena.reports.terminal import tell
 
     game, given = game.strip().lower(), assignments("--option", options)
     chosen = rules_for(game, given).options
@@ -65,7 +66,6 @@ def invite(
     from arena.config.listing import read_names
     from arena.league import invitations
     from arena.league.register import Register
-    from arena.reports.terminal import tell
 
     if (name is None) == (roster is None):
         raise BadInput("give one of NAME and --roster")
@@ -109,6 +109,7 @@ def reissue(
     with Register.of(settings.folder) as register:
         if name is None:
             token = register.issue_token(None)
+            settings.folder.log("link_reissued", entrant=None)
             made = invitations.invitation(settings, register, "organiser", token)
         else:
             made = invitations.reissue(settings, register, name)
@@ -136,26 +137,20 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
 ) -> None:
     """Run the site, the builds and the ladder, until Ctrl-C."""
-    from contextlib import suppress
 
     from arena.config.address import Address
     from arena.league.serve import serve
-    from arena.reports.terminal import tell
-
-    def note(text: str) -> None:
-        with suppress(OSError):  # a closed pipe or terminal must not end the league
-            tell(text)
 
     def announce(url: str) -> None:
         print(url, flush=True)
-        note("Open that address in a browser. Ctrl-C stops the league.")
+        log.info("serving", "Open that address in a browser. Ctrl-C stops the league.")
 
     if not (host := host.strip().strip("[]")):  # which a socket takes for every address
         raise BadInput("--host is empty; give an address, such as 127.0.0.1")
     settings = _settings(folder)
     with controlled() as controls:
-        serve(settings, Address(host, port), controls["stop"], controls["abort"], note, announce)
-    note("The league has stopped. The same command takes it up where it was.")
+        serve(settings, Address(host, port), controls["stop"], controls["abort"], announce)
+    log.info("stopped", "The league has stopped. The same command takes it up where it was.")
 
 
 @league.command()
@@ -184,12 +179,11 @@ def submit(
     Reads ARENA_TOKEN, and ARENA_CA if the league signed its own certificate.
     """
     from arena.league.client import Client, is_held
-    from arena.reports.terminal import tell
 
     client = Client(to, os.environ.get("ARENA_TOKEN", ""), os.environ.get("ARENA_CA") or None)
-    version = client.submit(source, tell)
+    version = client.submit(source)
     try:
-        version = client.verdict(version, tell) if wait else version
+        version = client.verdict(version) if wait else version
     except KeyboardInterrupt:
         raise Interrupted(f"{version['name']} is stored, and will be built all the same.") from None
     if as_json:

@@ -7,9 +7,11 @@ from typing import Annotated
 
 import typer
 
+from arena import log
 from arena.cli import flags
 from arena.cli.shared import GameName, Options, assignments, rules_for
 from arena.errors import BadInput, CannotRun
+from arena.log import tell
 from arena.text import counted
 from referee.games.interface import as_text
 
@@ -44,7 +46,6 @@ def openings(
     from arena.config.arguments import event_from
     from arena.openings.random_openings import RandomOpenings
     from arena.reports.progress import progress
-    from arena.reports.terminal import tell
     from arena.storage.replace import replacing
     from arena.tools import balanced_book as balance
 
@@ -72,6 +73,8 @@ def openings(
         settings = " ".join(f"{name}={as_text(value)}" for name, value in rules.options.items())
         print(f"# {game} {settings}", *(" ".join(each.moves) for each in book), sep="\n", file=file)
     if len(book) < count:
-        tell(f"Warning: found only {counted(len(book), 'opening')} of the {count:,} asked for.")
+        log.warning(
+            "too_few", f"found only {counted(len(book), 'opening')} of the {count:,} asked for."
+        )
     if out:
         tell(f"Wrote {counted(len(book), 'opening')} to {out}.")

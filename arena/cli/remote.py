@@ -9,6 +9,7 @@ import typer
 from arena.cli import flags
 from arena.cli.shared import AsJson, print_json
 from arena.errors import BadInput
+from arena.log import tell
 from arena.text import printable
 
 EventFile = Annotated[Path, typer.Argument(metavar="EVENT.toml")]
@@ -26,7 +27,6 @@ token = typer.Typer(
 def add(event_file: EventFile, name: Name, as_json: AsJson = False) -> None:
     """Print a new token for a bot. Only its hash is kept."""
     from arena.remote.tokens import TokenFile
-    from arena.reports.terminal import tell
     from referee.games.interface import suggest
 
     if name not in (names := _remote_bots(event_file)):

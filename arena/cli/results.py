@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from arena import log
 from arena.cli.shared import AsJson, Folder, GameId, assignments, print_json
 from arena.cli.streams import strict_stdout
 from arena.errors import BadInput
+from arena.log import tell
 from arena.stats import Prior
 from arena.text import counted, printable, printable_lines
 from referee.games.interface import suggest
@@ -85,7 +87,6 @@ def _print_grades(folder: Path) -> None:
 def _point_to_final(folder: Path) -> None:
     """A league's ladder only gave the final its seeds."""
     from arena.league.folder import LeagueFolder
-    from arena.reports.terminal import tell
     from arena.storage.store import has_event
 
     if (league := LeagueFolder.of_ladder(folder)) and has_event(league.final):
@@ -111,7 +112,7 @@ def feedback(
 
 def _warn_unless(*, is_finished: bool) -> None:
     if not is_finished:
-        print("Warning: the event is not finished, so its places may change.", file=sys.stderr)
+        log.warning("unfinished", "the event is not finished, so its places may change.")
 
 
 def show(
@@ -183,12 +184,10 @@ def export(
 
 def _export_npz(games: "Store", out: Path | None, shard_mib: int) -> None:
     from arena.reports.npz import write_shards
-    from arena.reports.terminal import tell
-    from arena.waiting import announced
 
     if out is None:
         raise BadInput("--format npz needs --out FILE")
-    with announced(f"Writing the positions to {out}", tell):
+    with log.announced(f"Writing the positions to {out}"):
         exported = write_shards(games, out, shard_mib << 20)
     print(printable_lines(exported.in_words()))
 

@@ -1,6 +1,5 @@
 """Turns Ctrl-C and SIGTERM into requests that a run takes up between two writes."""
 
-import logging
 import signal
 import threading
 from collections.abc import Iterator
@@ -32,7 +31,6 @@ def controlled() -> Iterator[Controls]:
         elif heard == [number] or heard == [signal.SIGINT, number]:
             abort.set()
 
-    logging.disable()  # Dask logs a traceback for each lost peer, and each result given up
     with ExitStack() as undo:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # by nohup

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from arena.errors import BadInput
+from arena.log import tell
 from arena.text import counted
 
 Folders = Annotated[
@@ -16,7 +17,6 @@ Title = Annotated[str, typer.Option(help="The name of a season, for its front pa
 
 
 def announce(url: str) -> None:
-    from arena.reports.terminal import tell
 
     print(url, flush=True)
     tell("Open that address in a browser. Ctrl-C stops the site.")
@@ -48,7 +48,6 @@ def report(
     ] = False,
 ) -> None:
     """Write the site of one event, or of several, as static files."""
-    from arena.reports.terminal import tell
     from arena.web.report import write_site
 
     counts = write_site(folders, out, replays, title, replace)

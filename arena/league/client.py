@@ -14,11 +14,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
 
+from arena import log
 from arena.builds.contents import BadSource, opened
 from arena.config.address import Address
 from arena.errors import ArenaError, BadInput, CannotRun
 from arena.league.ignored import Ignored
-from arena.waiting import Note
 
 _TIMEOUT, _UPLOAD_TIMEOUT = 60, 900
 """In seconds. Just before a deadline, an upload may wait behind many others."""
@@ -65,9 +65,9 @@ class Client:
         secure = urllib.request.HTTPSHandler(context=context)
         self._opener = urllib.request.build_opener(secure, *direct)
 
-    def submit(self, source: Path, note: Note) -> dict[str, Any]:
+    def submit(self, source: Path) -> dict[str, Any]:
         """Returns the version once it is stored. Raises an ArenaError."""
-        data, entrant = zipped(source, note), self._ask("api/me")
+        data, entrant = zipped(source), self._ask("api/me")
         if entrant["refusal"]:
             raise NotAdmitted(entrant["refusal"])
         if len(data) > (most := entrant["max_upload_mb"]) << 20:
@@ -76,14 +76,14 @@ class Client:
                 "Leave out what a build made."
             )
         version = self._ask("api/versions", data)
-        note(f"Handed in {version['name']}.")
+        log.info("submitted", f"Handed in {version['name']}.")
         return version
 
-    def verdict(self, version: dict[str, Any], note: Note) -> dict[str, Any]:
+    def verdict(self, version: dict[str, Any]) -> dict[str, Any]:
         said, heard_at, pause = "", time.monotonic(), 0.2
         while (words := _PENDING.get(version["status"])) and not is_held(version):
             if words != said:
-                note(said := words)
+                log.info("waiting", said := words)
             time.sleep(pause := min(1.5 * pause, 10 if version["ahead"] > 2 else 1))
             try:
                 version, heard_at = self._ask(f"api/versions/{version['number']}"), time.monotonic()
@@ -126,8 +126,8 @@ def is_held(version: dict[str, Any]) -> bool:
     return version["status"] in _PENDING and bool(version["problem"])
 
 
-def zipped(source: Path, note: Note) -> bytes:
-    """Only the bot's own files leave the machine. `note` is told which others there are."""
+def zipped(source: Path) -> bytes:
+    """Only the bot's own files leave the machine. It says which others there are."""
     if not source.exists():
         raise BadInput(f"{source} is not there; name your bot's folder, or a zip of it")
     data, top = io.BytesIO(), source.resolve()
@@ -142,12 +142,16 @@ def zipped(source: Path, note: Note) -> bytes:
             for path in sorted(Path(copy).rglob("*")):
                 archive.write(path, path.relative_to(copy))
     if contents.remark:
-        note(contents.remark)
+        log.info("left_out", contents.remark)
     if ignored and ignored.left_out:
-        note(f"Left out, because git ignores them: {_listed(ignored.left_out, top)}")
+        log.info(
+            "left_out", f"Left out, because git ignores them: {_listed(ignored.left_out, top)}"
+        )
     if ignored and ignored.needed:
         needed = _listed(ignored.needed, top)
-        note(f"Sent although git ignores them, because the bot needs them: {needed}")
+        log.info(
+            "left_out", f"Sent although git ignores them, because the bot needs them: {needed}"
+        )
     return data.getvalue()
 
 

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from arena import log
 from arena.builds.cache import intact_seal
 from arena.config.event import Entrant, Event
 from arena.errors import ArenaError, in_words
@@ -22,7 +23,6 @@ from arena.runner.preflight import complaint
 from arena.runner.reload import reloading
 from arena.runner.run import Registrar, run
 from arena.standings.model import Standings
-from arena.waiting import Note
 
 LOOK_EVERY = 0.2
 """Seconds between two looks at the register."""
@@ -37,7 +37,6 @@ Watcher = Callable[[Callable[[], Standings]], None]
 class League:
     settings: Settings
     cores: Cores
-    note: Note
     abort: threading.Event
     """Set by a signal, which may have ended builds and bots too."""
     loans: Loans = field(default_factory=Loans)
@@ -61,13 +60,18 @@ class League:
             except Stopped:
                 return
             except Exception as error:
-                self.note(f"Warning: {trouble_in_words(error)}")
+                log.warning("trouble", trouble_in_words(error))
                 ended.wait(RETRY_PAUSE)
 
     def hold(self, register: Register, version: Version, why: str) -> None:
         """For a build that failed through no fault of its entrant. The caller tries it again."""
         if register.hold(version, why):
-            self.note(f"Warning: {version.name} is held until the league can build it: {why}")
+            log.warning(
+                "version_held",
+                f"{version.name} is held until the league can build it: {why}",
+                entrant=version.entrant,
+                bot=version.name,
+            )
 
     def play(
         self,
@@ -77,10 +81,9 @@ class League:
         commands: Commands,
         watcher: Watcher = lambda _: None,
         registrar: Registrar = reloading,
-        quiet: bool = False,
     ) -> None:
         """Runs an event with a game on each of these cores, and its bookkeeping on the others."""
-        display = _Display((lambda _: None) if quiet else self.note, self.cores, watcher)
+        display = _Display(self.cores, watcher)
         move_to(cores)  # a run pins its workers to the cores that it finds itself on
         try:
             run(replace(event, concurrency=len(cores)), out, display, commands, (), registrar)
@@ -111,7 +114,6 @@ def trouble_in_words(error: Exception) -> str:
 
 @dataclass(frozen=True)
 class _Display:
-    tell: Note
     cores: Cores
     watcher: Watcher
 
@@ -120,9 +122,6 @@ class _Display:
 
     def game(self, record: Record) -> None:
         """logs/arena.jsonl has a line for each."""
-
-    def note(self, text: str) -> None:
-        self.tell(text)
 
     def refresh(self, standings: Callable[[], Standings]) -> None:
         self.watcher(standings)

@@ -16,7 +16,6 @@ from arena.runner.commands import Commands
 from arena.standings.model import Standings
 from arena.standings.of_event import stored_standings
 from arena.storage.store import reading, stored_amendments
-from arena.waiting import Note
 
 RULINGS_TAKEN = "rulings_taken"
 """The register's fact that says how many of the ladder's amendments the finalists reflect."""
@@ -98,7 +97,7 @@ class Deadline:
                         self._register.set_problem(each.version, "")
 
 
-def final_event(settings: Settings, register: Register, commands: Commands, note: Note) -> Event:
+def final_event(settings: Settings, register: Register, commands: Commands) -> Event:
     """It does not begin without a finalist, unless that one did not start on the ladder either."""
     entrants, doubtful = [], set()
     for name, entrant, number in finalists(register) or ():
@@ -111,7 +110,7 @@ def final_event(settings: Settings, register: Register, commands: Commands, note
     keys = settings.final.model_dump(exclude={"top"}, exclude_none=True)
     keys["on_broken"] = "stop"
     if doubtful:
-        lineup, found = try_out(settings, entrants, commands, note)
+        lineup, found = try_out(settings, entrants, commands)
         out = stored_amendments(settings.folder.final).disqualified
         broken = found.broken.keys() - out.keys()
         if broken and all(n in doubtful and not lineup.entrants[n].failure for n in broken):

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from arena import log
 from arena.errors import BadInput, CannotRun
 from arena.storage.folder import FINAL
 
@@ -58,6 +59,11 @@ class LeagueFolder:
     @property
     def final(self) -> Path:
         return self.path / FINAL
+
+    def log(self, event: str, **fields: object) -> None:
+        """Adds an event to the league's log, from whichever process. Never give it a token."""
+        with log.kept_in(log.LogFile(self.path)):
+            log.info(event, None, **fields)
 
     def practice(self, number: int) -> Path:
         return self.path / "practice" / str(number)

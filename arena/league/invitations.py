@@ -58,6 +58,8 @@ def invite(
             if any(name == each.name for each in made):
                 raise BadInput(f"{name} looks too much like {other}; choose another name")
         enrol(settings, register)
+    for each in made:
+        settings.folder.log("invited", entrant=each.name)
     return made
 
 
@@ -73,12 +75,14 @@ def enrol(settings: Settings, register: Register) -> None:
 
 def reissue(settings: Settings, register: Register, name: str) -> PersonalLink:
     """The earlier link stops working, as does every browser that was signed in by it."""
-    token = register.issue_token(_first_name(settings, register, name))
+    token = register.issue_token(entrant := _first_name(settings, register, name))
+    settings.folder.log("link_reissued", entrant=entrant)
     return invitation(settings, register, name.strip(), token)
 
 
 def revoke(settings: Settings, register: Register, name: str) -> None:
-    register.revoke_token(_first_name(settings, register, name))
+    register.revoke_token(entrant := _first_name(settings, register, name))
+    settings.folder.log("link_revoked", entrant=entrant)
 
 
 def league_amendments(settings: Settings) -> Amendments:

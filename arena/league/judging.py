@@ -4,6 +4,7 @@ import asyncio
 import time
 from typing import NamedTuple
 
+from arena import log
 from arena.builds.build import build
 from arena.config.event import Entrant
 from arena.errors import CannotRun
@@ -89,27 +90,29 @@ class Judge:
             is_overtaken = any(e.state == "passed" and e.number > version.number for e in own)
             if not (verdict.problem or is_overtaken):
                 register.choose(version)
-        league.note(verdict.problem or f"{version.name} has passed its checks.")
+        event = "version_failed" if verdict.problem else "version_passed"
+        said = verdict.problem or f"{version.name} has passed its checks."
+        log.info(event, said, entrant=version.entrant, bot=version.name)
         return True
 
-    def _judge(self, submission: Submission, log: _Log) -> Verdict:
+    def _judge(self, submission: Submission, output: _Log) -> Verdict:
         """Raises an error if the fault is the league's."""
         league, hidden = self._league, self._league.settings.hidden
         (league.settings.folder.uploads / submission.upload).open("rb").close()
         entrant = league.settings.entrant(submission.version.name, submission.upload)
-        entrant = build(entrant, league.note, league.check, hidden, log.set_output).blind_to(hidden)
+        entrant = build(entrant, league.check, hidden, output.set_output).blind_to(hidden)
         assert entrant.source and entrant.build
-        log.set_output(entrant.build.log)
+        output.set_output(entrant.build.log)
         if entrant.failure:
             if self._has_built(entrant.source.version):
                 raise CannotRun(failed_again(entrant))
             problem = f"{entrant.name} {entrant.failure}".replace(submission.upload, "the upload")
-            help_ = advice.SEALED_BUILD if log.text else advice.SOURCE
-            return Verdict(printable(problem), f"{log.text}\n{help_}".strip())
-        asyncio.run(self._check(entrant, log))
-        if league.cores.spare and any(each.advice == advice.HURRY for each in log.findings):
-            self._check_undisturbed(entrant, log)
-        failure = next((each for each in log.findings if each.problem), None)
+            help_ = advice.SEALED_BUILD if output.text else advice.SOURCE
+            return Verdict(printable(problem), f"{output.text}\n{help_}".strip())
+        asyncio.run(self._check(entrant, output))
+        if league.cores.spare and any(each.advice == advice.HURRY for each in output.findings):
+            self._check_undisturbed(entrant, output)
+        failure = next((each for each in output.findings if each.problem), None)
         if failure and (why := lost_build(entrant)):
             raise CannotRun(why)
         words = (
@@ -117,37 +120,37 @@ class Judge:
             if failure
             else ""
         )
-        return Verdict(printable(words), log.text)
+        return Verdict(printable(words), output.text)
 
     def _has_built(self, source: str | None) -> bool:
         """Whether a source with this hash has joined the ladder before."""
         with reading(self._league.settings.folder.path) as store:
             return bool(source) and any(e["source"] == source for e in store.fact("bots").values())
 
-    def _check_undisturbed(self, entrant: Entrant, log: _Log) -> None:
+    def _check_undisturbed(self, entrant: Entrant, output: _Log) -> None:
         """Pages share the core of the checks, and no bot may fail for their sake."""
         league = self._league
         with league.loans.borrow(league.check):
             move_to(league.cores.rated[:1])
             try:
-                asyncio.run(self._check(entrant, log))
+                asyncio.run(self._check(entrant, output))
             finally:
                 move_to(league.cores.spare)
 
-    async def _check(self, entrant: Entrant, log: _Log) -> None:
+    async def _check(self, entrant: Entrant, output: _Log) -> None:
         event, findings = self._league.settings.ladder, [Finding("build")]
-        log.findings = findings
+        output.findings = findings
         checker, late = Checker(entrant.player, findings.append), time.monotonic() + _CHECK_SECONDS
         task = asyncio.create_task(checker.run({event.game: [event.rules]}))
         while not task.done() and time.monotonic() < late:
             await asyncio.wait([task], timeout=0.1)
             self._league.check()
-            log.show()
+            output.show()
         if task.done():
             task.result()
         else:
             words = f"the checks took over {_CHECK_SECONDS} seconds"
-            log.findings = [*findings, Finding("all of the checks", words, advice=_TOO_LONG)]
+            output.findings = [*findings, Finding("all of the checks", words, advice=_TOO_LONG)]
 
 
 def _shortened(output: str) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from arena import log
 from arena.config.event import Entrant
 from arena.errors import ArenaError
 from arena.league.context import League
@@ -25,7 +26,11 @@ def play_next(league: League, register: Register) -> bool:
     except ArenaError as error:
         league.check()
         # Its words may hold the opponent's output, so they are not for the entrant.
-        league.note(f"Warning: practice match {match.number} was not played: {error}")
+        log.warning(
+            "practice_failed",
+            f"practice match {match.number} was not played: {error}",
+            entrant=match.entrant,
+        )
         register.end_practice(match.number, "failed", "One of the bots could not be started.")
         return True
     own = next(row for row in standings if row.name == name)
@@ -44,7 +49,8 @@ def _play(league: League, register: Register, match: Practice, name: str) -> Non
         seed=settings.ladder.seed - match.number,
     )
     out, core = settings.folder.practice(match.number), league.cores.rated[:1]
-    league.play(event, out, core, Commands(abort=league.ended), quiet=True)
+    with log.shown_by(None):
+        league.play(event, out, core, Commands(abort=league.ended))
 
 
 def _bot(league: League, register: Register, name: str) -> Entrant:

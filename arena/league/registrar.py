@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
+from arena import log
 from arena.builds.build import build
 from arena.builds.identity import bot_identity
 from arena.config.event import Entrant, Event
@@ -18,7 +19,6 @@ from arena.runner.commands import Admit, Commands, Stopped
 from arena.runner.lineup import Lineup
 from arena.storage.store import Store, reading, stored_amendments
 from arena.text import last_lines, printable_lines
-from arena.waiting import Note
 
 _TRY_AGAIN = 300
 """Seconds until a chosen version that is not playing is offered again."""
@@ -26,12 +26,11 @@ _TRY_AGAIN = 300
 
 @contextmanager
 def registering(
-    league: League, event: Event, lineup: Lineup, store: Store, commands: Commands, note: Note
+    league: League, event: Event, lineup: Lineup, store: Store, commands: Commands
 ) -> Iterator[None]:
     lineup.enough_games = league.settings.league.games_per_version
     registrar = _Registrar(league, lineup, commands)
-    thread = threading.Thread(target=league.keep_doing, args=[registrar.step, registrar.ended])
-    thread.start()
+    thread = log.thread(league.keep_doing, registrar.step, registrar.ended)
     try:
         yield
     finally:
@@ -83,7 +82,7 @@ class _Registrar:
         entrant = replace(settings.entrant(version.name, submission.upload), columns=columns)
         self._joined.discard(version.name)
         try:
-            entrant = build(entrant, league.note, self._check, settings.hidden)
+            entrant = build(entrant, self._check, settings.hidden)
             if entrant.failure:
                 raise CannotRun(failed_again(entrant))
             identity = bot_identity(entrant, settings.folder.path)

@@ -70,11 +70,13 @@ def submit(
                 os.fsync(listing)
             finally:
                 os.close(listing)
-            return register.add_submission(entrant, path.name, arrived_at)
+            version = register.add_submission(entrant, path.name, arrived_at)
     except Exception:
         part.unlink(missing_ok=True)
         path.unlink(missing_ok=True)
         raise
+    folder.log("uploaded", entrant=entrant, bot=version.name, upload=path.name)
+    return version
 
 
 def remove_unfinished_uploads(folder: LeagueFolder) -> None:

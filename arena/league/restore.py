@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from arena import log
 from arena.config.event import Entrant
 from arena.errors import BadInput
 from arena.league.final import Finalist, finalists
@@ -19,15 +20,14 @@ from arena.storage.folder import locked
 from arena.storage.lost_games import refuse_if_lost
 from arena.text import counted
 from arena.tools.restore import restore_games
-from arena.waiting import Note
 
 
-def restore(results: Path, note: Note) -> int:
+def restore(results: Path) -> int:
     """`arena verify --restore`, for any folder of results. Returns how many games came back."""
     folder = LeagueFolder.of_ladder(results)
     if folder is None:
         return restore_games(results)
-    return restore_games(results, partial(_joined, load_settings(folder), note))
+    return restore_games(results, partial(_joined, load_settings(folder)))
 
 
 def refuse_older_stores(folder: LeagueFolder) -> None:
@@ -37,9 +37,7 @@ def refuse_older_stores(folder: LeagueFolder) -> None:
             refuse_if_lost(store)
 
 
-def _joined(
-    settings: Settings, note: Note, store: stores.Store, names: Sequence[str]
-) -> Mapping[str, Any]:
+def _joined(settings: Settings, store: stores.Store, names: Sequence[str]) -> Mapping[str, Any]:
     """A bot that the store does not know is built and started, as it was when it joined."""
     bots, columns = store.fact("bots"), store.fact("columns", {})
     versions = [*filter(None, map(Version.named, names))]
@@ -47,7 +45,7 @@ def _joined(
         unknown = [_entrant(settings, register, name) for name in names if name not in bots]
         members = {member.name: member.columns for member in register.members()}
     if unknown:
-        lineup, found = try_out(settings, unknown, Commands(), note)
+        lineup, found = try_out(settings, unknown, Commands())
         if found.broken:
             complaints = found.complaints(lineup.entrants[name] for name in found.broken)
             raise BadInput(f"nothing was restored, because a bot does not start:\n{complaints}")
@@ -73,7 +71,7 @@ def _entrant(settings: Settings, register: Register, name: str) -> Entrant:
     )
 
 
-def catch_up_register(folder: LeagueFolder, register: Register, note: Note) -> None:
+def catch_up_register(folder: LeagueFolder, register: Register) -> None:
     """Puts back the entrants, versions and finalists that the results have and the register lacks.
 
     Otherwise older versions would play, and a new upload would take a played version's number.
@@ -82,16 +80,18 @@ def catch_up_register(folder: LeagueFolder, register: Register, note: Note) -> N
         found = [*_from_ladder(folder, register), *_from_final(folder, register)]
     if found:
         more = f" and {len(found) - 20:,} more" if len(found) > 20 else ""
-        note(
-            f"Warning: {REGISTER} was older than the league's results. These are put back from "
+        log.warning(
+            "register_restored",
+            f"{REGISTER} was older than the league's results. These are put back from "
             f"the results: {', '.join(found[:20])}{more}. Links are as they were in that older "
-            "register, so reissue or revoke any that were made or ended since."
+            "register, so reissue or revoke any that were made or ended since.",
         )
     known = {each.upload for each in register.submissions()}
     if unlisted := sorted(p.name for p in folder.uploads.glob("*.zip") if p.name not in known):
-        note(
-            f"Warning: {folder.uploads} has {counted(len(unlisted), 'zip')} that {REGISTER} does "
-            f"not list, such as {unlisted[0]}. Such a zip is kept, but does not play."
+        log.warning(
+            "unlisted_upload",
+            f"{folder.uploads} has {counted(len(unlisted), 'zip')} that {REGISTER} does "
+            f"not list, such as {unlisted[0]}. Such a zip is kept, but does not play.",
         )
 
 

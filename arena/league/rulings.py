@@ -11,10 +11,9 @@ from arena.model.amendment import Amendment, Amendments
 from arena.model.versions import Version
 from arena.runner import amend as amending
 from arena.storage.store import has_event, stored_amendments
-from arena.waiting import Note
 
 
-def amend(folder: LeagueFolder, amendment: Amendment, note: Note) -> Amendment:
+def amend(folder: LeagueFolder, amendment: Amendment) -> Amendment:
     """Amends the ladder, and the final with it. Raises an ArenaError."""
     with Register.of(folder) as register:
         if amendment.game is not None and is_closed(register):
@@ -24,9 +23,9 @@ def amend(folder: LeagueFolder, amendment: Amendment, note: Note) -> Amendment:
                 "the final itself."
             )
         _taken(folder, register)
-        made = amending.amend(folder.path, amendment, note)
+        made = amending.amend(folder.path, amendment)
         try:
-            carry_to_final(folder, register, note)
+            carry_to_final(folder, register)
         except BadInput as error:
             words = f"the ladder is amended, but the final cannot follow yet: {error}"
             raise BadInput(words) from None
@@ -38,7 +37,7 @@ def final_lags(folder: LeagueFolder, register: Register) -> bool:
     return _taken(folder, register) < len(stored_amendments(folder.path).made)
 
 
-def carry_to_final(folder: LeagueFolder, register: Register, note: Note = lambda _: None) -> None:
+def carry_to_final(folder: LeagueFolder, register: Register) -> None:
     """Repeats in the final each ruling that was made on the ladder since the entries froze."""
     if not (field := finalists(register)) or not has_event(folder.final):
         return
@@ -47,7 +46,7 @@ def carry_to_final(folder: LeagueFolder, register: Register, note: Note = lambda
         asked = for_the_final(made[: taken + 1], field)
         if asked and not stored_amendments(folder.final).objection(asked):
             try:
-                amending.amend(folder.final, asked, note)
+                amending.amend(folder.final, asked)
             except BadInput:  # a served league carries it too, and may have been first
                 if not stored_amendments(folder.final).objection(asked):
                     raise

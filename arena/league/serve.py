@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
+from arena import log
 from arena.builds.identity import bot_settings, differences
 from arena.config.address import Address
 from arena.errors import ArenaError, BadInput, CannotRun
@@ -31,7 +32,6 @@ from arena.runner.recorder import rewrite_derived_files
 from arena.standings.model import Standings
 from arena.storage import store as stores
 from arena.storage.folder import locked
-from arena.waiting import Note
 from arena.workers.machine import cores_to_pin
 from referee.processes import sandbox
 
@@ -45,7 +45,6 @@ def serve(
     address: Address,
     stop: threading.Event,
     abort: threading.Event,
-    note: Note,
     announce: Callable[[str], None],
 ) -> None:
     """Until `stop` or `abort` is set. `announce` is given the URL. Raises an ArenaError."""
@@ -54,21 +53,22 @@ def serve(
     _check_exposure(settings, address)
     cores = share_out(physical_cores(), settings.ladder.concurrency)
     move_to(cores.rated)  # to list them as a run will, so that the first is its first slot's
-    league = League(settings, cores._replace(rated=cores_to_pin(len(cores.rated))), note, abort)
+    league = League(settings, cores._replace(rated=cores_to_pin(len(cores.rated))), abort)
     folder = settings.folder
     with ExitStack() as exits:
         exits.enter_context(folder.served())
+        exits.enter_context(log.kept_in(log.LogFile(folder.path)))
         register = exits.enter_context(Register.of(folder))
         refuse_older_stores(folder)
         folder.uploads.mkdir(exist_ok=True)
         remove_unfinished_uploads(folder)
-        catch_up_register(folder, register, note)
+        catch_up_register(folder, register)
         with register.changing():  # nobody is invited meanwhile
             _prepare_store(settings, has_ended=finalists(register) is not None)
             enrol(settings, register)
         take_from_file(register, settings)
         register.set_fact("trouble", "")
-        note(league.cores.in_words())
+        log.info("cores", league.cores.in_words())
         move_to(league.cores.for_the_rest)
 
         def open_doors() -> subprocess.Popen[bytes]:
@@ -83,9 +83,7 @@ def serve(
             if not league.cores.spare:
                 steps.append(partial(_leave_time_for_pages, league))
             for step in steps:
-                thread = threading.Thread(target=league.keep_doing, args=[step, league.ended])
-                thread.start()
-                exits.callback(thread.join)
+                exits.callback(log.thread(league.keep_doing, step, league.ended).join)
                 exits.callback(league.ended.set)
             return process
 
@@ -135,7 +133,10 @@ class _Season:
             self._watch(commands)
             if (started := time.monotonic()) > next_look and not commands.stopping:
                 if deadline.field(standings) is not None:
-                    league.note("The deadline has passed. The ladder ends with the running games.")
+                    log.info(
+                        "deadline",
+                        "The deadline has passed. The ladder ends with the running games.",
+                    )
                     commands.send(Stop())
                 next_look = started + max(_DEADLINE_LOOK, 10 * (time.monotonic() - started))
 
@@ -153,12 +154,12 @@ class _Season:
             register.set_fact("finalists", None)
             return
         if not finalists(register):
-            league.note("There is no final, since there are fewer than two entries.")
+            log.info("no_final", "There is no final, since there are fewer than two entries.")
             self._wait(lambda: finalists(register) is None or self._has_other_finalists())
             return
         amendments = _amendment_count(league)
         try:
-            event = final_event(league.settings, register, commands, league.note)
+            event = final_event(league.settings, register, commands)
             league.play(event, out, league.cores.rated, commands, lambda _: self._watch(commands))
         except Stopped:
             return
@@ -169,7 +170,9 @@ class _Season:
             ) from None
         if not self._is_over():
             self._set_trouble("")
-            league.note(f"The final is finished. For its result: arena standings {out}")
+            log.info(
+                "final_finished", f"The final is finished. For its result: arena standings {out}"
+            )
             self._wait(lambda: _amendment_count(league) != amendments)
 
     def _has_other_finalists(self) -> bool:
@@ -192,7 +195,7 @@ class _Season:
 
     def _set_trouble(self, words: str) -> None:
         if words and words != self._trouble:
-            self._league.note(f"Warning: no games are being played, for now: {words}")
+            log.warning("trouble", f"no games are being played, for now: {words}")
         if words or self._trouble:
             self._trouble = words
             with suppress(ArenaError), Register.of(self._league.settings.folder) as register:

@@ -10,15 +10,14 @@ from arena.runner.commands import Commands
 from arena.runner.lineup import Lineup
 from arena.runner.preflight import Preflight, try_bots
 from arena.runner.start_workers import start_workers
-from arena.waiting import Note
 
 
 def try_out(
-    settings: Settings, entrants: Sequence[Entrant], commands: Commands, note: Note
+    settings: Settings, entrants: Sequence[Entrant], commands: Commands
 ) -> tuple[Lineup, Preflight]:
     """Raises OSError if the arena fails a build, and Stopped."""
-    built = [build(each, note, commands.check, settings.hidden) for each in entrants]
+    built = [build(each, commands.check, settings.hidden) for each in entrants]
     event = settings.event(built, concurrency=1, pin=False)
     lineup = Lineup(event, settings.folder.path, commands.check)
-    with closing(start_workers(event, None, lineup, note)) as workers:
-        return lineup, try_bots(workers, lineup, event.names, commands, note)
+    with closing(start_workers(event, None, lineup)) as workers:
+        return lineup, try_bots(workers, lineup, event.names, commands)

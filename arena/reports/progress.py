@@ -17,13 +17,14 @@ from rich.progress import (
 )
 from rich.text import Text
 
+from arena import log
 from arena.formats.match import MatchSchedule
 from arena.formats.schedule import Schedule
 from arena.formats.tuning import Spsa
 from arena.model.record import Record
 from arena.reports.board import SCORES
 from arena.reports.tables import parameters, placings, ranking
-from arena.reports.terminal import console, tell
+from arena.reports.terminal import console
 from arena.reports.wording import PLAIN
 from arena.standings.model import Standings
 from arena.text import counted, printable, printable_lines
@@ -46,24 +47,20 @@ class Lines:
         most = "up to " if match and match.terms.sprt and not match.over else ""
         already = f", {stored:,} of them stored already" if stored else ""
         if total is None:
-            self.note(f"{self._title}: {counted(stored, 'game')} so far")
+            log.info("progress", f"{self._title}: {counted(stored, 'game')} so far")
         else:
-            self.note(f"{self._title}: {most}{counted(total, 'game')}{already}")
+            log.info("progress", f"{self._title}: {most}{counted(total, 'game')}{already}")
 
     def game(self, record: Record) -> None:
         self._done += 1
         if not self._quiet:
-            self.note(self._describe(record))
+            log.tell(self._describe(record))
         if self._match and self._done % 20 == 0:
-            self.note(PLAIN.match_so_far(self._match.result()))
+            log.info("progress", PLAIN.match_so_far(self._match.result()))
         if self._tuner and self._done % 200 == 0:
             now = self._tuner.result()
             values = " ".join(f"{name}={value}" for name, value in now.params.items())
-            self.note(f"{counted(now.pairs, 'pair')}: {values}")
-
-    def note(self, text: str) -> None:
-        with suppress(OSError):  # a closed pipe or terminal must not end the event
-            tell(text)
+            log.info("progress", f"{counted(now.pairs, 'pair')}: {values}")
 
     def refresh(self, standings: Callable[[], Standings]) -> None:
         pass
@@ -102,9 +99,9 @@ class Dashboard(Lines):
     def game(self, record: Record) -> None:
         self._done += 1
         if record.result.reason in FORFEITS and record.result.reason != Reason.ABSENT:
-            self.note(self._describe(record))
+            self.show(self._describe(record))
 
-    def note(self, text: str) -> None:
+    def show(self, text: str) -> None:
         with suppress(OSError):
             self.live.console.print(Text(printable_lines(text)), soft_wrap=True)
 
@@ -135,11 +132,13 @@ def _state(now: Standings, rows: int) -> RenderableType:
 @contextmanager
 def progress(title: str, quiet: bool = False) -> Iterator[Lines]:
     if not sys.stderr.isatty() or console(stderr=True).is_dumb_terminal:
-        yield Lines(title, quiet)
+        with log.shown_by(log.tell):
+            yield Lines(title, quiet)
         return
     dashboard = Dashboard(title)
     try:
-        yield dashboard
+        with log.shown_by(dashboard.show):
+            yield dashboard
     finally:
         with suppress(OSError):
             dashboard.live.stop()

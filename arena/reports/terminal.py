@@ -4,15 +4,8 @@ import sys
 
 from rich.console import Console
 
-from arena.text import printable_lines
-
 
 def console(*, stderr: bool = False) -> Console:
     # In a file or a pipe, nothing is wrapped or cut to fit a width.
     width = None if (sys.stderr if stderr else sys.stdout).isatty() else 1000
     return Console(stderr=stderr, width=width, markup=False, highlight=False, emoji=False)
-
-
-def tell(text: str) -> None:
-    """A message for the user, apart from a command's result."""
-    print(printable_lines(text), file=sys.stderr, flush=True)

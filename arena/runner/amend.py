@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from arena import log
 from arena.config.schema import bot_name
 from arena.errors import BadInput
 from arena.formats import kind_of
@@ -20,18 +21,17 @@ from arena.storage.folder import InUse, is_locked, locked, set_aside
 from arena.storage.lost_games import refuse_if_lost
 from arena.storage.store import Store
 from arena.text import printable
-from arena.waiting import Note, announced
 from referee.games.interface import suggest
 
 MAX_WHY = 1000
 
 
-def amend(folder: Path, amendment: Amendment, note: Note) -> Amendment:
+def amend(folder: Path, amendment: Amendment) -> Amendment:
     """Returns once it is stored. Raises an ArenaError."""
     with stores.reading(folder) as store:
         amendment = _checked(store, amendment)
     waiting = "Waiting for the run to finish the games that it has begun"
-    with stores.writing(folder) as store, store.request(amendment) as key, announced(waiting, note):
+    with stores.writing(folder) as store, store.request(amendment) as key, log.announced(waiting):
         while "asked" in (answer := store.fact(key)):
             if is_locked(folder):
                 time.sleep(0.05)
@@ -39,7 +39,7 @@ def amend(folder: Path, amendment: Amendment, note: Note) -> Amendment:
             with suppress(InUse), locked(folder):
                 refuse_if_lost(store)
                 if answer_requests(store):
-                    rewrite_derived_files(store, note)
+                    rewrite_derived_files(store)
     if "refused" in answer:
         raise BadInput(answer["refused"])
     return Amendment(**answer["made"])
@@ -69,6 +69,8 @@ def _make(store: Store, amendment: Amendment, key: str) -> Amendment:
         if store.count_after(0) == 1:  # an event without games may begin with another field
             settled = Settled()
     store.amend(amendment, {"open": True, "settled": settled, key: {"made": asdict(amendment)}})
+    with log.kept_in(log.LogFile(store.path.parent)):
+        log.info("amended", **asdict(amendment))
     return amendment
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import closing, nullcontext
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Protocol
 
+from arena import log
 from arena.config.event import Event
 from arena.errors import CannotRun
 from arena.formats.schedule import Absence, Request, Schedule
@@ -22,7 +23,6 @@ from arena.runner.remote_bots import RemoteBots
 from arena.standings.model import Standings
 from arena.standings.of_event import stored_schedule
 from arena.storage.live import INTERVAL, LiveFile
-from arena.waiting import announced
 from arena.workers.messages import Greet, Order, Play, Release, Report
 from arena.workers.slots import Reports, Slot, Workers
 
@@ -33,7 +33,6 @@ _MAX_WALKOVERS = 1000
 class Display(Protocol):
     def begin(self, schedule: Schedule, stored: int) -> None: ...
     def game(self, record: Record) -> None: ...
-    def note(self, text: str) -> None: ...
     def refresh(self, standings: Callable[[], Standings]) -> None: ...
 
 
@@ -77,7 +76,7 @@ class Coordinator:
 
     def _play(self, commands: Commands, live: LiveFile) -> None:
         workers, stored, told = self._workers, True, False
-        with announced("Finding the next openings", self._display.note):
+        with log.announced("Finding the next openings"):
             self._hand_out()
         while not self._schedule.done:
             # A game that was just stored may have given an idle slot something to do.
@@ -110,8 +109,9 @@ class Coordinator:
             recorder.start_over(stored_schedule(recorder.store))
             self._remote_bots.invite()
             for amendment in made:
-                recorder.log.info("amended", **asdict(amendment))
-                self._display.note(f"Amendment {amendment.number} is in force: {amendment.action}.")
+                log.info(
+                    "resumed", f"Amendment {amendment.number} is in force: {amendment.action}."
+                )
             self._display.begin(self._schedule, recorder.tally.games)
 
     def _step(self, reports: Reports, hold: bool) -> bool:
@@ -136,9 +136,9 @@ class Coordinator:
                     self._wait_or_give_up()
         finally:
             records, self._walkovers = records + self._walkovers, []
-            logs = [log for _, report in reports for log in report.logs]
+            logs = [each for _, report in reports for each in report.logs]
             is_lull = records and not self._workers.busy
-            with announced("Pairing the bots", self._display.note) if is_lull else nullcontext():
+            with log.announced("Pairing the bots") if is_lull else nullcontext():
                 self._recorder.add(records, logs, "".join(report.trace for _, report in reports))
         for record in records:
             self._display.game(self._recorder.amendments.in_record(record))
@@ -226,7 +226,7 @@ class Coordinator:
     def _say(self, words: str) -> None:
         """A wait is announced once, however many steps it lasts."""
         if words != self._last_said:
-            self._display.note(words)
+            log.info("waiting", words)
             self._last_said = words
 
     def _collect_last_output(self, commands: Commands) -> None:

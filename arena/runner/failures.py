@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from arena import log
 from arena.config.event import Event
 from arena.errors import CannotRun
 from arena.formats.schedule import Absence
@@ -34,8 +35,6 @@ class Failures:
         self._overspent: dict[str, dict[str, str]] = {}
         """For each game that was refused for it, the bots that ignore their budget of nodes."""
         self._lineup = lineup
-        self._log = recorder.log
-        self._note = recorder.note
         self._has_file = recorder.store.fact("versions") is None
         self._voids = Strikes()
         self._no_shows = Strikes()
@@ -59,10 +58,10 @@ class Failures:
         """May withdraw a bot, or raise CannotRun."""
         tries = self._tries.pop(job.id)
         for name, words in report.retired.items():
-            self._log.warning("restarted", game=job.id, bot=name, detail=words)
-            if name not in self._warned:
-                self._warned.add(name)
-                self._note(f"Warning: between two games, {name} {words}; it was restarted.")
+            said = f"between two games, {name} {words}; it was restarted."
+            first_time = None if name in self._warned else said
+            log.warning("restarted", first_time, game=job.id, bot=name, detail=words)
+            self._warned.add(name)
         for name, words in report.bad_policies.items():
             text = f"{name} sent policies with bad entries, which were left out."
             self._warn(Notice(name, text, f"In game {job.id}, {words}."))
@@ -80,7 +79,7 @@ class Failures:
         if report.death:
             self._void(job, report.death)
         for name, why in report.no_shows.items():
-            self._log.warning("restart_failed", game=job.id, bot=name, detail=why)
+            log.warning("restart_failed", game=job.id, bot=name, detail=why)
             # Tries that ran side by side are one try, or one bad moment would use them all up.
             is_new_try = self._no_shows[name] == tries[name] and name not in self._lineup.withdrawn
             if is_new_try and self._no_shows.strike(name):
@@ -88,10 +87,11 @@ class Failures:
                 self._withdraw(name, job, words)
 
     def _void(self, job: Job, why: str) -> None:
-        self._log.error("void", game=job.id, first=job.first, second=job.second, detail=why)
-        if self._voids.strike(job.id):
+        is_last = self._voids.strike(job.id)
+        said = None if is_last else f"Game {job.id} is void and will be played again: {why}"
+        log.error("void", said, game=job.id, first=job.first, second=job.second, detail=why)
+        if is_last:
             raise CannotRun(f"game {job.id} was void {MAX_STRIKES} times; the last time {why}")
-        self._note(f"Game {job.id} is void and will be played again: {why}")
 
     def _withdraw(self, name: str, job: Job, words: str, advice: str = "") -> None:
         if self._absence is Absence.ENDS_RUN:
@@ -100,11 +100,10 @@ class Failures:
             return
         self._lineup.withdrawn[name] = words
         del self._no_shows[name]
-        self._log.error("withdrawn", game=job.id, bot=name, detail=words)
         fate = "loses its remaining games"
         if self._absence is Absence.SITS_OUT:
             fate = "sits out" + " until the event file is saved again" * self._has_file
-        self._note(f"{name} {words}. It {fate}.")
+        log.error("withdrawn", f"{name} {words}. It {fate}.", game=job.id, bot=name, detail=words)
 
 
 def stop_for(name: str, change: Change) -> CannotRun:

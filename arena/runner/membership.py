@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import replace
 
+from arena import log
 from arena.builds.expected import expected_of
 from arena.builds.identity import Identity, with_version
 from arena.config.event import Event
@@ -87,10 +88,8 @@ class Membership:
         self._clear_broken(name)
         if name in self._lineup.playing:
             self._lineup.withdrawn[name] = why
-            self._recorder.log.info("left", bot=name)
-            self._recorder.note(
-                f"{name} has left the {self._event.format}: it {why}. Its games are kept."
-            )
+            said = f"{name} has left the {self._event.format}: it {why}. Its games are kept."
+            log.info("left", said, bot=name)
 
     def _consider(self, applicant: Admit) -> None:
         entrant, lineup = applicant.entrant, self._lineup
@@ -144,8 +143,7 @@ class Membership:
         self._clear_broken(name)
         self._lineup.admit(entrant, applicant.identity)
         self._lineup.hold_to({name: was})
-        self._recorder.log.info("joined", bot=name)
-        self._recorder.note(f"{name} has joined the {self._event.format}.")
+        log.info("joined", f"{name} has joined the {self._event.format}.", bot=name)
         if entrant.notice:
             self._recorder.warn(entrant.notice)
 
@@ -176,8 +174,7 @@ class Membership:
         )
 
     def _warn(self, words: str) -> None:
-        self._recorder.log.warning("edit_refused", detail=words)
-        self._recorder.note(f"Warning: {words}")
+        log.warning("edit_refused", words, detail=words)
 
 
 def _siblings(version: Version | None, bots: Iterable[str]) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from arena import log
 from arena.config.event import Build, Entrant
 from arena.errors import CannotRun
 from arena.runner.commands import Commands
@@ -16,7 +17,6 @@ from arena.runner.lineup import Lineup
 from arena.storage.bot_logs import BUILD
 from arena.storage.live import INTERVAL
 from arena.text import counted, last_lines, printable
-from arena.waiting import Note
 from arena.workers.messages import Greet, output_of
 from arena.workers.slots import Workers
 from arena.workers.strikes import Strikes
@@ -34,7 +34,7 @@ class Preflight:
     trace: str = ""
 
     def complaints(self, entrants: Iterable[Entrant]) -> str:
-        started = [log for log in self.logs if log.game_id != BUILD]
+        started = [each for each in self.logs if each.game_id != BUILD]
         return "\n".join(
             complaint(each, self.broken[each.name], output_of(each.name, started))
             for each in entrants
@@ -82,7 +82,7 @@ def build_logs(entrants: Iterable[Entrant]) -> list[Log]:
 
 
 def try_bots(
-    workers: Workers, lineup: Lineup, needed: Iterable[str], commands: Commands, note: Note
+    workers: Workers, lineup: Lineup, needed: Iterable[str], commands: Commands
 ) -> Preflight:
     """Starts each launched bot once, as far as `hello`. Raises Stopped."""
     failures = {name: lineup.entrants[name].failure for name in needed}
@@ -118,5 +118,7 @@ def try_bots(
             more = f" and {len(left) - 3:,} more" if len(left) > 3 else ""
             some = "at least one of " * (len(left) > 1)  # a batch is reported only as a whole
             listed = ", ".join(left[:3])
-            note(f"Starting each bot once. Waiting for hello from {some}{listed}{more}...")
+            log.info(
+                "waiting", f"Starting each bot once. Waiting for hello from {some}{listed}{more}..."
+            )
     return found

@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
+from arena import log
 from arena.builds.build import checked_out, hidden_in
 from arena.builds.identity import Identity, with_version
 from arena.config.event import Event
@@ -22,7 +23,6 @@ from arena.runner.tuned_parameters import with_declared
 from arena.runner.updates import check_updates, store_facts
 from arena.storage import store as stores
 from arena.text import counted
-from arena.waiting import Note, announced
 from arena.workers.gateway import GatewaySetup
 from referee.core.reasons import Reason
 
@@ -38,31 +38,31 @@ class Preparation:
         out: Path,
         updated: Sequence[str],
         commands: Commands,
-        note: Note,
         exits: ExitStack,
     ) -> None:
         """The caller holds the folder's lock. Raises an ArenaError, or Stopped."""
-        self._note = note
         # A new store is made only once the bots have started, so a failed run leaves nothing.
         store = exits.enter_context(stores.writing(out)) if (out / stores.NAME).exists() else None
-        with announced(_READING, note):
+        with log.announced(_READING):
             self._past = past = Past(store, out)
-        event = past.with_tuned(with_field(event, store, note))
+        event = past.with_tuned(with_field(event, store))
         disqualified = past.amendments.disqualified
         updated = list(dict.fromkeys(event.first_names.get(name, name) for name in updated))
         check_updates(event, updated)
         if skipped := [name for name in past.event.get("skipped", ()) if name in event.names]:
-            note(f"Left out, being broken when the draw was made: {', '.join(skipped)}")
+            log.info(
+                "skipped", f"Left out, being broken when the draw was made: {', '.join(skipped)}"
+            )
         self._broken = {name: why for name, why in past.broken.items() if name in skipped}
         pinned = {name: bot for name, bot in past.veterans.items() if name not in updated}
         self._columns = past.columns | columns_of(event)
         self.event = event = checked_out(
-            event.without(skipped), pinned, note, commands.check, hidden_in(event, out)
+            event.without(skipped), pinned, commands.check, hidden_in(event, out)
         )
         for made in (each.build for each in event.entrants):
             if made and made.copy:
                 exits.callback(made.copy.delete)
-        with announced("Reading the bots' files, to know their versions", note):
+        with log.announced("Reading the bots' files, to know their versions"):
             self.lineup = lineup = Lineup(event, out, commands.check)
         changes = past.changes(lineup, {})
         # An unchanged one stays in the lineup, so that the run can take it back.
@@ -84,25 +84,25 @@ class Preparation:
         if needed and event.remote_names:
             GatewaySetup.of(event)  # its mistakes show before anything is written
         games = None if updated or changes else self.schedule.remaining
-        self.workers = exits.enter_context(closing(start_workers(event, games, lineup, note)))
-        self.preflight = found = try_bots(self.workers, lineup, needed, commands, note)
+        self.workers = exits.enter_context(closing(start_workers(event, games, lineup)))
+        self.preflight = found = try_bots(self.workers, lineup, needed, commands)
         if event.cluster is not None:
-            _check_broken_sources(event, lineup, found, commands, note)
+            _check_broken_sources(event, lineup, found, commands)
         changes = past.changes(lineup, found.versions)
         self._refuse_if_unbuilt(found, changes)
         self._leave_out_broken(found, updated)
         self.updated = [name for name in updated if name not in found.broken]
         past.refuse(self.schedule, [], changes, [*updated, *self._broken])
-        self.event = with_declared(self.event, found.declared, note)
+        self.event = with_declared(self.event, found.declared)
 
         self.store = store or exits.enter_context(stores.writing(out))
-        store_facts(self.store, self._facts(event, found), self.updated, changes, note)
+        store_facts(self.store, self._facts(event, found), self.updated, changes)
         lineup.hold_to(self.store.fact("bots"))
         if self.updated or self.event is not event:
             self._make_schedule()
 
     def _make_schedule(self) -> None:
-        with announced(f"{_READING}, and pairing the bots", self._note):
+        with log.announced(f"{_READING}, and pairing the bots"):
             self.schedule = schedule_for(self._past.plan(self.event), self._past.results())
 
     def _refuse_if_unbuilt(self, found: Preflight, changed: Container[str]) -> None:
@@ -142,19 +142,27 @@ class Preparation:
             go_on = False
         elif resumed and schedule.why_fixed:
             complaints = found.complaints(broken)
-            self._note(f"The draw stands, so a broken bot loses its remaining games:\n{complaints}")
+            log.info(
+                "withdrawn",
+                f"The draw stands, so a broken bot loses its remaining games:\n{complaints}",
+            )
             self._withdraw(found, names)
             return
         else:
             go_on = bool(schedule.size(Plan.of(rest)))
         if not go_on:
             raise found.refusal(broken)
-        self._note(
-            f"Playing without {counted(len(broken), 'broken bot')}:\n{found.complaints(broken)}"
+        log.info(
+            "skipped",
+            f"Playing without {counted(len(broken), 'broken bot')}:\n{found.complaints(broken)}",
         )
         for name in names:
             if name in failed_updates:
-                self._note(f"{name} is not updated: the games of its earlier version stand.")
+                log.info(
+                    "not_updated",
+                    f"{name} is not updated: the games of its earlier version stand.",
+                    bot=name,
+                )
             self._broken[name] = found.broken[name]
             del self.lineup.entrants[name]
         self.event = rest
@@ -181,15 +189,15 @@ class Preparation:
 
 
 def _check_broken_sources(
-    event: Event, lineup: Lineup, found: Preflight, commands: Commands, note: Note
+    event: Event, lineup: Lineup, found: Preflight, commands: Commands
 ) -> None:
     """A source is broken only if it does not start here either. The workers may lack its runtime,
     which its author could not know. Raises CannotRun."""
     broken = (lineup.entrants[name] for name in found.broken)
     if names := [each.name for each in broken if each.source and not each.failure]:
         local = replace(event, cluster=None, concurrency=1, reference_speed=None)
-        with closing(start_workers(local, None, lineup, note)) as here:
-            sound = try_bots(here, lineup, names, commands, note).versions
+        with closing(start_workers(local, None, lineup)) as here:
+            sound = try_bots(here, lineup, names, commands).versions
         if sound:
             starts = "starts" if len(sound) == 1 else "start"
             raise CannotRun(

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from arena import log
 from arena.config.event import Entrant, Event, Qualifier
 from arena.errors import BadInput
 from arena.model.amendment import Amendments
 from arena.standings.of_event import event_standings, stored_schedule, stored_tally
 from arena.storage.store import Store, reading
-from arena.waiting import Note
 
 
-def with_field(event: Event, store: Store | None, note: Note = lambda _: None) -> Event:
+def with_field(event: Event, store: Store | None) -> Event:
     """`store` is the event's own, if it has one yet. Raises BadInput."""
     amendments = store.amendments() if store else Amendments()
     event = _renamed(event, amendments.first_names)
@@ -20,7 +20,7 @@ def with_field(event: Event, store: Store | None, note: Note = lambda _: None) -
     # Once there are games, a later amendment of the qualifier must not change who plays.
     stored = store.fact("event") if store and store.players() else {}
     if stored.get("top") != event.qualifier.top or not (qualified := stored["qualified"]):
-        qualified = _qualified(event.qualifier, note)
+        qualified = _qualified(event.qualifier)
     event = _renamed(event, qualified)
     listed, names = {each.name: each for each in event.entrants}, dict.fromkeys(qualified.values())
     if missing := [n for n in names if n not in listed and n not in amendments.disqualified]:
@@ -32,7 +32,7 @@ def with_field(event: Event, store: Store | None, note: Note = lambda _: None) -
     return replace(event, entrants=entrants, qualified=qualified)
 
 
-def _qualified(qualifier: Qualifier, note: Note) -> dict[str, str]:
+def _qualified(qualifier: Qualifier) -> dict[str, str]:
     """Best first, each name that a bot of the top places has had, with its present one."""
     with reading(qualifier.results) as store:
         schedule, amendments = stored_schedule(store), store.amendments()
@@ -44,8 +44,10 @@ def _qualified(qualifier: Qualifier, note: Note) -> dict[str, str]:
     if len(names) < 2:
         raise BadInput(f"fewer than two bots have a place in {qualifier.results}")
     if len(names) > qualifier.top:
-        note(f"{len(names)} bots qualify, since place {places[names[-1]]} is shared.")
-    note(f"Qualified, by place: {', '.join(names)}")
+        log.info(
+            "qualified", f"{len(names)} bots qualify, since place {places[names[-1]]} is shared."
+        )
+    log.info("qualified", f"Qualified, by place: {', '.join(names)}")
     former = {name: amendments.present_name(name) for name in amendments.first_names}
     return {name: name for name in names} | {k: v for k, v in former.items() if v in names}
 

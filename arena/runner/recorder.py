@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 
+from arena import log
 from arena.errors import CannotRun
 from arena.formats.schedule import Schedule
 from arena.model.notice import Notice
@@ -15,9 +16,7 @@ from arena.standings.of_event import event_standings, stored_schedule, stored_ta
 from arena.storage.bot_logs import BotLogs
 from arena.storage.folder import GAMES, STANDINGS
 from arena.storage.replace import replacing
-from arena.storage.run_log import RunLog
 from arena.storage.store import NAME, Store
-from arena.waiting import Note
 from referee.bots.pool import Log
 from referee.core.reasons import FORFEITS
 
@@ -27,10 +26,9 @@ _KEPT_OUTPUT = 4096
 class Recorder:
     """A game counts, reaches the schedule and is reported only once the store has it."""
 
-    def __init__(self, store: Store, schedule: Schedule, note: Note, exits: ExitStack) -> None:
+    def __init__(self, store: Store, schedule: Schedule, exits: ExitStack) -> None:
         """The schedule must know all the stored games. `exits` settles the files at its end."""
         self.store = store
-        self.note = note
         self.folder = folder = store.path.parent
         self._store_files = _inodes(store)
         self._bot_logs = BotLogs(folder, shared_cap=store.fact("versions") is None)
@@ -38,8 +36,6 @@ class Recorder:
         self._level = True
         """False while a write is under way, and after one that was cut short."""
         (folder / "logs").mkdir(exist_ok=True)
-        events = exits.enter_context(open(folder / "logs/arena.jsonl", "a", encoding="utf-8"))  # noqa: SIM115
-        self.log = RunLog(events)
         self._open_files = exits.enter_context(ExitStack())
         self.start_over(schedule)  # a killed run may have left files behind the store, or cut short
         exits.callback(self._settle)
@@ -75,17 +71,17 @@ class Recorder:
             self.tally.add(self.amendments.in_result(record.result))
             self.schedule.add(record.result)
             self._games.write(record.line())
+            _log_game(record)
         self._games.flush()
-        self._log_games(records)
         self._store_memo()
         self._level = True
         if trace:
             with open(self.folder / "logs/trace.jsonl", "a", encoding="utf-8") as file:
                 file.write(trace)
-        for log in logs:
-            if not self._bot_logs.write(log) and log.bot not in self._full_logs:
-                self._full_logs.add(log.bot)
-                self.log.warning("bot_log_full", bot=log.bot, game=log.game_id)
+        for output in logs:
+            if not self._bot_logs.write(output) and output.bot not in self._full_logs:
+                self._full_logs.add(output.bot)
+                log.warning("bot_log_full", bot=output.bot, game=output.game_id)
         if self.schedule.endless and time.monotonic() > self._stale_at:
             self._write_standings()
 
@@ -93,8 +89,7 @@ class Recorder:
         """Tells the user now, and every reader of the results later."""
         if notice not in (stored := self.store.notices()):
             self.store.set_facts({"notices": [*stored, notice]})
-        self.log.warning("notice", bot=notice.bot, detail=str(notice))
-        self.note(f"Warning: {notice}")
+        log.warning("notice", str(notice), bot=notice.bot, detail=str(notice))
 
     def warn_once(self, notice: Notice) -> None:
         """Unless this or an earlier run has said the same of that bot, in whatever detail."""
@@ -117,7 +112,9 @@ class Recorder:
         self._write_standings(ending=True)
         self.store.set_facts({"open": False, "games": self.store.count_after(0)})
         if not self.store.make_whole():
-            self.note(f"Warning: until the program that is reading it ends, {NAME} needs its -wal.")
+            log.warning(
+                "store_in_use", f"until the program that is reading it ends, {NAME} needs its -wal."
+            )
 
     def _write_standings(self, ending: bool = False) -> None:
         started = time.monotonic()
@@ -126,20 +123,23 @@ class Recorder:
         # In an event without an end, this takes no more than a fiftieth of a core.
         self._stale_at = started + max(10, 50 * (time.monotonic() - started))
 
-    def _log_games(self, records: Sequence[Record]) -> None:
-        played, forfeits = list[dict[str, object]](), list[dict[str, object]]()
-        for result, header, *_ in records:
-            ending = {"result": result.result, "reason": result.reason, "detail": header["detail"]}
-            for seat, bot in enumerate((result.first, result.second)):
-                entry = {"game": result.id, "bot": bot, "seat": seat, **ending}
-                (forfeits if seat == result.faulty_seat else played).append(entry)
-        self.log.write("warning", "forfeit", *forfeits)
-        self.log.write("info", "game_over", *played)
+
+def _log_game(record: Record) -> None:
+    result, header = record.result, record.header
+    fields = {"game": result.id, "result": result.result, "reason": result.reason}
+    fields["detail"] = header["detail"]
+    if "worker" in header:
+        fields["worker"] = header["worker"]
+    for seat, bot in enumerate((result.first, result.second)):
+        if seat == result.faulty_seat:
+            log.warning("forfeit", bot=bot, seat=seat, **fields)
+        else:
+            log.info("game_over", bot=bot, seat=seat, **fields)
 
 
-def rewrite_derived_files(store: Store, note: Note = lambda _: None) -> None:
+def rewrite_derived_files(store: Store) -> None:
     with ExitStack() as exits:
-        Recorder(store, stored_schedule(store), note, exits)
+        Recorder(store, stored_schedule(store), exits)
 
 
 def _inodes(store: Store) -> list[int]:

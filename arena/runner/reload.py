@@ -5,10 +5,11 @@ It has a thread of its own, so that no game waits for a build or for files to be
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from arena import log
 from arena.builds.build import check_out, hidden_in
 from arena.builds.identity import Identity, bot_identity, differences
 from arena.config.event import Entrant, Event
@@ -20,7 +21,6 @@ from arena.runner.qualifying import with_field
 from arena.runner.resume import event_facts
 from arena.storage.store import Store, reading
 from arena.text import stamp_of
-from arena.waiting import Note
 from arena.workers.machine import check_guards
 
 _LOOK_EVERY = 0.4
@@ -28,16 +28,15 @@ _LOOK_EVERY = 0.4
 
 
 @contextmanager
-def reloading(
-    event: Event, lineup: Lineup, store: Store, commands: Commands, note: Note
-) -> Iterator[None]:
+def reloading(event: Event, lineup: Lineup, store: Store, commands: Commands) -> Iterator[None]:
     if not event.stamp:  # it did not come from a file
         yield
         return
-    note(f"Ctrl-C ends the {event.format}. To add or take out bots, edit {event.path}.")
-    reloader = _Reloader(event, lineup, store, commands, note)
-    thread = threading.Thread(target=reloader.watch, daemon=True)
-    thread.start()
+    log.info(
+        "following", f"Ctrl-C ends the {event.format}. To add or take out bots, edit {event.path}."
+    )
+    reloader = _Reloader(event, lineup, store, commands)
+    thread = log.thread(reloader.watch)
     try:
         yield
     finally:
@@ -48,9 +47,7 @@ def reloading(
 class _Reloader:
     """It only reads the lineup, which the coordinator's thread owns."""
 
-    def __init__(
-        self, event: Event, lineup: Lineup, store: Store, commands: Commands, note: Note
-    ) -> None:
+    def __init__(self, event: Event, lineup: Lineup, store: Store, commands: Commands) -> None:
         self.ended = threading.Event()
         self._event = event
         self._lineup = lineup
@@ -59,7 +56,6 @@ class _Reloader:
         self._offered: dict[str, object] = {}
         self._out = store.path.parent
         self._send = commands.send
-        self._note = note
 
     def watch(self) -> None:
         path, inputs = self._event.path, self._event.inputs
@@ -80,7 +76,7 @@ class _Reloader:
                             read = ()
                     except BadInput as error:
                         words = f"the {self._event.format} goes on as it was"
-                        self._note(f"Warning: {words}, because of the event file:\n{error}")
+                        log.warning("edit_refused", f"{words}, because of the event file:\n{error}")
 
     def _follow(self, event: Event) -> None:
         if changes := list(differences(event_facts(self._event), event_facts(event))):
@@ -97,9 +93,15 @@ class _Reloader:
                     if self._is_news(entrant):
                         self._offer(entrant, hidden_in(event, self._out))
                 except (ArenaError, OSError) as error:
-                    self._note(f"Warning: the table of {entrant.name} is passed over: {error}")
+                    log.warning(
+                        "edit_refused",
+                        f"the table of {entrant.name} is passed over: {error}",
+                        bot=entrant.name,
+                    )
         elif waiting := [name for name in event.names if not self._is_playing(name)]:
-            self._note(f"Warning: on a cluster, bots join on resuming: {', '.join(waiting)}")
+            log.warning(
+                "edit_refused", f"on a cluster, bots join on resuming: {', '.join(waiting)}"
+            )
 
     def _is_news(self, entrant: Entrant) -> bool:
         """One upload does not have every other source read, and each failed build tried, again."""
@@ -115,9 +117,9 @@ class _Reloader:
             self._send(Withdraw(name, "has changed"))
         check_guards([entrant])
         recorded = lineup.identities.get(name) if name in lineup.entrants else None
-        note = (lambda _: None) if playing else self._note
         recorded = recorded or self._recorded.get(name)
-        entrant = check_out(entrant, recorded, note, self._check, hidden)
+        with log.shown_by(None) if playing else nullcontext():
+            entrant = check_out(entrant, recorded, self._check, hidden)
         self._send(Admit(entrant, bot_identity(entrant, lineup.folder, self._check)))
 
     def _is_playing(self, name: str) -> bool:

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from arena import log
 from arena.config.address import Address
 from arena.config.event import Event
 from arena.remote.tokens import TokenFile
 from arena.runner.lineup import Lineup
 from arena.runner.recorder import Recorder
 from arena.text import counted
-from arena.waiting import announced
 from arena.workers import machine
 from arena.workers.gateway import Gateway, GatewaySetup, Invited
 from arena.workers.local import LocalWorkers
@@ -28,7 +28,6 @@ class RemoteBots:
         self._lineup = lineup
         self._workers = workers
         self._recorder = recorder
-        self._note = recorder.note
         self._gateway: Gateway | None = None
         self._address: Address | None = None
         self._here: Mapping[str, int] = {}
@@ -60,7 +59,9 @@ class RemoteBots:
         for name in names:
             if name not in tokens:
                 command = shlex.join(["arena", "token", "add", str(event.path), name])
-                self._note(f"Warning: {name} has no token, and cannot connect. Run: {command}")
+                log.warning(
+                    "no_token", f"{name} has no token, and cannot connect. Run: {command}", bot=name
+                )
 
     def invite(self) -> None:
         """Call it when the lineup has changed, and after an amendment."""
@@ -88,23 +89,21 @@ class RemoteBots:
     def _announce(self) -> None:
         if self._gateway is None:
             return
-        log, address = self._recorder.log, self._gateway.address
+        address = self._gateway.address
         if address and address != self._address:
             self._address = address
-            log.info("listening", address=str(address))
-            self._note(f"Listening for remote bots on {address}.")
+            log.info("listening", f"Listening for remote bots on {address}.", address=str(address))
         while self._gateway.wrong_tokens:
             wrong = self._gateway.wrong_tokens.pop(0)
-            log.warning("wrong_token", calls=wrong.calls, address=wrong.address)
-            self._note(
+            said = (
                 f"Refused {counted(wrong.calls, 'call')} with a wrong, revoked or missing token, "
                 f"last from {wrong.address}. Its author must set ARENA_TOKEN."
             )
+            log.warning("wrong_token", said, calls=wrong.calls, address=wrong.address)
         before, self._here = self._here, self._gateway.presence.processes
         for name in before.keys() ^ self._here.keys():
             news = "connected" if name in self._here else "disconnected"
-            log.info(news, bot=name)
-            self._note(f"{name} has {news}.")
+            log.info(news, f"{name} has {news}.", bot=name)
 
     def free(self) -> set[str]:
         """The remote bots that have a process to spare."""
@@ -126,5 +125,5 @@ class RemoteBots:
 
     def close_for_good(self) -> None:
         if self._gateway:
-            with announced("Telling the remote bots that the event is over", self._note):
+            with log.announced("Telling the remote bots that the event is over"):
                 self._gateway.close_for_good()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
+from arena import log
 from arena.builds.identity import bot_settings
 from arena.config.event import Event
 from arena.errors import BadInput, CannotRun, Interrupted, OutOfTime
@@ -27,13 +28,12 @@ from arena.storage import live
 from arena.storage import store as stores
 from arena.storage.folder import HeldFolder, locked
 from arena.text import counted
-from arena.waiting import Note, announced
-from arena.workers.machine import process_guards
+from arena.workers.machine import log_process_guards
 from referee.core.clock import STALL
 
 MAX_GAMES = 10_000_000
 
-Registrar = Callable[[Event, Lineup, stores.Store, Commands, Note], AbstractContextManager[None]]
+Registrar = Callable[[Event, Lineup, stores.Store, Commands], AbstractContextManager[None]]
 """While it is entered, it sends the commands by which bots join and leave an endless event."""
 
 
@@ -46,12 +46,26 @@ def run(
     registrar: Registrar = reloading,
 ) -> None:
     """Plays whatever is due, and the `updated` bots' games again. Raises an ArenaError."""
-    _check_settings(event, display.note)
-    check_machine(event)
+    with log.kept_in(log.LogFile(out, held=True)) as log_file:
+        _check_settings(event)
+        check_machine(event)
+        _run_locked(event, out, display, commands, updated, registrar, log_file)
+
+
+def _run_locked(
+    event: Event,
+    out: Path,
+    display: Display,
+    commands: Commands,
+    updated: Sequence[str],
+    registrar: Registrar,
+    log_file: log.LogFile,
+) -> None:
     with locked(out) as folder:
         try:
             with ExitStack() as exits:
-                ready = Preparation(event, out, updated, commands, display.note, exits)
+                ready = Preparation(event, out, updated, commands, exits)
+                log_file.release()
                 _play(ready, display, commands, registrar)
         except Stopped:
             _leave_readable(event, out, commands.out_of_time)
@@ -59,41 +73,39 @@ def run(
             if folder.is_at(folder.path):
                 raise
         if not folder.is_at(folder.path):
-            raise _follow(folder, display.note)
+            raise _follow(folder)
 
 
 def _play(ready: Preparation, display: Display, commands: Commands, registrar: Registrar) -> None:
     event, lineup, schedule = ready.event, ready.lineup, ready.schedule
     with ExitStack() as exits:
-        with announced("Writing the move log and the standings", display.note):
-            recorder = Recorder(ready.store, schedule, display.note, exits)
+        with log.announced("Writing the move log and the standings"):
+            recorder = Recorder(ready.store, schedule, exits)
         recorder.add([], ready.preflight.logs, ready.preflight.trace)
         for name, why in ready.preflight.broken.items():
-            recorder.log.error("skipped", bot=name, detail=why)
+            log.error("skipped", bot=name, detail=why)
         for notice in filter(None, (entrant.notice for entrant in event.entrants)):
             recorder.warn(notice)
-        for guard in process_guards(event.entrants if event.cluster is None else ()):
-            recorder.log.info("process_guard", detail=guard)
-            display.note(guard)
+        log_process_guards(event.entrants if event.cluster is None else ())
         _warn_of_older_rules(recorder)
         stored, slots = recorder.tally.games, len(ready.workers.slots)
-        recorder.log.info("run_started", stored=stored, due=schedule.remaining, concurrency=slots)
+        log.info("run_started", stored=stored, due=schedule.remaining, concurrency=slots)
         display.begin(schedule, stored)
         if schedule.endless:
-            exits.enter_context(registrar(event, lineup, ready.store, commands, display.note))
+            exits.enter_context(registrar(event, lineup, ready.store, commands))
         try:
             Coordinator(event, lineup, ready.workers, recorder, display).run(commands)
         finally:
             _warn_of_the_book(event, recorder)
         complete = recorder.schedule.done or schedule.endless
-        recorder.log.info("run_ended", stored=recorder.tally.games, complete=complete)
+        log.info("run_ended", stored=recorder.tally.games, complete=complete)
         ready.store.set_facts({"out_of_time": commands.out_of_time})
         if complete:
             ready.store.set_facts({"updating": sorted(ready.updated)})
         elif not commands.out_of_time:
             stored, left = recorder.tally.games, recorder.schedule.remaining
             of = "" if left is None else f"{stored:,} of "
-            display.note(f"Stopped with {of}{counted(stored + (left or 0), 'game')} stored.")
+            log.info("stopped", f"Stopped with {of}{counted(stored + (left or 0), 'game')} stored.")
 
 
 def _warn_of_older_rules(recorder: Recorder) -> None:
@@ -128,7 +140,7 @@ def _leave_readable(event: Event, out: Path, out_of_time: bool) -> None:
         store.set_facts({"out_of_time": out_of_time})
 
 
-def _follow(folder: HeldFolder, note: Note) -> CannotRun:
+def _follow(folder: HeldFolder) -> CannotRun:
     """SQLite cannot go on in a folder that has moved, but what it stored is all there."""
     path = folder.present_path()
     if path is None or not (path / stores.NAME).exists():
@@ -137,7 +149,7 @@ def _follow(folder: HeldFolder, note: Note) -> CannotRun:
         )
     with stores.writing(path) as store:
         live.LiveFile(path).close()
-        rewrite_derived_files(store, note)
+        rewrite_derived_files(store)
         games = counted(store.count_after(0), "game")
     return CannotRun(
         f"the folder of results was moved during the run. Its {games} "
@@ -145,32 +157,35 @@ def _follow(folder: HeldFolder, note: Note) -> CannotRun:
     )
 
 
-def _check_settings(event: Event, note: Note) -> None:
+def _check_settings(event: Event) -> None:
     plan = Plan.of(event)
     games = kind_of(plan).size(plan) or 0
     if games > MAX_GAMES:
         words = f"makes {games:,} games, over the limit of {MAX_GAMES:,}"
         raise BadInput(f"{event.path}: pairs: {words}")
     if event.passed_over:
-        note(f"Warning: {event.passed_over_in_words}")
+        log.warning("passed_over", event.passed_over_in_words)
     terms = [entrant.player.terms for entrant in event.entrants]
     if any(each.time.base and each.margin_ms * 1000 < STALL for each in terms):
-        note(
-            f"Warning: the referee's own lateness is charged up to {STALL // 1000} ms, "
-            "so with a smaller margin_ms it could lose a bot a game."
+        log.warning(
+            "small_margin",
+            f"the referee's own lateness is charged up to {STALL // 1000} ms, "
+            "so with a smaller margin_ms it could lose a bot a game.",
         )
     if games and isinstance(book := event.openings, Book) and book.size < event.pairs:
         unit = "games" if event.format == "selfplay" else "pairs"
-        note(
-            f"Warning: the book has {counted(book.size, 'opening')} "
-            f"for {event.pairs} {unit}, so they will repeat."
+        log.warning(
+            "short_book",
+            f"the book has {counted(book.size, 'opening')} "
+            f"for {event.pairs} {unit}, so they will repeat.",
         )
     if skipped := event.skip_openings:
         source = event.openings
-        with announced("Passing over openings", note):
+        with log.announced("Passing over openings"):
             count = source.size if isinstance(source, Book) else len(source.first(2 * skipped))
         if count < 2 * skipped:
-            note(
-                f"Warning: of {counted(count, 'opening')}, {skipped:,} are skipped. When the rest "
-                "run out, those are played after all."
+            log.warning(
+                "short_book",
+                f"of {counted(count, 'opening')}, {skipped:,} are skipped. When the rest "
+                "run out, those are played after all.",
             )

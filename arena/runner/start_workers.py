@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from arena import log
 from arena.config.event import Event
 from arena.errors import BadInput, CannotRun
 from arena.runner.lineup import Lineup
 from arena.text import counted
-from arena.waiting import Note, announced
 from arena.workers import machine
 from arena.workers.local import LocalWorkers
 from arena.workers.messages import Setup
@@ -26,15 +26,15 @@ def check_machine(event: Event) -> None:
         machine.check_guards(each for each in event.entrants if each.source)
 
 
-def start_workers(event: Event, games: int | None, lineup: Lineup, note: Note) -> Workers:
+def start_workers(event: Event, games: int | None, lineup: Lineup) -> Workers:
     """For that many games, if it is known."""
     setup = Setup(event.game, event.rules.options, event.adjudication, event.trace)
     if event.cluster is None or games == 0:
-        cores = _cores(event, note)[:games]
+        cores = _cores(event)[:games]
         if event.reference_speed and cores:
             speed = measure_speed(len(cores))
             setup = replace(setup, clock_factor=clock_factor(event.reference_speed, speed))
-            note(f"This machine {speed_in_words(speed, setup.clock_factor)}")
+            log.info("speed", f"This machine {speed_in_words(speed, setup.clock_factor)}")
         return LocalWorkers([replace(setup, core=core) for core in cores])
     try:
         from arena.workers.dask.slots import ClusterWorkers
@@ -43,21 +43,22 @@ def start_workers(event: Event, games: int | None, lineup: Lineup, note: Note) -
             f'--cluster needs Dask ({error.name} is missing); in a clone: pip install ".[cluster]"'
         ) from None
 
-    with announced(f"Calling the Dask scheduler at {event.cluster}", note):
-        workers = ClusterWorkers(event.cluster, setup, lineup, event.reference_speed, note)
+    with log.announced(f"Calling the Dask scheduler at {event.cluster}"):
+        workers = ClusterWorkers(event.cluster, setup, lineup, event.reference_speed)
     workers.most_at_once = event.concurrency
     return workers
 
 
-def _cores(event: Event, note: Note) -> list[int] | list[None]:
+def _cores(event: Event) -> list[int] | list[None]:
     """One entry for each worker: the core to pin it to, if any."""
     usable = machine.usable_cores()
     wanted = event.concurrency or usable
     machine.secure_descriptors(wanted)
     cores = machine.cores_to_pin(wanted) if event.pin else [None] * wanted
     if wanted > usable and event.remote_names != event.names and event.cluster is None:
-        note(
-            f"Warning: {wanted} games at once on {counted(usable, 'usable core')}. "
-            "Bots will wait for a core on their own clocks."
+        log.warning(
+            "too_many_games",
+            f"{wanted} games at once on {counted(usable, 'usable core')}. "
+            "Bots will wait for a core on their own clocks.",
         )
     return cores

@@ -8,6 +8,7 @@ when a run without the flag ends.
 from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
+from arena import log
 from arena.config.event import Event
 from arena.errors import BadInput
 from arena.formats import kind_of
@@ -15,7 +16,6 @@ from arena.formats.plan import Plan
 from arena.storage.folder import set_aside
 from arena.storage.store import Store
 from arena.text import counted
-from arena.waiting import Note
 from referee.games.interface import suggest
 
 
@@ -34,18 +34,19 @@ def store_facts(
     facts: Mapping[str, Any],
     updated: Sequence[str],
     changed: Container[str],
-    note: Note,
 ) -> None:
     """Stores a run's facts, in one step with making history of the `updated` bots' games."""
     updating, played = store.fact("updating", []), store.players()
     replaced = []
     for name in updated:
         if name not in played:
-            note(f"{name} has no games to replace.")
+            log.info("not_updated", f"{name} has no games to replace.", bot=name)
         elif name in updating and name not in changed:
-            note(
+            log.info(
+                "not_updated",
                 f"{name} shows no change since the last --update, so its games stand. To replace "
-                "them all the same, let a run without --update end, and then give it again."
+                "them all the same, let a run without --update end, and then give it again.",
+                bot=name,
             )
         else:
             replaced.append(name)
@@ -65,4 +66,7 @@ def store_facts(
     theirs = (each for each in store.results() if each.first in replaced or each.second in replaced)
     set_aside(store.path.parent, theirs, number)
     games = store.supersede(replaced, facts)
-    note(f"Update {number} of {', '.join(replaced)}: {counted(games, 'game')} became history.")
+    log.info(
+        "updated",
+        f"Update {number} of {', '.join(replaced)}: {counted(games, 'game')} became history.",
+    )

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from arena import log
 from arena.config.event import Event
 from arena.errors import CannotRun
 from arena.model.job import Opening
@@ -34,7 +35,7 @@ def balanced(
         scores = _first_players_scores(batch, self_play, display)
         kept += [opening for opening in batch if abs(scores[opening] - 0.5) <= within + 1e-9]
         tried += len(batch)
-        display.note(f"{len(kept)} of {tried} openings are balanced.")
+        log.info("progress", f"{len(kept)} of {tried} openings are balanced.")
     return kept[:count]
 
 

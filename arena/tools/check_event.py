@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 
+from arena import log
 from arena.builds.build import check_out, hidden_in
 from arena.builds.other_bots import OtherBots
 from arena.config.arguments import default_out
@@ -10,11 +11,10 @@ from arena.config.event import Entrant, Event
 from arena.errors import CannotRun
 from arena.tools import advice
 from arena.tools.check import Checker, Finding
-from arena.waiting import Note, announced
 from arena.workers.machine import check_guards
 
 
-def check_entrants(event: Event, note: Note) -> Iterator[tuple[Entrant, list[Finding]]]:
+def check_entrants(event: Event) -> Iterator[tuple[Entrant, list[Finding]]]:
     """Remote bots are left out. Raises CannotRun if this machine lacks a guard."""
     check_guards(event.entrants)
     hidden = hidden_in(event, default_out(event.path))
@@ -22,18 +22,18 @@ def check_entrants(event: Event, note: Note) -> Iterator[tuple[Entrant, list[Fin
     for entrant in event.entrants:
         if entrant.player.remote:
             continue
-        entrant, findings = built(entrant, note, [*hidden, *others.hidden_from(entrant)])
+        entrant, findings = built(entrant, [*hidden, *others.hidden_from(entrant)])
         if not any(each.problem for each in findings):
             checker = Checker(entrant.player, findings.append)
-            with announced(f"Checking {entrant.name}", note):
+            with log.announced(f"Checking {entrant.name}"):
                 asyncio.run(checker.run({event.game: [event.rules]}))
         yield entrant, findings
 
 
-def built(entrant: Entrant, note: Note, hidden: list[str]) -> tuple[Entrant, list[Finding]]:
+def built(entrant: Entrant, hidden: list[str]) -> tuple[Entrant, list[Finding]]:
     """With a finding for its build, if it has one."""
     try:
-        entrant = check_out(entrant, None, note, hidden=hidden).blind_to(hidden)
+        entrant = check_out(entrant, None, hidden=hidden).blind_to(hidden)
     except CannotRun as error:
         problem, _, output = str(error).partition("\n")
         return entrant, [Finding("build", problem, output=output, advice=advice.BUILD)]

@@ -5,8 +5,10 @@ import resource
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from arena import log
 from arena.config.event import Entrant
 from arena.errors import CannotRun
+from referee.bots.launch import Program
 from referee.processes import cgroup, sandbox, tree
 
 _WORKER_DESCRIPTORS = 64
@@ -58,24 +60,27 @@ def check_guards(entrants: Iterable[Entrant]) -> None:
         raise CannotRun(f"sandbox = true cannot be had: {why}")
 
 
-def process_guards(entrants: Iterable[Entrant]) -> list[str]:
-    """What holds these bots to their `max_processes` on this machine, in sentences."""
+def log_process_guards(entrants: Iterable[Entrant]) -> None:
+    """Says what holds these bots to their `max_processes` on this machine."""
     programs = [each.player.program for each in entrants if each.player.program.max_processes]
     checked = "max_processes is checked 20 times a second"
-    if not programs:
-        return []
+    for guard in dict.fromkeys(map(_process_guard, programs)):
+        if guard:
+            said = f"{checked}, and {guard} stops a flood of processes."
+            log.info("process_guard", said, detail=said)
+        else:
+            said = (
+                f"{checked}, but nothing stops a flood of processes in between. That needs a "
+                "delegated control group, or a sandbox and a user other than root; see "
+                "docs/sandbox.md."
+            )
+            log.warning("process_guard", said, detail=said)
+
+
+def _process_guard(program: Program) -> str:
     if cgroup.available():
-        return [f"{checked}, and a control group for each bot stops a flood of processes."]
-    capped = {bool(each.sandbox) and sandbox.can_cap_tasks() for each in programs}
-    said = []
-    if True in capped:
-        said.append(f"{checked}, and RLIMIT_NPROC in each sandbox stops a flood of processes.")
-    if False in capped:
-        said.append(
-            f"Warning: {checked}, but nothing stops a flood of processes in between. That needs a "
-            "delegated control group, or a sandbox and a user other than root; see docs/sandbox.md."
-        )
-    return said
+        return "a control group for each bot"
+    return "RLIMIT_NPROC in each sandbox" if program.sandbox and sandbox.can_cap_tasks() else ""
 
 
 def _cores() -> set[int]:

@@ -33,7 +33,7 @@ FIXTURE = Fixture("quadrex", load_rules("quadrex"), "", 1)
 
 def make(out, action, *words, why="a ruling"):
     asked = Amendment(action, why, *words)
-    return amend(out, Amendment(action, why, game=words[0]) if action == "annul" else asked, print)
+    return amend(out, Amendment(action, why, game=words[0]) if action == "annul" else asked)
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from arena.workers.messages import Report
 
 @pytest.fixture
 def cluster():
-    machines = Machines(lambda _: None)
+    machines = Machines()
     machines.by_address = {name: Machine(name, name, 1) for name in "AB"}
     return machines
 

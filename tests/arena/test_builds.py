@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from arena import log
 from arena.builds.build import check_out
 from arena.config.load import load_event
 from arena.errors import CannotRun
@@ -40,10 +41,10 @@ def repository(folder, *versions, lfs=False):
     return folder
 
 
-def checkout(tmp_path, repo, ref="HEAD", note=lambda _: None, check=lambda: None, **keys):
+def checkout(tmp_path, repo, ref="HEAD", check=lambda: None, **keys):
     bot = {"name": "a", "command": "./bot", "git": {"repo": str(repo), "ref": ref, **keys}}
     entrant = load_event(write_event(tmp_path, [bot, sample("b")])).entrants[0]
-    return check_out(entrant, {}, note, check).build.cached
+    return check_out(entrant, {}, check).build.cached
 
 
 @pytest.mark.parametrize("way", ["own", "url", "clone without the objects"])
@@ -134,8 +135,8 @@ def test_a_stop_ends_a_build_and_a_wait_for_another(tmp_path):
             if condition():
                 raise TimeoutError
 
-        with pytest.raises(TimeoutError):
-            checkout(tmp_path, repo, build=build, note=notes.append, check=check)
+        with pytest.raises(TimeoutError), log.shown_by(notes.append):
+            checkout(tmp_path, repo, build=build, check=check)
 
     stop_once(pids.exists)
     assert not any(map(alive, pids.read_text().split()))

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from arena import log
 from arena.errors import CannotRun
 from arena.formats.plan import Plan
 from arena.formats.round_robin import RoundRobin
@@ -78,11 +79,11 @@ def coordinate(tmp_path):
             for command in (after or {}).get(len(seen.games), ()):
                 commands.send(command)
 
-        display = SimpleNamespace(game=game, note=seen.notes.append, refresh=lambda _: None)
+        display = SimpleNamespace(game=game, refresh=lambda _: None)
         with writing(tmp_path) as store:
             store.set_facts({"event": event_facts(event), "bots": lineup.identities, "open": True})
-            with ExitStack() as exits:
-                recorder = Recorder(store, schedule, display.note, exits)
+            with ExitStack() as exits, log.shown_by(seen.notes.append):
+                recorder = Recorder(store, schedule, exits)
                 Coordinator(event, lineup, workers, recorder, display).run(commands)
             assert list(store.results()) == seen.games
         return seen

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from arena import log
 from arena.config.load import load_event
 from arena.runner.out_of_turn import OutOfTurnWarnings
 from arena.runner.recorder import Recorder
@@ -37,10 +38,10 @@ THIEF = {"name": "thief", "command": [sys.executable, "thief.py", "plain"], "cwd
 def test_a_warning_needs_both_an_amount_and_a_share_and_comes_once(tmp_path):
     out, said = tmp_path / "out", []
     arena("run", write_event(tmp_path, [sample("brief"), sample("slight")]), "--out", out)
-    with stores.writing(out) as store, ExitStack() as exits:
+    with stores.writing(out) as store, ExitStack() as exits, log.shown_by(said.append):
 
         def begin_a_run():
-            recorder = Recorder(store, stored_schedule(store), said.append, exits)
+            recorder = Recorder(store, stored_schedule(store), exits)
             return OutOfTurnWarnings(recorder.warn_once)
 
         warnings = begin_a_run()
@@ -106,6 +107,9 @@ def test_it_says_which_guard_is_in_force(tmp_path, monkeypatch, group, rlimit, s
     monkeypatch.setattr(machine.sandbox, "can_cap_tasks", lambda: rlimit)
     bots = [sample("a", max_processes=2), sample("b")]
     entrants = load_event(write_event(tmp_path, bots, sandbox=sandbox)).entrants
-    (said,) = machine.process_guards(entrants)
+    shown = []
+    with log.shown_by(shown.append):
+        machine.log_process_guards(entrants)
+        machine.log_process_guards(entrants[1:])
+    (said,) = shown
     assert words in said
-    assert machine.process_guards(entrants[1:]) == []

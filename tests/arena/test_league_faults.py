@@ -201,7 +201,7 @@ def test_the_games_of_versions_that_joined_since_are_restored(tmp_path, grown, m
     copy_database(tmp_path / "older/event.sqlite", grown.path / "event.sqlite")
     for command in (["serve", grown.path, "--port", 0], ["backup", grown.path, tmp_path / "copy"]):
         assert "--restore" in arena("league", *command, status=2).stderr
-    assert restore(grown.path, print) > 0
+    assert restore(grown.path) > 0
     assert (logged(grown.path), verify(grown.path).problems) == (games, [])
     assert {"Ants v2", "Bees v1"} <= {row.name for row in grown.standings()}
     grown.log.unlink()

@@ -238,14 +238,14 @@ def test_an_earlier_version_keeps_its_rating_and_its_page_but_no_place(ladder):
 
 
 def test_a_ruling_on_an_entrant_covers_every_version(ladder):
-    amend(ladder, Amendment("rename", "Asked.", "Ants", "Fire Ants"), print)
-    amend(ladder, Amendment("disqualify", "Cheated.", "Fire Ants"), print)
+    amend(ladder, Amendment("rename", "Asked.", "Ants", "Fire Ants"))
+    amend(ladder, Amendment("disqualify", "Cheated.", "Fire Ants"))
     made = standings_of(ladder)
     assert made.games == 6
     out = [row.name for row in (*made.rows, *made.earlier_versions) if row.disqualified]
     assert out == ["Fire Ants v2", "Fire Ants v1"]
-    amend(ladder, Amendment("reinstate", "Did not.", "Ants"), print)
-    amend(ladder, Amendment("disqualify", "Only this one did.", "Fire Ants v1"), print)
+    amend(ladder, Amendment("reinstate", "Did not.", "Ants"))
+    amend(ladder, Amendment("disqualify", "Only this one did.", "Fire Ants v1"))
     assert standings_of(ladder).games == 18
 
     amendments = Amendments(standings_of(ladder).amendments)
@@ -253,7 +253,7 @@ def test_a_ruling_on_an_entrant_covers_every_version(ladder):
     assert amendments.first_name("Fire Ants v3") == "Ants v3"
     for old, new in (("Bees", "Crows"), ("Bees v1", "Wasps"), ("house", "Bees v2")):
         with pytest.raises(BadInput):
-            amend(ladder, Amendment("rename", "No.", old, new), print)
+            amend(ladder, Amendment("rename", "No.", old, new))
 
 
 def test_one_who_is_invited_while_the_league_is_stopped_is_known_to_rulings(league):
@@ -263,8 +263,8 @@ def test_one_who_is_invited_while_the_league_is_stopped_is_known_to_rulings(leag
     with league.register() as register:
         invitations.invite(league.settings(), register, [("Eels", {})])
     with pytest.raises(BadInput, match="another bot"):  # or two bots would be "Eels v1"
-        amend(league.path, Amendment("rename", "Asked.", "Ants", "Eels"), print)
-    amend(league.path, Amendment("disqualify", "Too late.", "Eels"), print)
+        amend(league.path, Amendment("rename", "Asked.", "Ants", "Eels"))
+    amend(league.path, Amendment("disqualify", "Too late.", "Eels"))
     assert "Eels" in invitations.league_amendments(league.settings()).disqualified
 
 

@@ -8,6 +8,7 @@ from io import BytesIO
 
 import pytest
 
+from arena import log
 from arena.builds.contents import opened
 from arena.league.client import zipped
 from tests.helpers import ROOT
@@ -30,7 +31,8 @@ def write(folder, files):
 
 def sent(source):
     said = []
-    names = zipfile.ZipFile(BytesIO(zipped(source, said.append))).namelist()
+    with log.shown_by(said.append):
+        names = zipfile.ZipFile(BytesIO(zipped(source))).namelist()
     return {name for name in names if not name.endswith("/")}, "\n".join(said)
 
 

@@ -42,7 +42,7 @@ def test_what_keeps_a_final_from_starting(stored, tmp_path):
         field(tmp_path, 2)
     with pytest.raises(ArenaError, match="e qualified, but this event has no such bot"):
         field(out := stored("1/swiss"), 2, "abcd")
-    amend(out, Amendment("annul", "why", game="1"), print)
+    amend(out, Amendment("annul", "why", game="1"))
     with pytest.raises(ArenaError, match="is not finished"):
         field(out, 2)
 
@@ -58,6 +58,6 @@ def test_the_field_stands_once_there_are_games(stored, tmp_path):
     keys = {"game": "quadrex", "options": {"size": 3}, "pairs": 1, "bots": [*map(steady, "abcde")]}
     keys["qualify"] = {"results": str(out := stored("2/swiss")), "top": 2}
     assert {row.name for row in run_event(keys, tmp_path / "final").standings()} == {"bee", "a"}
-    amend(out, Amendment("reinstate", "why", "e"), print)
+    amend(out, Amendment("reinstate", "why", "e"))
     final = run_event(keys | {"pairs": 2}, tmp_path / "final").standings()
     assert ({row.name for row in final}, final.games) == ({"bee", "a"}, 4)

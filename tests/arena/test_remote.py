@@ -58,7 +58,7 @@ class League:
         return arena("token", "add", self.path, name).stdout.strip()
 
     def amend(self, action, *words):
-        amend(self.out, Amendment(action, "a ruling", *words), print)
+        amend(self.out, Amendment(action, "a ruling", *words))
 
     def start(self, *flags):
         before = len(self.events("listening"))

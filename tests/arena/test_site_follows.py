@@ -81,7 +81,7 @@ def test_a_site_that_followed_a_run_equals_a_fresh_one(tmp_path, kind):
 def test_a_site_that_followed_a_disqualification_equals_a_fresh_one(tmp_path):
     follower = Follower()
     play(begin(tmp_path, "round-robin", pairs=6), 50)
-    amend(tmp_path, Amendment("disqualify", "copied", "a"), print)
+    amend(tmp_path, Amendment("disqualify", "copied", "a"))
     play(tmp_path, 99, lambda: sites.snapshot_of(tmp_path, follower))
     play(tmp_path, 99)
     assert every_page(tmp_path, follower) == every_page(tmp_path, Follower())
@@ -108,20 +108,20 @@ def test_the_bracket_ticks_no_disqualified_champion(tmp_path):
         return [sites.words(each)[0] for each in re.findall('(?s)class="winner">(.*?)</p>', source)]
 
     assert ticked() == ["a", "b", "a"]
-    amend(tmp_path, Amendment("disqualify", "copied", "a"), print)
+    amend(tmp_path, Amendment("disqualify", "copied", "a"))
     assert ticked() == ["b"]
     assert sites.words(sites.page(tmp_path, "rounds.html")).count("a disqualified") == 2
 
 
 def test_a_list_marks_the_games_that_do_not_count(tmp_path):
     play(begin(tmp_path, "round-robin"), 24)
-    amend(tmp_path, Amendment("disqualify", "copied", "a"), print)
+    amend(tmp_path, Amendment("disqualify", "copied", "a"))
     assert sites.page(tmp_path, "games.html").count("Does not count") == 12
 
 
 def test_a_bots_lists_hold_the_games_that_its_page_counts(tmp_path):
     play(begin(tmp_path, "round-robin"), 24)
-    amend(tmp_path, Amendment("disqualify", "copied", "a"), print)
+    amend(tmp_path, Amendment("disqualify", "copied", "a"))
     own = sites.page(tmp_path, f"bots/{sites.slug('b')}.html")
     assert "from 8 games" in own
     assert "Does not count" not in own
@@ -134,7 +134,7 @@ def test_an_annulled_game_is_not_blamed_on_a_stop(tmp_path):
     play(begin(tmp_path, "round-robin"), 4)
     with reading(tmp_path) as store:
         game = store.find("1").game()
-    amend(tmp_path, Amendment("annul", "power cut", game=game["id"]), print)
+    amend(tmp_path, Amendment("annul", "power cut", game=game["id"]))
     for recent in ({}, {game["id"]: game}):
         with pytest.raises(GameWithdrawn, match="was annulled, and does not count: power cut"):
             sites.page(tmp_path, f"games/{game['id']}.html", recent=recent)

@@ -62,7 +62,7 @@ def written(folder, members):
 def built(source, **keys):
     bots = [{"name": "a", "source": str(source)}, sample("b")]
     event = load_event(write_event(source.parent, bots, **keys))
-    return build(event.entrants[0], lambda _: None, hidden=hidden_in(event))
+    return build(event.entrants[0], hidden=hidden_in(event))
 
 
 def link(name):

@@ -34,11 +34,11 @@ def put_back_older(out):
 
 
 def disqualify(out):
-    amend(out, Amendment("disqualify", "Cheated.", "b"), print)
+    amend(out, Amendment("disqualify", "Cheated.", "b"))
 
 
 def replay(out):
-    amend(out, Amendment("annul", "Spoiled.", game="4"), print)
+    amend(out, Amendment("annul", "Spoiled.", game="4"))
     play(out.parent, 2)
 
 
@@ -62,7 +62,7 @@ def test_no_command_writes_over_what_the_store_lacks(out, change):
             command(out)
         assert files(out) == before
     with pytest.raises(ArenaError, match="nothing was changed"):
-        amend(out, Amendment("rename", "Asked.", "a", "c"), print)
+        amend(out, Amendment("rename", "Asked.", "a", "c"))
     assert files(out)[1:] == before[1:]
     assert any("Put back the event.sqlite" in words for words in verify(out).problems)
 

@@ -1,7 +1,6 @@
 """Every request's way in: who is asking, whether they may, how often, and with how much."""
 
 import asyncio
-import sys
 from collections.abc import Callable
 from contextlib import AsyncExitStack, nullcontext
 from enum import Enum, auto
@@ -24,6 +23,7 @@ from starlette.responses import (
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from arena import log
 from arena.config.address import Address
 from arena.errors import ArenaError
 from arena.league.context import trouble_in_words
@@ -33,7 +33,6 @@ from arena.league.settings import Settings
 from arena.league.site.arrivals import Arrival
 from arena.league.site.events import Events
 from arena.league.site.visit import NOT_VALID, Visit, league_html, token_of
-from arena.text import printable_lines
 from arena.web.guards import RateLimit, client_of
 
 _MAX_FORM = 16 << 10
@@ -89,7 +88,7 @@ class Gate:
             except Refused as error:
                 response = self._refusal(request, error.status, str(error))
             except (ArenaError, OSError) as error:  # their words hold paths
-                print(printable_lines(f"Warning: {trouble_in_words(error)}"), file=sys.stderr)
+                log.warning("site_error", trouble_in_words(error))
                 words = "The league cannot use its files just now. Try again later."
                 response = self._refusal(request, 503, words)
             if endpoint.role is not Role.ANYONE or endpoint.method == "POST":

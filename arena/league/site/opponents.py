@@ -1,11 +1,10 @@
 """Whom a visitor can play: the house bots, and the version that stands for each entrant."""
 
-import sys
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from arena import log
 from arena.builds.build import check_out
 from arena.config.event import Entrant
 from arena.errors import ArenaError
@@ -15,7 +14,6 @@ from arena.league.site.events import Events
 from arena.model.amendment import Amendments
 from arena.model.versions import Version
 from arena.reports.wording import Wording
-from arena.text import printable_lines
 from arena.web.play import Opponent, PlayLimits, PlaySite
 from arena.web.wording import MINUS
 
@@ -24,7 +22,7 @@ _LOOK_EVERY = 1
 
 def play_site(settings: Settings, events: Events, cores: Sequence[int]) -> PlaySite:
     opponents = _Opponents(settings, events)
-    threading.Thread(target=opponents.follow, daemon=True).start()
+    log.thread(opponents.follow)
     return PlaySite(
         settings.ladder.game,
         settings.ladder.rules,
@@ -37,7 +35,7 @@ def play_site(settings: Settings, events: Events, cores: Sequence[int]) -> PlayS
         cores=cores,
         title=settings.ladder.name,
         links=[("Standings", "../index.html"), ("Your page", "../me")],
-        on_trouble=lambda words: print(printable_lines(f"Warning: {words}"), file=sys.stderr),
+        on_trouble=lambda words: log.warning("browser_game", words),
     )
 
 
@@ -71,4 +69,4 @@ class _Opponents:
         with Register.of(settings.folder) as register:
             if (version := Version.named(name)) and (submission := register.submission(version)):
                 bot = settings.entrant(name, submission.upload)
-        return bot and check_out(bot, None, lambda _: None, hidden=hidden).blind_to(hidden)
+        return bot and check_out(bot, None, hidden=hidden).blind_to(hidden)

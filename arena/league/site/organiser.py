@@ -108,9 +108,9 @@ def amend(visit: Visit) -> Response:
         asked = Amendment(action, why, game=subject)
     with _as_refusal():
         if visit.text("event") == "final":
-            amending.amend(folder.final, asked, lambda _: None)
+            amending.amend(folder.final, asked)
         else:
-            rulings.amend(folder, asked, lambda _: None)
+            rulings.amend(folder, asked)
     return RedirectResponse("/organiser#amendments", 303)
 
 

@@ -6,6 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
+from arena import log
 from arena.errors import ArenaError
 from arena.league.cores import give_way
 from arena.league.folder import LeagueFolder
@@ -53,4 +54,6 @@ def main(folder: str, host: str, port: str, *spare_cores: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    log.take_over_process()
+    with log.kept_in(log.LogFile(Path(sys.argv[1]))):
+        main(*sys.argv[1:])

@@ -69,6 +69,7 @@ def sign_in(visit: Visit) -> Response:
         words = f"This browser is signed in as someone else. Go on as {name}?"
         return visit.page("sign_in", words=words, token=token)
     request.session["token"] = token
+    visit.settings.folder.log("signed_in", entrant=person.entrant)
     return RedirectResponse("/me" if person.entrant else "/organiser", 303)
 
 

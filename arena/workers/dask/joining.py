@@ -7,11 +7,11 @@ import secrets
 from collections.abc import Callable
 from statistics import median
 
+from arena import log
 from arena.config.event import Entrant
 from arena.errors import CannotRun
 from arena.model.notice import Notice
 from arena.text import counted
-from arena.waiting import Note
 from arena.workers.dask.batch import Lacking, Prepare, Ready
 from arena.workers.dask.connection import SchedulerConnection, TaskResult
 from arena.workers.dask.machines import Machine, Machines
@@ -28,14 +28,12 @@ class Joining:
         machines: Machines,
         entrants: Callable[[], list[Entrant]],
         reference_speed: float | None,
-        note: Note,
         warn: Callable[[Notice], None],
     ) -> None:
         self._connection = connection
         self._machines = machines
         self._entrants = entrants
         self._reference = reference_speed
-        self._note = note
         self._warn = warn
         self._asked: dict[str, tuple[Machine, list[str]]] = {}
         """By the key of each answer that is due: from whom, and the sources sent to it."""
@@ -44,7 +42,11 @@ class Joining:
 
     def begin(self, machine: Machine) -> None:
         if count := len(_to_build(self._entrants())):
-            self._note(f"Worker {machine.name} is getting {counted(count, 'bot')} ready.")
+            log.info(
+                "worker_joining",
+                f"Worker {machine.name} is getting {counted(count, 'bot')} ready.",
+                worker=machine.name,
+            )
         self._ask(machine, [])
 
     def take(self, answer: TaskResult) -> Machine | None:
@@ -61,7 +63,11 @@ class Joining:
         elif isinstance(reply, Lacking) and sent:
             self._machines.refuse(machine, "the sources that it was sent are not in its cache")
         elif isinstance(reply, Lacking):
-            self._note(f"Sending {counted(len(reply.versions), 'source')} to {machine.name}.")
+            log.info(
+                "worker_joining",
+                f"Sending {counted(len(reply.versions), 'source')} to {machine.name}.",
+                worker=machine.name,
+            )
             self._ask(machine, reply.versions)
         elif isinstance(reply, str):
             self._machines.refuse(machine, reply)
@@ -84,7 +90,11 @@ class Joining:
         if self._reference:
             machine.clock_factor = clock_factor(self._reference, self._speeds[machine.address][0])
         if measured:
-            self._note(f"Worker {machine.name} {speed_in_words(measured, machine.clock_factor)}")
+            log.info(
+                "speed",
+                f"Worker {machine.name} {speed_in_words(measured, machine.clock_factor)}",
+                worker=machine.name,
+            )
             self._warn_if_unequal()
 
     def _warn_if_unequal(self) -> None:

@@ -3,8 +3,9 @@
 A bot is blamed only when no fit worker can start it, and one of them has before.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
+from arena import log
 from arena.errors import CannotRun
 from arena.text import last_lines
 from arena.workers.messages import Report, output_of
@@ -28,9 +29,8 @@ class Machine:
 
 
 class Machines:
-    def __init__(self, note: Callable[[str], None]) -> None:
+    def __init__(self) -> None:
         self.by_address: dict[str, Machine] = {}
-        self._note = note
         self._doubted: set[str] = set()
         """The bots that some worker cannot start."""
         self._blamed: set[str] = set()
@@ -41,7 +41,9 @@ class Machines:
     def refuse(self, machine: Machine, why: str) -> None:
         if not machine.unfit:
             machine.unfit = why
-            self._note(f"Warning: playing without worker {machine.name}: {why}")
+            log.warning(
+                "worker_unfit", f"playing without worker {machine.name}: {why}", worker=machine.name
+            )
 
     def started(self, machine: Machine, names: Iterable[str]) -> None:
         for name in names:
@@ -66,8 +68,9 @@ class Machines:
                 if could and not machine.can_run(name):
                     self._doubted.add(name)
                     output = output_of(name, report.logs)
-                    words = f"Warning: worker {machine.name} cannot start {name}, which {why}"
-                    self._note(f"{words}\n{last_lines(output)}".rstrip())
+                    words = f"worker {machine.name} cannot start {name}, which {why}"
+                    said = f"{words}\n{last_lines(output)}".rstrip()
+                    log.warning("start_failed", said, worker=machine.name, bot=name)
 
     def review(self) -> None:
         """Raises CannotRun if the workers that are here cannot play the event."""

@@ -34,7 +34,7 @@ def built_here(entrant: Entrant, check: Check = lambda: None) -> Entrant:
         assert source.version
         sent = replace(source, path=str(packed_path(source.version)), packed=True)
         entrant = replace(entrant, source=sent)
-    built = build(entrant.blind_to([str(sources_folder())]), lambda _: None, check)
+    built = build(entrant.blind_to([str(sources_folder())]), check)
     if built.build and built.failure:
         known = ", which the coordinator has built," if built.source else ""
         words = f"bot {built.name}{known} {built.failure}"

@@ -2,11 +2,12 @@
 
 import secrets
 import select
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
+from arena import log
 from arena.builds.identity import Identity
 from arena.config.event import Entrant
 from arena.model.job import Job
@@ -57,21 +58,18 @@ class ClusterWorkers(Workers):
         setup: Setup,
         bots: Bots,
         reference_speed: float | None,
-        note: Callable[[str], None],
     ) -> None:
         """Raises CannotRun."""
         super().__init__()
         self._setup = setup
         self._bots = bots
-        self._note = note
         self._connection = SchedulerConnection(address)
-        self._machines = Machines(note)
+        self._machines = Machines()
         self._joining = Joining(
             self._connection,
             self._machines,
             lambda: [*map(bots.for_worker, bots.entrants)],
             reference_speed,
-            note,
             self.notices.append,
         )
         self._threads: dict[str, _Thread] = {}
@@ -124,14 +122,15 @@ class ClusterWorkers(Workers):
         if workers and workers.keys() == machines.keys():  # Dask has dropped one that was silent
             return
         for address in machines.keys() - workers.keys():
-            self._note(
-                f"Worker {machines.pop(address).name} has left the cluster, or stopped answering."
-            )
+            name = machines.pop(address).name
+            said = f"Worker {name} has left the cluster, or stopped answering."
+            log.info("worker_left", said, worker=name)
         games = counted(sum(threads for _, threads in workers.values()), "game")
-        self._note(
+        log.info(
+            "cluster",
             f"The cluster has {counted(len(workers), 'worker')}, for {games} at once."
             if workers
-            else "Waiting for a worker to join the cluster."
+            else "Waiting for a worker to join the cluster.",
         )
         for address in sorted(workers.keys() - machines.keys()):
             name, threads = workers[address]
