@@ -1,6 +1,7 @@
 """Quarena from Python: run events and matches, read their results, and rate games.
 
-The names here are public, and docs/python.md describes them. The modules within are private.
+The names here are public, and docs/reference/python.md describes them. The modules within are
+private.
 """
 
 from importlib import import_module

@@ -1,1 +1,4 @@
-"""Measurements, each run as `python -m benchmarks.NAME`. docs/benchmarks.md has the figures."""
+"""Measurements, each run as `python -m benchmarks.NAME`.
+
+docs/contributors/benchmarks.md has the figures.
+"""

@@ -1,6 +1,6 @@
 """Measures real events beside their baselines, and judges each speed target. Linux only.
 
-It exits 1 if a target is missed. The methods are in docs/benchmarks.md.
+It exits 1 if a target is missed. The methods are in docs/contributors/benchmarks.md.
 """
 
 import argparse

@@ -1,4 +1,7 @@
-"""The standings as typed data. Attributes are named as in the JSON, which docs/results.md lists."""
+"""The standings as typed data.
+
+Attributes are named as in the JSON, which docs/reference/results.md lists.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field

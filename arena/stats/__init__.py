@@ -1,4 +1,4 @@
-"""From results to numbers. docs/ratings.md gives the methods."""
+"""From results to numbers. docs/reference/ratings.md gives the methods."""
 
 from typing import Literal
 

@@ -1,5 +1,5 @@
 """SPSA: each pair sets one bot a little to either side of its parameters, and they move towards
-the side that won. docs/tuning.md gives the formulas, and how the usual gains were chosen.
+the side that won. docs/engines/tuning.md gives the formulas, and how the usual gains were chosen.
 
 Stored tunings are rebuilt from their results, so neither the draws nor the gains may ever change.
 """

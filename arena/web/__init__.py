@@ -1,1 +1,1 @@
-"""The site: an event's pages, served or written as files. docs/site.md describes it."""
+"""The site: an event's pages, served or written as files. docs/organisers/site.md describes it."""

@@ -72,7 +72,7 @@ def log_process_guards(entrants: Iterable[Entrant]) -> None:
             said = (
                 f"{checked}, but nothing stops a flood of processes in between. That needs a "
                 "delegated control group, or a sandbox and a user other than root; see "
-                "docs/sandbox.md."
+                "docs/organisers/sandbox.md."
             )
             log.warning("process_guard", said, detail=said)
 

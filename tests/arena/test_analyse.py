@@ -210,7 +210,7 @@ def test_bad_input_is_refused(own_game, words, status, message):
 
 @pytest.mark.slow
 def test_the_manuals_commands(tmp_path):
-    _, whole, one, _, _ = follow("docs/analysis.md", tmp_path)
+    _, whole, one, _, _ = follow("docs/engines/analysis.md", tmp_path)
     assert "It agrees with" in whole
     assert "Move 4, second to play: sample:search played" in one
     assert "<polyline" in (tmp_path / "analysis.html").read_text("utf-8")

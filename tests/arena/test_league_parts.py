@@ -279,7 +279,7 @@ def test_submit_sends_only_the_bots_own_files(tmp_path):
     for name, text in (bot_files() | {".git/config": "secret", "lib/a.py": ""}).items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
-    names = zipfile.ZipFile(BytesIO(zipped(tmp_path, print))).namelist()
+    names = zipfile.ZipFile(BytesIO(zipped(tmp_path))).namelist()
     assert names == ["bot.py", "bot.toml", "lib/", "lib/a.py"]
     with pytest.raises(NotAdmitted, match=r"has no bot\.toml"):
         zipped(tmp_path / "lib", print)

@@ -20,7 +20,17 @@ from arena.league.requests import submit
 from arena.model.amendment import Amendments
 from arena.tools.verify import verify
 from referee.processes import tree
-from tests.helpers import ROOT, alive, arena, arena_json, logged, needs_bubblewrap, own, until
+from tests.helpers import (
+    ROOT,
+    alive,
+    arena,
+    arena_json,
+    logged,
+    needs_bubblewrap,
+    noted,
+    own,
+    until,
+)
 from tests.hosting import Hosted, bot_zip
 
 pytestmark = needs_bubblewrap
@@ -390,3 +400,20 @@ def test_a_build_that_a_stop_or_the_machine_failed_is_built_again(tmp_path):
         organiser.post("/organiser/terms", {"deadline": ""})
         assert ants.verdict(ants.hand_in(bot_zip()))["status"] == "playing"
         until(lambda: table(league) == ["Ants v2"])
+
+
+def test_the_log_says_who_did_what_and_holds_no_token(tmp_path):
+    league = Hosted(tmp_path, "Ants")
+    with league.served():
+        league.browser("Ants")
+        ants = league.client("Ants")
+        ants.verdict(ants.hand_in(bot_zip(build="true")))
+        arena("amend", league.path, "disqualify", "Ants", "--why", "A test.")
+    arena("league", "revoke", league.path, "Ants")
+    events = noted(league.path, "logs/arena.jsonl")
+    own = [each["event"] for each in events if each.get("entrant") == "Ants"]
+    assert own == ["invited", "signed_in", "uploaded", "version_passed", "link_revoked"]
+    assert {("build", "Ants v1"), ("amended", "Ants")} <= {
+        (e["event"], e.get("bot")) for e in events
+    }
+    assert not any(token in str(events) for token in league.tokens.values())

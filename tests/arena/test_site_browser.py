@@ -345,7 +345,7 @@ def test_a_suspended_server_and_a_stopped_run_are_not_shown_as_live(page, tmp_pa
 
 @in_chromium
 def test_a_run_of_a_plug_in_game_shows_up_as_it_plays(page, tmp_path, monkeypatch):
-    manual = (ROOT / "docs/adding-a-game.md").read_text("utf-8")
+    manual = (ROOT / "docs/reference/adding-a-game.md").read_text("utf-8")
     (tmp_path / "nim.py").write_text(re.search(r"```python .*?\n(.*?)```", manual, re.S)[1])
     (package := tmp_path / "nim-1.dist-info").mkdir()
     (package / "METADATA").write_text("Name: nim\nVersion: 1\n")

@@ -168,7 +168,7 @@ def test_the_command_exports_a_released_event_without_its_annulled_games(tmp_pat
 @pytest.mark.slow
 @pytest.mark.timeout(400)
 def test_the_manuals_trained_bot_passes_its_test(tmp_path):
-    assert follow("docs/training.md", tmp_path)[-1].startswith("PASS")
+    assert follow("docs/engines/training.md", tmp_path)[-1].startswith("PASS")
     data = np.load(tmp_path / "data.npz")
     legal = data["legal"]
     assert np.allclose(data["policy"], legal / legal.sum(axis=1, keepdims=True))

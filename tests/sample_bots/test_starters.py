@@ -327,7 +327,7 @@ def test_new_writes_the_whole_starter_without_links(tmp_path, language):
     assert protos == ([] if language in ("python", "cpp") else [PROTO])
     build = Starter(folder).build
     assert bool(build) == bool(TOOLS[language])
-    assert not build or f"`{build.strip()}`" in (ROOT / "docs/starters.md").read_text()
+    assert not build or f"`{build.strip()}`" in (ROOT / "docs/bots/guide.md").read_text()
 
 
 @pytest.mark.parametrize("on_path", [True, False])

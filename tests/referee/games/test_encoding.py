@@ -1,4 +1,5 @@
-"""The encodings against what docs/training.md says, worked out from boards and moves as text."""
+"""The encodings against what docs/engines/training.md says, worked out from boards and moves as
+text."""
 
 import json
 import math
