@@ -1,6 +1,7 @@
 """The command that asks a bot about a game."""
 
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -76,7 +77,6 @@ def analyse(
     """Ask a bot for its move and score in each position of a game. Exits 1 if it fails in one."""
     from arena.builds.build import check_out
     from arena.config.arguments import Playing, against_itself
-    from arena.reports.terminal import tell
     from arena.runner.preflight import complaint
 
     if (path is None) == (moves is None):
@@ -117,7 +117,7 @@ def analyse(
         "run": run,
     }
     (entrant,) = against_itself(bot, {"format": "selfplay"}, playing).entrants
-    entrant = check_out(entrant, None, tell)
+    entrant = check_out(entrant, None)
     if entrant.failure:
         raise CannotRun(complaint(entrant, entrant.failure, b""))
     analysis = _ask(subject, entrant, move, as_played)
@@ -171,15 +171,15 @@ def _ask(subject: "Subject", entrant: "Entrant", move: int | None, as_played: bo
 
     from rich.progress import Progress
 
-    from arena.reports.terminal import console, tell
+    from arena import log
+    from arena.reports.terminal import console
     from arena.tools import analyse as analysis
-    from arena.waiting import announced
 
     numbers = [move] if move else subject.movers
     waiting = f"Asking {entrant.name} about {counted(len(numbers), 'position')}"
     hidden = bool(move) or not sys.stderr.isatty()
     with (
-        announced(waiting, tell if hidden else lambda _: None),
+        log.announced(waiting) if hidden else nullcontext(),
         Progress(console=console(stderr=True), transient=True, disable=hidden) as bar,
     ):
         task = bar.add_task("Analysing", total=None)
@@ -203,17 +203,19 @@ def _report(
     html: Path | None,
     as_json: bool,
 ) -> None:
+    from arena import log
     from arena.reports import opinions as report
     from arena.reports.blocks import Line, for_terminal
     from arena.reports.board import draw
     from arena.reports.swings import judged
-    from arena.reports.terminal import console, tell
+    from arena.reports.terminal import console
     from arena.storage.replace import replacing
 
     fixture, terms = subject.fixture, entrant.player.terms
     rows = judged(analysis, len(fixture.opening))
-    limits = [counted(terms.nodes, "node")] * bool(terms.nodes)
-    limits += [f"time {terms.time.text}"] * bool(terms.time.base)
+    limits = [counted(terms.nodes, "node")] if terms.nodes else []
+    if terms.time.base:
+        limits.append(f"time {terms.time.text}")
     title = ", ".join([f"{entrant.name} on {fixture.game}", *limits, f"seed {fixture.seed}"])
     if as_json:
         setting = {"bot": entrant.name, "game": fixture.game, "options": fixture.rules.options}
@@ -227,9 +229,9 @@ def _report(
         table, summary = report.table(analysis, rows), report.summary(analysis, rows)
         console().print(for_terminal([[Line(title, "title")], [table], summary]))
     for warning in report.warnings(analysis):
-        tell(f"Warning: {warning}")
+        log.warning("caution", warning)
     if analysis.output.strip():
-        tell(f"Its error output at its last failure:\n{last_lines(analysis.output)}")
+        log.tell(f"Its error output at its last failure:\n{last_lines(analysis.output)}")
     if html:
         from arena.web.analysis_page import page
 

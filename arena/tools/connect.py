@@ -8,8 +8,8 @@ import math
 import os
 import secrets
 
+from arena import log
 from arena.errors import CannotRun
-from arena.reports.terminal import tell
 from referee.bots.launch import LaunchedBot, Launcher
 from referee.bots.pool import NoShow, Player, Pool
 from referee.session import Session
@@ -28,11 +28,11 @@ def bridge(player: Player) -> None:
             hello = BotMessage(hello=runner.run(relay.greet()).session.stream.hello)
             hello.hello.instance = secrets.token_hex(8)
             client = GrpcClient(os.environ, hello)
-            tell("The bot has started, and waits for its games.")
+            log.info("connected", "The bot has started, and waits for its games.")
             for message in client.messages():
                 if answer := runner.run(relay.pass_on(message)):
                     client.send(answer)
-            tell("The event is over.")
+            log.info("finished", "The event is over.")
         except SystemExit as refusal:
             raise CannotRun(str(refusal)) from None
         finally:
@@ -71,7 +71,7 @@ class _Relay:
         used = bot if bot.game_id else None
         (bot,) = await self.pool.start_or_replace([bot], [self._player], [message])
         for words in self.pool.take_retired().values():
-            tell(f"Warning: the bot {words}; it was restarted.")
+            log.warning("restarted", f"the bot {words}; it was restarted.")
         self._session = bot.session
         # One that has played, and hangs now, resigns this game and is restarted for the next.
         if (fault := bot.session.fault) and bot is not used:
@@ -98,4 +98,4 @@ class _Relay:
     def _say(self, end: End) -> None:
         own = ("first", "second")[self._start.seat == 1]
         outcome = {own: "won", "draw": "drawn", "void": "void"}.get(end.result, "lost")
-        tell(f"{end.game_id} against {self._start.opponent}: {outcome}: {end.detail}")
+        log.info("game", f"{end.game_id} against {self._start.opponent}: {outcome}: {end.detail}")

@@ -1,4 +1,7 @@
-"""Chess by OpenSpiel's rules, with moves as in UCI. docs/more-games.md says how a game ends."""
+"""Chess by OpenSpiel's rules, with moves as in UCI.
+
+docs/reference/more-games.md says how a game ends.
+"""
 
 import copy
 import re

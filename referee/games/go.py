@@ -1,4 +1,4 @@
-"""Go, with area scoring and positional superko. docs/more-games.md has the rules."""
+"""Go, with area scoring and positional superko. docs/reference/more-games.md has the rules."""
 
 import copy
 import re

@@ -1,4 +1,7 @@
-"""Wraps a bot's command in bubblewrap. docs/sandbox.md says what that does and does not contain."""
+"""Wraps a bot's command in bubblewrap.
+
+docs/organisers/sandbox.md says what the sandbox does and does not contain.
+"""
 
 import os
 import re
@@ -143,8 +146,8 @@ def why_unavailable() -> str | None:
         if "RTM_NEWADDR" in said or "uid map" in said:
             return (
                 "bubblewrap may not use user namespaces here. On Ubuntu 24.04 and later, AppArmor "
-                "forbids that until bwrap has a profile with the rule `userns,`; docs/sandbox.md "
-                f"has one. It said: {said}"
+                "forbids that until bwrap has a profile with the rule `userns,`; "
+                f"docs/organisers/sandbox.md has one. It said: {said}"
             )
         return f"bubblewrap 0.8 or newer must work here, and it said: {said}"
     return None
