@@ -41,6 +41,8 @@ class Start:
     """This bot's `params` from the event file, and the defaults of any others that it declares."""
     position: str = ""
     """Where the game begins, if not at the usual start: in chess, a FEN."""
+    opponent_time_control: str = ""
+    """Spelled like `time_control`. Empty if the opponent has the same one."""
 
 
 @dataclass(slots=True)
@@ -253,6 +255,7 @@ def _start(start: wire.Start, hello: wire.Hello) -> Start:
         start.time_control,
         {each.name: each.default_value for each in hello.params} | dict(start.params),
         start.position,
+        start.opponent_time_control,
     )
 
 

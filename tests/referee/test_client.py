@@ -19,6 +19,7 @@ class Mine(Bot):
     def start(self, start):
         self.start_ = start
         print("start", start.seat, start.opponent, start.options, start.time_control)
+        assert start.opponent_time_control not in ("", start.time_control)
 
     def move(self, turn):
         position = turn.position
