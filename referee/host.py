@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from referee.bots.launch import LaunchedBot
 from referee.bots.out_of_turn import OutOfTurn, watching
 from referee.bots.pool import Log, NoShow, Player, Pool, Traced
-from referee.bots.probe import transport_advice
+from referee.bots.probe import probed
 from referee.core.adjudication import Adjudication
 from referee.core.clock import TimeControl
-from referee.core.game import VOID, Ending, GameState, PlayedMove, end_message, forfeit_of
-from referee.core.reasons import Reason, public_detail
+from referee.core.game import VOID, Ending, GameState, PlayedMove, end_message
+from referee.core.reasons import Reason
 from referee.games.interface import Rules, as_text
 from referee.play import play_turns
 from referee.remote.reconnect import RemoteProcess
@@ -99,23 +99,23 @@ class Host(Pool):
             await self.greet(players, games)
         except NoShow as no_show:
             failed = no_show
-        reasons = failed.reasons
+        faults = failed.faults
 
         async def follow_up(player: Player) -> None:
             name = player.name
             if name in failed.unheard:
-                reasons[name] += await transport_advice(
-                    self._launcher, player.program, fixture.game
+                faults[name] = await probed(
+                    faults[name], self._launcher, player.program, fixture.game
                 )
-            elif name not in reasons and player.program.transport in ENGINES:
+            elif name not in faults and player.program.transport in ENGINES:
                 # Only a start shows whether an engine takes its options, and the game's.
                 bot = next(each for each in self._running if each.name == name)
                 await self.start(bot, player, fixture.start(player, 0, ""))
                 if bot.session.fault:
-                    reasons[name] = await self._dismiss(bot)
+                    faults[name] = await self._dismiss(bot)
 
         await asyncio.gather(*map(follow_up, players))
-        if reasons:
+        if faults:
             raise failed
 
     async def _begin(
@@ -153,7 +153,7 @@ class Host(Pool):
                 elif isinstance(bot, LaunchedBot):
                     unready[player.name] = await self._dismiss(bot)
                 else:
-                    unready[player.name] = fault.words
+                    unready[player.name] = fault
             await self.settle()
             raise NoShow(unready)
         return bots
@@ -204,14 +204,12 @@ class Host(Pool):
         if isinstance(loser, RemoteProcess):
             if late and loser.drops:
                 ending = replace(ending, detail=f"{ending.detail}; it had lost its connection")
-        elif late:
-            ending = replace(ending, detail=ending.detail + loser.stray_output())
-        elif ending.reason == Reason.DISCONNECT and (fault := loser.session.fault):
-            ending = forfeit_of(seat_lost, loser.name, await loser.explain(fault))
-        detail = public_detail(ending.reason or "", ending.detail, players[seat_lost].name)
+        elif ending.fault:
+            ending = ending.blaming(loser.name, await loser.explain(ending.fault))
+        public = ending.for_others(players[seat_lost].name)
         spent = []
         for seat, bot in enumerate(bots):
-            session, told = bot.session, ending if bot is loser else replace(ending, detail=detail)
+            session, told = bot.session, ending if bot is loser else public
             if not (session.fault and session.fault.reason == Reason.DISCONNECT):
                 session.link.send(end_message(game_id, told, state.unsent(seat)))
             # One that is still thinking would be late for its next game, so it is restarted too.

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from referee.core.clock import TICK, Stopwatch
 from referee.core.protocol import Fault, Stream
-from referee.core.reasons import Reason
+from referee.core.reasons import Code, Reason
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
 
@@ -82,7 +82,7 @@ class Session:
             while self.stream.awaited and not self.fault:
                 if watch.look(now()) > seconds * 1e6:
                     words = f"did not send {self.stream.awaited} within {seconds:g} seconds"
-                    self.fail(Fault(Reason.TIME, words))
+                    self.fail(Fault(Reason.TIME, words, Code.NO_ANSWER, self.stream.awaited))
                 timer = asyncio.get_running_loop().call_later(TICK / 1e6, changed.set)
                 await changed.wait()
                 changed.clear()

@@ -13,7 +13,7 @@ from arena.errors import BadInput
 from arena.model.job import Job
 from referee.core.adjudication import Adjudication
 from referee.core.game import PlayedMove, Terms
-from referee.core.reasons import FORFEITS, Reason
+from referee.core.reasons import FORFEITS, Reason, public_detail
 from referee.games import OptionValue, Rules, load_rules
 from referee.host import Fixture, Played
 from referee.v1.referee_pb2 import ScoreScale
@@ -73,6 +73,7 @@ class Header(TypedDict):
     result: Literal["first", "second", "draw"]
     reason: str
     detail: str
+    fault: NotRequired[str]
     opening_moves: int
     started_at: str
     position: NotRequired[str]
@@ -204,6 +205,8 @@ def make_record(
         header["clock_factor"] = clock_factor
     if any(job.params):
         header["params"] = [dict(each) for each in job.params]
+    if ending.fault and ending.fault.code:
+        header["fault"] = str(ending.fault.code)
     if ending.last_try:
         header["last_try"] = move_entry(ending.last_try)
     if any(played.score_scales):
@@ -238,6 +241,13 @@ def result_of(header: Header, moves: Sequence[MoveEntry]) -> Result:
         second_cpu,
         header["last_try"]["seat"] if is_drawn_on_time and "last_try" in header else None,
     )
+
+
+def public_ending(game: Header) -> str:
+    """How the game ended, in words that quote no bot's command or output."""
+    result = result_of(game, ())
+    loser = result.offender or "each bot"
+    return public_detail(game["reason"], game.get("fault"), game["detail"], loser)
 
 
 def fingerprint(moves: str, result: str) -> int:

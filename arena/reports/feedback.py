@@ -12,14 +12,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from arena.errors import BadInput
-from arena.model.record import LoggedGame
+from arena.model.record import LoggedGame, public_ending
 from arena.reports.wording import PLAIN
 from arena.standings.model import Standing, Standings
 from arena.storage.bot_logs import BUILD, log_path
 from arena.storage.replace import drafting
 from arena.storage.store import Store
 from arena.text import counted, printable
-from referee.core.reasons import public_detail
 
 _MARK = b"Feedback from Quarena"
 """The zips' comment. A submission may have the same name, and must never be written over."""
@@ -66,7 +65,7 @@ def _fill(
                 forfeits.append(f"{result.id}  {game['detail']}")
                 last_words[result.id] = store.output_of(result.id)
             elif (result.offender or result.loser) not in (None, row.name):
-                game["detail"] = public_detail(result.reason, game["detail"], opponent)
+                game["detail"] = public_ending(game)
             _hide_opponent(game, 1 - seat)
             game.pop("worker", None)
             file.write(json.dumps(game, separators=(",", ":")).encode() + b"\n")

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from arena.tools.drills import Drill
-from referee.core.reasons import Reason
+from referee.core.protocol import Fault
+from referee.core.reasons import Code, Reason
 from referee.trace import Noted
 
 RESET = (
@@ -17,6 +18,7 @@ OPTIONS = (
 )
 MOVE = "It resigned before the game's first move, so nothing can be checked. Answer with a move."
 STAY = "One process plays many games. After end, send nothing, and wait for the next start."
+HELLO = "Send hello once, when the stream opens, and not for each game."
 READY = "Send ready once for each start, and never for any other message."
 LEAVE = "Exit when the stream closes: at the end of standard input, or when the gRPC call ends."
 BUILD = "Make its build work in a fresh checkout."
@@ -32,24 +34,27 @@ ENGINE = (
 HURRY = "Keep within turn.budget_ms, however small it is. The margin on top has to be repaid."
 
 
-def for_start_up(words: str, transport: str, output: bytes) -> str:
+def for_start_up(fault: Fault, transport: str, output: bytes) -> str:
     in_sandbox = b"prlimit: failed to execute" in output or b"bwrap: execvp" in output
-    if "could not be started" in words or in_sandbox:
+    if fault.code == Code.NOT_STARTED or in_sandbox:
+        more = " A sandbox shows no other but the system's." if in_sandbox else ""
         return (
             "Check the command: the program must exist and be executable. Write ./bot for one"
-            " in this folder." + " A sandbox shows no other but the system's." * in_sandbox
+            f" in this folder.{more}"
         )
-    if "--transport" in words:
+    if fault.transport:
         return "Give it that transport."
-    if "does not play" in words:
+    if fault.code == Code.WRONG_GAME:
         return "List the game in hello.games, or leave that empty."
-    if "before hello" in words:
+    if fault.code == Code.REFUSED_SETTING:
+        return "Give it only the params that it declares in hello, each within its range."
+    if fault.code == Code.BEFORE_HELLO:
         return "The first message must be hello."
     if transport == "grpc" and b'"hello"' in output:
         return "It speaks JSON on standard output. Add --transport json."
-    if words.startswith("sent") or "unfinished" in words:
+    if fault.code in (Code.GARBAGE, Code.UNFINISHED):
         return _for_garbage(transport)
-    if "did not send" not in words:
+    if fault.code != Code.NO_ANSWER:
         return "It must stay running. Its error output may say why it did not."
     if transport == "grpc":
         return (
@@ -59,38 +64,32 @@ def for_start_up(words: str, transport: str, output: bytes) -> str:
     return "The bot speaks first: write hello before reading, and flush after every message."
 
 
-def for_forfeit(
-    drill: Drill, reason: Reason | None, words: str, transport: str, exchange: Sequence[Noted]
-) -> str:
+def for_forfeit(drill: Drill, fault: Fault, transport: str, exchange: Sequence[Noted]) -> str:
     """`exchange` is the referee's last message, and all that came back."""
     messages = [each.content["message"] for each in exchange if "message" in each.content]
     asked, *answers = messages or [{}]
     turn_id = asked.get("turn", {}).get("id")
     ids = [each["move"]["id"] for each in answers if "move" in each]
-    if "hello out of turn" in words:
-        return "Send hello once, when the stream opens, and not for each game."
-    if "ready out of turn" in words:
-        return READY
-    if reason == Reason.ILLEGAL_MOVE:
-        if "is not a move" in words:
-            return "Put one move, as text, in move.text: any item of turn.legal."
-        if drill.advice:
-            return drill.advice
-        return (
+    if fault.code == Code.OUT_OF_TURN:
+        return HELLO if fault.kind == "hello" else READY
+    if fault.code == Code.UNREADABLE_MOVE:
+        return "Put one move, as text, in move.text: any item of turn.legal."
+    if fault.code == Code.ILLEGAL_MOVE:
+        return drill.advice or (
             "Choose from turn.legal. If the bot keeps its own position, play each of turn.moves on "
             "it, with any fills. Its own moves come back there too, so do not play them twice."
         )
-    if "with id" in words or "had not been sent" in words or (ids and turn_id not in ids):
+    if fault.code == Code.WRONG_ID or (ids and turn_id not in ids):
         return IDS
-    if reason == Reason.PROTOCOL_ERROR or "unfinished" in words:
+    if fault.reason == Reason.PROTOCOL_ERROR or fault.code == Code.UNFINISHED:
         return _for_garbage(transport)
-    if reason == Reason.TIME and {} in answers:
+    if fault.reason == Reason.TIME and {} in answers:
         return "The referee did not know that kind of message. Send ready, move or resign."
-    if reason == Reason.TIME and "start" in asked:
+    if fault.code == Code.NO_ANSWER:
         return "Answer each start with ready, and flush it."
     if drill.advice:
         return drill.advice
-    if reason == Reason.TIME:
+    if fault.code == Code.LATE_MOVE:
         return "Answer each turn with a move within turn.budget_ms, and flush it."
     return "It must stay running until its stream closes. Its error output may say why it did not."
 

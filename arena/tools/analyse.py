@@ -1,7 +1,7 @@
 """Asks a bot what it would play in the positions of a game."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -12,12 +12,10 @@ from arena.model.record import LoggedGame, rules_of, scale_entry
 from arena.runner.preflight import complaint
 from referee.bots.launch import Launcher
 from referee.bots.pool import NoShow, Player
-from referee.core.reasons import Reason
 from referee.games import MoveError, Position, RulesError
 from referee.games.interface import SEATS
 from referee.host import Fixture, Host
-from referee.sparring import Sparring
-from referee.v1.referee_pb2 import ScoreScale
+from referee.sparring import Opponent, Question, Reply
 
 MAX_FAILURES = 3
 """In a row. A bot that hangs would otherwise cost the watchdog's time in every position."""
@@ -62,6 +60,16 @@ class Subject:
         seats += [] if position.outcome else [position.to_move]
         return dict(enumerate(seats, 1))
 
+    def question(self, player: Player, number: int) -> Question:
+        """Asks for the move with this number."""
+        seat = self.movers[number]
+        return Question(player, self.fixture, seat, self.moves[: number - 1], self.names[1 - seat])
+
+    def opinion(self, number: int, reply: Reply) -> Opinion:
+        played = self.moves[number - 1] if number <= len(self.moves) else None
+        failure = reply.ending.detail if reply.ending and reply.failure else ""
+        return Opinion(number, self.movers[number], played, move=reply.move, failure=failure)
+
 
 async def analyse(
     subject: Subject,
@@ -79,23 +87,26 @@ async def analyse(
     `as_played` it gets a seat's turns in one game instead, for as long as it repeats the moves.
     `on_start` gets its process id before it is sent anything.
     """
-    host, player = Host(Launcher(show_output=show_output)), entrant.player
-    analysis, failures = Analysis(), 0
+    host, player, fixture = Host(Launcher(show_output=show_output)), entrant.player, subject.fixture
+    opponent, analysis, failures = Opponent(host), Analysis(), 0
     turns = _turns_as_played(subject, numbers) if as_played else sorted(numbers)
-    examiner = _Examiner(host, subject, player, as_played)
     try:
         if on_start:
-            (bot,) = await host.greet([player], [subject.fixture.game])
+            (bot,) = await host.greet([player], [fixture.game])
             on_start(bot.process.pid)
         else:
-            await host.try_out([player], [subject.fixture.game], subject.fixture)
+            await host.try_out([player], [fixture.game], fixture)
         for done, number in enumerate(turns, 1):
-            opinion = await examiner.ask(number)
+            reply = await opponent.ask(subject.question(player, number))
+            analysis.scale = scale_entry(reply.score_scale)
+            opinion = subject.opinion(number, reply)
+            if not as_played or number <= len(fixture.opening) or opinion.best != opinion.text:
+                await opponent.finish()
             if number in numbers or opinion.failure:
                 analysis.opinions.append(opinion)
             elif opinion.disagrees:
                 analysis.departures.append(number)
-            output = _take_output(host)
+            output = host.take_output(player.name)
             if opinion.failure:
                 analysis.output = output
             failures = failures + 1 if opinion.failure else 0
@@ -103,61 +114,14 @@ async def analyse(
                 analysis.unasked = sum(each in numbers for each in turns[done:])
                 break
             on_turn(done, len(turns))
-        examiner.finish()
+        await opponent.finish()
     except NoShow as no_show:
         why = no_show.reasons[player.name]
-        raise CannotRun(complaint(entrant, why, _take_output(host))) from None
+        raise CannotRun(complaint(entrant, why, host.take_output(player.name))) from None
     finally:
         await host.close()
     analysis.opinions.sort(key=lambda opinion: opinion.number)
-    analysis.scale = scale_entry(examiner.scale)
     return analysis
-
-
-class _Examiner:
-    """Keeps the bot's present game, and begins another whenever that one will not do."""
-
-    def __init__(self, host: Host, subject: Subject, player: Player, as_played: bool) -> None:
-        self._host = host
-        self._subject = subject
-        self._player = player
-        self._as_played = as_played
-        self._bout: Sparring | None = None
-        self.scale: ScoreScale | None = None
-
-    async def ask(self, number: int) -> Opinion:
-        seat, moves = self._subject.movers[number], self._subject.moves
-        if self._bout and self._bout.seat != seat:
-            self.finish()
-        bout = self._bout = self._bout or await self._begin(number, seat)
-        state = bout.state
-        for move in moves[len(state.moves) : number - 1]:
-            state.put(move)
-        await bout.let_bot_move()
-        self.scale = state.score_scales[seat]
-        opinion = Opinion(number, seat, moves[number - 1] if number <= len(moves) else None)
-        if len(state.moves) == number:
-            opinion = opinion._replace(move=state.moves[-1])
-        elif state.ending and state.ending.reason != Reason.RESIGNATION:
-            opinion = opinion._replace(failure=await bout.forfeit_words() or "")
-        in_opening = number <= len(self._subject.fixture.opening)
-        if not self._as_played or in_opening or opinion.best != opinion.text:
-            self.finish()
-        if opinion.failure:  # it may still be thinking
-            await self._host.release(self._host.running)
-        return opinion
-
-    def finish(self) -> None:
-        if self._bout:
-            self._bout.finish()
-        self._bout = None
-
-    async def _begin(self, number: int, seat: int) -> Sparring:
-        subject = self._subject
-        fixture = replace(subject.fixture, opening=subject.moves[: number - 1])
-        return await Sparring.begin(
-            self._host, fixture, self._player, seat, subject.names[1 - seat], may_replace=True
-        )
 
 
 def _turns_as_played(subject: Subject, numbers: Collection[int]) -> list[int]:
@@ -166,7 +130,3 @@ def _turns_as_played(subject: Subject, numbers: Collection[int]) -> list[int]:
     last = {movers[number]: number for number in sorted(numbers)}
     earlier = (number for number, seat in movers.items() if given < number < last.get(seat, 0))
     return sorted({*numbers, *earlier}, key=lambda number: (movers[number], number))
-
-
-def _take_output(host: Host) -> bytes:
-    return b"".join(log.output for log in host.take_logs())

@@ -10,11 +10,11 @@ from arena.tools.drills import Drill, drills, engine_drills, reply
 from referee.bots.launch import Launcher
 from referee.bots.pool import NoShow, Player
 from referee.core.clock import TimeControl
-from referee.core.game import VOID, PlayedMove, end_message
-from referee.core.reasons import Reason
+from referee.core.game import VOID, Ending, PlayedMove, Terms, end_message
+from referee.core.reasons import Code, Reason
 from referee.games import Rules
 from referee.host import Fixture, Host
-from referee.sparring import Sparring
+from referee.sparring import Opponent, Question
 from referee.trace import Noted
 from referee.transports.stdio import ENGINES
 from referee.v1.referee_pb2 import RefereeMessage
@@ -42,8 +42,9 @@ class Checker:
         self._tell = report
         self._is_engine = player.program.transport in ENGINES
         self._host = Host(Launcher(trace=True))
+        self._opponent = Opponent(self._host, may_replace=False)
         self._games_played = 0
-        """By the present process."""
+        """How many games the bot's present process has played."""
         self._last_title = ""
 
     async def run(self, games: Mapping[str, Sequence[Rules]]) -> None:
@@ -59,9 +60,10 @@ class Checker:
                     return
             await self._close(games)
         except NoShow as no_show:
-            words, output = no_show.reasons[self._player.name], self._take_output()
-            help_ = advice.for_start_up(words, self._player.program.transport, output)
-            problem = f"{self._player.name} {words}"
+            name = self._player.name
+            fault, output = no_show.faults[name], self._host.take_output(name)
+            help_ = advice.for_start_up(fault, self._player.program.transport, output)
+            problem = f"{name} {fault.words}"
             self._report(_failure("hello", problem, help_, self._take_exchange(), output))
         finally:
             await self._host.close()
@@ -98,65 +100,66 @@ class Checker:
             nodes=drill.nodes,
             watchdog=self._player.program.startup_timeout,
         )
-        self._host.take_logs()  # of earlier drills
-        fixture = Fixture(game, rules, f"check-{self._games_played + 1}", 1, drill.opening)
-        bout = await Sparring.begin(
-            self._host, fixture, replace(self._player, terms=terms), drill.seat, "checker"
-        )
-        if drill.stray_message and bout.state.ending is None:
-            bout.bot.session.link.send(_FROM_THE_FUTURE)
-        own_moves = await self._spar(bout, drill)
-        problem, ending = await bout.forfeit_words(), bout.state.ending
-        help_, exchange = "", self._take_exchange()
-        if problem and ending and ending.reason != Reason.RESIGNATION:
-            help_ = advice.for_forfeit(drill, ending.reason, problem, transport, exchange)
+        self._host.take_logs()  # drops the output of earlier drills
+        fixture = Fixture(game, rules, f"check-{self._games_played + 1}", 1)
+        player = replace(self._player, terms=terms)
+        question = Question(player, fixture, drill.seat, drill.opening, "checker")
+        ending, own_moves = await self._spar(question, drill)
+        problem, help_, exchange = ending.detail, "", self._take_exchange()
+        if ending.fault and ending.reason != Reason.RESIGNATION:
+            help_ = advice.for_forfeit(drill, ending.fault, transport, exchange)
             # An answer to `end` passes for the next `ready`, and may show only in this game.
             if help_ == advice.READY and self._games_played and not own_moves:
                 title = f"{self._last_title}, after its end"
         elif terms.time.base and len(own_moves) >= 3:
-            # The lower quartile, since noise only ever adds time.
-            typical = sorted(move.elapsed for move in own_moves)[len(own_moves) // 4] / 1000
-            if typical > (budget := terms.time.base // 1000) + self._player.terms.margin_ms:
-                problem = f"with a budget of {budget} ms, it took {typical:.0f} ms a move"
-                help_ = advice.HURRY
-        elif problem and not bout.state.moves and not self._games_played:
+            problem = _slowness(replace(self._player.terms, time=terms.time), own_moves)
+            help_ = advice.HURRY if problem else ""
+        elif ending.fault and not self._opponent.moves and not self._games_played:
             help_ = advice.MOVE
         if not help_:
-            problem, help_ = await self._after_end(bout, fixture, drill)
+            problem, help_ = await self._after_end(fixture, drill)
             exchange = self._take_exchange()
         if not help_:
             self._games_played += 1
             self._last_title = title
             return Finding(title)
-        await self._host.release(self._host.running)
+        await self._opponent.dismiss()
         self._games_played = 0
-        return _failure(title, problem or "", help_, exchange, self._take_output())
+        return _failure(title, problem, help_, exchange, self._host.take_output(player.name))
 
-    async def _spar(self, bout: Sparring, drill: Drill) -> list[PlayedMove]:
-        state, rng, answers = bout.state, random.Random(1), list(drill.answers)
+    async def _spar(self, question: Question, drill: Drill) -> tuple[Ending, list[PlayedMove]]:
+        """Plays the drill's game. Returns its ending, and the moves that the bot made."""
+        opponent, rng, answers = self._opponent, random.Random(1), list(drill.answers)
+        await opponent.show(question)
+        state = opponent.state
+        if drill.stray_message and state.ending is None:
+            opponent.bot.session.link.send(_FROM_THE_FUTURE)
         own: list[PlayedMove] = []
         while state.ending is None and len(own) < drill.turns:
+            moves = opponent.moves
             if state.to_move != drill.seat:
-                state.put(answers.pop(0) if answers else reply(state.position(), rng))
-                continue
-            played = len(state.moves)
-            await bout.let_bot_move()
-            own += state.moves[played:]
-        return own
+                moves.append(answers.pop(0) if answers else reply(state.position(), rng))
+            if move := (await opponent.ask(question._replace(moves=moves))).move:
+                own.append(move)
+        return state.ending or VOID, own
 
-    async def _after_end(self, bout: Sparring, fixture: Fixture, drill: Drill) -> tuple[str, str]:
-        """Ends the game. Only a `ready` for another shows that the bot took that well."""
-        bout.finish()
+    async def _after_end(self, fixture: Fixture, drill: Drill) -> tuple[str, str]:
+        """Ends the game, and checks that the same process gets ready for another.
+
+        Returns the problem and the advice, which are both empty if it does.
+        """
+        await self._opponent.finish()
+        bot = self._opponent.bot
         start = replace(fixture, game_id="check-next").start(self._player, drill.seat, "checker")
-        await self._host.start(bout.bot, self._player, start)
-        if not (fault := bout.bot.session.fault):
-            bout.bot.session.link.send(end_message("check-next", VOID))
+        await self._host.start(bot, self._player, start)
+        if not bot.session.fault:
+            bot.session.link.send(end_message("check-next", VOID))
             return "", ""
-        words = (await bout.bot.explain(fault)).words
+        fault = await bot.explain(bot.session.fault)
         help_ = drill.advice if self._games_played and drill.advice else advice.STAY
-        if "out of turn" in words:
-            help_ = advice.for_forfeit(drill, fault.reason, words, "", [])
-        return f"after end and the next start, {self._player.name} {words}", help_
+        if fault.code == Code.OUT_OF_TURN:
+            help_ = advice.for_forfeit(drill, fault, "", [])
+        return f"after end and the next start, {self._player.name} {fault.words}", help_
 
     async def _close(self, games: Collection[str]) -> None:
         (bot,) = await self._host.greet([self._player], games)
@@ -169,13 +172,24 @@ class Checker:
             )
 
     def _take_exchange(self) -> list[Noted]:
-        """The referee's last message, and all that came back."""
-        noted = [each.noted for each in self._host.take_trace()]
+        """The referee's last message that needed an answer, and all that came back."""
+        traced = (each.noted for each in self._host.take_trace())
+        noted = [each for each in traced if "end" not in each.content.get("message", {})]
         sent = [place for place, each in enumerate(noted) if each.direction == "to_bot"]
         return noted[sent[-1] if sent else 0 :]
 
-    def _take_output(self) -> bytes:
-        return b"".join(log.output for log in self._host.take_logs())
+
+def _slowness(terms: Terms, moves: Sequence[PlayedMove]) -> str:
+    """Says how slow these moves were, if their pace would lose on time under these terms."""
+    # The lower quartile is the typical time, since noise only ever adds time.
+    typical = sorted(move.elapsed for move in moves)[len(moves) // 4]
+    budget = terms.time.base
+    limit = budget + 1000 * terms.margin_ms
+    if terms.grace is not None:  # the margin is an overdraft, so it cannot pay for every move
+        limit = min(limit, max(budget, terms.grace))
+    if typical <= limit:
+        return ""
+    return f"with a budget of {budget // 1000} ms, it took {typical / 1000:.0f} ms a move"
 
 
 def _failure(

@@ -2,6 +2,8 @@
 
 import asyncio
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from rich.console import Console
@@ -15,37 +17,34 @@ from arena.text import last_lines, printable, printable_lines
 from arena.tools.drills import only_removals
 from referee.bots.launch import Launcher
 from referee.bots.pool import NoShow
-from referee.core.protocol import Fault
+from referee.core.game import Ending
 from referee.core.reasons import Reason
-from referee.games import MoveError, Position, Rules
+from referee.games import MoveError, Rules
 from referee.games.interface import SEATS
 from referee.host import Fixture, Host
-from referee.sparring import Sparring
+from referee.sparring import Opponent, Question
 
 _HELP = "Type a move such as {}, or: undo, moves, resign, quit."
 
 
 def check_start(game: str, rules: Rules, entrant: Entrant) -> None:
     """Starts the bot and ends it again. Raises CannotRun."""
+    with _hosting(entrant) as (host, runner):
+        runner.run(host.try_out([entrant.player], [game], Fixture(game, rules, "", 0)))
 
-    async def try_out() -> None:
-        host = Host(Launcher())
+
+@contextmanager
+def _hosting(entrant: Entrant) -> Iterator[tuple[Host, asyncio.Runner]]:
+    """The event loop runs only while the bot is busy, so that typing is plain blocking input."""
+    host = Host(Launcher())
+    with asyncio.Runner() as runner:
         try:
-            await host.try_out([entrant.player], [game], Fixture(game, rules, "", 0))
+            yield host, runner
         except NoShow as no_show:
-            raise _cannot_start(entrant, no_show, host) from None
+            why, output = no_show.reasons[entrant.name], host.take_output(entrant.name)
+            raise CannotRun(complaint(entrant, why, output)) from None
         finally:
-            await host.close()
-
-    asyncio.run(try_out())
-
-
-def _cannot_start(entrant: Entrant, no_show: NoShow, host: Host) -> CannotRun:
-    return CannotRun(complaint(entrant, no_show.reasons[entrant.name], _output(host)))
-
-
-def _output(host: Host) -> bytes:
-    return b"".join(log.output for log in host.take_logs())
+            runner.run(host.close())
 
 
 @dataclass
@@ -54,62 +53,54 @@ class Sitting:
     rules: Rules
     entrant: Entrant
     seat: int
-    """The person's."""
+    """The person's seat."""
     seed: int
     console: Console
 
     def run(self) -> None:
-        # The loop runs only while the bot is busy, so that typing is plain blocking input.
-        self._host = Host(Launcher())
-        with asyncio.Runner() as self._runner:
-            try:
-                self._play()
-            except NoShow as no_show:
-                raise _cannot_start(self.entrant, no_show, self._host) from None
-            finally:
-                self._runner.run(self._host.close())
+        with _hosting(self.entrant) as (self._host, self._runner):
+            self._opponent = Opponent(self._host)
+            self._play()
 
     def _play(self) -> None:
-        self._begin([])
+        self._show([])
         example = random.Random(self.seed).choice(self.rules.start().legal_moves())
         self._say(
             f"You play {SEATS[self.seat]} against {self.entrant.name}. {_HELP.format(example)}"
         )
         before = None
-        while (state := self._bout.state).ending is None:
+        while (state := self._opponent.state).ending is None:
             if state.to_move != self.seat:
                 self._bots_move()
                 continue
             self.console.print("", draw(state.position(), before), "", sep="\n")
             if not self._persons_move():
                 break
-            before = self._bout.state.position()
+            before = self._opponent.state.position()
         else:
-            self._conclude(before)
-        self._bout.finish()
-        self._say(f"Moves: {' '.join(move.text for move in self._bout.state.moves)}")
+            self.console.print("", draw(state.position(), before), "", sep="\n")
+            self._conclude(state.ending)
+        self._runner.run(self._opponent.finish())
+        self._say(f"Moves: {' '.join(self._opponent.moves)}")
 
-    def _begin(self, moves: list[str]) -> None:
-        fixture = Fixture(self.game, self.rules, "play", self.seed, moves)
-        self._bout: Sparring = self._runner.run(
-            Sparring.begin(
-                self._host, fixture, self.entrant.player, 1 - self.seat, "person", may_replace=True
-            )
-        )
+    def _question(self, moves: list[str]) -> Question:
+        fixture = Fixture(self.game, self.rules, "play", self.seed)
+        return Question(self.entrant.player, fixture, 1 - self.seat, moves)
+
+    def _show(self, moves: list[str]) -> None:
+        self._runner.run(self._opponent.show(self._question(moves)))
 
     def _bots_move(self) -> None:
-        played = len(self._bout.state.moves)
-        self._runner.run(self._bout.let_bot_move())
-        for move in self._bout.state.moves[played:]:
+        if move := self._runner.run(self._opponent.ask(self._question(self._opponent.moves))).move:
             notes = [f"score {move.score:g}" if move.score is not None else "", move.comment]
             said = ", ".join(filter(None, notes))
             self._say(f"{self.entrant.name} plays {move.text}" + (f" ({said})" if said else ""))
 
     def _persons_move(self) -> bool:
-        """Asks until the position changes. False if the person leaves."""
-        state = self._bout.state
+        """Asks until the position changes. Returns False if the person leaves."""
+        state, moves = self._opponent.state, self._opponent.moves
+        legal = state.position().legal_moves()
         while True:
-            legal = state.position().legal_moves()
             try:
                 typed = input(f"Your move{_hint(legal)}: ").strip()
             except EOFError:
@@ -119,45 +110,31 @@ class Sitting:
             if word in ("quit", "exit", "q"):
                 return False
             if word == "resign":
-                state.forfeit(self.seat, Fault(Reason.RESIGNATION, ""))
+                self._runner.run(self._opponent.concede(self._question(moves)))
                 return True
             if word in ("", "help", "?"):
                 self._say(_HELP.format(legal[0]))
             elif word == "moves":
                 self._say(" ".join(legal))
             elif word == "undo":
-                if self._undo():
+                if own := [n for n, move in enumerate(state.moves) if move.seat == self.seat]:
+                    self._show(moves[: own[-1]])
                     return True
                 self._say("You have made no move to take back.")
             else:
                 try:
-                    state.put(typed)
+                    self._show([*moves, state.position().play(typed)])
                     return True
                 except MoveError as error:
                     self._say(f"{error}. Try again.")
 
-    def _undo(self) -> bool:
-        """The protocol has no undo, so the bot gets a new game with the earlier moves."""
-        moves = self._bout.state.moves
-        own = [place for place, move in enumerate(moves) if move.seat == self.seat]
-        if own:
-            self._bout.finish()
-            self._begin([move.text for move in moves[: own[-1]]])
-        return bool(own)
-
-    def _conclude(self, before: Position | None) -> None:
-        state = self._bout.state
-        assert state.ending
-        self.console.print("", draw(state.position(), before), "", sep="\n")
-        verdict = {SEATS[self.seat]: "You win", "draw": "A draw"}.get(
-            state.ending.result, "You lose"
-        )
-        if state.ending.reason == Reason.RESIGNATION and verdict == "You lose":
+    def _conclude(self, ending: Ending) -> None:
+        verdict = {SEATS[self.seat]: "You win", "draw": "A draw"}.get(ending.result, "You lose")
+        if ending.reason == Reason.RESIGNATION and ending.result != SEATS[self.seat]:
             self._say("You resigned.")
             return
-        forfeit = self._runner.run(self._bout.forfeit_words())
-        self._say(f"{verdict}: {forfeit or state.ending.detail}.")
-        if forfeit and (output := last_lines(_output(self._host))):
+        self._say(f"{verdict}: {ending.detail}.")
+        if ending.fault and (output := last_lines(self._host.take_output(self.entrant.name))):
             print(printable_lines(output))
 
     def _say(self, text: str) -> None:

@@ -36,6 +36,8 @@ class Audit:
     results: list[Result] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    has_game_ids: bool = False
+    """Whether any line that could not be read as a game at least named one."""
     _ids: set[tuple[str, str]] = field(default_factory=set)
     _pairs: dict[tuple[str, str], tuple[object, ...] | None] = field(default_factory=dict)
 
@@ -43,6 +45,7 @@ class Audit:
         try:
             game = parse_game(line)
         except NotAGame as error:
+            self.has_game_ids |= bool(error.game_id)
             self.problems.append(
                 f"{f'game {error.game_id}, ' if error.game_id else ''}{where}: {error}"
             )
@@ -121,7 +124,7 @@ def _verify_log(audit: Audit, path: Path) -> None:
         audit.check_game(f"line {number}", line)
         if len(audit.problems) >= MAX_PROBLEMS:
             break
-    if not audit.results and not any(problem.startswith("game ") for problem in audit.problems):
+    if not audit.results and not audit.has_game_ids:
         raise BadInput(
             f"{path} holds no game of a move log" + "".join(f"; {p}" for p in audit.problems[:1])
         )

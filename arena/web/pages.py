@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from arena.errors import BadInput
-from arena.model.record import LoggedGame
+from arena.model.record import LoggedGame, public_ending
 from arena.reports.wording import Wording
 from arena.storage.live import LiveGame
 from arena.storage.store import Store
@@ -167,7 +167,7 @@ class Pages:
         return {
             "game": game,
             "number": self.store.number_of(game_id),
-            "ending": stored and wording.ending(stored),
+            "ending": stored and public_ending(stored),
             "board": board,
             "steps": replay.steps(game, board.to_move if board and game is playing else None),
             "playing": game is playing,

@@ -1,7 +1,6 @@
 """Numbers and endings in words. What is said of standings is in reports/wording.py."""
 
-from arena.model.record import LoggedGame
-from referee.core.reasons import Reason, public_detail
+from referee.core.reasons import Reason
 
 MINUS = "\N{MINUS SIGN}"
 SCORES = {"first": "1\N{EN DASH}0", "second": "0\N{EN DASH}1", "draw": "½\N{EN DASH}½"}
@@ -20,11 +19,6 @@ FORMATS = {"round-robin": "round robin", "swiss": "Swiss", "selfplay": "self-pla
 
 def game_title(name: str) -> str:
     return name.removeprefix("openspiel:").replace("-", " ").replace("_", " ").title()
-
-
-def ending(game: LoggedGame) -> str:
-    loser = {"first": game["second"], "second": game["first"]}.get(game["result"], "each bot")
-    return public_detail(game["reason"], game["detail"], loser)
 
 
 def points(value: float) -> str:

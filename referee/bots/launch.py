@@ -6,12 +6,12 @@ import shutil
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from referee.bots.pause import PausingLink
 from referee.core.protocol import Fault
-from referee.core.reasons import Reason
+from referee.core.reasons import Code, Reason
 from referee.processes import sandbox
 from referee.processes.output import Output
 from referee.processes.process import Command, Limits, Process
@@ -100,23 +100,20 @@ class LaunchedBot:
             self._closed = True
             self.session.link.close()
 
-    def stray_output(self) -> str:
-        """Words to add to a timeout, if the bot's output has stopped within a message."""
-        return self._stdio.stray_output() if self._stdio else ""
-
     async def explain(self, fault: Fault) -> Fault:
-        """Stops a bot at fault, and says of a lost stream how the process ended.
+        """Adds what the bot's process shows: a half-written message, or how the process ended.
 
-        Raises RefereeError if the process was lost because its keeper was.
+        Raises RefereeError if the process was lost because its keeper was killed.
         """
-        await self.stop()
-        if fault.reason == Reason.TIME:
-            return Fault(fault.reason, fault.words + self.stray_output())
+        if fault.reason == Reason.TIME and self._stdio and (stray := self._stdio.stray_output()):
+            return replace(fault, words=fault.words + stray, code=Code.UNFINISHED)
         if fault.reason != Reason.DISCONNECT:
             return fault
+        await self.stop()
         if not self.process.accounted_for:
             raise RefereeError("the arena's process that looks after a bot was ended")
-        return Fault(fault.reason, self.process.exit_words or fault.words)
+        code = Code.CLOSED if self.process.pid else Code.NOT_STARTED
+        return replace(fault, words=self.process.exit_words or fault.words, code=code)
 
 
 class Launcher:
@@ -156,7 +153,7 @@ class Launcher:
         def on_exit() -> None:
             # After `hello`, the stream's end reports the exit, once the last message has been read.
             if over_grpc and session.stream.awaited == "hello":
-                session.fail(Fault(Reason.DISCONNECT, "exited"))
+                session.fail(Fault(Reason.DISCONNECT, "exited", Code.CLOSED))
 
         theirs: list[int] = []
         stdio = None

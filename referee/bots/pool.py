@@ -10,7 +10,7 @@ from referee.bots.launch import LaunchedBot, Launcher, Program, RefereeError
 from referee.core.game import Terms
 from referee.core.params import declared_in, objection
 from referee.core.protocol import Fault, version_in
-from referee.core.reasons import Reason
+from referee.core.reasons import Code, Reason
 from referee.trace import Noted, TracedSession
 from referee.transports.stdio import ENGINES
 from referee.v1.referee_pb2 import Hello, RefereeMessage
@@ -61,11 +61,15 @@ class Launch(NamedTuple):
 class NoShow(Exception):
     """The bots for which a game could not begin, and why. Nobody has lost."""
 
-    def __init__(self, reasons: dict[str, str], unheard: Collection[str] = ()) -> None:
-        super().__init__(reasons)
-        self.reasons = reasons
+    def __init__(self, faults: dict[str, Fault], unheard: Collection[str] = ()) -> None:
+        super().__init__(faults)
+        self.faults = faults
         self.unheard = unheard
-        """Those of them that ran, and never said `hello`."""
+        """The names of the bots that ran, but never said `hello`."""
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        return {name: fault.words for name, fault in self.faults.items()}
 
 
 class Pool:
@@ -93,6 +97,10 @@ class Pool:
                 self._keep_log(bot)
         logs, self._logs = self._logs, []
         return logs
+
+    def take_output(self, name: str) -> bytes:
+        """Takes all the logs, and returns the error output of this one bot."""
+        return b"".join(log.output for log in self.take_logs() if log.bot == name)
 
     def take_retired(self) -> dict[str, str]:
         """The bots that went wrong between games, with what each did."""
@@ -122,9 +130,9 @@ class Pool:
         if new := [place for place in range(len(players)) if place not in bots]:
             launched = await asyncio.gather(*(self._launch(players[n], games) for n in new))
             if failed := [bot for bot in launched if bot.session.fault]:
-                reasons = await asyncio.gather(*map(self._dismiss, failed))
+                faults = await asyncio.gather(*map(self._dismiss, failed))
                 raise NoShow(
-                    {bot.name: why for bot, why in zip(failed, reasons, strict=True)},
+                    {bot.name: fault for bot, fault in zip(failed, faults, strict=True)},
                     [bot.name for bot in failed if bot.process.pid and bot.session.stream.awaited],
                 )
             bots |= zip(new, launched, strict=True)
@@ -193,8 +201,8 @@ class Pool:
         version = None if stream.awaited == "hello" else version_in(stream.hello)
         self._launches.append(Launch(player.name, version))
         bot.process.take_cpu_ms()  # so that start-up is not counted in its first game
-        if words := _mismatch(bot.session.stream.hello, player, wanted):
-            bot.session.fail(Fault(Reason.ABSENT, words))
+        if fault := _mismatch(stream.hello, player, wanted):
+            bot.session.fail(fault)
         return bot
 
     async def _stop(self, bots: Sequence[LaunchedBot]) -> None:
@@ -205,11 +213,11 @@ class Pool:
                 self._keep_log(bot)
                 self._keep_trace(bot)
 
-    async def _dismiss(self, bot: LaunchedBot) -> str:
+    async def _dismiss(self, bot: LaunchedBot) -> Fault:
         """Ends a bot that is at fault, and says what it did."""
         assert bot.session.fault
         try:
-            return (await bot.explain(bot.session.fault)).words
+            return await bot.explain(bot.session.fault)
         finally:
             await self._stop([bot])
 
@@ -217,7 +225,7 @@ class Pool:
         """Ends bots that went wrong between games."""
         for bot in bots:
             with suppress(RefereeError):  # no result depends on how it ended
-                self._retired[bot.name] = await self._dismiss(bot)
+                self._retired[bot.name] = (await self._dismiss(bot)).words
 
     def _keep_trace(self, bot: LaunchedBot) -> None:
         if isinstance(session := bot.session, TracedSession):
@@ -228,11 +236,13 @@ class Pool:
             self._logs.append(Log(bot.name, bot.game_id or "", output))
 
 
-def _mismatch(hello: Hello, player: Player, wanted: Collection[str]) -> str:
-    """Why a bot that has said this cannot play as it is asked to."""
+def _mismatch(hello: Hello, player: Player, wanted: Collection[str]) -> Fault | None:
+    """Why a bot that has sent this `hello` cannot play as it is asked to, if it cannot."""
     games = list(hello.games)
     if games and wanted and not any(game in games for game in wanted):
-        return f"does not play {' or '.join(wanted)}; it plays {', '.join(games)[:200]}"
-    if player.program.transport in ENGINES:  # checked at `start`, by their own protocol's rules
-        return ""
-    return objection(declared_in(hello), player.params)
+        words = f"does not play {' or '.join(wanted)}; it plays {', '.join(games)[:200]}"
+        return Fault(Reason.ABSENT, words, Code.WRONG_GAME)
+    if player.program.transport in ENGINES:  # an engine's params are checked at `start`
+        return None
+    words = objection(declared_in(hello), player.params)
+    return Fault(Reason.ABSENT, words, Code.REFUSED_SETTING) if words else None

@@ -4,13 +4,17 @@ import asyncio
 from dataclasses import replace
 
 from referee.bots.launch import Launcher, Program
+from referee.core.protocol import Fault
 from referee.transports.stdio import ENGINES
 
 _SECONDS = 2
 
 
-async def transport_advice(launcher: Launcher, program: Program, game: str) -> str:
-    """Words to add to the reason why it did not, or none."""
+async def probed(fault: Fault, launcher: Launcher, program: Program, game: str) -> Fault:
+    """Adds the transport that the program seems to speak, if any, to its failure to say `hello`."""
+
+    def advised(advice: str, transport: str = "") -> Fault:
+        return replace(fault, words=f"{fault.words}; {advice}", transport=transport)
 
     async def speaks(transport: str) -> bool:
         bot = await launcher.launch("", replace(program, transport=transport))
@@ -26,16 +30,14 @@ async def transport_advice(launcher: Launcher, program: Program, game: str) -> s
     for transport, answered in zip(others, await asyncio.gather(*map(speaks, others)), strict=True):
         if answered:
             own = ENGINES[transport].game if transport in ENGINES else game
-            return (
-                f"; it speaks {transport.upper()}, so {_use(transport)}"
-                + f", and the game {own}" * (own != game)
-            )
+            also = "" if own == game else f", and the game {own}"
+            return advised(f"it speaks {transport.upper()}, so {_use(transport)}{also}", transport)
     for transport in others:
         if transport in ENGINES and ENGINES[transport].game == game:
-            return f"; if it is a {transport.upper()} engine, {_use(transport)}"
+            return advised(f"if it is a {transport.upper()} engine, {_use(transport)}", transport)
     if program.transport == "gtp":
-        return "; an engine may need a flag to speak GTP, such as GNU Go's --mode gtp"
-    return ""
+        return advised("an engine may need a flag to speak GTP, such as GNU Go's --mode gtp")
+    return fault
 
 
 def _use(transport: str) -> str:

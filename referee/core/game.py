@@ -13,8 +13,8 @@ from referee.core.adjudication import Adjudication, Adjudicator
 from referee.core.clock import GRACE, Clock, Stopwatch, TimeControl
 from referee.core.policy import Policy, checked_policy
 from referee.core.protocol import Fault, Stream, score_scale_in
-from referee.core.reasons import Reason
-from referee.games.interface import SEATS, MoveError, Position, Rules
+from referee.core.reasons import Code, Reason, public_detail
+from referee.games.interface import SEATS, MoveError, Position, Rules, UnreadableMove
 from referee.v1.referee_pb2 import BotMessage, Move, RefereeMessage, Turn
 
 MAX_COMMENT = 1000
@@ -70,13 +70,25 @@ class Ending:
     detail: str
     last_try: PlayedMove | None = None
     """The turn that ended the game without giving a move, with any text that was refused."""
+    fault: Fault | None = None
+    """What the bot did, in a forfeit or a resignation."""
+
+    def blaming(self, name: str, fault: Fault) -> "Ending":
+        """The same ending, with a fuller account of the fault."""
+        return replace(self, detail=f"{name} {fault.words}", fault=fault)
+
+    def for_others(self, loser: str) -> "Ending":
+        """The same ending, without anything that only the loser's author may read."""
+        code = self.fault.code if self.fault else None
+        detail = public_detail(self.reason or "", code, self.detail, loser)
+        return replace(self, detail=detail, fault=None)
 
 
 VOID = Ending("void", None, "the game was abandoned, and does not count")
 
 
 def forfeit_of(seat: int, name: str, fault: Fault, last_try: PlayedMove | None = None) -> Ending:
-    return Ending(SEATS[1 - seat], fault.reason, f"{name} {fault.words}", last_try)
+    return Ending(SEATS[1 - seat], fault.reason, f"{name} {fault.words}", last_try, fault)
 
 
 def end_message(game_id: str, ending: Ending, moves: Sequence[str] = ()) -> RefereeMessage:
@@ -176,7 +188,7 @@ class GameState:
                 )
             if debt := self._clocks[seat].debt:
                 words += f", of which earlier moves had used {debt / 1000:.1f} ms"
-            self._lose_turn(Fault(Reason.TIME, words))
+            self._lose_turn(Fault(Reason.TIME, words, Code.LATE_MOVE))
 
     def reply(self, kind: str, message: BotMessage, now: int) -> None:
         """The answer to the open turn, as its stream accepted it."""
@@ -203,7 +215,8 @@ class GameState:
         try:
             text = self._position.play(sent)
         except MoveError as error:
-            self._lose_turn(Fault(Reason.ILLEGAL_MOVE, f"played {sent!r}: {error}"), sent)
+            code = Code.UNREADABLE_MOVE if isinstance(error, UnreadableMove) else Code.ILLEGAL_MOVE
+            self._lose_turn(Fault(Reason.ILLEGAL_MOVE, f"played {sent!r}: {error}", code), sent)
             return
         clock = self._clocks[seat]
         clock.charge(watch.elapsed)
@@ -232,10 +245,11 @@ class GameState:
     def _lose_turn(self, fault: Fault, text: str = "") -> None:
         seat, watch = self.to_move, self._watch
         last_try = PlayedMove(text, seat, watch.elapsed, self._clocks[seat].left, watch.stall)
-        ending = forfeit_of(seat, self._terms[seat].name, fault, last_try)
+        name = self._terms[seat].name
+        ending = forfeit_of(seat, name, fault, last_try)
         if fault.reason == Reason.TIME and not self._position.can_win(1 - seat):
-            detail = f"{ending.detail}; it is a draw, since its opponent has too little left to win"
-            ending = replace(ending, result="draw", detail=detail)
+            words = f"{fault.words}; it is a draw, since its opponent has too little left to win"
+            ending = replace(ending.blaming(name, replace(fault, words=words)), result="draw")
         self.ending = self.ending or ending
 
 

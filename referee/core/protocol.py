@@ -5,25 +5,35 @@ reply after each `turn`. Anything else is ignored or is a fault, as `accept` dec
 """
 
 import math
+from dataclasses import dataclass
 
-from referee.core.reasons import Reason
+from referee.core.reasons import Code, Reason
 from referee.v1.referee_pb2 import BotMessage, Hello, ScoreScale
 
 MAX_IGNORED = 10_000
 """Ignored messages in a row. Without a cap, a flood would use up the opponent's processor."""
 
 
+@dataclass(eq=False)
 class Fault(Exception):
-    """A bot's fault, for which it forfeits. `words` follow the bot's name in a sentence."""
+    """What a bot did that makes it lose. Programs read the fields, and only people read `words`."""
 
-    def __init__(self, reason: Reason, words: str) -> None:
-        super().__init__(reason, words)
-        self.reason = reason
-        self.words = words
+    reason: Reason
+    words: str
+    """Follows the bot's name in a sentence, and may quote the bot's command or output."""
+    code: Code | None = None
+    """None if the reason says all that is known, as it does for a resignation."""
+    kind: str = ""
+    """The kind of message that came out of turn, or that was awaited and did not come."""
+    transport: str = ""
+    """The transport that the bot seems to speak, if it was given another."""
+
+    def __post_init__(self) -> None:
+        super().__init__(self.reason, self.words)  # pickle makes an exception from its args
 
 
-def protocol_error(words: str) -> Fault:
-    return Fault(Reason.PROTOCOL_ERROR, words)
+def protocol_error(words: str, code: Code = Code.GARBAGE, kind: str = "") -> Fault:
+    return Fault(Reason.PROTOCOL_ERROR, words, code, kind)
 
 
 def version_in(hello: Hello) -> str:
@@ -65,20 +75,20 @@ class Stream:
             return self._ignore()
         if self.awaited == "hello":
             if kind != "hello":
-                raise protocol_error(f"sent {kind} before hello")
+                raise protocol_error(f"sent {kind} before hello", Code.BEFORE_HELLO, kind)
             self.hello = message.hello
         elif kind in ("move", "resign"):
             turn_id = message.move.id if kind == "move" else message.resign.id
             if turn_id <= 0:
-                raise protocol_error(f"sent a {kind} with id {turn_id}; it must be the turn's id")
+                words = f"sent a {kind} with id {turn_id}; it must be the turn's id"
+                raise protocol_error(words, Code.WRONG_ID)
             if turn_id > self._turn_id:
-                raise protocol_error(
-                    f"sent a {kind} for turn {turn_id}, which it had not been sent"
-                )
+                words = f"sent a {kind} for turn {turn_id}, which it had not been sent"
+                raise protocol_error(words, Code.WRONG_ID)
             if turn_id < self._turn_id or self.awaited != "move":
                 return self._ignore()
         elif kind != self.awaited:
-            raise protocol_error(f"sent {kind} out of turn")
+            raise protocol_error(f"sent {kind} out of turn", Code.OUT_OF_TURN, kind)
         self.awaited = None
         self._ignored = 0
         return kind

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from referee.core.protocol import Fault, version_in
-from referee.core.reasons import Reason
+from referee.core.reasons import Code, Reason
 from referee.remote.reconnect import RemoteProcess
 from referee.session import Session
 from referee.trace import TracedSession
@@ -173,7 +173,7 @@ class Admission:
             invitation = self.invitations.get(self._processes.get(remote, ""))
             if away > (wait := invitation.wait if invitation else 0):
                 words = f"lost its connection, and was not back within {wait:g} seconds"
-                remote.session.fail(Fault(Reason.DISCONNECT, words))
+                remote.session.fail(Fault(Reason.DISCONNECT, words, Code.CLOSED))
         here = set(self._processes.values())
         self._away = {
             name: self._away.get(name, 0) + seconds for name in self.invitations if name not in here

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from referee.core.protocol import Fault, protocol_error
-from referee.core.reasons import Reason
+from referee.core.reasons import Code, Reason
 from referee.transports.codec import MAX_MESSAGE
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage, Start, Turn
 
@@ -52,4 +52,4 @@ class Engine(ABC):
 
 def refusal(words: str) -> Fault:
     """The engine cannot play as the event asks. That is a mistake in the event, and no forfeit."""
-    return Fault(Reason.ABSENT, words)
+    return Fault(Reason.ABSENT, words, Code.REFUSED_SETTING)

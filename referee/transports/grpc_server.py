@@ -13,7 +13,7 @@ os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 import grpc as grpc
 
 from referee.core.protocol import Fault, protocol_error
-from referee.core.reasons import Reason
+from referee.core.reasons import Code, Reason
 from referee.session import Session, now
 from referee.transports.codec import Garbage, parse_binary
 from referee.transports.discovery import add_discovery
@@ -106,7 +106,7 @@ class RpcLink:
         self._outbox.append(message.SerializeToString())
         self._wake_writer()
         if len(self._outbox) > _MAX_UNREAD:
-            self._session.fail(protocol_error("does not read its stream"))
+            self._session.fail(protocol_error("does not read its stream", Code.NOT_READING))
         return now()
 
     def close(self) -> None:
@@ -151,4 +151,4 @@ class RpcLink:
         self._hang_up()
 
     def _hang_up(self) -> None:
-        self._session.fail(Fault(Reason.DISCONNECT, "closed its stream"))
+        self._session.fail(Fault(Reason.DISCONNECT, "closed its stream", Code.CLOSED))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from referee.core.protocol import Fault, protocol_error
-from referee.core.reasons import THEN_OUTPUT, Reason
+from referee.core.reasons import Code, Reason
 from referee.session import Session, now
 from referee.transports.codec import SHORT_READ, Garbage, JsonCodec, Misfit, PipeCodec, codec_for
 from referee.transports.engine import Engine
@@ -50,7 +50,7 @@ class StdioLink:
             self._loop.add_writer(self._to_bot, self._flush)
         self._unsent += data
         if len(self._unsent) > MAX_UNREAD:
-            self._session.fail(protocol_error("does not read its input"))
+            self._session.fail(protocol_error("does not read its input", Code.NOT_READING))
         return sent_at
 
     def close(self) -> None:
@@ -60,9 +60,12 @@ class StdioLink:
         os.close(self._to_bot)
 
     def stray_output(self) -> str:
-        """Printed text can pass for the start of a long message, whose end then never comes."""
+        """Words to add to a loss on time, if the bot's output has stopped within a message.
+
+        Printed text can pass for the start of a long message, whose end then never comes.
+        """
         held = bytes(self._codec.unfinished[:60])
-        return f"{THEN_OUTPUT}: {held!r}{_CURE}" if held else ""
+        return f", and left a message unfinished: {held!r}{_CURE}" if held else ""
 
     def last_words(self) -> bytes:
         """For the log of a bot that has gone wrong."""
@@ -74,7 +77,7 @@ class StdioLink:
         except BlockingIOError:
             return 0
         except BrokenPipeError:
-            self._session.fail(Fault(Reason.DISCONNECT, "closed its input"))
+            self._session.fail(Fault(Reason.DISCONNECT, "closed its input", Code.CLOSED))
             return len(data)
 
     def _flush(self) -> None:
@@ -91,13 +94,12 @@ class StdioLink:
             for message in self._feed(data):
                 session.deliver(message, arrived)
         except Garbage as garbage:
-            session.fail(
-                protocol_error(f"sent {garbage}{_CURE * (not isinstance(garbage, Misfit))}")
-            )
+            cure = "" if isinstance(garbage, Misfit) else _CURE
+            session.fail(protocol_error(f"sent {garbage}{cure}"))
         except Fault as fault:
             session.fail(fault)
         if not data:
-            session.fail(Fault(Reason.DISCONNECT, "closed its output"))
+            session.fail(Fault(Reason.DISCONNECT, "closed its output", Code.CLOSED))
         if session.fault:
             self._loop.remove_reader(self._from_bot)
 

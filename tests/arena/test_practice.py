@@ -53,6 +53,7 @@ def test_a_sound_bot_passes_every_drill(transport):
         ("resigns", "first seat", "Answer with a move"),
         ("overspends", "first seat", "Keep within turn.budget_ms"),
         ("thinks_long", "nearly empty clock", "Keep within turn.budget_ms"),
+        ("overdraws", "nearly empty clock", "has to be repaid"),
         ("divides_by_budget", "no clock", "0 means that there is no clock"),
         ("strict", "later release", "Ignore a message"),
         ("last_move_only", "long opening", "any number of moves"),

@@ -8,7 +8,6 @@ import re
 import shutil
 import socket
 from contextlib import closing
-from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -31,7 +30,6 @@ from arena.web.recent import RecentGames
 from arena.web.report import write_site
 from arena.web.server import Site
 from arena.web.written_files import MANIFEST
-from referee.transports.stdio import StdioLink
 from tests.helpers import CASES, arena, until
 from tests.sites import (
     NAMES,
@@ -117,14 +115,21 @@ def test_endings_and_comments_keep_secrets_and_stay_text(tmp_path):
     assert "Illegal move: b played <b>" in words(source)
 
 
-def test_a_loss_on_time_does_not_quote_the_bots_output(tmp_path):
-    link = SimpleNamespace(_codec=SimpleNamespace(unfinished=b"SECRET"))
-    detail = f"b ran out of time{StdioLink.stray_output(link)}"
+@pytest.mark.parametrize(
+    ("fields", "detail", "shown"),
+    [
+        ({"fault": "late_move"}, "b ran out of time: 9 ms used", "b ran out of time: 9 ms used."),
+        ({"fault": "unfinished"}, "b: SECRET", "b ran out of time, and left a message unfinished."),
+        ({"fault": "of_a_later_release"}, "b: SECRET", "b ran out of time."),
+        ({}, "b ran out of time, and left a message unfinished: SECRET", "b ran out of time."),
+    ],
+)
+def test_a_loss_on_time_does_not_quote_the_bots_output(tmp_path, fields, detail, shown):
     job, _ = pair_of(1, "a", "b", 1)
-    add(new_event(tmp_path, ["a", "b"]), [record(job, "first", "time", detail)])
+    add(new_event(tmp_path, ["a", "b"]), [record(job, "first", "time", detail, **fields)])
     source = page(tmp_path, f"games/{job.id}.html")
     assert "SECRET" not in source
-    assert "b ran out of time, and left a message unfinished." in words(source)
+    assert shown in words(source)
 
 
 def test_a_match_does_not_show_the_command_that_names_a_bot(tmp_path):

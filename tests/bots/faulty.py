@@ -32,6 +32,8 @@ def choose(turn):
         time.sleep(2 * turn["budget_ms"] / 1000)
     if FAULT == "thinks_long":
         time.sleep(0.06)
+    if FAULT == "overdraws":
+        time.sleep(0.008)
     if FAULT in ("no_reset", "skips_swap", "last_move_only"):
         for move in turn["moves"][-2:] if FAULT == "last_move_only" else turn["moves"]:
             if move == "swap" and FAULT == "skips_swap":

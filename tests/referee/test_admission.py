@@ -191,7 +191,7 @@ def test_a_game_that_never_began_settles_no_version(admission):
     with suppress(NoShow), admission.borrow(["far"]):
         broken.cut()
         assert Line(admission, instance="two", version="2").status == "UNAVAILABLE"
-        raise NoShow({"far": "sent no ready"})
+        raise NoShow({"far": Fault("time", "sent no ready")})
     assert Line(admission, instance="two", version="2").status is None
 
 

@@ -20,7 +20,7 @@ from referee.games import load_rules
 from referee.host import Fixture
 from referee.processes import tree
 from referee.processes.sandbox import Sandbox
-from referee.sparring import Sparring
+from referee.sparring import Opponent, Question
 from referee.transports import grpc_server
 from tests.helpers import ROOT, TRANSPORTS, alive, engine, needs_bubblewrap, process_state
 from tests.referee.test_host import GOOD, fixture, games, hosted
@@ -36,6 +36,17 @@ def boxed(command, transport="pipe", **program):
 
 def thief(mode="plain", transport="pipe", **program):
     return boxed([sys.executable, "thief.py", mode], transport, **program)
+
+
+async def seated(host, player):
+    opponent = Opponent(host)
+    opponent.question = Question(player, fixture("g"), 0)
+    await opponent.show(opponent.question)
+    return opponent
+
+
+async def take_turn(opponent):
+    await opponent.ask(opponent.question._replace(moves=opponent.moves))
 
 
 def inside(bot):
@@ -67,14 +78,14 @@ async def stays_stopped(bot):
 @pytest.mark.parametrize("mode", ["session", "group", "timer", "fork"])
 def test_no_child_runs_out_of_turn(mode):
     async def work(host):
-        bout = await Sparring.begin(host, fixture("g"), thief(mode), 0, "other")
-        await stays_stopped(bout.bot)
-        assert len(inside(bout.bot)) >= 6
+        opponent = await seated(host, thief(mode))
+        await stays_stopped(opponent.bot)
+        assert len(inside(opponent.bot)) >= 6
         for _ in range(3):
-            await bout.let_bot_move()
-            await stays_stopped(bout.bot)
-            bout.state.put(bout.state.position().legal_moves()[-1])
-        assert len(bout.state.moves) == 6
+            await take_turn(opponent)
+            await stays_stopped(opponent.bot)
+            opponent.state.put(opponent.state.position().legal_moves()[-1])
+        assert len(opponent.state.moves) == 6
 
     hosted(work)
 
@@ -84,10 +95,10 @@ def test_every_thread_has_stopped_before_the_next_turn(monkeypatch):
 
     async def work(host):
         player = boxed([sys.executable, "rogue.py", "threads", "200"])
-        bout = await Sparring.begin(host, fixture("g"), player, 0, "other")
-        threads = os.listdir(f"/proc/{inside(bout.bot)[-1]}/task")
+        opponent = await seated(host, player)
+        threads = os.listdir(f"/proc/{inside(opponent.bot)[-1]}/task")
         assert len(threads) > 200
-        await bout.let_bot_move()
+        await take_turn(opponent)
         assert set(map(process_state, threads)) == {"T"}
 
     hosted(work)
@@ -98,10 +109,10 @@ def test_a_bot_can_cancel_its_alarm_after_its_reply(monkeypatch):
 
     async def work(host):
         player = boxed([sys.executable, "rogue.py", "alarm"])
-        bout = await Sparring.begin(host, fixture("g"), player, 0, "other")
-        await bout.let_bot_move()
-        await stays_stopped(bout.bot)
-        return bout.bot.output.take()
+        opponent = await seated(host, player)
+        await take_turn(opponent)
+        await stays_stopped(opponent.bot)
+        return opponent.bot.output.take()
 
     assert hosted(work) == b"cancelled\n"
 
@@ -140,7 +151,7 @@ def test_one_bot_starts_or_gets_ready_at_a_time():
 def test_checking_shared_memory_takes_little_of_the_opponents_core():
     async def work(host):
         player = boxed([sys.executable, "rogue.py", "shared"], memory_mb=400)
-        bot = (await Sparring.begin(host, fixture("g"), player, 0, "other")).bot
+        bot = (await seated(host, player)).bot
         before, began = tree.cpu_seconds(keeper_of(bot)), time.monotonic()
         await asyncio.sleep(1.5)
         assert len(inside(bot)) == 9
@@ -151,13 +162,13 @@ def test_checking_shared_memory_takes_little_of_the_opponents_core():
 
 def test_with_ponder_it_runs_out_of_turn_but_stays_on_its_core():
     async def work(host):
-        bout = await Sparring.begin(host, fixture("g"), thief("unpin", ponder=True), 0, "other")
-        await bout.let_bot_move()
-        before = ticks(bout.bot)
+        opponent = await seated(host, thief("unpin", ponder=True))
+        await take_turn(opponent)
+        before = ticks(opponent.bot)
         async with asyncio.timeout(10):
-            while ticks(bout.bot) < before + 0.1:
+            while ticks(opponent.bot) < before + 0.1:
                 await asyncio.sleep(0.01)
-        return {frozenset(os.sched_getaffinity(pid)) for pid in inside(bout.bot)}
+        return {frozenset(os.sched_getaffinity(pid)) for pid in inside(opponent.bot)}
 
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
@@ -200,7 +211,7 @@ def test_an_engine_that_thinks_on_is_paused(protocol, game):
 
 def test_a_paused_bot_ends_with_its_keeper():
     async def work(host):
-        bot = (await Sparring.begin(host, fixture("g"), thief(), 0, "other")).bot
+        bot = (await seated(host, thief())).bot
         await stopped(bot)
         pids = inside(bot)
         os.kill(keeper_of(bot), signal.SIGKILL)
@@ -218,17 +229,17 @@ def test_pauses_that_outlast_a_pings_timeout_drop_no_connection(monkeypatch):
     env = {"GRPC_OPTIONS": f"{options},http2.max_pings_without_data=0"}
     player = replace(player, program=replace(player.program, env=env))
 
-    async def spar(bout):
+    async def spar(opponent):
         for wait in (1.1, 2.5, 2.5, 0):
-            await bout.let_bot_move()
-            assert bout.bot.session.fault is None
+            await take_turn(opponent)
+            assert opponent.bot.session.fault is None
             await asyncio.sleep(wait)
-            bout.state.put(bout.state.position().legal_moves()[-1])
+            opponent.state.put(opponent.state.position().legal_moves()[-1])
 
     async def work(host):
         """Several at once, since it is chance whether a pause comes just after a ping."""
         named = [replace(player, terms=replace(player.terms, name=name)) for name in "abc"]
-        bouts = [await Sparring.begin(host, fixture("g"), each, 0, "other") for each in named]
-        await asyncio.gather(*map(spar, bouts))
+        opponents = [await seated(host, each) for each in named]
+        await asyncio.gather(*map(spar, opponents))
 
     hosted(work)

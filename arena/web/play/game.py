@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from arena.model.record import MoveEntry, ScaleEntry, move_entry, scale_entry
-from arena.workers.sparring import Answer, Ask
 from referee.bots.pool import Player
 from referee.core.game import Ending, PlayedMove, forfeit_of
 from referee.core.protocol import Fault
-from referee.core.reasons import Reason, public_detail
+from referee.core.reasons import Reason
 from referee.games import Position, Rules
+from referee.sparring import Reply
 
 
 class Opponent(NamedTuple):
@@ -80,17 +80,11 @@ class BrowserGame:
         ending = forfeit_of(self.seat, "you", Fault(Reason.RESIGNATION, "resigned"))
         return replace(self, ending=ending, stuck=False)
 
-    def question(self) -> Ask:
-        player, over = self.opponent.player, self.ending is not None
-        return Ask(self.id, self.seed, player, 1 - self.seat, self.texts, over)
-
-    def after_answer(self, answer: Answer) -> Self:
-        if answer.move:
-            game = self.with_moves((*self.moves, move_entry(answer.move)))
-            return replace(game, score_scale=scale_entry(answer.score_scale))
-        if (ending := answer.ending) is None:
+    def after_reply(self, reply: Reply) -> Self:
+        if reply.move:
+            game = self.with_moves((*self.moves, move_entry(reply.move)))
+            return replace(game, score_scale=scale_entry(reply.score_scale))
+        if not (reply.ending and reply.ending.fault):
             return replace(self, stuck=True)
         name = self.opponent.name
-        detail = name + ending.detail.removeprefix(self.opponent.player.name)
-        detail = public_detail(ending.reason or "", detail, name)
-        return replace(self, ending=replace(ending, detail=detail))
+        return replace(self, ending=reply.ending.blaming(name, reply.ending.fault).for_others(name))

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 
 from arena.text import counted, last_lines, printable_lines
 from arena.web.play.game import BrowserGame, Opponent
-from arena.workers.sparring import Setup, SparringWorker
+from arena.workers.sparring import SparringOrder, SparringWorker
 from referee.core.clock import TimeControl
 from referee.games import Rules
 
@@ -69,9 +69,10 @@ class Games:
         on_trouble: Callable[[str], None],
         now: Callable[[], float] = time.monotonic,
     ) -> None:
+        self._game_name = game
         self._rules = rules
         self._limits = limits
-        self._workers = [SparringWorker(Setup(game, rules.options, core)) for core in cores]
+        self._workers = [SparringWorker(core) for core in cores]
         self._on_trouble = on_trouble
         self._now = now
         self._tables: dict[str, Table] = {}
@@ -127,15 +128,27 @@ class Games:
                 game = table.game
                 if not (game.awaits_bot or game.ending):
                     return
-                answer = await table.worker.ask(game.question())
-            if answer.trouble:
-                lines = [f"{game.opponent.player.name} {answer.trouble}", last_lines(answer.output)]
+                report = await table.worker.ask(self._order_for(game))
+            if report.trouble:
+                lines = [f"{game.opponent.player.name} {report.trouble}", last_lines(report.output)]
                 self._on_trouble(printable_lines("\n".join(filter(None, lines))))
             if table.game is game:  # and not undone or resigned meanwhile
                 if not game.ending:
-                    self._put(table, game.after_answer(answer))
+                    self._put(table, game.after_reply(report.reply))
                 if not table.game.awaits_bot:
                     return
+
+    def _order_for(self, game: BrowserGame) -> SparringOrder:
+        return SparringOrder(
+            self._game_name,
+            self._rules.options,
+            game.id,
+            game.seed,
+            game.opponent.player,
+            1 - game.seat,
+            game.texts,
+            over=game.ending is not None,
+        )
 
     def _has_place(self, table: Table) -> bool:
         is_idle = self.seconds_since_change(table) > self._limits.idle_seconds
