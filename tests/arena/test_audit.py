@@ -160,14 +160,17 @@ def test_a_newer_log_and_no_log(tmp_path):
 
 
 @given(st.data())
-def test_any_damage_to_a_line_is_a_game_or_a_problem(data):
+def test_damage_to_a_line_is_reported_or_changes_no_verdict(data):
+    def verdict(text):
+        game = json.loads(text)
+        return game["result"], game["reason"], [move["seat"] for move in game["moves"]]
+
     line = data.draw(st.sampled_from((V1 / "games.jsonl").read_text().splitlines()))
     at = data.draw(st.integers(line.index('"options"'), len(line)))
+    damaged = line[:at] + data.draw(st.text('09-e."[]{},', max_size=3)) + line[at + 1 :]
     audit = Audit()
-    audit.check_game(
-        "here", line[:at] + data.draw(st.text('09-e."[]{},', max_size=3)) + line[at + 1 :]
-    )
-    assert audit.results or audit.problems
+    audit.check_game("here", damaged)
+    assert audit.problems or verdict(damaged) == verdict(line)
 
 
 @pytest.mark.slow
