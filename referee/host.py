@@ -70,7 +70,7 @@ class Spoiled(Exception):
 
 class Host(Pool):
     state: GameState | None = None
-    """Of the game in progress."""
+    """The state of the game in progress, if there is one."""
 
     async def play(
         self, fixture: Fixture, players: Sequence[Player], remotes: Sequence[RemoteProcess] = ()
@@ -121,7 +121,7 @@ class Host(Pool):
     async def _begin(
         self, fixture: Fixture, players: Sequence[Player], remote_at: dict[int, RemoteProcess]
     ) -> list[Seated]:
-        """Both seats, of which at least one is ready and any other at fault. Raises NoShow."""
+        """Starts the game for both bots. One of them may be at fault already. Raises NoShow."""
         starts = [
             fixture.start(players[seat], seat, opponent.name, opponent.terms.time)
             for seat, opponent in enumerate(reversed(players))
@@ -212,7 +212,7 @@ class Host(Pool):
             session, told = bot.session, ending if bot is loser else public
             if not (session.fault and session.fault.reason == Reason.DISCONNECT):
                 session.link.send(end_message(game_id, told, state.unsent(seat)))
-            # One that is still thinking would be late for its next game, so it is restarted too.
+            # A bot that is still thinking would be late for its next game, so it is restarted.
             unfit = session.fault or session.stream.awaited or (late and bot is loser)
             if unfit and isinstance(bot, LaunchedBot):
                 spent.append(bot)
@@ -226,7 +226,10 @@ def _is_refusal(bot: LaunchedBot) -> bool:
 
 
 def _check_connections(state: GameState, bots: Sequence[Seated]) -> None:
-    """While the referee stalls it answers no pings, so a remote bot hangs up and calls again."""
+    """Raises Spoiled if a remote bot may have lost on time because the referee stalled.
+
+    A stalled referee answers no pings, so a remote bot hangs up and has to call again.
+    """
     ending = state.ending
     if ending and ending.reason == Reason.TIME and ending.last_try:
         loser = bots[ending.last_try.seat]

@@ -51,7 +51,7 @@ async def _play(state: GameState, sessions: Sequence[Session | None], one_turn: 
         try:
             state.reply(kind, message, arrived)
             then()
-        except Exception as error:  # or a bug in the rules would make the bot lose on time
+        except Exception as error:  # a bug in the rules must not become a loss on time
             done.set_exception(error)
 
     def check_faults() -> None:

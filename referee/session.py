@@ -60,7 +60,7 @@ class Session:
             self.on_change()
 
     def note_text(self, direction: str, text: bytes) -> None:
-        """An engine's own words, which only a trace keeps."""
+        """Is told the raw text to or from an engine. Only a traced session keeps it."""
 
     def fail(self, fault: Fault) -> None:
         if self.fault is None:

@@ -12,7 +12,7 @@ from referee.transports.codec import json_fields
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
 
 MAX_KEPT = 16 << 20
-"""Bytes of a bot's messages that one session keeps between two `take`s."""
+"""The most bytes of a bot's messages that one session keeps between calls of `take_trace`."""
 
 _Kept = BotMessage | RefereeMessage | Fault | tuple[str, bytes]
 

@@ -59,7 +59,7 @@ def _fill(
             opponent = (result.second, result.first)[seat]
             line = f"{result.id}  {outcome} {opponent} ({result.reason})"
             lines.append(
-                line + ", not counted" * (not amendments.counts(result.first, result.second))
+                line if amendments.counts(result.first, result.second) else f"{line}, not counted"
             )
             if result.offender == row.name:
                 forfeits.append(f"{result.id}  {game['detail']}")

@@ -18,7 +18,7 @@ from referee.host import Fixture, Host
 from referee.sparring import Opponent, Question, Reply
 
 MAX_FAILURES = 3
-"""In a row. A bot that hangs would otherwise cost the watchdog's time in every position."""
+"""Analysis stops after this many failures in a row, since each may take the watchdog's time."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Subject:
 
     fixture: Fixture
     moves: Sequence[str]
-    """All of them, the opening's too, in their canonical spelling."""
+    """Every move, including the opening, in its canonical spelling."""
     names: Sequence[str] = SEATS
 
     @classmethod
@@ -49,7 +49,7 @@ class Subject:
 
     @cached_property
     def movers(self) -> dict[int, int]:
-        """The seat to play each move by its number, and the next move unless the game is over."""
+        """The seat that plays each move, by its number. An unfinished game has one more entry."""
         position, seats = self.fixture.rules.start(), []
         try:
             for move in self.moves:
@@ -125,7 +125,7 @@ async def analyse(
 
 
 def _turns_as_played(subject: Subject, numbers: Collection[int]) -> list[int]:
-    """Seat by seat, with each turn that the game gave it before one that is asked for."""
+    """The turns asked for and the same seat's earlier turns, for one seat and then the other."""
     movers, given = subject.movers, len(subject.fixture.opening)
     last = {movers[number]: number for number in sorted(numbers)}
     earlier = (number for number, seat in movers.items() if given < number < last.get(seat, 0))

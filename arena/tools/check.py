@@ -1,4 +1,4 @@
-"""Takes a bot through what real events will do to it, all on one stream while it lasts."""
+"""Takes a bot through the situations of a real event, in one process for as long as it passes."""
 
 import json
 import random
@@ -20,7 +20,7 @@ from referee.transports.stdio import ENGINES
 from referee.v1.referee_pb2 import RefereeMessage
 
 _PATIENCE_MS = 2000
-"""The margin in most drills. They are about the protocol, and noise must not fail them."""
+"""The margin in drills. It is wide, so that a busy machine does not make a sound bot fail."""
 _EXIT_SECONDS = 5
 _FROM_THE_FUTURE = RefereeMessage.FromString(b"\xfa\x7f\x00")  # an empty field 2047
 
@@ -48,7 +48,7 @@ class Checker:
         self._last_title = ""
 
     async def run(self, games: Mapping[str, Sequence[Rules]]) -> None:
-        """Checks those of the games that it plays. Each one's first rules get every drill."""
+        """Checks each of these games that the bot plays. Every drill uses a game's first rules."""
         try:
             game, (rules, *_) = next(iter(games.items()))
             await self._host.try_out([self._player], games, Fixture(game, rules, "", 1))

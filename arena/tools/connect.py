@@ -17,7 +17,7 @@ from referee.transports.grpc_client import GrpcClient
 from referee.v1.referee_pb2 import BotMessage, End, Ready, RefereeMessage, Resign, Start
 
 _GRACE = 10
-"""Seconds past its budget, after which a bot is taken to hang."""
+"""A bot that is this many seconds past its budget is taken to hang."""
 
 
 def bridge(player: Player) -> None:
@@ -47,7 +47,7 @@ class _Relay:
         self._start = Start()
 
     async def greet(self) -> LaunchedBot:
-        """The running process, or a new one if that is at fault."""
+        """The bot's running process, or a new process if the old one is at fault."""
         try:
             (bot,) = await self.pool.greet([self._player], ())
         except NoShow as no_show:
@@ -73,7 +73,7 @@ class _Relay:
         for words in self.pool.take_retired().values():
             log.warning("restarted", f"the bot {words}; it was restarted.")
         self._session = bot.session
-        # One that has played, and hangs now, resigns this game and is restarted for the next.
+        # A used process that hangs now resigns this game, and is restarted for the next.
         if (fault := bot.session.fault) and bot is not used:
             raise CannotRun(f"after start, the bot {fault.words}")
         return BotMessage(ready=Ready())

@@ -24,7 +24,7 @@ class Drill:
     seat: int = 0
     opening: Sequence[str] = ()
     turns: int = 12
-    """Of the bot's, after which the game is abandoned."""
+    """The game is abandoned after the bot has had this many turns."""
     time: str = "0.1/move"
     nodes: int = 0
     answers: Sequence[str] = ()
@@ -46,7 +46,7 @@ def engine_drills(rules: Rules, transport: str) -> Iterator[Drill]:
 
 
 def drills(rules: Rules) -> Iterator[Drill]:
-    """Those that these rules allow."""
+    """The drills whose situations can arise under these rules."""
     yield Drill("the first seat")
     yield Drill(
         "the second seat",

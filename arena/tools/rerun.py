@@ -10,7 +10,7 @@ from referee.core.clock import MAX_SECONDS, TimeControl
 
 
 def seat_of(game: LoggedGame, name: str, move: int | None) -> int:
-    """A bot that met itself had both: then it is the seat of that move, or else the loser's."""
+    """The bot's seat. If it played itself, this is the seat of `move`, or else the loser's."""
     if game["first"] != game["second"]:
         return int(name == game["second"])
     loser = game["last_try"]["seat"] if "last_try" in game else int(game["result"] == "first")
@@ -28,7 +28,7 @@ def turn_to_repeat(subject: Subject, seat: int, move: int | None) -> int:
 
 
 def for_debugging(entrant: Entrant, game: LoggedGame, seat: int) -> Entrant:
-    """With the parameters that it had in this game."""
+    """The entrant with the params that it had in this game, and without its limits."""
     # Nothing may stand between the bot and a debugger: no clock, deadline or limit. But a bot
     # that is sandboxed or was handed in is someone else's program, and keeps its guards.
     player = entrant.player

@@ -113,7 +113,8 @@ def verify(path: Path) -> Audit:
     if path.is_dir() and ((path / stores.NAME).exists() or not (path / GAMES).exists()):
         _verify_folder(audit, path)
     else:
-        audit.notes += [f"There is no {stores.NAME} to check."] * path.is_dir()
+        if path.is_dir():
+            audit.notes.append(f"There is no {stores.NAME} to check.")
         _verify_log(audit, path / GAMES if path.is_dir() else path)
     audit.note_halves()
     return audit

@@ -39,7 +39,7 @@ class SparringReport(NamedTuple):
 
 
 class SparringWorker:
-    """Its process starts at the first question, and again after a death."""
+    """The worker's process is started for the first order, and again if it has died."""
 
     def __init__(self, core: int | None) -> None:
         self._core = core

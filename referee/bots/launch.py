@@ -33,7 +33,7 @@ class Program:
     transport: str = "grpc"
     env: Mapping[str, str] = field(default_factory=dict)
     startup_timeout: float = 30
-    """The seconds it gets for `hello`, and for each `ready`."""
+    """The seconds that the bot gets to send `hello`, and each `ready`."""
     memory_mb: int = 0
     max_processes: int = 0
     sandbox: Sandbox | None = None
@@ -42,7 +42,7 @@ class Program:
 
     @property
     def paused(self) -> bool:
-        """Only a sandbox can keep a bot from undoing a pause."""
+        """Whether the bot is paused out of turn. Outside a sandbox, it could undo a pause."""
         return self.sandbox is not None and not self.ponder
 
     def shorten_paths(self, output: bytes) -> bytes:
@@ -59,13 +59,13 @@ class LaunchedBot:
     ) -> None:
         self.name = name
         self.game_id: str | None = None
-        """Of the last `start` that it was sent."""
+        """The game of the last `start` that the bot was sent."""
         self._stdio = stdio
         self.session = session
         self.process = process
         self.output = output
         self.cpu_out_of_turn = 0.0
-        """In seconds, as far as it was watched."""
+        """The processor time that it was seen to use on its opponents' turns, in seconds."""
         self._closed = False
         self._pausing: PausingLink | None = None
 
@@ -189,7 +189,7 @@ class Launcher:
     async def _invite(
         self, session: Session, env: Mapping[str, str], sandboxed: bool
     ) -> dict[str, str]:
-        from referee.transports.grpc_server import RpcServer  # slow, so only for a gRPC bot
+        from referee.transports.grpc_server import RpcServer  # slow to import
 
         if sandboxed and not self._socket:
             # A socket's path must be short, and TMPDIR need not be.

@@ -1,6 +1,6 @@
 """Measures the processor time that bots which cannot be paused use on their opponents' turns.
 
-It looks from a timer, and only within a turn that has lasted, so a move itself pays nothing.
+A timer takes the readings, and only during long turns, so the move loop does no extra work.
 """
 
 import asyncio
@@ -14,12 +14,12 @@ from referee.core.game import GameState
 
 _INTERVAL = 0.01
 _WARM_UP = 1.0
-"""Seconds of each process that do not count: a runtime like Java compiles in the background."""
+"""The seconds that each process may use for free, since Java compiles in the background."""
 
 
 @dataclass(slots=True)
 class OutOfTurn:
-    """In seconds, for one seat in one game."""
+    """The seconds that one seat computed out of turn in one game, and was watched for."""
 
     used: float = 0
     watched: float = 0

@@ -1,7 +1,7 @@
 """Keeps a sandboxed bot off the processor while it owes the referee nothing.
 
-The referee sends the signals itself: a message to the keeper would be acted on too late, on a
-clock. `processes/syscalls.py` keeps the bot from undoing them.
+The referee sends the signals itself, because the keeper would act on a message only after a clock
+had started. `processes/syscalls.py` keeps the bot from undoing them.
 """
 
 import asyncio
@@ -16,10 +16,10 @@ from referee.v1.referee_pb2 import RefereeMessage
 SETTLE = 0.1
 """The most seconds that a bot gets, while no clock runs, to finish what it is doing."""
 _TIDY = 0.05
-"""The most seconds that it has in hand to finish in after its moves. Each move earns a moment."""
+"""The most seconds that a bot can save up for tidying after its moves. Each move adds _MOMENT."""
 _MOMENT = 0.002
 _SHARE = 0.005
-"""Of a pause, the most that a bot with a connection to keep may run."""
+"""The largest fraction of a pause for which a bot may run in order to keep its connection."""
 _LONGEST_GAP = 4
 _LONGEST_STOP = 1
 
@@ -36,12 +36,12 @@ class PausingLink:
         self._pings = pings
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.TimerHandle | None = None
-        """There is one throughout a pause."""
+        """Is set for as long as the bot is paused."""
         self._closed = False
         self._in_hand = 0.0
 
     def send(self, message: RefereeMessage) -> int:
-        self._wake()  # first, since sending starts its clock
+        self._wake()  # before sending, which starts the bot's clock
         return self._link.send(message)
 
     def close(self) -> None:
@@ -50,9 +50,9 @@ class PausingLink:
         self._link.close()
 
     async def pause(self) -> None:
-        """After a move. An alarm that the bot had no time to cancel would go off in the pause.
+        """Pauses the bot after its move, but first gives it a moment to cancel any alarm.
 
-        A bot that uses up its time in hand gets no more in this game, so it gains little by it.
+        A bot that uses up its time for tidying gets no more in this game, so it gains little.
         """
         began = time.monotonic()
         while time.monotonic() - began < self._in_hand and self._is_busy():
@@ -76,7 +76,7 @@ class PausingLink:
         return bool(self._process.thread_states() & {"R", "D"})
 
     async def _stop(self) -> None:
-        """Each thread must run in order to stop, which an opponent is not to pay for."""
+        """Waits until all threads stop. Each must run to do so, which would delay the opponent."""
         if self._timer or self._closed:
             return
         self._hold(_MOMENT / _SHARE)
@@ -92,7 +92,7 @@ class PausingLink:
             self._process.signal_sandbox(signal.SIGCONT)
 
     def _hold(self, seconds: float) -> None:
-        # It is sent again and again, since the kernel drops a stop that meets an exec in a thread.
+        # The signal is repeated, since the kernel drops one that arrives during a thread's exec.
         self._process.signal_sandbox(signal.SIGSTOP)
         if self._pings:
             self._timer = self._loop.call_later(seconds, self._allow_moment)
@@ -104,5 +104,5 @@ class PausingLink:
         self._process.signal_sandbox(signal.SIGCONT)
 
     def _end_moment(self, began: float) -> None:
-        """A busy bot makes the referee late, and then waits the longer for its next moment."""
+        """Pauses the bot again. The longer it ran, the longer it waits before it next runs."""
         self._hold(min((time.monotonic() - began) / _SHARE, _LONGEST_GAP))

@@ -16,12 +16,12 @@ from referee.transports.stdio import ENGINES
 from referee.v1.referee_pb2 import Hello, RefereeMessage
 
 MAX_RUNNING = 6
-"""Bots that one pool keeps running, the two that play included."""
+"""The most bots that one pool keeps running, including the two that are playing."""
 
 
 @dataclass(frozen=True)
 class Player:
-    """It goes with every job, and with slots it would be ten times as slow to pickle."""
+    """A bot and its terms. Every job pickles one, which slots would make ten times as slow."""
 
     program: Program
     terms: Terms
@@ -33,7 +33,7 @@ class Player:
 
     @property
     def remote(self) -> bool:
-        """It has no command: it connects by itself."""
+        """A remote bot has no command, since it connects by itself."""
         return not self.program.command
 
 
@@ -55,7 +55,7 @@ class Traced(NamedTuple):
 class Launch(NamedTuple):
     bot: str
     version: str | None
-    """From its `hello`, if it sent one."""
+    """The version in the bot's `hello`, or None if it sent no `hello`."""
 
 
 class NoShow(Exception):
@@ -154,8 +154,8 @@ class Pool:
     ) -> list[LaunchedBot]:
         """Like `start`, but a process that has played before, and fails now, is replaced once.
 
-        Its mistake may date from after its last game, and timing alone decides whether that shows
-        before `start` or after it. A new process that fails before `hello` has no `game_id`.
+        The process may have gone wrong after its last game, and only timing decides whether that
+        shows before `start`. A new process that fails before `hello` has no `game_id`.
         """
         used = [bot.game_id is not None for bot in bots]
         await asyncio.gather(*map(self.start, bots, players, starts))
@@ -188,7 +188,7 @@ class Pool:
         await self._launcher.close()
 
     def _alone(self, player: Player) -> AbstractAsyncContextManager[None]:
-        """Paused bots get ready one by one, or a busy one could make another late."""
+        """Lets pausable bots get ready only one at a time, so that none makes another late."""
         return self._getting_ready if player.program.paused else nullcontext()
 
     async def _launch(self, player: Player, wanted: Collection[str]) -> LaunchedBot:

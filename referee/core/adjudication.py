@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NotRequired
 
-from typing_extensions import TypedDict  # pydantic checks logs by these, and needs this kind
+from typing_extensions import TypedDict  # pydantic cannot check the one in `typing`
 
 from referee.games.interface import SEATS, Outcome
 
@@ -12,12 +12,12 @@ from referee.games.interface import SEATS, Outcome
 class Resigning(TypedDict):
     score: float
     moves: int
-    """In a row, of each side's own."""
+    """For how many of its own moves in a row each side's score must meet the bound."""
 
 
 class Drawing(Resigning):
     after: int
-    """Moves of both sides, with the opening."""
+    """How many moves must have been played first, by both sides and including the opening."""
 
 
 class Adjudication(TypedDict):
@@ -35,7 +35,7 @@ class Adjudicator:
         evens: Sequence[float],
         made_progress: Callable[[int], bool] = lambda _: False,
     ) -> None:
-        """`evens` are each seat's score for a level game. `made_progress` is the position's."""
+        """`evens` has each seat's score for a level game. `made_progress` is as in Position."""
         self._made_progress = made_progress
         self._terms = terms
         self._evens = evens
@@ -44,7 +44,7 @@ class Adjudicator:
     def judge(
         self, played: int, seat: int, score: float | None, mate: int | None
     ) -> Outcome | None:
-        """For each move that a bot makes. `played` counts the game's moves, with this one."""
+        """Call this for each move of a bot. `played` counts the game's moves, including it."""
         # A move without a score is on neither side of any bound, and so ends each run.
         lead = math.inf * mate if mate else math.nan if score is None else score - self._evens[seat]
         if resign := self._terms.get("resign"):

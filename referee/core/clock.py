@@ -13,7 +13,7 @@ TICK = 5_000
 STALL = 15_000
 """A longer gap between two looks means that the referee itself was not running."""
 GRACE = 5_000
-"""What a move may take for free once the clock is empty.
+"""The time that a move may take without debt once the clock is empty.
 
 Even an instant answer has to travel, and the referee cannot see its own lateness within one TICK.
 """
@@ -72,7 +72,7 @@ class Clock:
     """One seat's time in one game."""
 
     def __init__(self, control: TimeControl, grace: int | None = None) -> None:
-        """A move's overrun, less `grace`, is owed. With no `grace`, nothing is ever owed."""
+        """The part of an overrun beyond `grace` becomes debt. If `grace` is None, none does."""
         self.control = control
         self._grace = grace
         self.left = control.base
@@ -87,7 +87,7 @@ class Clock:
         control = self.control
         if control.per_move or not control.base:
             return
-        # Comparisons, not min and max: this runs for every move.
+        # This runs for every move, and comparisons are faster than min and max.
         left = self.left - elapsed + control.delay if elapsed > control.delay else self.left
         if left <= 0:
             left = 0 if self._grace is None else min(left - self.debt + self._grace, 0)
@@ -121,7 +121,7 @@ class Stopwatch:
         self.elapsed = 0
         """The time charged to the bot."""
         self.stall = 0
-        """The time not charged."""
+        """The time for which the referee stalled, which is not charged."""
         self.lag = 0
         """The worst lateness of a look that was too small to count as a stall."""
 

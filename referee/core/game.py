@@ -35,7 +35,10 @@ class Terms:
 
     @property
     def grace(self) -> int | None:
-        """Of its clock. A remote bot owes no overrun, since the network delays its every move."""
+        """The grace of the bot's clock, or None if its overruns never become debt.
+
+        A remote bot runs up no debt, since the network delays its every move.
+        """
         is_running = self.time.base and not self.time.per_move
         return GRACE if is_running and not self.is_remote else None
 
@@ -134,12 +137,12 @@ class GameState:
         return self._position.copy()
 
     def put(self, text: str) -> None:
-        """A move that no bot was asked for, off the clock. Raises MoveError."""
+        """Plays a move that no bot was asked for, off the clock. Raises MoveError."""
         seat = self.to_move
         self._log(PlayedMove(self._position.play(text), seat, 0, self._clocks[seat].left))
 
     def next_turn(self) -> RefereeMessage:
-        """The seat's next turn may use this message again, which is cheaper than a new one."""
+        """The turn to send. For speed, the same message is reused for the seat's next turn."""
         seat = self.to_move
         message, turn, lean = self._turns[seat]
         clock, unsent = self._clocks[seat], self._unsent[seat]
@@ -150,7 +153,7 @@ class GameState:
         turn.budget_ms = clock.budget // 1000
         turn.clock_ms = clock.left // 1000
         turn.opponent_clock_ms = self._clocks[1 - seat].left // 1000
-        if clock.moves_to_go:  # 0 for the whole game, or never 0
+        if clock.moves_to_go:  # it is always 0 or never 0, so it needs no reset
             turn.moves_to_go = clock.moves_to_go
         if lean:
             return message
@@ -191,7 +194,7 @@ class GameState:
             self._lose_turn(Fault(Reason.TIME, words, Code.LATE_MOVE))
 
     def reply(self, kind: str, message: BotMessage, now: int) -> None:
-        """The answer to the open turn, as its stream accepted it."""
+        """Takes the answer to the open turn, once the bot's stream has accepted it."""
         self.tick(now)
         if self.ending:
             return

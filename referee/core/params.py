@@ -15,7 +15,7 @@ _NUMBER = re.compile(r"[+-]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,2
 class Declared(NamedTuple):
     default: str
     span: tuple[float, float] | None
-    """The least and the most, if it is a number."""
+    """The lowest and highest values, if the parameter is a number."""
     whole: bool
 
     def allows(self, text: str) -> bool:
@@ -25,13 +25,14 @@ class Declared(NamedTuple):
         return number is not None and self.span[0] <= number <= self.span[1]
 
     def describe(self) -> str:
-        """Of a number."""
+        """The allowed values of a numeric parameter, in words."""
         assert self.span
-        return f"a {'whole ' * self.whole}number from {self.span[0]:.15g} to {self.span[1]:.15g}"
+        kind = "whole number" if self.whole else "number"
+        return f"a {kind} from {self.span[0]:.15g} to {self.span[1]:.15g}"
 
 
 def read_number(text: str, whole: bool = False) -> float | None:
-    """Only the spellings that every language reads alike: no `1_000`, and no `nan`."""
+    """Accepts only spellings that every language reads alike, so not `1_000` or `nan`."""
     return float(text) if (_WHOLE if whole else _NUMBER).fullmatch(text.strip()) else None
 
 
@@ -46,7 +47,10 @@ def declared_in(hello: Hello) -> dict[str, Declared]:
 
 
 def objection(declared: Mapping[str, Declared], given: Mapping[str, str]) -> str:
-    """Words that follow the bot's name, or none. A bot that declares nothing takes anything."""
+    """What is wrong with these params, in words that follow the bot's name, or else "".
+
+    A bot that declares no params accepts any.
+    """
     for name, value in given.items() if declared else ():
         if name not in declared:
             return f"has no parameter {name[:100]!r}; {suggest(name, declared)[:600]}"

@@ -13,13 +13,13 @@ MAX_POLICY = 512
 
 class Policy(NamedTuple):
     weights: dict[str, float]
-    """Of legal moves, the heaviest first. All are above 0."""
+    """The legal moves' weights, the heaviest first. All are above 0."""
     error: str
     """The first thing that was wrong, if any was."""
 
 
 def checked_policy(sent: Mapping[str, float], legal_moves: Iterable[str]) -> Policy:
-    """A bad entry is left out, and costs the bot nothing: its move is what it is judged by."""
+    """Leaves out bad entries. They cost the bot nothing, since only its move is judged."""
     legal, weights, error = set(legal_moves), defaultdict[str, float](float), ""
     for text in sorted(sent):  # a map has no order, and the log must not vary
         move, weight = text if text in legal else tidy(text), sent[text]

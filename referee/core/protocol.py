@@ -11,7 +11,7 @@ from referee.core.reasons import Code, Reason
 from referee.v1.referee_pb2 import BotMessage, Hello, ScoreScale
 
 MAX_IGNORED = 10_000
-"""Ignored messages in a row. Without a cap, a flood would use up the opponent's processor."""
+"""The most ignored messages in a row. A flood would take processor time from the opponent."""
 
 
 @dataclass(eq=False)
@@ -37,12 +37,12 @@ def protocol_error(words: str, code: Code = Code.GARBAGE, kind: str = "") -> Fau
 
 
 def version_in(hello: Hello) -> str:
-    """As it is recorded."""
+    """The bot's version, cut to the length that is stored."""
     return hello.version[:200]
 
 
 def score_scale_in(hello: Hello) -> ScoreScale | None:
-    """None if it declares none, or one that makes no sense."""
+    """The bot's score scale, or None if it declares no scale that makes sense."""
     scale = hello.score_scale
     reach = scale.win - scale.even if scale.HasField("win") else 1
     sound = math.isfinite(scale.even) and 0 < reach < math.inf

@@ -67,7 +67,7 @@ class ChessPosition(SpielPosition):
         return fen.has_mating_material(self.board(), is_white=seat == 0)
 
     def made_progress(self, moves: int) -> bool:
-        """A capture or a pawn move."""
+        """In chess, progress is a capture or a pawn move."""
         return int(self.fen().split()[4]) < moves
 
     def san(self, text: str) -> str:
@@ -75,7 +75,7 @@ class ChessPosition(SpielPosition):
         return str(self._state.action_to_string(self._actions()[self._find(text)]))
 
     def _with_true_en_passant(self) -> Self:
-        """OpenSpiel lets a capture that is not legal tell repeated positions apart."""
+        """Drops the en passant square if no capture is legal. It would hide a repetition."""
         fields = self.fen().split()
         if fields[3] != "-" and not any(self._fitting(file + fields[3]) for file in "abcdefgh"):
             fields[3] = "-"

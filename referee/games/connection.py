@@ -72,7 +72,7 @@ class ConnectionPosition(Position):
         return "+" * self._fills[0].bit_count() + "-" * self._fills[1].bit_count()
 
     def _planes(self) -> list[int]:
-        """Of its observation, each as a set of cells."""
+        """The planes of this position's observation, each as a set of cells."""
         mover, cells = self.to_move, self.grid.cells
         may_swap = bool(self._swap_moves())
         return [self.stones[mover], self.stones[1 - mover], cells * mover, cells * may_swap]

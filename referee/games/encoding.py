@@ -9,11 +9,11 @@ P = TypeVar("P")
 
 
 class Encoding(ABC, Generic[P]):
-    """One game's, with its options. Trained models rest on it, so it must never change."""
+    """The encoding of one game and its options. It must never change, or trained models break."""
 
     def __init__(self, shape: tuple[int, ...], moves: Sequence[str]) -> None:
         self.shape = shape
-        """Of an observation. In our games: planes, rows and columns."""
+        """The shape of an observation. In our games it is planes, rows and columns."""
         self.moves = tuple(moves)
         """Every move that can ever be legal, in its canonical spelling, and maybe others."""
         self.index = {move: index for index, move in enumerate(self.moves)}

@@ -13,7 +13,7 @@ _CASTLING = {"K": "Ke1 Rh1", "Q": "Ke1 Ra1", "k": "ke8 rh8", "q": "ke8 ra8"}
 
 
 def ranks_of(fen: str) -> list[str]:
-    """From the eighth down, with a dot for each empty square."""
+    """The ranks from the eighth down, with a dot for each empty square."""
     return re.sub("[1-8]", lambda gap: "." * int(gap[0]), fen.partition(" ")[0]).split("/")
 
 
@@ -34,7 +34,7 @@ def has_mating_material(ranks: list[str], is_white: bool) -> bool:
 
 
 def checked(text: str) -> str:
-    """With all six fields. Raises RulesError."""
+    """Returns the FEN with all six of its fields. Raises RulesError."""
     found, ranks = _FEN.fullmatch(" ".join(text.split())), ranks_of(text.strip())
     if not found or not re.fullmatch("([pnbrqkPNBRQK.]{8}/){8}", "/".join([*ranks, ""])):
         raise RulesError(f"{text[:90]!r} is not a FEN of standard chess")
@@ -69,10 +69,10 @@ def _impossibility(ranks: list[str], white_moves: bool, castling: str, passed: s
 def _white_gives_check(ranks: list[str]) -> bool:
     row, column = divmod("".join(ranks).index("k"), 8)
     for down, right in product(range(-2, 3), repeat=2):
-        near, far = "N" * (abs(down * right) == 2), ""
+        near, far = "N" if abs(down * right) == 2 else "", ""
         if max(abs(down), abs(right)) == 1:
             far = "QB" if down and right else "QR"
-            near = far + "K" + "P" * (down == 1 and right != 0)
+            near = far + ("KP" if down == 1 and right != 0 else "K")
         for steps in range(1, 8):
             y, x = row + down * steps, column + right * steps
             if not (0 <= y < 8 and 0 <= x < 8):

@@ -51,7 +51,7 @@ class GoPosition(Position):
         self.grid = grid
         self.komi = komi
         self.stones = (0, 0)
-        """Black's and White's, as sets of the grid's cells."""
+        """Black's stones and White's, as sets of the grid's cells."""
         self.to_move = 0
         self.outcome = None
         self._seen = {self.stones}
@@ -102,7 +102,7 @@ class GoPosition(Position):
         return black & ~white, white & ~black
 
     def lead(self) -> float:
-        """Black's, in points, if the game were counted now."""
+        """Black's lead in points, if the game were counted now."""
         black, white = self.areas()
         return black.bit_count() - white.bit_count() - self.komi
 
@@ -142,7 +142,7 @@ def _read(text: str) -> str:
 
 @cache
 def _points(grid: Grid) -> dict[str, int]:
-    """As in GTP, a1 is the lower left."""
+    """Each point's bit, by its name. As in GTP, a1 is the lower left."""
     return {
         f"{_COLUMNS[column]}{grid.size - row}": 1 << row * grid.stride + column
         for row in range(grid.size)

@@ -68,7 +68,7 @@ def grid_of(size: int) -> Grid:
 
 
 def indexes(bits: int) -> Iterator[int]:
-    """The set bits, lowest first. For a few bits; `select` is faster for many."""
+    """The indexes of the set bits, lowest first. `select` is faster if many are set."""
     while bits:
         lowest = bits & -bits
         yield lowest.bit_length() - 1

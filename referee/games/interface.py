@@ -51,7 +51,7 @@ class Option:
     default: OptionValue
     help: str
     allowed: range | tuple[str, ...] = ()
-    """A range for a whole number, or the choices for a text. Nothing allows any of its type."""
+    """A range for a whole number, or the choices for a text. If empty, any value is allowed."""
 
     def describe(self) -> str:
         """The allowed values, in words."""
@@ -91,7 +91,7 @@ class Position(ABC):
     outcome: Outcome | None
     """None while the game goes on."""
     column_names: ClassVar[str] = ascii_lowercase
-    """Of `board`. Empty if its rows are a picture, and no grid of cells."""
+    """The letters of the columns of `board`. Empty if the board is a picture and not a grid."""
     counts_rows_upwards: ClassVar[bool] = False
 
     @abstractmethod
@@ -167,7 +167,7 @@ class Rules(ABC):
         """The position before the first move."""
 
     def starting_at(self, position: str) -> Self:
-        """These rules from another first position, or the usual if empty. Raises RulesError."""
+        """These rules, starting from `position` unless that is empty. Raises RulesError."""
         if position:
             raise RulesError("this game always starts from the same position")
         return self

@@ -87,7 +87,7 @@ class SpielRules(Rules):
 
     def __init__(self, options: Mapping[str, object] | None = None) -> None:
         super().__init__(options)
-        # Only what was given, since one default may follow from another option.
+        # Pass on only the options that were given, since a default may depend on another option.
         given = {name.lower(): self.options[name.lower()] for name in options or ()}
         try:
             self._game = pyspiel.load_game(self.short_name, given)
@@ -139,7 +139,7 @@ def _why_not(kind: Any) -> str:
 
 
 def _spell(name: str) -> str:
-    """One word, which a transcript cannot take for a separator, a comment or a move number."""
+    """Spells a move as one word that cannot be read as a separator, comment or move number."""
     word = re.sub(r"[\s,;|.]+", "_", name.replace("#", "")).strip("_")
     return f"m{word}" if word.isdigit() else word
 

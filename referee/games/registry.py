@@ -18,7 +18,7 @@ _OWN = {
     "triangle-quadrex": ("referee.games.triangle", "TriangleQuadrex"),
     "quitapon": ("referee.games.quitapon", "Quitapon"),
 }
-"""Reading the entry points would be a fifth of every bot's start."""
+"""Our games are listed here too, since reading entry points takes a fifth of a bot's start-up."""
 
 
 @cache
@@ -30,7 +30,8 @@ def _entry_points() -> "EntryPoints":
 
 def game_names() -> list[str]:
     """The names of the installed games, sorted."""
-    return sorted({*registered_names(), "go", *["chess"] * has_openspiel()})
+    built_in = ["go", "chess"] if has_openspiel() else ["go"]
+    return sorted({*registered_names(), *built_in})
 
 
 def registered_names() -> list[str]:
@@ -49,7 +50,7 @@ def load_rules(game: str, options: Mapping[str, object] | None = None) -> Rules:
 
 
 def check_registered_once(game: str) -> None:
-    """Raises RulesError if it is in doubt which game is meant."""
+    """Raises RulesError if more than one game is registered under this name."""
     if len(entries := _entry_points().select(name=game)) > 1:
         packages = " and ".join(sorted(each.dist.name for each in entries if each.dist))
         raise RulesError(f"{packages} each register a game named {game}; uninstall all but one")

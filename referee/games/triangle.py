@@ -31,7 +31,7 @@ class TriangleQuadrex(Rules):
         return _read(text)
 
     def encoding(self) -> ConnectionEncoding:
-        """Tiles that leave the board have places too, so that each turn's moves make a plane."""
+        """Also numbers tiles that would leave the board, so that each shape fills a plane."""
         start = self.start()
         tiles = [cell + turn for turn in _TURNS for cell in start.grid.index]
         return ConnectionEncoding(start, [*tiles, "swap", "pass"])

@@ -17,7 +17,7 @@ class Group:
         self._path = f"{self._parent}/{_PREFIX}{keeper}"
 
     def make(self, tasks: int) -> bool:
-        """Says whether it could."""
+        """Creates the group with a cap of `tasks`, and returns whether that worked."""
         if not self._parent:
             return False
         try:
@@ -43,7 +43,7 @@ class Group:
 
 
 def available() -> bool:
-    """Tries one. It also removes those that killed keepers have left."""
+    """Whether a group can be made here. Also removes the groups that killed keepers left."""
     trial = Group(os.getpid())
     if not trial.make(1):
         return False
@@ -56,7 +56,7 @@ def available() -> bool:
 
 
 def _own_group(root: str) -> tuple[str, bool]:
-    """Its folder, or nothing if it is not ours to divide; and whether it is of version 2."""
+    """The folder of our own group, or "" if we may not divide it, and whether it is cgroup v2."""
     groups = dict(line.split(":", 2)[1:] for line in _read(f"{root}proc/self/cgroup").splitlines())
     if "pids" in groups:
         folder = f"{root}sys/fs/cgroup/pids{groups['pids']}"
@@ -66,7 +66,7 @@ def _own_group(root: str) -> tuple[str, bool]:
 
 
 def _is_delegated(folder: str) -> bool:
-    """A desktop's user can write to groups that are systemd's to manage, so that is not enough."""
+    """Whether the group is ours to manage. Write access is not proof: systemd's groups give it."""
     if not os.access(f"{folder}/cgroup.procs", os.W_OK):  # then no process could be moved
         return False
     if "pids" in _read(f"{folder}/cgroup.subtree_control").split():

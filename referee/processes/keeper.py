@@ -29,7 +29,7 @@ GRACE = 0.5
 POLL = 0.05
 """Seconds between two checks of the limits."""
 _SHARE = 0.02
-"""Of a core, the most that each kind of check may take. The core may be the opponent's."""
+"""The largest fraction of a core that each kind of check may take from the bots."""
 
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -73,7 +73,7 @@ class _Keeper:
                 os.write(report, (error.strerror or str(error)).encode())
             finally:
                 os._exit(127)
-        for descriptor in (report, tripwire, 0, 1, 2):  # or its streams would outlast the bot
+        for descriptor in (report, tripwire, 0, 1, 2):  # so that the streams close with the bot
             os.close(descriptor)
         problem = os.read(errors, 1000).decode()
         self.say(f"failed could not be started: {problem}" if problem else f"pid {self.pid}")

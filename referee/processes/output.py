@@ -10,7 +10,7 @@ TAIL = 96 << 10
 
 
 class Output:
-    """Owns the reading end of a pipe. Keeps the start and the end of what came since `take`."""
+    """Owns the reading end of a pipe, and keeps the start and end of the output since `take`."""
 
     def __init__(self, descriptor: int, edit: Callable[[bytes], bytes] = bytes) -> None:
         """`edit` is applied to the output whenever it is asked for."""

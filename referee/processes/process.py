@@ -25,12 +25,12 @@ _MAX_TASKS = 1 << 22
 """Linux has no more process ids than this."""
 
 Command = Sequence[str | bytes]
-"""A word in bytes is short content, which the program gets as the number of a descriptor."""
+"""A command's words. One of type bytes is written to a pipe, whose descriptor takes its place."""
 
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """For a bot and its descendants together; 0 means none."""
+    """The limits on a bot and its descendants together. 0 means no limit."""
 
     memory_mb: int = 0
     max_processes: int = 0
@@ -39,7 +39,7 @@ class Limits:
 
     @property
     def tasks(self) -> int:
-        """The kernel's cap. It counts threads too, and runtimes start some for each core."""
+        """The cap for the kernel, which counts threads too. Runtimes start some for each core."""
         tasks = 256 + 2 * self.max_processes * (os.cpu_count() or 1)
         return min(tasks, _MAX_TASKS) if self.max_processes else 0
 
@@ -73,7 +73,7 @@ class Process:
         """`streams` are the bot's input, output and error output. Raises OSError."""
         self.pid = 0
         self.status: int | None = None
-        """Known if the bot ended by itself. Negative for a signal."""
+        """The exit status, if the bot ended by itself. It is negative for a signal."""
         self.exit_words = ""
         """How the bot ended, if it was not on request."""
         self.accounted_for = False
@@ -114,26 +114,26 @@ class Process:
         return round((self._cpu - before) * 1000)
 
     def cpu_seconds(self) -> float:
-        """Of the bot and its descendants. It may miss those that are less than a second old."""
+        """The processor time of the bot and its descendants, except perhaps the newest ones."""
         if time.monotonic() - self._tree_time > _TREE_MAX_AGE:  # a listing would slow short games
             self._tree, self._tree_time = tree.descendants(self._keeper.pid), time.monotonic()
         reaped = tree.cpu_seconds(self._keeper.pid, own=False)
         return reaped + sum(map(tree.cpu_seconds, self._tree))
 
     def thread_states(self) -> set[str]:
-        """Of all that is within a sandbox, in the letters of ps."""
+        """The states of all the threads in the sandbox, as the letters that ps shows."""
         leader = self._sandbox_leader()
         return tree.thread_states([leader, *tree.descendants(leader)] if leader else [])
 
     def signal_sandbox(self, number: int) -> None:
-        """Signals all that is within a sandbox at once, a child that is being forked included."""
+        """Signals every process in the sandbox at once, even a child that is being forked."""
         if leader := self._sandbox_leader():
             with suppress(ProcessLookupError):
                 os.killpg(leader, number)
 
     def _sandbox_leader(self) -> int | None:
-        """Its process 1, which is the keeper's grandchild and leads the bot's process group."""
-        if self._keeper.poll() is not None:  # the number may be another's by now
+        """The sandbox's process 1. It is the keeper's grandchild, and leads the bot's group."""
+        if self._keeper.poll() is not None:  # another process may have its id by now
             return None
         if self._leader is None:
             self._leader = next(iter(tree.descendants(self._keeper.pid)[1:]), None)

@@ -47,18 +47,18 @@ class Sandbox:
     readable: tuple[str, ...] = ()
     """Paths that the bot may read, besides its folder and the system's programs."""
     hidden: tuple[str, ...] = ()
-    """Paths that it must not see, even within those. Only its own folders show within one."""
+    """Paths that the bot must not see, even inside readable ones. Its own folders still show."""
     writable: tuple[str, ...] = ()
-    """For a build."""
+    """Paths that may be written to. Only a build has any."""
     programs: tuple[str, ...] | None = None
-    """Folders to put first on its PATH, and then that of the Python that starts it."""
+    """Folders to put first on the bot's PATH, ahead of the folder of the arena's Python."""
     own: tuple[str, ...] = ()
-    """The folders of its build, which show as its cwd does."""
+    """The folders of the bot's build, which it sees just as it sees its working folder."""
     has_samples: bool = False
     """Whether it may read the sample bots. An entrant must not be able to enter one of those."""
 
     def environment(self, outside: Mapping[str, str]) -> dict[str, str]:
-        """The little of the user's environment that it gets."""
+        """The few variables of the user's environment that the bot gets."""
         kept = {name: outside[name] for name in _PASSED_ON if name in outside}
         if self.programs is not None:
             python = os.path.dirname(sys.executable)
@@ -74,7 +74,7 @@ class Sandbox:
         tasks: int = 0,
         pausable: bool = False,
     ) -> Command:
-        """`tasks` is the most processes and threads, where `can_cap_tasks`."""
+        """The sandboxed command. `tasks` caps its processes and threads if `can_cap_tasks`."""
         # A path within another is there already, and may be a link, which cannot be mounted over.
         shown = _outermost(self._shown(cwd))
         words = [shutil.which("bwrap") or "bwrap", *_ISOLATION]
@@ -101,7 +101,7 @@ class Sandbox:
             words += ["--ro-bind", socket, SOCKET]
         words += ["--remount-ro", "/dev", "--remount-ro", "/"]
         if tasks and (prlimit := _prlimit()):
-            # From within: set outside, the limit would count all of the user's processes.
+            # Set the limit inside the sandbox. Outside, it would count all the user's processes.
             ceiling = resource.getrlimit(resource.RLIMIT_NPROC)[1]
             tasks = tasks if ceiling == resource.RLIM_INFINITY else min(tasks, ceiling)
             command = [prlimit, f"--nproc={tasks}", "--", *command]
@@ -126,7 +126,7 @@ class Sandbox:
 
 
 def can_cap_tasks() -> bool:
-    """RLIMIT_NPROC does not bind root."""
+    """Whether RLIMIT_NPROC can cap a sandbox's tasks. That limit does not apply to root."""
     return os.getuid() != 0 and _prlimit() is not None
 
 
@@ -154,7 +154,7 @@ def why_unavailable() -> str | None:
 
 
 def _prlimit() -> str | None:
-    """Only since Linux 5.14 does each user namespace have a count of processes of its own."""
+    """The path of prlimit, if it is of use. Before Linux 5.14, sandboxes shared one count."""
     release = [int(part) for part in re.findall(r"[0-9]+", os.uname().release)[:2]]
     return shutil.which("prlimit", path="/usr/bin:/bin") if release >= [5, 14] else None
 

@@ -26,9 +26,9 @@ _ALLOW, _FAIL = 0x7FFF0000, 0x00050000
 _SIGCONT, _F_SETSIG, _PR_SET_PDEATHSIG = 18, 10, 1
 
 _IGNORED = 0
-"""The call seems to succeed. Programs often give up if one of these fails, and need no effect."""
+"""The call does nothing but seems to succeed, since programs often give up if it fails."""
 _ABSENT = errno.ENOSYS
-"""As on an older kernel, so that a library falls back on another call."""
+"""The call seems not to exist, as on an older kernel, so that libraries use another."""
 _REFUSED = errno.EPERM
 
 
@@ -36,12 +36,12 @@ class _Argument(NamedTuple):
     place: int
     value: int
     mask: int = 0xFFFFFFFF
-    """The kernel reads only the lower half of each of these, so the filter must too."""
+    """The kernel reads only the lower 32 bits of these arguments, so the filter must too."""
 
 
 class _Rule(NamedTuple):
     numbers: tuple[int | None, int | None, int | None]
-    """On x86-64, on i386, and in the table that newer machines share."""
+    """The call's number on x86-64, on i386, and in the table that newer machines share."""
     error: int
     when: tuple[_Argument, ...] = ()
 
@@ -95,7 +95,7 @@ def knows_machine() -> bool:
 
 @cache
 def program(machine: str, pausable: bool) -> bytes:
-    """For a machine as uname names it. A program of any other kind finds every call absent."""
+    """The filter for `machine`, as uname names it. It denies all calls of a foreign ABI."""
     rules = [*_ALWAYS.values(), *(_FOR_PAUSES.values() if pausable else ())]
     absent = _step(_RETURN, _FAIL | _ABSENT)
     steps = [_step(_LOAD, _ABI)]

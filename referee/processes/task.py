@@ -13,7 +13,7 @@ from referee.processes.process import Command, Limits, Process
 _POLL = 0.05
 
 Show = Callable[[bytes], None]
-"""Is given all of the output so far, often."""
+"""A function that is called often, with all of the output so far."""
 
 
 class Finished(NamedTuple):
@@ -35,7 +35,7 @@ def run_task(
     show: Show,
     edit_output: Callable[[bytes], bytes],
 ) -> Finished:
-    """Asks `go_on` often, and ends the command if that says no or raises."""
+    """Runs the command, and ends it early if `go_on` returns False or raises."""
     stop, so_far = threading.Event(), b""
 
     async def run() -> Finished:

@@ -35,7 +35,7 @@ def memory_bounds_kb(pids: list[int]) -> tuple[int, int]:
 
 
 def memory_kb(pids: list[int]) -> int:
-    """Slow to read, but a page that forked children share counts once."""
+    """The processes' memory, with shared pages counted once. This is slow to read."""
     return sum(_field(read(pid, "smaps_rollup"), b"\nPss:") for pid in pids)
 
 

@@ -19,7 +19,7 @@ from referee.trace import TracedSession
 
 MAX_CONNECTIONS = 512
 HELLO_WAIT = 10
-"""Seconds."""
+"""The seconds that a caller gets to send `hello`."""
 _REDIAL = 3.5
 """Seconds within which a bot on the SDK calls again."""
 _WRONG_TOKEN = (
@@ -48,7 +48,7 @@ class Presence(NamedTuple):
 class WrongTokens(NamedTuple):
     calls: int
     address: str
-    """Of the last of them."""
+    """The address from which the last of these calls came."""
 
 
 class Goodbye(Exception):
@@ -61,7 +61,7 @@ class Goodbye(Exception):
 
 
 class Away(Exception):
-    """A bot has no process free. It has gone since the game was set, which is no fault."""
+    """A bot has no free process, since it left after the game was scheduled. That is no fault."""
 
 
 @dataclass(eq=False)
@@ -101,7 +101,7 @@ class Admission:
         self._calls: set[Call] = set()
         self._processes: dict[RemoteProcess, str] = {}
         self._playing: dict[RemoteProcess, float] = {}
-        """Each with the seconds since it was last connected."""
+        """The processes that are in a game, each with the seconds since it was last connected."""
         self._away: dict[str, float] = {}
 
     def invite(self, invitations: Mapping[str, Invitation]) -> None:
@@ -124,7 +124,7 @@ class Admission:
             raise Goodbye("UNAUTHENTICATED", _WRONG_TOKEN)
         if name not in self.invitations:
             raise self._noted(self._closed or Goodbye(*_NOT_NOW))
-        # Two for each process: a lost stream is not noticed at once, and it calls again.
+        # Allow two calls for each process, which may call again before its lost stream is noticed.
         calls = sum(call.name == name for call in self._calls)
         if calls > 2 * self.invitations[name].max_instances:
             raise self._noted(self._too_many(name))
@@ -135,7 +135,7 @@ class Admission:
 
     @contextmanager
     def borrow(self, names: Sequence[str]) -> Iterator[list[RemoteProcess]]:
-        """A free process for each name, for one game, which settles its version. Raises Away."""
+        """Lends a process of each bot for one game, which fixes its version. Raises Away."""
         remotes: dict[RemoteProcess, str] = {}
         for name in names:
             own = [each for each, its in self._processes.items() if its == name]

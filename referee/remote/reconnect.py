@@ -16,7 +16,7 @@ class RemoteProcess:
         self.wire: Session | None = None
         """The present stream; None while the connection is down."""
         self.drops = 0
-        """In the present game."""
+        """How many times the connection was lost in the present game."""
         self.spent: Callable[[], int] = lambda: 0
         """What the open turn has been charged so far."""
         self._on_close = on_close

@@ -64,7 +64,7 @@ class RemoteServer:
             await asyncio.sleep(STRANGER_WAIT if wrong.calls else _TICK)
 
     async def close(self, *, for_good: bool) -> None:
-        """Bots exit if the event is over, and otherwise wait for it to resume."""
+        """Ends all calls. Bots exit if it is `for_good`, and otherwise wait for a resume."""
         self._admission.close(
             Goodbye("OK", "") if for_good else Goodbye("UNAVAILABLE", "the event is paused")
         )

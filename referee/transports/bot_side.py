@@ -14,7 +14,7 @@ class Connection(NamedTuple):
     send: Callable[[BotMessage], None]
     """It encodes the message at once, so the caller may use it again."""
     send_move: Callable[[int, str], None]
-    """A turn's id and a move with no notes, which is most of what a bot says."""
+    """A faster way to send a move without notes. It takes the turn's id and the move."""
     messages: Iterator[tuple[str, Any]]
     """The kind and the content of each, until the referee has no more."""
 
@@ -25,7 +25,7 @@ if os.environ.get("ARENA_TRANSPORT") in ("json", "pipe"):
 
 
 def connect(hello: BotMessage) -> Connection:
-    """Says hello."""
+    """Connects by the transport that the environment names, and sends `hello`."""
     transport = os.environ.get("ARENA_TRANSPORT", "grpc")
     if transport in ("json", "pipe"):
         connection = _connect_stdio(transport)

@@ -162,7 +162,7 @@ def _number(text: str) -> float | str:
 
 
 def _integer(text: str) -> float | str:
-    """A very long one may be beyond a double, and beyond what Python will read as an int."""
+    """Reads a JSON integer, which may be too long for a double or for Python's `int`."""
     return int(text) if len(text) < 300 else _number(text)
 
 
@@ -181,8 +181,10 @@ def _without_unfit_counts(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _take_policy(move: object) -> dict[str, float]:
-    """The library would refuse a whole move for one `null` or word. Here a bad entry only stays
-    bad, for the game to leave out."""
+    """Takes the policy out of a move, since the library would refuse the move for one bad entry.
+
+    A bad entry is kept as a bad weight, which the game then leaves out.
+    """
     if not isinstance(move, dict) or (sent := move.pop("policy", None)) is None:
         return {}
     entries = sent if isinstance(sent, dict) else {reprlib.repr(sent): None}

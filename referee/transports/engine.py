@@ -47,7 +47,7 @@ class Engine(ABC):
 
     @abstractmethod
     def _read(self, line: bytes) -> BotMessage | None:
-        """An empty message counts towards the cap on those that mean nothing."""
+        """The message that a line stands for, if any. An empty one counts towards MAX_IGNORED."""
 
 
 def refusal(words: str) -> Fault:

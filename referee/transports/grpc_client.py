@@ -82,10 +82,10 @@ class GrpcClient:
             else:
                 last_heard = time.monotonic()
             if why != said:
-                hint = "".join(f"\nHint: {_HINTS[sign]}." for sign in _HINTS if sign in why)
-                limit = f", for up to {self._wait:g} seconds (ARENA_WAIT)" * unanswered
-                words = f"Calling {self._address} until it answers{limit}. {why}{hint * unanswered}"
-                print(words, file=sys.stderr)
+                hints = "".join(f"\nHint: {_HINTS[sign]}." for sign in _HINTS if sign in why)
+                limit = f", for up to {self._wait:g} seconds (ARENA_WAIT)" if unanswered else ""
+                words = f"Calling {self._address} until it answers{limit}. {why}"
+                print(words + hints if unanswered else words, file=sys.stderr)
             time.sleep(pause * (0.5 + random.SystemRandom().random()))
             pause, said = min(2 * pause, _LONGEST_PAUSE), why
 

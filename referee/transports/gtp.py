@@ -31,12 +31,12 @@ class Gtp(Engine):
         self._names: list[str] = []
         self._known: list[str] = []
         self._moves = 0
-        """Those of this game that it has been sent, or has made."""
+        """How many of this game's moves the engine has been sent, or has made."""
         self._has_moved = False
         self._turn_id = 0
         self._colour = "b"
         self._time_left: list[str] = []
-        """The command that gave it its time for this turn, if any did."""
+        """The command that told the engine its time for this turn, if one was sent."""
         self._genmove = "genmove"
 
     def _start(self, start: Start) -> str:
@@ -51,7 +51,7 @@ class Gtp(Engine):
         return self._ask(
             f"boardsize {start.options['size']}",
             "clear_board",
-            *self._if_known(f"set_random_seed {start.seed}"),  # GNU Go reseeds in the two above
+            *self._if_known(f"set_random_seed {start.seed}"),  # last, as a new board reseeds
             f"komi {start.options['komi']}",
             *self._if_known(f"time_settings {clock}"),
             *(f"{name} {value}" for name, value in sorted(start.params.items())),
@@ -70,7 +70,7 @@ class Gtp(Engine):
         return self._ask(*commands, *self._time_left, f"{self._genmove} {colour}")
 
     def _if_known(self, command: str) -> list[str]:
-        return [command] * (command.split()[0] in self._known)
+        return [command] if command.split()[0] in self._known else []
 
     def _ask(self, *commands: str) -> str:
         self._asked += commands
@@ -134,7 +134,7 @@ class Gtp(Engine):
 def _in_seconds(milliseconds: int, stones: int) -> tuple[int, int]:
     """A time for so many stones, in GTP's whole seconds. It is never 0, which starts overtime.
 
-    Less than a second becomes one second for more stones, which is no slower a pace.
+    Less than a second becomes one second for more stones, at the same pace or a faster one.
     """
     if not 0 < milliseconds < 1000:
         return milliseconds // 1000, stones

@@ -38,7 +38,7 @@ _decode = json.JSONDecoder().raw_decode
 
 
 def write(message: Any) -> str | None:
-    """A whole line."""
+    """The message as a line of JSON, or None if the library must write it."""
     kind = message.WhichOneof("kind")
     if kind == "turn":
         turn = message.turn
@@ -90,7 +90,7 @@ def read_move(fields: dict[str, Any]) -> BotMessage | None:
 
 
 def read_turn(line: bytes) -> Any:
-    """Of a line from `write`: an object with a Turn's attributes, which is cheaper than one."""
+    """Reads a turn from `write` into an object that is like a Turn, but cheaper to make."""
     if not (line.startswith(_TURN_START) and line.find(b"\n") == len(line) - 1):
         return None
     try:

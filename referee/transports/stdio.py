@@ -18,7 +18,7 @@ Codec = JsonCodec[BotMessage] | PipeCodec[BotMessage] | Engine
 
 ENGINES: dict[str, type[Engine]] = {"uci": Uci, "gtp": Gtp}
 MAX_UNREAD = 4 << 20
-"""Bytes held for a bot that answers without reading."""
+"""The most bytes that are held for a bot that answers without reading its input."""
 _CURE = "; standard output is only for messages, so print to standard error"
 
 
@@ -68,7 +68,7 @@ class StdioLink:
         return f", and left a message unfinished: {held!r}{_CURE}" if held else ""
 
     def last_words(self) -> bytes:
-        """For the log of a bot that has gone wrong."""
+        """Any output to add to the log of a bot that has gone wrong."""
         return b""
 
     def _write(self, data: bytes | bytearray) -> int:

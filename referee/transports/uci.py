@@ -17,7 +17,7 @@ _NODES = re.compile(rb"\snodes\s+([0-9]{1,18})\b")
 _LESSER_LINE = re.compile(rb"multipv\s+(?!1\b)[0-9]")
 _MAX_HELD = 4096
 _UNLIMITED_MS = 2000
-"""For a turn with neither a clock nor nodes, as in `arena debug`. A bare `go` might never end."""
+"""The time for a turn with no clock and no nodes, since a bare `go` might never end."""
 _EMPTY = "<empty>"
 _NOT_TUNABLE = re.compile("threads|hash|multipv|uci_.*")
 
@@ -33,7 +33,7 @@ class _Option(NamedTuple):
 
     @property
     def default(self) -> str:
-        """As the engine spells it."""
+        """The option's default value, as the engine spells it."""
         return "".join(self.values("default")[:1])
 
     def param(self) -> Param:
@@ -42,7 +42,7 @@ class _Option(NamedTuple):
         return Param(name=self.name, default_value=default, min=low, max=high, whole=True)
 
     def command(self, value: str) -> str:
-        """Engines pass over a bad value in silence, so it is checked here."""
+        """The command that sets the option. It checks the value, as engines ignore bad ones."""
         choices = ["true", "false"] if self.kind in ("check", "button") else self.values("var")
         if value and value == self.default and self.kind != "button":  # even if out of its range
             return f"setoption name {self.name} value {value}\n"
@@ -62,9 +62,9 @@ class _Option(NamedTuple):
                 raise refusal(f"takes {' or '.join(choices)} as {self.name}, not {value!r}")
             value = found[0]
         if self.kind == "button":
-            return f"setoption name {self.name}\n" * (value == "true")
+            return f"setoption name {self.name}\n" if value == "true" else ""
         if value in ("", _EMPTY):
-            # Some engines take that word for a file's name, and others fail without it.
+            # Some engines take `<empty>` for a file's name, and others fail without it.
             value = _EMPTY if self.default == _EMPTY else ""
         return f"setoption name {self.name} value {value}\n"
 
@@ -78,7 +78,7 @@ class Uci(Engine):
         self._awaited: str | None = "uciok"
         self._name = ""
         self._options: dict[str, _Option] = {}
-        """In the order of their declaration, by their names in lower case."""
+        """The engine's options by their names in lower case, in the order of declaration."""
         self._changed: set[str] = set()
         """The options to which the last game gave values."""
         self._position = self._clocks = ""
@@ -90,7 +90,7 @@ class Uci(Engine):
         """The last lines of this search with a score, and with a count of nodes."""
 
     def feed(self, data: bytes) -> Iterable[BotMessage]:
-        """A search's lines come one by one, and it is quicker to read them together."""
+        """Reads all of a search's lines together, which is quicker than one at a time."""
         if (
             self._awaited == "bestmove"
             and len(held := self.unfinished + data) < _MAX_HELD
@@ -120,7 +120,7 @@ class Uci(Engine):
         return f"{commands}ucinewgame\nisready\n"
 
     def _set_options(self, params: Mapping[str, str]) -> str:
-        """All are sent for every game, since an engine may act on one only when another comes."""
+        """Sets all params for every game, as an engine may apply one only when another comes."""
         options, wanted = self._options, {}
         for name, value in sorted(params.items()):
             if (key := " ".join(name.lower().split())) not in self._options:

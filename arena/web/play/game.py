@@ -14,7 +14,7 @@ from referee.sparring import Reply
 
 class Opponent(NamedTuple):
     name: str
-    """As pages show it. The player's own name is never shown."""
+    """The name that pages show. The player's own name may hold a path, and is never shown."""
     player: Player
     note: str = ""
     """Shown beside the name, such as a rating."""
@@ -28,12 +28,12 @@ class BrowserGame:
     rules: Rules
     opponent: Opponent
     seat: int
-    """The person's."""
+    """The person's seat."""
     seed: int
     moves: tuple[MoveEntry, ...] = ()
     to_move: int = 0
     ending: Ending | None = None
-    """In words that anyone may read."""
+    """How the game ended, in words that anyone may read."""
     stuck: bool = False
     """The bot could not be asked for its move. It has not lost."""
     score_scale: ScaleEntry | None = None
@@ -67,12 +67,12 @@ class BrowserGame:
         return replace(self, moves=moves, to_move=position.to_move, ending=ending, stuck=False)
 
     def after_move(self, text: str, seconds: float) -> Self:
-        """The person's, which took that long. Raises MoveError."""
+        """The game after the person's move, which took `seconds`. Raises MoveError."""
         move = PlayedMove(self.position().play(text), self.seat, round(seconds * 1e6), 0)
         return self.with_moves((*self.moves, move_entry(move)))
 
     def undone(self) -> Self:
-        """Without the person's last move, and all that came after it."""
+        """The game as it was before the person's last move."""
         last = max(place for place, move in enumerate(self.moves) if move["seat"] == self.seat)
         return self.with_moves(self.moves[:last])
 

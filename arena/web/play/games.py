@@ -18,7 +18,7 @@ from referee.core.clock import TimeControl
 from referee.games import Rules
 
 _KEPT = 200
-"""Games that are over or idle, and can still be opened."""
+"""How many finished or idle games are kept, so that they can still be opened."""
 _MARGIN_MS = 2000
 """A bot that is a little late costs a person nothing."""
 
@@ -26,14 +26,14 @@ _MARGIN_MS = 2000
 @dataclass(frozen=True)
 class PlayLimits:
     games: int = 20
-    """In progress at once."""
+    """The most games that may be in progress at once."""
     games_per_client: int = 3
     idle_seconds: float = 900
     """After so long without a move, a game gives up its place. It may go on when one is free."""
     think_seconds: float | None = 1.0
-    """For each of a bot's moves. None leaves it its own clock."""
+    """A bot's time for each move. With None, the bot keeps its own time control."""
     requests_a_minute: int = 600
-    """From one client."""
+    """The most requests that one client may make in a minute."""
 
 
 class NoRoom(Exception):
@@ -81,7 +81,7 @@ class Games:
         return self._tables.get(game_id)
 
     def of_visitor(self, visitor: str) -> list[BrowserGame]:
-        """The latest first."""
+        """The visitor's games, the latest first."""
         games = (table.game for table in reversed(self._tables.values()))
         return [game for game in games if game.visitor == visitor]
 
@@ -100,7 +100,7 @@ class Games:
         return table
 
     def change(self, table: Table, game: BrowserGame, client: str) -> None:
-        """What the person has done. Raises NoRoom if that would bring a game back into play."""
+        """Applies the person's action. Raises NoRoom if it resumes a game that has no place."""
         if not game.ending and not self._has_place(table):
             self._check_room(client)
             table.client = client
@@ -122,7 +122,7 @@ class Games:
         table.changed = asyncio.Event()
 
     async def _ask_bot(self, table: Table) -> None:
-        """Until it has nothing more to say or hear. A game never waits in line twice."""
+        """Asks until the bot owes no move and knows of any ending. A game has one such task."""
         while True:
             async with table.worker.turn:
                 game = table.game
