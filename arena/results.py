@@ -124,7 +124,7 @@ class Results:
 def open_results(folder: str | PathLike[str]) -> Results:
     """Reads an event's folder, even while it runs. Raises ArenaError."""
     with reading(Path(folder)) as store:
-        return Results(Path(folder).absolute(), store.fact("event")["name"])
+        return Results(Path(folder).absolute(), store.event["name"])
 
 
 def _values(item: object, names: Sequence[str]) -> list[object]:

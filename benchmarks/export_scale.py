@@ -9,6 +9,7 @@ from typing import Any
 
 from arena.model.record import record_of
 from arena.storage.store import writing
+from benchmarks.made_up import describe
 from benchmarks.rate_scale import measure
 from referee.games import Rules, load_rules
 
@@ -28,15 +29,21 @@ def random_game(rules: Rules, rng: random.Random) -> tuple[list[Any], str]:
 def write(folder: Path, game: str, positions: int) -> None:
     rules, rng = load_rules(game), random.Random(1)
     games = [random_game(rules, rng) for _ in range(_DIFFERENT_GAMES)]
-    event = {"game": game, "options": rules.options}
     folder.mkdir()
     with writing(folder) as store:
-        store.set_facts({"event": event})
+        describe(store, ["a", "b"], game=game, options=rules.options)
         while positions > 0:
             batch = []
             for moves, result in games:
                 name = f"{positions:012}-a"
-                header: Any = event | {"id": name, "pair": name, "first": "a", "second": "a"}
+                header: Any = {
+                    "game": game,
+                    "options": rules.options,
+                    "id": name,
+                    "pair": name,
+                    "first": "a",
+                    "second": "a",
+                }
                 header |= {"result": result, "reason": "rules", "opening_moves": 0}
                 batch += [(record_of(header, moves), None)] * (positions > 0)
                 positions -= len(moves)

@@ -19,6 +19,7 @@ from arena.model.job import pair_of
 from arena.model.record import Record, result_of, timestamp
 from arena.storage import store as stores
 from arena.web.names import Names
+from benchmarks.made_up import describe
 from referee.games import load_rules
 
 _RULES = load_rules("quadrex", {"size": 11})
@@ -62,12 +63,11 @@ class Event:
     def __init__(self, folder: Path, bots: int, size: int) -> None:
         self.folder, self.names = folder, [f"bot {number}" for number in range(1, bots + 1)]
         self._games = games(self.names)
-        test = {"new": self.names[0], "elo0": 0, "elo1": 0.1} if bots == 2 else None
-        event = {"name": "Scale", "game": "quadrex", "options": _RULES.options, "seed": 1}
-        event |= {"format": "round-robin", "pairs": 1_000_000, "sprt": test}
+        test = {"elo0": 0, "elo1": 0.1} if bots == 2 else None
         folder.mkdir()
         with stores.writing(folder) as store:
-            store.set_facts({"event": event, "bots": {name: {"params": {}} for name in self.names}})
+            keys = {"name": "Scale", "options": _RULES.options, "pairs": 1_000_000, "sprt": test}
+            describe(store, self.names, **keys)
         self.grow(size)
 
     def grow(self, size: int) -> None:

@@ -19,6 +19,7 @@ from arena.model.job import Job
 from arena.model.record import Record, result_of
 from arena.runner.recorder import rewrite_derived_files
 from arena.storage import store as stores
+from benchmarks.made_up import describe
 from benchmarks.rounds import Settings, alternate, judge, ratios, table
 from benchmarks.site_scale import Event, load_ms, served
 
@@ -107,8 +108,7 @@ def _make_up(folder: Path, format: str, names: Sequence[str], games: int) -> Non
         schedule.add(records[-1].result)
     folder.mkdir()
     with stores.writing(folder) as store:
-        event = plan.facts() | {"name": format, "game": "quadrex", "options": {}}
-        store.set_facts({"event": event, "bots": {name: {} for name in names}})
+        describe(store, names, name=format, format=format, pairs=1, rounds=plan.rounds)
         store.add([(record, None) for record in records])
         rewrite_derived_files(store)
 

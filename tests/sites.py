@@ -8,8 +8,10 @@ import subprocess
 from contextlib import contextmanager
 from itertools import combinations
 
+from arena.builds.identity import bot_settings
 from arena.model.job import pair_of
 from arena.model.record import Record, result_of
+from arena.runner.resume import event_facts
 from arena.standings.of_event import stored_schedule
 from arena.storage.store import reading, writing
 from arena.web.follower import Follower
@@ -18,13 +20,13 @@ from arena.web.pages import Pages
 from referee.core.reasons import FORFEITS
 from referee.games import load_rules
 from tests.helpers import running
-from tests.leagues import due
+from tests.leagues import due, event_of
 
 SCRIPT = "<script>alert(1)</script>"
 NAMES = [SCRIPT, "../x", "Ann", "ann"]
 ALIKE = [f"team-deep-search-engine-{word}" for word in ("alpha", "beta", "gamma")]
 CLOCKS = [{"time": "10+0.1", "margin_ms": 25}] * 2
-slug = Names({}).slug
+slug = Names({"flags": None, "match": False, "format": "round-robin"}).slug
 
 
 def entries(texts, game="quadrex", options=None):
@@ -53,9 +55,15 @@ def new_event(folder, names, **facts):
     event = {"name": "League", "game": "quadrex", "options": {"size": 4}, "seed": 1, "pairs": 99}
     event |= {"format": "round-robin", "path": "/SECRET/event.toml"}
     bot = {"command": ["SECRET"], "cwd": "SECRET", "params": {"SECRET": 1}, "env": {"SECRET": 1}}
+    event |= {
+        "field": list(names),
+        "match": "sprt" in facts or ("flags" in facts and len(names) > 1),
+    }
+    usual = event_of("ab")
     folder.mkdir(exist_ok=True)
     with writing(folder) as store:
-        store.set_facts({"event": event | facts, "bots": dict.fromkeys(names, bot)})
+        store.event = event_facts(usual) | event | facts
+        store.bots = dict.fromkeys(names, bot_settings(usual.entrants[0]) | bot)
     return folder
 
 

@@ -15,12 +15,12 @@ from arena.builds.commits import git_for, git_limit, pinned, with_commits
 from arena.builds.compiling import MAX_BUILD_PROCESSES, run_build, time_limit
 from arena.builds.contents import BadSource, opened
 from arena.builds.git import environment, wants_lfs
-from arena.builds.identity import Identity
 from arena.builds.inputs import build_inputs, mentioned_variables, named_variables
 from arena.builds.manifest import read_manifest
 from arena.builds.packed import pack
 from arena.builds.working_copy import working_copy
 from arena.config.event import Build, Entrant, Event, GitSource, Source
+from arena.model.facts import Identity
 from arena.text import printable
 from arena.waiting import Check
 from referee.bots.launch import Program

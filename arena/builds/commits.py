@@ -6,9 +6,9 @@ from dataclasses import replace
 from arena import log
 from arena.builds.compiling import time_limit
 from arena.builds.git import Git
-from arena.builds.identity import Identity
 from arena.config.event import Entrant, Event, GitSource
 from arena.errors import BadInput, CannotRun
+from arena.model.facts import Identity
 from arena.waiting import Check
 
 
@@ -45,12 +45,12 @@ def with_commits(event: Event, recorded: Mapping[str, Identity], check: Check) -
 
 def pinned(entrant: Entrant, recorded: Identity | None, check: Check) -> Entrant:
     """The bot, held to the source or the commit with which it has played, if it has."""
-    if entrant.source and recorded and (version := recorded.get("source")):
+    if entrant.source and recorded and (version := recorded["source"]):
         return replace(entrant, source=replace(entrant.source, played_as=version))
     source = entrant.git
     if source is None:
         return entrant
-    if recorded and recorded.get("ref") == source.ref and (commit := recorded["commit"]):
+    if recorded and recorded["ref"] == source.ref and (commit := recorded["commit"]):
         remark = ", as recorded with the stored games"
     else:
         git = git_for(f"cannot read the repository {source.repo}", source, check)

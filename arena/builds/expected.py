@@ -4,10 +4,10 @@ from pathlib import Path
 
 from arena.builds.cache import seal_path
 from arena.builds.hashes import file_hash, file_stamp
-from arena.builds.identity import Identity
 from arena.builds.program_files import program_files
 from arena.config.event import Entrant
 from arena.model.expected import Expected, ExpectedFile
+from arena.model.facts import Identity
 
 
 def expected_of(entrant: Entrant, identity: Identity, folder: Path) -> Expected:

@@ -4,94 +4,27 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 from arena.builds.hashes import file_hash, hash_of
 from arena.builds.program_files import ResultFolders, executable_of, is_ignored, program_files
-from arena.config.event import Entrant, Event
-from arena.openings.books import Book
+from arena.config.event import Entrant
+from arena.model.facts import Hashes, Identity
 from arena.waiting import Check
-
-
-class Hashes(TypedDict):
-    """Of the bot's ProgramFiles."""
-
-    command: dict[str, str]
-    files: dict[str, str]
-
-
-class Identity(TypedDict):
-    """A bot, as the store records it."""
-
-    command: list[str]
-    cwd: str
-    resolved_command: list[str]
-    ref: str | None
-    commit: str | None
-    build: list[str] | None
-    build_variables: dict[str, str] | None
-    """A hash of each variable that bore on the build of its commit, if that was made here."""
-    source: str | None
-    """The hash of its source's contents."""
-    source_path: str | None
-    transport: str
-    time: str
-    margin_ms: int
-    nodes: int
-    watchdog: float
-    memory_mb: int
-    max_processes: int
-    params: dict[str, str]
-    env: dict[str, str]
-    files: Hashes
-    version: str
-    """From its `hello`."""
-    program: str
-    """What `program_hash` gives."""
-
 
 _MAY_CHANGE = {
     *("name", "pairs", "path", "flags", "anchors", "field", "rounds", "skipped", "max_faults"),
-    *("top", "qualified", "tuned", "program"),
+    *("top", "qualified", "tuned"),
     *("challengers", "match", "resolved_command", "files", "version", "ref", "source_path"),
 }
 """Recorded, and not simply compared. Paths are among them, so that a folder can be moved."""
-ONCE_IMPLIED = {"adjudicate": None, "reference_speed": None, "skip_openings": 0}
-"""What an event from before these keys was played with."""
-
-
-def event_settings(event: Event) -> dict[str, object]:
-    """What the store records of an event, beside its schedule's plan."""
-    book = event.openings if isinstance(event.openings, Book) else None
-    return {
-        "name": event.name,
-        "path": str(event.path),
-        "flags": event.flags,
-        "game": event.game,
-        "options": event.rules.options,
-        "opening_moves": None if book else event.opening_moves,
-        "openings": book and book.description,
-        "adjudicate": event.adjudication,
-        "ponder": event.ponder,
-        "skip_openings": event.skip_openings,
-        "reference_speed": event.reference_speed,
-        "tune": [",".join(filter(None, (n, kind, *numbers))) for n, numbers, kind in event.tune],
-        "anchors": event.anchors,
-        "top": event.qualifier and event.qualifier.top,
-        "qualified": event.qualified,
-    }
 
 
 def bot_identity(entrant: Entrant, folder: Path, check: Check = lambda: None) -> Identity:
     """Reads its files. Its `version` is not known yet."""
     named, listed = program_files(entrant, folder)
     files = Hashes(command=_hashes(named, check), files=_hashes(listed, check))
-    return with_version(bot_settings(entrant) | {"files": files}, "")
-
-
-def with_version(identity: Identity, version: str) -> Identity:
-    identity = identity | {"version": version}
-    return identity | {"program": program_hash(identity)}
+    return bot_settings(entrant) | {"files": files}
 
 
 def program_hash(identity: Identity) -> str:
@@ -99,7 +32,7 @@ def program_hash(identity: Identity) -> str:
     so a program that is moved keeps its hash. A source is built anew on each machine, and is known
     by its contents."""
     files = identity["files"]
-    named = {} if identity.get("source") else files["command"]
+    named = {} if identity["source"] else files["command"]
     words = [
         named.get(word) or named.get(word.partition("=")[2]) or word for word in identity["command"]
     ]
@@ -136,12 +69,10 @@ def bot_settings(entrant: Entrant) -> Identity:
         },
         "files": {"command": {}, "files": {}},
         "version": "",
-        "program": "",
     }
 
 
 def differences(stored: Mapping[str, Any], present: Mapping[str, Any]) -> Iterator[str]:
-    """Other keys that a later release adds are not in `stored`, and so are no difference."""
     for key, was in stored.items():
         now = present.get(key)
         if key in _MAY_CHANGE or was == now:

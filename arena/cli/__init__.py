@@ -111,7 +111,7 @@ def main() -> None:
             sys.stdout.flush()
     except ArenaError as error:
         prefix = "" if isinstance(error, Interrupted) else "error: "
-        _fail(prefix + "\n".join([str(error), *getattr(error, "__notes__", ())]), error.status)
+        _fail(prefix + in_words(error), error.status)
     except KeyboardInterrupt:
         _fail("", Interrupted.status)
     except OSError as error:

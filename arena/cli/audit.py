@@ -12,8 +12,8 @@ from arena.errors import BadInput, CannotRun
 from arena.text import counted, last_lines, printable, printable_lines
 
 if TYPE_CHECKING:
-    from arena.builds.identity import Identity
     from arena.config.event import Event
+    from arena.model.facts import Identity
     from arena.model.record import LoggedGame
 
 
@@ -82,7 +82,7 @@ def debug(
     with reading(folder) as store:
         record = store.find(game_id)
         game, kept = record.game(), store.output_of(record.result.id)
-        stored, bots = store.fact("event"), store.fact("bots")
+        stored, bots = store.event, store.bots
         amendments = store.amendments()
     bot = bot and amendments.first_name(bot)
     names, played = [game["first"], game["second"]], len(game["moves"])

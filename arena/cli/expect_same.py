@@ -51,7 +51,7 @@ def compare(
         )
         with reading(results.path) as store:
             found = stored_sameness(store)
-            commits = {name: bot.get("commit") for name, bot in store.fact("bots").items()}
+            commits = {name: bot["commit"] for name, bot in store.bots.items()}
     signalled = controls["stop"].is_set() or controls["abort"].is_set()
     return _outcome(event, found, commits, signalled)
 

@@ -99,7 +99,7 @@ def replay(
         summary = f"{game}, after {counted(len(played.moves), 'move')}: {state}.{result}"
         console().print(draw(played.position), "", summary, sep="\n")
     for warning in played.warnings:
-        log.warning("caution", warning)
+        tell(f"warning: {warning}")
     if played.error:
         tell(f"illegal: {played.error}")
         raise typer.Exit(1)

@@ -75,7 +75,7 @@ def _print_grades(folder: Path) -> None:
         return
     with reading(folder) as store:
         made = stored_standings(store)
-        columns = store.amendments().in_keys(store.fact("columns", {}))
+        columns = store.amendments().in_keys(store.columns)
     if made.self_play:
         raise BadInput(
             "a bot that played only itself has no grade; for its games, use arena export"

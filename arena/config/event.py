@@ -157,6 +157,8 @@ class Event:
     """Once that has been read: what each who qualified is called here, by its names there."""
     passed_over: tuple[str, ...] = ()
     """The files in a folder of entrants that are not sources."""
+    cores: Sequence[int] = ()
+    """The cores to play on, one game on each, if whoever runs the event has chosen them."""
     trace: bool = False
     cluster: str | None = None
     """The address of the Dask scheduler whose workers play."""

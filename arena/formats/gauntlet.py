@@ -15,9 +15,6 @@ class Gauntlet(RoundRobin):
     def _meet(self, stored: Stored) -> Iterator[Bots]:
         """The challengers take turns, each starting at another bot of the pool."""
         field, challengers = self.plan.field, self.plan.challengers
-        if not challengers:  # an older store does not name them, but its games show the two sides
-            met = [name for name in field if frozenset((field[0], name)) in stored.by_bots]
-            challengers = met or field[:1]
         pool = [name for name in field if name not in challengers]
         for turn in range(len(pool)):
             for offset, challenger in enumerate(challengers):

@@ -7,7 +7,8 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from arena.formats.listed import Bots, ListedSchedule, Stored, Unplayed
-from arena.formats.plan import Plan, Settled
+from arena.formats.plan import Plan
+from arena.model.facts import Settled
 from arena.model.job import Job
 from arena.model.record import Result
 from arena.stats.tally import POINTS

@@ -1,24 +1,16 @@
 """All that a schedule rests on, apart from results. It is stored with the event."""
 
 import dataclasses
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from arena.config.event import Event
+from arena.model.facts import PlanFacts, Settled
 from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.stats.spsa import Tuned
 from arena.storage.store import Store
-
-
-class Settled(NamedTuple):
-    """What the rounds had come to at the last amendment, which must stand whatever it changed."""
-
-    pairings: Sequence[Sequence[Sequence[str]]] = ()
-    """For each Swiss round that had begun, the bots of each meeting, and alone, any with a bye."""
-    forfeits: Sequence[tuple[int, str]] = ()
-    """The round and the loser of each meeting that a disqualification decided."""
 
 
 @dataclass(frozen=True)
@@ -53,39 +45,36 @@ class Plan:
         )
 
     @classmethod
-    def stored(cls, event: Mapping[str, Any], bots: Iterable[str]) -> Self:
-        """From the store's facts. Older stores have only some of the keys that `facts` gives."""
-        field, match = event.get("field") or list(bots), None
-        test = dict(event.get("sprt") or {})
-        if event.get("match", test or event.get("flags")):  # only `arena match` kept its flags
+    def stored(cls, event: PlanFacts) -> Self:
+        field, test, match = event["field"], dict(event["sprt"] or {}), None
+        if event["match"]:
             new = test.pop("new", field[0])
             base = next(name for name in field if name != new)
-            match = MatchTerms(new, base, Sprt(**test) if test else None, event.get("max_faults"))
+            match = MatchTerms(new, base, Sprt(**test) if test else None, event["max_faults"])
         return cls(
             event["format"],
             event["seed"],
             field,
             event["pairs"],
-            event.get("rounds"),
-            event.get("challengers", ()),
+            event["rounds"],
+            event["challengers"],
             match,
-            [Tuned(**each) for each in event.get("tuned", ())],
+            [Tuned(**each) for each in event["tuned"]],
         )
 
     @classmethod
     def of_store(cls, store: Store) -> Self:
-        return cls.stored(store.fact("event"), store.fact("bots", {})).amended(store)
+        return cls.stored(store.event).amended(store)
 
     def amended(self, store: Store) -> Self:
-        disqualified, settled = store.amendments().disqualified, store.fact("settled", ())
-        memo = store.fact("memo", {})
-        return replace(self, disqualified=disqualified.keys(), settled=Settled(*settled), memo=memo)
+        disqualified = store.amendments().disqualified.keys()
+        return replace(self, disqualified=disqualified, settled=store.settled, memo=store.memo)
 
     @property
     def round_count(self) -> int:
         return self.rounds or (len(self.field) - 1).bit_length()
 
-    def facts(self) -> dict[str, object]:
+    def facts(self) -> PlanFacts:
         match = self.match
         return {
             "format": self.format,

@@ -6,7 +6,8 @@ from collections.abc import Collection, Container, Iterable, Iterator, Sequence,
 from enum import Enum, auto
 from typing import ClassVar, NamedTuple
 
-from arena.formats.plan import Plan, Settled
+from arena.formats.plan import Plan
+from arena.model.facts import Settled
 from arena.model.job import Job
 from arena.model.record import Result
 from arena.stats import DEFAULT_PRIOR, Prior

@@ -8,8 +8,9 @@ from typing import Any
 
 from arena.formats.listed import Stored
 from arena.formats.meetings import InRounds, Meeting, Round
-from arena.formats.plan import Plan, Settled
+from arena.formats.plan import Plan
 from arena.formats.swiss_pairing import SwissRow, pair_off
+from arena.model.facts import Settled
 
 _RANKED_BY = ("score", "buchholz", "sonneborn_berger", "game_points")
 

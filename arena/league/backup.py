@@ -44,7 +44,7 @@ def _copy(folder: LeagueFolder, copy: LeagueFolder) -> tuple[int, int]:
     copy.path.mkdir(0o700)
     games = _copy_store(folder.final, copy.final) + _copy_store(folder.path, copy.path)
     with Register.of(folder) as register:
-        register.copy_to(copy.register)
+        register.copy_to(copy.path)
     with Register.of(copy) as register:
         submissions, matches = register.submissions(), register.practice_matches()
     copy.uploads.mkdir()

@@ -11,19 +11,19 @@ from arena.model.record import timestamp
 
 
 def terms_of(register: Register) -> EntryRules:
-    return EntryRules(**register.fact("terms", {}))
+    return EntryRules(**register.terms)
 
 
 def take_from_file(register: Register, settings: Settings) -> None:
     """Only what has changed in the file, so that a restart undoes nothing done on the page."""
     now = {key: getattr(settings.league, key) for key in EntryRules.model_fields}
     with register.changing():
-        before = register.fact("terms_in_file", {})
+        before = register.terms_in_file
         try:
             change_terms(register, {key: now[key] for key in now if now[key] != before.get(key)})
         except BadInput as error:
             raise BadInput(f"{settings.folder.settings}: {error}") from None
-        register.set_fact("terms_in_file", now)
+        register.terms_in_file = now
 
 
 def change_terms(register: Register, changes: Mapping[str, object]) -> None:
@@ -32,19 +32,19 @@ def change_terms(register: Register, changes: Mapping[str, object]) -> None:
     with register.changing():
         before = terms_of(register)
         terms, _ = check_table(EntryRules, dict(before) | dict(changes), mistakes)
-        if terms.deadline != before.deadline and register.fact("finalists"):
+        if terms.deadline != before.deadline and register.finalists:
             mistakes.append(("deadline", "cannot change, since the final has begun"))
         if mistakes:
             raise BadInput("\n".join(f"{key}: {words}" for key, words in mistakes))
         if terms.deadline != before.deadline:
-            register.set_fact("finalists", None)  # too few entries for a final can be reopened
-        register.set_fact("terms", dict(terms))
+            register.finalists = None
+        register.terms = dict(terms)
 
 
 def is_closed(register: Register, at: str | None = None) -> bool:
     """Whether the deadline has passed, now or at that time."""
     deadline, at = terms_of(register).deadline, at or timestamp()
-    return (bool(deadline) and deadline <= at) or register.fact("finalists") is not None
+    return (bool(deadline) and deadline <= at) or register.finalists is not None
 
 
 def left_today(limit: int, times: Iterable[str], now: str) -> tuple[int, str]:

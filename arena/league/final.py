@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
+from arena import log
 from arena.config.event import Event
 from arena.league.entry_rules import is_closed, terms_of
-from arena.league.register import Register, Submission
+from arena.league.register import Finalist, Register, Submission
 from arena.league.settings import Settings
 from arena.league.try_out import try_out
 from arena.model.amendment import Amendments
@@ -17,24 +17,9 @@ from arena.standings.model import Standings
 from arena.standings.of_event import stored_standings
 from arena.storage.store import reading, stored_amendments
 
-RULINGS_TAKEN = "rulings_taken"
-"""The register's fact that says how many of the ladder's amendments the finalists reflect."""
 _GAMES_TO_QUALIFY = 20
 _MAX_WAIT = 600
 """Seconds that the ladder goes on for the last versions, once all are built."""
-
-
-class Finalist(NamedTuple):
-    name: str
-    """In the final: the entrant's name when the entries froze."""
-    entrant: str
-    number: int
-
-
-def finalists(register: Register) -> list[Finalist] | None:
-    """Best first. None until the entries are frozen, and empty if there were fewer than two."""
-    stored = register.fact("finalists")
-    return None if stored is None else [Finalist(*each) for each in stored]
 
 
 class Deadline:
@@ -44,8 +29,23 @@ class Deadline:
         self._settings = settings
         self._register = register
         self._built_at: float | None = None
+        self._next_look = 0.0
 
-    def field(self, standings: Callable[[], Standings]) -> list[Finalist] | None:
+    def is_due(self) -> bool:
+        """Call it often. It looks only now and then, since the standings may be slow to make."""
+        if (started := time.monotonic()) < self._next_look:
+            return False
+        if is_due := self._field(self._standings) is not None:
+            said = "The deadline has passed. The ladder ends with the running games."
+            log.info("deadline", said)
+        self._next_look = started + max(1, 10 * (time.monotonic() - started))
+        return is_due
+
+    def _standings(self) -> Standings:
+        with reading(self._settings.folder.path) as store:
+            return stored_standings(store)
+
+    def _field(self, standings: Callable[[], Standings]) -> list[Finalist] | None:
         """None while the ladder must go on. What came before the deadline still joins it."""
         register = self._register
         if not self._has_every_entry():
@@ -75,7 +75,7 @@ class Deadline:
     def _has_every_entry(self) -> bool:
         """Whether all that came in time is stored, and judged if it could still play."""
         register = self._register
-        if not is_closed(register) or register.fact("received_by") != terms_of(register).deadline:
+        if not is_closed(register) or register.received_by != terms_of(register).deadline:
             return False
         out = stored_amendments(self._settings.folder.path).disqualified
         chosen = {member.name: member.chosen or 0 for member in register.members()}
@@ -86,12 +86,11 @@ class Deadline:
 
     def freeze_if_due(self) -> None:
         """For when the ladder has stopped, since a game that was still out may change a place."""
-        with reading(self._settings.folder.path) as store:
-            made = stored_standings(store)
+        made = self._standings()
         with self._register.changing():  # an upload may just be being stored
-            if (field := self.field(lambda: made)) is not None:
-                self._register.set_fact("finalists", field if len(field) > 1 else [])
-                self._register.set_fact(RULINGS_TAKEN, len(made.amendments))
+            if (field := self._field(lambda: made)) is not None:
+                self._register.finalists = field if len(field) > 1 else []
+                self._register.rulings_taken = len(made.amendments)
                 for each in self._register.chosen():
                     if each.is_held:  # from here on, the final waits for its build
                         self._register.set_problem(each.version, "")
@@ -100,7 +99,7 @@ class Deadline:
 def final_event(settings: Settings, register: Register, commands: Commands) -> Event:
     """It does not begin without a finalist, unless that one did not start on the ladder either."""
     entrants, doubtful = [], set()
-    for name, entrant, number in finalists(register) or ():
+    for name, entrant, number in register.finalists or ():
         submission = register.submission(Version(entrant, number))
         assert submission
         if submission.problem:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
-from arena.league.final import finalists
 from arena.league.folder import LeagueFolder
 from arena.league.register import Member, Register, Submission
 from arena.model.amendment import Amendments
@@ -22,7 +21,7 @@ def league_sheet(folder: LeagueFolder, results: Path, file: TextIO) -> bool:
     amendments = Amendments(ladder.amendments if ladder else ())
     on_ladder, in_final = _by_first_name(ladder), _by_first_name(final)
     with Register.of(folder) as register:
-        field = finalists(register)
+        field = register.finalists
         entries = {each.entrant: each for each in field or ()}
         grades = []
         for member in register.members():

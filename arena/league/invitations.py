@@ -25,7 +25,7 @@ class PersonalLink(NamedTuple):
 
 def invitation(settings: Settings, register: Register, name: str, token: str) -> PersonalLink:
     """A browser sends nobody what follows the `#`, so no log and no referrer can hold it."""
-    address = settings.league.url or register.fact("address", f"http://127.0.0.1:{DEFAULT_PORT}/")
+    address = settings.league.url or register.address or f"http://127.0.0.1:{DEFAULT_PORT}/"
     return PersonalLink(name, f"{address}join#{token}", token)
 
 
@@ -70,7 +70,7 @@ def enrol(settings: Settings, register: Register) -> None:
         raise BadInput(f"{folder.settings}: bots: {name} is an entrant; rename the house bot")
     if (folder.path / stores.NAME).exists():
         with stores.writing(folder.path) as store:
-            store.set_facts({"entrants": names})
+            store.entrants = names
 
 
 def reissue(settings: Settings, register: Register, name: str) -> PersonalLink:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from arena import log
 from arena.builds.build import build
 from arena.config.event import Entrant
-from arena.errors import CannotRun
-from arena.league.context import RETRY_PAUSE, League, failed_again, lost_build, trouble_in_words
+from arena.errors import CannotRun, in_words
+from arena.league.context import League, failed_again, lost_build
 from arena.league.cores import move_to
 from arena.league.register import Register, Submission
 from arena.model.versions import Version
 from arena.runner.commands import Stopped
+from arena.runner.field import RETRY_PAUSE
 from arena.storage.store import reading
 from arena.text import printable, printable_lines
 from arena.tools import advice
@@ -82,7 +83,7 @@ class Judge:
             raise
         except Exception as error:
             self._next_try[version] = time.monotonic() + RETRY_PAUSE  # and the queue moves on
-            league.hold(register, version, trouble_in_words(error))
+            league.hold(register, version, in_words(error))
             return True
         with register.changing():
             register.set_outcome(version, "failed" if verdict.problem else "passed", *verdict)
@@ -125,12 +126,12 @@ class Judge:
     def _has_built(self, source: str | None) -> bool:
         """Whether a source with this hash has joined the ladder before."""
         with reading(self._league.settings.folder.path) as store:
-            return bool(source) and any(e["source"] == source for e in store.fact("bots").values())
+            return bool(source) and any(e["source"] == source for e in store.bots.values())
 
     def _check_undisturbed(self, entrant: Entrant, output: _Log) -> None:
         """Pages share the core of the checks, and no bot may fail for their sake."""
         league = self._league
-        with league.loans.borrow(league.check):
+        with league.commands.borrow_core(league.check):
             move_to(league.cores.rated[:1])
             try:
                 asyncio.run(self._check(entrant, output))

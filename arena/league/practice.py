@@ -10,6 +10,7 @@ from arena.league.register import Practice, Register
 from arena.model.versions import Version
 from arena.results import open_results
 from arena.runner.commands import Commands
+from arena.runner.run import run
 
 
 def play_next(league: League, register: Register) -> bool:
@@ -19,7 +20,7 @@ def play_next(league: League, register: Register) -> bool:
         return False
     name = Version(match.entrant, match.version).name
     try:
-        with league.loans.borrow(league.check):
+        with league.commands.borrow_core(league.check):
             _play(league, register, match, name)
         league.check()
         standings = open_results(league.settings.folder.practice(match.number)).standings()
@@ -50,7 +51,7 @@ def _play(league: League, register: Register, match: Practice, name: str) -> Non
     )
     out, core = settings.folder.practice(match.number), league.cores.rated[:1]
     with log.shown_by(None):
-        league.play(event, out, core, Commands(abort=league.ended))
+        run(replace(event, cores=core), out, None, Commands(abort=league.ended))
 
 
 def _bot(league: League, register: Register, name: str) -> Entrant:

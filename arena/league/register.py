@@ -6,27 +6,20 @@ been acknowledged is on disk, and a restart needs no other state.
 
 import json
 import secrets
-import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from arena.errors import BadInput, CannotRun
 from arena.league.folder import LeagueFolder
 from arena.model.record import timestamp
 from arena.model.versions import Version
+from arena.storage.database import Database, Fact, Format, open_to_write
 from referee.remote.admission import digest_of
 
 VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"QrnL")
-_SCHEMA = f"""
-PRAGMA journal_mode = WAL;
-BEGIN IMMEDIATE;
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {VERSION};
-CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+_TABLES = """
 CREATE TABLE entrants (
     name TEXT PRIMARY KEY,      -- as first given; amendments hold any later one
     columns TEXT NOT NULL,      -- JSON: its other cells in the roster
@@ -54,8 +47,8 @@ CREATE TABLE practice (
     state TEXT NOT NULL CHECK (state IN ('waiting', 'played', 'failed')),
     outcome TEXT NOT NULL DEFAULT ''
 );
-COMMIT;
 """
+_FORMAT = Format("league", b"QrnL", VERSION, _TABLES)
 _ENTRANTS = "SELECT name, columns, token_sha256 IS NOT NULL, chosen FROM entrants"
 _VERSIONS = "SELECT entrant, number, upload, submitted_at, state, problem FROM versions"
 _UNBUILT = "state IN ('waiting', 'building')"
@@ -114,92 +107,81 @@ class Person(NamedTuple):
     """None for the organiser."""
 
 
-class Register:
+class Finalist(NamedTuple):
+    name: str
+    """In the final: the entrant's name when the entries froze."""
+    entrant: str
+    number: int
+
+
+class Register(Database):
     """Each method is one durable step, unless it is called within `changing`."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._db = connection
+    organiser = Fact[str | None](None)
+    """The hash of the organiser's token."""
+    secret = Fact[str]("")
+    """It signs cookies."""
+    address = Fact[str]("")
+    """Where the league was last served."""
+    terms = Fact[dict[str, Any]]({})
+    """The EntryRules that are in force."""
+    terms_in_file = Fact[dict[str, Any]]({})
+    """Those that league.toml last had."""
+    finalists = Fact[list[Finalist] | None](
+        None, lambda rows: rows and [Finalist(*e) for e in rows]
+    )
+    """Best first. None until the entries are frozen, and empty if there were fewer than two."""
+    rulings_taken = Fact[int | None](None)
+    """How many of the ladder's amendments the finalists reflect."""
+    received_by = Fact[str | None](None)
+    """A deadline by which the site has stored every upload that came in time."""
+    trouble = Fact[str]("")
+    """Why the ladder or the final is not being played."""
+    held = Fact[dict[str, str]]({})
+    """Why each held version is held."""
 
     @classmethod
     @contextmanager
-    def of(cls, folder: LeagueFolder) -> Iterator["Register"]:
+    def of(cls, folder: LeagueFolder, create: bool = False) -> Iterator["Register"]:
         """Raises an ArenaError."""
-        path = folder.register
-        with _connect(path, "rw") as connection:
-            (owner,) = connection.execute("PRAGMA application_id").fetchone()
-            (version,) = connection.execute("PRAGMA user_version").fetchone()
-            if owner != _APPLICATION_ID:
-                raise BadInput(f"{path} is not the register of a league")
-            if version > VERSION:
-                raise BadInput(
-                    f"{path} is from a newer release of Quarena (league format {version}; this "
-                    f"release reads up to {VERSION}). Upgrade to open it."
-                )
-            connection.execute("PRAGMA synchronous = FULL")
-            yield cls(connection)
-
-    @contextmanager
-    def changing(self) -> Iterator[None]:
-        """All that is done within it is one step, and nobody else writes meanwhile."""
-        if self._db.in_transaction:
-            yield
-            return
-        with self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            yield
-
-    def copy_to(self, path: Path) -> None:
-        with closing(sqlite3.connect(path)) as copy:
-            self._db.backup(copy)
-
-    def fact(self, key: str, default: Any = None) -> Any:
-        """`organiser` is the hash of that token, and `secret` signs cookies. `terms` are those in
-        force, and `terms_in_file` those that league.toml last had. `address` is where the league
-        was last served. `finalists` is set when the entries freeze. `trouble` says why the ladder
-        or the final is not being played, and `held` why each held version was. `received_by` is a
-        deadline by which the site has stored every upload that came in time.
-        """
-        row = self._db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
-        return json.loads(row[0]) if row else default
-
-    def set_fact(self, key: str, value: object) -> None:
-        self._db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", (key, json.dumps(value)))
+        with open_to_write(folder.register, _FORMAT, create) as db:
+            yield cls(db, folder.register)
 
     def members(self) -> list[Member]:
-        return [*map(_member, self._db.execute(f"{_ENTRANTS} ORDER BY rowid"))]
+        return [*map(_member, self.db.execute(f"{_ENTRANTS} ORDER BY rowid"))]
 
     def member(self, name: str) -> Member:
-        return _member(self._db.execute(f"{_ENTRANTS} WHERE name = ?", (name,)).fetchone())
+        return _member(self.db.execute(f"{_ENTRANTS} WHERE name = ?", (name,)).fetchone())
 
     def add_member(self, name: str, columns: Mapping[str, str]) -> None:
         values = name, json.dumps(columns)
-        self._db.execute("INSERT INTO entrants (name, columns) VALUES (?, ?)", values)
+        self.db.execute("INSERT INTO entrants (name, columns) VALUES (?, ?)", values)
 
     def issue_token(self, entrant: str | None) -> str:
         """For an entrant, or the organiser. It ends their earlier token, and is kept nowhere."""
         token = secrets.token_hex(24)
         if entrant is None:
-            self.set_fact("organiser", digest_of(token))
+            self.organiser = digest_of(token)
         else:
             query = "UPDATE entrants SET token_sha256 = ? WHERE name = ?"
-            self._db.execute(query, (digest_of(token), entrant))
+            self.db.execute(query, (digest_of(token), entrant))
         return token
 
     def revoke_token(self, entrant: str) -> None:
-        self._db.execute("UPDATE entrants SET token_sha256 = NULL WHERE name = ?", (entrant,))
+        self.db.execute("UPDATE entrants SET token_sha256 = NULL WHERE name = ?", (entrant,))
 
     def holder_of(self, token: str) -> Person | None:
         if not token.isascii():
             return None
-        if (digest := digest_of(token)) == self.fact("organiser"):
+        if (digest := digest_of(token)) == self.organiser:
             return Person(None)
         query = "SELECT name FROM entrants WHERE token_sha256 = ?"
-        row = self._db.execute(query, (digest,)).fetchone()
+        row = self.db.execute(query, (digest,)).fetchone()
         return Person(row[0]) if row else None
 
     def choose(self, version: Version) -> None:
         query = "UPDATE entrants SET chosen = ? WHERE name = ?"
-        self._db.execute(query, (version.number, version.entrant))
+        self.db.execute(query, (version.number, version.entrant))
 
     def submission(self, version: Version) -> Submission | None:
         return next(iter(self._submissions(f"WHERE {_ONE}", version)), None)
@@ -226,18 +208,16 @@ class Register:
         """How many that were handed in before it are yet to be judged."""
         own = f"SELECT rowid FROM versions WHERE {_ONE}"
         query = f"SELECT count(*) FROM versions WHERE {_UNBUILT} AND rowid < ({own})"
-        return int(self._db.execute(query, version).fetchone()[0])
+        return int(self.db.execute(query, version).fetchone()[0])
 
     def log_of(self, version: Version) -> str:
-        return str(
-            self._db.execute(f"SELECT log FROM versions WHERE {_ONE}", version).fetchone()[0]
-        )
+        return str(self.db.execute(f"SELECT log FROM versions WHERE {_ONE}", version).fetchone()[0])
 
     def add_submission(self, entrant: str, upload: str, at: str | None = None) -> Version:
         with self.changing():
             numbers = [each.number for each in self.submissions_of(entrant)]
             version = Version(entrant, max(numbers, default=0) + 1)
-            self._db.execute(
+            self.db.execute(
                 "INSERT INTO versions (entrant, number, upload, submitted_at, state) "
                 "VALUES (?, ?, ?, ?, 'waiting')",
                 (*version, upload, at or timestamp()),
@@ -247,7 +227,7 @@ class Register:
     def put_back(self, version: Version, upload: Path) -> None:
         """Lists a version that has joined the ladder, as handed in when its zip was written."""
         written = upload.stat().st_mtime if upload.exists() else None
-        self._db.execute(
+        self.db.execute(
             "INSERT INTO versions (entrant, number, upload, submitted_at, state) "
             "VALUES (?, ?, ?, ?, 'passed')",
             (*version, upload.name, time_of(written) if written else timestamp()),
@@ -255,42 +235,42 @@ class Register:
 
     def start_build(self, version: Version) -> None:
         query = f"UPDATE versions SET state = 'building', started_at = ?, log = '' WHERE {_ONE}"
-        self._db.execute(query, (timestamp(), *version))
+        self.db.execute(query, (timestamp(), *version))
 
     def set_log(self, version: Version, log: str) -> None:
-        self._db.execute(f"UPDATE versions SET log = ? WHERE {_ONE}", (log, *version))
+        self.db.execute(f"UPDATE versions SET log = ? WHERE {_ONE}", (log, *version))
 
     def set_outcome(self, version: Version, state: str, problem: str, log: str) -> None:
         query = f"UPDATE versions SET state = ?, problem = ?, log = ? WHERE {_ONE}"
-        self._db.execute(query, (state, problem, log, *version))
+        self.db.execute(query, (state, problem, log, *version))
 
     def set_problem(self, version: Version, problem: str) -> None:
-        self._db.execute(f"UPDATE versions SET problem = ? WHERE {_ONE}", (problem, *version))
+        self.db.execute(f"UPDATE versions SET problem = ? WHERE {_ONE}", (problem, *version))
 
     def hold(self, version: Version, why: str) -> bool:
         """`why` is for the organiser alone. Returns whether it is news."""
         with self.changing():
-            before, held = self.submission(version), self.fact("held", {})
+            before, held = self.submission(version), self.held
             assert before
             if before.state == "failed":  # the organiser has given it up meanwhile
                 return False
             state = "passed" if before.state == "passed" else "waiting"
             query = f"UPDATE versions SET state = ?, problem = ? WHERE {_ONE}"
-            self._db.execute(query, (state, HELD, *version))
-            self.set_fact("held", held | {version.name: why})
+            self.db.execute(query, (state, HELD, *version))
+            self.held = held | {version.name: why}
         return not before.is_held
 
     def practice_matches(self, entrant: str | None = None) -> list[Practice]:
         """One entrant's or everybody's, newest first."""
         query = "SELECT * FROM practice WHERE ?1 IS NULL OR entrant = ?1 ORDER BY number DESC"
-        return [*map(Practice._make, self._db.execute(query, (entrant,)))]
+        return [*map(Practice._make, self.db.execute(query, (entrant,)))]
 
     def practice_queue(self) -> list[Practice]:
         query = "SELECT * FROM practice WHERE state = 'waiting' ORDER BY number"
-        return [*map(Practice._make, self._db.execute(query))]
+        return [*map(Practice._make, self.db.execute(query))]
 
     def add_practice(self, version: Version, opponent: str) -> None:
-        self._db.execute(
+        self.db.execute(
             "INSERT INTO practice (entrant, version, opponent, asked_at, state) "
             "VALUES (?, ?, ?, ?, 'waiting')",
             (*version, opponent, timestamp()),
@@ -298,16 +278,15 @@ class Register:
 
     def end_practice(self, number: int, state: str, outcome: str) -> None:
         query = "UPDATE practice SET state = ?, outcome = ? WHERE number = ?"
-        self._db.execute(query, (state, outcome, number))
+        self.db.execute(query, (state, outcome, number))
 
     def _submissions(self, rest: str, values: Sequence[object] = ()) -> list[Submission]:
-        return [*map(Submission._make, self._db.execute(f"{_VERSIONS} {rest}", values))]
+        return [*map(Submission._make, self.db.execute(f"{_VERSIONS} {rest}", values))]
 
 
 def create_register(folder: LeagueFolder) -> None:
-    with _connect(folder.register, "rwc") as connection:
-        connection.executescript(_SCHEMA)
-        Register(connection).set_fact("secret", secrets.token_hex(32))
+    with Register.of(folder, create=True) as register:
+        register.secret = secrets.token_hex(32)
 
 
 def time_of(seconds: float) -> str:
@@ -318,13 +297,3 @@ def time_of(seconds: float) -> str:
 
 def _member(row: Sequence[Any]) -> Member:
     return Member(row[0], json.loads(row[1]), bool(row[2]), row[3])
-
-
-@contextmanager
-def _connect(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
-    uri = f"{path.absolute().as_uri()}?mode={mode}"
-    try:
-        with closing(sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None)) as opened:
-            yield opened
-    except sqlite3.Error as error:
-        raise CannotRun(f"cannot use {path}: {error}") from None

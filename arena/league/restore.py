@@ -1,16 +1,14 @@
 """When one of a league's databases is older than the rest of its folder, the others make it up."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from arena import log
 from arena.config.event import Entrant
 from arena.errors import BadInput
-from arena.league.final import Finalist, finalists
 from arena.league.folder import REGISTER, LeagueFolder
-from arena.league.register import Register
+from arena.league.register import Finalist, Register
 from arena.league.settings import Settings, load_settings
 from arena.league.try_out import try_out
 from arena.model.versions import Version
@@ -37,9 +35,9 @@ def refuse_older_stores(folder: LeagueFolder) -> None:
             refuse_if_lost(store)
 
 
-def _joined(settings: Settings, store: stores.Store, names: Sequence[str]) -> Mapping[str, Any]:
+def _joined(settings: Settings, store: stores.Store, names: Sequence[str]) -> None:
     """A bot that the store does not know is built and started, as it was when it joined."""
-    bots, columns = store.fact("bots"), store.fact("columns", {})
+    bots, columns = store.bots, store.columns
     versions = [*filter(None, map(Version.named, names))]
     with Register.of(settings.folder) as register:
         unknown = [_entrant(settings, register, name) for name in names if name not in bots]
@@ -51,12 +49,10 @@ def _joined(settings: Settings, store: stores.Store, names: Sequence[str]) -> Ma
             raise BadInput(f"nothing was restored, because a bot does not start:\n{complaints}")
         for name, version in found.versions.items():
             bots[name] = lineup.identities[name] | {"version": version}
-    return {
-        "bots": bots,
-        "versions": store.fact("versions") | dict(versions),
-        "columns": {each.name: members.get(each.entrant, {}) for each in versions} | columns,
-        "entrants": list(dict.fromkeys([*store.fact("entrants", ()), *members])),
-    }
+    store.bots = bots
+    store.versions = {**(store.versions or {}), **dict(versions)}
+    store.columns = {each.name: members.get(each.entrant, {}) for each in versions} | columns
+    store.entrants = list(dict.fromkeys([*store.entrants, *members]))
 
 
 def _entrant(settings: Settings, register: Register, name: str) -> Entrant:
@@ -99,8 +95,8 @@ def _from_ladder(folder: LeagueFolder, register: Register) -> Iterator[str]:
     if not stores.has_event(folder.path):
         return
     with stores.reading(folder.path) as store:
-        bots, playing = store.fact("bots", {}), store.fact("versions") or {}
-        invited, columns = store.fact("entrants", ()), store.fact("columns", {})
+        bots, playing = store.bots, store.versions or {}
+        invited, columns = store.entrants, store.columns
     versions = sorted(filter(None, map(Version.named, bots)))
     cells = {each.entrant: columns.get(each.name, {}) for each in versions}
     members = {member.name for member in register.members()}
@@ -110,7 +106,7 @@ def _from_ladder(folder: LeagueFolder, register: Register) -> Iterator[str]:
             yield f"{name} (without a link)"
     for version in versions:
         if register.submission(version) is None:
-            upload = folder.uploads / Path(bots[version.name]["source_path"]).name
+            upload = folder.uploads / Path(bots[version.name]["source_path"] or "").name
             register.put_back(version, upload)
             if number := playing.get(version.entrant):
                 register.choose(Version(version.entrant, number))
@@ -118,14 +114,14 @@ def _from_ladder(folder: LeagueFolder, register: Register) -> Iterator[str]:
 
 
 def _from_final(folder: LeagueFolder, register: Register) -> Iterator[str]:
-    if finalists(register) or not stores.has_event(folder.final):
+    if register.finalists or not stores.has_event(folder.final):
         return
     with stores.reading(folder.final) as store:
-        bots = store.fact("bots", {})
+        bots = store.bots
     by_upload = {each.upload: each.version for each in register.submissions()}
-    uploads = {name: Path(bot["source_path"]).name for name, bot in bots.items()}
+    uploads = {name: Path(bot["source_path"] or "").name for name, bot in bots.items()}
     field = [
         Finalist(name, *by_upload[each]) for name, each in uploads.items() if each in by_upload
     ]
-    register.set_fact("finalists", field)
+    register.finalists = field
     yield "the finalists"

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from arena.errors import BadInput
 from arena.league.entry_rules import is_closed
-from arena.league.final import RULINGS_TAKEN, Finalist, finalists
 from arena.league.folder import LeagueFolder
-from arena.league.register import Register
+from arena.league.register import Finalist, Register
 from arena.model.amendment import Amendment, Amendments
 from arena.model.versions import Version
 from arena.runner import amend as amending
@@ -39,7 +38,7 @@ def final_lags(folder: LeagueFolder, register: Register) -> bool:
 
 def carry_to_final(folder: LeagueFolder, register: Register) -> None:
     """Repeats in the final each ruling that was made on the ladder since the entries froze."""
-    if not (field := finalists(register)) or not has_event(folder.final):
+    if not (field := register.finalists) or not has_event(folder.final):
         return
     made = stored_amendments(folder.path).made
     while (taken := _taken(folder, register)) < len(made):
@@ -51,7 +50,7 @@ def carry_to_final(folder: LeagueFolder, register: Register) -> None:
                 if not stored_amendments(folder.final).objection(asked):
                     raise
         with register.changing():
-            register.set_fact(RULINGS_TAKEN, max(taken + 1, _taken(folder, register)))
+            register.rulings_taken = max(taken + 1, _taken(folder, register))
 
 
 def for_the_final(made: Sequence[Amendment], field: Sequence[Finalist]) -> Amendment | None:
@@ -69,7 +68,7 @@ def for_the_final(made: Sequence[Amendment], field: Sequence[Finalist]) -> Amend
 def consequence(folder: LeagueFolder, made: Amendment) -> str:
     """What follows from an amendment of the ladder, in a sentence for the organiser."""
     with Register.of(folder) as register:
-        field = finalists(register)
+        field = register.finalists
     if made.game:
         return "The ladder plays it again, if both of its bots are playing there."
     if field is None:
@@ -83,7 +82,7 @@ def consequence(folder: LeagueFolder, made: Amendment) -> str:
 
 def _taken(folder: LeagueFolder, register: Register) -> int:
     """A final that an earlier release began keeps its result, and follows only later rulings."""
-    taken, made = register.fact(RULINGS_TAKEN), len(stored_amendments(folder.path).made)
+    taken, made = register.rulings_taken, len(stored_amendments(folder.path).made)
     if taken is None or taken > made:
-        register.set_fact(RULINGS_TAKEN, taken := made)
-    return int(taken)
+        register.rulings_taken = taken = made
+    return taken

@@ -6,37 +6,41 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import copy_context
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from arena import log
 from arena.builds.identity import bot_settings, differences
 from arena.config.address import Address
-from arena.errors import ArenaError, BadInput, CannotRun
+from arena.config.event import Event
+from arena.errors import ArenaError, BadInput, CannotRun, in_words
 from arena.league import practice
-from arena.league.context import LOOK_EVERY, RETRY_PAUSE, League, trouble_in_words
+from arena.league.context import LOOK_EVERY, League
 from arena.league.cores import move_to, physical_cores, share_out
 from arena.league.entry_rules import take_from_file
-from arena.league.final import Deadline, final_event, finalists
+from arena.league.field import ChosenVersions
+from arena.league.final import Deadline, final_event
 from arena.league.invitations import enrol
 from arena.league.judging import Judge
 from arena.league.register import Register
-from arena.league.registrar import registering
 from arena.league.requests import remove_unfinished_uploads
 from arena.league.restore import catch_up_register, refuse_older_stores
 from arena.league.rulings import carry_to_final, final_lags
 from arena.league.settings import Settings
 from arena.remote.certificates import read_pair
 from arena.runner.commands import Commands, Stop, Stopped
+from arena.runner.field import RETRY_PAUSE, Field
 from arena.runner.recorder import rewrite_derived_files
-from arena.standings.model import Standings
+from arena.runner.run import run
 from arena.storage import store as stores
 from arena.storage.folder import locked
-from arena.workers.machine import cores_to_pin
 from referee.processes import sandbox
 
 _SHARED_BY_VERSIONS = ("time", "margin_ms", "nodes", "watchdog", "memory_mb", "max_processes")
-_DEADLINE_LOOK = 1.0
 _PAGES_TURN, _GAMES_TURN = 0.2, 0.6
 
 
@@ -52,8 +56,7 @@ def serve(
         raise CannotRun(f"a league runs strangers' programs, so it needs the sandbox: {why}")
     _check_exposure(settings, address)
     cores = share_out(physical_cores(), settings.ladder.concurrency)
-    move_to(cores.rated)  # to list them as a run will, so that the first is its first slot's
-    league = League(settings, cores._replace(rated=cores_to_pin(len(cores.rated))), abort)
+    league = League(settings, cores, abort, Commands(stop=stop, abort=abort))
     folder = settings.folder
     with ExitStack() as exits:
         exits.enter_context(folder.served())
@@ -64,16 +67,16 @@ def serve(
         remove_unfinished_uploads(folder)
         catch_up_register(folder, register)
         with register.changing():  # nobody is invited meanwhile
-            _prepare_store(settings, has_ended=finalists(register) is not None)
+            _prepare_store(settings, has_ended=register.finalists is not None)
             enrol(settings, register)
         take_from_file(register, settings)
-        register.set_fact("trouble", "")
+        register.trouble = ""
         log.info("cores", league.cores.in_words())
         move_to(league.cores.for_the_rest)
 
         def open_doors() -> subprocess.Popen[bytes]:
             process, url = exits.enter_context(_site_process(league, address))
-            register.set_fact("address", url)
+            register.address = url
             announce(url)
             steps: list[Callable[[Register], object]] = [
                 Judge(league).step,
@@ -111,61 +114,47 @@ class _Season:
     def run(self) -> None:
         while not self._is_over():
             try:
-                self._wait(lambda: not self._league.loans.is_out, lending=False)
-                if finalists(self._register) is None:
+                self._wait(lambda: not self._league.commands.is_core_lent, lending=False)
+                self._league.commands.reset()
+                if self._register.finalists is None:
                     self._play_ladder()
                 else:
                     self._play_final()
             except (ArenaError, OSError) as error:
                 if self._site is None:  # a league that cannot start says so, and ends
                     raise
-                self._set_trouble(trouble_in_words(error))
+                self._set_trouble(in_words(error))
                 self._pause(RETRY_PAUSE)
         if self._site and not (self._stop.is_set() or self._abort.is_set()):
             raise CannotRun(f"the site's process ended with status {self._site.returncode}")
 
     def _play_ladder(self) -> None:
-        league, commands = self._league, self._commands()
-        deadline, next_look = Deadline(league.settings, self._register), 0.0
-
-        def watch(standings: Callable[[], Standings]) -> None:
-            nonlocal next_look
-            self._watch(commands)
-            if (started := time.monotonic()) > next_look and not commands.stopping:
-                if deadline.field(standings) is not None:
-                    log.info(
-                        "deadline",
-                        "The deadline has passed. The ladder ends with the running games.",
-                    )
-                    commands.send(Stop())
-                next_look = started + max(_DEADLINE_LOOK, 10 * (time.monotonic() - started))
-
+        league, deadline = self._league, Deadline(self._league.settings, self._register)
         event, out = league.settings.ladder, league.settings.folder.path
-        league.play(event, out, league.cores.rated, commands, watch, partial(registering, league))
+        self._play(event, out, ChosenVersions(league), deadline.is_due)
         if not self._is_over():
             deadline.freeze_if_due()
 
     def _play_final(self) -> None:
         """It is resumed after an amendment, which may have left games to play."""
-        league, register, commands = self._league, self._register, self._commands()
+        league, register = self._league, self._register
         out = league.settings.folder.final
         self._site = self._site or self._open_doors()
         if self._has_other_finalists():
-            register.set_fact("finalists", None)
+            register.finalists = None
             return
-        if not finalists(register):
+        if not register.finalists:
             log.info("no_final", "There is no final, since there are fewer than two entries.")
-            self._wait(lambda: finalists(register) is None or self._has_other_finalists())
+            self._wait(lambda: register.finalists is None or self._has_other_finalists())
             return
         amendments = _amendment_count(league)
         try:
-            event = final_event(league.settings, register, commands)
-            league.play(event, out, league.cores.rated, commands, lambda _: self._watch(commands))
+            self._play(final_event(league.settings, register, league.commands), out, Field())
         except Stopped:
             return
         except (CannotRun, OSError) as error:
             raise CannotRun(
-                f"{trouble_in_words(error)}\nThe final waits until this is mended. If a finalist "
+                f"{in_words(error)}\nThe final waits until this is mended. If a finalist "
                 "can never play, disqualify it, and the final goes on without it."
             ) from None
         if not self._is_over():
@@ -180,14 +169,27 @@ class _Season:
         folder = self._league.settings.folder
         return not stores.has_event(folder.final) and final_lags(folder, self._register)
 
-    def _watch(self, commands: Commands) -> None:
-        self._site = self._site or self._open_doors()
-        self._set_trouble("")
-        if self._site.poll() is not None:
-            commands.send(Stop())
-
-    def _commands(self) -> Commands:
-        return Commands(stop=self._stop, abort=self._abort, loans=self._league.loans)
+    def _play(
+        self, event: Event, out: Path, field: Field, is_due: Callable[[], bool] = lambda: False
+    ) -> None:
+        """The event runs in another thread, while this one watches the site and the deadline."""
+        commands, event = self._league.commands, replace(event, cores=self._league.cores.rated)
+        with ThreadPoolExecutor(1) as thread:
+            running = thread.submit(
+                copy_context().run, lambda: run(event, out, None, commands, (), field)
+            )
+            try:
+                while not wait([running], LOOK_EVERY / 4).done:
+                    if commands.playing.is_set() and not commands.stopping:
+                        self._site = self._site or self._open_doors()
+                        self._set_trouble("")
+                        if self._site.poll() is not None or is_due():
+                            commands.send(Stop())
+                            wait([running])
+            except BaseException:
+                commands.send(Stop(drop=True))
+                raise
+        running.result()
 
     def _is_over(self) -> bool:
         lost_site = self._site is not None and self._site.poll() is not None
@@ -199,7 +201,7 @@ class _Season:
         if words or self._trouble:
             self._trouble = words
             with suppress(ArenaError), Register.of(self._league.settings.folder) as register:
-                register.set_fact("trouble", words)
+                register.trouble = words
 
     def _pause(self, seconds: float) -> None:
         until = time.monotonic() + seconds
@@ -208,13 +210,14 @@ class _Season:
     def _wait(self, condition: Callable[[], bool], lending: bool = True) -> None:
         while not (self._is_over() or condition()):
             if lending:
-                self._league.loans.lend()
+                self._league.commands.poll()
+                self._league.commands.lend_core()
             time.sleep(LOOK_EVERY)
 
 
 def _leave_time_for_pages(league: League, register: Register) -> bool:
     """On one core, games that follow without a gap would leave the site next to none of it."""
-    with league.loans.borrow(league.check):
+    with league.commands.borrow_core(league.check):
         league.ended.wait(_PAGES_TURN)
     league.ended.wait(_GAMES_TURN)
     return True
@@ -262,14 +265,13 @@ def _prepare_store(settings: Settings, has_ended: bool) -> None:
     """Marks the results as a league's. Raises BadInput if its versions would not be the same."""
     now = bot_settings(settings.entrant("", ""))
     with locked(settings.folder.path), stores.writing(settings.folder.path) as store:
-        if has_ended and store.fact("open"):  # an amendment was cut short, and no run will follow
+        if has_ended and store.open:  # an amendment was cut short, and no run will follow
             rewrite_derived_files(store)
-        if store.fact("versions") is None:
-            store.set_facts({"versions": {}})
-        played, bots = store.players(), store.fact("bots", {})
+        store.versions = store.versions or {}
+        played, bots = store.players(), store.bots
     house = settings.ladder.names
     for was in (bot for name, bot in bots.items() if name in played and name not in house):
-        kept = {key: was[key] for key in _SHARED_BY_VERSIONS}
+        kept = {key: value for key, value in was.items() if key in _SHARED_BY_VERSIONS}
         if was["source"] and (changes := "; ".join(differences(kept, now))):
             raise BadInput(
                 f"{settings.folder.settings}: {changes}. The stored games were played under the "

@@ -121,8 +121,8 @@ class Settings:
         if not has_event(self.folder.path):
             return {}
         with reading(self.folder.path) as store:
-            bots = [each for each in store.fact("bots", {}).values() if each.get("source_path")]
-        return {Path(each["source_path"]).name: each["source"] for each in bots}
+            known = [(bot["source_path"], bot["source"]) for bot in store.bots.values()]
+        return {Path(path).name: source for path, source in known if path and source}
 
     def event(self, entrants: Sequence[Entrant], **keys: object) -> Event:
         """Another event under the league's rules. Raises BadInput."""

@@ -73,7 +73,7 @@ def _fill(
         log = log_path(store.path.parent, amendments.first_name(row.name), game_id)
         if output := log.read_bytes() if log.is_file() else last_words.get(game_id):
             archive.writestr(f"logs/{log.name}", output)
-    summary = [f"{store.fact('event')['name']}: {PLAIN.state(standings)}", "", *_result(row)]
+    summary = [f"{store.event['name']}: {PLAIN.state(standings)}", "", *_result(row)]
     for title, listed in (("Forfeits", forfeits), ("Games", lines)):
         summary += ["", f"{title}:", *(f"  {line}" for line in listed)] if listed else []
     archive.writestr("summary.txt", "".join(f"{printable(line)}\n" for line in summary))

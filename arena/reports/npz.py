@@ -49,7 +49,7 @@ class Exported:
 
 def write_shards(store: Store, out: Path, shard_bytes: int) -> Exported:
     """An earlier export to `out` is replaced as a whole, and only once every shard is written."""
-    event, exported = store.fact("event"), Exported()
+    event, exported = store.event, Exported()
     try:
         encoding = load_rules(event["game"], event["options"]).encoding()
     except RulesError as error:

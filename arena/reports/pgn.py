@@ -32,7 +32,7 @@ _TERMINATIONS: dict[str, str] = {
 
 
 def pgn(store: Store, file: TextIO) -> None:
-    event = store.fact("event")
+    event = store.event
     in_rounds = issubclass(kind_of(Plan.of_store(store)), InRounds)
     for record in store.records():
         game = record.game()

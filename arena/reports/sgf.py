@@ -19,7 +19,7 @@ def sgf(store: Store, file: TextIO) -> None:
     from sgfmill import common
     from sgfmill.sgf import Sgf_game
 
-    if (event := store.fact("event"))["game"] != "go":
+    if (event := store.event)["game"] != "go":
         raise BadInput(f"SGF is for go, and this event's game is {event['game']}")
     for record in store.records():
         game = record.game()

@@ -10,8 +10,9 @@ from arena import log
 from arena.config.schema import bot_name
 from arena.errors import BadInput
 from arena.formats import kind_of
-from arena.formats.plan import Plan, Settled
+from arena.formats.plan import Plan
 from arena.model.amendment import Amendment
+from arena.model.facts import Settled
 from arena.model.record import timestamp
 from arena.model.versions import Version, numbers_of
 from arena.runner.recorder import rewrite_derived_files
@@ -31,8 +32,12 @@ def amend(folder: Path, amendment: Amendment) -> Amendment:
     with stores.reading(folder) as store:
         amendment = _checked(store, amendment)
     waiting = "Waiting for the run to finish the games that it has begun"
-    with stores.writing(folder) as store, store.request(amendment) as key, log.announced(waiting):
-        while "asked" in (answer := store.fact(key)):
+    with (
+        stores.writing(folder) as store,
+        store.request(amendment) as request,
+        log.announced(waiting),
+    ):
+        while (answer := store.answer(request)) is None:
             if is_locked(folder):
                 time.sleep(0.05)
                 continue
@@ -40,9 +45,9 @@ def amend(folder: Path, amendment: Amendment) -> Amendment:
                 refuse_if_lost(store)
                 if answer_requests(store):
                     rewrite_derived_files(store)
-    if "refused" in answer:
-        raise BadInput(answer["refused"])
-    return Amendment(**answer["made"])
+        if isinstance(answer, str):
+            raise BadInput(answer)
+        return store.amendments().made[answer - 1]
 
 
 def answer_requests(store: Store, playable: Container[str] | None = None) -> list[Amendment]:
@@ -51,15 +56,15 @@ def answer_requests(store: Store, playable: Container[str] | None = None) -> lis
     `playable` are the bots that a run has ready, if it cannot take in others.
     """
     made = []
-    for key, asked in store.requests().items():
+    for request, asked in store.requests().items():
         try:
-            made.append(_make(store, _checked(store, asked, playable), key))
+            made.append(_make(store, _checked(store, asked, playable), request))
         except BadInput as error:
-            store.set_facts({key: {"refused": str(error)}})
+            store.set_answer(request, str(error))
     return made
 
 
-def _make(store: Store, amendment: Amendment, key: str) -> Amendment:
+def _make(store: Store, amendment: Amendment, request: int) -> Amendment:
     amendment = replace(amendment, number=len(store.amendments().made) + 1, time=timestamp())
     settled = stored_schedule(store).settled()
     if amendment.game:
@@ -68,13 +73,17 @@ def _make(store: Store, amendment: Amendment, key: str) -> Amendment:
         set_aside(store.path.parent, [game], history)
         if store.count_after(0) == 1:  # an event without games may begin with another field
             settled = Settled()
-    store.amend(amendment, {"open": True, "settled": settled, key: {"made": asdict(amendment)}})
+    with store.changing():
+        store.amend(amendment)
+        store.open, store.settled = True, settled
+        store.set_answer(request, amendment.number)
+    store.make_whole()
     with log.kept_in(log.LogFile(store.path.parent)):
         log.info("amended", **asdict(amendment))
     return amendment
 
 
-def _in_league(
+def _with_versions(
     amendment: Amendment, bot: str, entrants: Container[str], bots: list[str]
 ) -> Amendment:
     """A ruling on an entrant covers all of its versions."""
@@ -104,9 +113,8 @@ def _checked(
         return replace(amendment, game=game.id)
 
     bot, names = earlier.first_name(amendment.bot or ""), store.names()
-    if (playing := store.fact("versions")) is not None:
-        entrants = store.fact("entrants", playing)
-        amendment = _in_league(amendment, bot, entrants, names)
+    if entrants := store.entrants:
+        amendment = _with_versions(amendment, bot, entrants, names)
         names += entrants
     if bot not in names:
         advice = suggest(bot, [earlier.present_name(name) for name in names])[:300]

@@ -12,9 +12,10 @@ from arena.formats.schedule import Absence, Request, Schedule
 from arena.model.job import Job
 from arena.model.record import Record
 from arena.runner.amend import answer_requests
-from arena.runner.commands import Commands
+from arena.runner.commands import Amend, Commands
 from arena.runner.dispatch import choose
 from arena.runner.failures import Failures, walkover
+from arena.runner.field import Field
 from arena.runner.lineup import Lineup
 from arena.runner.membership import Membership
 from arena.runner.out_of_turn import OutOfTurnWarnings
@@ -31,6 +32,8 @@ _MAX_WALKOVERS = 1000
 
 
 class Display(Protocol):
+    """Shows a run's progress. It cannot steer the run."""
+
     def begin(self, schedule: Schedule, stored: int) -> None: ...
     def game(self, record: Record) -> None: ...
     def refresh(self, standings: Callable[[], Standings]) -> None: ...
@@ -43,7 +46,8 @@ class Coordinator:
         lineup: Lineup,
         workers: Workers,
         recorder: Recorder,
-        display: Display,
+        display: Display | None,
+        field: Field,
     ) -> None:
         self._event = event
         self._lineup = lineup
@@ -51,8 +55,8 @@ class Coordinator:
         self._recorder = recorder
         self._display = display
         self._remote_bots = RemoteBots(lineup, workers, recorder)
-        self._membership = Membership(event, lineup, recorder, self._remote_bots)
-        self._failures = Failures(event, lineup, recorder)
+        self._membership = Membership(event, lineup, recorder, self._remote_bots, field)
+        self._failures = Failures(event, lineup, recorder, field.sits_out)
         self._out_of_turn = OutOfTurnWarnings(recorder.warn_once)
         self._walkovers: list[Record] = []
         """Games that were decided without play, and are yet to be stored."""
@@ -68,8 +72,12 @@ class Coordinator:
         """Games that are out when the schedule is done are dropped."""
         if self._event.remote_names and not self._schedule.done:
             self._remote_bots.expect(self._event, self._event.remote_names)
-        with closing(LiveFile(self._recorder.folder)) as live:
-            self._play(commands, live)
+        commands.triggers.append((self._recorder.store.requests, Amend()))
+        try:
+            with closing(LiveFile(self._recorder.folder)) as live:
+                self._play(commands, live)
+        finally:
+            commands.triggers.pop()
         self._collect_last_output(commands)
         if self._schedule.done:
             self._remote_bots.close_for_good()
@@ -87,12 +95,10 @@ class Coordinator:
             if commands.dropping:  # whatever sent SIGTERM may have ended bots too
                 return
             self._membership.apply(commands.take_changes())
-            # An amendment may redraw rounds, so it waits until no game is out.
-            amending = bool(self._recorder.store.requests())
             first = next((slot for slot in workers.slots if not slot.remote), None)
-            self._lent = first if first and not first.orders and commands.loans.lend() else None
-            stored = self._step(reports, hold=commands.stopping or amending)
-            if amending and not workers.busy:
+            self._lent = first if first and not first.orders and commands.lend_core() else None
+            stored = self._step(reports, hold=commands.stopping or commands.amending)
+            if commands.amending and not workers.busy:  # it may redraw the rounds
                 self._amend()
             if commands.stopping and not workers.busy:
                 return
@@ -100,7 +106,8 @@ class Coordinator:
                 told = True
                 self._say("Letting the running games finish. Press Ctrl-C again to drop them.")
             live.write(slot.game for slot in workers.slots if slot.game)
-            self._display.refresh(self._recorder.standings)
+            if self._display:
+                self._display.refresh(self._recorder.standings)
 
     def _amend(self) -> None:
         recorder = self._recorder
@@ -112,7 +119,8 @@ class Coordinator:
                 log.info(
                     "resumed", f"Amendment {amendment.number} is in force: {amendment.action}."
                 )
-            self._display.begin(self._schedule, recorder.tally.games)
+            if self._display:
+                self._display.begin(self._schedule, recorder.tally.games)
 
     def _step(self, reports: Reports, hold: bool) -> bool:
         """Says whether it stored a game. With `hold`, it begins none."""
@@ -140,8 +148,9 @@ class Coordinator:
             is_lull = records and not self._workers.busy
             with log.announced("Pairing the bots") if is_lull else nullcontext():
                 self._recorder.add(records, logs, "".join(report.trace for _, report in reports))
-        for record in records:
-            self._display.game(self._recorder.amendments.in_record(record))
+        if self._display:
+            for record in records:
+                self._display.game(self._recorder.amendments.in_record(record))
         return bool(records)
 
     def _take(self, order: Order, report: Report) -> None:

@@ -28,14 +28,14 @@ _CLOCK_ADVICE = (
 
 
 class Failures:
-    def __init__(self, event: Event, lineup: Lineup, recorder: Recorder) -> None:
+    def __init__(self, event: Event, lineup: Lineup, recorder: Recorder, sits_out: str) -> None:
         self._absence = recorder.schedule.absence
         self._skips_broken = event.skip_broken
         self._budgets = NodeBudgets()
         self._overspent: dict[str, dict[str, str]] = {}
         """For each game that was refused for it, the bots that ignore their budget of nodes."""
         self._lineup = lineup
-        self._has_file = recorder.store.fact("versions") is None
+        self._sits_out = sits_out
         self._voids = Strikes()
         self._no_shows = Strikes()
         self._tries: dict[str, dict[str, int]] = {}
@@ -100,9 +100,7 @@ class Failures:
             return
         self._lineup.withdrawn[name] = words
         del self._no_shows[name]
-        fate = "loses its remaining games"
-        if self._absence is Absence.SITS_OUT:
-            fate = "sits out" + " until the event file is saved again" * self._has_file
+        fate = self._sits_out if self._absence is Absence.SITS_OUT else "loses its remaining games"
         log.error("withdrawn", f"{name} {words}. It {fate}.", game=job.id, bot=name, detail=words)
 
 

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from arena.builds.build import hidden_in
 from arena.builds.expected import expected_of
-from arena.builds.identity import Identity, bot_identity, changed_files, program_hash
+from arena.builds.identity import bot_identity, changed_files, program_hash
 from arena.builds.other_bots import OtherBots
 from arena.config.event import Build, Entrant, Event
 from arena.errors import BadInput
 from arena.model.expected import Expected
+from arena.model.facts import Identity
 from arena.waiting import Check
 from referee.bots.pool import Player
 
@@ -38,6 +39,9 @@ class Lineup:
     @property
     def playing(self) -> list[str]:
         return [name for name in self.entrants if name not in self.withdrawn]
+
+    def is_playing(self, name: str) -> bool:
+        return name in self.entrants and name not in self.withdrawn
 
     @property
     def remote(self) -> set[str]:

@@ -1,19 +1,17 @@
 """Carries out the commands that change who plays. No bot's trouble stops the event."""
 
-import shlex
 from collections.abc import Iterable
 from dataclasses import replace
 
 from arena import log
 from arena.builds.expected import expected_of
-from arena.builds.identity import Identity, with_version
 from arena.config.event import Event
-from arena.errors import ArenaError
-from arena.model.versions import Version
+from arena.errors import ArenaError, in_words
 from arena.runner.commands import Admit, Change, Reconfigure, Withdraw
 from arena.runner.failures import stop_for
+from arena.runner.field import Field
 from arena.runner.lineup import Lineup
-from arena.runner.preflight import build_logs, complaint
+from arena.runner.preflight import build_logs
 from arena.runner.recorder import Recorder
 from arena.runner.remote_bots import RemoteBots
 from arena.runner.resume import anchors_of, bot_changes, columns_of, version_changes
@@ -22,9 +20,15 @@ from arena.workers.messages import Greet, Report, output_of
 
 class Membership:
     def __init__(
-        self, event: Event, lineup: Lineup, recorder: Recorder, remote_bots: RemoteBots
+        self,
+        event: Event,
+        lineup: Lineup,
+        recorder: Recorder,
+        remote_bots: RemoteBots,
+        field: Field,
     ) -> None:
         self._event = event
+        self._field = field
         self._lineup = lineup
         self._recorder = recorder
         self._store = recorder.store
@@ -67,21 +71,14 @@ class Membership:
             self._admit(applicant, report.versions[name])
 
     def _leave_out(self, applicant: Admit, why: str, output: bytes) -> None:
-        entrant = applicant.entrant
-        if applicant.on_refusal:
-            self._warn(complaint(entrant, why, output))
-            applicant.on_refusal(why, output)
-            return
-        until = "its source or the event file" if entrant.source else "the file"
-        self._warn(f"{complaint(entrant, why, output)}\nIt stays out until {until} is saved again.")
-        self._store.set_facts({"broken": self._store.fact("broken", {}) | {entrant.name: why}})
+        self._field.refused(applicant.entrant, why, output, self._store)
 
     def _reconfigure(self, event: Event) -> None:
+        self._event, store = event, self._store
         self._lineup.hide(event.inputs)
-        self._store.set_facts({"columns": self._store.fact("columns", {}) | columns_of(event)})
-        self._event, stored = event, self._store.fact("event")
-        anchors = anchors_of(event, stored, self._store.names())
-        self._store.set_facts({"event": stored | {"name": event.name, "anchors": anchors}})
+        store.columns |= columns_of(event)
+        anchors = anchors_of(event, store.event, store.names())
+        store.event |= {"name": event.name, "anchors": anchors}
 
     def _withdraw(self, name: str, why: str) -> None:
         self._applicants.pop(name, None)
@@ -93,13 +90,13 @@ class Membership:
 
     def _consider(self, applicant: Admit) -> None:
         entrant, lineup = applicant.entrant, self._lineup
-        name, was = entrant.name, self._recorded(entrant.name)
+        name, was = entrant.name, self._store.bots.get(entrant.name)
         self._applicants.pop(name, None)
         changes = bot_changes(was, applicant.identity, entrant, lineup.folder) if was else []
         try:
             lineup.check(entrant)
             if changes:
-                self._keep_out(applicant, changes)
+                self._field.has_changed(entrant, changes, self._store)
             elif name in lineup.playing:
                 if not entrant.failure:
                     # Its processes go on in the copy of the build that they run from.
@@ -107,7 +104,7 @@ class Membership:
                         entrant = replace(entrant, player=running.player, build=running.build)
                     lineup.admit(entrant, applicant.identity)
                     lineup.hold_to({name: was} if was else {})
-                    self._end_applications(applicant.version)
+                    self._end_applications(name)
             elif entrant.player.remote:
                 self._remote_bots.expect(self._event, [name])
                 self._admit(applicant, None)
@@ -116,29 +113,24 @@ class Membership:
                 if entrant.failure:
                     self._leave_out(applicant, entrant.failure, b"")
                 else:
-                    self._end_applications(applicant.version)
+                    self._end_applications(name)
                     self._applicants[name] = applicant
         except (ArenaError, OSError) as error:
-            self._warn(f"the table of {name} is passed over: {error}")
+            self._field.not_built(entrant, in_words(error))
 
     def _admit(self, applicant: Admit, version: str | None) -> None:
         """A remote bot's version is not known until it plays."""
-        entrant, name = applicant.entrant, applicant.entrant.name
-        facts, own = dict[str, object](), applicant.version
-        if own and own.entrant in self._recorder.amendments.disqualified:
-            return  # the ruling did not cover this version, whose games would count
-        if (was := self._recorded(name)) is None:
-            was = with_version(applicant.identity, version or "")
-            facts["bots"] = self._store.fact("bots") | {name: was}
-        elif changes := version_changes(was, version):
-            self._keep_out(applicant, changes)
+        entrant, name, store = applicant.entrant, applicant.entrant.name, self._store
+        if not self._field.may_join(name, store):
             return
-        if own:
-            facts["versions"] = self._store.fact("versions") | {own.entrant: own.number}
-            facts["columns"] = self._store.fact("columns", {}) | {name: entrant.columns}
-        if facts:
-            self._store.set_facts(facts)
-        for other in _siblings(own, self._lineup.playing):
+        was = store.bots.get(name) or applicant.identity | {"version": version or ""}
+        if changes := version_changes(was, version):
+            self._field.has_changed(entrant, changes, store)
+            return
+        with store.changing():
+            store.bots |= {name: was}
+            self._field.joined(entrant, store)
+        for other in self._field.replaces(name, self._lineup.playing):
             self._withdraw(other, f"gave way to {name}")
         self._clear_broken(name)
         self._lineup.admit(entrant, applicant.identity)
@@ -147,37 +139,11 @@ class Membership:
         if entrant.notice:
             self._recorder.warn(entrant.notice)
 
-    def _end_applications(self, version: Version | None) -> None:
-        """Of an entrant's other versions, since the last one that it asked for is to play."""
-        for name in _siblings(version, self._applicants):
-            del self._applicants[name]
-
-    def _recorded(self, name: str) -> Identity | None:
-        """The identity under which it has played, or may be playing now."""
-        recorded: Identity | None = self._store.fact("bots").get(name)
-        return recorded
+    def _end_applications(self, name: str) -> None:
+        """Of the bots that this one replaces, since the last that was asked for is to play."""
+        for other in self._field.replaces(name, self._applicants):
+            del self._applicants[other]
 
     def _clear_broken(self, name: str) -> None:
-        if (broken := self._store.fact("broken", {})).pop(name, None):
-            self._store.set_facts({"broken": broken})
-
-    def _keep_out(self, applicant: Admit, changes: list[str]) -> None:
-        name = applicant.entrant.name
-        if applicant.version:
-            why = f"is not the bot that played its games: {'; '.join(changes)}"
-            self._leave_out(applicant, why, b"")
-            return
-        fate = "plays on as it was" if name in self._lineup.playing else "sits out"
-        self._warn(
-            f"{name} {fate}: {'; '.join(changes)}. To take the new version, give it another name, "
-            f"or stop and resume with --update {shlex.quote(name)}."
-        )
-
-    def _warn(self, words: str) -> None:
-        log.warning("edit_refused", words, detail=words)
-
-
-def _siblings(version: Version | None, bots: Iterable[str]) -> list[str]:
-    """The other versions of its entrant."""
-    others = filter(None, map(Version.named, bots))
-    return [o.name for o in others if version and o != version and o.entrant == version.entrant]
+        if (broken := self._store.broken).pop(name, None):
+            self._store.broken = broken

@@ -2,17 +2,17 @@
 
 from collections.abc import Container, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arena import log
 from arena.builds.build import checked_out, hidden_in
-from arena.builds.identity import Identity, with_version
 from arena.config.event import Event
 from arena.errors import CannotRun
 from arena.formats import schedule_for
 from arena.formats.plan import Plan
-from arena.formats.schedule import Absence
+from arena.formats.schedule import Absence, Schedule
+from arena.model.facts import EventFacts, Identity
 from arena.runner.commands import Commands
 from arena.runner.lineup import Lineup
 from arena.runner.preflight import Preflight, try_bots
@@ -20,27 +20,42 @@ from arena.runner.qualifying import with_field
 from arena.runner.resume import Past, anchors_of, columns_of, event_facts
 from arena.runner.start_workers import start_workers
 from arena.runner.tuned_parameters import with_declared
-from arena.runner.updates import check_updates, store_facts
+from arena.runner.updates import check_updates, replacing_games
 from arena.storage import store as stores
 from arena.text import counted
 from arena.workers.gateway import GatewaySetup
+from arena.workers.slots import Workers
 from referee.core.reasons import Reason
 
 _READING = "Reading the stored games"
 
 
-class Preparation:
-    """Made once, and then read: the event as it will be played, and all that plays it."""
+@dataclass(frozen=True)
+class Prepared:
+    """The event as it will be played, and all that plays it."""
 
-    def __init__(
-        self,
-        event: Event,
-        out: Path,
-        updated: Sequence[str],
-        commands: Commands,
-        exits: ExitStack,
-    ) -> None:
-        """The caller holds the folder's lock. Raises an ArenaError, or Stopped."""
+    event: Event
+    lineup: Lineup
+    schedule: Schedule
+    workers: Workers
+    store: stores.Store
+    preflight: Preflight
+    updated: list[str]
+
+
+def prepare(
+    event: Event, out: Path, updated: Sequence[str], commands: Commands, exits: ExitStack
+) -> Prepared:
+    """The caller holds the folder's lock. Raises an ArenaError, or Stopped."""
+    return _Preparation().run(event, out, updated, commands, exits)
+
+
+class _Preparation:
+    """Its steps leave bots out of the event and the lineup as they go."""
+
+    def run(
+        self, event: Event, out: Path, updated: Sequence[str], commands: Commands, exits: ExitStack
+    ) -> Prepared:
         # A new store is made only once the bots have started, so a failed run leaves nothing.
         store = exits.enter_context(stores.writing(out)) if (out / stores.NAME).exists() else None
         with log.announced(_READING):
@@ -49,7 +64,7 @@ class Preparation:
         disqualified = past.amendments.disqualified
         updated = list(dict.fromkeys(event.first_names.get(name, name) for name in updated))
         check_updates(event, updated)
-        if skipped := [name for name in past.event.get("skipped", ()) if name in event.names]:
+        if skipped := [name for name in past.skipped if name in event.names]:
             log.info(
                 "skipped", f"Left out, being broken when the draw was made: {', '.join(skipped)}"
             )
@@ -84,22 +99,24 @@ class Preparation:
         if needed and event.remote_names:
             GatewaySetup.of(event)  # its mistakes show before anything is written
         games = None if updated or changes else self.schedule.remaining
-        self.workers = exits.enter_context(closing(start_workers(event, games, lineup)))
-        self.preflight = found = try_bots(self.workers, lineup, needed, commands)
+        workers = exits.enter_context(closing(start_workers(event, games, lineup)))
+        found = try_bots(workers, lineup, needed, commands)
         if event.cluster is not None:
             _check_broken_sources(event, lineup, found, commands)
         changes = past.changes(lineup, found.versions)
         self._refuse_if_unbuilt(found, changes)
         self._leave_out_broken(found, updated)
-        self.updated = [name for name in updated if name not in found.broken]
         past.refuse(self.schedule, [], changes, [*updated, *self._broken])
+        updated = [name for name in updated if name not in found.broken]
         self.event = with_declared(self.event, found.declared)
 
-        self.store = store or exits.enter_context(stores.writing(out))
-        store_facts(self.store, self._facts(event, found), self.updated, changes)
-        lineup.hold_to(self.store.fact("bots"))
-        if self.updated or self.event is not event:
+        store = store or exits.enter_context(stores.writing(out))
+        with replacing_games(store, updated, changes):
+            self._store_facts(store, event, found, updated)
+        lineup.hold_to(store.bots)
+        if updated or self.event is not event:
             self._make_schedule()
+        return Prepared(self.event, lineup, self.schedule, workers, store, found, updated)
 
     def _make_schedule(self) -> None:
         with log.announced(f"{_READING}, and pairing the bots"):
@@ -171,21 +188,24 @@ class Preparation:
         words = "was withdrawn, and when the event resumed it"
         self.lineup.withdrawn |= {name: f"{words} {found.broken[name]}" for name in names}
 
-    def _facts(self, whole: Event, found: Preflight) -> dict[str, object]:
+    def _store_facts(
+        self, store: stores.Store, whole: Event, found: Preflight, updated: Sequence[str]
+    ) -> None:
         """`whole` is the event with its broken bots, which keep their anchors."""
         past = self._past
         versions = {name: bot["version"] for name, bot in past.bots.items()} | found.versions
         bots: dict[str, Identity] = {
-            name: with_version(self.lineup.identities[name], versions.get(name, ""))
+            name: self.lineup.identities[name] | {"version": versions.get(name, "")}
             for name in self.event.names
         }
-        kept = {*past.veterans, *(past.amendments.disqualified.keys() - bots)} - {*self.updated}
+        kept = {*past.veterans, *(past.amendments.disqualified.keys() - bots)} - {*updated}
         bots |= {name: bot for name, bot in past.bots.items() if name in kept}
-        event = event_facts(self.event) | past.plan(self.event).facts()
+        event: EventFacts = {**event_facts(self.event), **past.plan(self.event).facts()}
         event["anchors"] = anchors_of(whole, past.event, past.veterans)
         if self.schedule.why_fixed:
-            event["skipped"] = list(dict.fromkeys([*past.event.get("skipped", ()), *self._broken]))
-        return {"event": event, "bots": bots, "broken": self._broken, "columns": self._columns}
+            event["skipped"] = list(dict.fromkeys([*past.skipped, *self._broken]))
+        store.event, store.bots, store.broken = event, bots, self._broken
+        store.columns, store.open, store.out_of_time = self._columns, True, False
 
 
 def _check_broken_sources(

@@ -18,8 +18,8 @@ def with_field(event: Event, store: Store | None) -> Event:
     if event.qualifier is None:
         return event
     # Once there are games, a later amendment of the qualifier must not change who plays.
-    stored = store.fact("event") if store and store.players() else {}
-    if stored.get("top") != event.qualifier.top or not (qualified := stored["qualified"]):
+    stored = store.event if store and store.players() else None
+    if not (stored and stored["top"] == event.qualifier.top and (qualified := stored["qualified"])):
         qualified = _qualified(event.qualifier)
     event = _renamed(event, qualified)
     listed, names = {each.name: each for each in event.entrants}, dict.fromkeys(qualified.values())

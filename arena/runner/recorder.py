@@ -3,8 +3,8 @@
 import json
 import os
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 
 from arena import log
 from arena.errors import CannotRun
@@ -26,19 +26,16 @@ _KEPT_OUTPUT = 4096
 class Recorder:
     """A game counts, reaches the schedule and is reported only once the store has it."""
 
-    def __init__(self, store: Store, schedule: Schedule, exits: ExitStack) -> None:
-        """The schedule must know all the stored games. `exits` settles the files at its end."""
+    def __init__(self, store: Store, bot_logs: BotLogs, open_files: ExitStack) -> None:
+        """Use `recording`."""
         self.store = store
-        self.folder = folder = store.path.parent
+        self.folder = store.path.parent
         self._store_files = _inodes(store)
-        self._bot_logs = BotLogs(folder, shared_cap=store.fact("versions") is None)
+        self._bot_logs = bot_logs
         self._full_logs: set[str] = set()
+        self._open_files = open_files
         self._level = True
         """False while a write is under way, and after one that was cut short."""
-        (folder / "logs").mkdir(exist_ok=True)
-        self._open_files = exits.enter_context(ExitStack())
-        self.start_over(schedule)  # a killed run may have left files behind the store, or cut short
-        exits.callback(self._settle)
 
     def start_over(self, schedule: Schedule) -> None:
         """Counts the stored games, and writes the derived files again."""
@@ -87,13 +84,13 @@ class Recorder:
 
     def warn(self, notice: Notice) -> None:
         """Tells the user now, and every reader of the results later."""
-        if notice not in (stored := self.store.notices()):
-            self.store.set_facts({"notices": [*stored, notice]})
+        if notice not in (stored := self.store.notices):
+            self.store.notices = [*stored, notice]
         log.warning("notice", str(notice), bot=notice.bot, detail=str(notice))
 
     def warn_once(self, notice: Notice) -> None:
         """Unless this or an earlier run has said the same of that bot, in whatever detail."""
-        if all((each.bot, each.text) != (notice.bot, notice.text) for each in self.store.notices()):
+        if all((each.bot, each.text) != (notice.bot, notice.text) for each in self.store.notices):
             self.warn(notice)
 
     def standings(self, ending: bool = False) -> Standings:
@@ -101,16 +98,17 @@ class Recorder:
 
     def _store_memo(self) -> None:
         if len(memo := self.schedule.memo) != self._memo_size:
-            self.store.set_facts({"memo": memo})
+            self.store.memo = memo
             self._memo_size = len(memo)
 
-    def _settle(self) -> None:
+    def settle(self) -> None:
         """Brings the derived files level with the store, and records that they are."""
         if not self._level or _inodes(self.store) != self._store_files:
             return
         os.fsync(self._games.fileno())
         self._write_standings(ending=True)
-        self.store.set_facts({"open": False, "games": self.store.count_after(0)})
+        with self.store.changing():
+            self.store.open, self.store.games = False, self.store.count_after(0)
         if not self.store.make_whole():
             log.warning(
                 "store_in_use", f"until the program that is reading it ends, {NAME} needs its -wal."
@@ -137,9 +135,26 @@ def _log_game(record: Record) -> None:
             log.info("game_over", bot=bot, seat=seat, **fields)
 
 
+@contextmanager
+def recording(
+    store: Store, schedule: Schedule, shares_log_limit: bool = True
+) -> Iterator[Recorder]:
+    """The schedule must know all the stored games."""
+    folder = store.path.parent
+    (folder / "logs").mkdir(exist_ok=True)
+    with ExitStack() as open_files:
+        recorder = Recorder(store, BotLogs(folder, shared_cap=shares_log_limit), open_files)
+        with log.announced("Writing the move log and the standings"):
+            recorder.start_over(schedule)  # a killed run may have left files that lag, or cut short
+        try:
+            yield recorder
+        finally:
+            recorder.settle()
+
+
 def rewrite_derived_files(store: Store) -> None:
-    with ExitStack() as exits:
-        Recorder(store, stored_schedule(store), exits)
+    with recording(store, stored_schedule(store)):
+        pass
 
 
 def _inodes(store: Store) -> list[int]:

@@ -50,7 +50,7 @@ class RemoteBots:
                 game for game in self._recorder.store.results() if game.reason != Reason.ABSENT
             )
             played = {name for game in games for name in (game.first, game.second)}
-            bots = self._recorder.store.fact("bots")
+            bots = self._recorder.store.bots
             versions = {name: bots[name]["version"] for name in played & bots.keys()}
             self._gateway = Gateway(replace(setup, versions=versions), count, workers)
             workers.adopt(self._gateway)
@@ -81,10 +81,10 @@ class RemoteBots:
         self._announce()
         for order, report in reports:
             if isinstance(order, Play) and report.versions:
-                bots = self._recorder.store.fact("bots")
+                bots = self._recorder.store.bots
                 for name, version in report.versions.items():
                     bots[name]["version"] = version
-                self._recorder.store.set_facts({"bots": bots})
+                self._recorder.store.bots = bots
 
     def _announce(self) -> None:
         if self._gateway is None:

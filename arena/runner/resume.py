@@ -4,23 +4,42 @@ import shlex
 from collections.abc import Collection, Container, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from arena.builds import identity
-from arena.builds.identity import Identity
 from arena.config.event import Entrant, Event
 from arena.errors import BadInput
 from arena.formats.plan import Plan
 from arena.formats.schedule import Schedule
 from arena.model.amendment import Amendments
+from arena.model.facts import EventFacts, Identity
 from arena.model.record import Result
+from arena.openings.books import Book
 from arena.runner.lineup import Lineup
 from arena.storage.lost_games import refuse_if_lost
 from arena.storage.store import Store
 
 
-def event_facts(event: Event) -> dict[str, object]:
-    return identity.event_settings(event) | Plan.of(event).facts()
+def event_facts(event: Event) -> EventFacts:
+    book = event.openings if isinstance(event.openings, Book) else None
+    return {
+        "name": event.name,
+        "path": str(event.path),
+        "flags": event.flags,
+        "game": event.game,
+        "options": event.rules.options,
+        "opening_moves": None if book else event.opening_moves,
+        "openings": book and book.description,
+        "adjudicate": event.adjudication,
+        "ponder": event.ponder,
+        "skip_openings": event.skip_openings,
+        "reference_speed": event.reference_speed,
+        "tune": [",".join(filter(None, (n, kind, *numbers))) for n, numbers, kind in event.tune],
+        "anchors": event.anchors,
+        "top": event.qualifier.top if event.qualifier else None,
+        "qualified": event.qualified,
+        "skipped": [],
+        **Plan.of(event).facts(),
+    }
 
 
 def columns_of(event: Event) -> dict[str, Mapping[str, str]]:
@@ -29,7 +48,7 @@ def columns_of(event: Event) -> dict[str, Mapping[str, str]]:
 
 def bot_changes(was: Identity, now: Identity, entrant: Entrant, folder: Path) -> list[str]:
     # A source's command and transport are among its contents, and are unknown if it failed.
-    if was.get("source") != now["source"]:
+    if was["source"] != now["source"]:
         return [
             "its source has changed"
             if now["source"]
@@ -49,9 +68,9 @@ def version_changes(was: Identity, version: str | None) -> list[str]:
     return [f"its version was {was['version']!r} and is now {version!r}"]
 
 
-def anchors_of(event: Event, stored: Mapping[str, Any], rated: Container[str]) -> dict[str, float]:
+def anchors_of(event: Event, stored: EventFacts | None, rated: Container[str]) -> dict[str, float]:
     """A bot that has left keeps its anchor, or every other rating would jump."""
-    kept = stored.get("anchors", {}).items()
+    kept = stored["anchors"].items() if stored else ()
     return {n: elo for n, elo in kept if n in rated and n not in event.names} | event.anchors
 
 
@@ -62,31 +81,36 @@ class Past:
         """Raises BadInput if games are missing, since a run would write over their only copy."""
         self._store = store
         self._out = out
-        self.bots: dict[str, Identity] = store.fact("bots", {}) if store else {}
-        self.broken: dict[str, str] = store.fact("broken", {}) if store else {}
-        self.columns: dict[str, Mapping[str, str]] = store.fact("columns", {}) if store else {}
+        self.bots: dict[str, Identity] = store.bots if store else {}
+        self.broken: dict[str, str] = store.broken if store else {}
+        self.columns: dict[str, Mapping[str, str]] = store.columns if store else {}
         played = store.players() if store else ()
         self.veterans = {name: bot for name, bot in self.bots.items() if name in played}
         """The bots that have played."""
-        self.event: dict[str, Any] = store.fact("event") if store and self.veterans else {}
+        self.event = store.event if store and self.veterans else None
+        self.skipped = self.event["skipped"] if self.event else ()
         self.amendments = store.amendments() if store else Amendments()
         if store:
             refuse_if_lost(store)
 
     def with_tuned(self, event: Event) -> Event:
         """A tuning goes on with the ranges that it began with."""
-        tuned = Plan.stored(self.event, self.bots).tuned if self.event else ()
+        tuned = Plan.stored(self.event).tuned if self.event else ()
         return replace(event, tuned=tuned) if tuned else event
 
     def plan(self, event: Event) -> Plan:
         """A disqualified bot keeps its line in the draw, though the event file may lack it."""
         plan = Plan.of(event)
         field, challengers = [*plan.field], [*plan.challengers]
-        for place, name in enumerate(self.event and (self.event.get("field") or self.bots)):
+        for place, name in enumerate(earlier.field if (earlier := self._earlier_plan()) else ()):
             if name in self.amendments.disqualified and name not in field:
                 field.insert(place, name)
-                challengers += [name] * (name in self.event.get("challengers", ()))
+                if earlier and name in earlier.challengers:
+                    challengers.append(name)
         return self._amended(replace(plan, field=field, challengers=challengers))
+
+    def _earlier_plan(self) -> Plan | None:
+        return Plan.stored(self.event) if self.event else None
 
     def _amended(self, plan: Plan) -> Plan:
         return plan.amended(self._store) if self._store else plan
@@ -108,8 +132,8 @@ class Past:
         """How the event itself differs."""
         if not self.event:
             return []
-        found = list(identity.differences(identity.ONCE_IMPLIED | self.event, event_facts(event)))
-        found = found or list(schedule.conflicts(self._amended(Plan.stored(self.event, self.bots))))
+        found = list(identity.differences(self.event, event_facts(event)))
+        found = found or list(schedule.conflicts(self._amended(Plan.stored(self.event))))
         listed = {*event.names, *self.amendments.disqualified}
         gone = [] if schedule.endless else [n for n in self.veterans if n not in listed]
         return found + [f"bot {n} has played, and is no longer in the event file" for n in gone]

@@ -1,8 +1,8 @@
 """One run of an event, from the lock on its folder to the last standings."""
 
 import shlex
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from arena import log
@@ -16,11 +16,11 @@ from arena.model.record import REFEREE_VERSION
 from arena.openings.books import Book
 from arena.runner.commands import Commands, Stopped
 from arena.runner.coordinator import Coordinator, Display
-from arena.runner.lineup import Lineup
-from arena.runner.prepare import Preparation
+from arena.runner.field import Field, following
+from arena.runner.file_field import FileField
+from arena.runner.prepare import Prepared, prepare
 from arena.runner.qualifying import with_field
-from arena.runner.recorder import Recorder, rewrite_derived_files
-from arena.runner.reload import reloading
+from arena.runner.recorder import Recorder, recording, rewrite_derived_files
 from arena.runner.resume import event_facts
 from arena.runner.start_workers import check_machine
 from arena.standings.of_event import stored_schedule
@@ -33,54 +33,44 @@ from referee.core.clock import STALL
 
 MAX_GAMES = 10_000_000
 
-Registrar = Callable[[Event, Lineup, stores.Store, Commands], AbstractContextManager[None]]
-"""While it is entered, it sends the commands by which bots join and leave an endless event."""
-
 
 def run(
     event: Event,
     out: Path,
-    display: Display,
+    display: Display | None,
     commands: Commands,
     updated: Sequence[str] = (),
-    registrar: Registrar = reloading,
+    field: Field | None = None,
 ) -> None:
-    """Plays whatever is due, and the `updated` bots' games again. Raises an ArenaError."""
+    """Plays whatever is due, and the `updated` bots' games again. Raises an ArenaError.
+
+    By default, the field of an endless event follows its file.
+    """
     with log.kept_in(log.LogFile(out, held=True)) as log_file:
         _check_settings(event)
         check_machine(event)
-        _run_locked(event, out, display, commands, updated, registrar, log_file)
+        with locked(out) as folder:
+            try:
+                with ExitStack() as exits:
+                    ready = prepare(event, out, updated, commands, exits)
+                    log_file.release()
+                    field = field or (
+                        FileField() if ready.schedule.endless and event.stamp else Field()
+                    )
+                    _play(ready, display, commands, field)
+            except Stopped:
+                _leave_readable(event, out, commands.out_of_time)
+            except (OSError, CannotRun):
+                if folder.is_at(folder.path):
+                    raise
+            if not folder.is_at(folder.path):
+                raise _follow(folder)
 
 
-def _run_locked(
-    event: Event,
-    out: Path,
-    display: Display,
-    commands: Commands,
-    updated: Sequence[str],
-    registrar: Registrar,
-    log_file: log.LogFile,
-) -> None:
-    with locked(out) as folder:
-        try:
-            with ExitStack() as exits:
-                ready = Preparation(event, out, updated, commands, exits)
-                log_file.release()
-                _play(ready, display, commands, registrar)
-        except Stopped:
-            _leave_readable(event, out, commands.out_of_time)
-        except (OSError, CannotRun):
-            if folder.is_at(folder.path):
-                raise
-        if not folder.is_at(folder.path):
-            raise _follow(folder)
-
-
-def _play(ready: Preparation, display: Display, commands: Commands, registrar: Registrar) -> None:
-    event, lineup, schedule = ready.event, ready.lineup, ready.schedule
+def _play(ready: Prepared, display: Display | None, commands: Commands, field: Field) -> None:
+    event, lineup, schedule, store = ready.event, ready.lineup, ready.schedule, ready.store
     with ExitStack() as exits:
-        with log.announced("Writing the move log and the standings"):
-            recorder = Recorder(ready.store, schedule, exits)
+        recorder = exits.enter_context(recording(store, schedule, field.shares_log_limit))
         recorder.add([], ready.preflight.logs, ready.preflight.trace)
         for name, why in ready.preflight.broken.items():
             log.error("skipped", bot=name, detail=why)
@@ -90,18 +80,22 @@ def _play(ready: Preparation, display: Display, commands: Commands, registrar: R
         _warn_of_older_rules(recorder)
         stored, slots = recorder.tally.games, len(ready.workers.slots)
         log.info("run_started", stored=stored, due=schedule.remaining, concurrency=slots)
-        display.begin(schedule, stored)
+        if display:
+            display.begin(schedule, stored)
+        lineup.enough_games = field.enough_games
+        field.begin(event, lineup, store, commands)
         if schedule.endless:
-            exits.enter_context(registrar(event, lineup, ready.store, commands))
+            exits.enter_context(following(field, store.bots, commands))
+        commands.playing.set()
         try:
-            Coordinator(event, lineup, ready.workers, recorder, display).run(commands)
+            Coordinator(event, lineup, ready.workers, recorder, display, field).run(commands)
         finally:
             _warn_of_the_book(event, recorder)
         complete = recorder.schedule.done or schedule.endless
         log.info("run_ended", stored=recorder.tally.games, complete=complete)
-        ready.store.set_facts({"out_of_time": commands.out_of_time})
+        ready.store.out_of_time = commands.out_of_time
         if complete:
-            ready.store.set_facts({"updating": sorted(ready.updated)})
+            ready.store.updating = sorted(ready.updated)
         elif not commands.out_of_time:
             stored, left = recorder.tally.games, recorder.schedule.remaining
             of = "" if left is None else f"{stored:,} of "
@@ -128,7 +122,8 @@ def _leave_readable(event: Event, out: Path, out_of_time: bool) -> None:
         if not store.players():
             event = with_field(event, store)
             bots = {each.name: bot_settings(each) for each in event.entrants}
-            store.set_facts({"event": event_facts(event), "bots": bots, "broken": {}})
+            with store.changing():
+                store.event, store.bots, store.broken = event_facts(event), bots, {}
             rewrite_derived_files(store)
         elif stored_schedule(store).done:  # its result may be that of other bots or settings
             words = f"before the games in {out} were known to be this event's."
@@ -137,7 +132,7 @@ def _leave_readable(event: Event, out: Path, out_of_time: bool) -> None:
                 if out_of_time
                 else Interrupted(f"Stopped {words}")
             )
-        store.set_facts({"out_of_time": out_of_time})
+        store.out_of_time = out_of_time
 
 
 def _follow(folder: HeldFolder) -> CannotRun:

@@ -51,6 +51,9 @@ def start_workers(event: Event, games: int | None, lineup: Lineup) -> Workers:
 
 def _cores(event: Event) -> list[int] | list[None]:
     """One entry for each worker: the core to pin it to, if any."""
+    if event.cores:
+        machine.secure_descriptors(len(event.cores))
+        return list(event.cores)
     usable = machine.usable_cores()
     wanted = event.concurrency or usable
     machine.secure_descriptors(wanted)

@@ -5,8 +5,8 @@ been acted on, and the same command, run again, resumes the new version's games.
 when a run without the flag ends.
 """
 
-from collections.abc import Container, Mapping, Sequence
-from typing import Any
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
 
 from arena import log
 from arena.config.event import Event
@@ -29,14 +29,12 @@ def check_updates(event: Event, names: Sequence[str]) -> None:
             )
 
 
-def store_facts(
-    store: Store,
-    facts: Mapping[str, Any],
-    updated: Sequence[str],
-    changed: Container[str],
-) -> None:
-    """Stores a run's facts, in one step with making history of the `updated` bots' games."""
-    updating, played = store.fact("updating", []), store.players()
+@contextmanager
+def replacing_games(
+    store: Store, updated: Sequence[str], changed: Container[str]
+) -> Iterator[None]:
+    """Makes history of the `updated` bots' games, in one step with what is stored within it."""
+    updating, played = store.updating, store.players()
     replaced = []
     for name in updated:
         if name not in played:
@@ -50,23 +48,17 @@ def store_facts(
             )
         else:
             replaced.append(name)
-    # A notice goes with the games that it is about.
-    notices = [each for each in store.notices() if each.bot in ({"", *played} - {*replaced})]
-    facts = {
-        **facts,
-        "open": True,
-        "out_of_time": False,
-        "updating": sorted({*updating, *updated}),
-        "notices": notices,
-    }
-    if not replaced:
-        store.set_facts(facts)
-        return
     number = store.history_count() + 1
-    theirs = (each for each in store.results() if each.first in replaced or each.second in replaced)
-    set_aside(store.path.parent, theirs, number)
-    games = store.supersede(replaced, facts)
-    log.info(
-        "updated",
-        f"Update {number} of {', '.join(replaced)}: {counted(games, 'game')} became history.",
-    )
+    if replaced:
+        theirs = (each for each in store.results() if {each.first, each.second} & {*replaced})
+        set_aside(store.path.parent, theirs, number)
+    with store.changing():
+        games = store.supersede(replaced) if replaced else 0
+        # A notice goes with the games that it is about.
+        store.notices = [each for each in store.notices if each.bot in {"", *played} - {*replaced}]
+        store.updating = sorted({*updating, *updated})
+        yield
+    if replaced:
+        store.make_whole()
+        said = f"Update {number} of {', '.join(replaced)}: {counted(games, 'game')} became history."
+        log.info("updated", said)

@@ -16,6 +16,9 @@ from arena.stats.spsa import Tuning
 
 State = Literal["running", "stopped", "finished"]
 
+FORMAT_VERSION = 3
+"""Of standings.json. It rises whenever the same games would give other figures."""
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -211,7 +214,6 @@ class Standings(Sequence[Standing]):
     def document(self) -> dict[str, Any]:
         """What `--json` prints, and standings.json holds."""
         if_any = {
-            "field_classes": self.prior == "field" and 2,
             "anchors": dict(self.anchors),
             "placings": [asdict(each) for each in self.placings],
             "rounds": [asdict(each) for each in self.rounds],
@@ -225,6 +227,7 @@ class Standings(Sequence[Standing]):
             "compared": self.compared and asdict(self.compared),
         }
         return {
+            "format_version": FORMAT_VERSION,
             "games": self.games,
             "state": self.state,
             "total_games": self.total_games,

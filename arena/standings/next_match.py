@@ -36,7 +36,7 @@ def next_match(event: Mapping[str, Any], commit: str | None, tuning: Tuning) -> 
     for flag, key in (("--new-param", "value"), ("--base-param", "start")):
         for each in tuning.parameters:
             words += [flag, f"{each.name}={getattr(each, key)}"]
-    used = event.get("skip_openings", 0) + tuning.total_pairs
+    used = event["skip_openings"] + tuning.total_pairs
     words += _flags({"sprt": "0,10", "seed": event["seed"], "skip_openings": used})
     return shlex.join(words)
 

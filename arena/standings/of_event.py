@@ -48,28 +48,28 @@ def stored_standings(store: Store) -> Standings:
 
 
 def is_running(store: Store) -> bool:
-    return bool(store.fact("open")) and is_locked(store.path.parent)
+    return bool(store.open) and is_locked(store.path.parent)
 
 
 def event_standings(
     store: Store, tally: Tally, schedule: Schedule, ending: bool = False
 ) -> Standings:
     """`tally` and `schedule` hold the store's results. `ending` is for a run's last standings."""
-    amendments, anchors = store.amendments(), store.fact("event").get("anchors", {})
+    amendments, anchors = store.amendments(), store.event["anchors"]
     named = amendments.present_name
     tally.names = dict.fromkeys(map(named, store.names())) | dict.fromkeys(tally.players())
-    earlier = {*map(named, earlier_versions(store.names(), store.fact("versions")))}
+    earlier = {*map(named, earlier_versions(store.names(), store.versions))}
     made = amended_standings(tally, schedule.prior, anchors, amendments, schedule, earlier)
     updates = [
         Update(each["number"], each["time"], [*map(named, each["bots"])], each["games"])
-        for each in store.fact("updates", ())
+        for each in store.updates
     ]
     running = not ending and is_running(store)
     unfinished: Literal["running", "stopped"] = "running" if running else "stopped"
-    broken = amendments.in_keys(store.fact("broken", {}))
+    broken = amendments.in_keys(store.broken)
     notices = [
         Notice(named(bot), amendments.in_sentence(bot, text), detail)
-        for bot, text, detail in store.notices()
+        for bot, text, detail in store.notices
     ]
     made = replace(
         made,
@@ -80,10 +80,10 @@ def event_standings(
         state="finished" if schedule.done else unfinished,
         total_games=None if schedule.remaining is None else tally.games + schedule.remaining,
     )
-    bots: dict[str, Any] = store.fact("bots")
+    bots: dict[str, Any] = store.bots
     if made.tuning and made.tuning.has_moved:
         (bot,) = bots.values()
-        test = next_match(store.fact("event"), bot.get("commit"), made.tuning)
+        test = next_match(store.event, bot["commit"], made.tuning)
         return replace(made, tuning=replace(made.tuning, test=test))
     if is_comparison(store) and not running:
         compared = stored_sameness(store).result(schedule.plan.pairs)
@@ -92,11 +92,11 @@ def event_standings(
     if not isinstance(schedule, MatchSchedule):
         return made
     params = differing({name: bot["params"] for name, bot in bots.items()})
-    timed_out = store.fact("out_of_time") and not running
+    timed_out = store.out_of_time and not running
     match = schedule.match.result(
         None if schedule.done else "max_time" if timed_out else unfinished
     )
-    commits = {name: bot["commit"] for name, bot in bots.items() if bot.get("commit")}
+    commits = {name: bot["commit"] for name, bot in bots.items() if bot["commit"]}
     warnings = [*match.warnings, *(notice.text for notice in notices)]
     return replace(made, match=replace(match, commits=commits, params=params, warnings=warnings))
 

@@ -95,13 +95,14 @@ class Sameness:
 
 
 def is_comparison(store: Store) -> bool:
-    event = store.fact("event")
+    event = store.event
     is_named = event["format"] == "selfplay" and event["name"] in _EVENT_NAMES
     return is_named and len(event["field"]) == 2
 
 
 def stored_sameness(store: Store) -> Sameness:
-    found = Sameness(*store.fact("event")["field"])
+    new, base = store.event["field"]
+    found = Sameness(new, base)
     for record in store.records():
         found.add(record.game())
     return found

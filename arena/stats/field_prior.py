@@ -52,8 +52,8 @@ class _Drawn(NamedTuple):
     """The prior's precision, times `scatter`."""
 
 
-def fit_to_field(model: Model, two_classes: bool) -> tuple[Vector, Vector]:
-    """The model's values, and their covariance, which may allow for a field of `two_classes`."""
+def fit_to_field(model: Model) -> tuple[Vector, Vector]:
+    """The model's values, and their covariance, which allows for a field of two classes."""
     mean = _averaging(model.linked)
     drawn = _draw_together(model, mean, mean)
     values, information = _let_go(model, drawn, mean)
@@ -62,8 +62,7 @@ def fit_to_field(model: Model, two_classes: bool) -> tuple[Vector, Vector]:
     # Letting go moves the average, which is then in doubt by about as much.
     moved = mean @ values
     values, covariance = values - moved, covariance + 0.7 * (mean > 0) * moved**2
-    if two_classes:
-        covariance += _doubt_of_classes(model, drawn, mean, values)
+    covariance += _doubt_of_classes(model, drawn, mean, values)
     return _anchored(model, values, covariance)
 
 

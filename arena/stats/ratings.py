@@ -48,7 +48,7 @@ def fit(
     model = Model(clusters, advantage, anchors or {})
     needed_prior = False
     if isinstance(prior, str) and len(model.names) > 2:  # two bots leave no choice of opponent
-        values, covariance = fit_to_field(model, two_classes=prior == "field")
+        values, covariance = fit_to_field(model)
     else:
         prior = DEFAULT_PRIOR if isinstance(prior, str) else prior
         found = model.solve(prior)

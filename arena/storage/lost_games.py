@@ -87,8 +87,9 @@ def _refuse_conflicts(store: Store, loss: Loss) -> None:
 
 def _lost_rulings(store: Store) -> Iterator[str]:
     """An amendment or an update is known by its number and its time."""
-    for noun in ("amendment", "update"):
-        stored = {(each["number"], each["time"]) for each in store.fact(f"{noun}s", ())}
+    amendments = {(each.number, each.time) for each in store.amendments().made}
+    updates = {(each["number"], each["time"]) for each in store.updates}
+    for noun, stored in (("amendment", amendments), ("update", updates)):
         if lost := _published(store.path.with_name(STANDINGS), f"{noun}s") - stored:
             yield f"{STANDINGS} lists {counted(len(lost), noun)} that the store lacks"
 

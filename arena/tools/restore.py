@@ -3,10 +3,11 @@
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from arena.builds.identity import program_hash
 from arena.errors import BadInput
+from arena.model.facts import Identity
 from arena.model.record import Header, LoggedGame, Record, record_of
 from arena.runner.recorder import rewrite_derived_files
 from arena.storage import store as stores
@@ -15,15 +16,14 @@ from arena.storage.lost_games import lost_lines
 from arena.tools.verify import Audit, against_event
 from arena.tools.verify_standings import StoredEvent
 
-Joined = Callable[[stores.Store, Sequence[str]], Mapping[str, Any]]
-"""Is given the bots of the lost games, by their last game. Returns the facts that the store would
-have had of them."""
+Joined = Callable[[stores.Store, Sequence[str]], None]
+"""Is given the bots of the lost games, by their last game, and stores any that had joined since."""
 
 
-def restore_games(folder: Path, joined: Joined = lambda store, names: {}) -> int:
+def restore_games(folder: Path, joined: Joined = lambda store, names: None) -> int:
     """Each is refereed again first. If one fails, it raises BadInput and changes nothing."""
     with stores.reading(folder) as store:
-        event = store.fact("event")
+        event = store.event
     with locked(folder), stores.writing(folder) as store:
         audit, records = Audit(results=list(store.results())), list[Record]()
         for line in lost_lines(store):
@@ -35,23 +35,24 @@ def restore_games(folder: Path, joined: Joined = lambda store, names: {}) -> int
         if not records:
             return 0
         names = [name for each in records for name in (each.result.first, each.result.second)]
-        facts = joined(store, list(dict.fromkeys(reversed(names)))[::-1])
-        bots = facts.get("bots", store.fact("bots"))
-        for record in records:
-            game = cast(LoggedGame, record.header)
-            wrong = [*against_event(game, event, bots), *_by_other_programs(game, bots)]
-            if game["id"] in store:
-                wrong.append("the store has another game in its place")
-            _refuse([f"game {game['id']}: {words}" for words in wrong])
-        audit.check_draw(StoredEvent.of(store).plan)
-        _refuse(audit.problems)
-        store.set_facts({**facts, "open": True})
-        store.add([(record, None) for record in records])
+        with store.changing():
+            joined(store, list(dict.fromkeys(reversed(names)))[::-1])
+            bots = store.bots
+            for record in records:
+                game = cast(LoggedGame, record.header)
+                wrong = [*against_event(game, event, bots), *_by_other_programs(game, bots)]
+                if game["id"] in store:
+                    wrong.append("the store has another game in its place")
+                _refuse([f"game {game['id']}: {words}" for words in wrong])
+            audit.check_draw(StoredEvent.of(store).plan)
+            _refuse(audit.problems)
+            store.open = True
+            store.add([(record, None) for record in records])
         rewrite_derived_files(store)
     return len(records)
 
 
-def _by_other_programs(game: LoggedGame, bots: Mapping[str, Any]) -> Iterator[str]:
+def _by_other_programs(game: LoggedGame, bots: Mapping[str, Identity]) -> Iterator[str]:
     """Older records name no program, and at most a commit."""
     for seat, name in enumerate((game["first"], game["second"])):
         program, commit = (
@@ -59,7 +60,7 @@ def _by_other_programs(game: LoggedGame, bots: Mapping[str, Any]) -> Iterator[st
             game.get("commits", [None] * 2)[seat],
         )
         if (bot := bots.get(name)) and (
-            program not in (None, program_hash(bot)) or commit not in (None, bot.get("commit"))
+            program not in (None, program_hash(bot)) or commit not in (None, bot["commit"])
         ):
             yield f"{name} played it as another program than the store knows under that name"
 

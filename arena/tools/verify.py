@@ -2,12 +2,11 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any
 
 from arena.errors import ArenaError, BadInput
 from arena.formats import schedule_for
@@ -15,6 +14,7 @@ from arena.formats.meetings import InRounds
 from arena.formats.plan import Plan
 from arena.model.amendment import Amendments
 from arena.model.clock_factor import MAX_FACTOR, MIN_FACTOR, scaled
+from arena.model.facts import EventFacts, Identity
 from arena.model.job import pair_of
 from arena.model.record import LoggedGame, Result, result_of
 from arena.storage import store as stores
@@ -132,7 +132,7 @@ def _verify_log(audit: Audit, path: Path) -> None:
     if path.name == GAMES:
         event, unsettled = None, False
         with suppress(ArenaError), stores.reading(path.parent) as store:
-            event, unsettled = StoredEvent.of(store), store.fact("open")
+            event, unsettled = StoredEvent.of(store), store.open
         audit.check_standings(path.with_name(STANDINGS), event, may_lag=unsettled)
 
 
@@ -143,9 +143,9 @@ def _verify_folder(audit: Audit, folder: Path) -> None:
     due = sum(line.endswith("\n") for _, line in _game_lines(folder / GAMES)) if has_log else 0
     with stores.reading(folder) as store:
         audit.problems += [f"{stores.NAME} is damaged: {words}" for words in store.damage()]
-        event, bots, unsettled = store.fact("event"), store.fact("bots"), store.fact("open")
+        event, bots, unsettled = store.event, store.bots, store.open
         stored = StoredEvent.of(store)
-        audit.notes += [f"Warning: {notice}" for notice in store.notices()]
+        audit.notes += [f"Warning: {notice}" for notice in store.notices]
         loss = Loss(set(), []) if is_locked(folder) else find_loss(store)
         if loss.conflicts:
             audit.problems.append(f"{'; '.join(loss.conflicts)}. {how_to_recover(folder, loss)}")
@@ -171,10 +171,10 @@ def _verify_folder(audit: Audit, folder: Path) -> None:
                     audit.problems.append(f"{name} is missing from {GAMES}")
             elif not _same_json(logged[1], line):
                 audit.problems.append(f"{name}: line {logged[0]} of {GAMES} differs from the store")
-        if not unsettled and (held := store.fact("games")) not in (None, len(audit.results)):
+        if not unsettled and (held := store.games) not in (None, len(audit.results)):
             audit.problems.append(f"the store had {counted(held, 'game')} when its run ended")
         audit.problems += _in_amendments(store)
-        sizes = {each["number"]: each["games"] for each in store.fact("updates", ())}
+        sizes = {each["number"]: each["games"] for each in store.updates}
         for number in range(1, store.history_count() + 1):
             problems = islice(_in_history(store, number, sizes.get(number, 1)), 5)
             audit.problems += [f"history {number}: {words}" for words in problems]
@@ -211,16 +211,18 @@ def _in_amendments(store: stores.Store) -> Iterator[str]:
             yield f"amendment {amendment.number}: the history lacks game {amendment.game}"
 
 
-def against_event(game: LoggedGame, event: dict[str, Any], bots: dict[str, Any]) -> Iterator[str]:
+def against_event(
+    game: LoggedGame, event: EventFacts, bots: Mapping[str, Identity]
+) -> Iterator[str]:
     names = (game["first"], game["second"])
     jobs = pair_of(event["seed"], *names, game.get("pair_number", 0), game.get("round", 1))
     if not any((job.id, job.seed, job.names) == (game["id"], game["seed"], names) for job in jobs):
         yield "its id and seed are not those of its bots and its pair"
     if (game["game"], game["options"]) != (event["game"], event["options"]):
         yield "it was not played by the event's rules"
-    if game.get("adjudicate") != event.get("adjudicate"):
+    if game.get("adjudicate") != event["adjudicate"]:
         yield "it was not adjudicated as the event says"
-    factor, is_asked = game.get("clock_factor"), bool(event.get("reference_speed"))
+    factor, is_asked = game.get("clock_factor"), bool(event["reference_speed"])
     if factor is None and is_asked and game["reason"] != Reason.ABSENT:
         yield "its clocks were not scaled, as the event asks"
     if factor is not None and not (is_asked and MIN_FACTOR <= factor <= MAX_FACTOR):

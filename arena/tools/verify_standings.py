@@ -14,6 +14,7 @@ from arena.formats.match import MatchSchedule
 from arena.formats.plan import Plan
 from arena.model.amendment import Amendment, Amendments
 from arena.model.record import Result
+from arena.standings.model import FORMAT_VERSION
 from arena.standings.of_event import amended_standings
 from arena.stats import DEFAULT_PRIOR, Prior
 from arena.stats.tally import Tally
@@ -23,8 +24,6 @@ from arena.text import read_text
 _NOT_FROM_GAMES = ("warnings", "state", "total_games", "total_rounds")
 """Wording is free to change, and the rest depends on when the file was written."""
 _OF_A_MATCH = ("verdict", "llr", "pentanomial", "elo", "elo_low", "elo_high", "los", "games")
-_ADDED_TO_ROWS = ("place", "gap", "gap_low", "gap_high", "los", "best_place", "worst_place")
-"""Since the first release, whose files have none of them."""
 
 
 class Findings(NamedTuple):
@@ -40,7 +39,7 @@ class StoredEvent(NamedTuple):
     @classmethod
     def of(cls, store: Store) -> "StoredEvent":
         plan = replace(Plan.of_store(store), memo={})  # an audit pairs the rounds for itself
-        return cls(plan, store.fact("event").get("anchors", {}), store.amendments())
+        return cls(plan, store.event["anchors"], store.amendments())
 
 
 def check_standings(
@@ -51,6 +50,9 @@ def check_standings(
         return Findings(notes=[f"There is no {path.name} to check."])
     try:
         published = json.loads(read_text(path, 256))
+        if published["standings"] is not None and published.get("format_version") != FORMAT_VERSION:
+            words = f"{path.name} is from another release, and was not checked."
+            return Findings(notes=[f"{words} The next run writes it again."])
         amendments = Amendments(Amendment(**each) for each in published.get("amendments", ()))
         if may_lag:
             event, results = None, [r for r in results if amendments.counts(r.first, r.second)]
@@ -84,17 +86,11 @@ def _expected(
     anchors = dict(event.anchors if event else published.get("anchors", {}))
     schedule = schedule_for(event.plan, results) if event else None
     prior: Prior = "field" if published.get("prior") == "field" else DEFAULT_PRIOR
-    if schedule and "prior" in published:  # the first release rated every format alike
-        prior = schedule.prior
-    named_prior = prior
-    if prior == "field" and "field_classes" not in published:
-        prior = "one-class"
+    prior = schedule.prior if schedule else prior
     anchors = {name: float(elo) for name, elo in anchors.items()}
     made = amended_standings(tally, prior, anchors, amendments, schedule, {*earlier})
     expected: dict[str, Any] = {"amendments": None}
-    expected |= made.document() | {"prior": named_prior}
-    if "prior" not in published:
-        del expected["prior"]
+    expected |= made.document()
     if isinstance(schedule, MatchSchedule) and "match" in published:
         result = schedule.match.result().document()
         expected["match"] = {key: result[key] for key in _OF_A_MATCH}
@@ -104,11 +100,7 @@ def _expected(
         del expected[key]
     for row in expected["standings"]:
         del row["broken"]
-    if not any(key in row for row in rows for key in _ADDED_TO_ROWS):
-        for row in expected["standings"]:
-            for key in _ADDED_TO_ROWS:
-                del row[key]
-    elif not event and "placings" in published:  # without the draw, they cannot be worked out
+    if not event and "placings" in published:  # without the draw, they cannot be worked out
         places = {each["name"]: each["place"] for each in published["placings"]}
         for row in expected["standings"]:
             row["place"] = places.get(row["name"])

@@ -9,6 +9,7 @@ from typing import Any
 from arena.formats import kind_of, schedule_for
 from arena.formats.match import MatchSchedule
 from arena.formats.plan import Plan
+from arena.model.facts import EventFacts
 from arena.model.record import Result
 from arena.standings.model import Standings
 from arena.standings.of_event import event_standings, is_running
@@ -63,16 +64,16 @@ class Follower:
 
     def catch_up(self, store: Store) -> Snapshot:
         """The same snapshot as before, if nothing has changed."""
-        event, bots = store.fact("event"), store.fact("bots", {})
+        event, bots = store.event, store.bots
         plan, self._amendments = Plan.of_store(store), store.amendments()
-        basis = (event, store.fact("updates", []), self._amendments.made, plan)
+        basis = (event, store.updates, self._amendments.made, plan)
         continues = basis == self._basis and self._continues(store)
         self._basis = None  # a failure from here on leaves the counts in doubt
         if not continues:
-            self._start(store, plan, self._amendments.in_keys(event.get("anchors", {})))
+            self._start(store, plan, self._amendments.in_keys(event["anchors"]))
         for result in self._read(store):
             self._schedule.add(result)
-        facts = [bots, *map(store.fact, ("broken", "notices", "out_of_time", "versions"))]
+        facts = [bots, store.broken, store.notices, store.out_of_time, store.versions]
         facts += is_running(store), self._catalogue.last_number
         if self._snapshot is None or facts != self._facts:
             self._facts = facts
@@ -106,7 +107,7 @@ class Follower:
                     self._history.note(self._tally)
             yield from (result for _, result in games)
 
-    def _sum_up(self, store: Store, event: dict[str, Any], bots: dict[str, Any]) -> Snapshot:
+    def _sum_up(self, store: Store, event: EventFacts, bots: dict[str, Any]) -> Snapshot:
         tally, names, schedule = self._tally, Names(event), self._schedule
         bots = self._amendments.in_keys(bots)
         document = event_standings(store, tally, schedule)

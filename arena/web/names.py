@@ -13,8 +13,8 @@ class Names:
     """`match`, `tune` and `selfplay` name a bot after its command, which the site must not show."""
 
     def __init__(self, event: Mapping[str, Any]) -> None:
-        flags = event.get("flags") or {}  # any event from a dict has them, but has its own names
-        is_match = event.get("match", True) and "sprt" not in flags
+        flags = event["flags"] or {}  # any event from a dict has them, but has its own names
+        is_match = event["match"] and "sprt" not in flags
         given = flags.get("bots", ()) if is_match or event["format"] in AGAINST_ITSELF else ()
         aliases = ("NEW", "BASE") if is_match or given[1:] else ("BOT",)
         self._aliases = {

@@ -64,7 +64,7 @@ def write_site(
 def _with_final(store: Store, snapshot: Snapshot) -> Snapshot:
     """A league is decided by its final, so the front page of its ladder begins with that."""
     final = store.path.with_name(FINAL)
-    if store.fact("versions") is None or not has_event(final):
+    if store.versions is None or not has_event(final):
         return snapshot
     with reading(final) as other:
         return dataclasses.replace(

@@ -1,7 +1,6 @@
 """What a report wrote: its files, and which events they show."""
 
 import hashlib
-import html
 import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
@@ -19,8 +18,6 @@ from arena.web.pages import PATH
 MANIFEST = ".quarena-site"
 _OWN = re.compile(rf"(events/[a-z0-9-]+/)?({PATH.pattern}|static/[a-z-]+\.[a-z]+)")
 _EVENT = re.compile(r"^#event:([0-9a-f,]+):(\S*)$", re.M)
-_TITLE = re.compile("<title>Standings · (.*)</title>")
-_START = re.compile(r"(\S{10}) (\S{5}) UTC · [a-z0-9-]+</")
 
 
 class WrittenEvent(NamedTuple):
@@ -32,8 +29,8 @@ class WrittenEvent(NamedTuple):
     @classmethod
     def of(cls, store: Store) -> Self:
         """Its first game outlasts a move or a new name, and its folder outlasts its games."""
-        event = store.fact("event")
-        signs: list[object] = [(store.path.resolve(), event["name"], event.get("seed"))]
+        event = store.event
+        signs: list[object] = [(store.path.resolve(), event["name"], event["seed"])]
         for record in islice(store.records(), 1):
             signs.append((record.result.id, record.header["started_at"], event["game"]))
         marks = (hashlib.sha256(ascii(sign).encode()).hexdigest()[:16] for sign in signs)
@@ -77,29 +74,8 @@ class Manifest:
 
     def others(self, stores: Iterable[Store]) -> list[str]:
         """The names of the events that the site shows, and that are none of these."""
-        if self.events:
-            marks = {mark for store in stores for mark in WrittenEvent.of(store).marks}
-            present = any((self.out / path).exists() for path in self.files)
-            return [each.name for each in self.events if present and not each.marks & marks]
-        # The first release listed only files, so its pages must tell.
-        if not (title := _TITLE.search(self._text("index.html"))):
+        if not any((self.out / path).exists() for path in self.files):
             return []
-        name = html.unescape(title[1])
-        return [] if any(self._shows(store, name) for store in stores) else [name]
-
-    def _shows(self, store: Store, name: str) -> bool:
-        """Events with one seed share their games' ids, but not the times at which those began."""
-        replays = [path for path in self.files if path.startswith("games/")]
-        for path in replays:
-            if (number := store.number_of(Path(path).stem)) is not None:
-                start = _START.search(self._text(path))
-                began = store.find(str(number)).header["started_at"]
-                if start and began.startswith("T".join(start.groups())):
-                    return True
-        return not replays and bool(store.fact("event")["name"] == name)
-
-    def _text(self, path: str) -> str:
-        with suppress(FileNotFoundError):
-            if path in self.files:
-                return (self.out / path).read_text("utf-8", "replace")
-        return ""
+        marks = {mark for store in stores for mark in WrittenEvent.of(store).marks}
+        events = self.events or [WrittenEvent("an earlier release", frozenset())]
+        return [each.name for each in events if not each.marks & marks]

@@ -54,7 +54,6 @@ def sql(out, statement):
 def test_a_disqualified_winner_has_no_place_until_it_is_reinstated(stored, format):
     before, games = standings(out := stored(format)), logged(out)
     winner = next(row.name for row in before if row.place == 1)
-    assert sql(out, "PRAGMA user_version") == [(1,)]
     make(out, "disqualify", winner, why="read its rival's code")
     after = standings(out)
     assert (after[-1].name, after[-1].place, after[-1].games) == (winner, None, 0)
@@ -71,7 +70,6 @@ def test_a_disqualified_winner_has_no_place_until_it_is_reinstated(stored, forma
         [],
         [],
     )
-    assert sql(out, "PRAGMA user_version") == [(2,)]
     make(out, "reinstate", winner)
     assert (standings(out).rows, standings(out).placings) == (before.rows, before.placings)
     assert [each.number for each in standings(out).amendments] == [1, 2]
@@ -198,7 +196,8 @@ def test_whatever_is_amended_when_every_game_keeps_its_meeting_and_the_event_end
     rng = random.Random(seed)
     event = event_of("abcdefg"[: rng.randint(2, 7)], format=format, pairs=1, seed=seed)
     with writing(tmp_path) as store:
-        store.set_facts({"event": event_facts(event), "bots": dict.fromkeys(event.names)})
+        store.event = event_facts(event)
+        store.bots = dict.fromkeys(event.names)
         for _ in range(10):
             play_some(store, event, rng, rng.randint(0, 6))
             before, results = begun_meetings(stored_schedule(store)), list(store.results())
@@ -229,7 +228,8 @@ def test_whatever_is_amended_when_every_game_keeps_its_meeting_and_the_event_end
 def test_it_loses_an_unfinished_meeting_and_a_prompt_reinstatement_undoes_that(tmp_path, format):
     event = event_of("abcd", format=format, pairs=2)
     with writing(tmp_path) as store:
-        store.set_facts({"event": event_facts(event), "bots": dict.fromkeys(event.names)})
+        store.event = event_facts(event)
+        store.bots = dict.fromkeys(event.names)
         play_some(store, event, random.Random(1), 7)
         before = stored_schedule(store)
         meeting = next(each for each in before.meetings() if len(each.played) == 3)

@@ -122,7 +122,7 @@ def test_a_log_may_be_ahead_of_its_standings_only_while_its_store_is_open(out):
     )
     assert verify(out / "games.jsonl").problems
     with writing(out) as store:
-        store.set_facts({"open": True})
+        store.open = True
     assert verify(out / "games.jsonl").problems == verify(out).problems == []
 
 
@@ -143,7 +143,8 @@ def test_a_changed_result_row(out):
 
 
 @pytest.mark.parametrize("target", [".", "games.jsonl"])
-def test_changed_standings(out, target):
+def test_changed_standings(tmp_path, target):
+    out = shutil.copytree(STORED / str(VERSION) / "out", tmp_path / "out")
     document = json.loads((out / "standings.json").read_text())
     document["standings"][0]["elo"] += 1
     (out / "standings.json").write_text(json.dumps(document))

@@ -1,20 +1,22 @@
 """Clocks that are scaled by a machine's speed."""
 
+import shutil
 import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.builds.identity import ONCE_IMPLIED, differences
+from arena.builds.identity import differences
 from arena.config.load import load_event
 from arena.errors import BadInput, CannotRun
 from arena.model.clock_factor import scaled
 from arena.storage import store as stores
+from arena.storage.store import reading
 from arena.tools.verify import against_event
 from arena.workers.speed import clock_factor, measure_speed
 from referee.core.clock import TimeControl
-from tests.helpers import arena, logged, noted, rogue, sample, write_event
+from tests.helpers import ROOT, arena, logged, noted, rogue, sample, write_event
 
 
 @pytest.mark.parametrize(
@@ -51,9 +53,11 @@ def test_a_slower_machine_gets_more_time_within_limits():
             clock_factor(100, speed)
 
 
-def test_games_from_before_the_key_were_not_scaled():
-    assert list(differences(ONCE_IMPLIED, {"skip_openings": 0, "reference_speed": None})) == []
-    assert list(differences(ONCE_IMPLIED, {"skip_openings": 0, "reference_speed": 90})) == [
+def test_games_from_before_the_key_were_not_scaled(tmp_path):
+    with reading(shutil.copytree(ROOT / "tests/formats/1/out", tmp_path / "out")) as store:
+        event = store.event
+    assert list(differences(event, event | {"skip_openings": 0, "reference_speed": None})) == []
+    assert list(differences(event, event | {"reference_speed": 90})) == [
         "reference_speed was null and is now 90"
     ]
 
@@ -104,7 +108,7 @@ def test_a_run_without_a_cluster_scales_its_clocks_and_verify_checks_them(tmp_pa
     assert "clocks scaled to speed" in (tmp_path / "site/index.html").read_text()
 
     with stores.reading(out) as store:
-        event, identities = store.fact("event"), store.fact("bots")
+        event, identities = store.event, store.bots
     plain = {key: value for key, value in game.items() if key != "clock_factor"}
     for forged, facts, words in [
         (game | {"clock_factor": factor + (0.01 if factor < 1 else -0.01)}, event, "its clock of"),

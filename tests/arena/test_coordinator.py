@@ -15,8 +15,9 @@ from arena.formats.round_robin import RoundRobin
 from arena.model.record import make_record, timestamp
 from arena.runner.commands import Admit, Commands, Stop, Withdraw
 from arena.runner.coordinator import Coordinator
+from arena.runner.field import Field
 from arena.runner.lineup import Lineup
-from arena.runner.recorder import Recorder
+from arena.runner.recorder import recording
 from arena.runner.resume import event_facts
 from arena.stats.match import MatchTerms
 from arena.storage.store import reading, writing
@@ -81,10 +82,12 @@ def coordinate(tmp_path):
 
         display = SimpleNamespace(game=game, refresh=lambda _: None)
         with writing(tmp_path) as store:
-            store.set_facts({"event": event_facts(event), "bots": lineup.identities, "open": True})
+            store.event = event_facts(event)
+            store.bots = lineup.identities
+            store.open = True
             with ExitStack() as exits, log.shown_by(seen.notes.append):
-                recorder = Recorder(store, schedule, exits)
-                Coordinator(event, lineup, workers, recorder, display).run(commands)
+                recorder = exits.enter_context(recording(store, schedule))
+                Coordinator(event, lineup, workers, recorder, display, Field()).run(commands)
             assert list(store.results()) == seen.games
         return seen
 

@@ -10,7 +10,7 @@ import pytest
 from arena import log
 from arena.config.load import load_event
 from arena.runner.out_of_turn import OutOfTurnWarnings
-from arena.runner.recorder import Recorder
+from arena.runner.recorder import recording
 from arena.standings.of_event import stored_schedule
 from arena.storage import store as stores
 from arena.workers import machine
@@ -41,7 +41,7 @@ def test_a_warning_needs_both_an_amount_and_a_share_and_comes_once(tmp_path):
     with stores.writing(out) as store, ExitStack() as exits, log.shown_by(said.append):
 
         def begin_a_run():
-            recorder = Recorder(store, stored_schedule(store), exits)
+            recorder = exits.enter_context(recording(store, stored_schedule(store)))
             return OutOfTurnWarnings(recorder.warn_once)
 
         warnings = begin_a_run()
@@ -50,9 +50,9 @@ def test_a_warning_needs_both_an_amount_and_a_share_and_comes_once(tmp_path):
         assert said == []
         for _ in range(2):
             warnings.add(["slight", "brief"], [OutOfTurn(0, 1), OutOfTurn(0.3, 0.3)])
-        assert [notice.bot for notice in store.notices()] == ["brief"]
+        assert [notice.bot for notice in store.notices] == ["brief"]
         begin_a_run().add(["brief"], [OutOfTurn(9, 9)])
-        assert len(said) == len(store.notices()) == 1
+        assert len(said) == len(store.notices) == 1
 
 
 @pytest.mark.slow

@@ -12,7 +12,6 @@ import pytest
 
 from arena.league import invitations
 from arena.league.entry_rules import change_terms
-from arena.league.final import finalists
 from arena.league.register import GIVEN_UP, time_of
 from arena.league.restore import restore
 from arena.league.site.arrivals import Arrivals
@@ -136,8 +135,8 @@ def test_a_build_that_the_league_fails_is_held_and_costs_nothing(tmp_path):
         assert crows.get("/api/me").json["submissions_left"] == 1
 
         close(league)
-        until(lambda: register.fact("received_by"))
-        assert finalists(register) is None
+        until(lambda: register.received_by)
+        assert register.finalists is None
         cache.unlink()
         said(league, "final is finished")
     assert {row.name: row.games for row in league.standings("final")} == {"Ants": 2, "Bees": 2}
@@ -257,9 +256,9 @@ def test_a_version_that_played_with_its_environment_plays_on_and_in_the_final(tm
         version = Version("Ants", 1)
         register.set_outcome(version, "passed", "", "")
         register.choose(version)
-        bots, path = store.fact("bots"), f"uploads/{register.submission(version).upload}"
+        bots, path = store.bots, f"uploads/{register.submission(version).upload}"
         bots["Ants v1"] = bots["Bees v1"] | {"source": whole.hexdigest(), "source_path": path}
-        store.set_facts({"bots": bots})
+        store.bots = bots
     with league.served():
         league.client("Ants").rated(1)
         close(league)

@@ -20,7 +20,7 @@ from arena.league.register import Person
 from arena.model.amendment import Amendment, Amendments
 from arena.model.versions import Version
 from arena.runner.amend import amend
-from arena.runner.loans import Loans
+from arena.runner.commands import Commands
 from arena.runner.recorder import rewrite_derived_files
 from arena.standings.of_event import stored_standings
 from arena.storage.store import reading, writing
@@ -110,7 +110,7 @@ def test_the_later_of_the_file_and_the_page_holds(league):
         assert is_closed(register)
         change_terms(register, {"deadline": ""})
         assert not is_closed(register)
-        register.set_fact("finalists", [["Ants", "Ants", 1], ["Bees", "Bees", 1]])
+        register.finalists = [["Ants", "Ants", 1], ["Bees", "Bees", 1]]
         with pytest.raises(BadInput, match="the final has begun"):
             change_terms(register, {"deadline": "2999-01-01 00:00"})
 
@@ -173,24 +173,28 @@ def test_no_rated_game_shares_a_core_if_there_are_two(count, threads, concurrenc
 
 
 def test_the_owner_of_a_core_has_a_turn_between_two_loans():
-    loans, turns, release = Loans(), [], threading.Semaphore(0)
+    loans, turns, release = Commands(), [], threading.Semaphore(0)
+
+    def lend():
+        loans.poll()
+        return loans.lend_core()
 
     def borrow():
-        with loans.borrow(lambda: None):
+        with loans.borrow_core(lambda: None):
             turns.append("borrower")
             release.acquire()
 
     threads = [threading.Thread(target=borrow) for _ in range(2)]
-    assert not loans.lend()
+    assert not lend()
     for thread in threads:
         thread.start()
     for count in (1, 2):
-        until(loans.lend)
+        until(lend)
         until(lambda: len(turns) == count)  # noqa: B023
-        assert loans.lend()
+        assert lend()
         release.release()
-        until(lambda: not loans.is_out)
-        assert not loans.lend()
+        until(lambda: not loans.is_core_lent)
+        assert not lend()
 
 
 def test_a_ladder_rests_until_a_newcomer_needs_games():
@@ -216,7 +220,8 @@ def ladder(tmp_path):
     folder = sites.new_event(tmp_path / "out", names, format="ladder")
     sites.add(folder, sites.round_robin(names, 3))
     with writing(folder) as store:
-        store.set_facts({"versions": {"Ants": 2, "Bees": 1, "Crows": 0}})
+        store.versions = {"Ants": 2, "Bees": 1, "Crows": 0}
+        store.entrants = list(store.versions)
         rewrite_derived_files(store)
     return folder
 
@@ -259,7 +264,7 @@ def test_a_ruling_on_an_entrant_covers_every_version(ladder):
 def test_one_who_is_invited_while_the_league_is_stopped_is_known_to_rulings(league):
     sites.new_event(league.path, ["Ants v1", "Bees v1"], format="ladder")
     with writing(league.path) as store:
-        store.set_facts({"versions": {"Ants": 1, "Bees": 1}})
+        store.versions = {"Ants": 1, "Bees": 1}
     with league.register() as register:
         invitations.invite(league.settings(), register, [("Eels", {})])
     with pytest.raises(BadInput, match="another bot"):  # or two bots would be "Eels v1"
@@ -282,7 +287,7 @@ def test_submit_sends_only_the_bots_own_files(tmp_path):
     names = zipfile.ZipFile(BytesIO(zipped(tmp_path))).namelist()
     assert names == ["bot.py", "bot.toml", "lib/", "lib/a.py"]
     with pytest.raises(NotAdmitted, match=r"has no bot\.toml"):
-        zipped(tmp_path / "lib", print)
+        zipped(tmp_path / "lib")
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def test_every_invited_entrant_has_a_row_and_no_house_bot_has(tmp_path):
     bots = ["greedy", "Ants v1", "Ants v2", "random", "Bees v1"]
     sites.add(sites.new_event(league.path, bots, format="ladder"), sites.round_robin(bots, 3))
     with writing(league.path) as store:
-        store.set_facts({"versions": {"Ants": 2, "Bees": 1}})
+        store.versions = {"Ants": 2, "Bees": 1}
     rows = sheet(league.path)
     assert {n: (r["initial"], r["version"], r["status"], r["games"]) for n, r in rows.items()} == {
         "Ants": ("A", "2", "played", "24"),

@@ -14,7 +14,6 @@ import pytest
 
 from arena.league.cores import physical_cores, share_out
 from arena.league.create import create_league
-from arena.league.final import finalists
 from arena.league.register import VERSION, Person
 from arena.league.requests import submit
 from arena.model.amendment import Amendments
@@ -222,9 +221,9 @@ def test_the_finalists_are_chosen_after_the_ladders_last_game(tmp_path):
         time.sleep(0.5)  # on one core, the next game waits for the pages' turn
         league.client("organiser").post("/organiser/terms", {"close": "on"})
         until(lambda: "The deadline has passed" in league.log.read_text())
-        assert finalists(register) is None
+        assert register.finalists is None
         (gate / "shut").unlink()
-        seeds = until(lambda: finalists(register))
+        seeds = until(lambda: register.finalists)
     assert [f"{each.name} v1" for each in seeds] == [row.name for row in league.standings()]
 
 

@@ -88,11 +88,13 @@ def test_swiss_intervals_hold_in_a_field_of_two_distant_classes(bots, pairs):
     assert min(claims["ratings"], claims["gaps"]) >= 0.92
 
 
-def test_doubt_about_classes_widens_intervals_and_moves_no_rating():
+def test_doubt_about_classes_widens_intervals_and_moves_no_rating(monkeypatch):
     tally = Tally(results=simulated("swiss", **{f"bot{number}": 700 for number in range(8)}))
-    for row, narrow in zip(standings(tally, "field"), standings(tally, "one-class"), strict=True):
+    wide = standings(tally, "field")
+    monkeypatch.setattr("arena.stats.field_prior._doubt_of_classes", lambda *_: 0)
+    for row, narrow in zip(wide, standings(tally, "field"), strict=True):
         assert row.elo_low <= narrow.elo_low < row.elo == narrow.elo
-    assert standings(tally, "field").rows != standings(tally, "one-class").rows
+    assert wide.rows != standings(tally, "field").rows
 
 
 def test_a_fit_keeps_to_one_thread_and_leaves_the_programs_setting():

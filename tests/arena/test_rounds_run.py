@@ -56,7 +56,7 @@ def test_a_knockout_is_printed_from_its_store_and_checked(tmp_path):
     (out / "standings.json").write_text(json.dumps(published))
     assert "place is 2, but the games give 1" in arena("verify", out, status=1).stdout
     with stores.writing(out) as store:
-        store.set_facts({"event": store.fact("event") | {"field": ["c", "[red]", "e"]}})
+        store.event = store.event | {"field": ["c", "[red]", "e"]}
     assert (
         f"{games[0]['id']}: the results before it do not" in arena("verify", out, status=1).stdout
     )

@@ -104,7 +104,7 @@ def folders(tmp_path):
 
 def rename(folder, old, new):
     with writing(folder) as store:
-        store.amend(Amendment("rename", "asked", old, new, number=1), {})
+        store.amend(Amendment("rename", "asked", old, new, number=1))
 
 
 def front(site):
@@ -164,14 +164,18 @@ def contents(site):
     return {path: path.is_file() and path.read_bytes() for path in site.rglob("*")}
 
 
-@pytest.mark.parametrize(
-    ("old", "replays", "name"), [(False, 0, "A & B"), (True, 2, "A & B"), (True, 0, "Other")]
-)
-def test_a_report_replaces_only_its_own_event(tmp_path, old, replays, name):
+def test_a_site_that_names_no_event_is_replaced_only_on_request(tmp_path):
+    write_site([one := week(tmp_path / "one", 1)], site := tmp_path / "site", 2)
+    as_first_released(site)
+    with pytest.raises(BadInput, match="--replace"):
+        write_site([one], site, 2)
+    assert write_site([one], site, 2, replace=True) == [(2, 2)]
+
+
+@pytest.mark.parametrize(("replays", "name"), [(0, "A & B"), (2, "A & B"), (0, "Other")])
+def test_a_report_replaces_only_its_own_event(tmp_path, replays, name):
     one, two = week(tmp_path / "one", 1, name="A & B"), week(tmp_path / "two", 8, name=name)
     write_site([one], site := tmp_path / "site", replays)
-    if old:
-        as_first_released(site)
     before = contents(site)
     with pytest.raises(BadInput, match=r"holds the site of 'A & B'.* --replace"):
         write_site([two], site, replays)

@@ -160,7 +160,10 @@ def test_a_match_does_not_show_the_command_that_names_a_bot(tmp_path):
     ],
 )
 def test_a_match_keeps_a_name_that_was_chosen(name, command, label):
-    assert Names({"flags": {"bots": [{"name": name, "command": command}]}}).label(name) == label
+    assert (
+        Names({"match": True, "flags": {"bots": [{"name": name, "command": command}]}}).label(name)
+        == label
+    )
 
 
 def test_a_sweep_is_shown_as_a_bound(tmp_path):
@@ -226,7 +229,7 @@ def test_following_a_store_gives_what_reading_it_afresh_does(tmp_path):
     halfway = standings(Tally((), (game.result for game, _ in games[:48])))
     assert list(history[11].rows.values()) == halfway.rows
     with writing(folder) as store:
-        store.supersede(["ann"], {})
+        store.supersede(["ann"])
     assert agrees().standings.games == 48
     assert "48 earlier games stopped counting" in page(folder, "index.html")
     new_event(folder, [*NAMES, "newcomer"])

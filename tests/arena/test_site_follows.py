@@ -144,6 +144,6 @@ def test_a_game_that_an_update_replaced_says_so(tmp_path):
     play(begin(tmp_path, "round-robin"), 4)
     with writing(tmp_path) as store:
         game = store.find("1").game()
-        store.supersede([game["first"]], {})
+        store.supersede([game["first"]])
     with pytest.raises(GameWithdrawn, match="one of its bots has been updated"):
         sites.page(tmp_path, f"games/{game['id']}.html", recent={game["id"]: game})

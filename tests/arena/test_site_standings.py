@@ -30,7 +30,7 @@ def said(folder, path="index.html", part="", **more):
 @contextmanager
 def running_in(folder):
     with locked(folder), writing(folder) as store:
-        store.set_facts({"open": True})
+        store.open = True
         yield
 
 
@@ -161,11 +161,13 @@ def test_a_report_during_a_test_gives_no_verdict_and_a_sweep_no_number(tmp_path)
 def test_warnings_are_shown_without_what_is_private(tmp_path, match):
     add(new_event(tmp_path, "ab", match=match), meeting("a", "b", 3, 4))
     with writing(tmp_path) as store:
-        bots = store.fact("bots")
+        bots = store.bots
         bots["a"] |= {"params": {"SECRET": "2"}, "commit": "SECRET"}
         notices = [Notice("a", "The folder of a changed.", "In it, /SECRET changed.")]
         broken = {} if match else {"typo": "exited with SECRET"}
-        store.set_facts({"bots": bots, "notices": notices, "broken": broken})
+        store.bots = bots
+        store.notices = notices
+        store.broken = broken
     assert said(tmp_path).count("The folder of a changed.") == 1
     made = open_results(tmp_path).standings()
     assert "SECRET" not in str((made.match or made).warnings)

@@ -2,10 +2,12 @@
 
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
 
+from arena.model.facts import EventFacts, Identity
 from arena.reports.blocks import for_terminal
 from arena.reports.summary import full_report
 from arena.reports.terminal import console
@@ -13,7 +15,7 @@ from arena.standings.of_event import event_standings, stored_schedule
 from arena.stats.tally import Tally
 from arena.storage.store import NAME, VERSION, reading, writing
 from arena.tools.verify import verify
-from tests.helpers import ROOT, arena, logged
+from tests.helpers import ARENA, ROOT, arena, logged, needs_bubblewrap
 from tests.leagues import held
 
 STORED = ROOT / "tests/formats"
@@ -102,3 +104,36 @@ def test_unfinished_placings_are_not_called_final(tmp_path, capsys, format):
     assert "(unfinished)" in (printed := capsys.readouterr().out)
     assert "Placings so far" in printed
     assert "Stopped in round 3 of 3, at 11 " in printed
+
+
+@pytest.mark.parametrize("version", VERSIONS[:-1])
+@pytest.mark.parametrize("folder", ["out", "swiss", "knockout", "ladder"])
+def test_reading_changes_nothing_and_writing_migrates(tmp_path, version, folder):
+    out = shutil.copytree(STORED / str(version) / folder, tmp_path / "old")
+    before = (out / NAME).read_bytes()
+    with reading(out) as store:
+        read = store.event, store.bots, store.amendments().made, list(store.records())
+    assert (out / NAME).read_bytes() == before
+    with writing(out) as store, writing(tmp_path):
+        assert (store.event, store.bots, store.amendments().made, list(store.records())) == read
+    assert read[0].keys() >= EventFacts.__required_keys__
+    assert all(bot.keys() == Identity.__required_keys__ for bot in read[1].values())
+    for query in ("PRAGMA user_version", "SELECT name, sql FROM sqlite_master ORDER BY name"):
+        assert sql(out, query) == sql(tmp_path, query)
+
+
+@needs_bubblewrap
+def test_an_earlier_store_opens_in_a_read_only_folder():
+    words = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", *ARENA, "verify", STORED / "1/swiss"]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "standings.json is from another release" in done.stdout
+
+
+def test_an_earlier_gauntlet_finds_its_challenger_in_its_games(tmp_path):
+    out = shutil.copytree(STORED / "1/out", tmp_path / "out")
+    sql(out, "UPDATE facts SET value = json_set(value, '$.format', 'gauntlet') WHERE key = 'event'")
+    sql(out, "DELETE FROM results WHERE 'faulty' NOT IN (first, second)")
+    with reading(out) as store:
+        sides = {*store.event["challengers"]}
+    assert sides in ({"faulty"}, {"greedy", "random"})

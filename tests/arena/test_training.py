@@ -33,7 +33,7 @@ def stored(folder, records):
     folder.mkdir()
     header = records[0].header
     with writing(folder) as store:
-        store.set_facts({"event": {"game": header["game"], "options": header["options"]}})
+        store.event = {"game": header["game"], "options": header["options"]}
         store.add([(record, None) for record in records])
     return folder
 

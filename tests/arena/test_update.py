@@ -66,7 +66,7 @@ def test_an_added_bot_plays_only_its_games_and_anchors_may_change(tmp_path, leag
     assert "+1500 anchored" in " ".join(arena("standings", out).stdout.split())
     assert verify(out).problems == []
     with stores.writing(out) as store:
-        store.set_facts({"event": store.fact("event") | {"anchors": {"a": 1400}}})
+        store.event = store.event | {"anchors": {"a": 1400}}
     said = arena("verify", out, status=1).stdout
     published, true = map(
         float, re.search(r"elo is (\S+), but the games give (\S+)", said).groups()
@@ -105,12 +105,13 @@ def test_the_same_command_after_a_kill_keeps_the_new_games(tmp_path, league, ver
 
 def test_an_update_that_fails_at_its_last_step_changes_nothing(tmp_path, league):
     with stores.writing(tmp_path / "out") as store:
-        bots = store.fact("bots")
-        with pytest.raises(TypeError):
-            store.supersede(["a"], {"bots": object()})
+        bots = store.bots
+        with pytest.raises(TypeError), store.changing():
+            store.supersede(["a"])
+            store.bots = object()
         assert [record.game() for record in store.records()] == league
-        assert (store.fact("bots"), store.fact("updates")) == (bots, None)
-        assert store.supersede(["a"], {}) == len(list(store.history(1).records())) == 8
+        assert (store.bots, store.updates) == (bots, [])
+        assert store.supersede(["a"]) == len(list(store.history(1).records())) == 8
 
 
 @pytest.mark.slow

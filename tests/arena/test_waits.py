@@ -9,14 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena import ArenaError, run_event
+from arena import ArenaError, log, run_event
 from arena.formats import listed
 from arena.formats.schedule import Request
 from arena.model import job
 from arena.openings.books import parse_book
 from arena.tools.verify import verify
 from arena.transcripts import parse
-from arena.waiting import announced
 from referee.games import game_names, load_rules
 from tests.helpers import arena, arena_json, logged, write_event
 from tests.leagues import event_of, schedule_of, steady
@@ -56,7 +55,7 @@ def test_the_quick_reading_of_a_line_is_the_full_one_or_none(game, seed, form):
 
 def test_a_long_step_says_what_it_is():
     said = threading.Event()
-    with announced("Working", lambda words: words == "Working..." and said.set()):
+    with log.shown_by(lambda words: words == "Working..." and said.set()), log.announced("Working"):
         assert said.wait(60)
 
 

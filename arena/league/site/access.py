@@ -25,8 +25,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from arena import log
 from arena.config.address import Address
-from arena.errors import ArenaError
-from arena.league.context import trouble_in_words
+from arena.errors import ArenaError, in_words
 from arena.league.register import Person, Register
 from arena.league.requests import Refused, submissions_left
 from arena.league.settings import Settings
@@ -88,7 +87,7 @@ class Gate:
             except Refused as error:
                 response = self._refusal(request, error.status, str(error))
             except (ArenaError, OSError) as error:  # their words hold paths
-                log.warning("site_error", trouble_in_words(error))
+                log.warning("site_error", in_words(error))
                 words = "The league cannot use its files just now. Try again later."
                 response = self._refusal(request, 503, words)
             if endpoint.role is not Role.ANYONE or endpoint.method == "POST":

@@ -64,7 +64,7 @@ def application(settings: Settings, host: str, spare_cores: Sequence[int]) -> St
     if can_play:
         routes.append(Mount("/play", play_site(settings, events, spare_cores).app))
     with Register.of(settings.folder) as register:
-        secret = register.fact("secret")
+        secret = register.secret
     secure = bool(settings.ladder.tls or settings.league.proxy)
     session = Middleware(
         SessionMiddleware,

@@ -7,7 +7,6 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from arena.league import requests
 from arena.league.entry_rules import is_closed
-from arena.league.final import finalists
 from arena.league.requests import Refused
 from arena.league.site import versions
 from arena.league.site.public import LANGUAGES
@@ -33,7 +32,7 @@ def home(visit: Visit) -> Response:
         log=register.log_of(own[0].submission.version) if own else "",
         submissions=_submissions_left(visit),
         is_frozen=is_closed(register) or entrant in amendments.disqualified,
-        is_finalist=any(each.entrant == entrant for each in finalists(register) or ()),
+        is_finalist=any(each.entrant == entrant for each in register.finalists or ()),
         in_final=_row_in_final(visit),
         max_upload_mb=visit.settings.league.max_upload_mb,
         url=(visit.settings.league.url or str(visit.request.base_url)).removesuffix("/"),
@@ -94,7 +93,7 @@ def _row_in_final(visit: Visit) -> Standing | None:
     final = visit.events.final.snapshot.standings if visit.events.final else None
     if final is None or final.state != "finished":
         return None
-    own = [each.name for each in finalists(visit.register) or () if each.entrant == visit.entrant]
+    own = [each.name for each in visit.register.finalists or () if each.entrant == visit.entrant]
     amendments = Amendments(final.amendments)
     return next((row for row in final.rows if amendments.first_name(row.name) in own), None)
 

@@ -11,7 +11,6 @@ from starlette.requests import Request
 
 from arena.errors import ArenaError
 from arena.league.entry_rules import in_words, is_closed, terms_of
-from arena.league.final import finalists
 from arena.league.register import Register
 from arena.league.settings import Settings
 from arena.league.site.arrivals import Arrivals
@@ -96,9 +95,9 @@ class Events:
             with Register.of(self._folder) as register:
                 self._notice = _notice(register)
                 deadline = terms_of(register).deadline
-                is_news = deadline and register.fact("received_by") != deadline
+                is_news = deadline and register.received_by != deadline
                 if is_news and self.arrivals.are_settled(deadline):
-                    register.set_fact("received_by", deadline)
+                    register.received_by = deadline
             if self.final is None and has_event(self._folder.final):
                 self.final = SharedSite(self._folder.final, self._beside_ladder)
         except (ArenaError, OSError):
@@ -111,7 +110,7 @@ def _notice(register: Register) -> str:
         return ""
     if not is_closed(register):
         return f"Entries close at {in_words(deadline)}. A final then decides the league."
-    closed, field = f"Entries closed at {in_words(deadline)}.", finalists(register)
+    closed, field = f"Entries closed at {in_words(deadline)}.", register.finalists
     if field is None:
         return f"{closed} The final begins once the last of them have joined the ladder."
     if not field:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from arena.league.final import finalists
 from arena.league.site.events import SharedSite
 from arena.league.site.visit import Visit
 from arena.model.amendment import Amendments
@@ -87,7 +86,7 @@ def _event(visit: Visit) -> _Event:
     if key == "ladder":
         return _Event(visit.events.ladder, "/", lambda bot: _is_version_of(entrant, bot))
     if key == "final" and visit.events.final:
-        names = [each.name for each in finalists(visit.register) or () if each.entrant == entrant]
+        names = [each.name for each in visit.register.finalists or () if each.entrant == entrant]
         return _Event(visit.events.final, "/final/", lambda bot: bot in names)
     return _practice(visit, key.removeprefix("practice-"))
 

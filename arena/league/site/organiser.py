@@ -14,7 +14,6 @@ from arena.config.listing import read_names
 from arena.errors import BadInput
 from arena.league import invitations, rulings
 from arena.league.entry_rules import change_terms, is_closed, terms_of
-from arena.league.final import finalists
 from arena.league.register import GIVEN_UP
 from arena.league.settings import EntryRules
 from arena.league.site import versions
@@ -44,13 +43,13 @@ def home(visit: Visit) -> Response:
         queue=versions.shown(visit, queue[:_LISTED]),
         failures=versions.shown(visit, failures[:_LISTED]),
         held=versions.shown(visit, [each for each in submissions if each.is_held][:_LISTED]),
-        why_held=register.fact("held", {}),
+        why_held=register.held,
         practice_queued=len(register.practice_queue()),
         terms=terms_of(register),
-        finalists=finalists(register),
+        finalists=register.finalists,
         final_table=visit.settings.final,
         final=final and final.snapshot.standings,
-        trouble=register.fact("trouble"),
+        trouble=register.trouble,
         amendments=amendments.made,
     )
 
@@ -127,7 +126,7 @@ def rebuild(visit: Visit) -> Response:
     register = visit.register
     with register.changing():
         submission = versions.find(visit, _version(visit))
-        if finalists(register):
+        if register.finalists:
             raise HTTPException(409, "The final has begun.")
         if (
             submission.state != "failed"

@@ -7,7 +7,6 @@ from typing import Literal
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, Response
 
-from arena.league.final import finalists
 from arena.league.register import Submission
 from arena.league.site.visit import Visit
 from arena.model.versions import Version
@@ -50,7 +49,7 @@ def _status(visit: Visit, submission: Submission) -> Status:
     if visit.playing.get(submission.entrant) == submission.number and not submission.is_held:
         return "playing"
     is_chosen = visit.register.member(submission.entrant).chosen == submission.number
-    return "joining" if is_chosen and finalists(visit.register) is None else "earlier"
+    return "joining" if is_chosen and visit.register.finalists is None else "earlier"
 
 
 def find(visit: Visit, version: Version) -> Submission:

@@ -71,7 +71,7 @@ class Visit:
     def _ladder(self) -> tuple[Amendments, Mapping[str, int]]:
         """From the store, since the pages' snapshot may be seconds behind."""
         with reading(self.settings.folder.path) as store:
-            return store.amendments(), store.fact("versions")
+            return store.amendments(), store.versions or {}
 
     def text(self, name: str) -> str:
         """Of the form, or else of the query. Empty if there is none."""

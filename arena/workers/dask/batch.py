@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from arena.builds.identity import Identity
 from arena.config.event import Entrant
+from arena.model.facts import Identity
 from arena.workers.messages import Order, Report, Setup
 
 SECONDS = 2.0

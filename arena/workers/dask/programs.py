@@ -9,11 +9,12 @@ from typing import NamedTuple
 from arena.builds.build import build
 from arena.builds.cache import sources_folder
 from arena.builds.expected import expected_of
-from arena.builds.identity import Identity, bot_identity, changed_files
+from arena.builds.identity import bot_identity, changed_files
 from arena.builds.packed import packed_path
 from arena.config.event import Build, Entrant
 from arena.config.schema import SAMPLES
 from arena.model.expected import Expected
+from arena.model.facts import Identity
 from arena.text import last_lines
 from arena.waiting import Check
 from arena.workers.dask.batch import Unfit

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Protocol
 
 from arena import log
-from arena.builds.identity import Identity
 from arena.config.event import Entrant
+from arena.model.facts import Identity
 from arena.model.job import Job
 from arena.text import counted
 from arena.workers.dask.batch import SECONDS, Batch, Done
