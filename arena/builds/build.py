@@ -1,5 +1,6 @@
 """Builds bots from git and from sources. Both are written into the cache, and built there once."""
 
+import itertools
 import os
 import shlex
 import sys
@@ -18,7 +19,7 @@ from arena.builds.git import environment, wants_lfs
 from arena.builds.inputs import build_inputs, mentioned_variables, named_variables
 from arena.builds.manifest import read_manifest
 from arena.builds.packed import pack
-from arena.builds.working_copy import working_copy
+from arena.builds.working_copy import is_in_use, working_copy
 from arena.config.event import Build, Entrant, Event, GitSource, Source
 from arena.model.facts import Identity
 from arena.text import printable
@@ -166,29 +167,34 @@ def _cached(recipe: _Recipe, name: str, check: Check, show: Show) -> Build:
     A sandboxed source runs from there, so other inputs get another folder. Any other bot runs from
     a copy, and only inputs that are known to matter get another folder. A change in the rest has it
     built again in the same place, where it comes out the same unless the change did matter.
+    A place that another run is using is passed over.
     """
     command, env = recipe.program.command, recipe.program.env
     inputs, is_sandboxed = build_inputs(recipe.program), bool(recipe.program.sandbox)
     named = {each: inputs.get(each) for each in named_variables(command, env)}
     key = [command, recipe.settings, inputs if is_sandboxed else named]
-    folder = cache.place_of(recipe.version, key)
-    with cache.locked(folder, name, check):
-        seal = cache.intact_seal(folder)
-        if not (seal and seal.inputs == inputs):
-            if cache.seal_path(folder).exists():
-                log.info(
-                    "build_stale",
-                    f"The cached build of {name} is not used: {_why_stale(seal, inputs)}.",
-                    bot=name,
-                )
-            made = _make(recipe, folder, inputs, name, show)
-            if isinstance(made, Build):
-                return made
-            seal = made
-        with log.announced(f"Copying the build of {name}"):
-            copy = None if is_sandboxed else working_copy(folder, check)
-        variables = {each: inputs[each] for each in seal.variables if each in inputs}
-        return Build(folder, copy, variables, folder.with_suffix(".log").read_bytes())
+    places = (cache.place_of(recipe.version, [key, number]) for number in itertools.count())
+    while True:
+        folder = next(places)
+        with cache.locked(folder, name, check):
+            seal = cache.intact_seal(folder)
+            if not (seal and seal.inputs == inputs):
+                if not is_sandboxed and is_in_use(folder):
+                    continue
+                if cache.seal_path(folder).exists():
+                    log.info(
+                        "build_stale",
+                        f"The cached build of {name} is not used: {_why_stale(seal, inputs)}.",
+                        bot=name,
+                    )
+                made = _make(recipe, folder, inputs, name, show)
+                if isinstance(made, Build):
+                    return made
+                seal = made
+            with log.announced(f"Copying the build of {name}"):
+                copy = None if is_sandboxed else working_copy(folder, check)
+            variables = {each: inputs[each] for each in seal.variables if each in inputs}
+            return Build(folder, copy, variables, folder.with_suffix(".log").read_bytes())
 
 
 def _make(
@@ -210,14 +216,15 @@ def _make(
                 "build", f"Building {name}: {printable(_shown(program.command))[:200]}", bot=name
             )
             head = f"$ {_shown(program.command)[:2000]}\n".encode(errors="replace")
-            failure, printed = run_build(
+            finished = run_build(
                 replace(program, cwd=str(folder), env=env),
                 recipe.start_timer(),
                 lambda so_far: show(head + so_far),
             )
-            output = (head + printed).rstrip() + b"\n"
-            if failure:
-                return Build(log=output, failure=f"could not be built: its build {failure}")
+            output = (head + finished.output).rstrip() + b"\n"
+            if finished.status != 0:
+                failure = f"could not be built: its build {finished.words}"
+                return Build(log=output, failure=failure, status=finished.status)
         folder.with_suffix(".log").write_bytes(output)
         return cache.write_seal(folder, inputs, variables)
     except OSError as error:

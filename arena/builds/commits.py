@@ -25,15 +25,20 @@ def with_commits(event: Event, recorded: Mapping[str, Identity], check: Check) -
     for name, source in ((each.name, each.git) for each in entrants if each.git):
         was = recorded.get(name)
         if was and was["commit"] not in (None, source.commit):
+            is_commit = (source.commit or "").startswith(source.ref)
+            now = "is now given as" if is_commit else f"{source.ref} is now"
             moved.append(
                 f"    {name} played them as commit {was['commit']}, "
-                f"and {source.ref} is now commit {source.commit}\n"
+                f"and {now} commit {source.commit}\n"
             )
-            remedies.append(
-                f"write git:{source.ref}={was['commit']} in place of git:{source.ref}"
-                if event.flags
-                else f'give {name} ref = "{was["commit"]}"'
-            )
+            if not event.flags:
+                remedies.append(f'give {name} ref = "{was["commit"]}"')
+            elif is_commit:
+                remedies.append(f"write {was['commit']} in place of {source.ref}")
+            else:
+                remedies.append(
+                    f"write git:{source.ref}={was['commit']} in place of git:{source.ref}"
+                )
     if moved:
         raise BadInput(
             f"the stored games were played by another commit:\n{''.join(moved)}"

@@ -2,11 +2,14 @@
 
 import errno
 import os
+import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from arena.builds.cache import cache_error, remove
 from arena.waiting import Check
@@ -18,11 +21,12 @@ from referee.processes.task import Finished, Show, run_task
 MAX_BUILD_MIB = 4096
 MAX_BUILD_PROCESSES = 256
 _MEASURE_EVERY = 1.0
+_AMPLE_MIB = 512
 _NO_ROOM = [os.strerror(code).lower().encode() for code in (errno.ENOSPC, errno.EDQUOT)]
 
 
-def run_build(program: Program, late: Callable[[], str], show: Show) -> tuple[str, bytes]:
-    """How the build failed, if it did, and its output. Raises OSError if the machine failed it."""
+def run_build(program: Program, late: Callable[[], str], show: Show) -> Finished:
+    """It has succeeded if its status is 0. Raises OSError if the machine failed it."""
     folder, walls = Path(program.cwd), program.sandbox
     scratch = folder.with_suffix(".tmp")  # compilers need more room than a sandbox's own
     measure_at, passed = time.monotonic() + _MEASURE_EVERY, ""
@@ -47,9 +51,9 @@ def run_build(program: Program, late: Callable[[], str], show: Show) -> tuple[st
             program = replace(program, sandbox=walls, env=env)
         finished = _run(program, go_on, show)
         if passed := passed or too_large():
-            return passed, finished.output
-        _check_machine(folder, finished, is_sandboxed=bool(walls))
-        return "" if finished.status == 0 else finished.words, finished.output
+            return finished._replace(status=None, words=passed)
+        _check_machine(program, finished)
+        return finished
     finally:
         remove(scratch)
 
@@ -74,20 +78,31 @@ def _run(program: Program, go_on: Callable[[], bool], show: Show) -> Finished:
     return run_task(command, program.cwd, program.env, go_on, limits, show, program.shorten_paths)
 
 
-def _check_machine(folder: Path, finished: Finished, is_sandboxed: bool) -> None:
-    """Call it before anything is deleted, so that a disk that was full still is."""
+def _check_machine(program: Program, finished: Finished) -> None:
+    """A build's own words prove nothing, so each claim is tried. Nothing has been deleted yet."""
     if not finished.accounted_for:
         raise OSError("the arena's process that looks after a build was ended")
-    output, disk = finished.output.lower(), os.statvfs(folder.parent)
-    free_mib = disk.f_bavail * disk.f_frsize >> 20
-    is_full = not free_mib or (disk.f_files and not disk.f_favail)
-    # A compiler deletes what it could not finish. Its word is taken if the disk has little room.
-    ran_out = _NO_ROOM[1] in output or (_NO_ROOM[0] in output and free_mib < MAX_BUILD_MIB)
-    if is_full or (finished.status and ran_out):
+    output, has_failed = finished.output.lower(), finished.status != 0
+    # A compiler deletes the file that it could not finish, which leaves some room again.
+    ran_out = has_failed and any(words in output for words in _NO_ROOM)
+    if not _has_room(Path(program.cwd).parent, _AMPLE_MIB if ran_out else 1):
         raise cache_error("its disk is full")
-    is_unstarted = output.startswith(b"bwrap: ") and not output.startswith(b"bwrap: execvp")
-    if is_sandboxed and finished.status and is_unstarted:
-        raise OSError(f"a build's sandbox could not be made: {os.fsdecode(finished.output[:300])}")
+    if has_failed and program.sandbox and output.startswith(b"bwrap: "):
+        trial = _run(replace(program, command=("true",)), lambda: True, lambda _: None)
+        if trial.status != 0:
+            raise OSError(f"a build's sandbox could not be made: {os.fsdecode(trial.output[:300])}")
+
+
+def _has_room(folder: Path, mib: int) -> bool:
+    if shutil.disk_usage(folder).free < mib << 20:
+        return False
+    try:
+        with TemporaryFile(dir=folder) as file:  # a quota shows only in a write
+            if sys.platform == "linux":
+                os.posix_fallocate(file.fileno(), 0, mib << 20)
+    except OSError:
+        return False
+    return True
 
 
 def _mib_in(*folders: Path) -> int:

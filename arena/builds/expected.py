@@ -22,6 +22,6 @@ def expected_of(entrant: Entrant, identity: Identity, folder: Path) -> Expected:
             files.append(ExpectedFile(name, str(path), known[name], stamp if is_same else None))
     if not (made := entrant.build) or made.failure:
         return Expected(tuple(files))
-    marker = made.copy.lock_path if made.copy else seal_path(made.cached)
-    sealed = "" if made.copy else str(made.cached)
-    return Expected(tuple(files), marker=(str(marker), file_stamp(marker)), sealed=sealed)
+    marks = [seal_path(made.cached), *([made.copy.lock_path] if made.copy else [])]
+    markers = tuple((str(each), file_stamp(each)) for each in marks)
+    return Expected(tuple(files), markers=markers, sealed="" if made.copy else str(made.cached))

@@ -40,11 +40,12 @@ def named_variables(command: Sequence[str], env: Mapping[str, str]) -> list[str]
 
 
 def mentioned_variables(folder: Path, env: Mapping[str, str]) -> list[str]:
-    """Those that a text file of the source mentions, as a Makefile does its options."""
-    names = [name for name in env if name.isidentifier() and _may_be_an_option(name, ())]
-    search = ["grep", "-rIohwF", "--exclude-dir=.git", "-f", "-", "--", str(folder)]
-    found = subprocess.run(search, input=os.fsencode("\n".join(names)), capture_output=True)
-    return sorted({*os.fsdecode(found.stdout).split()} & {*names})
+    """Those that a file of the source reads, as a Makefile does with $(NAME) or ifdef NAME."""
+    names = "|".join(name for name in env if name.isidentifier() and _may_be_an_option(name, ()))
+    reading = rf"""(\$[({{]?|ENV\{{|ifn?def +|env\.|(env|var|environ)[!.a-z]*[([]["'])({names})\b"""
+    prose = ["--exclude=README*", "--exclude=*.md", "--exclude=*.rst", "--exclude-dir=.git"]
+    found = subprocess.run(["grep", "-rIohE", *prose, "-e", reading, folder], capture_output=True)
+    return sorted({*re.findall(rf"(?m)\b({names})$", os.fsdecode(found.stdout))} - {""})
 
 
 def build_inputs(program: Program) -> dict[str, str]:

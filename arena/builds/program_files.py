@@ -89,7 +89,8 @@ def _named_files(entrant: Entrant) -> dict[str, Path]:
     if program := cwd / first if entrant.build else executable_of(entrant):
         named[first] = Path(program)
     named = {name: path for name, path in named.items() if os.path.isfile(path)}
-    code = code_of(entrant.command, (Path(os.path.normpath(p)) for p in named.values()), cwd)
+    paths = (Path(os.path.normpath(path)) for path in named.values())
+    code = code_of(entrant.command, paths, cwd, {**os.environ, **entrant.player.program.env})
     named |= {os.path.relpath(p, cwd) if p.is_relative_to(cwd) else str(p): p for p in code}
     if entrant.build:  # it may be built on a machine with another interpreter
         return {n: path for n, path in named.items() if path.is_relative_to(entrant.build.home)}

@@ -1,5 +1,6 @@
 """A bot's own copy of its build, in which it may write without changing the cached one."""
 
+import fcntl
 import os
 import secrets
 import shutil
@@ -21,7 +22,10 @@ def working_copy(build: Path, check: Check) -> WorkingCopy:
     # It gets its name only once it is locked, or another run could take it for abandoned.
     lock = os.open(draft := folder.with_suffix(".new"), os.O_CREAT | os.O_WRONLY, 0o600)
     try_to_lock(lock)
-    copy = WorkingCopy(folder, partial(_delete, folder, lock))
+    # The copy may still refer to the cached folder by its path, so that must not be built again.
+    use = os.open(_users_path(build), os.O_CREAT | os.O_RDONLY, 0o600)
+    fcntl.flock(use, fcntl.LOCK_SH)
+    copy = WorkingCopy(folder, partial(_delete, folder, lock, use))
     draft.rename(copy.lock_path)
 
     def copy_file(source: str, target: str) -> None:
@@ -36,6 +40,16 @@ def working_copy(build: Path, check: Check) -> WorkingCopy:
     return copy
 
 
+def is_in_use(build: Path) -> bool:
+    """Whether any run has a copy of it. The caller holds the build's lock."""
+    with open(_users_path(build), "a") as users:
+        return not try_to_lock(users.fileno())
+
+
+def _users_path(build: Path) -> Path:
+    return build.with_suffix(".users")
+
+
 def _delete_abandoned(home: Path) -> None:
     """A run that was killed leaves its copies behind, unlocked."""
     for path in home.glob(f"{_PREFIX}*.lock"):
@@ -45,7 +59,8 @@ def _delete_abandoned(home: Path) -> None:
                 path.unlink()
 
 
-def _delete(folder: Path, lock: int) -> None:
+def _delete(folder: Path, lock: int, use: int) -> None:
     remove(folder)
     folder.with_suffix(".lock").unlink(missing_ok=True)
     os.close(lock)
+    os.close(use)

@@ -65,6 +65,8 @@ class Build:
     log: bytes = b""
     failure: str = ""
     """Why it could not be read or built, in words that follow the bot's name."""
+    status: int | None = None
+    """With which a failed build's command exited."""
 
     @property
     def home(self) -> Path:

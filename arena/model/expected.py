@@ -18,8 +18,8 @@ class Expected(NamedTuple):
     files: tuple[ExpectedFile, ...] = ()
     version: str | None = None
     """What its `hello` must say, if that is known."""
-    marker: tuple[str, Stamp] | None = None
-    """A file that keeps its stamp for as long as the bot's build is in the cache."""
+    markers: tuple[tuple[str, Stamp], ...] = ()
+    """Files that keep their stamps for as long as the bot's build is in the cache."""
     sealed: str = ""
     """The folder of its cached build, if it runs from there."""
 

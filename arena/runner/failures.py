@@ -106,7 +106,7 @@ class Failures:
 
 def stop_for(name: str, change: Change) -> CannotRun:
     advice = (
-        "Run the same command again, which builds it and resumes."
+        "It is built again when the event resumes."
         if change.is_the_cache
         else "Put the program back and run the same command to resume, or start afresh with "
         "another --out. If the bot itself writes that file, end its name in .log, or leave it out "

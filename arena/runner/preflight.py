@@ -23,6 +23,9 @@ from arena.workers.strikes import Strikes
 from referee.bots.pool import MAX_RUNNING, Log
 from referee.core.params import Declared
 
+_NOT_FOUND = 127
+"""The status with which a shell says that it has no such program."""
+
 
 @dataclass
 class Preflight:
@@ -68,7 +71,7 @@ def _build_complaint(entrant: Entrant, made: Build) -> str:
         lines.append(f"    commit: {entrant.git.commit}")
     if entrant.source and entrant.source.path:
         lines.append(printable(f"    source: {entrant.source.path}"))
-    if entrant.source and "status 127" in made.failure:
+    if entrant.source and made.status == _NOT_FOUND:
         lines.append("    hint: a build sees only the system's programs, and those in sandbox_read")
     return "\n".join(filter(None, [*lines, last_lines(made.log, 40)]))
 

@@ -22,8 +22,7 @@ class ProgramCheck:
     ) -> Change | None:
         """`launches` has the version that each new process of the bot gave, if it gave one. A
         cached build may have many files, which are looked at only if `thorough`."""
-        if expected.marker:
-            path, stamp = expected.marker
+        for path, stamp in expected.markers:
             if stamp is None or file_stamp(path) != stamp:
                 return _LOST
         if thorough and expected.sealed and not intact_seal(Path(expected.sealed)):

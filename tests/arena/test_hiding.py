@@ -36,7 +36,9 @@ def write(folder, files):
     ],
 )
 def test_a_bot_cannot_read_another_bots_folder(tmp_path, a, b):
-    spy = "import pathlib\n" + BOT.replace('"OLD"', FIND.format(str(tmp_path)))
+    spy = "import pathlib\nif not pathlib: import sys, b; sys.path.append('b')\n" + BOT.replace(
+        '"OLD"', FIND.format(str(tmp_path))
+    )
     write(tmp_path, {"a/a.py": spy, "a/a.net": "", "b/b.py": BOT, "b/b.net": "", "all.book": ""})
     bots = [{"name": "a", **a}, {"name": "b", **b}]
     path = write_event(tmp_path, bots, sandbox=True, transport="json", concurrency=1)

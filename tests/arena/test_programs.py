@@ -10,6 +10,8 @@ from contextlib import closing
 import pytest
 
 from arena import ArenaError, rate, run_event, run_match
+from arena.builds import build as builds
+from arena.builds.scripts import code_of
 from arena.config.load import load_event
 from arena.tools.verify import verify
 from arena.workers.local import LocalWorkers
@@ -67,6 +69,16 @@ LAYOUTS = {
         {"new.py": "import parts.one", "parts/one.py": "from . import two", "parts/two.py": BOT},
     ),
     "a package": (f"{PYTHON} -m mine", {"mine/__main__.py": BOT}),
+    "a folder": (f"{PYTHON} mine", {"mine/__main__.py": BOT}),
+    "on its own path": (
+        f"{PYTHON} new.py",
+        {"new.py": "import sys; sys.path.append('lib'); import two", "lib/two.py": BOT},
+    ),
+    "on PYTHONPATH": (f"env PYTHONPATH=code {PYTHON} -m mine", {"code/mine.py": BOT}),
+    "in the wrapper's folder": (
+        "sh run.sh",
+        {"run.sh": f"cd in && exec {PYTHON} new.py", "in/new.py": BOT},
+    ),
     "behind a wrapper": ("sh run.sh", {"run.sh": f'exec {PYTHON} "$PWD/new.py"', "new.py": BOT}),
 }
 
@@ -272,4 +284,59 @@ def test_a_no_break_space_parts_the_words_of_a_command_unless_it_is_quoted(tmp_p
     assert load_event(write_event(tmp_path, bots)).entrants[0].command == (
         "python3",
         "my\xa0bot.py",
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ("node bot.js", {"bot.js": b"require('./a')", "a.js": b"import './b'", "b/index.js": b""}),
+        ("./bot", {"bot": b"\x7fELF\0libc.so.6\0libeval.so\0", "lib/libeval.so": b""}),
+        ("java -cp classes Bot", {"classes/Bot.class": b"", "classes/a/B.class": b""}),
+    ],
+)
+def test_a_program_includes_the_code_that_it_loads(tmp_path, command, files):
+    for name, data in {**files, "other.js": b"", "lib/libother.so": b""}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(data)
+    named = [tmp_path / word for word in command.split() if (tmp_path / word).is_file()]
+    found = code_of(command.split(), named, tmp_path, {})
+    assert {*named, *found} == {tmp_path / name for name in files}
+
+
+def test_a_build_that_a_run_is_using_is_not_made_again_under_it(tmp_path, monkeypatch):
+    build = 'echo "$NET" > net; sed "s|.OLD.|open(\'$PWD/net\').read().strip()|" bot.py > built.py'
+    commit(tmp_path, **{"build.sh": build})
+
+    def play_another(_):
+        if os.environ["NET"] == "small":
+            monkeypatch.setenv("NET", "large")
+            from_git("large", "sh build.sh", "built.py")
+
+    (tmp_path / "base.py").write_text(f'{BOT}    elif "end" in message: break\n')
+    commit(tmp_path, f'{BOT}    elif "end" in message: break\n')
+    monkeypatch.setenv("NET", "small")
+    from_git("small", "sh build.sh", "built.py", pairs=3, on_game=play_another)
+    assert (said(tmp_path / "small"), said(tmp_path / "large")) == (
+        {"OLD", "small"},
+        {"OLD", "large"},
+    )
+
+
+def test_a_variable_that_the_source_only_talks_of_stops_no_resume(tmp_path, monkeypatch):
+    commit(tmp_path, f"{BOT}# Open this in your EDITOR.\n", **{"README.md": "Run $EDITOR."})
+    for pairs, editor in enumerate(("vi", "nano"), 1):
+        monkeypatch.setenv("EDITOR", editor)
+        assert from_git("out", "true", pairs=pairs).games == 2 * pairs
+
+
+@needs_bubblewrap
+@pytest.mark.parametrize("words", ["Disk quota exceeded", "bwrap: no namespace"])
+def test_a_build_cannot_blame_the_machine_by_saying_so(tmp_path, words):
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a/bot.toml").write_text(f'command = "./bot"\nbuild = "echo {words}; exit 1"')
+    event = load_event(write_event(tmp_path, [{"name": "a", "source": "a"}, sample("b")]))
+    assert (
+        builds.build(event.entrants[0]).failure
+        == "could not be built: its build exited with status 1"
     )
