@@ -1,8 +1,7 @@
 """Text from outside: reading it however it was saved, and writing it so that it stays text."""
 
-import codecs
 import io
-import json
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
@@ -14,26 +13,39 @@ from arena.errors import BadInput
 
 MAX_LINE = 64 << 20
 _BLOCK = 1 << 20
+_SAMPLE = 64 << 20
+"""How much of a file decides its encoding, in bytes."""
+_ENCODINGS = {"utf_16": "utf-16", "utf_32": "utf-32", "utf_8": "utf-8-sig", "cp1252": "cp1252"}
+"""What PowerShell, editors and Excel write, in the order of preference, each with its codec."""
 
 # Control characters, line separators, marks that reorder text, and what XML cannot hold.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+def decoded(data: bytes) -> str:
+    return data.decode(_encoding_of(data), "replace")
 
 
-codecs.register_error("windows", _as_windows_text)
+def _encoding_of(data: bytes) -> str:
+    from charset_normalizer import from_bytes  # slow to load
+
+    # It would reject odd names as noise, and it ranks some UTF-8 below the same bytes as cp1252.
+    found = from_bytes(
+        data, cp_isolation=[*_ENCODINGS], threshold=math.inf, preemptive_behaviour=False
+    )
+    possible = {name for match in found for name in match.could_be_from_charset}
+    return next((codec for name, codec in _ENCODINGS.items() if name in possible), "utf-8")
 
 
 @contextmanager
-def open_text(path: Path, *, strict: bool = False) -> Iterator[TextIO]:
-    """Opens UTF-8, UTF-16 or UTF-32. Unless `strict`, other bytes are read as Windows-1252."""
+def open_text(path: Path) -> Iterator[TextIO]:
     try:
-        with open(path, "rb") as raw:
-            encoding = json.detect_encoding(raw.peek(4)[:4])
-            yield io.TextIOWrapper(raw, encoding, "strict" if strict else "windows")
+        with io.BufferedReader(io.FileIO(path), _SAMPLE) as raw:
+            sample = raw.peek()
+            if len(sample) == _SAMPLE:  # it must not end within a character, in any encoding
+                end = sample.rfind(b"\n")
+                sample = sample[: end + end % 2]
+            yield io.TextIOWrapper(raw, _encoding_of(sample))
     except UnicodeError:
         raise BadInput(f"{path} is not UTF-8 or UTF-16 text; save it as UTF-8") from None
     except OSError as error:
@@ -50,9 +62,13 @@ def stamp_of(*paths: Path) -> tuple[int, ...]:
     return tuple(stamp)
 
 
-def read_text(path: Path, max_mib: int, *, strict: bool = False) -> str:
-    with open_text(path, strict=strict) as file:
+def read_text(path: Path, max_mib: int) -> str:
+    with open_text(path) as file:
         text = file.read((max_mib << 20) + 1)
+    if "\0" in text[:4]:
+        raise BadInput(
+            f"{path} is not text, or is UTF-16 with no byte-order mark; save it as UTF-8"
+        )
     if len(text) > max_mib << 20:
         raise BadInput(f"{path} is larger than the limit of {max_mib} MiB")
     return text
@@ -108,4 +124,4 @@ def last_lines(output: bytes, count: int = 12) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (number != 1)
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")

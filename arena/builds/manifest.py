@@ -1,6 +1,5 @@
 """A source's bot.toml: the little that an entrant may say about how it is built and run."""
 
-import json
 from pathlib import Path
 
 from arena.builds.contents import MANIFEST, BadSource
@@ -8,12 +7,13 @@ from arena.config.schema import SAMPLES, ManifestTable
 from arena.config.tables import Mistakes, check_table
 from arena.config.toml import parse_toml
 from arena.errors import BadInput
+from arena.text import decoded
 
 
 def read_manifest(data: bytes) -> ManifestTable:
     """Raises BadSource."""
     try:
-        text = data.decode(json.detect_encoding(data), "windows")
+        text = decoded(data)
         document = parse_toml(text, Path(MANIFEST))
     except BadInput as error:
         raise BadSource(f"has a mistake in {' '.join(str(error).split())}") from None

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from arena.config.files import is_clutter
 from arena.errors import BadInput
 from arena.storage.store import NAME as STORE
-from arena.text import read_text
+from arena.text import decoded, read_text
 
 _NEEDED = ("name", "source")
 _DELIMITERS = ",;\t|"
@@ -50,7 +50,7 @@ def _folder(folder: Path) -> Listing:
     for path in paths:
         if path.name.startswith(".") or is_clutter(path.name) or os.path.exists(path / STORE):
             continue
-        name = unicodedata.normalize("NFC", os.fsencode(path.name).decode(errors="windows"))
+        name = unicodedata.normalize("NFC", decoded(os.fsencode(path.name)))
         archive = _ARCHIVE.fullmatch(name)
         if archive or os.path.isdir(path):
             table: dict[str, object] = {"name": archive[1] if archive else name, "source": path}

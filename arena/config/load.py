@@ -38,7 +38,7 @@ from referee.games import Rules, RulesError
 def load_event(path: Path) -> Event:
     """Raises BadInput."""
     stamp = stamp_of(path)
-    event = parse_event(read_text(path, 1, strict=True), path)
+    event = parse_event(read_text(path, 1), path)
     return replace(event, stamp=stamp + stamp_of(*event.inputs))
 
 

@@ -142,7 +142,7 @@ def renamed(entrant: Entrant, name: str) -> Entrant:
 def load_settings(folder: LeagueFolder) -> Settings:
     """Raises BadInput, with every mistake."""
     path, mistakes = folder.settings, Mistakes()
-    document = parse_toml(read_text(path, 1, strict=True), path)
+    document = parse_toml(read_text(path, 1), path)
     known = [*LeagueTable.model_fields, *(k for k in EventTable.model_fields if k not in _FIXED)]
     for key in document:
         if key.lower() in _FIXED:

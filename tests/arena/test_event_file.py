@@ -97,8 +97,8 @@ def test_as_people_save_it(tmp_path, encoding):
 
 @pytest.mark.parametrize(
     ("data", "words"),
-    [(b'name = "\xe9"', "UTF-8"), (b"#" * 2**21, "1 MiB")],
-    ids=["latin", "large"],
+    [(b'name = "\x81"', "UTF-8"), (b"#" * 2**21, "1 MiB")],
+    ids=["binary", "large"],
 )
 def test_unreadable_files(tmp_path, data, words):
     (tmp_path / "e.toml").write_bytes(data)

@@ -56,7 +56,7 @@ def test_the_2008_match_corrected_gives_its_diagram_and_every_mark():
     assert played.position.board() == diagram(TRIANGLE, 1, 15)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.slow
 def test_as_windows_saves_it(tmp_path, encoding):
     text = QUADREX.read_text(encoding="utf-8").upper()
