@@ -31,7 +31,7 @@ class ChosenVersions(Field):
         self._offers = Counter[str]()
         self._offer_again_at: dict[str, float] = {}
         self._joined: set[str] = set()
-        """The bots that have played since they were last offered."""
+        """The bots that have been seen playing since they were last offered."""
 
     def look(self) -> Mapping[str, Wanted]:
         amendments, wanted = stored_amendments(self._folder.path), {}
@@ -51,6 +51,7 @@ class ChosenVersions(Field):
         """Keeps its entrant told whether it is playing, and has it tried again if it is not."""
         name = submission.version.name
         if self.lineup.is_playing(name):
+            self._joined.add(name)
             self._offer_again_at[name] = time.monotonic() + _TRY_AGAIN
             if submission.problem:
                 register.set_problem(submission.version, "")
@@ -79,7 +80,6 @@ class ChosenVersions(Field):
         return [each.name for each in versions if each != own and each.entrant == own.entrant]
 
     def joined(self, entrant: Entrant, store: Store) -> None:
-        self._joined.add(entrant.name)
         version = _version(entrant.name)
         store.versions = {**(store.versions or {}), version.entrant: version.number}
         store.columns |= {entrant.name: entrant.columns}
