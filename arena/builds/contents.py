@@ -55,7 +55,7 @@ class BadSource(Exception):
 class _Entry(NamedTuple):
     path: PurePosixPath
     kind: int
-    """As `stat.S_IFMT` gives it."""
+    """The type of file, as `stat.S_IFMT` gives it."""
     size: int
     open: Callable[[], IO[bytes]]
 
@@ -265,7 +265,7 @@ def _in_zip(
 
 
 def _environments_among(names: list[str]) -> set[str]:
-    """Of a zip's folders. Each ends in a slash."""
+    """The folders of a zip that are environments. Each name ends in a slash."""
     marked = {
         name.removesuffix(mark)
         for name in names

@@ -75,7 +75,7 @@ class Git:
         theirs = self._run(repo, "rev-parse", "--absolute-git-dir") if local else str(ours)
         # A submodule's relative address starts from where the repository itself came from.
         origin = self._ask(repo, "config", "remote.origin.url") if local else ""
-        self._run(folder, "init", "-q", *["--object-format=sha256"] * (len(commit) == 64))
+        self._run(folder, "init", "-q", *(["--object-format=sha256"] if len(commit) == 64 else []))
         self._run(folder, "remote", "add", "--", "origin", origin or repo)
         fetch = ("fetch", "-q", "--depth=1", "--", theirs if local else repo, commit)
         if not local:
@@ -118,7 +118,7 @@ class Git:
         return found.rpartition("\n")[2]
 
     def _ask(self, cwd: str | Path, *words: str) -> str:
-        """Empty if git fails."""
+        """Returns git's output, or an empty text if git fails."""
         try:
             return self._run(cwd, *words)
         except _Failed:

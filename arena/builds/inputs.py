@@ -30,7 +30,7 @@ _MAX_WORDS = 500
 
 
 def named_variables(command: Sequence[str], env: Mapping[str, str]) -> list[str]:
-    """Those that a toolchain reads or that the command mentions."""
+    """The variables that a toolchain reads or that the command mentions."""
     words = set(re.findall(r"\w+", " ".join(command)))
     return sorted(
         name
@@ -40,7 +40,7 @@ def named_variables(command: Sequence[str], env: Mapping[str, str]) -> list[str]
 
 
 def mentioned_variables(folder: Path, env: Mapping[str, str]) -> list[str]:
-    """Those that a file of the source reads, as a Makefile does with $(NAME) or ifdef NAME."""
+    """The variables that a file of the source reads, as a Makefile does with $(NAME)."""
     names = "|".join(name for name in env if name.isidentifier() and _may_be_an_option(name, ()))
     reading = rf"""(\$[({{]?|ENV\{{|ifn?def +|env\.|(env|var|environ)[!.a-z]*[([]["'])({names})\b"""
     prose = ["--exclude=README*", "--exclude=*.md", "--exclude=*.rst", "--exclude-dir=.git"]

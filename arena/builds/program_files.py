@@ -22,7 +22,7 @@ class ProgramFiles(NamedTuple):
     command: dict[str, Path]
     """The program, the files that its arguments name, and the code that those lead to."""
     files: dict[str, Path]
-    """Those that the bot's `files` match."""
+    """The files that the bot's `files` globs match."""
 
 
 def program_files(entrant: Entrant, folder: Path) -> ProgramFiles:

@@ -104,7 +104,7 @@ def selfplay(
 def _play(
     event: "Event", out: Path | None, max_time: str | None, cluster: str | None
 ) -> "tuple[Standings, bool]":
-    """Also says whether a signal came."""
+    """Plays the event, and returns its standings and whether a signal stopped it."""
     from arena.api import run_event
 
     with nullcontext(out) if out else tempfile.TemporaryDirectory() as folder, controlled() as told:

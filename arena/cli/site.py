@@ -52,9 +52,9 @@ def report(
 
     counts = write_site(folders, out, replays, title, replace)
     games = counted(sum(games for games, _ in counts), "game")
-    events = f" in {len(folders)} events" * (len(folders) > 1)
+    events = f" in {len(folders)} events" if len(folders) > 1 else ""
     tell(f"Wrote the site of {games}{events}. Open {out / 'index.html'}")
     most, replayed = max(counts)
     if replayed < most:
-        latest = f"The latest {replayed:,}{' of each event' * bool(events)}"
+        latest = f"The latest {replayed:,}{' of each event' if events else ''}"
         tell(f"{latest} have a replay. For all of them, give --replays {most}.")

@@ -71,7 +71,7 @@ class Collector:
         self._seen: set[int] = set()
         self._spellings: set[str] = set()
         self._numbers: dict[str, int] = {}
-        """Of the bots, by name."""
+        """A number for each bot, by its name."""
         self._columns = Columns()
         self._programs = Programs()
         self._own: list[tuple[Result, Seat, Seat]] = []

@@ -46,9 +46,9 @@ _REST = r"|((?s:.++))"
 _PLAIN_GAME = re.compile(_TAGS + _MOVES + _MARKER)
 _PLAIN_GAMES = re.compile(_TAGS + _MOVES + _MARKER + _REST)
 _WITHOUT_COMMENTS = re.compile(_TAGS + r"[^\[]*" + _MARKER + _REST)
-"""For a block that has none, whose moves can be passed over far sooner."""
+"""Matches games in a block that has no comments, whose moves can be skipped far sooner."""
 _WHITE_TAG = re.compile(r'\s*+(?:\[[^]}]*+\]\s*+)*?\[\s*+White\s*+"')
-"""In a line that has only tags before it."""
+"""Matches a White tag that has only other tags before it on its line."""
 
 
 def read_pgn(path: Path, blocks: Lines) -> Iterator[Entry]:
@@ -129,7 +129,7 @@ class _Reader:
 
 
 def _pairs(events: Iterable[str], rounds: Iterable[str]) -> list[str]:
-    """Each game's, as fastchess marks them."""
+    """Each game's pair, which fastchess marks by giving both games one Event and Round."""
     return [
         f"{event} {round}" if round.strip("?- ") else ""
         for event, round in zip(events, rounds, strict=True)

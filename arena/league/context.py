@@ -71,6 +71,6 @@ def lost_build(entrant: Entrant) -> str:
 
 
 def failed_again(entrant: Entrant) -> str:
-    """Of a source whose build has failed, although it once succeeded."""
+    """What to tell the organiser when a source that once built fails to build."""
     words = complaint(entrant, entrant.failure, b"")
     return f"the same source has built before, so the fault may be this machine's.\n{words}"

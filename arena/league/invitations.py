@@ -93,7 +93,7 @@ def _first_name(settings: Settings, register: Register, name: str) -> str:
     amendments, names = league_amendments(settings), [m.name for m in register.members()]
     if (first := amendments.first_name(name.strip())) not in names:
         advice = suggest(name, [*map(amendments.present_name, names)])[:300] if names else ""
-        raise BadInput(f"nobody is invited as {name[:100]!r}" + f"; {advice}" * bool(advice))
+        raise BadInput(f"nobody is invited as {name[:100]!r}" + (f"; {advice}" if advice else ""))
     return first
 
 

@@ -30,12 +30,12 @@ _LOG_END = 16_000
 
 class Verdict(NamedTuple):
     problem: str
-    """Empty if it passed."""
+    """Why the submission failed. It is empty if the submission passed."""
     log: str
 
 
 class _Log:
-    """Of one submission. It is stored as it grows, so that its entrant can watch."""
+    """The log of one submission. It is stored as it grows, so that its entrant can watch."""
 
     def __init__(self, register: Register, version: Version) -> None:
         self._register, self._version = register, version
@@ -63,7 +63,7 @@ class Judge:
     def __init__(self, league: League) -> None:
         self._league = league
         self._next_try: dict[Version, float] = {}
-        """For each held version, by the monotonic clock."""
+        """When to try each held version again, by the monotonic clock."""
 
     def step(self, register: Register) -> bool:
         """Says whether there was a submission. One that a kill cut short is still in the queue."""

@@ -109,7 +109,7 @@ class Person(NamedTuple):
 
 class Finalist(NamedTuple):
     name: str
-    """In the final: the entrant's name when the entries froze."""
+    """The bot's name in the final, which is its entrant's name when the entries froze."""
     entrant: str
     number: int
 
@@ -126,7 +126,7 @@ class Register(Database):
     terms = Fact[dict[str, Any]]({})
     """The EntryRules that are in force."""
     terms_in_file = Fact[dict[str, Any]]({})
-    """Those that league.toml last had."""
+    """The EntryRules that league.toml had when it was last read."""
     finalists = Fact[list[Finalist] | None](
         None, lambda rows: rows and [Finalist(*e) for e in rows]
     )

@@ -80,7 +80,7 @@ def submit(
 
 
 def remove_unfinished_uploads(folder: LeagueFolder) -> None:
-    """Those that a kill cut short. None of them was acknowledged."""
+    """Deletes the uploads that a kill cut short. None of them was acknowledged."""
     for path in folder.uploads.glob(f"*{_UNFINISHED}"):
         path.unlink()
 

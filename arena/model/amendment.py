@@ -20,14 +20,14 @@ class Amendment:
     action: Action
     why: str
     bot: str | None = None
-    """As it was called then."""
+    """The bot that it concerns, by the name that the bot had at the time."""
     new_name: str | None = None
     game: str | None = None
     """The id of an annulled game."""
     history: int | None = None
     """The number under which the history keeps that game."""
     number: int = 0
-    """From 1; 0 until it is made."""
+    """Amendments are numbered from 1. One that is only asked for has 0."""
     time: str = ""
     versions: Sequence[int] | None = None
     """If `bot` is a league's entrant, the versions that it had then."""
@@ -37,9 +37,9 @@ class Amendments:
     def __init__(self, amendments: Iterable[Amendment] = ()) -> None:
         self.made = list(amendments)
         self.first_names: dict[str, str] = {}
-        """For each name that a rename has given or taken."""
+        """The bot's first name, for each name that a rename has given or taken."""
         self.disqualified: dict[str, str] = {}
-        """By first name, each with why."""
+        """Why each disqualified bot is disqualified, by the bot's first name."""
         self._present_names: dict[str, str] = {}
         self._entrants: set[str] = set()
         """Every name of a league's renamed entrants, whose versions are renamed with them."""
@@ -90,7 +90,7 @@ class Amendments:
         return self.disqualified.keys().isdisjoint(map(self.first_name, (first, second)))
 
     def counted(self, results: Iterable[Result]) -> Iterator[Result]:
-        """Those that count, under the present names."""
+        """The results that count, with the bots' present names."""
         if not self.made:
             return iter(results)
         return (self.in_result(each) for each in results if self.counts(each.first, each.second))

@@ -9,7 +9,7 @@ from referee.core.game import PlayedMove
 
 class Opinion(NamedTuple):
     number: int
-    """Of the move that is to be played, from 1."""
+    """The number of the move that is to be played, counting from 1."""
     seat: int
     text: str | None
     """The game's move. None in the position after its last one."""

@@ -18,9 +18,9 @@ def scaled(control: TimeControl, factor: float) -> TimeControl:
 
     if not control.base:
         return control
-    text = f"{control.period}/" * bool(control.period) + seconds(control.base, least=1000)
+    text = (f"{control.period}/" if control.period else "") + seconds(control.base, least=1000)
     if control.increment:
         text += f"+{seconds(control.increment)}"
     if control.delay:
         text += f"d{seconds(control.delay)}"
-    return TimeControl.parse(text + "/move" * control.per_move)
+    return TimeControl.parse(f"{text}/move" if control.per_move else text)

@@ -11,7 +11,7 @@ class ExpectedFile(NamedTuple):
     path: str
     hash: str
     stamp: Stamp
-    """With which the file was found to have that hash."""
+    """The stamp that the file had when its hash was taken."""
 
 
 class Expected(NamedTuple):

@@ -11,7 +11,7 @@ Params = tuple[tuple[str, str], ...]
 class Opening(NamedTuple):
     moves: tuple[str, ...]
     position: str = ""
-    """From which they are played, if not the usual start."""
+    """The position from which the moves are played, if it is not the usual start."""
 
 
 class Job(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 class Notice(NamedTuple):
     bot: str
-    """Whose games it is about; empty for the whole event's."""
+    """The bot whose games it is about. It is empty for a notice about the whole event."""
     text: str
     """A sentence that may be published."""
     detail: str

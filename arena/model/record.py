@@ -318,7 +318,7 @@ def move_entry(move: PlayedMove) -> MoveEntry:
 
 
 def rules_of(game: Mapping[str, Any]) -> Rules:
-    """From the position at which a logged game began. Raises RulesError."""
+    """A logged game's rules, starting from the position where it began. Raises RulesError."""
     return load_rules(game["game"], game["options"]).starting_at(game.get("position", ""))
 
 

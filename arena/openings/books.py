@@ -57,7 +57,7 @@ class Book:
         return next(filter(None, (self.referee(self._index_at(place)) for place in places)))
 
     def referee(self, index: int) -> Opening | None:
-        """That opening of the file in its canonical spelling, if it can be played."""
+        """The file's opening at this index, in its canonical spelling, if it can be played."""
         if index not in self._refereed:
             self._refereed[index] = None
             try:

@@ -38,7 +38,7 @@ class TokenFile:
         self._names: dict[str, str] = {}
 
     def read(self) -> dict[str, StoredToken]:
-        """By bot. Raises BadInput."""
+        """Each bot's stored token, by the bot's name. Raises BadInput."""
         if not self.path.exists():
             return {}
         try:

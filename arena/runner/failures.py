@@ -39,7 +39,7 @@ class Failures:
         self._voids = Strikes()
         self._no_shows = Strikes()
         self._tries: dict[str, dict[str, int]] = {}
-        """For each game that is out, its bots' no-shows when it went."""
+        """For each game in play, how often its bots had failed to start when it was sent."""
         self._warned: set[str] = set()
         self._warn = recorder.warn_once
 

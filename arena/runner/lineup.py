@@ -30,7 +30,7 @@ class Lineup:
         self._other_bots: OtherBots | None = None
         self._players: dict[str, Player] = {}
         self.withdrawn: dict[str, str] = {}
-        """Each with the reason."""
+        """Why each bot that no longer plays was withdrawn."""
         self.enough_games: int | None = None
         """In an endless event, two bots that both have so many games are not paired."""
         for entrant in event.entrants:
@@ -48,13 +48,13 @@ class Lineup:
         return {name for name, entrant in self.entrants.items() if entrant.player.remote}
 
     def players(self, names: Iterable[str]) -> list[Player]:
-        """Of bots in the lineup."""
+        """The players of these bots, each blind to what it must not see."""
         for name in {*(names := list(names))} - self._players.keys():
             self._players[name] = self.blinded(self.entrants[name]).player
         return [self._players[name] for name in names]
 
     def hide(self, paths: Iterable[Path]) -> None:
-        """From the bots that start from now on."""
+        """Hides these paths from every sandbox that starts from now on."""
         self._hidden = list(dict.fromkeys([*self._hidden, *map(str, paths)]))
         self._players = {}
 

@@ -119,7 +119,9 @@ def try_bots(
         if left and workers.slots and time.monotonic() > speak_at:
             speak_at = time.monotonic() + 5
             more = f" and {len(left) - 3:,} more" if len(left) > 3 else ""
-            some = "at least one of " * (len(left) > 1)  # a batch is reported only as a whole
+            some = (
+                "at least one of " if len(left) > 1 else ""
+            )  # a batch is reported only as a whole
             listed = ", ".join(left[:3])
             log.info(
                 "waiting", f"Starting each bot once. Waiting for hello from {some}{listed}{more}..."

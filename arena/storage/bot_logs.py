@@ -31,7 +31,7 @@ class BotLogs:
             self._used[path.parent] += max(path.stat().st_size, _BLOCK)
 
     def write(self, log: Log) -> bool:
-        """Says whether there was room."""
+        """Appends the output to its bot's log, and says whether there was room for it."""
         path = log_path(self._folder, log.bot, log.game_id)
         size = max(len(log.output), _BLOCK)
         if self._used[path.parent] + size > MAX_FOR_BOT or (

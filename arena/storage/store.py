@@ -129,7 +129,7 @@ class Store(Database):
             self.db.execute("DELETE FROM requests WHERE number = ?", [number])
 
     def requests(self) -> dict[int, Amendment]:
-        """Those that have no answer yet, by their numbers."""
+        """The requested amendments that have no answer yet, by the request's number."""
         rows = self.db.execute("SELECT number, amendment FROM requests WHERE answer IS NULL")
         return {number: Amendment(**json.loads(asked)) for number, asked in rows}
 
@@ -229,11 +229,11 @@ class Store(Database):
         return {name for (name,) in rows}
 
     def records(self) -> Iterator[Record]:
-        """In the order in which they finished."""
+        """Every game's record, in the order in which the games finished."""
         return map(self._record, self.db.execute(f"{self._records} ORDER BY number"))
 
     def headers(self) -> Iterator[str]:
-        """Of the records, as JSON. A line of the move log begins with the same text."""
+        """Each record's header, as JSON. A line of the move log begins with the same text."""
         rows = self.db.execute("SELECT header FROM games ORDER BY number")
         return (header for (header,) in rows)
 
@@ -244,7 +244,7 @@ class Store(Database):
         return set(self.db.execute(query))
 
     def find(self, game: str) -> Record:
-        """By its number, its id, or the start of its id."""
+        """Finds a game by its number, its id, or the start of its id."""
         rows = []
         if game.isdecimal() and len(game) < 10:
             rows = self.db.execute(f"{self._records} WHERE number = ?", (int(game),)).fetchall()

@@ -36,6 +36,10 @@ class Finding:
     advice: str = ""
 
 
+class BuildFailure(Finding):
+    """The bot could not be built, so it was never started or sent anything."""
+
+
 class Checker:
     def __init__(self, player: Player, report: Callable[[Finding], None]) -> None:
         self._player = player

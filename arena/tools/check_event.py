@@ -10,7 +10,7 @@ from arena.config.arguments import default_out
 from arena.config.event import Entrant, Event
 from arena.errors import CannotRun
 from arena.tools import advice
-from arena.tools.check import Checker, Finding
+from arena.tools.check import BuildFailure, Checker, Finding
 from arena.workers.machine import check_guards
 
 
@@ -31,15 +31,15 @@ def check_entrants(event: Event) -> Iterator[tuple[Entrant, list[Finding]]]:
 
 
 def built(entrant: Entrant, hidden: list[str]) -> tuple[Entrant, list[Finding]]:
-    """With a finding for its build, if it has one."""
+    """The built bot, and a finding about its build if it has a source or a commit."""
     try:
         entrant = check_out(entrant, None, hidden=hidden).blind_to(hidden)
     except CannotRun as error:
         problem, _, output = str(error).partition("\n")
-        return entrant, [Finding("build", problem, output=output, advice=advice.BUILD)]
+        return entrant, [BuildFailure("build", problem, output=output, advice=advice.BUILD)]
     if not (entrant.build and entrant.failure):
         return entrant, [Finding("build")] if entrant.build else []
     output = entrant.build.log[-2000:].decode(errors="replace")
     help_ = advice.BUILD if entrant.git else advice.SEALED_BUILD if output else advice.SOURCE
     problem = f"{entrant.name} {entrant.failure}"
-    return entrant, [Finding("build", problem, output=output, advice=help_)]
+    return entrant, [BuildFailure("build", problem, output=output, advice=help_)]

@@ -109,7 +109,7 @@ class _Player:
         return steps[: max(0, length - self._rng.randint(1, 6))]
 
     def _rarest(self, position: Position, legal: list[str], may_end: bool) -> str:
-        """Of some moves at random, and one of each form."""
+        """Chooses among some random moves, and one move of each form."""
         sample = self._rng.sample(legal, min(_TRIED, len(legal)))
         forms = {_form(move): move for move in [*legal, *sample]}
         after = {move: _after(position, move) for move in dict.fromkeys([*sample, *forms.values()])}

@@ -29,7 +29,7 @@ class Written:
     text: str
     line: int
     number: int | None = None
-    """Of the numbered entry that holds it."""
+    """The number of the transcript's entry that holds the move."""
 
     @property
     def resigns(self) -> bool:
