@@ -1,13 +1,11 @@
 """Puts games that only the move log still has back into the store, if they continue it."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import cast
 
-from arena.builds.identity import program_hash
 from arena.errors import BadInput
-from arena.model.facts import Identity
 from arena.model.record import Header, LoggedGame, Record, record_of
 from arena.runner.recorder import rewrite_derived_files
 from arena.storage import store as stores
@@ -40,7 +38,7 @@ def restore_games(folder: Path, joined: Joined = lambda store, names: None) -> i
             bots = store.bots
             for record in records:
                 game = cast(LoggedGame, record.header)
-                wrong = [*against_event(game, event, bots), *_by_other_programs(game, bots)]
+                wrong = list(against_event(game, event, bots))
                 if game["id"] in store:
                     wrong.append("the store has another game in its place")
                 _refuse([f"game {game['id']}: {words}" for words in wrong])
@@ -50,19 +48,6 @@ def restore_games(folder: Path, joined: Joined = lambda store, names: None) -> i
             store.add([(record, None) for record in records])
         rewrite_derived_files(store)
     return len(records)
-
-
-def _by_other_programs(game: LoggedGame, bots: Mapping[str, Identity]) -> Iterator[str]:
-    """Older records name no program, and at most a commit."""
-    for seat, name in enumerate((game["first"], game["second"])):
-        program, commit = (
-            game.get("programs", [None] * 2)[seat],
-            game.get("commits", [None] * 2)[seat],
-        )
-        if (bot := bots.get(name)) and (
-            program not in (None, program_hash(bot)) or commit not in (None, bot["commit"])
-        ):
-            yield f"{name} played it as another program than the store knows under that name"
 
 
 def _refuse(problems: Sequence[str]) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 from pathlib import Path
 
+from arena.builds.identity import program_hash
 from arena.errors import ArenaError, BadInput
 from arena.formats import schedule_for
 from arena.formats.meetings import InRounds
@@ -228,10 +229,16 @@ def against_event(
     if factor is not None and not (is_asked and MIN_FACTOR <= factor <= MAX_FACTOR):
         yield f"the event does not allow its clock_factor of {factor:g}"
         return
-    for name, clock in zip(names, game["clocks"], strict=True):
+    programs, commits = game.get("programs", [None] * 2), game.get("commits", [None] * 2)
+    for name, clock, program, commit in zip(names, game["clocks"], programs, commits, strict=False):
         if name not in bots:
             yield f"{name} is not in the event"
             continue
+        if (program and program != program_hash(bots[name])) or commit not in (
+            None,
+            bots[name]["commit"],
+        ):
+            yield f"{name} played it as another program than the store knows under that name"
         time = bots[name]["time"]
         due = scaled(TimeControl.parse(time), factor).text if factor else time
         if (clock["time"], clock["margin_ms"]) != (due, bots[name]["margin_ms"]):

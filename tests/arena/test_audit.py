@@ -206,3 +206,10 @@ def test_debug_repeats_a_loss_on_time_with_the_clock_off(tmp_path):
         "had no turn at move 50"
         in arena("debug", tmp_path / "out", 1, "--move", 50, status=2).stderr
     )
+
+
+def test_a_game_by_another_program_than_the_store_knows(tmp_path):
+    out = shutil.copytree(STORED / str(VERSION) / "swiss", tmp_path / "out")
+    with writing(out) as store:
+        store.bots |= {"a": store.bots["a"] | {"params": {"depth": "9"}}}
+    assert "a played it as another program" in verify(out).problems[0]
