@@ -20,9 +20,9 @@ from arena.errors import ArenaError
 from arena.model.amendment import Amendments
 from arena.storage.live import read_live
 from arena.storage.store import reading
+from arena.web.app import run_site
 from arena.web.follower import Follower, Snapshot
 from arena.web.game_list import BadQuery
-from arena.web.listening import run_site
 from arena.web.pages import GameWithdrawn, NoSuchPage, Pages
 from arena.web.recent import RecentGames
 from arena.web.season import event_folders, front_page

@@ -12,7 +12,7 @@ from arena.league.cores import give_way
 from arena.league.folder import LeagueFolder
 from arena.league.settings import load_settings
 from arena.league.site.app import application
-from arena.web.listening import run_site
+from arena.web.app import run_site
 from arena.workers.machine import secure_descriptors
 
 _MAX_CONNECTIONS = 800

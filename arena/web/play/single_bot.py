@@ -5,7 +5,7 @@ from contextlib import closing
 
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from arena.web.listening import run_site
+from arena.web.app import run_site
 from arena.web.play.games import PlayLimits
 from arena.web.play.site import PlaySite
 
