@@ -4,16 +4,16 @@ import html
 import json
 import re
 import socket
-import threading
 from contextlib import closing, contextmanager
 from types import SimpleNamespace
 from urllib.parse import urljoin, urlsplit
 
 import uvicorn
-from starlette.applications import Starlette
 from starlette.routing import Mount
 
+from arena import log
 from arena.config.arguments import event_from
+from arena.web.app import application
 from arena.web.play import Opponent, PlaySite
 from referee.games import load_rules
 from tests.helpers import until
@@ -30,16 +30,16 @@ def opponent(bot, game="quadrex", **keys):
 
 
 @contextmanager
-def mounted(opponents, game="quadrex", options=None, **more):
+def mounted(opponents, game="quadrex", options=None, on_trouble=None, **more):
     """The address of a site that has play below /play/, as a league has."""
     rules = load_rules(game, {"size": 3} if options is None else options)
     site = PlaySite(game, rules, lambda: opponents, **more)
-    app = Starlette(routes=[Mount("/play", app=site.app)])
+    app = application([Mount("/play", routes=site.routes)], address=None)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener, closing(site):
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        thread = threading.Thread(target=server.run, args=[[listener]])
-        thread.start()
+        with log.shown_by(on_trouble):
+            thread = log.thread(server.run, [listener])
         try:
             yield f"http://127.0.0.1:{listener.getsockname()[1]}/play/"
         finally:

@@ -6,7 +6,7 @@ import random
 import re
 import subprocess
 from contextlib import contextmanager
-from itertools import combinations
+from itertools import combinations, count
 
 from arena.builds.identity import bot_settings
 from arena.model.job import pair_of
@@ -16,6 +16,7 @@ from arena.standings.of_event import stored_schedule
 from arena.storage.store import reading, writing
 from arena.web.follower import Follower
 from arena.web.names import Names
+from arena.web.page_cache import PageCache
 from arena.web.pages import Pages
 from referee.core.reasons import FORFEITS
 from referee.games import load_rules
@@ -110,6 +111,12 @@ def passing(games, bot="", opponent="", result="", reason=""):
         and result in ("", game.result, game.loser and ("lost" if game.loser == bot else "won"))
         and reason in ("", game.reason, game.reason in FORFEITS and "forfeit")
     ]
+
+
+def unhurried(site):
+    """Makes a minute pass between requests, so that each is checked for changes."""
+    site._cache = PageCache(count(0, 60).__next__)
+    return site
 
 
 @contextmanager

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from arena import log
 from arena.cli import flags
 from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
 from arena.errors import BadInput
@@ -202,7 +201,5 @@ def _play_in_browser(
     # As elsewhere on the site, no page shows a path or an argument.
     label = "Your bot" if re.search(r"[\s/]", entrant.name) else entrant.name
     opponents = [Opponent(label, entrant.player)]
-    site = PlaySite(
-        game, rules, lambda: opponents, limits=LIMITS, on_trouble=log.tell, seat=seat, seed=seed
-    )
+    site = PlaySite(game, rules, lambda: opponents, limits=LIMITS, seat=seat, seed=seed)
     serve_alone(site, port, announce)

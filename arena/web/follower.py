@@ -27,7 +27,7 @@ _FALLING = ("first", "draw", "second")
 """The results, from the first player's best to its worst."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Snapshot:
     """An event at one moment. Nothing in it changes, so threads may share it."""
 

@@ -3,6 +3,7 @@
 import ipaddress
 import math
 import time
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from limits import RateLimitItemPerSecond
@@ -11,32 +12,58 @@ from limits.strategies import FixedWindowRateLimiter
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse
+from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from arena.config.address import Address
 from arena.text import counted
 
 
-class SameOrigin:
-    """Middleware that refuses a change which a page of another site has asked for.
+class OwnAddress(NamedTuple):
+    """The names that a site answers to, besides those of loopback."""
 
-    A browser says where a request comes from, and no page can alter that. A request that does not
-    say is no browser's, so it carries no visitor's cookies.
-    """
+    host: str = "localhost"
+    """The address that it listens on."""
+    url: str = ""
+    """Its public address."""
 
-    def __init__(self, app: ASGIApp) -> None:
+
+class Guard:
+    """Middleware that refuses a request for another host, or a change asked for by another site."""
+
+    def __init__(self, app: ASGIApp, address: OwnAddress | None) -> None:
         self._app = app
+        self._address = address
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        changes = scope["type"] == "http" and scope["method"] not in ("GET", "HEAD")
-        if changes and _is_foreign(Headers(scope=scope)):
+        request = Request(scope)
+        refusal = _check_address(request, self._address) if self._address else None
+        if not refusal and request.method not in ("GET", "HEAD") and _is_foreign(request.headers):
             refusal = PlainTextResponse("Refused: this request came from another site.", 403)
-            await refusal(scope, receive, send)
-        else:
-            await self._app(scope, receive, send)
+        await (refusal or self._app)(scope, receive, send)
+
+
+def _check_address(request: Request, own: OwnAddress) -> Response | None:
+    """Without this check, another site could point a name of its own at a site on loopback."""
+    try:
+        host = urlsplit(f"//{request.headers.get('Host', '')}").hostname or ""
+    except ValueError:
+        host = ""
+    if host not in (own.host, urlsplit(own.url).hostname) and not Address(host, 0).is_loopback:
+        words = f"is at {own.url}" if own.url else "has no public url, and answers only on loopback"
+        return PlainTextResponse(f"This site {words}", 421)
+    is_local = request.client is None or Address(request.client.host, 0).is_loopback
+    if request.url.scheme != "https" and not is_local:
+        words = f"This site is at {own.url}, and its proxy must send X-Forwarded-Proto."
+        return PlainTextResponse(words, 403)
+    return None
 
 
 def _is_foreign(headers: Headers) -> bool:
+    """A browser says where a request comes from, and no page can alter that.
+
+    A request that does not say so is not from a browser, and carries no visitor's cookies.
+    """
     if site := headers.get("Sec-Fetch-Site"):  # which browsers send only over TLS or to loopback
         return site not in ("same-origin", "none")
     try:
@@ -46,7 +73,7 @@ def _is_foreign(headers: Headers) -> bool:
 
 
 def client_of(request: Request) -> str:
-    """Its address. In IPv6 it is the network, since one subscriber has all of a /64."""
+    """The client's IP address. For IPv6 it is the network, since a subscriber has a whole /64."""
     host = request.client.host if request.client else ""
     try:
         address = ipaddress.IPv6Address(host)
@@ -56,7 +83,7 @@ def client_of(request: Request) -> str:
 
 
 class RateLimit:
-    """At most `count` for each key in `seconds`. `what` names them, as in "requests"."""
+    """Allows each key `count` actions in `seconds`. `what` names the actions, as in "requests"."""
 
     def __init__(self, count: int, seconds: int, what: str) -> None:
         self._limit = RateLimitItemPerSecond(count, seconds)
@@ -64,7 +91,7 @@ class RateLimit:
         self._what = what
 
     def check(self, key: str) -> None:
-        """Counts one. Raises HTTPException if that is too many."""
+        """Counts an action. Raises HTTPException if it is over the limit."""
         if not self._limiter.hit(self._limit, key):
             reset = self._limiter.get_window_stats(self._limit, key).reset_time
             wait = max(1, math.ceil(reset - time.time()))

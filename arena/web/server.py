@@ -1,39 +1,34 @@
 """Serves the pages of one event or several, which may be running."""
 
 import hashlib
-import threading
-import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, suppress
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
-from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
-from starlette.middleware import Middleware
-from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
-from starlette.staticfiles import StaticFiles
 
+from arena import log
 from arena.errors import ArenaError
 from arena.model.amendment import Amendments
 from arena.storage.live import read_live
 from arena.storage.store import reading
-from arena.web.app import run_site
+from arena.web.app import application, run_site
+from arena.web.background import repeat
 from arena.web.follower import Follower, Snapshot
 from arena.web.game_list import BadQuery
+from arena.web.page_cache import PageCache
 from arena.web.pages import GameWithdrawn, NoSuchPage, Pages
 from arena.web.recent import RecentGames
 from arena.web.season import event_folders, front_page
-from arena.web.templating import STATIC, render
 from arena.web.written_files import distinct_events
 
-_PAUSE = 0.25
-_REST = 9
-"""The follower rests this many times as long as it worked: the bots need the cores."""
-_FROM_SNAPSHOT = ("crosstable.html", "gaps.html", "history.html")
 _TRY_AGAIN = {"Refresh": "2"}
+_UNREADABLE = "The event's results cannot be read."
 _NO_GAME = (
     "This event has no finished game of that id. A game that is in progress when a run stops "
     "does not count, and is played again if the event is resumed."
@@ -43,38 +38,62 @@ _NO_GAME = (
 class Site:
     """One event's pages."""
 
-    def __init__(self, folder: Path, in_season: bool) -> None:
-        self._folder = folder
+    def __init__(
+        self, folder: Path, extras: Callable[[], dict[str, object]] = dict, in_season: bool = False
+    ) -> None:
+        """`extras` gives what the pages show besides the event, such as a league's links."""
+        self.folder = folder
+        self._extras = extras
         self._in_season = in_season
         self._follower = Follower()
         self._recent = RecentGames()
-        self._kept: dict[tuple[str, bool], tuple[Snapshot, str]] = {}
-        self._rendering = threading.Lock()
+        self._cache = PageCache()
         self.catch_up()
 
     def catch_up(self) -> None:
-        with reading(self._folder) as store:
-            self.snapshot: Snapshot = self._follower.catch_up(store)
+        try:
+            with reading(self.folder) as store:
+                self.snapshot: Snapshot = self._follower.catch_up(store)
+        except Exception:
+            self._is_stuck = True
+            raise
+        self._is_stuck = False
+
+    def current(self) -> Snapshot:
+        """Raises HTTPException while `catch_up` fails, so that no frozen page passes for live."""
+        if self._is_stuck:
+            raise HTTPException(503, _UNREADABLE, _TRY_AGAIN)
+        return self.snapshot
 
     def routes(self) -> list[BaseRoute]:
-        return [_static(), Route("/{path:path}", self.respond)]
+        return [Route("/{path:path}", self.respond)]
 
     def respond(self, request: Request) -> Response:
-        return page(request, self.html(request, self.snapshot))
-
-    def html(self, request: Request, snapshot: Snapshot) -> str:
-        """Raises HTTPException."""
         path = request.path_params["path"] or "index.html"
-        # Before the store, so that a game that ends meanwhile is in one or the other.
-        live = read_live(self._folder)
+        query = dict(request.query_params) if path == "games.html" else {}
+        key = path, *query.items()
+        html = self._cache.get(key, lambda: self._version(path), lambda: self._render(path, query))
+        return page(request, html)
+
+    def _version(self, path: str) -> object:
+        """A value that changes whenever the page may have changed."""
+        snapshot, live = self.current(), read_live(self.folder)
+        if path.startswith("games/"):  # it is read from the store, which is ahead of the snapshot
+            return object()
+        # The reference is weak, so that the cache keeps no old snapshot in memory.
+        return weakref.ref(snapshot), self._extras(), live if path == "index.html" else live is None
+
+    def _render(self, path: str, query: Mapping[str, str]) -> str:
+        """Raises HTTPException."""
+        snapshot = replace(self.snapshot, event=self.snapshot.event | self._extras())
+        # Read before the store, so that a game that ends meanwhile is in one or the other.
+        live = read_live(self.folder)
         live = live and [*map(Amendments(snapshot.standings.amendments).in_game, live)]
         recent = self._recent.including(live or ())
         try:
-            with reading(self._folder) as store:
+            with reading(self.folder) as store:
                 pages = Pages(store, snapshot, live, recent=recent, in_season=self._in_season)
-                if path in _FROM_SNAPSHOT:
-                    return self._once(pages, path)
-                return pages.page(path, request.query_params)
+                return pages.page(path, query)
         except GameWithdrawn as why:
             raise HTTPException(404, str(why), None if live is None else _TRY_AGAIN) from None
         except NoSuchPage:
@@ -83,16 +102,8 @@ class Site:
             raise HTTPException(404, "This event has no such page.") from None
         except BadQuery as error:
             raise HTTPException(400, str(error)) from None
-        except (ArenaError, OSError):  # their words hold paths
-            raise HTTPException(503, "The event's results cannot be read.", _TRY_AGAIN) from None
-
-    def _once(self, pages: Pages, path: str) -> str:
-        """With hundreds of bots, such a page takes a second. It is made once for each snapshot."""
-        key = path, pages.live is None
-        with self._rendering:
-            if key not in self._kept or self._kept[key][0] is not pages.snapshot:
-                self._kept[key] = pages.snapshot, pages.page(path)
-            return self._kept[key][1]
+        except (ArenaError, OSError):  # their messages have paths, which no visitor may see
+            raise HTTPException(503, _UNREADABLE, _TRY_AGAIN) from None
 
 
 def page(request: Request, html: str) -> Response:
@@ -102,34 +113,19 @@ def page(request: Request, html: str) -> Response:
     return HTMLResponse(html, headers=headers)
 
 
-def _static() -> Mount:
-    return Mount("/static", StaticFiles(directory=STATIC))
-
-
 def _season_routes(title: str, sites: Sequence[Site]) -> list[BaseRoute]:
     folders = event_folders([site.snapshot for site in sites])
 
     def front(request: Request) -> Response:
-        snapshots = [site.snapshot for site in sites]
+        snapshots = [site.current() for site in sites]
         return page(request, front_page(title, folders, snapshots, served=True))
 
     below = zip(folders, sites, strict=True)
     return [
-        _static(),
         Route("/", front),
         Route("/index.html", front),
         *(Mount(f"/{folder}", routes=site.routes()) for folder, site in below),
     ]
-
-
-def follow(sites: Callable[[], Iterable[Site]]) -> None:
-    """In a thread of its own, so that no request waits for a fit of the ratings."""
-    while True:
-        started = time.thread_time()
-        for site in sites():
-            with suppress(ArenaError, OSError):  # requests tell of a store that cannot be read
-                site.catch_up()
-        time.sleep(min(max(_PAUSE, _REST * (time.thread_time() - started)), 10))
 
 
 def serve(
@@ -139,18 +135,7 @@ def serve(
     with ExitStack() as stack:
         distinct_events([stack.enter_context(reading(folder)) for folder in folders])
     in_season = len(folders) > 1
-    sites = [Site(folder, in_season) for folder in folders]
-    app = Starlette(
-        routes=_season_routes(title, sites) if in_season else sites[0].routes(),
-        middleware=[Middleware(GZipMiddleware, compresslevel=1)],
-        exception_handlers={HTTPException: _refusal},
-    )
-    threading.Thread(target=follow, args=[lambda: sites], daemon=True).start()
-    run_site(app, host, port, announce)
-
-
-def _refusal(request: Request, error: Exception) -> Response:
-    assert isinstance(error, HTTPException)
-    root = "../" * (request.scope["raw_path"].count(b"/") - 1)
-    html = render("error.html", error=error, root=root, served=True)
-    return HTMLResponse(html, error.status_code, error.headers)
+    sites = [Site(folder, in_season=in_season) for folder in folders]
+    routes = _season_routes(title, sites) if in_season else sites[0].routes()
+    log.thread(repeat, lambda: [site.catch_up for site in sites])
+    run_site(application(routes, address=None), host, port, announce)

@@ -11,6 +11,7 @@ from arena.reports import tables
 from arena.reports.board import mate_words
 from arena.text import counted, printable
 from arena.web import wording
+from arena.web.names import slug_of
 from referee.core.reasons import FORFEITS
 from referee.games.interface import as_text
 
@@ -45,7 +46,11 @@ def _environment() -> jinja2.Environment:
     )
     for each in (wording.points, wording.number, wording.duration, wording.clock, counted, as_text):
         environment.filters[each.__name__] = each
-    environment.filters |= {"mate_words": mate_words, "ordinal": wording.ordinal}
+    environment.filters |= {
+        "mate_words": mate_words,
+        "ordinal": wording.ordinal,
+        "slug_of": slug_of,
+    }
     environment.globals |= {
         "tables": tables,
         "SCORES": wording.SCORES,

@@ -16,7 +16,7 @@ from arena.storage.store import Store
 from arena.web.pages import PATH
 
 MANIFEST = ".quarena-site"
-_OWN = re.compile(rf"(events/[a-z0-9-]+/)?({PATH.pattern}|static/[a-z-]+\.[a-z]+)")
+_OWN = re.compile(rf"(events/[a-z0-9-]+/)?({PATH.pattern}|static/[a-z-]+(\.[a-z]+)+)")
 _EVENT = re.compile(r"^#event:([0-9a-f,]+):(\S*)$", re.M)
 
 

@@ -97,7 +97,7 @@ def test_games_are_limited_and_an_idle_one_gives_up_its_place():
     async def check():
         now = [0]
         limits = PlayLimits(games=3, games_per_client=2, idle_seconds=100)
-        games = Games("quadrex", load_rules("quadrex"), limits, [None], print, lambda: now[0])
+        games = Games("quadrex", load_rules("quadrex"), limits, [None], lambda: now[0])
 
         def begin(client):
             return games.begin("", client, RANDOM, 0, 0)
@@ -194,7 +194,7 @@ def test_strangers_and_bad_requests_change_nothing():
         assert "not here now" in said(owner.begin(SCRIPT).text, "refusal")
         assert "Your move" in owner.page()
         lost = owner.get("/play/a/b")
-        assert (lost.status, 'href="../static/site.css"' in lost.text) == (404, True)
+        assert (lost.status, 'href="../../static/site.css"' in lost.text) == (404, True)
         assert "no such game" in owner.get("/play/0123").text
     assert workers() == []
 
@@ -308,7 +308,7 @@ def test_a_bots_failure_is_told_plainly_and_its_output_only_to_the_host(tmp_path
             assert f"You won. {ending}" in said(page, "result")
             assert not any(word in page for word in ("SECRET", "giving up", "rogue", SCRIPT))
         assert [alive(pid) for pid in noted(tmp_path, "pids")] == [False] * 4 + [True]
-    assert trouble[0] == "SECRET crash exited with status 3\n    | rogue: giving up"
+    assert trouble[0] == "Warning: SECRET crash exited with status 3\n    | rogue: giving up"
     assert len(trouble) == 4
 
 
@@ -345,7 +345,7 @@ def test_the_command_serves_one_bot_to_this_machine_alone():
         lobby = visitor.get("/")
         assert 'value="second" checked' in lobby.text
         assert "script-src 'self';" in lobby.headers["Content-Security-Policy"]
-        assert visitor.get("/", Host="example.org").status == 400
+        assert visitor.get("/", Host="example.org").status == 421
         visitor.begin("sample:random", "second")
         assert len(visitor.legal()) == 16
         family = own(server, "")

@@ -46,6 +46,7 @@ from tests.sites import (
     serving,
     slug,
     snapshot_of,
+    unhurried,
     words,
 )
 
@@ -420,7 +421,7 @@ def test_a_game_keeps_its_bots_thoughts_to_itself_until_it_ends(tmp_path):
     job, _ = pair_of(1, "a", "b", 1)
     stored = record(job, moves=moves, score_scales=[{"even": 0}, None])
     game = {key: value for key, value in stored[0].game().items() if key != "result"}
-    site, path = Site(new_event(tmp_path, "ab"), in_season=False), f"games/{job.id}.html"
+    site, path = unhurried(Site(new_event(tmp_path, "ab"))), f"games/{job.id}.html"
 
     def told(path):
         scope = {"type": "http", "path_params": {"path": path}, "query_string": b"", "headers": []}
@@ -488,6 +489,7 @@ def test_the_server(tmp_path):
         os.utime(folder / "live.json", (2**32, 2**32))  # however slow the test, it stays fresh
         assert "Refresh" in ask("/games/1.html")[2]
         folder.rename(tmp_path / "moved")
+        until(lambda: ask("/")[0] != 200)
         status, body, _ = ask("/")
         assert (status, str(tmp_path) in body) == (503, False)
         server.terminate()
@@ -515,7 +517,7 @@ def test_the_site_changes_nothing_in_the_events_folder(league, tmp_path):
 def test_the_crosstable_is_made_once_for_each_change(tmp_path, monkeypatch):
     made, page = [], Pages.page
     monkeypatch.setattr(Pages, "page", lambda *given: made.append(1) or page(*given))
-    site = Site(new_event(tmp_path, "ab"), in_season=False)
+    site = unhurried(Site(new_event(tmp_path, "ab")))
     request = Request({"type": "http", "path_params": {"path": "crosstable.html"}, "headers": []})
     pages = []
     for job in pair_of(1, "a", "b", 1):

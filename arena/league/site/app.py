@@ -4,19 +4,17 @@ from collections.abc import Sequence
 
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
-from starlette.middleware.gzip import GZipMiddleware
 from starlette.middleware.sessions import SessionMiddleware
 from starlette.routing import BaseRoute, Mount
-from starlette.staticfiles import StaticFiles
 
 from arena.league.register import Register
 from arena.league.settings import Settings
 from arena.league.site import entrant, logs, organiser, public
-from arena.league.site.access import Endpoint, Gate, OwnAddress, Role
+from arena.league.site.access import Endpoint, Gate, Role
 from arena.league.site.events import Events
 from arena.league.site.opponents import play_site
-from arena.web.guards import SameOrigin
-from arena.web.templating import STATIC
+from arena.web.app import application
+from arena.web.guards import OwnAddress
 from referee.remote.admission import digest_of
 
 _SESSION_SECONDS = 120 * 24 * 3600
@@ -53,33 +51,26 @@ ENDPOINTS = [
 ]
 
 
-def application(settings: Settings, host: str, spare_cores: Sequence[int]) -> Starlette:
-    """It starts the threads that keep its pages up to date."""
+def league_app(settings: Settings, host: str, spare_cores: Sequence[int]) -> Starlette:
+    """Also starts the threads that keep the pages up to date."""
     can_play = bool(spare_cores and settings.league.browser_games)
     events = Events(settings, can_play)
-    gate, static = Gate(settings, events), StaticFiles(directory=STATIC)
-    routes: list[BaseRoute] = [
-        Mount(f"{below}/static", static) for below in ("", "/final", "/me/practice/{number}")
-    ]
+    events.follow()
+    gate = Gate(settings, events)
+    routes: list[BaseRoute] = [*map(gate.route, ENDPOINTS)]
     if can_play:
-        routes.append(Mount("/play", play_site(settings, events, spare_cores).app))
+        routes.insert(0, Mount("/play", routes=play_site(settings, events, spare_cores).routes))
     with Register.of(settings.folder) as register:
         secret = register.secret
     secure = bool(settings.ladder.tls or settings.league.proxy)
+    prefix = "__Host-" if secure else ""
     session = Middleware(
         SessionMiddleware,
         secret,
-        # Leagues on one host share their cookies, whatever their ports.
-        session_cookie=f"{'__Host-' * secure}quarena-{digest_of(secret)[:8]}",
+        # Each league names its own cookie, since a browser shares cookies between a host's ports.
+        session_cookie=f"{prefix}quarena-{digest_of(secret)[:8]}",
         max_age=_SESSION_SECONDS,
         https_only=secure,
     )
-    return Starlette(
-        routes=[*routes, *map(gate.route, ENDPOINTS)],
-        middleware=[
-            Middleware(OwnAddress, settings.league.url, host),
-            Middleware(SameOrigin),
-            Middleware(GZipMiddleware, compresslevel=1),
-            session,
-        ],
-    )
+    address = OwnAddress(host, settings.league.url)
+    return application(routes, address, [session], by_status={401: gate.sign_in_page})

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from arena.league.site.events import SharedSite
 from arena.league.site.visit import Visit
 from arena.model.amendment import Amendments
 from arena.model.versions import Version
@@ -14,12 +13,13 @@ from arena.storage.bot_logs import log_path
 from arena.storage.store import reading
 from arena.text import printable_lines
 from arena.web.game_list import BadQuery, game_list
+from arena.web.server import Site
 
 _SHOWN = 1 << 20
 
 
 class _Event(NamedTuple):
-    site: SharedSite
+    site: Site
     root: str
     """Of its pages."""
     is_own: Callable[[str], bool]

@@ -1,19 +1,17 @@
 """Whom a visitor can play: the house bots, and the version that stands for each entrant."""
 
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from arena import log
 from arena.builds.build import check_out
 from arena.config.event import Entrant
-from arena.errors import ArenaError
 from arena.league.register import Register
 from arena.league.settings import Settings
 from arena.league.site.events import Events
 from arena.model.amendment import Amendments
 from arena.model.versions import Version
 from arena.reports.wording import Wording
+from arena.web.background import repeat
 from arena.web.play import Opponent, PlayLimits, PlaySite
 from arena.web.wording import MINUS
 
@@ -22,7 +20,7 @@ _LOOK_EVERY = 1
 
 def play_site(settings: Settings, events: Events, cores: Sequence[int]) -> PlaySite:
     opponents = _Opponents(settings, events)
-    log.thread(opponents.follow)
+    log.thread(repeat, lambda: [opponents.update], _LOOK_EVERY)
     return PlaySite(
         settings.ladder.game,
         settings.ladder.rules,
@@ -35,7 +33,6 @@ def play_site(settings: Settings, events: Events, cores: Sequence[int]) -> PlayS
         cores=cores,
         title=settings.ladder.name,
         links=[("Standings", "../index.html"), ("Your page", "../me")],
-        on_trouble=lambda words: log.warning("browser_game", words),
     )
 
 
@@ -46,12 +43,9 @@ class _Opponents:
         self._built: dict[str, Entrant | None] = {}
         self.now: Sequence[Opponent] = ()
 
-    def follow(self) -> None:
+    def update(self) -> None:
         """Finding a bot's build means reading its source, which no request should wait for."""
-        while True:
-            with suppress(ArenaError, OSError):  # the list stays as it was
-                self.now = list(self._listed())
-            time.sleep(_LOOK_EVERY)
+        self.now = list(self._listed())
 
     def _listed(self) -> Iterator[Opponent]:
         standings = self._events.ladder.snapshot.standings

@@ -1,9 +1,8 @@
-"""The site's process. It says its URL, or why it has none, in one line of JSON."""
+"""The site's process. Its standard output is a pipe to the league, for one line of JSON."""
 
 import json
 import os
 import sys
-import threading
 from pathlib import Path
 
 from arena import log
@@ -11,7 +10,7 @@ from arena.errors import ArenaError
 from arena.league.cores import give_way
 from arena.league.folder import LeagueFolder
 from arena.league.settings import load_settings
-from arena.league.site.app import application
+from arena.league.site.app import league_app
 from arena.web.app import run_site
 from arena.workers.machine import secure_descriptors
 
@@ -20,26 +19,27 @@ _MAX_CONNECTIONS = 800
 
 def _end_with_the_league() -> None:
     os.read(0, 1)
-    os._exit(0)  # whatever it has acknowledged is on disk
+    os._exit(0)  # nothing is lost, since a request is stored before it is answered
 
 
-def _say(**message: str) -> None:
-    print(json.dumps(message), flush=True)
+def _answer_league(**answer: str) -> None:
+    """Gives the league the site's URL, or the error that kept the site from starting."""
+    os.write(1, f"{json.dumps(answer)}\n".encode())
 
 
 def main(folder: str, host: str, port: str, *spare_cores: str) -> None:
     def announce(url: str) -> None:
-        _say(url=url)
+        _answer_league(url=url)
         if not spare_cores:
             give_way()
 
-    threading.Thread(target=_end_with_the_league, daemon=True).start()
+    log.thread(_end_with_the_league)
     try:
         settings = load_settings(LeagueFolder(Path(folder)))
         secure_descriptors(3, _MAX_CONNECTIONS)
         key, certificate = settings.ladder.tls or (None, None)
         run_site(
-            application(settings, host, [*map(int, spare_cores)]),
+            league_app(settings, host, [*map(int, spare_cores)]),
             host,
             int(port),
             announce,
@@ -50,7 +50,7 @@ def main(folder: str, host: str, port: str, *spare_cores: str) -> None:
             limit_concurrency=_MAX_CONNECTIONS,
         )
     except ArenaError as error:
-        _say(error=str(error))
+        _answer_league(error=str(error))
 
 
 if __name__ == "__main__":

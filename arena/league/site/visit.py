@@ -107,7 +107,7 @@ def league_html(events: Events, template: str, values: Mapping[str, object]) -> 
         "served": True,
         "running": False,
         "in_season": False,
-        "section": "/me" if template != "refusal" else "",
+        "section": "/me",
         "sections": _SECTIONS,
         "event": snapshot.event | events.extras(),
         "standings": snapshot.standings,

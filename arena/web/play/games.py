@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from arena import log
 from arena.text import counted, last_lines, printable_lines
 from arena.web.play.game import BrowserGame, Opponent
 from arena.workers.sparring import SparringOrder, SparringWorker
@@ -66,14 +67,12 @@ class Games:
         rules: Rules,
         limits: PlayLimits,
         cores: Sequence[int | None],
-        on_trouble: Callable[[str], None],
         now: Callable[[], float] = time.monotonic,
     ) -> None:
         self._game_name = game
         self._rules = rules
         self._limits = limits
         self._workers = [SparringWorker(core) for core in cores]
-        self._on_trouble = on_trouble
         self._now = now
         self._tables: dict[str, Table] = {}
 
@@ -131,7 +130,7 @@ class Games:
                 report = await table.worker.ask(self._order_for(game))
             if report.trouble:
                 lines = [f"{game.opponent.player.name} {report.trouble}", last_lines(report.output)]
-                self._on_trouble(printable_lines("\n".join(filter(None, lines))))
+                log.warning("browser_game", printable_lines("\n".join(filter(None, lines))))
             if table.game is game:  # and not undone or resigned meanwhile
                 if not game.ending:
                     self._put(table, game.after_reply(report.reply))

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from contextlib import closing
 
-from starlette.middleware.trustedhost import TrustedHostMiddleware
-
-from arena.web.app import run_site
+from arena.web.app import application, run_site
+from arena.web.guards import OwnAddress
 from arena.web.play.games import PlayLimits
 from arena.web.play.site import PlaySite
 
@@ -13,7 +12,7 @@ LIMITS = PlayLimits(games=100, games_per_client=100, think_seconds=None, request
 
 
 def serve_alone(site: PlaySite, port: int, announce: Callable[[str], None]) -> None:
-    """The bot has no sandbox, so another site must not reach it by a name that it points here."""
-    app = TrustedHostMiddleware(site.app, ["127.0.0.1", "localhost"])
+    """The bot has no sandbox, so the site answers only to the names of loopback."""
+    app = application(site.routes, OwnAddress())
     with closing(site):
         run_site(app, "127.0.0.1", port, announce, proxy_headers=False)

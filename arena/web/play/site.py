@@ -1,35 +1,32 @@
-"""The routes of play. Every address is relative, so the application can be mounted anywhere."""
+"""The routes of play. Every address is relative, so the routes can be mounted anywhere."""
 
-import asyncio
 import random
 import re
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
-from starlette.middleware import Middleware
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
-from starlette.routing import Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.routing import Route
 
 from arena.web import replay, wording
 from arena.web.boards import artist_for
-from arena.web.guards import RateLimit, SameOrigin, client_of
+from arena.web.forms import Body, read_form
+from arena.web.guards import RateLimit, client_of
 from arena.web.play import view
 from arena.web.play.game import BrowserGame, Opponent
 from arena.web.play.games import Games, NoRoom, PlayLimits, Table
-from arena.web.templating import STATIC, render
+from arena.web.templating import render
 from referee.core.game import MAX_MOVE_TEXT
 from referee.games import MoveError, Rules
 from referee.games.interface import SEATS
 
 _COOKIE = "quarena-visitor"
 _COOKIE_SECONDS = 30 * 24 * 3600
-_MAX_FORM, _FORM_SECONDS = 4096, 30
+_FORM = Body(4 << 10)
 _HOLD = 1
 """Seconds that a request may wait for the bot's move. A server that is stopping waits as long."""
 _NO_GAME = "There is no such game. Only the latest are kept, and only until the site stops."
@@ -46,41 +43,38 @@ class PlaySite:
         cores: Sequence[int | None] = (None,),
         title: str = "Quarena",
         links: Sequence[tuple[str, str]] = (),
-        on_trouble: Callable[[str], None] = lambda words: None,
         seat: int = 0,
         seed: int | None = None,
     ) -> None:
         """One bot thinks at a time on each of `cores`; None is any core.
 
         `opponents` is called in the event loop. `links` are the header's, each with its title.
-        `on_trouble` is told why a bot failed, in words that are not for visitors. `seat` is the one
-        that is offered first. Without a `seed`, each game has its own.
+        `seat` is the seat that is offered first. Without a `seed`, each game has its own.
         """
         limits = limits or PlayLimits()
         self._game, self._rules, self._opponents = game, rules, opponents
         self._title, self._links = title, links
         self._seat, self._seed = seat, seed
-        self._games = Games(game, rules, limits, cores, on_trouble)
+        self._games = Games(game, rules, limits, cores)
         self._rate = RateLimit(limits.requests_a_minute, 60, "requests")
-        self.app = Starlette(
-            routes=[
-                Mount("/static", StaticFiles(directory=STATIC)),
-                Route("/", self._show_lobby),
-                Route("/", self._begin, methods=["POST"], max_body_size=_MAX_FORM),
-                Route("/rules.html", self._show_rules),
-                Route("/{game}", self._show_game),
-                Route("/{game}", self._act, methods=["POST"], max_body_size=_MAX_FORM),
-            ],
-            middleware=[Middleware(SameOrigin)],
-            exception_handlers={HTTPException: self._refusal},
-        )
+        self.routes = [
+            Route("/", self._show_lobby),
+            Route("/", self._begin, methods=["POST"]),
+            Route("/rules.html", self._show_rules),
+            Route("/{game}", self._show_game),
+            Route("/{game}", self._act, methods=["POST"]),
+        ]
 
     def close(self) -> None:
         """Ends the bots."""
         self._games.close()
 
-    async def _show_lobby(self, request: Request) -> Response:
+    def _admit(self, request: Request) -> None:
+        request.state.back = "./", "To your games"
         self._rate.check(client_of(request))
+
+    async def _show_lobby(self, request: Request) -> Response:
+        self._admit(request)
         return await self._lobby(request, request.query_params.get("opponent", ""), self._seat)
 
     async def _lobby(
@@ -98,7 +92,7 @@ class PlaySite:
         )
 
     async def _begin(self, request: Request) -> Response:
-        self._rate.check(client := client_of(request))
+        self._admit(request)
         form = await _form(request)
         name = form.get("opponent", "")
         if form.get("seat") not in SEATS:
@@ -111,7 +105,7 @@ class PlaySite:
         visitor = _visitor(request) or secrets.token_hex(16)
         seed = random.getrandbits(31) if self._seed is None else self._seed
         try:
-            table = self._games.begin(visitor, client, opponent, seat, seed)
+            table = self._games.begin(visitor, client_of(request), opponent, seat, seed)
         except NoRoom as full:
             return await self._lobby(request, name, seat, _no_room(full))
         response = RedirectResponse(table.game.id, 303)
@@ -122,12 +116,12 @@ class PlaySite:
         return response
 
     async def _show_rules(self, request: Request) -> Response:
-        self._rate.check(client_of(request))
+        self._admit(request)
         templates = [f"rules/{self._game}.html", "rules.html"]
         return await self._page(templates, None, layout="play/base.html", draw=replay.draw)
 
     async def _show_game(self, request: Request) -> Response:
-        """With `?after=VERSION`, only if there is a later one."""
+        """With `?after=VERSION`, the answer is empty unless the game has changed since then."""
         table = self._table(request)
         if (seen := request.query_params.get("after")) == str(table.version):
             if table.game.awaits_bot:
@@ -175,7 +169,7 @@ class PlaySite:
             raise HTTPException(422, f"Not played: {error}.") from None
 
     def _table(self, request: Request) -> Table:
-        self._rate.check(client_of(request))
+        self._admit(request)
         if table := self._games.find(request.path_params["game"]):
             return table
         raise HTTPException(404, _NO_GAME)
@@ -192,11 +186,6 @@ class PlaySite:
         return await self._page(
             template, refusal, game=game, version=version, theirs=theirs, **values
         )
-
-    async def _refusal(self, request: Request, error: Exception) -> Response:
-        assert isinstance(error, HTTPException)
-        below = request.scope["path"].removeprefix(request.scope["root_path"])
-        return await self._page("play/error.html", error, root="../" * (below.count("/") - 1))
 
     async def _page(
         self, template: str | list[str], refusal: HTTPException | None, **values: object
@@ -217,11 +206,8 @@ class PlaySite:
 
 
 async def _form(request: Request) -> dict[str, str]:
-    try:
-        async with asyncio.timeout(_FORM_SECONDS), request.form(max_files=0, max_fields=10) as form:
-            return {key: str(value) for key, value in form.items()}
-    except (TimeoutError, ClientDisconnect):
-        raise HTTPException(408, "The form did not arrive whole, and in time.") from None
+    async with read_form(request, _FORM) as form:
+        return {key: str(value) for key, value in form.items()}
 
 
 def _visitor(request: Request) -> str:

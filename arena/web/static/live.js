@@ -1,23 +1,26 @@
-// Keeps a served page up to date: asks for it again, and patches what differs.
+// Keeps a served page up to date: asks for it again, and morphs what differs.
 
-// In place, so that scrolling, focus and an open menu are left alone.
-function patch(node, fresh) {
-  if (node.isEqualNode(fresh)) return;
-  if (node.nodeName !== fresh.nodeName || node.nodeType !== Node.ELEMENT_NODE) {
-    node.replaceWith(fresh);
-    return;
+function isEdited(field) {
+  if (!field.options) return field.value !== field.defaultValue;
+  const usual = field.querySelector("[selected]") ?? field.options[0];
+  return usual?.selected === false;
+}
+
+// Idiomorph 0.8.0 (idiomorph.min.js, as released) matches elements by their ids, so a row that
+// can move needs an id. It resets each form to the new page's values, so edits are put back.
+function morph(page) {
+  const focused = document.activeElement;
+  const edits = [...document.querySelectorAll("input, select, textarea")]
+    .filter(isEdited)
+    .map((field) => [field, field.value]);
+  Idiomorph.morph(document.body, page.body, {
+    callbacks: { beforeNodeMorphed: (node, fresh) => !node.isEqualNode(fresh) },
+  });
+  for (const [field, value] of edits) {
+    if (field.value !== value) field.value = value;
   }
-  for (const name of node.getAttributeNames()) {
-    if (!fresh.hasAttribute(name)) node.removeAttribute(name);
-  }
-  for (const { name, value } of fresh.attributes) {
-    if (node.getAttribute(name) !== value) node.setAttribute(name, value);
-  }
-  const [old, wanted] = [[...node.childNodes], [...fresh.childNodes]];
-  wanted.forEach((child, at) =>
-    old[at] ? patch(old[at], child) : node.append(child),
-  );
-  old.slice(wanted.length).forEach((child) => child.remove());
+  // Some browsers take the focus from an element that has moved.
+  if (document.activeElement !== focused) focused.focus({ preventScroll: true });
 }
 
 const LATE_MS = 3000;
@@ -41,7 +44,7 @@ async function refresh() {
     );
     if (asked !== address()) return true; // a filter has changed meanwhile
     version = response.headers.get("ETag");
-    patch(document.body, page.body);
+    morph(page);
     document.dispatchEvent(new Event("refreshed"));
   }
   return response.ok;

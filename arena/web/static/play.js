@@ -1,5 +1,5 @@
 // Turns clicks, taps and keys into a move. The page lists every legal move with the cells and
-// buttons that make it up, so there are no rules here. `patch` and `offline` are from live.js.
+// buttons that make it up, so there are no rules here. `morph` and `offline` are from live.js.
 
 const PACE_MS = 450; // a position stays this long, or a quick reply would hide it
 const REST_MS = 3000;
@@ -147,7 +147,7 @@ function show(page) {
     complain((page.getElementById("refusal") ?? page.body).textContent);
   } else if (+fresh.dataset.version >= +state().version) {
     const hadFocus = byId("play").contains(document.activeElement);
-    patch(document.body, page.body);
+    morph(page);
     takeUp();
     const { activeElement } = document;
     if (hadFocus && (activeElement === document.body || activeElement.disabled))
