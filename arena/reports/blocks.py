@@ -34,7 +34,7 @@ class Line:
 @dataclass(frozen=True)
 class Grid:
     headings: Sequence[str]
-    """As `table` takes them."""
+    """A heading that ends in `<` is for a column of text, as in `table`."""
     rows: Sequence[Sequence[str]]
 
     def __rich__(self) -> Table:

@@ -32,7 +32,7 @@ def draw(position: Position, before: Position | None = None) -> Text:
         text.append(f"\n{number:2}", _FIRST if has_edges else "")
         for cell, old in zip(row, old_row, strict=True):
             owner = "xo"[cell.islower()] if is_chess and cell != "." else cell[0]
-            style = _STYLES.get(owner, "") + " reverse" * (cell != old)
+            style = _STYLES.get(owner, "") + ("" if cell == old else " reverse")
             text.append(" ").append(printable(cell).ljust(width), style)
     if has_edges:
         text.append("\n\nx: first, west to east", _FIRST).append(
@@ -55,9 +55,8 @@ def board_after(game: LoggedGame, moves: int) -> Text:
 def heading(game: LoggedGame) -> Text:
     options = ", ".join(f"{name} {str(value).lower()}" for name, value in game["options"].items())
     setting = f"from {game['position']}" if "position" in game else options
-    text = Text(
-        printable(f"Game {game['id']}: {game['game']}" + f" ({setting})" * bool(setting)), "bold"
-    )
+    title = f"Game {game['id']}: {game['game']}"
+    text = Text(printable(f"{title} ({setting})" if setting else title), "bold")
     text.append("\n")
     for seat, name in enumerate((game["first"], game["second"])):
         text.append(f"{SEATS[seat]:7}", "not bold").append(printable(name), (_FIRST, _SECOND)[seat])
@@ -66,7 +65,7 @@ def heading(game: LoggedGame) -> Text:
 
 
 def mate_words(mate: int) -> str:
-    return f"{'+-'[mate < 0]}M{abs(mate)}"
+    return f"{'-' if mate < 0 else '+'}M{abs(mate)}"
 
 
 def move_table(game: LoggedGame, start: int, stop: int) -> Table:
@@ -79,6 +78,7 @@ def move_table(game: LoggedGame, start: int, stop: int) -> Table:
                 str(index + 1), name, Text(move["text"]), "", "", "", "", Text("(opening)", "dim")
             )
             continue
+        score = f"{move['score']:g}" if "score" in move else ""
         comment = printable(move.get("comment", ""))
         if "stall_ms" in move:
             comment += f" (and a stall of {move['stall_ms']:.0f} ms, not charged)"
@@ -88,11 +88,7 @@ def move_table(game: LoggedGame, start: int, stop: int) -> Table:
             Text(move["text"]),
             f"{move['elapsed_ms']:.1f}",
             f"{move['clock_ms'] / 1000:.2f}",
-            mate_words(move["mate"])
-            if "mate" in move
-            else f"{move['score']:g}"
-            if "score" in move
-            else "",
+            mate_words(move["mate"]) if "mate" in move else score,
             f"{move['nodes']:.0f}" if "nodes" in move else "",
             Text(comment.strip()),
         )

@@ -25,7 +25,7 @@ _MARK = b"Feedback from Quarena"
 
 
 def write_feedback(store: Store, standings: Standings, out: Path) -> list[Path]:
-    """Raises BadInput, before anything is written."""
+    """Returns the zips' paths. Any BadInput is raised before anything is written."""
     if os.path.lexists(out) and not out.is_dir():
         raise BadInput(f"{out} is a file; --out needs a folder")
     paths = [out / f"{stem}.zip" for stem in _file_names([row.name for row in standings])]
@@ -94,7 +94,7 @@ def _result(row: Standing) -> Iterator[str]:
 
 
 def _hide_opponent(game: LoggedGame, seat: int) -> None:
-    """Its moves, times and scores stay, since `arena verify` needs them."""
+    """The opponent's moves, times and scores stay, since `arena verify` needs them."""
     for move in (*game["moves"], *([game["last_try"]] if "last_try" in game else [])):
         if move["seat"] == seat:
             move.pop("comment", None)
@@ -106,7 +106,7 @@ def _hide_opponent(game: LoggedGame, seat: int) -> None:
 
 
 def _file_names(names: Sequence[str]) -> Iterator[str]:
-    """Each bot's name, as far as any file system takes it and tells it from the others."""
+    """A file name for each bot, which is valid and distinct on any file system."""
     stems = [re.sub(r"[^\w ().,+&'-]|^[.-]", "_", name)[:50] for name in names]
     keys = [unicodedata.normalize("NFKC", stem).casefold() for stem in stems]
     uses = Counter(keys)

@@ -22,15 +22,15 @@ class Grade:
     row: Standing | None = None
     """None for an entrant who has no bot in the event."""
     cells: Mapping[str, str] = field(default_factory=dict)
-    """Its other cells in the roster."""
+    """The entrant's other cells in the roster."""
     score: float | None = None
-    """Only in a Swiss event."""
+    """The Swiss score. None in other formats."""
     more: Mapping[str, int | None] = field(default_factory=dict)
     """Columns that only a league has."""
 
 
 def grades_of(standings: Standings, columns: Mapping[str, Mapping[str, str]]) -> list[Grade]:
-    """`columns` is by the bots' present names."""
+    """`columns` has each bot's other cells in the roster, by the bot's present name."""
     scores = {e.name: e.score for e in standings.placings if isinstance(e, SwissPlacing)}
     return [
         Grade(
@@ -73,7 +73,7 @@ def write_grades(grades: Iterable[Grade], file: TextIO) -> None:
 
 
 def _as_written(text: str) -> str:
-    """A number with a sign is no formula."""
+    """Escapes a roster's cell, unless it is a signed number, which cannot be a formula."""
     return text if re.fullmatch("[-+][0-9.,]+", text) else cell(text)
 
 
@@ -84,7 +84,7 @@ def _status(row: Standing) -> str:
 
 
 def _order(grade: Grade) -> tuple[bool, bool, int]:
-    """In a knockout that is not over, those still in have no place yet, and come first."""
+    """In a knockout that is not over, the bots still in have no place yet, and come first."""
     out = grade.place is None and grade.status != "played"
     return grade.status == "disqualified", out, grade.place or 0
 

@@ -124,7 +124,7 @@ def _is_shard(path: Path, number: int) -> bool:
 
 
 def _remove_shards(out: Path, start: int) -> None:
-    """Those that a longer export left, which would be read with the new ones."""
+    """Removes the shards left by a longer export, which would be read with the new ones."""
     for path in out.parent.glob(f"{glob.escape(out.stem)}_*{glob.escape(out.suffix)}"):
         digits = path.stem.removeprefix(f"{out.stem}_")
         number = int(digits) if digits.isdecimal() else 0

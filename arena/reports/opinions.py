@@ -40,7 +40,7 @@ def answer(name: str, opinion: Opinion) -> str:
 
 
 def table(analysis: Analysis, rows: Sequence[Judged], bars: bool = True) -> Grid:
-    """Without the columns that would be empty."""
+    """A row for each move. Columns that would be empty are left out."""
     ends = ("second", "first") if analysis.scale else ("low", "high")
     chart = f"[{ends[0]:{_HALF_BAR}}|{ends[1]:>{_HALF_BAR}}]"
     headings = ["#", "Seat<", "Move<", "Instead<", "Score", chart, "Swing", "Depth", "Nodes"]
@@ -56,7 +56,7 @@ def summary(analysis: Analysis, rows: Sequence[Judged]) -> list[Line]:
     if not compared:
         return []
     agreed = sum(not each.disagrees for each in compared)
-    after = " after the opening" * (len(chosen) < len(rows))
+    after = " after the opening" if len(chosen) < len(rows) else ""
     lines = [Line(f"It agrees with {agreed:,} of {counted(len(compared), 'move')}{after}.")]
     if all(row.height is None for row in rows):
         lines.append(Line("It sent no scores, so there is no chart."))
@@ -119,9 +119,8 @@ def _swing(row: Judged) -> str:
     opinion = row.opinion
     choice = f"it would play {opinion.best}" if opinion.disagrees else "its own choice too"
     change = f"{row.swing:+.2f} for {SEATS[opinion.seat]}"
-    return (
-        f"move {opinion.number}, {opinion.text}{' (opening)' * row.in_opening}: {change}; {choice}"
-    )
+    where = " (opening)" if row.in_opening else ""
+    return f"move {opinion.number}, {opinion.text}{where}: {change}; {choice}"
 
 
 def _bar(height: float) -> str:

@@ -1,4 +1,4 @@
-"""Games as PGN: whole for chess, and for other games with the moves as a comment."""
+"""Games as PGN: in full for chess, and with the moves in a comment for other games."""
 
 import re
 import textwrap
@@ -28,7 +28,7 @@ _TERMINATIONS: dict[str, str] = {
     Reason.DISCONNECT: "abandoned",
     Reason.ABSENT: "unterminated",
 }
-"""The standard's words. Any other ending is `normal`."""
+"""The PGN standard's words for endings. Any other ending is `normal`."""
 
 
 def pgn(store: Store, file: TextIO) -> None:

@@ -33,7 +33,7 @@ from referee.core.reasons import FORFEITS, Reason
 
 class Lines:
     def __init__(self, title: str, quiet: bool = False) -> None:
-        """If `quiet`, games get no line."""
+        """If `quiet`, no line is written for each game."""
         self._title = printable(title)
         self._quiet = quiet
         self._done = 0

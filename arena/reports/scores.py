@@ -15,7 +15,7 @@ def score_in(move: MoveEntry) -> float | None:
 
 
 def reach(scale: ScaleEntry, scores: Iterable[float]) -> float:
-    """The lead at a chart's edge. The huge score of a won position does not stretch it."""
+    """The lead that reaches a chart's edge. A won position's huge score does not raise it."""
     if "win" in scale:
         return scale["win"] - scale["even"]
     leads = (score - scale["even"] for score in scores if abs(score) != _MATE)

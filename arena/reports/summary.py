@@ -51,7 +51,7 @@ def _round(round: Round) -> Section:
     return [
         Line(f"Round {round.round}", "heading"),
         *(Line(f"  {_meeting(meeting)}") for meeting in round.meetings),
-        *[Line(f"  Bye: {', '.join(round.byes)}")] * bool(round.byes),
+        *([Line(f"  Bye: {', '.join(round.byes)}")] if round.byes else []),
     ]
 
 

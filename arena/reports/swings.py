@@ -1,4 +1,4 @@
-"""How an analysis rises and falls, and the moves at which it does so most."""
+"""How the score changes through an analysis, and the moves at which it changes most."""
 
 from statistics import median_low
 from typing import NamedTuple
@@ -14,8 +14,8 @@ _LEAST_MARKED = 0.1
 class Judged(NamedTuple):
     opinion: Opinion
     height: float | None
-    """On the chart, from -1 to 1. With a declared scale it is the first seat's lead. Without one
-    it is only the mover's score, from low to high."""
+    """The height on the chart, from -1 to 1. With a declared scale it is the first seat's lead.
+    Without a scale it is only the mover's score, from low to high."""
     swing: float | None
     """How far the chart moved in the mover's favour: by the next position if there is a scale,
     and otherwise by the mover's next turn."""

@@ -25,23 +25,29 @@ _PLACING_HEADINGS = {
 
 
 def ranking(standings: Standings, most: int | None = None) -> Grid:
-    """Where placings decide the places, the ratings show none. A match has its own Elo."""
-    rated = not standings.match
-    placed = rated and not standings.placings
-    timed = any(row.cpu_ms_per_game is not None for row in standings.rows)
-    headings = ["Bot<", *["Elo", "95% interval"] * rated, "Games", "Won", "Drawn", "Lost", "Points"]
-    rows = [
-        [
-            *[_cell(row.place)] * placed,
-            row.name,
-            *[PLAIN.signed(row.elo), PLAIN.interval(row)] * rated,
-            *map(_cell, (row.games, row.wins, row.draws, row.losses, row.points)),
-            *["-" if row.cpu_ms_per_game is None else f"{row.cpu_ms_per_game / 1000:.2f} s"]
-            * timed,
-        ]
-        for row in standings.rows[:most]
-    ]
-    return Grid([*["#"] * placed, *headings, *["CPU/game"] * timed], rows)
+    """Leaves out the places if placings decide them, and the Elo in a match, which has its own."""
+    headings = ["Bot<", "Games", "Won", "Drawn", "Lost", "Points"]
+    if not standings.match:
+        headings[1:1] = "Elo", "95% interval"
+    if not (standings.match or standings.placings):
+        headings.insert(0, "#")
+    if any(row.cpu_ms_per_game is not None for row in standings.rows):
+        headings.append("CPU/game")
+    rows = map(_ranking_cells, standings.rows[:most])
+    return Grid(headings, [[cells[heading] for heading in headings] for cells in rows])
+
+
+def _ranking_cells(row: Standing) -> dict[str, str]:
+    counts = {"Games": row.games, "Won": row.wins, "Drawn": row.draws, "Lost": row.losses}
+    return {
+        "#": _cell(row.place),
+        "Bot<": row.name,
+        "Elo": PLAIN.signed(row.elo),
+        "95% interval": PLAIN.interval(row),
+        **{heading: _cell(count) for heading, count in counts.items()},
+        "Points": _cell(row.points),
+        "CPU/game": "-" if row.cpu_ms_per_game is None else f"{row.cpu_ms_per_game / 1000:.2f} s",
+    }
 
 
 def leads(standings: Standings) -> Grid:
@@ -106,7 +112,7 @@ def _effect(tuning: Tuning, parameter: Parameter) -> str:
 
 
 def _path(parameter: Parameter) -> str:
-    """Scaled to how far it went, though a move of under a fifth of its range looks small."""
+    """The path as bars. Their scale spans at least a fifth of the parameter's range."""
     path = parameter.path
     low, high = min(path), max(path)
     span = max(high - low, (parameter.max - parameter.min) / 5)

@@ -53,7 +53,7 @@ def rows_of(game: LoggedGame, encoding: Encoding[Any]) -> Columns:
 
 
 def _shares(move: MoveEntry) -> dict[str, float]:
-    """They add up to 1."""
+    """The move's policy, scaled so that its weights add up to 1."""
     weights = move.get("policy", {})
     if not (most := max(weights.values(), default=0)):
         return {move["text"]: 1}

@@ -31,7 +31,7 @@ def lines(match: MatchResult) -> list[str]:
 
 
 def differences(params: Params) -> list[str]:
-    """`params` are those that differ between the bots."""
+    """`params` has only the parameters that differ between the bots."""
     keys = sorted({key for own in params.values() for key in own})
     return [
         f"{name} has " + ", ".join(f"{k}={own[k]}" if k in own else f"{k} unset" for k in keys)

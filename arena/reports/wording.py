@@ -30,14 +30,14 @@ class Wording:
         return f"{number:+z.{digits}f}".replace("-", self.minus)
 
     def span(self, low: float, high: float, bound: Bound | None = None, digits: int = 0) -> str:
-        """An interval. With a `bound`, the games set only that end of it."""
+        """An interval in words. With a `bound`, the games set only that end of the interval."""
         start, end = self.signed(low, digits), self.signed(high, digits)
         if bound:
             return f"above {start}" if bound == "lower" else f"below {end}"
         return f"{start} to {end}"
 
     def interval(self, row: Standing) -> str:
-        """Of a bot's rating."""
+        """The interval of a bot's rating."""
         if row.elo_low is None or row.elo_high is None:
             return "disqualified" if row.disqualified else "not rated"
         if row.elo_low == row.elo_high:
@@ -64,13 +64,13 @@ class Wording:
         return self.signed(gap.gap), interval, self.chance(gap.los)
 
     def places(self, row: Standing) -> str:
-        """Those that a bot may truly hold."""
+        """The range of places that a bot may truly hold."""
         if row.best_place == row.worst_place:
             return str(row.best_place or self.minus)
         return f"{row.best_place} to {row.worst_place}"
 
     def advantage(self, standings: Standings) -> str:
-        """Empty if it was not fitted."""
+        """The first-move advantage. Empty if it was not fitted."""
         low, high = standings.first_move_advantage_low, standings.first_move_advantage_high
         if low is None or high is None:
             return ""
@@ -169,7 +169,7 @@ class Wording:
         return "A disqualified bot has no place, and its games count for nobody."
 
     def verdict(self, match: MatchResult) -> str:
-        """Empty for a match without a test that nothing cut short."""
+        """The verdict in a sentence. Empty if the match has no test and was not cut short."""
         new, base = self.label(match.new), self.label(match.base)
         if match.stopped_by == "faults":
             return (
@@ -206,7 +206,7 @@ class Wording:
         return f"{new} scored {elo} Elo against {base} over {games:,} games {doubt}."
 
     def without_effect(self, tuning: Tuning) -> str:
-        """Of the parameters that the games said nothing about. Empty if there is none."""
+        """Names the parameters that the games said nothing about. Empty if there are none."""
         stuck, sentences = tuning.step_too_small, []
         idle = [e.name for e in tuning.parameters if not e.effect_seen and e.name not in stuck]
         if stuck:

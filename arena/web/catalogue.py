@@ -31,9 +31,9 @@ class Filter(NamedTuple):
     bot: str = ""
     opponent: str = ""
     result: str = ""
-    """One of RESULTS, or of OWN_RESULTS, which no game passes if no bot is named."""
+    """One of RESULTS or OWN_RESULTS. The latter match no game unless a bot is named."""
     reason: str = ""
-    """A record's reason, or `forfeit` for any of those."""
+    """A record's reason, or `forfeit` for any kind of forfeit."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Catalogue:
         return Catalogue([*self.ids, *(game.id for _, game in games)], codes, columns)
 
     def select(self, wanted: Filter, disqualified: Collection[str] = ()) -> NDArray[np.intp]:
-        """The places of the games that pass, newest first.
+        """The indexes of the games that pass the filter, newest first.
 
         A bot's games are those that count for it, unless a disqualified bot is asked for by name.
         """

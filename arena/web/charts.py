@@ -24,7 +24,7 @@ def interval_scale(rows: Sequence[Standing]) -> Scale:
 
 
 def ratings(snapshot: Snapshot) -> Plot | None:
-    """A leader's line ends in a letter, which the key explains: a name may not fit there."""
+    """Each leader's line ends in a letter that the key explains, since a name may not fit."""
     history, names, series = snapshot.history, snapshot.names, []
     for rank, name in enumerate(history[-1].rows):
         points = [(each.games, each.rows[name].elo or 0) for each in history if name in each.rows]
@@ -68,7 +68,7 @@ def llr(sprt: Sprt, trace: Sequence[tuple[int, float]]) -> Plot:
 
 
 def paths(tuning: Tuning) -> list[tuple[Parameter, Plot]]:
-    """A parameter that went nowhere must look it, so each shows at least a fifth of its range."""
+    """Each plot spans at least a fifth of the parameter's range, so a small move looks small."""
     x, plots = Scale(0, tuning.total_pairs, whole=True), []
     for each in tuning.parameters:
         line = Series("line0", list(zip(tuning.path_pairs, each.path, strict=True)))

@@ -35,7 +35,7 @@ class Snapshot:
     bots: dict[str, dict[str, Any]]
     names: Names
     slugs: dict[str, str]
-    """From a slug to its bot's name."""
+    """Each bot's name, by its slug."""
     standings: Standings
     outcomes: Counter[tuple[str, str, str]]
     history: list[Checkpoint]
@@ -63,12 +63,12 @@ class Follower:
         self._snapshot: Snapshot | None = None
 
     def catch_up(self, store: Store) -> Snapshot:
-        """The same snapshot as before, if nothing has changed."""
+        """Returns the previous snapshot itself if nothing has changed."""
         event, bots = store.event, store.bots
         plan, self._amendments = Plan.of_store(store), store.amendments()
         basis = (event, store.updates, self._amendments.made, plan)
         continues = basis == self._basis and self._continues(store)
-        self._basis = None  # a failure from here on leaves the counts in doubt
+        self._basis = None  # after a failure below, the next call must count again from the start
         if not continues:
             self._start(store, plan, self._amendments.in_keys(event["anchors"]))
         for result in self._read(store):
@@ -94,7 +94,7 @@ class Follower:
         return not known.ids or store.number_of(known.ids[-1]) == known.last_number
 
     def _read(self, store: Store) -> Iterator[Result]:
-        """The new results, each counted as it passes."""
+        """Yields the new results, and adds them to the catalogue, the tally and the history."""
         last = self._catalogue.last_number
         self._history.expect(len(self._catalogue.ids) + store.count_after(last))
         unread = store.results_after(last)

@@ -1,4 +1,4 @@
-"""How the ratings and a sequential test came to be where they are."""
+"""The history of the ratings, and of a sequential test."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -34,7 +34,7 @@ class RatingHistory:
         self._spacing = 2
 
     def expect(self, games: int) -> None:
-        """Said beforehand, so that no fit is made only to be dropped."""
+        """Sets the spacing before the games are read, so that no fit is made and then dropped."""
         while games > self._spacing * MAX_FITS:
             self._spacing *= 2
         self.checkpoints = [each for each in self.checkpoints if not each.games % self._spacing]

@@ -13,7 +13,7 @@ class Names:
     """`match`, `tune` and `selfplay` name a bot after its command, which the site must not show."""
 
     def __init__(self, event: Mapping[str, Any]) -> None:
-        flags = event["flags"] or {}  # any event from a dict has them, but has its own names
+        flags = event["flags"] or {}  # an event from a dict has flags too, but names its own bots
         is_match = event["match"] and "sprt" not in flags
         given = flags.get("bots", ()) if is_match or event["format"] in AGAINST_ITSELF else ()
         aliases = ("NEW", "BASE") if is_match or given[1:] else ("BOT",)
@@ -31,14 +31,14 @@ class Names:
         return slug_of(self.label(name))
 
     def within(self, text: str) -> str:
-        """A sentence about bots, with their labels."""
+        """Replaces each bot's name in the text by its label."""
         if not self._hidden:
             return text
         return re.sub(self._hidden, lambda found: self._aliases[found[0]], text)
 
 
 def _spells_out(name: str, command: str) -> bool:
-    """A single word, such as a sample's, gives away no path or argument."""
+    """Whether the name shows a path or an argument of the command. A single word does not."""
     stem = re.sub(r" \((new|base)\)$", "", name)
     is_its_end = stem.startswith("...") and command.endswith(stem[3:])
     return is_its_end or (stem == command and bool(re.search(r"[\s/]", command)))
@@ -46,6 +46,6 @@ def _spells_out(name: str, command: str) -> bool:
 
 @lru_cache(4096)
 def slug_of(name: str) -> str:
-    """Safe as a file's name and in a URL. Links rest on it, so it must never change."""
+    """A form of the name that is safe in a path or a URL. Links use it, so it must not change."""
     words = "-".join(re.findall("[a-z0-9]+", name.lower()))[:24].rstrip("-") or "bot"
     return f"{words}-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:8]}"

@@ -18,7 +18,7 @@ class Scale:
 
     @classmethod
     def around(cls, values: Iterable[float], least: float = 1) -> "Scale":
-        """With a little room at both ends, and at least `least` long."""
+        """A scale for the values that has a little room at both ends, and spans `least` or more."""
         found = list(values) or [0]
         low, high = min(found), max(found)
         room = max((high - low) * 0.06, (least - (high - low)) / 2)
@@ -44,7 +44,7 @@ class Series(NamedTuple):
     label: str = ""
     """A short text at the line's end."""
     key: str = ""
-    """What it stands for, in a list under the chart."""
+    """The line's name in the key under the chart."""
     href: str = ""
     area: bool = False
 
@@ -64,7 +64,7 @@ class Plot:
         return " ".join(f"{self.x.at(x):g},{self.down(y):g}" for x, y in [*points, *points[-1:]])
 
     def labels(self) -> list[tuple[Series, float]]:
-        """Each label, as level with its line's end as the others let it be."""
+        """Each label with its height, which is as near its line's end as other labels allow."""
         named = sorted((s for s in self.series if s.label), key=lambda s: -s.points[-1][1])
         places = [self.down(each.points[-1][1]) for each in named]
         for index in range(1, len(places)):

@@ -1,4 +1,4 @@
-"""The games lately seen in progress, so that a link to one holds if it never finishes."""
+"""The games lately seen in progress, so that a link still works if a game never finishes."""
 
 import threading
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ class RecentGames:
         self._lock = threading.Lock()
 
     def including(self, live: Iterable[LiveGame]) -> dict[str, LiveGame]:
-        """By id, each as it was last seen."""
+        """Adds the live games, and returns all recent games by id, each as it was last seen."""
         with self._lock:
             now = {game["id"]: game for game in live}
             earlier = [each for each in self._games.items() if each[0] not in now]

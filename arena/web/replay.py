@@ -20,7 +20,7 @@ class Board(NamedTuple):
     marks: list[str]
     """For each move drawn, what a transcript prints after it."""
     to_move: int | None
-    """In the last position, unless the rules have ended the game."""
+    """The seat to move in the last position. None if the rules have ended the game."""
 
 
 class Step(NamedTuple):
@@ -31,7 +31,7 @@ class Step(NamedTuple):
     """None for a seat without a clock."""
     to_move: int | None
     loser: int | None = None
-    """The seat that forfeited or resigned, in the step for that. It may have had no `turn`."""
+    """In the step of a forfeit or a resignation, the seat that lost. `turn` may be None there."""
 
 
 def draw(

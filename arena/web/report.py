@@ -20,10 +20,10 @@ from arena.web.follower import Follower, Snapshot
 from arena.web.pages import PATH, Pages
 from arena.web.season import event_folders, front_page
 from arena.web.templating import STATIC
-from arena.web.written_files import Manifest, WrittenEvent, distinct_events
+from arena.web.written_files import WrittenEvent, WrittenFiles, distinct_events
 
 Files = dict[str, Callable[[], str]]
-"""What makes each file, by its path."""
+"""The function that gives each file's text, by the file's path."""
 
 
 def write_site(
@@ -50,7 +50,7 @@ def write_site(
         if in_season:
             files["index.html"] = partial(front_page, title, below, snapshots, served=False)
         _check_folders(out, files)
-        earlier = Manifest.read(out)
+        earlier = WrittenFiles.read(out)
         if not replace and (others := earlier.others(stores)):
             raise BadInput(
                 f"{out} holds the site of {', '.join(map(repr, others))}, which this report would "
@@ -62,7 +62,7 @@ def write_site(
 
 
 def _with_final(store: Store, snapshot: Snapshot) -> Snapshot:
-    """A league is decided by its final, so the front page of its ladder begins with that."""
+    """A league is decided by its final, so the ladder's front page begins with the final."""
     final = store.path.with_name(FINAL)
     if store.versions is None or not has_event(final):
         return snapshot
@@ -89,7 +89,7 @@ def _files(pages: Pages, games: Iterable[Entry]) -> Files:
 
 
 def _results(pages: Pages, games: Iterable[Entry]) -> str:
-    """A script, since a page in a folder may not fetch data. static/games.js reads it."""
+    """The results for static/games.js, as a script, since a page on disk may not fetch data."""
     slug, codes = pages.snapshot.names.slug, dict[str, int]()
     rows = [
         [game.number, game.id if pages.has_replay(game.id) else ""]
@@ -97,7 +97,7 @@ def _results(pages: Pages, games: Iterable[Entry]) -> str:
             codes.setdefault(word, len(codes))
             for word in (slug(game.first), slug(game.second), game.result, game.reason)
         ]
-        + [game.faulty_seat] * (game.result == "draw" and game.faulty_seat is not None)
+        + ([game.faulty_seat] if game.result == "draw" and game.faulty_seat is not None else [])
         for game in games
     ]
     results = json.dumps({"words": list(codes), "rows": rows}, separators=(",", ":"))
@@ -119,8 +119,8 @@ def _write(
                 f"{out / path} is there already, and no report wrote it; "
                 "move it, or choose another --out"
             )
-    # First, so that a report cut short can be run again.
-    Manifest(out, {*earlier, *files}, events).write()
+    # The list is written first, so that an interrupted report can be run again.
+    WrittenFiles(out, {*earlier, *files}, events).write()
     screen = console(stderr=True)
     for path, content in track(
         files.items(), "Writing", console=screen, transient=True, disable=not screen.is_terminal
@@ -133,9 +133,9 @@ def _write(
     for folder in reversed(_folders(out, outdated)):
         with suppress(OSError):  # it is not empty
             folder.rmdir()
-    Manifest(out, files, events).write()
+    WrittenFiles(out, files, events).write()
 
 
 def _folders(out: Path, paths: Iterable[str]) -> list[Path]:
-    """Each before those within it."""
+    """The folders that hold the paths, each listed before its subfolders."""
     return sorted({out / folder for path in paths for folder in Path(path).parents})

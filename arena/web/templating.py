@@ -1,4 +1,4 @@
-"""The templates' environment, in which all text stays text."""
+"""The templates' environment, which escapes every value."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -19,7 +19,7 @@ STATIC = Path(__file__).with_name("static")
 
 
 def content_policy(*, served: bool) -> str:
-    """No inline code, and nothing from another host. Not every browser takes a file for 'self'."""
+    """Allows no inline code and no other host. A report needs `file:` in some browsers."""
     own = "'self'" if served else "'self' file:"
     return (
         f"default-src 'none'; script-src {own}; style-src {own}; img-src {own}; "
@@ -28,7 +28,7 @@ def content_policy(*, served: bool) -> str:
 
 
 def render(template: str | Sequence[str], **values: object) -> str:
-    """Of a list of templates, the first that exists."""
+    """Given several templates, it renders the first that exists."""
     names = [template] if isinstance(template, str) else template
     return _environment().select_template(names).render(values)
 

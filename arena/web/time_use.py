@@ -8,7 +8,7 @@ from typing import NamedTuple
 from arena.model.record import LoggedGame
 
 SAMPLE = 100
-"""Only so many of a bot's latest games are read, so its page costs the same in any event."""
+"""How many of a bot's latest games are read. The limit keeps its page quick in a large event."""
 
 
 class TimeUse(NamedTuple):
@@ -19,7 +19,7 @@ class TimeUse(NamedTuple):
     longest_at: tuple[str, int]
     """The game's id, and the move's number."""
     by_move_ms: list[float]
-    """The mean of its first move in a game, of its second, and so on."""
+    """The mean time of the bot's first move in a game, of its second, and so on."""
 
 
 def time_use(name: str, games: Iterable[LoggedGame]) -> TimeUse | None:

@@ -15,7 +15,7 @@ from arena.storage.replace import replacing
 from arena.storage.store import Store
 from arena.web.pages import PATH
 
-MANIFEST = ".quarena-site"
+FILE_NAME = ".quarena-site"
 _OWN = re.compile(rf"(events/[a-z0-9-]+/)?({PATH.pattern}|static/[a-z-]+(\.[a-z]+)+)")
 _EVENT = re.compile(r"^#event:([0-9a-f,]+):(\S*)$", re.M)
 
@@ -28,7 +28,7 @@ class WrittenEvent(NamedTuple):
 
     @classmethod
     def of(cls, store: Store) -> Self:
-        """Its first game outlasts a move or a new name, and its folder outlasts its games."""
+        """One mark is of the folder. The other is of the first game, and survives a move."""
         event = store.event
         signs: list[object] = [(store.path.resolve(), event["name"], event["seed"])]
         for record in islice(store.records(), 1):
@@ -38,7 +38,7 @@ class WrittenEvent(NamedTuple):
 
 
 def distinct_events(stores: Sequence[Store]) -> list[WrittenEvent]:
-    """Refuses an event that would count twice."""
+    """Raises BadInput if two of the stores hold the same event."""
     events = {store: WrittenEvent.of(store) for store in stores}
     for one, other in combinations(stores, 2):
         if events[one].marks & events[other].marks:
@@ -49,17 +49,19 @@ def distinct_events(stores: Sequence[Store]) -> list[WrittenEvent]:
 
 
 @dataclass(frozen=True)
-class Manifest:
+class WrittenFiles:
+    """The list that a report keeps in its folder."""
+
     out: Path
     files: Collection[str]
-    """No other file is ever replaced or removed."""
+    """A report never replaces or removes a file that is not among these."""
     events: Sequence[WrittenEvent]
 
     @classmethod
     def read(cls, out: Path) -> Self:
         text = ""
         with suppress(FileNotFoundError):
-            text = (out / MANIFEST).read_text("utf-8", "replace")
+            text = (out / FILE_NAME).read_text("utf-8", "replace")
         events = [
             WrittenEvent(unquote(name), frozenset(marks.split(",")))
             for marks, name in _EVENT.findall(text)
@@ -67,13 +69,13 @@ class Manifest:
         return cls(out, set(filter(_OWN.fullmatch, text.split())), events)
 
     def write(self) -> None:
-        with replacing(self.out / MANIFEST) as file:
+        with replacing(self.out / FILE_NAME) as file:
             file.writelines(f"{path}\n" for path in sorted(self.files))
             for name, marks in self.events:
                 file.write(f"#event:{','.join(sorted(marks))}:{quote(name, errors='replace')}\n")
 
     def others(self, stores: Iterable[Store]) -> list[str]:
-        """The names of the events that the site shows, and that are none of these."""
+        """The names of the events that the site shows, apart from those in `stores`."""
         if not any((self.out / path).exists() for path in self.files):
             return []
         marks = {mark for store in stores for mark in WrittenEvent.of(store).marks}

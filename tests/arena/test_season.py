@@ -16,7 +16,7 @@ from arena.standings.season import SeasonEvent, season
 from arena.storage.store import writing
 from arena.web.report import write_site
 from arena.web.wording import ordinal
-from arena.web.written_files import MANIFEST
+from arena.web.written_files import FILE_NAME
 from tests.helpers import arena, until
 from tests.sites import SCRIPT, add, new_event, play_rounds, record, serving, slug, words
 
@@ -129,7 +129,7 @@ def test_a_seasons_report_is_whole_and_links_only_to_itself(folders, tmp_path):
         targets = {(file.parent / link).resolve() for link in links}
         assert site / "index.html" in targets
         assert all(target.is_file() and target.is_relative_to(site) for target in targets), file
-    assert str(tmp_path) not in (site / MANIFEST).read_text()
+    assert str(tmp_path) not in (site / FILE_NAME).read_text()
 
 
 def test_a_season_hides_the_command_that_names_a_bot(folders, tmp_path):
@@ -156,8 +156,8 @@ def week(folder, day, **facts):
 
 
 def as_first_released(site):
-    text = (site / MANIFEST).read_text()
-    (site / MANIFEST).write_text(re.sub("#.*\n", "", text))
+    text = (site / FILE_NAME).read_text()
+    (site / FILE_NAME).write_text(re.sub("#.*\n", "", text))
 
 
 def contents(site):
@@ -199,7 +199,7 @@ def test_a_site_grows_into_a_season_and_drops_no_event_unasked(folders, tmp_path
     write_site(folders[:1], site := tmp_path / "site", 9)
     alone = contents(site)
     write_site(folders, site, 9)
-    assert {path.name for path in site.iterdir()} == {MANIFEST, "events", "index.html", "static"}
+    assert {path.name for path in site.iterdir()} == {FILE_NAME, "events", "index.html", "static"}
     with pytest.raises(BadInput, match="holds the site of 'League', which"):
         write_site(folders[:1], site, 9)
     write_site(folders[:1], site, 9, replace=True)

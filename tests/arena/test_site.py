@@ -29,7 +29,7 @@ from arena.web.pages import NoSuchPage, Pages
 from arena.web.recent import RecentGames
 from arena.web.report import write_site
 from arena.web.server import Site
-from arena.web.written_files import MANIFEST
+from arena.web.written_files import FILE_NAME
 from tests.helpers import CASES, arena, until
 from tests.sites import (
     NAMES,
@@ -86,7 +86,7 @@ def test_a_report_touches_only_its_own_files(league, tmp_path):
     assert theirs.pop().read_text() == "mine"
     (tmp_path / "index.html").unlink()
     write_site([league], tmp_path, 3)
-    with open(tmp_path / MANIFEST, "a") as manifest:
+    with open(tmp_path / FILE_NAME, "a") as manifest:
         manifest.write("games/../CNAME\n")
     write_site([league], tmp_path, 1)
     assert len(list(tmp_path.glob("games/*"))) == 2

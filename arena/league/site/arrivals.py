@@ -8,7 +8,7 @@ from arena.league.register import time_of
 
 
 class Arrival:
-    """One upload. Only the time that its body takes to come is the entrant's."""
+    """One upload. The time that it waits for the league does not count against the entrant."""
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
@@ -18,8 +18,10 @@ class Arrival:
 
     @property
     def at(self) -> str:
-        """When it would have been whole, had the league read it at once. Until then, the earliest
-        that this can be."""
+        """When the upload would have been complete if the league had read it at once.
+
+        For an upload that is not complete yet, this is the earliest possible such time.
+        """
         waited = self._waited
         return time_of(self._at if waited is None else self._clock() - waited)
 
@@ -49,6 +51,6 @@ class Arrivals:
             self._open.remove(arrival)
 
     def are_settled(self, deadline: str) -> bool:
-        """Whether it has passed, and no upload can still count. Any thread may ask."""
+        """Whether the deadline has passed, and no open upload can meet it. Any thread may ask."""
         has_passed = deadline <= time_of(self._clock())
         return has_passed and all(deadline <= each.at for each in self._open.copy())

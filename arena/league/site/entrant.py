@@ -1,4 +1,4 @@
-"""An entrant's page, and the same for `arena submit`. No address here names an entrant."""
+"""An entrant's pages, and the API of `arena submit`. No address here names an entrant."""
 
 from collections.abc import Callable
 
@@ -89,7 +89,7 @@ def api_version(visit: Visit) -> Response:
 
 
 def _row_in_final(visit: Visit) -> Standing | None:
-    """Only once the final is finished."""
+    """The entrant's row in the final's standings. None until the final is finished."""
     final = visit.events.final.snapshot.standings if visit.events.final else None
     if final is None or final.state != "finished":
         return None
@@ -155,7 +155,7 @@ def _submissions_left(visit: Visit) -> tuple[int, str]:
 
 
 def _allowance(left: Callable[[], int]) -> tuple[int, str]:
-    """How many are left, or why none is."""
+    """How many requests the entrant has left, and the reason if there are none."""
     try:
         return left(), ""
     except Refused as refusal:

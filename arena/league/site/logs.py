@@ -21,13 +21,13 @@ _SHOWN = 1 << 20
 class _Event(NamedTuple):
     site: Site
     root: str
-    """Of its pages."""
+    """The address of the event's pages."""
     is_own: Callable[[str], bool]
-    """Of a bot, by its first name there."""
+    """Says whether a bot is the entrant's, given the name under which it entered the event."""
 
 
 def games(visit: Visit) -> Response:
-    """Of one of the entrant's bots: on the ladder, that of `?version=`."""
+    """Lists the games of one of the entrant's bots. On the ladder, `?version=` says which."""
     event, key = _event(visit), visit.request.path_params["event"]
     snapshot = event.site.snapshot
     amendments = Amendments(snapshot.standings.amendments)
@@ -64,14 +64,13 @@ def log(visit: Visit) -> Response:
         amendments, last_words = store.amendments(), store.output_of(game_id)
     logs = []
     for bot in own:
-        path, has_lost = (
-            log_path(event.site.folder, bot, game_id),
-            bot == (record.result.offender or record.result.loser),
-        )
-        output = path.read_bytes() if path.is_file() else last_words * has_lost
+        path = log_path(event.site.folder, bot, game_id)
+        has_lost = bot == (record.result.offender or record.result.loser)
+        # The words of an ending may quote the loser's output, so only the loser sees them.
+        detail, stored = (record.header["detail"], last_words) if has_lost else ("", b"")
+        output = path.read_bytes() if path.is_file() else stored
         text = printable_lines(output[-_SHOWN:].decode(errors="replace"))
-        # The words of an ending may quote the loser's output, so they are the loser's alone.
-        logs.append((amendments.present_name(bot), record.header["detail"] * has_lost, text))
+        logs.append((amendments.present_name(bot), detail, text))
     return visit.page(
         "log", game=amendments.in_result(record.result), logs=logs, event_root=event.root
     )

@@ -89,7 +89,7 @@ def set_terms(visit: Visit) -> Response:
             del changes["deadline"]  # the form shows whole seconds
         was_closed = is_closed(register)
         change_terms(register, changes)
-        if is_closed(register) and not was_closed:  # a slip of the finger must not end the league
+        if is_closed(register) and not was_closed:  # a mistyped date must not end the league
             raise BadInput('That deadline has passed. To freeze the entries now, tick "Close now".')
         if visit.text("close") and not was_closed:
             change_terms(register, {"deadline": timestamp()})
@@ -97,7 +97,7 @@ def set_terms(visit: Visit) -> Response:
 
 
 def amend(visit: Visit) -> Response:
-    """It answers once the games that are out have ended."""
+    """The answer comes once the games in progress have ended."""
     folder, subject, why = visit.settings.folder, visit.text("subject").strip(), visit.text("why")
     action = next((each for each in get_args(Action) if each == visit.text("action")), None)
     if action is None:
@@ -122,7 +122,7 @@ def source(visit: Visit) -> Response:
 
 
 def rebuild(visit: Visit) -> Response:
-    """For when the fault was this machine's, such as a missing compiler."""
+    """Queues a failed version again, for when this machine was at fault."""
     register = visit.register
     with register.changing():
         submission = versions.find(visit, _version(visit))
@@ -138,7 +138,7 @@ def rebuild(visit: Visit) -> Response:
 
 
 def give_up(visit: Visit) -> Response:
-    """For a version that the league can never build, since the final would wait for it."""
+    """Fails a version that the league can never build, so that the final does not wait for it."""
     register = visit.register
     with register.changing():
         submission = versions.find(visit, _version(visit))

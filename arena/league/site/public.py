@@ -62,7 +62,7 @@ def sign_in(visit: Visit) -> Response:
     request, token = visit.request, visit.text("token").strip().rpartition("#")[2]
     if (person := visit.holder_of(request, token)) is None:
         raise HTTPException(401, NOT_VALID)
-    # Otherwise a link to another entrant's page could win that entrant the next upload.
+    # Ask first, or an entrant could send their own link to a rival and get the rival's next upload.
     earlier = request.session.get("token", token)
     if earlier != token and not visit.text("switch") and visit.holder_of(request, earlier):
         name = visit.amendments.present_name(person.entrant or "the organiser")

@@ -1,4 +1,4 @@
-"""A submission as its entrant and the organiser see it, with its fate on the ladder."""
+"""A submission as its entrant and the organiser see it, with its status on the ladder."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,13 +19,13 @@ Status = Literal["waiting", "building", "joining", "playing", "earlier", "failed
 class Shown:
     submission: Submission
     name: str
-    """Under its entrant's present name."""
+    """The version's name, made from its entrant's present name."""
     status: Status
     ahead: int
-    """Of it in the queue, roughly, since entrants take turns."""
+    """How many submissions are ahead in the queue. It is a rough count, as entrants take turns."""
     row: Standing | None
     ruling: str
-    """Why it, or its entrant, is disqualified."""
+    """Why the version or its entrant is disqualified. Empty if neither is."""
 
 
 def shown(visit: Visit, submissions: Iterable[Submission]) -> list[Shown]:

@@ -32,15 +32,15 @@ class Visit:
     settings: Settings
     events: Events
     person: Person | None
-    """None where anyone may come."""
+    """None on a route that needs no sign-in."""
     form: FormData
     holder_of: Callable[[Request, str], Person | None]
     arrival: Arrival | None
-    """Only of an upload."""
+    """None unless the request is an upload."""
     register: Register = field(init=False)
 
     def answer(self, handler: Callable[["Visit"], Response]) -> Response:
-        """All in one thread, as SQLite needs. Public pages are made without the register."""
+        """Opens the register in the handler's thread, as SQLite needs. Public pages have none."""
         if self.person is None:
             return handler(self)
         with Register.of(self.settings.folder) as self.register:
@@ -54,7 +54,7 @@ class Visit:
 
     @property
     def entrant(self) -> str:
-        """By the first name."""
+        """The name under which the entrant was invited, before any renaming."""
         assert self.person and self.person.entrant
         return self.person.entrant
 
@@ -69,17 +69,17 @@ class Visit:
 
     @cached_property
     def _ladder(self) -> tuple[Amendments, Mapping[str, int]]:
-        """From the store, since the pages' snapshot may be seconds behind."""
+        """Reads the store, since the pages' snapshot may be seconds behind."""
         with reading(self.settings.folder.path) as store:
             return store.amendments(), store.versions or {}
 
     def text(self, name: str) -> str:
-        """Of the form, or else of the query. Empty if there is none."""
+        """A field of the form, or else of the query. Empty if neither has it."""
         value = self.form.get(name, self.request.query_params.get(name, ""))
         return value if isinstance(value, str) else ""
 
     def number(self, name: str = "number") -> int:
-        """Of the path, the form or the query."""
+        """A number from the path, the form or the query."""
         text = self.request.path_params.get(name) or self.text(name)
         if not re.fullmatch("[0-9]{1,9}", text):
             raise HTTPException(404, "There is no such page.")

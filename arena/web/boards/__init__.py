@@ -1,4 +1,4 @@
-"""Boards as SVG. Each shape says after which moves it is there, so a browser needs no rules."""
+"""Boards as SVG. Each shape lists the moves at which it is shown, so a browser needs no rules."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ _ARTISTS: dict[str, type[Artist]] = {
 def artist_for(game: str, start: Position) -> Artist:
     if not start.column_names:
         return PictureArtist(start)
-    if start.counts_rows_upwards and game in ("chess", "go"):  # and not another package's
+    if start.counts_rows_upwards and game in ("chess", "go"):  # another package may reuse a name
         return (ChessArtist if game == "chess" else GoArtist)(start)
     return _ARTISTS.get(game, Artist)(start)
 
@@ -40,6 +40,7 @@ def timeline(frames: Iterable[set[str]]) -> str:
     for shape, start in since.items():
         spans[start, last].append(shape)
     return "".join(
-        f'<g data-span="{start} {end}"{" hidden" * (end != last)}>{"".join(sorted(shapes))}</g>'
+        f'<g data-span="{start} {end}"{"" if end == last else " hidden"}>'
+        f"{''.join(sorted(shapes))}</g>"
         for (start, end), shapes in sorted(spans.items())
     )

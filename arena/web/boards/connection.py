@@ -79,7 +79,7 @@ def _new(before: Sequence[str], after: Sequence[str]) -> set[Cell]:
 
 
 def _covered(move: str) -> list[Cell]:
-    """A stone's cell, or a tile's three from its start."""
+    """The cells that a move covers: one for a stone, or three in order for a tile."""
     if not (found := re.fullmatch(r"([a-z][0-9]+)([nsew]*)", move)):
         return []
     x, y = shapes.cell_named(found[1])
@@ -91,7 +91,7 @@ def _covered(move: str) -> list[Cell]:
 
 
 def _shortest_path(board: Sequence[str], seat: int) -> list[tuple[float, float]]:
-    """Through a winner's stones, from the bar of one edge to that of the other."""
+    """The shortest path through the winner's stones, from one edge's bar to the other's."""
     own = {(x, y) for y, row in enumerate(board) for x, c in enumerate(row) if c == _STONES[seat]}
     paths = deque([cell] for cell in sorted(own) if cell[seat] == 0)
     own -= {path[0] for path in paths}

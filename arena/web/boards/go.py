@@ -26,7 +26,8 @@ class GoArtist(Artist):
         length = side * (size - 1)
         lines = "".join(f"M{side * n} 0v{length}M0 {side * n}h{length}" for n in range(size))
         corner = 3 if size >= 13 else 2
-        places = [corner, size - 1 - corner, *[size // 2] * (size % 2 and size >= 15)]
+        middle = [size // 2] if size % 2 and size >= 15 else []
+        places = [corner, size - 1 - corner, *middle]
         stars = product(places if size >= 7 else (), repeat=2)
         return (
             f'<rect class="wood" x="-11" y="-11" width="{length + 22}" height="{length + 22}"/>'

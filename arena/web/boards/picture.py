@@ -8,7 +8,7 @@ from arena.web.boards.plain import Artist
 from referee.games import Position
 
 _CHARACTER = 0.5
-"""Its width, in cells."""
+"""The width of a character, in cells."""
 _WIDEST = 48
 
 

@@ -22,15 +22,15 @@ class Place(NamedTuple):
     column: float
     row: float
     holds: str = ""
-    """In words, for someone who cannot see it."""
+    """What the square holds, in words for a screen reader."""
     side: float = 1
 
 
 class Artist:
-    """Draws one game. A subclass for a game of its own is named in `boards/__init__.py`."""
+    """Draws one game. A game that has its own subclass is listed in `boards/__init__.py`."""
 
     seats: ClassVar[tuple[str, str] | None] = None
-    """What a seat is besides first or second, such as a colour."""
+    """The game's own names for the seats, such as colours."""
     tokens: ClassVar[tuple[str, str]] = ("stone0", "stone1")
     """The symbols that stand for the seats."""
     legend: ClassVar[dict[str, str]] = {"changed": "changed by the last move"}
@@ -44,7 +44,7 @@ class Artist:
         self.pieces(start.board())
 
     def view_box(self) -> str:
-        """Asked for last, since a board may grow. Likewise `ground`."""
+        """Call this and `ground` after drawing the pieces, since a board may grow."""
         return shapes.view_box(-1.2, -1.2, self.columns - 0.3, self.rows - 0.3)
 
     def ground(self) -> str:
@@ -72,7 +72,7 @@ class Artist:
         return {shapes.symbol("changed", *cell) for cell, _ in changes(before, position.board())}
 
     def side_effects(self, before: Sequence[str], move: str, position: Position) -> set[str]:
-        """Those of its notes that are still true after the opponent's reply."""
+        """The notes of a move that are still true after the opponent's reply."""
         return set()
 
     def picks(self, move: str) -> list[tuple[str, ...]]:
@@ -83,7 +83,7 @@ class Artist:
         return Prompt("Choose a move.")
 
     def cells(self, position: Position) -> dict[str, Place]:
-        """By name."""
+        """The board's cells, by name."""
         rows = position.board()
         numbers = range(1, len(rows) + 1)[:: -1 if position.counts_rows_upwards else 1]
         return {
@@ -95,7 +95,7 @@ class Artist:
         }
 
     def describe(self, cell: str) -> str:
-        """What a cell that is not empty holds."""
+        """Says in words what an occupied cell holds."""
         return cell
 
     def shortcuts(self, position: Position) -> dict[str, Place]:

@@ -85,7 +85,7 @@ def _tile(seat: int, number: str, x: float, y: float) -> str:
 
 
 def _tray(row: float, name: str) -> str:
-    """Sets a reserve apart from the board, and out of line with its columns."""
+    """The background of a reserve, which keeps it from looking like a row of the board."""
     top = shapes.SIDE * (row - 0.85)
     return f'<rect class="tray" x="4" y="{top:g}" width="132" height="31" rx="4"/>' + shapes.text(
         "caption", f"{name}'s reserve", 3.5, row - 0.58
@@ -98,13 +98,13 @@ def _reserve_x(number: int) -> float:
 
 @cache
 def _reserve(seat: int, number: int, left: int) -> str:
-    """A small tile, over a dot for each one left."""
+    """Draws a small tile, and under it a dot for each such tile that is left."""
     x, y = _reserve_x(number), shapes.SIDE * _RESERVE_ROWS[seat]
     dots = "".join(
         f'<circle cx="{5 * n - 2.5 * (left - 1):g}" cy="13.5" r="1.7"/>' for n in range(left)
     )
     return (
-        f'<g class="reserve seat{seat}{" ghost" * (not left)}" data-left="{left}" '
+        f'<g class="reserve seat{seat}{"" if left else " ghost"}" data-left="{left}" '
         f'transform="translate({x:g} {y:g}) scale(.66)">{_tile(seat, str(number), 0, 0)}{dots}</g>'
     )
 

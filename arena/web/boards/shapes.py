@@ -41,7 +41,7 @@ def grid(columns: int, rows: int) -> str:
 
 
 def coordinates(columns: int, rows: int, gap: float, kind: Position) -> str:
-    """`gap` is how far they stand from the first cells' centres, in cells."""
+    """`gap` is how far the labels stand from the first cells' centres, in cells."""
     letters = [text("", name, x, -gap) for x, name in enumerate(kind.column_names[:columns])]
     order = range(1, rows + 1)[:: -1 if kind.counts_rows_upwards else 1]
     numbers = [text("", str(number), -gap, y) for y, number in enumerate(order)]

@@ -17,13 +17,13 @@ _NO_CLOCK: record.ClockEntry = {"time": "none", "margin_ms": 0}
 
 
 def in_progress(name: str, game: BrowserGame, may_move: bool) -> dict[str, object]:
-    """Of the bot's moves it has the texts alone: scores and comments would give its plans away."""
+    """Leaves out the bot's scores and comments, which would give its plans away."""
     position = game.rules.start()
     artist = artist_for(name, position)
     turns: list[tuple[int, list[str]]] = []
     notes: set[str] = set()
     grouped = [(seat, list(moves)) for seat, moves in groupby(game.moves, lambda m: m["seat"])]
-    for number, (seat, moves) in enumerate(grouped, 1 - len(grouped)):  # the last is 0
+    for number, (seat, moves) in enumerate(grouped, 1 - len(grouped)):  # the last turn is 0
         before = position.board() if number >= -1 else []
         turns.append((seat, [position.play(m["text"]) + (position.marks() or "") for m in moves]))
         if number >= -1:  # a quick reply must not hide what the move before it did

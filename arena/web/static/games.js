@@ -17,7 +17,7 @@ function listAddress(page) {
   return `games.html?${query}`;
 }
 
-// As Catalogue.select does.
+// Filters a game in the same way as Catalogue.select on the server.
 function passes(game, { bot, opponent, result, reason }) {
   const has = (value, wanted) => !wanted || value === wanted;
   const from = (own, other) =>
@@ -116,8 +116,8 @@ function update() {
   else list(RESULTS);
 }
 
-// In place, so that the keyboard stays in its filter. Browsers limit how often the address may
-// change, and a held key would exceed that.
+// The list changes without a reload, so that the filter keeps the focus. The change is delayed,
+// because a held key would exceed a browser's limit on how often the address may change.
 let relinking;
 form.addEventListener("change", () => {
   clearTimeout(relinking);

@@ -50,7 +50,7 @@ async function refresh() {
   return response.ok;
 }
 
-// Another script can cut the wait short.
+// Another script can send this event to ask for a refresh at once.
 let wake;
 document.addEventListener("outdated", () => wake?.());
 

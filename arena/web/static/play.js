@@ -36,7 +36,7 @@ const nextAfter = (picks) =>
 const moveOf = (picks) =>
   leadingOn(picks).find(([, all]) => all.length === picks.length)?.[0];
 
-// A pick that does not go on from the others starts afresh. Null if it cannot do that either.
+// Adds a pick to the chosen ones, or starts a new move with it. Null if neither is legal.
 function withPick(pick) {
   const fresh = nextAfter([]).has(pick) ? [pick] : null;
   const kept = moveOf(chosen) ? chosen.slice(0, -1) : chosen;
