@@ -71,7 +71,7 @@ def read_entrants(
                 own.append(("name", f"{bot.name!r} is the name of an earlier bot too"))
         if "remote" not in unsound:
             _check_kind(bot, bot.model_fields_set | unsound, own)
-        _take_defaults(bot, top)
+        bot = _with_defaults(bot, top)
         if bot.transport in ENGINES and bot.command and bot.command[0] in SAMPLES:
             bot.transport = "pipe"  # so that a match can set an engine against a sample bot
         if not bot.remote:
@@ -95,14 +95,14 @@ def read_entrants(
     return _with_challengers(top, len(tables), entrants, mistakes)
 
 
-def _take_defaults(bot: BotTable, top: EventTable) -> None:
+def _with_defaults(bot: BotTable, top: EventTable) -> BotTable:
     given = bot.model_fields_set | top.model_fields_set
-    for key in BotDefaults.model_fields.keys() - bot.model_fields_set:
-        setattr(bot, key, getattr(top, key))
+    unset = BotDefaults.model_fields.keys() - bot.model_fields_set
+    bot = bot.model_copy(update={key: getattr(top, key) for key in unset})
     if bot.source is not None and (bot.sandbox or "sandbox" not in given):
-        bot.sandbox = True
-        for key in _GUARDS.keys() - given:
-            setattr(bot, key, _GUARDS[key])
+        guards = {key: limit for key, limit in _GUARDS.items() if key not in given}
+        return bot.model_copy(update={"sandbox": True, **guards})
+    return bot
 
 
 def _with_challengers(
@@ -119,13 +119,8 @@ def _with_challengers(
     return entrants
 
 
-def _git(bot: BotTable, folder: Path, mistakes: Mistakes) -> GitSource | None:
-    if bot.git is None:
-        return None
-    own: Mistakes = []
-    table, _ = check_table(GitTable, bot.git, own)
-    mistakes += [(f"git.{key}", words) for key, words in own]
-    if own:
+def _git(table: GitTable | None, folder: Path, mistakes: Mistakes) -> GitSource | None:
+    if table is None or not table.model_fields_set:  # it is empty if it had mistakes
         return None
     is_url = re.match(r"[^/]+:", table.repo)  # as git tells a URL from a path
     repo = table.repo if is_url else resolve(folder, table.repo)
@@ -256,7 +251,7 @@ def _launched(bot: BotTable, ponder: bool, folder: Path, mistakes: Mistakes) -> 
         tuple(bot.files),
         bot.max_instances,
         bot.challenger,
-        _git(bot, folder, mistakes),
+        _git(bot.git, folder, mistakes),
         bot.anchor,
     )
 

@@ -9,18 +9,8 @@ from typing import Any, cast
 from arena.config.entrants import read_entrants, resolve
 from arena.config.event import Entrant, Event, Qualifier
 from arena.config.listing import Listing, read_listing
-from arena.config.schema import (
-    AGAINST_ITSELF,
-    SPRT_PAIRS,
-    TUNE_PAIRS,
-    AdjudicateTable,
-    DrawTable,
-    EventTable,
-    QualifyTable,
-    ResignTable,
-    SprtTable,
-)
-from arena.config.tables import Mistakes, check_table
+from arena.config.schema import AGAINST_ITSELF, SPRT_PAIRS, TUNE_PAIRS, EventTable
+from arena.config.tables import Mistakes, check_table, refusal
 from arena.config.toml import parse_toml
 from arena.config.tried_rules import tried_rules
 from arena.config.tuning import TuneLine, read_lines
@@ -29,7 +19,6 @@ from arena.model.clock_factor import MIN_FACTOR
 from arena.openings.books import Book, read_book
 from arena.openings.random_openings import RandomOpenings
 from arena.stats.match import MatchTerms
-from arena.stats.pentanomial import Sprt
 from arena.text import read_text, stamp_of
 from referee.core.adjudication import Adjudication
 from referee.games import Rules, RulesError
@@ -60,7 +49,7 @@ def _checked(document: Mapping[str, Any], path: Path) -> Event:
     mistakes: Mistakes = []
     event = build_event(document, path, mistakes)
     if event is None:
-        raise BadInput("\n".join(f"{path}: {key[:140]}: {words}" for key, words in mistakes))
+        raise refusal(path, mistakes)
     return event
 
 
@@ -81,12 +70,19 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         mistakes.append(("pin", "cannot be used with remote bots, whose games share one process"))
     if top.reference_speed:
         _check_scaling(entrants, mistakes)
-    adjudication = _adjudication(top, mistakes)
-    match = _match(top, entrants, mistakes)
-    qualifier = _qualifier(top, path.parent, mistakes)
+    if top.sprt and len(entrants) > 2:
+        mistakes.append(("sprt", "needs exactly two bots: the new one, and then its base"))
+    if top.qualify and (top.sprt or top.format in ("gauntlet", "ladder", *AGAINST_ITSELF)):
+        mistakes.append(("qualify", "is only for a round robin, a Swiss event or a knockout"))
     tune = _against_itself(top, entrants, mistakes) if top.format in AGAINST_ITSELF else []
     if mistakes or rules is None or openings is None or listing is None:
         return None
+    match = qualifier = None
+    if top.sprt:
+        new, base = entrants
+        match = MatchTerms(new.name, base.name, top.sprt.test(), top.sprt.max_faults)
+    if top.qualify:
+        qualifier = Qualifier(Path(resolve(path.parent, top.qualify.results)), top.qualify.top)
     sources = [each.source.path for each in entrants if each.source]
     inputs = [listing_path, *sources, qualifier and qualifier.results]
     on_broken = top.on_broken
@@ -103,7 +99,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         seed=top.seed,
         opening_moves=top.opening_moves,
         openings=openings,
-        adjudication=adjudication or None,
+        adjudication=cast(Adjudication, top.adjudicate.model_dump(exclude_none=True)) or None,
         concurrency=top.concurrency,
         pin=top.pin,
         ponder=top.ponder,
@@ -127,17 +123,6 @@ def _listing(path: Path | None, mistakes: Mistakes) -> Listing | None:
     except BadInput as error:
         mistakes.append(("entrants", str(error)))
         return None
-
-
-def _qualifier(top: EventTable, folder: Path, mistakes: Mistakes) -> Qualifier | None:
-    if top.qualify is None:
-        return None
-    if top.format in ("gauntlet", "ladder", *AGAINST_ITSELF) or top.sprt is not None:
-        mistakes.append(("qualify", "is only for a round robin, a Swiss event or a knockout"))
-    own: Mistakes = []
-    table, _ = check_table(QualifyTable, top.qualify, own)
-    mistakes += [(f"qualify.{key}", words) for key, words in own]
-    return None if own else Qualifier(Path(resolve(folder, table.results)), table.top)
 
 
 def _check_scaling(entrants: list[Entrant], mistakes: Mistakes) -> None:
@@ -233,35 +218,3 @@ def _openings(
         key = "opening_moves" if top.openings is None else "openings"
         mistakes += [(key, line) for line in str(error).splitlines()]
         return None
-
-
-def _adjudication(top: EventTable, mistakes: Mistakes) -> Adjudication:
-    own: Mistakes = []
-    table, _ = check_table(AdjudicateTable, top.adjudicate, own)
-    found: dict[str, object] = {"max_moves": table.max_moves} if table.max_moves else {}
-    for name, schema in (("resign", ResignTable), ("draw", DrawTable)):
-        if (given := getattr(table, name)) is not None:
-            inner: Mistakes = []
-            found[name] = dict(check_table(schema, given, inner)[0])
-            own += [(f"{name}.{key}", words) for key, words in inner]
-    mistakes += [(f"adjudicate.{key}", words) for key, words in own]
-    return cast(Adjudication, found)
-
-
-def _match(top: EventTable, entrants: list[Entrant], mistakes: Mistakes) -> MatchTerms | None:
-    if top.sprt is None:
-        return None
-    own: Mistakes = []
-    table, _ = check_table(SprtTable, top.sprt, own)
-    mistakes += [(f"sprt.{key}", words) for key, words in own]
-    if len(entrants) > 2:
-        mistakes.append(("sprt", "needs exactly two bots: the new one, and then its base"))
-    if own:
-        return None
-    try:
-        sprt = Sprt(table.elo0, table.elo1, table.alpha, table.beta, table.model)
-    except ValueError as error:
-        mistakes.append(("sprt", str(error)))
-    if mistakes:
-        return None
-    return MatchTerms(entrants[0].name, entrants[1].name, sprt, table.max_faults)

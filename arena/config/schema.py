@@ -3,12 +3,14 @@
 import shlex
 import unicodedata
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from arena.config.address import Address
+from arena.model.table import Number, Table, Text, Texts, Whole, without_nul
 from arena.stats import MAX_ANCHOR
+from arena.stats.pentanomial import Sprt
 from referee.core.clock import MAX_SECONDS, TimeControl
 from referee.games.interface import as_text, suggest
 
@@ -21,30 +23,14 @@ AGAINST_ITSELF = ("selfplay", "tune")
 _INT32 = 2**31 - 1
 
 
-def _number(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError(f"must be a number, not {as_text(value)}")
-    return value
-
-
 def _folded(value: Any) -> Any:
     return unicodedata.normalize("NFKC", value).strip().lower() if isinstance(value, str) else value
-
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-def _without_nul(text: str) -> str:
-    if "\0" in text:
-        raise ValueError("must not hold a NUL character")
-    return text
 
 
 def _scalar(value: Any) -> str:
     if not isinstance(value, str | int | float):
         raise ValueError("must be a text, a number, true or false")
-    return _without_nul(as_text(value))
+    return without_nul(as_text(value))
 
 
 def bot_name(text: str) -> str:
@@ -56,7 +42,7 @@ def bot_name(text: str) -> str:
 def _path(value: Any) -> str:
     if not isinstance(value, str | Path):
         raise ValueError("must be a text in quotes")
-    return _without_nul(str(value))
+    return without_nul(str(value))
 
 
 def _variable(name: str) -> str:
@@ -97,27 +83,21 @@ def _ref(text: str) -> str:
 def _build(value: Any) -> list[str]:
     """Unlike a bot's command, a text is run by a shell: builds need && and variables."""
     if isinstance(value, str):
-        return ["sh", "-c", _without_nul(value)]
+        return ["sh", "-c", without_nul(value)]
     return _command(value) if value else []
 
 
 Format = Literal["round-robin", "gauntlet", "swiss", "knockout", "ladder", "selfplay", "tune"]
-Number = Annotated[float, BeforeValidator(_number)]
-Whole = Annotated[int, BeforeValidator(_number)]
-Seconds = Annotated[float, BeforeValidator(_number), Field(gt=0, le=MAX_SECONDS)]
-Text = Annotated[str, AfterValidator(_without_nul)]
+Seconds = Annotated[Number, Field(gt=0, le=MAX_SECONDS)]
 Scalar = Annotated[str, PlainValidator(_scalar)]
 Name = Annotated[Text, AfterValidator(bot_name)]
 Word = Annotated[str, BeforeValidator(_folded)]
-Paths = Annotated[list[Text], BeforeValidator(_listed)]
 Time = Annotated[TimeControl, PlainValidator(lambda value: TimeControl.parse(_scalar(value)))]
 Transport = Annotated[Literal["grpc", "json", "pipe", "uci", "gtp"], BeforeValidator(_folded)]
 
 
-class BotDefaults(BaseModel):
+class BotDefaults(Table):
     """Keys that stand at the top for every bot, or in a bot's table for that one."""
-
-    model_config = ConfigDict(extra="forbid")
 
     transport: Transport = "grpc"
     time: Time = TimeControl.parse("10+0.1")
@@ -128,32 +108,26 @@ class BotDefaults(BaseModel):
     memory_mb: Whole = Field(0, ge=0, le=_INT32)
     max_processes: Whole = Field(0, ge=0, le=_INT32)
     sandbox: bool = False
-    sandbox_read: Paths = []
+    sandbox_read: Texts = Field([])
     remote_wait: Seconds = 120
     build_timeout: Seconds = 600
     build_memory_mb: Whole = Field(4096, ge=0, le=_INT32)
 
 
-class ManifestTable(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class ManifestTable(Table):
     command: Annotated[list[str], PlainValidator(_command)]
-    build: Annotated[list[str], PlainValidator(_build)] = []
+    build: Annotated[list[str], PlainValidator(_build)] = Field([])
     transport: Transport | None = None
 
 
-class GitTable(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class GitTable(Table):
     repo: Text = "."
     ref: Annotated[Scalar, AfterValidator(_ref)]
-    build: Annotated[list[str], PlainValidator(_build)] = []
+    build: Annotated[list[str], PlainValidator(_build)] = Field([])
     build_timeout: Seconds = 3600
 
 
-class SprtTable(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class SprtTable(Table):
     elo0: Number
     elo1: Number
     alpha: Number = 0.05
@@ -161,25 +135,22 @@ class SprtTable(BaseModel):
     model: Word = "logistic"
     max_faults: Whole | None = Field(None, ge=0)
 
+    @model_validator(mode="after")
+    def _is_a_test(self) -> Self:
+        self.test()
+        return self
 
-class QualifyTable(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    def test(self) -> Sprt:
+        """Raises ValueError."""
+        return Sprt(self.elo0, self.elo1, self.alpha, self.beta, self.model)
 
+
+class QualifyTable(Table):
     results: Text
     top: Whole = Field(ge=2, le=MAX_BOTS)
 
 
-class AdjudicateTable(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    resign: dict[str, Any] | None = None
-    draw: dict[str, Any] | None = None
-    max_moves: Whole | None = Field(None, ge=1)
-
-
-class ResignTable(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class ResignTable(Table):
     score: Number = Field(gt=0, le=1e9)
     moves: Whole = Field(ge=1)
 
@@ -189,35 +160,41 @@ class DrawTable(ResignTable):
     after: Whole = Field(0, ge=0)
 
 
+class AdjudicateTable(Table):
+    resign: ResignTable | None = None
+    draw: DrawTable | None = None
+    max_moves: Whole | None = Field(default=None, ge=1)
+
+
 class BotTable(BotDefaults):
     name: Name
-    command: Annotated[list[str], PlainValidator(_command)] = []
+    command: Annotated[list[str], PlainValidator(_command)] = Field([])
     remote: bool = False
     cwd: Text = "."
-    env: dict[Annotated[Text, AfterValidator(_variable)], Scalar] = {}
-    params: dict[str, Scalar] = {}
+    env: dict[Annotated[Text, AfterValidator(_variable)], Scalar] = Field({})
+    params: dict[str, Scalar] = Field({})
     max_instances: Whole | None = Field(None, ge=1)
-    files: Paths = []
+    files: Texts = Field([])
     challenger: bool = False
     anchor: Number | None = Field(None, ge=-MAX_ANCHOR, le=MAX_ANCHOR)
-    git: dict[str, Any] | None = None
+    git: GitTable | None = None
     source: Annotated[str | None, PlainValidator(_path)] = None
 
 
 class EventTable(BotDefaults):
     name: Name | None = None
     game: Word
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = Field({})
     format: Annotated[Format, BeforeValidator(_folded)] = "round-robin"
     pairs: Whole = Field(10, ge=1, le=1_000_000)
     games: Whole = Field(100, ge=1, le=10_000_000)
-    tune: Annotated[list[Text], BeforeValidator(_listed)] = []
+    tune: Texts = Field([])
     rounds: Whole | None = Field(None, ge=1, le=100)
     opening_moves: Whole = Field(2, ge=0, le=100)
     openings: Text | None = None
     shuffle_openings: bool = False
     skip_openings: Whole = Field(0, ge=0, le=1_000_000)
-    adjudicate: dict[str, Any] = {}
+    adjudicate: AdjudicateTable = AdjudicateTable()
     seed: Whole = 1
     concurrency: Whole | None = Field(None, ge=1, le=1024)
     pin: bool = False
@@ -229,8 +206,8 @@ class EventTable(BotDefaults):
     )
     tls_cert: Text | None = None
     tls_key: Text | None = None
-    sprt: dict[str, Any] | None = None
+    sprt: SprtTable | None = None
     entrants: Text | None = None
-    qualify: dict[str, Any] | None = None
-    bots: list[Any] = []
-    """Each inner table is checked by itself, so that one's mistakes do not hide another's."""
+    qualify: QualifyTable | None = None
+    bots: list[Any] = Field([])
+    """Each is checked by itself as a `BotTable`, like the rows of a roster."""

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
+from arena.errors import BadInput
+from arena.model.table import Mistakes as Mistakes
+from arena.model.table import Table
 from referee.games.interface import suggest
 
-T = TypeVar("T", bound=BaseModel)
-Mistakes = list[tuple[str, str]]
-"""Each is a key and what is wrong with it."""
+T = TypeVar("T", bound=Table)
 
 _WORDS = {
     "int_type": "must be a whole number",
@@ -22,6 +24,7 @@ _WORDS = {
     "bool_parsing": "must be true or false",
     "string_type": "must be a text in quotes",
     "dict_type": "must be a table, such as {{ key = 1 }}",
+    "model_type": "must be a table, such as {{ key = 1 }}",
     "list_type": "must be a list",
     "greater_than": "must be more than {gt:g}",
     "greater_than_equal": "must be at least {ge:,.0f}",
@@ -34,14 +37,10 @@ def check_table(
 ) -> tuple[T, set[str]]:
     """Adds (key, words) to `mistakes`. Returns what was sound, and the keys that were not.
 
-    A key that was not sound has its default, or is absent if it has none. So the caller can go
-    on to check whatever does not depend on it.
+    A key that was not sound has its default, or is absent if it has none. A nested table that was
+    not sound is present but empty. So the caller can go on to check whatever does not depend on it.
     """
-    folded: dict[str, Any] = {}
-    for key, value in table.items():
-        if (name := key.lower()) in folded:
-            mistakes.append((key, "is given twice"))
-        folded[name] = value
+    folded = _in_lower_case(schema, table, "", mistakes)
     unsound: set[str] = set()
     try:
         return schema.model_validate(folded), unsound
@@ -49,17 +48,46 @@ def check_table(
         for problem in error.errors():
             key = ".".join(str(part) for part in problem["loc"] if part != "[key]")
             unsound.add(str(problem["loc"][0]))
-            mistakes.append((key, _in_words(schema, key, problem)))
-    sound = schema.model_construct()
+            mistakes.append((key, _in_words(schema, problem)))
+    tables = (key for key in unsound if isinstance(folded.get(key), dict))
+    empty = {key: inner.model_construct() for key in tables if (inner := _nested(schema, key))}
+    sound = schema.model_construct().model_copy(update=empty)
     for key in folded.keys() - unsound:
-        schema.__pydantic_validator__.validate_assignment(sound, key, folded[key])
+        setattr(sound, key, folded[key])
     return sound, unsound
 
 
-def _in_words(schema: type[BaseModel], key: str, problem: Mapping[str, Any]) -> str:
+def refusal(path: Path, mistakes: Mistakes) -> BadInput:
+    return BadInput("\n".join(f"{path}: {key[:140]}: {words}" for key, words in mistakes))
+
+
+def _nested(schema: type[Table], key: str) -> type[Table] | None:
+    """The schema of the table that this key holds, if it holds one."""
+    annotation = schema.model_fields[key].annotation if key in schema.model_fields else None
+    options = get_args(annotation) or [annotation]
+    return next((each for each in options if type(each) is type(Table)), None)
+
+
+def _in_lower_case(
+    schema: type[Table], table: Mapping[str, Any], prefix: str, mistakes: Mistakes
+) -> dict[str, Any]:
+    folded: dict[str, Any] = {}
+    for key, value in table.items():
+        if (name := key.lower()) in folded:
+            mistakes.append((prefix + key, "is given twice"))
+        if isinstance(value, dict) and (inner := _nested(schema, name)):
+            value = _in_lower_case(inner, value, f"{prefix}{name}.", mistakes)
+        folded[name] = value
+    return folded
+
+
+def _in_words(schema: type[Table], problem: Mapping[str, Any]) -> str:
     kind, context = problem["type"], problem.get("ctx", {})
     shown = repr(problem["input"])[:60]
     if kind == "extra_forbidden":
+        *outer_keys, key = problem["loc"]
+        for outer in outer_keys:
+            schema = _nested(schema, outer) or schema
         return f"unknown key; {suggest(key, schema.model_fields)}"
     if kind == "missing":
         return "is required"

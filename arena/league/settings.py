@@ -9,17 +9,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator
+from pydantic import AfterValidator, Field, PlainValidator, ValidationInfo
 
 from arena.builds.build import hidden_in
 from arena.builds.contents import MAX_MIB
 from arena.config.event import Entrant, Event
 from arena.config.load import build_event
-from arena.config.schema import MAX_BOTS, EventTable, Paths, Text, Whole
-from arena.config.tables import Mistakes, check_table
+from arena.config.schema import MAX_BOTS, EventTable
+from arena.config.tables import Mistakes, check_table, refusal
 from arena.config.toml import parse_toml
-from arena.errors import BadInput
 from arena.league.folder import LeagueFolder
+from arena.model.table import Table, Text, Texts, Whole
 from arena.model.versions import Version
 from arena.storage.store import has_event, reading
 from arena.text import read_text
@@ -62,10 +62,21 @@ def _networks(texts: list[str]) -> list[str]:
         raise ValueError('must be the proxy\'s IP address, such as "127.0.0.1"') from None
 
 
-class EntryRules(BaseModel):
-    """The keys that the organiser's page can change too."""
+def _swiss_only(rounds: int | None, info: ValidationInfo) -> int | None:
+    if rounds and info.data.get("format") != "swiss":
+        raise ValueError('is only for format = "swiss"')
+    return rounds
 
-    model_config = ConfigDict(extra="forbid")
+
+class FinalTable(Table):
+    format: Literal["round-robin", "swiss", "knockout"] = "round-robin"
+    pairs: Whole = Field(default=5, ge=1, le=1000)
+    rounds: Annotated[Whole | None, Field(ge=1, le=100), AfterValidator(_swiss_only)] = None
+    top: Whole | None = Field(default=None, ge=2, le=MAX_BOTS)
+
+
+class EntryRules(Table):
+    """The keys that the organiser's page can change too."""
 
     submissions_a_day: Whole = Field(10, ge=0, le=10_000)
     practice_a_day: Whole = Field(20, ge=0, le=10_000)
@@ -74,22 +85,13 @@ class EntryRules(BaseModel):
 
 class LeagueTable(EntryRules):
     url: Annotated[Text, AfterValidator(_url)] = ""
-    proxy: Annotated[Paths, AfterValidator(_networks)] = []
+    proxy: Annotated[Texts, AfterValidator(_networks)] = Field([])
     max_upload_mb: Whole = Field(32, ge=1, le=MAX_MIB)
     games_per_version: Whole = Field(400, ge=2, le=1_000_000)
     browser_games: Whole = Field(20, ge=0, le=1000)
     browser_games_per_address: Whole = Field(3, ge=1, le=1000)
     requests_a_minute: Whole = Field(6000, ge=1, le=10**9)
-    final: dict[str, Any] = {}
-
-
-class FinalTable(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    format: Literal["round-robin", "swiss", "knockout"] = "round-robin"
-    pairs: Whole = Field(5, ge=1, le=1000)
-    rounds: Whole | None = Field(None, ge=1, le=100)
-    top: Whole | None = Field(None, ge=2, le=MAX_BOTS)
+    final: FinalTable = FinalTable()
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,7 @@ class Settings:
         bots = [{"name": str(number), "source": ""} for number in range(2)]
         event = build_event({**self._keys, **keys, "bots": bots}, self.folder.settings, mistakes)
         if event is None:
-            raise _refusal(self.folder.settings, mistakes)
+            raise refusal(self.folder.settings, mistakes)
         return replace(event, entrants=tuple(entrants), inputs=self.ladder.inputs)
 
 
@@ -152,7 +154,6 @@ def load_settings(folder: LeagueFolder) -> Settings:
     given = {key.lower(): value for key, value in document.items() if key.lower() in known}
     own = {key: given.pop(key) for key in LeagueTable.model_fields if key in given}
     league, _ = check_table(LeagueTable, own, mistakes)
-    final = _final(league.final, mistakes)
     house = given.pop("bots", [])
     keys = {"name": folder.path.name[:100], **given, "pin": True}
     bots = [*house, {"name": _PATTERN, "source": ""}] if isinstance(house, list) else house
@@ -160,19 +161,6 @@ def load_settings(folder: LeagueFolder) -> Settings:
     for name in filter(Version.named, event.names[:-1] if event else ()):
         mistakes.append(("bots", f"{name!r} has the form of an entrant's version; rename it"))
     if mistakes or event is None:
-        raise _refusal(path, mistakes)
+        raise refusal(path, mistakes)
     ladder = replace(event.without([_PATTERN]), inputs=(*event.inputs, folder.path))
-    return Settings(folder, league, final, ladder, event.entrants[-1], keys)
-
-
-def _final(table: Mapping[str, Any], mistakes: Mistakes) -> FinalTable:
-    own: Mistakes = []
-    final, _ = check_table(FinalTable, table, own)
-    if final.rounds and final.format != "swiss":
-        own.append(("rounds", 'is only for format = "swiss"'))
-    mistakes += [(f"final.{key}", words) for key, words in own]
-    return final
-
-
-def _refusal(path: Path, mistakes: Mistakes) -> BadInput:
-    return BadInput("\n".join(f"{path}: {key[:140]}: {words}" for key, words in mistakes))
+    return Settings(folder, league, league.final, ladder, event.entrants[-1], keys)
