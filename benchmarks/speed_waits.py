@@ -101,14 +101,15 @@ def _seconds(command: Sequence[str]) -> list[float]:
 
 def _make_up(folder: Path, format: str, names: Sequence[str], games: int) -> None:
     """A store with the first games of that schedule, and results drawn by lot."""
-    plan, rng = Plan(format, 1, names, 1, _ROUNDS if format == "swiss" else None), random.Random(1)
+    keys = {"rounds": _ROUNDS} if format == "swiss" else {}
+    plan, rng = Plan(format, 1, names, 1, keys), random.Random(1)
     schedule, request, records = schedule_for(plan), Request(dict.fromkeys(names)), list[Record]()
     while len(records) < games and (job := schedule.take(request)):
         records.append(_record(job, rng.choice(["first", "second"])))
         schedule.add(records[-1].result)
     folder.mkdir()
     with stores.writing(folder) as store:
-        describe(store, names, name=format, format=format, pairs=1, rounds=plan.rounds)
+        describe(store, names, name=format, format=format, pairs=1, **keys)
         store.add([(record, None) for record in records])
         rewrite_derived_files(store)
 

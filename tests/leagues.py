@@ -6,7 +6,6 @@ from pathlib import Path
 
 from arena.config.load import build_event
 from arena.formats import schedule_for
-from arena.formats.plan import Plan
 from arena.formats.schedule import Request
 from arena.model.record import Result
 from tests.helpers import ROOT, logged, running, until
@@ -43,7 +42,7 @@ def result_of(job, winner, fingerprint=None):
 
 
 def schedule_of(event, played=()):
-    return schedule_for(Plan.of(event), played)
+    return schedule_for(event.plan, played)
 
 
 def due(schedule):

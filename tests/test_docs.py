@@ -16,7 +16,7 @@ import venv
 import pytest
 
 from arena import open_results
-from arena.config.schema import BotTable, EventTable
+from arena.config.schema import BotTable, event_keys
 from referee.games import load_rules
 from tests.helpers import ROOT, arena, installed, logged, play, sample
 
@@ -180,7 +180,7 @@ def test_every_key_and_command_is_documented():
     keys = (ROOT / "docs/reference/event-file.md").read_text("utf-8")
     assert [
         key
-        for key in EventTable.model_fields | BotTable.model_fields
+        for key in [*event_keys(), *BotTable.model_fields]
         if not re.search(rf"`\W*{key}\W*`", keys)
     ] == []
     listed = re.findall(r"^  (\w+)  ", arena("--help").stdout.partition("Commands:")[2], re.M)

@@ -88,8 +88,7 @@ def run(
         )
     with controlled() as controls:
         standings = play(**controls).standings()
-    endless = event.format == "ladder"
-    cut_short = standings.state != "finished" and not endless
+    cut_short = standings.state != "finished" and not event.kind.endless
     if cut_short and (controls["stop"].is_set() or controls["abort"].is_set()):
         raise Interrupted(resume)
     tell("")
@@ -98,7 +97,7 @@ def run(
         tell(f"\nThe time ran out. {resume}")
         raise typer.Exit(3)
     tell(f"\nThe results are in {out}. To see a game: arena show {shlex.quote(str(out))} 1")
-    if endless:
+    if event.kind.endless:
         tell(again)
 
 

@@ -14,15 +14,16 @@ from arena.config.event import Entrant, GitSource, Source
 from arena.config.files import matching_files
 from arena.config.listing import Listed
 from arena.config.schema import (
-    AGAINST_ITSELF,
     MAX_BOTS,
     SAMPLES,
     BotDefaults,
     BotTable,
     EventTable,
     GitTable,
+    event_keys,
 )
 from arena.config.tables import Mistakes, check_table
+from arena.formats import FORMATS
 from arena.model.notice import Notice
 from arena.text import look_alikes
 from referee.bots.launch import Program
@@ -54,7 +55,7 @@ def read_entrants(
         (f"bots[{number}].", table, {}) for number, table in enumerate(top.bots, 1)
     ]
     tables += [(f"{each.where}: ", each.table, each.columns) for each in listed]
-    fewest = 1 if top.format in ("ladder", *AGAINST_ITSELF) else 2  # a ladder waits for more
+    fewest = FORMATS[top.format].fewest_bots
     if not fewest <= len(tables) <= MAX_BOTS:
         words = f"an event needs {fewest} to {MAX_BOTS:,} bots, and this has {len(tables):,}"
         mistakes.append(("entrants" if top.entrants else "bots", words))
@@ -83,7 +84,7 @@ def read_entrants(
         elif "name" not in unsound and (bot.remote or bot.command):
             entrants.append(_remote(bot) if bot.remote else _launched(bot, top.ponder, folder, own))
         for key, words in own:
-            if key in EventTable.model_fields and key not in BotTable.model_fields:
+            if key in event_keys() and key not in BotTable.model_fields:
                 words = "this key belongs above the first [[bots]] table"
             mistakes.append((where + key, words))
     alike = {name: other for other, name in look_alikes(names)}
@@ -109,7 +110,7 @@ def _with_challengers(
     top: EventTable, count: int, entrants: list[Entrant], mistakes: Mistakes
 ) -> list[Entrant]:
     challengers = sum(entrant.challenger for entrant in entrants)
-    if top.format != "gauntlet":
+    if not FORMATS[top.format].has_challengers:
         if challengers:
             mistakes.append(("format", 'must be "gauntlet" for a bot to be a challenger'))
     elif challengers == count:

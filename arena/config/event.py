@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from arena.config.address import Address
-from arena.config.tuning import TuneLine
+from arena.formats import kind_of
+from arena.formats.keys import Keys
+from arena.formats.plan import Plan
+from arena.formats.schedule import Schedule
 from arena.model.notice import Notice
 from arena.openings.books import Book
 from arena.openings.random_openings import RandomOpenings
@@ -131,8 +134,8 @@ class Event:
     format: str
     pairs: int
     """In self-play, the games."""
-    rounds: int | None
-    """Of a Swiss event, if its file says."""
+    keys: Keys
+    """The keys that belong to its format."""
     seed: int
     opening_moves: int
     openings: RandomOpenings | Book
@@ -149,9 +152,8 @@ class Event:
     skip_openings: int = 0
     reference_speed: float | None = None
     """Of the machine that its clocks are meant for, if they are to be scaled on others."""
-    tune: Sequence[TuneLine] = ()
     tuned: Sequence[Tuned] = ()
-    """What those lines come to, once the bot has said what it declares."""
+    """The parameters of a tuning, which are known once the bot has said what it declares."""
     inputs: tuple[Path, ...] = ()
     """The roster or the folder that `entrants` names, every source, and a qualifier's results."""
     qualifier: Qualifier | None = None
@@ -176,10 +178,27 @@ class Event:
         return " against ".join(self.names) if self.match else self.name
 
     @property
+    def plan(self) -> Plan:
+        keys = self.keys.model_dump(mode="json")
+        challengers = [entrant.name for entrant in self.entrants if entrant.challenger]
+        return Plan(
+            self.format,
+            self.seed,
+            self.names,
+            self.pairs,
+            keys,
+            challengers,
+            self.match,
+            self.tuned,
+        )
+
+    @property
+    def kind(self) -> type[Schedule]:
+        return kind_of(self.plan)
+
+    @property
     def is_test(self) -> bool:
-        """Whether it is a match, a tuning, or a comparison of two versions' play."""
-        is_comparison = self.format == "selfplay" and len(self.entrants) == 2
-        return bool(self.match) or self.format == "tune" or is_comparison
+        return self.kind.is_test(self.plan)
 
     @property
     def anchors(self) -> dict[str, float]:

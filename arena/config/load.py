@@ -1,7 +1,7 @@
 """From an event file to an Event, or to a list of all its mistakes."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -9,12 +9,13 @@ from typing import Any, cast
 from arena.config.entrants import read_entrants, resolve
 from arena.config.event import Entrant, Event, Qualifier
 from arena.config.listing import Listing, read_listing
-from arena.config.schema import AGAINST_ITSELF, SPRT_PAIRS, TUNE_PAIRS, EventTable
+from arena.config.schema import SPRT_PAIRS, EventTable, format_keys
 from arena.config.tables import Mistakes, check_table, refusal
 from arena.config.toml import parse_toml
 from arena.config.tried_rules import tried_rules
-from arena.config.tuning import TuneLine, read_lines
 from arena.errors import BadInput
+from arena.formats import FORMATS
+from arena.formats.keys import Keys
 from arena.model.clock_factor import MIN_FACTOR
 from arena.openings.books import Book, read_book
 from arena.openings.random_openings import RandomOpenings
@@ -55,11 +56,10 @@ def _checked(document: Mapping[str, Any], path: Path) -> Event:
 
 def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> Event | None:
     path = Path(os.path.abspath(path))
-    top, unsound = check_table(EventTable, document, mistakes)
+    top, unsound = check_table(EventTable, document, mistakes, format_keys())
+    keys = _format_keys(document, None if "format" in unsound else top.format, mistakes)
     rules = None if "game" in unsound else _rules(top, mistakes)
     openings = _openings(top, rules, path.parent, mistakes)
-    if "format" not in unsound:
-        _check_format(top, mistakes)
     listing_path = Path(resolve(path.parent, top.entrants)) if top.entrants else None
     listing = _listing(listing_path, mistakes)
     entrants = []
@@ -70,11 +70,9 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         mistakes.append(("pin", "cannot be used with remote bots, whose games share one process"))
     if top.reference_speed:
         _check_scaling(entrants, mistakes)
-    if top.sprt and len(entrants) > 2:
-        mistakes.append(("sprt", "needs exactly two bots: the new one, and then its base"))
-    if top.qualify and (top.sprt or top.format in ("gauntlet", "ladder", *AGAINST_ITSELF)):
-        mistakes.append(("qualify", "is only for a round robin, a Swiss event or a knockout"))
-    tune = _against_itself(top, entrants, mistakes) if top.format in AGAINST_ITSELF else []
+    # These go first, since it is no use mending a table that the format does not take.
+    mistakes[:0] = _format_mistakes(top, entrants)
+    mistakes += keys.mistakes(top.model_fields_set, len(entrants))
     if mistakes or rules is None or openings is None or listing is None:
         return None
     match = qualifier = None
@@ -94,8 +92,8 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         game=top.game,
         rules=rules,
         format=top.format,
-        pairs=_pairs(top),
-        rounds=top.rounds,
+        pairs=keys.pair_count(top.pairs or (SPRT_PAIRS if top.sprt else None)),
+        keys=keys,
         seed=top.seed,
         opening_moves=top.opening_moves,
         openings=openings,
@@ -110,7 +108,6 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         tls=tls,
         skip_openings=top.skip_openings,
         reference_speed=top.reference_speed,
-        tune=tune,
         inputs=tuple(Path(each) for each in inputs if each),
         qualifier=qualifier,
         passed_over=tuple(listing.passed_over),
@@ -134,39 +131,29 @@ def _check_scaling(entrants: list[Entrant], mistakes: Mistakes) -> None:
         mistakes.append(("reference_speed", words))
 
 
-def _check_format(top: EventTable, mistakes: Mistakes) -> None:
-    for key, format in (("rounds", "swiss"), ("games", "selfplay"), ("tune", "tune")):
-        if key in top.model_fields_set and getattr(top, key) and top.format != format:
-            mistakes.append((key, f'is only for format = "{format}"'))
-    if "pairs" in top.model_fields_set and top.format == "ladder":
-        mistakes.append(("pairs", "is not for a ladder, which plays until it is stopped"))
-    if top.sprt is not None and top.format not in ("round-robin", "gauntlet"):
-        mistakes.append(("sprt", f'cannot be given together with format = "{top.format}"'))
+def _format_keys(document: Mapping[str, Any], format: str | None, mistakes: Mistakes) -> Keys:
+    """Checks the keys that belong to formats, and returns those of `format`, if that is known."""
+    schema, owners, own = FORMATS[format].keys if format else Keys, format_keys(), {}
+    for key, value in document.items():
+        if key.lower() in schema.model_fields:
+            own[key] = value
+        elif owner := owners.get(key.lower()):
+            check_table(FORMATS[owner].keys, {key: value}, mistakes)
+            if format and value:
+                mistakes.append((key.lower(), f'is only for format = "{owner}"'))
+    return check_table(schema, own, mistakes)[0]
 
 
-def _pairs(top: EventTable) -> int:
-    if top.format == "selfplay":
-        return top.games
-    if "pairs" in top.model_fields_set:
-        return top.pairs
-    return TUNE_PAIRS if top.format == "tune" else top.pairs if top.sprt is None else SPRT_PAIRS
-
-
-def _against_itself(top: EventTable, entrants: list[Entrant], mistakes: Mistakes) -> list[TuneLine]:
-    """Checks a tuning or self-play, and returns the lines of `tune`."""
-    if any(each.player.remote or each.max_instances == 1 for each in entrants):
-        mistakes.append(("bots", "a bot that plays itself is launched twice, and cannot be remote"))
-    if top.format == "tune" and len(entrants) > 1:
-        mistakes.append(("bots", "a tuning has one bot"))
-    if top.format == "selfplay" and "pairs" in top.model_fields_set:
-        mistakes.append(("pairs", "is not for self-play; give games"))
-    if top.format == "selfplay" and "seed" not in top.model_fields_set:
-        mistakes.append(("seed", "is required for self-play: the same seed gives the same games"))
-    try:
-        return read_lines(top.tune)
-    except ValueError as error:
-        mistakes.append(("tune", str(error)))
-        return []
+def _format_mistakes(top: EventTable, entrants: list[Entrant]) -> Iterator[tuple[str, str]]:
+    kind = FORMATS[top.format]
+    if top.sprt and not kind.takes_sprt:
+        yield "sprt", f'cannot be given together with format = "{top.format}"'
+    if top.sprt and len(entrants) > 2:
+        yield "sprt", "needs exactly two bots: the new one, and then its base"
+    if top.qualify and (top.sprt or not kind.takes_qualify):
+        yield "qualify", "is only for a round robin, a Swiss event or a knockout"
+    if kind.plays_itself and any(e.player.remote or e.max_instances == 1 for e in entrants):
+        yield "bots", "a bot that plays itself is launched twice, and cannot be remote"
 
 
 def _tls(

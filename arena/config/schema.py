@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from arena.config.address import Address
-from arena.model.table import Number, Table, Text, Texts, Whole, without_nul
+from arena.formats import FORMATS
+from arena.model.table import BaseTable, Number, Text, Texts, Whole, without_nul
 from arena.stats import MAX_ANCHOR
 from arena.stats.pentanomial import Sprt
 from referee.core.clock import MAX_SECONDS, TimeControl
@@ -17,9 +18,7 @@ from referee.games.interface import as_text, suggest
 SAMPLES = ("sample:random", "sample:greedy", "sample:search")
 MAX_BOTS = 1000
 SPRT_PAIRS = 20_000
-TUNE_PAIRS = 2000
-AGAINST_ITSELF = ("selfplay", "tune")
-"""The formats in which a bot has both seats."""
+AGAINST_ITSELF = [name for name, kind in FORMATS.items() if kind.plays_itself]
 _INT32 = 2**31 - 1
 
 
@@ -74,6 +73,12 @@ def _command(value: Any) -> list[str]:
     return words
 
 
+def _format(value: Any) -> str:
+    if not isinstance(name := _folded(value), str) or name not in FORMATS:
+        raise ValueError(f"cannot be {repr(name)[:60]}; {suggest(str(name), FORMATS)}")
+    return name
+
+
 def _ref(text: str) -> str:
     if not text or text.startswith("-"):
         raise ValueError("must name a branch, a tag or a commit")
@@ -87,7 +92,6 @@ def _build(value: Any) -> list[str]:
     return _command(value) if value else []
 
 
-Format = Literal["round-robin", "gauntlet", "swiss", "knockout", "ladder", "selfplay", "tune"]
 Seconds = Annotated[Number, Field(gt=0, le=MAX_SECONDS)]
 Scalar = Annotated[str, PlainValidator(_scalar)]
 Name = Annotated[Text, AfterValidator(bot_name)]
@@ -96,7 +100,7 @@ Time = Annotated[TimeControl, PlainValidator(lambda value: TimeControl.parse(_sc
 Transport = Annotated[Literal["grpc", "json", "pipe", "uci", "gtp"], BeforeValidator(_folded)]
 
 
-class BotDefaults(Table):
+class BotDefaults(BaseTable):
     """Keys that stand at the top for every bot, or in a bot's table for that one."""
 
     transport: Transport = "grpc"
@@ -114,20 +118,20 @@ class BotDefaults(Table):
     build_memory_mb: Whole = Field(4096, ge=0, le=_INT32)
 
 
-class ManifestTable(Table):
+class ManifestTable(BaseTable):
     command: Annotated[list[str], PlainValidator(_command)]
     build: Annotated[list[str], PlainValidator(_build)] = Field([])
     transport: Transport | None = None
 
 
-class GitTable(Table):
+class GitTable(BaseTable):
     repo: Text = "."
     ref: Annotated[Scalar, AfterValidator(_ref)]
     build: Annotated[list[str], PlainValidator(_build)] = Field([])
     build_timeout: Seconds = 3600
 
 
-class SprtTable(Table):
+class SprtTable(BaseTable):
     elo0: Number
     elo1: Number
     alpha: Number = 0.05
@@ -145,12 +149,12 @@ class SprtTable(Table):
         return Sprt(self.elo0, self.elo1, self.alpha, self.beta, self.model)
 
 
-class QualifyTable(Table):
+class QualifyTable(BaseTable):
     results: Text
     top: Whole = Field(ge=2, le=MAX_BOTS)
 
 
-class ResignTable(Table):
+class ResignTable(BaseTable):
     score: Number = Field(gt=0, le=1e9)
     moves: Whole = Field(ge=1)
 
@@ -160,7 +164,7 @@ class DrawTable(ResignTable):
     after: Whole = Field(0, ge=0)
 
 
-class AdjudicateTable(Table):
+class AdjudicateTable(BaseTable):
     resign: ResignTable | None = None
     draw: DrawTable | None = None
     max_moves: Whole | None = Field(default=None, ge=1)
@@ -182,14 +186,13 @@ class BotTable(BotDefaults):
 
 
 class EventTable(BotDefaults):
+    """The keys that every format has."""
+
     name: Name | None = None
     game: Word
     options: dict[str, Any] = Field({})
-    format: Annotated[Format, BeforeValidator(_folded)] = "round-robin"
-    pairs: Whole = Field(10, ge=1, le=1_000_000)
-    games: Whole = Field(100, ge=1, le=10_000_000)
-    tune: Texts = Field([])
-    rounds: Whole | None = Field(None, ge=1, le=100)
+    format: Annotated[str, PlainValidator(_format)] = "round-robin"
+    pairs: Whole | None = Field(None, ge=1, le=1_000_000)
     opening_moves: Whole = Field(2, ge=0, le=100)
     openings: Text | None = None
     shuffle_openings: bool = False
@@ -211,3 +214,13 @@ class EventTable(BotDefaults):
     qualify: QualifyTable | None = None
     bots: list[Any] = Field([])
     """Each is checked by itself as a `BotTable`, like the rows of a roster."""
+
+
+def format_keys() -> dict[str, str]:
+    """Each key that belongs to a format, with the name of a format that has it."""
+    return {key: name for name, kind in FORMATS.items() for key in kind.keys.model_fields}
+
+
+def event_keys() -> list[str]:
+    """Every key that may stand at the top of an event file."""
+    return [*EventTable.model_fields, *format_keys()]

@@ -1,18 +1,18 @@
 """Checks one TOML table against its schema, and puts the mistakes in words."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from pydantic import ValidationError
 
 from arena.errors import BadInput
+from arena.model.table import BaseTable
 from arena.model.table import Mistakes as Mistakes
-from arena.model.table import Table
 from referee.games.interface import suggest
 
-T = TypeVar("T", bound=Table)
+T = TypeVar("T", bound=BaseTable)
 
 _WORDS = {
     "int_type": "must be a whole number",
@@ -33,14 +33,16 @@ _WORDS = {
 
 
 def check_table(
-    schema: type[T], table: Mapping[str, Any], mistakes: Mistakes
+    schema: type[T], table: Mapping[str, Any], mistakes: Mistakes, others: Collection[str] = ()
 ) -> tuple[T, set[str]]:
     """Adds (key, words) to `mistakes`. Returns what was sound, and the keys that were not.
 
     A key that was not sound has its default, or is absent if it has none. A nested table that was
     not sound is present but empty. So the caller can go on to check whatever does not depend on it.
+    `others` are keys of the same table that another schema checks.
     """
-    folded = _in_lower_case(schema, table, "", mistakes)
+    own = {key: value for key, value in table.items() if key.lower() not in others}
+    folded = _in_lower_case(schema, own, "", mistakes)
     unsound: set[str] = set()
     try:
         return schema.model_validate(folded), unsound
@@ -48,7 +50,7 @@ def check_table(
         for problem in error.errors():
             key = ".".join(str(part) for part in problem["loc"] if part != "[key]")
             unsound.add(str(problem["loc"][0]))
-            mistakes.append((key, _in_words(schema, problem)))
+            mistakes.append((key, _in_words(schema, others, problem)))
     tables = (key for key in unsound if isinstance(folded.get(key), dict))
     empty = {key: inner.model_construct() for key in tables if (inner := _nested(schema, key))}
     sound = schema.model_construct().model_copy(update=empty)
@@ -61,15 +63,15 @@ def refusal(path: Path, mistakes: Mistakes) -> BadInput:
     return BadInput("\n".join(f"{path}: {key[:140]}: {words}" for key, words in mistakes))
 
 
-def _nested(schema: type[Table], key: str) -> type[Table] | None:
+def _nested(schema: type[BaseTable], key: str) -> type[BaseTable] | None:
     """The schema of the table that this key holds, if it holds one."""
     annotation = schema.model_fields[key].annotation if key in schema.model_fields else None
     options = get_args(annotation) or [annotation]
-    return next((each for each in options if type(each) is type(Table)), None)
+    return next((each for each in options if type(each) is type(BaseTable)), None)
 
 
 def _in_lower_case(
-    schema: type[Table], table: Mapping[str, Any], prefix: str, mistakes: Mistakes
+    schema: type[BaseTable], table: Mapping[str, Any], prefix: str, mistakes: Mistakes
 ) -> dict[str, Any]:
     folded: dict[str, Any] = {}
     for key, value in table.items():
@@ -81,14 +83,14 @@ def _in_lower_case(
     return folded
 
 
-def _in_words(schema: type[Table], problem: Mapping[str, Any]) -> str:
+def _in_words(schema: type[BaseTable], others: Collection[str], problem: Mapping[str, Any]) -> str:
     kind, context = problem["type"], problem.get("ctx", {})
     shown = repr(problem["input"])[:60]
     if kind == "extra_forbidden":
         *outer_keys, key = problem["loc"]
         for outer in outer_keys:
-            schema = _nested(schema, outer) or schema
-        return f"unknown key; {suggest(key, schema.model_fields)}"
+            schema, others = _nested(schema, outer) or schema, ()
+        return f"unknown key; {suggest(key, [*schema.model_fields, *others])}"
     if kind == "missing":
         return "is required"
     if kind == "value_error":

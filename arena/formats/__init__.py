@@ -1,4 +1,4 @@
-"""Who plays whom next. A new format is one subclass of `Schedule`, and one line here."""
+"""Who plays whom next. A new format is one module with a `Schedule`, and one line in FORMATS."""
 
 from collections.abc import Iterable
 
@@ -14,7 +14,7 @@ from arena.formats.swiss import Swiss
 from arena.formats.tuning import Spsa
 from arena.model.record import Result
 
-_FORMATS: dict[str, type[Schedule]] = {
+FORMATS: dict[str, type[Schedule]] = {
     "round-robin": RoundRobin,
     "gauntlet": Gauntlet,
     "swiss": Swiss,
@@ -26,7 +26,7 @@ _FORMATS: dict[str, type[Schedule]] = {
 
 
 def kind_of(plan: Plan) -> type[Schedule]:
-    return MatchSchedule if plan.match else _FORMATS[plan.format]
+    return MatchSchedule if plan.match else FORMATS[plan.format]
 
 
 def schedule_for(plan: Plan, results: Iterable[Result] = ()) -> Schedule:

@@ -8,6 +8,9 @@ from arena.formats.round_robin import RoundRobin
 
 
 class Gauntlet(RoundRobin):
+    has_challengers = True
+    takes_qualify = False
+
     @classmethod
     def size(cls, plan: Plan) -> int:
         return 2 * len(plan.challengers) * (len(plan.field) - len(plan.challengers)) * plan.pairs

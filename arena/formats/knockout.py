@@ -1,17 +1,27 @@
 """A bracket, seeded by the order of the event file. The loser of a meeting is out."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from arena.formats.listed import Stored
-from arena.formats.meetings import InRounds, Meeting, Round
+from arena.formats.meetings import DrawnMeeting, DrawnRound, InRounds
 from arena.formats.plan import Plan
+from arena.formats.summary import Placing
 
 MAX_EXTRA_PAIRS = 10
 """Played one at a time while a meeting is level. After the last, the higher seed goes through."""
 
 
+@dataclass(frozen=True)
+class KnockoutPlacing(Placing):
+    seed: int
+    out_in_round: int | None
+
+
 class Knockout(InRounds):
+    placing = KnockoutPlacing
+
     @classmethod
     def size(cls, plan: Plan) -> int:
         return max(0, len(plan.field) - 1) * 2 * (plan.pairs + MAX_EXTRA_PAIRS)
@@ -38,7 +48,7 @@ class Knockout(InRounds):
             for name in meeting.bots
             if meeting.winner not in (None, name)
         }
-        places = {name: 2 ** (plan.round_count - number) + 1 for name, number in out.items()}
+        places = {name: 2 ** (self.round_count(plan) - number) + 1 for name, number in out.items()}
         if len(out) == len(plan.field) - 1:
             places = dict.fromkeys(plan.field, 1) | places
         # Those behind a disqualified bot move up.
@@ -50,18 +60,20 @@ class Knockout(InRounds):
         ]
         return sorted(rows, key=lambda row: (row["name"] in plan.disqualified, row["place"] or 0))
 
-    def _draw(self, stored: Stored) -> list[Round]:
+    def _draw(self, stored: Stored) -> list[DrawnRound]:
         """Each round with the meetings whose two bots are known."""
-        field, count = self.plan.field, self.plan.round_count
+        field, count = self.plan.field, self.round_count(self.plan)
         seeds = {name: seed for seed, name in enumerate(field)}
         lines = [field[seed] if seed < len(field) else None for seed in seed_lines(count)]
         made = []
         for number in range(1, count + 1):
-            this, through = Round(number, [], []), list[str | None]()
+            this, through = DrawnRound(number, [], []), list[str | None]()
             for one, other in zip(lines[::2], lines[1::2], strict=True):
                 if one and other:
                     higher, lower = sorted((one, other), key=seeds.__getitem__)
-                    this.meetings.append(self._settle(Meeting(number, (higher, lower)), stored))
+                    this.meetings.append(
+                        self._settle(DrawnMeeting(number, (higher, lower)), stored)
+                    )
                     through.append(this.meetings[-1].winner)
                 elif one and number == 1:
                     this.byes.append(one)
@@ -73,7 +85,7 @@ class Knockout(InRounds):
             lines = through
         return made
 
-    def _settle(self, meeting: Meeting, stored: Stored) -> Meeting:
+    def _settle(self, meeting: DrawnMeeting, stored: Stored) -> DrawnMeeting:
         pairs = self.plan.pairs
         meeting.add_pairs(range(1, pairs + 1), stored)
         for number in range(pairs + 1, pairs + MAX_EXTRA_PAIRS + 1):

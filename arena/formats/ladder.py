@@ -1,8 +1,9 @@
 """An endless league. Each new pair goes to the two bots whose games tell most about the ranking."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Set
 
+from arena.formats.keys import Keys
 from arena.formats.ladder_outlook import Outlook
 from arena.formats.listed import Stored
 from arena.formats.plan import Plan
@@ -16,7 +17,16 @@ _MAX_OUT = 4096
 """More pairs than were ever out at once, and so than a killed run can have skipped."""
 
 
+class LadderKeys(Keys):
+    def mistakes(self, given: Set[str], bots: int) -> Iterator[tuple[str, str]]:
+        if "pairs" in given:
+            yield "pairs", "is not for a ladder, which plays until it is stopped"
+
+
 class Ladder(Schedule):
+    keys = LadderKeys
+    fewest_bots = 1  # it waits for more
+    takes_qualify = False
     absence = Absence.SITS_OUT
     endless = True
     prior = "field"

@@ -1,13 +1,14 @@
 """What Swiss and knockout events share: rounds of meetings, each decided by its games' points."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from arena.formats.listed import Bots, ListedSchedule, Stored, Unplayed
 from arena.formats.plan import Plan
+from arena.formats.summary import Meeting, Placing, Round, Summary
 from arena.model.facts import Settled
 from arena.model.job import Job
 from arena.model.record import Result
@@ -15,7 +16,9 @@ from arena.stats.tally import POINTS
 
 
 @dataclass
-class Meeting:
+class DrawnMeeting:
+    """A meeting with its jobs, as the schedule keeps it. The standings show it as a `Meeting`."""
+
     round: int
     bots: Bots
     points: list[float] = field(default_factory=lambda: [0.0, 0.0])
@@ -42,37 +45,59 @@ class Meeting:
             self.due, self.forfeited_by = None, out[0]
             self.winner = self.bots[self.bots[0] == out[0]]
 
+    def shown(self, named: Callable[[str], str]) -> Meeting:
+        winner, out = (name and named(name) for name in (self.winner, self.forfeited_by))
+        return Meeting([*map(named, self.bots)], self.points, winner, not self.due, out)
 
-class Round(NamedTuple):
+
+class DrawnRound(NamedTuple):
     number: int
-    meetings: list[Meeting]
+    meetings: list[DrawnMeeting]
     byes: list[str]
 
     @property
     def done(self) -> bool:
         return not any(meeting.due for meeting in self.meetings)
 
+    def shown(self, named: Callable[[str], str]) -> Round:
+        meetings = [meeting.shown(named) for meeting in self.meetings]
+        return Round(self.number, meetings, [*map(named, self.byes)])
+
 
 class InRounds(ListedSchedule):
     prior = "field"
     why_fixed = "one bot's results decide whom the others meet"
+    placing: ClassVar[type[Placing]]
 
     def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
         super().__init__(plan)
         self._results = list(results)
-        self._rounds: list[Round] | None = None
+        self._rounds: list[DrawnRound] | None = None
         self._list_due()
 
     @property
-    def rounds(self) -> list[Round]:
+    def rounds(self) -> list[DrawnRound]:
         """As far as the results settle them."""
         if self._rounds is None:
             self._rounds = self._draw(Stored(self.plan.seed, self._results))
         return self._rounds
 
+    @classmethod
+    def round_count(cls, plan: Plan) -> int:
+        """Enough rounds to halve the field until one bot is left."""
+        return (len(plan.field) - 1).bit_length()
+
     @abstractmethod
     def placings(self) -> list[dict[str, Any]]:
-        """Best first."""
+        """The fields of each bot's `placing`, best first."""
+
+    def summary(self, named: Callable[[str], str], forfeits: Mapping[str, int]) -> Summary:
+        placings = [self.placing(**row) for row in self.placings()]
+        return {
+            "placings": [replace(each, name=named(each.name)) for each in placings],
+            "rounds": [each.shown(named) for each in self.rounds],
+            "total_rounds": self.round_count(self.plan),
+        }
 
     def add(self, result: Result) -> None:
         super().add(result)
@@ -81,7 +106,7 @@ class InRounds(ListedSchedule):
         if self.done:
             self._list_due()
 
-    def meetings(self) -> Iterator[Meeting]:
+    def meetings(self) -> Iterator[DrawnMeeting]:
         return chain.from_iterable(each.meetings for each in self.rounds)
 
     @property
@@ -110,7 +135,7 @@ class InRounds(ListedSchedule):
             yield f"{', '.join(changed)} joined or left, {why} the field"
 
     @abstractmethod
-    def _draw(self, stored: Stored) -> list[Round]: ...
+    def _draw(self, stored: Stored) -> list[DrawnRound]: ...
 
     def _list_due(self) -> None:
         self._list([meeting.due for meeting in self.meetings() if meeting.due])

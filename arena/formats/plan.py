@@ -3,14 +3,16 @@
 import dataclasses
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
-from arena.config.event import Event
-from arena.model.facts import PlanFacts, Settled
+from arena.model.facts import EventFacts, PlanFacts, Settled
 from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.stats.spsa import Tuned
 from arena.storage.store import Store
+
+_ALWAYS_STORED: dict[str, Any] = {"rounds": None, "tune": []}
+"""Every stored event has these keys, whatever its format, and resuming compares them."""
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,8 @@ class Plan:
     field: Sequence[str]
     """The bots, in the order of the event file."""
     pairs: int
-    rounds: int | None = None
-    """Of a Swiss event; None for as many as a knockout would have."""
+    keys: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    """The format's own keys, as JSON. Each is stored among the event's facts, under its name."""
     challengers: Sequence[str] = ()
     match: MatchTerms | None = None
     tuned: Sequence[Tuned] = ()
@@ -31,18 +33,8 @@ class Plan:
     """What an earlier schedule worked out. Without it, all comes out the same, but slowly."""
 
     @classmethod
-    def of(cls, event: Event) -> Self:
-        challengers = [entrant.name for entrant in event.entrants if entrant.challenger]
-        return cls(
-            event.format,
-            event.seed,
-            event.names,
-            event.pairs,
-            event.rounds,
-            challengers,
-            event.match,
-            event.tuned,
-        )
+    def of(cls, event: Any) -> "Plan":
+        return cast(Plan, event.plan)
 
     @classmethod
     def stored(cls, event: PlanFacts) -> Self:
@@ -56,7 +48,7 @@ class Plan:
             event["seed"],
             field,
             event["pairs"],
-            event["rounds"],
+            {key: value for key, value in event.items() if key not in EventFacts.__annotations__},
             event["challengers"],
             match,
             [Tuned(**each) for each in event["tuned"]],
@@ -70,21 +62,17 @@ class Plan:
         disqualified = store.amendments().disqualified.keys()
         return replace(self, disqualified=disqualified, settled=store.settled, memo=store.memo)
 
-    @property
-    def round_count(self) -> int:
-        return self.rounds or (len(self.field) - 1).bit_length()
-
     def facts(self) -> PlanFacts:
         match = self.match
-        return {
+        facts: PlanFacts = {
             "format": self.format,
             "seed": self.seed,
             "field": self.field,
             "pairs": self.pairs,
-            "rounds": self.rounds,
             "challengers": self.challengers,
             "match": match is not None,
             "sprt": {"new": match.new, **asdict(match.sprt)} if match and match.sprt else None,
             "max_faults": match.max_faults if match else None,
             "tuned": [each._asdict() for each in self.tuned],
         }
+        return cast(PlanFacts, {**_ALWAYS_STORED, **self.keys, **facts})

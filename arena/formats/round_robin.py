@@ -12,6 +12,7 @@ from arena.model.record import Result
 
 
 class RoundRobin(ListedSchedule):
+    takes_sprt = True
     is_foreseen = True
 
     def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:

@@ -1,16 +1,28 @@
-"""What the runner asks of every format."""
+"""What the rest of the arena asks of every format."""
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence, Set
+from collections.abc import (
+    Callable,
+    Collection,
+    Container,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+    Set,
+)
 from enum import Enum, auto
 from typing import ClassVar, NamedTuple
 
+from arena.formats.keys import Keys
 from arena.formats.plan import Plan
+from arena.formats.summary import Summary
 from arena.model.facts import Settled
 from arena.model.job import Job
 from arena.model.record import Result
 from arena.stats import DEFAULT_PRIOR, Prior
+from arena.stats.match import Match
 
 
 class Absence(Enum):
@@ -58,6 +70,15 @@ class Request(NamedTuple):
 class Schedule(ABC):
     """Hands out jobs, takes back the void ones, and is told each result once it is stored."""
 
+    keys: ClassVar[type[Keys]] = Keys
+    fewest_bots: ClassVar[int] = 2
+    plays_itself: ClassVar[bool] = False
+    """Whether one bot has both seats of a game."""
+    has_challengers: ClassVar[bool] = False
+    takes_sprt: ClassVar[bool] = False
+    takes_qualify: ClassVar[bool] = True
+    unit: ClassVar[str] = "pairs"
+    """What messages call the things that `Plan.pairs` counts."""
     absence: ClassVar[Absence] = Absence.LOSES_GAMES
     endless: ClassVar[bool] = False
     """Stopping is its normal end, and bots may come and go."""
@@ -68,6 +89,8 @@ class Schedule(ABC):
     why_fixed: ClassVar[str] = ""
     """Why no bot can be added or replaced once there are games; empty if one can."""
     why_unamendable: ClassVar[str] = ""
+    match: Match | None = None
+    """The verdict so far, if the event is a match."""
 
     def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
         """`results` are the games that are stored already."""
@@ -81,6 +104,11 @@ class Schedule(ABC):
     @abstractmethod
     def size(cls, plan: Plan) -> int | None:
         """The most games that it can have; None for no end."""
+
+    @classmethod
+    def is_test(cls, plan: Plan) -> bool:
+        """Whether the event tests or tunes one program, and is not a contest."""
+        return plan.match is not None
 
     @abstractmethod
     def take(self, request: Request) -> Job | None:
@@ -123,6 +151,10 @@ class Schedule(ABC):
     def why_final(self, game: Result) -> str:
         """Why a stored game cannot be played again; empty if it can."""
         return ""
+
+    def summary(self, named: Callable[[str], str], forfeits: Mapping[str, int]) -> Summary:
+        """`named` gives a bot's present name, and `forfeits` counts each bot's forfeited games."""
+        return {}
 
     def take_mate(self, job: Job) -> Job | None:
         """The other game of its pair, if that is waiting."""

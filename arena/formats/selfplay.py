@@ -1,15 +1,24 @@
 """Games of a bot against itself, which rate nobody."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 
+from pydantic import Field
+
+from arena.formats.keys import Keys
 from arena.formats.listed import ListedSchedule, Stored
 from arena.formats.plan import Plan
 from arena.formats.schedule import Absence
+from arena.formats.summary import SelfPlayed, Summary
 from arena.model.record import Result
+from arena.model.table import Whole
+from arena.text import counted
 
 
 class AgainstItself(ListedSchedule):
+    fewest_bots = 1
+    plays_itself = True
+    takes_qualify = False
     absence = Absence.ENDS_RUN
     why_fixed = "it has both seats of its games"
     why_unamendable = "a bot's games against itself give no standings to amend"
@@ -22,14 +31,40 @@ class AgainstItself(ListedSchedule):
         super().add(result)
         self._note(result)
 
+    def summary(self, named: Callable[[str], str], forfeits: Mapping[str, int]) -> Summary:
+        return {
+            "self_play": SelfPlayed(*(self.results[each] for each in ("first", "second", "draw"))),
+            "repeated": 0,
+            "warnings": [
+                f"{name} forfeited {counted(games, 'game')} against itself."
+                for name, games in forfeits.items()
+                if games
+            ],
+        }
+
     def _note(self, result: Result) -> None:
         self.results[result.result] += 1
+
+
+class SelfPlayKeys(Keys):
+    games: Whole = Field(100, ge=1, le=10_000_000, exclude=True)  # it is stored as `pairs`
+
+    def mistakes(self, given: Set[str], bots: int) -> Iterator[tuple[str, str]]:
+        if "pairs" in given:
+            yield "pairs", "is not for self-play; give games"
+        if "seed" not in given:
+            yield "seed", "is required for self-play: the same seed gives the same games"
+
+    def pair_count(self, pairs: int | None) -> int:
+        return self.games
 
 
 class SelfPlay(AgainstItself):
     """Each game has an opening of its own, and stands for a pair. All the bots get the same
     openings and seeds."""
 
+    keys = SelfPlayKeys
+    unit = "games"
     is_foreseen = True
 
     def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
@@ -45,10 +80,20 @@ class SelfPlay(AgainstItself):
     def size(cls, plan: Plan) -> int:
         return len(plan.field) * plan.pairs
 
-    @property
-    def repeated(self) -> int:
-        """Games with the same moves as an earlier one."""
-        return self.results.total() - len(self._distinct)
+    @classmethod
+    def is_test(cls, plan: Plan) -> bool:
+        """With two bots, it compares two versions' play."""
+        return len(plan.field) == 2
+
+    def summary(self, named: Callable[[str], str], forfeits: Mapping[str, int]) -> Summary:
+        summary = super().summary(named, forfeits)
+        if repeated := self.results.total() - len(self._distinct):
+            warning = (
+                f"{counted(repeated, 'game')} repeated an earlier one move for move. "
+                "Use more openings, or a bot that varies its play by its seed."
+            )
+            summary |= {"repeated": repeated, "warnings": [*summary["warnings"], warning]}
+        return summary
 
     def _note(self, result: Result) -> None:
         super()._note(result)

@@ -1,20 +1,71 @@
 """A tuning: one bot plays pairs against itself, with other parameters in each seat."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from typing import Annotated
 
+from pydantic import AfterValidator, Field, PlainSerializer
+
+from arena import log
+from arena.errors import BadInput
+from arena.formats.keys import Keys
 from arena.formats.listed import Stored
 from arena.formats.plan import Plan
 from arena.formats.schedule import Request
 from arena.formats.selfplay import AgainstItself
+from arena.formats.summary import Summary
+from arena.formats.tuning_lines import read_lines, what_to_tune
 from arena.model.job import Job, Params, pair_of
 from arena.model.record import Result
-from arena.stats.spsa import Tuner, Vector
+from arena.model.table import Texts
+from arena.stats.spsa import Tuned, Tuner, Vector
+from referee.bots.pool import Player
+from referee.core.params import Declared
 
 _FIRSTS_LEAD = {"first": 1, "draw": 0, "second": -1}
 
 
+def _readable(texts: list[str]) -> list[str]:
+    read_lines(texts)
+    return texts
+
+
+def _as_stored(texts: list[str]) -> list[str]:
+    """One spelling of each line, so that an event resumes however its lines are written."""
+    lines = read_lines(texts)
+    return [",".join(filter(None, (name, kind, *numbers))) for name, numbers, kind in lines]
+
+
+class TuningKeys(Keys):
+    tune: Annotated[Texts, AfterValidator(_readable), PlainSerializer(_as_stored)] = Field([])
+
+    def mistakes(self, given: Set[str], bots: int) -> Iterator[tuple[str, str]]:
+        if bots > 1:
+            yield "bots", "a tuning has one bot"
+
+    def pair_count(self, pairs: int | None) -> int:
+        return pairs or 2000
+
+    def tuned(
+        self, players: Sequence[Player], declared: Mapping[str, Mapping[str, Declared]]
+    ) -> Sequence[Tuned]:
+        (player,) = players
+        own, is_uci = declared[player.name], player.program.transport == "uci"
+        try:
+            tuned = what_to_tune(read_lines(self.tune), own, player.params, is_uci)
+        except BadInput as error:
+            raise BadInput(f"{player.name} {error}") from None
+        for each in tuned:
+            is_declared_whole = each.name in own and own[each.name].whole
+            if each.whole and not is_declared_whole and (own or each.max - each.min < 5):
+                advice = f"For fractions, write {each.start:.1f}."
+                log.info("whole_parameter", f"{each.name} is tuned in whole numbers. {advice}")
+        return tuned
+
+
 class Spsa(AgainstItself):
     """A pair takes the values of the moment when it begins, so no slot waits for another."""
+
+    keys = TuningKeys
 
     def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:
         super().__init__(plan)
@@ -33,6 +84,13 @@ class Spsa(AgainstItself):
     @classmethod
     def size(cls, plan: Plan) -> int:
         return 2 * plan.pairs
+
+    @classmethod
+    def is_test(cls, plan: Plan) -> bool:
+        return True
+
+    def summary(self, named: Callable[[str], str], forfeits: Mapping[str, int]) -> Summary:
+        return super().summary(named, forfeits) | {"tuning": self.tuner.result()}
 
     @property
     def most_pairs_at_once(self) -> int:

@@ -15,11 +15,11 @@ from arena.builds.build import hidden_in
 from arena.builds.contents import MAX_MIB
 from arena.config.event import Entrant, Event
 from arena.config.load import build_event
-from arena.config.schema import MAX_BOTS, EventTable
+from arena.config.schema import MAX_BOTS, event_keys
 from arena.config.tables import Mistakes, check_table, refusal
 from arena.config.toml import parse_toml
 from arena.league.folder import LeagueFolder
-from arena.model.table import Table, Text, Texts, Whole
+from arena.model.table import BaseTable, Text, Texts, Whole
 from arena.model.versions import Version
 from arena.storage.store import has_event, reading
 from arena.text import read_text
@@ -68,14 +68,14 @@ def _swiss_only(rounds: int | None, info: ValidationInfo) -> int | None:
     return rounds
 
 
-class FinalTable(Table):
+class FinalTable(BaseTable):
     format: Literal["round-robin", "swiss", "knockout"] = "round-robin"
     pairs: Whole = Field(default=5, ge=1, le=1000)
     rounds: Annotated[Whole | None, Field(ge=1, le=100), AfterValidator(_swiss_only)] = None
     top: Whole | None = Field(default=None, ge=2, le=MAX_BOTS)
 
 
-class EntryRules(Table):
+class EntryRules(BaseTable):
     """The keys that the organiser's page can change too."""
 
     submissions_a_day: Whole = Field(10, ge=0, le=10_000)
@@ -145,7 +145,7 @@ def load_settings(folder: LeagueFolder) -> Settings:
     """Raises BadInput, with every mistake."""
     path, mistakes = folder.settings, Mistakes()
     document = parse_toml(read_text(path, 1), path)
-    known = [*LeagueTable.model_fields, *(k for k in EventTable.model_fields if k not in _FIXED)]
+    known = [*LeagueTable.model_fields, *(key for key in event_keys() if key not in _FIXED)]
     for key in document:
         if key.lower() in _FIXED:
             mistakes.append((key, "is not for a league, which is a ladder of sandboxed bots"))

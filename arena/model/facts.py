@@ -8,13 +8,15 @@ from referee.games import OptionValue
 
 
 class PlanFacts(TypedDict):
-    """All that a schedule rests on, apart from results and amendments."""
+    """All that a schedule rests on, apart from results and amendments.
+
+    The format's own keys, such as `rounds` and `tune`, are stored beside these.
+    """
 
     format: str
     seed: int
     field: Sequence[str]
     pairs: int
-    rounds: int | None
     challengers: Sequence[str]
     match: bool
     sprt: dict[str, Any] | None
@@ -37,7 +39,6 @@ class EventFacts(PlanFacts):
     """An event from before bots were paused may resume with either value."""
     skip_openings: int
     reference_speed: float | None
-    tune: Sequence[str]
     anchors: dict[str, float]
     top: int | None
     qualified: Mapping[str, str] | None

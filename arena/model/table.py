@@ -10,7 +10,7 @@ Mistakes = list[tuple[str, str]]
 """Each is a key and what is wrong with it."""
 
 
-class Table(BaseModel):
+class BaseTable(BaseModel):
     # Assignments are validated so that `check_table` can keep the sound keys of an unsound table.
     model_config = ConfigDict(extra="forbid", validate_assignment=True)
 

@@ -10,7 +10,6 @@ from arena.builds.build import checked_out, hidden_in
 from arena.config.event import Event
 from arena.errors import CannotRun
 from arena.formats import schedule_for
-from arena.formats.plan import Plan
 from arena.formats.schedule import Absence, Schedule
 from arena.model.facts import EventFacts, Identity
 from arena.runner.commands import Commands
@@ -19,7 +18,6 @@ from arena.runner.preflight import Preflight, try_bots
 from arena.runner.qualifying import with_field
 from arena.runner.resume import Past, anchors_of, columns_of, event_facts
 from arena.runner.start_workers import start_workers
-from arena.runner.tuned_parameters import with_declared
 from arena.runner.updates import check_updates, replacing_games
 from arena.storage import store as stores
 from arena.text import counted
@@ -108,7 +106,9 @@ class _Preparation:
         self._leave_out_broken(found, updated)
         past.refuse(self.schedule, [], changes, [*updated, *self._broken])
         updated = [name for name in updated if name not in found.broken]
-        self.event = with_declared(self.event, found.declared)
+        players = [entrant.player for entrant in self.event.entrants]
+        if not event.tuned and (tuned := event.keys.tuned(players, found.declared)):
+            self.event = replace(self.event, tuned=tuned)
 
         store = store or exits.enter_context(stores.writing(out))
         with replacing_games(store, updated, changes):
@@ -166,7 +166,7 @@ class _Preparation:
             self._withdraw(found, names)
             return
         else:
-            go_on = bool(schedule.size(Plan.of(rest)))
+            go_on = bool(schedule.size(rest.plan))
         if not go_on:
             raise found.refusal(broken)
         log.info(

@@ -33,12 +33,11 @@ def event_facts(event: Event) -> EventFacts:
         "ponder": event.ponder,
         "skip_openings": event.skip_openings,
         "reference_speed": event.reference_speed,
-        "tune": [",".join(filter(None, (n, kind, *numbers))) for n, numbers, kind in event.tune],
         "anchors": event.anchors,
         "top": event.qualifier.top if event.qualifier else None,
         "qualified": event.qualified,
         "skipped": [],
-        **Plan.of(event).facts(),
+        **event.plan.facts(),
     }
 
 
@@ -100,7 +99,7 @@ class Past:
 
     def plan(self, event: Event) -> Plan:
         """A disqualified bot keeps its line in the draw, though the event file may lack it."""
-        plan = Plan.of(event)
+        plan = event.plan
         field, challengers = [*plan.field], [*plan.challengers]
         for place, name in enumerate(earlier.field if (earlier := self._earlier_plan()) else ()):
             if name in self.amendments.disqualified and name not in field:

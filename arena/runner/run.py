@@ -9,8 +9,6 @@ from arena import log
 from arena.builds.identity import bot_settings
 from arena.config.event import Event
 from arena.errors import BadInput, CannotRun, Interrupted, OutOfTime
-from arena.formats import kind_of
-from arena.formats.plan import Plan
 from arena.model.notice import Notice
 from arena.model.record import REFEREE_VERSION
 from arena.openings.books import Book
@@ -153,8 +151,7 @@ def _follow(folder: HeldFolder) -> CannotRun:
 
 
 def _check_settings(event: Event) -> None:
-    plan = Plan.of(event)
-    games = kind_of(plan).size(plan) or 0
+    games = event.kind.size(event.plan) or 0
     if games > MAX_GAMES:
         words = f"makes {games:,} games, over the limit of {MAX_GAMES:,}"
         raise BadInput(f"{event.path}: pairs: {words}")
@@ -168,11 +165,10 @@ def _check_settings(event: Event) -> None:
             "so with a smaller margin_ms it could lose a bot a game.",
         )
     if games and isinstance(book := event.openings, Book) and book.size < event.pairs:
-        unit = "games" if event.format == "selfplay" else "pairs"
         log.warning(
             "short_book",
             f"the book has {counted(book.size, 'opening')} "
-            f"for {event.pairs} {unit}, so they will repeat.",
+            f"for {event.pairs} {event.kind.unit}, so they will repeat.",
         )
     if skipped := event.skip_openings:
         source = event.openings

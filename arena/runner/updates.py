@@ -11,8 +11,6 @@ from contextlib import contextmanager
 from arena import log
 from arena.config.event import Event
 from arena.errors import BadInput
-from arena.formats import kind_of
-from arena.formats.plan import Plan
 from arena.storage.folder import set_aside
 from arena.storage.store import Store
 from arena.text import counted
@@ -20,7 +18,7 @@ from referee.games.interface import suggest
 
 
 def check_updates(event: Event, names: Sequence[str]) -> None:
-    if names and (why := kind_of(Plan.of(event)).why_fixed):
+    if names and (why := event.kind.why_fixed):
         raise BadInput(f"--update cannot be used here: {why}. Start afresh with another --out.")
     for name in names:
         if name not in event.names:

@@ -7,6 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, overload
 
+from arena.formats.knockout import KnockoutPlacing as KnockoutPlacing
+from arena.formats.summary import Meeting as Meeting
+from arena.formats.summary import Placing, SelfPlayed
+from arena.formats.summary import Round as Round
+from arena.formats.swiss import SwissPlacing as SwissPlacing
 from arena.model.amendment import Amendment
 from arena.model.notice import Notice
 from arena.stats import Bound, Prior
@@ -82,56 +87,6 @@ class Update:
     bots: Sequence[str]
     games: int
     """Those that it replaced."""
-
-
-@dataclass(frozen=True)
-class SwissPlacing:
-    place: int | None
-    """None if the bot is disqualified."""
-    name: str
-    score: float
-    byes: int
-    buchholz: float
-    sonneborn_berger: float
-    game_points: float
-
-
-@dataclass(frozen=True)
-class KnockoutPlacing:
-    place: int | None
-    """None while the bot is still in, and if it is disqualified."""
-    name: str
-    seed: int
-    out_in_round: int | None
-
-
-Placing = SwissPlacing | KnockoutPlacing
-
-
-@dataclass(frozen=True)
-class Meeting:
-    bots: Sequence[str]
-    points: Sequence[float]
-    winner: str | None
-    done: bool
-    forfeited_by: str | None = None
-    """The bot whose disqualification decided it."""
-
-
-@dataclass(frozen=True)
-class Round:
-    round: int
-    meetings: Sequence[Meeting]
-    byes: Sequence[str]
-
-
-@dataclass(frozen=True)
-class SelfPlayed:
-    """Games of a bot against itself, by their result."""
-
-    first: int
-    second: int
-    draw: int
 
 
 @dataclass(frozen=True)

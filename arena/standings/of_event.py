@@ -1,30 +1,17 @@
 """An event's standings, from its store alone."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
-from arena.formats import meetings, schedule_for
-from arena.formats.knockout import Knockout
-from arena.formats.match import MatchSchedule
-from arena.formats.meetings import InRounds
+from arena.formats import schedule_for
 from arena.formats.plan import Plan
 from arena.formats.schedule import Schedule
-from arena.formats.selfplay import AgainstItself, SelfPlay
-from arena.formats.tuning import Spsa
 from arena.model.amendment import Amendments
 from arena.model.notice import Notice
 from arena.model.versions import earlier_versions
 from arena.standings.compute import standings
-from arena.standings.model import (
-    KnockoutPlacing,
-    Meeting,
-    Round,
-    SelfPlayed,
-    Standings,
-    SwissPlacing,
-    Update,
-)
+from arena.standings.model import Standings, Update
 from arena.standings.next_match import next_match
 from arena.standings.sameness import is_comparison, stored_sameness
 from arena.stats import Prior
@@ -32,7 +19,6 @@ from arena.stats.match import differing
 from arena.stats.tally import Tally
 from arena.storage.folder import is_locked
 from arena.storage.store import Store
-from arena.text import counted
 
 
 def stored_schedule(store: Store) -> Schedule:
@@ -89,7 +75,7 @@ def event_standings(
         compared = stored_sameness(store).result(schedule.plan.pairs)
         is_over = compared.verdict == "different"  # the first difference ends it
         return replace(made, compared=compared, state="finished" if is_over else made.state)
-    if not isinstance(schedule, MatchSchedule):
+    if schedule.match is None:
         return made
     params = differing({name: bot["params"] for name, bot in bots.items()})
     timed_out = store.out_of_time and not running
@@ -113,49 +99,11 @@ def amended_standings(
     anchors, disqualified = map(amendments.in_keys, (anchors, amendments.disqualified))
     made = standings(tally, prior, anchors=anchors, disqualified=disqualified, earlier=earlier)
     made = replace(made, amendments=amendments.made)
-    if isinstance(schedule, InRounds):
-        return _with_rounds(made, schedule, amendments.present_name)
-    return _against_itself(made, schedule) if isinstance(schedule, AgainstItself) else made
-
-
-def _against_itself(made: Standings, schedule: AgainstItself) -> Standings:
-    repeated = schedule.repeated if isinstance(schedule, SelfPlay) else 0
-    warnings = [
-        f"{row.name} forfeited {counted(sum(row.forfeits.values()), 'game')} against itself."
-        for row in made
-        if row.forfeits
-    ]
-    if repeated:
-        warnings.append(
-            f"{counted(repeated, 'game')} repeated an earlier one move for move. "
-            "Use more openings, or a bot that varies its play by its seed."
-        )
-    return replace(
-        made,
-        repeated=repeated,
-        warnings=warnings,
-        self_play=SelfPlayed(*(schedule.results[each] for each in ("first", "second", "draw"))),
-        tuning=schedule.tuner.result() if isinstance(schedule, Spsa) else None,
-    )
-
-
-def _with_rounds(made: Standings, schedule: InRounds, named: Callable[[str], str]) -> Standings:
-    """Where there are rounds, they decide the places."""
-    kind = KnockoutPlacing if isinstance(schedule, Knockout) else SwissPlacing
-    placings = [replace(kind(**row), name=named(row["name"])) for row in schedule.placings()]
-    places = {each.name: each.place for each in placings}
-
-    def shown(meeting: meetings.Meeting) -> Meeting:
-        winner, out = (name and named(name) for name in (meeting.winner, meeting.forfeited_by))
-        return Meeting([*map(named, meeting.bots)], meeting.points, winner, not meeting.due, out)
-
-    return replace(
-        made,
-        rows=[replace(row, place=places.get(row.name)) for row in made.rows],
-        total_rounds=schedule.plan.round_count,
-        placings=placings,
-        rounds=[
-            Round(each.number, [*map(shown, each.meetings)], [*map(named, each.byes)])
-            for each in schedule.rounds
-        ],
-    )
+    if schedule is None:
+        return made
+    forfeits = {row.name: sum(row.forfeits.values()) for row in made}
+    made = replace(made, **schedule.summary(amendments.present_name, forfeits))
+    if not made.placings:
+        return made
+    places = {each.name: each.place for each in made.placings}
+    return replace(made, rows=[replace(row, place=places.get(row.name)) for row in made])

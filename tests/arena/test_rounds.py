@@ -9,7 +9,6 @@ from itertools import combinations
 
 import pytest
 
-from arena.formats.plan import Plan
 from arena.formats.swiss_pairing import pair_off
 from tests.leagues import due, event_of, result_of, schedule_of
 
@@ -39,7 +38,7 @@ def outcome(event, played):
 
 
 def size(event):
-    return schedule_of(event).size(Plan.of(event))
+    return schedule_of(event).size(event.plan)
 
 
 def meetings_of(rounds):

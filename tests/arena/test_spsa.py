@@ -5,11 +5,11 @@ import statistics
 
 import pytest
 
-from arena.config.tuning import read_lines, what_to_tune
 from arena.errors import BadInput
 from arena.formats import schedule_for
 from arena.formats.plan import Plan
 from arena.formats.schedule import Request
+from arena.formats.tuning_lines import read_lines, what_to_tune
 from arena.model.record import Result
 from arena.reports.wording import PLAIN
 from arena.stats.spsa import Tuned, Tuner

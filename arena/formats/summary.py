@@ -1,0 +1,54 @@
+"""What a format adds to the standings. Attributes are named as in the JSON."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypedDict
+
+from arena.stats.spsa import Tuning
+
+
+@dataclass(frozen=True)
+class Placing:
+    """A bot's place where the format, and not the rating, decides it."""
+
+    place: int | None
+    """None if the bot is disqualified, or is still in a knockout."""
+    name: str
+
+
+@dataclass(frozen=True)
+class Meeting:
+    bots: Sequence[str]
+    points: Sequence[float]
+    winner: str | None
+    done: bool
+    forfeited_by: str | None = None
+    """The bot whose disqualification decided it."""
+
+
+@dataclass(frozen=True)
+class Round:
+    round: int
+    meetings: Sequence[Meeting]
+    byes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class SelfPlayed:
+    """Games of a bot against itself, by their result."""
+
+    first: int
+    second: int
+    draw: int
+
+
+class Summary(TypedDict, total=False):
+    """Each entry replaces the attribute of `Standings` that has its name."""
+
+    placings: Sequence[Placing]
+    rounds: Sequence[Round]
+    total_rounds: int
+    self_play: SelfPlayed
+    tuning: Tuning
+    repeated: int
+    warnings: Sequence[str]
