@@ -128,7 +128,7 @@ def event_from_keys(keys: Mapping[str, Any], spell: Callable[[str], str] = str) 
 
 
 def event_from(keys: Mapping[str, Any], *bots: tuple[str, Mapping[str, Any]]) -> Event:
-    """From flags. Each bot comes with the word by which the user gave it."""
+    """An event from flags. Each bot comes with the word by which the user gave it."""
     document = {**keys, "bots": [table for _, table in bots]}
     if keys.get("nodes") and keys.get("time") is None:
         document["time"] = "none"  # a clock could only make the games depend on the machine

@@ -43,7 +43,7 @@ _ONLY_LAUNCHED = {
 _NOT_WITH_SOURCE = {"command", "cwd", "files", "git"}
 _ONLY_WITH_SOURCE = {"build_timeout", "build_memory_mb"}
 _GUARDS = {"memory_mb": 2048, "max_processes": 32}
-"""For a sandboxed source, unless the event file says otherwise."""
+"""The limits of a sandboxed source, unless the event file sets others."""
 _NOT_BUILT = ("false",)
 """Stands for a source's command until its bot.toml has been read."""
 

@@ -28,7 +28,7 @@ class GitSource:
     build: tuple[str, ...]
     build_timeout: float
     commit: str | None = None
-    """Known once it is checked out. Until then, the player's paths are not usable."""
+    """None until the ref is checked out. Until then, the player's paths are not usable."""
 
 
 @dataclass(frozen=True)
@@ -64,12 +64,12 @@ class Build:
     copy: WorkingCopy | None = None
     """Where the bot runs. A sandboxed source cannot write, and needs none."""
     variables: Mapping[str, str] = field(default_factory=dict)
-    """A hash of each variable of the environment that is known to have borne on it."""
+    """A hash of each variable of the environment that is known to have affected the build."""
     log: bytes = b""
     failure: str = ""
     """Why it could not be read or built, in words that follow the bot's name."""
     status: int | None = None
-    """With which a failed build's command exited."""
+    """The exit status of a failed build's command."""
 
     @property
     def home(self) -> Path:
@@ -80,9 +80,9 @@ class Build:
 class Entrant:
     player: Player
     command: tuple[str, ...]
-    """As the event file writes it."""
+    """The command as the event file writes it."""
     cwd: str
-    """Likewise. For a git bot, it is within the checkout."""
+    """The folder as the event file writes it. For a git bot, it is within the checkout."""
     files: tuple[str, ...]
     max_instances: int | None
     challenger: bool
@@ -105,7 +105,7 @@ class Entrant:
         return self.build.failure if self.build else ""
 
     def blind_to(self, paths: Iterable[str]) -> "Entrant":
-        """With these hidden from its sandbox, if it has one. Its own folder stays."""
+        """The entrant with `paths` hidden from its sandbox, if it has one, except its folder."""
         program = self.player.program
         if not program.sandbox:
             return self
@@ -127,13 +127,13 @@ class Qualifier:
 @dataclass(frozen=True)
 class Event:
     path: Path
-    """Of the event file. Relative paths start from its folder."""
+    """The event file's path. Relative paths start from its folder."""
     name: str
     game: str
     rules: Rules
     format: str
     pairs: int
-    """In self-play, the games."""
+    """How many pairs two bots play. In self-play, how many games each bot plays."""
     keys: Keys
     """The keys that belong to its format."""
     seed: int
@@ -151,14 +151,14 @@ class Event:
     """The files of the key and of the certificate."""
     skip_openings: int = 0
     reference_speed: float | None = None
-    """Of the machine that its clocks are meant for, if they are to be scaled on others."""
+    """The speed of the machine that the clocks are meant for, if they are scaled on others."""
     tuned: Sequence[Tuned] = ()
     """The parameters of a tuning, which are known once the bot has said what it declares."""
     inputs: tuple[Path, ...] = ()
     """The roster or the folder that `entrants` names, every source, and a qualifier's results."""
     qualifier: Qualifier | None = None
     qualified: Mapping[str, str] | None = None
-    """Once that has been read: what each who qualified is called here, by its names there."""
+    """Each qualified bot's name here, by its names in the qualifier. None until that is read."""
     passed_over: tuple[str, ...] = ()
     """The files in a folder of entrants that are not sources."""
     cores: Sequence[int] = ()
@@ -169,7 +169,7 @@ class Event:
     flags: dict[str, Any] | None = None
     """For an event given on the command line, what its file would hold."""
     stamp: tuple[int, ...] = ()
-    """Of the file, just before it was read, and then of its `inputs`."""
+    """The stamp of the file just before it was read, followed by the stamp of its `inputs`."""
     first_names: Mapping[str, str] = field(default_factory=dict)
     """What its entrants are called here, by each name that a renamed one has had."""
 
@@ -214,7 +214,7 @@ class Event:
 
     @property
     def passed_over_in_words(self) -> str:
-        names = ", ".join(self.passed_over[:10]) + ", ..." * (len(self.passed_over) > 10)
+        names = ", ".join(self.passed_over[:10]) + (", ..." if self.passed_over[10:] else "")
         return f"these are neither zips nor folders, and so are no entrants: {names}"
 
     def without(self, names: Container[str]) -> "Event":

@@ -17,15 +17,15 @@ from arena.text import decoded, read_text
 _NEEDED = ("name", "source")
 _DELIMITERS = ",;\t|"
 _ARCHIVE = re.compile(r"(.+?)(?:\.(?:zip|rar|7z|tar|tgz|gz|bz2|xz))+", re.IGNORECASE | re.DOTALL)
-"""One that is not a zip was handed in all the same, so it gets a row, and is told why it fails."""
+"""An archive that is not a zip still gets a row, so that its author is told why it fails."""
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers", ".zip")
 
 
 class Listed(NamedTuple):
     where: str
-    """For messages."""
+    """Where the bot is listed, for messages."""
     table: dict[str, object]
-    """As a [[bots]] table would have it."""
+    """The bot's keys, as a [[bots]] table would have them."""
     columns: dict[str, str]
     """The roster's other cells, by their headings."""
 
@@ -93,9 +93,8 @@ def _table(
     text: str, name: str, needed: Sequence[str]
 ) -> tuple[list[str], list[tuple[int, list[str]]]]:
     """The header, and each row below it with its line. A title may stand above the header."""
-    problem = (
-        f"{name} needs a header with the column{'s' * (len(needed) > 1)} {' and '.join(needed)}"
-    )
+    columns = "column" if len(needed) == 1 else "columns"
+    problem = f"{name} needs a header with the {columns} {' and '.join(needed)}"
     for delimiter in _DELIMITERS:
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         header, rows, line = None, [], 1

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from arena.errors import BadInput
 
 _MAX_PARTS = 5
-"""Of a dotted key, for which tomllib takes quadratic memory. No valid key has over three."""
+"""The most parts of a dotted key, since tomllib takes quadratic memory. Valid keys have three."""
 _MAX_DEPTH = 20
 _T = TypeVar("_T")
 _PASTED = r"[\xa0\u2007\u202f]|^```\w*$"

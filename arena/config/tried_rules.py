@@ -42,5 +42,5 @@ if __name__ == "__main__":
     for kind, most in _LIMITS.items():
         with suppress(ValueError):  # the limit is lower already
             resource.setrlimit(kind, (most, most))
-    with suppress(RulesError):  # which the caller meets too, with its words
+    with suppress(RulesError):  # the caller gets the same error, and reports it
         _play_at_random(load_rules(sys.argv[1], json.load(sys.stdin)))

@@ -10,7 +10,7 @@ from arena.formats.plan import Plan
 from arena.formats.summary import Placing
 
 MAX_EXTRA_PAIRS = 10
-"""Played one at a time while a meeting is level. After the last, the higher seed goes through."""
+"""A level meeting gets up to this many more pairs. After the last, the higher seed goes through."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Knockout(InRounds):
         places = {name: 2 ** (self.round_count(plan) - number) + 1 for name, number in out.items()}
         if len(out) == len(plan.field) - 1:
             places = dict.fromkeys(plan.field, 1) | places
-        # Those behind a disqualified bot move up.
+        # The bots behind a disqualified bot move up.
         vacated = [places.pop(name, 0) for name in plan.field if name in plan.disqualified]
         places = {n: place - sum(each < place for each in vacated) for n, place in places.items()}
         rows = [
@@ -98,7 +98,7 @@ class Knockout(InRounds):
 
 
 def seed_lines(rounds: int) -> list[int]:
-    """Seeds from 0, top to bottom: if the higher always wins, the best left meets the worst."""
+    """The bracket's seeds, from 0 and top to bottom. The best seed left meets the worst left."""
     lines = [0]
     for _ in range(rounds):
         lines = [seed for line in lines for seed in (line, 2 * len(lines) - 1 - line)]

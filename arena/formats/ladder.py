@@ -14,7 +14,7 @@ from arena.stats.pairs import Pairs
 from arena.stats.tally import POINTS
 
 _MAX_OUT = 4096
-"""More pairs than were ever out at once, and so than a killed run can have skipped."""
+"""More pairs than are ever out at once, so a killed run cannot have skipped this many."""
 
 
 class LadderKeys(Keys):
@@ -35,7 +35,7 @@ class Ladder(Schedule):
         super().__init__(plan)
         self._outlook = Outlook()
         self._numbers = Counter[frozenset[str]]()
-        """For each two bots, the last pair that was begun."""
+        """For each two bots, the number of the last pair that was begun."""
         self._pairs = Pairs()
         self._games = Counter[str]()
         results = list(results)

@@ -23,18 +23,18 @@ Bots that are paired by their luck never meet those that would undo it, so the r
 too far and their intervals would not hold. It was chosen with `benchmarks.ladder`.
 """
 _BATCH = 0.25
-"""The share of the bots that are paired from one reckoning, whose cost is cubic in their number."""
+"""The share of the bots that are paired before the gains, of cubic cost, are worked out again."""
 
 
 class Outlook:
     def __init__(self) -> None:
         self._index: dict[str, int] = {}
         self._strength: Matrix = np.zeros(0)
-        # By bot and opponent: points, and pairs that were rated, were repeats, and are out.
+        # Four counts for each bot and opponent: points, rated pairs, repeated pairs and pairs out.
         self._counts: Matrix = np.zeros((4, 0, 0))
         self._gain: Matrix = np.zeros((0, 0))
         self._chosen: set[str] = set()
-        """Since the gains were worked out, which makes theirs out of date."""
+        """The bots that were paired since the gains were worked out, whose gains are stale."""
 
     def begin(self, one: str, other: str) -> None:
         a, b = self._numbers([one, other])
@@ -117,7 +117,7 @@ class Outlook:
 
 
 def _variance(gaps: Matrix) -> Matrix:
-    """Of one game's points, which is also what the game tells of the gap."""
+    """The variance of one game's points, which is also its information about the gap."""
     return np.asarray((1 - np.tanh(gaps / 2) ** 2) / 4)
 
 
@@ -130,6 +130,6 @@ def _precision(information: Matrix) -> Matrix:
 
 
 def _of_gaps(covariance: Matrix) -> Matrix:
-    """From the covariance of the strengths to the variance of each difference."""
+    """The variance of each difference, given the covariance of the strengths."""
     own = np.diag(covariance)
     return own[:, None] + own - 2 * covariance

@@ -13,7 +13,7 @@ from arena.model.record import Result
 
 Bots = tuple[str, str]
 _NEVER = 1 << 40
-"""Pairs further on than any event goes."""
+"""More pairs than any event has."""
 
 
 class Unplayed(NamedTuple):
@@ -24,7 +24,7 @@ class Unplayed(NamedTuple):
     gaps: list[Job]
     """The games that are missing before or beside their last stored one."""
     numbers: range
-    """The pairs after that."""
+    """The numbers of the pairs that follow their last stored game."""
     size: int = 2
     """How many of a pair's games are played."""
 
@@ -73,7 +73,7 @@ class ListedSchedule(Schedule):
         )
         """Each pairing's next pair, by its place in the order of play."""
         self._turn_of: defaultdict[str, dict[str, int]] | None = None
-        """The same, by each of its bots and then the other. Made when first needed."""
+        """Each pairing's next turn, by either bot and then the other. Made when first needed."""
         self._pairs_begun = Counter[str]()
 
     def take(self, request: Request) -> Job | None:
@@ -116,8 +116,11 @@ class ListedSchedule(Schedule):
         return self._pairings[turn % len(self._pairings)].bots
 
     def _at_hand(self, request: Request) -> list[tuple[Bots, int]]:
-        """Pairs of the present number that start no bot; or else those of the one bot that has the
-        most to play against the running ones. Starting a bot can take as long as many games."""
+        """The pairs of the present number whose bots are both running.
+
+        If there are none, the pairs of the one bot that has the most to play against the running
+        bots. Starting a bot can take as long as many games.
+        """
         if not self._turns:
             return []
         if self._turn_of is None:
@@ -136,13 +139,12 @@ class ListedSchedule(Schedule):
                 and not request.must_wait(*bots)
             ]
 
-        # Whoever plays last stays longest, and that should be the one that has played least.
+        # The bot that plays last keeps running longest, so it should be the one that played least.
         busiest_first = sorted(running, key=lambda name: -self._pairs_begun[name])
         if found := playable(combinations(busiest_first, 2)):
             return found
-        staying = [
-            name for name in busiest_first if name != running[0]
-        ]  # the least recently used makes room
+        # The least recently used bot is stopped to make room for the newcomer.
+        staying = [name for name in busiest_first if name != running[0]]
         due = Counter(
             other for one in staying for other, turn in turn_of[one].items() if turn < end
         )

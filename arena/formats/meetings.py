@@ -77,7 +77,7 @@ class InRounds(ListedSchedule):
 
     @property
     def rounds(self) -> list[DrawnRound]:
-        """As far as the results settle them."""
+        """The rounds, as far as the results settle them."""
         if self._rounds is None:
             self._rounds = self._draw(Stored(self.plan.seed, self._results))
         return self._rounds

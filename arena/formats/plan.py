@@ -30,7 +30,7 @@ class Plan:
     disqualified: Collection[str] = ()
     settled: Settled = dataclasses.field(default_factory=Settled)
     memo: Mapping[str, Any] = dataclasses.field(default_factory=dict, compare=False)
-    """What an earlier schedule worked out. Without it, all comes out the same, but slowly."""
+    """What an earlier schedule worked out. It only saves time, and changes no pairing."""
 
     @classmethod
     def of(cls, event: Any) -> "Plan":

@@ -37,7 +37,7 @@ class Request(NamedTuple):
     """What one slot can play now, and what it would rather play."""
 
     bots: Collection[str]
-    """Those that are there to play."""
+    """The bots that are there to play."""
     absent: Set[str] = frozenset()
     """Bots whose games are decided without play, which any slot may take."""
     busy: Container[str] = ()
@@ -52,10 +52,10 @@ class Request(NamedTuple):
     elsewhere: Container[str] = ()
     """Pairs that must be finished on another machine."""
     reach: int = 1
-    """How many pairs ahead a job may come from. Above 1, so may any of the present pair number
-    that suits `running`."""
+    """How many pairs ahead a job may come from. If that is above 1, a job may also come from any
+    pair of the present pair number that suits `running`."""
     enough_games: int | None = None
-    """In an endless event, two bots that both have so many begin no new pair."""
+    """An endless event stops pairing two bots once each has played this many games."""
 
     def allows(self, one: str, other: str) -> bool:
         if one in self.absent or other in self.absent:
@@ -81,11 +81,11 @@ class Schedule(ABC):
     """What messages call the things that `Plan.pairs` counts."""
     absence: ClassVar[Absence] = Absence.LOSES_GAMES
     endless: ClassVar[bool] = False
-    """Stopping is its normal end, and bots may come and go."""
+    """Whether the event runs until it is stopped, with bots joining and leaving."""
     is_foreseen = False
-    """No result decides which games are played, so they may go out early."""
+    """Whether the games are known without any result, so that they may be handed out early."""
     prior: ClassVar[Prior] = DEFAULT_PRIOR
-    """Of the fit that rates its games."""
+    """The prior of the fit that rates its games."""
     why_fixed: ClassVar[str] = ""
     """Why no bot can be added or replaced once there are games; empty if one can."""
     why_unamendable: ClassVar[str] = ""
@@ -96,7 +96,7 @@ class Schedule(ABC):
         """`results` are the games that are stored already."""
         self.plan = plan
         self.memo = dict(plan.memo)
-        """It may add what is slow to work out, as JSON, under a key for all that it rests on."""
+        """Slow calculations, kept as JSON. Each key must cover all the calculation's inputs."""
         self._waiting: list[Job] = []
         """The games of begun pairs that are neither out nor stored."""
 
@@ -120,7 +120,7 @@ class Schedule(ABC):
     @property
     @abstractmethod
     def done(self) -> bool:
-        """Once it is, any games that are still out are not wanted."""
+        """Whether the event is over. Any games that are still out are then not wanted."""
 
     @property
     def remaining(self) -> int | None:
@@ -129,7 +129,7 @@ class Schedule(ABC):
 
     @property
     def most_pairs_at_once(self) -> int:
-        """That one slot may take."""
+        """The most pairs that one slot may take at once."""
         return sys.maxsize
 
     def bots_due(self) -> Collection[str]:

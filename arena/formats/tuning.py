@@ -77,7 +77,7 @@ class Spsa(AgainstItself):
         self._numbers: dict[str, int] = {}
         self._sides: dict[str, tuple[Params, Params]] = {}
         self._leads: dict[str, int] = {}
-        """Each of these three is by pair, until the pair is over."""
+        """These three are keyed by the pair's id, and keep an entry until the pair is over."""
         for result in results:
             self._note(result)
 
@@ -94,7 +94,7 @@ class Spsa(AgainstItself):
 
     @property
     def most_pairs_at_once(self) -> int:
-        """They all start from the same values, so many would overshoot together."""
+        """Pairs that are taken together start from the same values, so many would overshoot."""
         return max(1, self.plan.pairs // 200)
 
     def take(self, request: Request) -> Job | None:
@@ -130,7 +130,7 @@ class Spsa(AgainstItself):
             self.tuner.add(number, lead + self._leads.pop(result.pair))
 
     def _pop_number(self, pair: str) -> int | None:
-        """From the pair's id alone, since a site adds results whose jobs it never handed out."""
+        """Finds a pair's number from its id, since a site adds results without taking jobs."""
         while pair not in self._numbers and (job := next(self._unnumbered, None)):
             self._numbers[job.pair] = job.pair_number
         return self._numbers.pop(pair, None)

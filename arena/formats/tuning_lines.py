@@ -23,13 +23,13 @@ _NOT_STRENGTH = re.compile(
 class TuneLine(NamedTuple):
     name: str
     numbers: Sequence[str] = ()
-    """None, or the start, then perhaps the range, then perhaps `c_end` and `r_end`."""
+    """Empty, or the start, then perhaps the range, and then perhaps `c_end` and `r_end`."""
     kind: str = ""
     """OpenBench's `int` or `float`."""
 
 
 def written_lines(texts: Iterable[str]) -> list[str]:
-    """Without blank lines, comments and a table's headings."""
+    """The lines of the texts, without blank lines, comments and a table's headings."""
     lines = (line.strip() for text in texts for line in text.splitlines())
     return [line for line in lines if not _NO_PARAMETER.fullmatch(line)]
 
@@ -70,7 +70,7 @@ def _read_line(text: str) -> TuneLine:
 
 
 def _tuned(line: TuneLine, must_be_whole: bool) -> Tuned:
-    """Of a line with a range. Raises ValueError."""
+    """The parameter that a line with a range describes. Raises ValueError."""
     start, low, high, *gains = map(float, line.numbers)
     looks_whole = all(read_number(each, whole=True) is not None for each in line.numbers[:3])
     whole = must_be_whole or (line.kind == "int" if line.kind else looks_whole)

@@ -35,7 +35,7 @@ _PATTERN = Version("entrant", 1).name
 
 
 def _deadline(value: Any) -> str:
-    """As `timestamp` writes a time, so that the two compare as texts. Empty for none."""
+    """The deadline as `timestamp` writes a time, so that they compare as texts. Empty for none."""
     if value == "":
         return ""
     try:
@@ -100,7 +100,7 @@ class Settings:
     league: LeagueTable
     final: FinalTable
     ladder: Event
-    """With the house bots alone. Versions join it while it runs."""
+    """The ladder with only the house bots. Versions join it while it runs."""
     _pattern: Entrant
     _keys: Mapping[str, Any]
 

@@ -47,7 +47,7 @@ class EventFacts(PlanFacts):
 
 
 class Hashes(TypedDict):
-    """Of the bot's ProgramFiles."""
+    """The hashes of the bot's ProgramFiles."""
 
     command: dict[str, str]
     files: dict[str, str]
@@ -78,7 +78,7 @@ class Identity(TypedDict):
     env: dict[str, str]
     files: Hashes
     version: str
-    """From its `hello`."""
+    """The version that the bot gave in its `hello`."""
 
 
 class UpdateFacts(TypedDict):
@@ -89,7 +89,7 @@ class UpdateFacts(TypedDict):
     bots: Sequence[str]
     games: int
     identities: dict[str, Identity]
-    """Of those bots, before the update."""
+    """The identities that the bots had before the update."""
 
 
 class Settled(NamedTuple):

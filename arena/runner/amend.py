@@ -51,7 +51,7 @@ def amend(folder: Path, amendment: Amendment) -> Amendment:
 
 
 def answer_requests(store: Store, playable: Container[str] | None = None) -> list[Amendment]:
-    """Returns those that were made. No game may be out, and the derived files are then behind.
+    """Returns the amendments made. No game may be out, and the derived files need rewriting.
 
     `playable` are the bots that a run has ready, if it cannot take in others.
     """
@@ -96,7 +96,7 @@ def _with_versions(
 def _checked(
     store: Store, amendment: Amendment, playable: Container[str] | None = None
 ) -> Amendment:
-    """With its bot's present name, or its game's whole id. Raises BadInput."""
+    """The amendment with its bot's present name, or its game's whole id. Raises BadInput."""
     plan, earlier = Plan.of_store(store), store.amendments()
     if refusal := kind_of(plan).why_unamendable:
         raise BadInput(refusal)

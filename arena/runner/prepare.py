@@ -78,7 +78,7 @@ class _Preparation:
         with log.announced("Reading the bots' files, to know their versions"):
             self.lineup = lineup = Lineup(event, out, commands.check)
         changes = past.changes(lineup, {})
-        # An unchanged one stays in the lineup, so that the run can take it back.
+        # An unchanged disqualified bot stays in the lineup, so that the run can take it back.
         unbuilt = {each.name for each in event.entrants if each.failure} & past.veterans.keys()
         for name in (changes.keys() | unbuilt) & disqualified.keys() - {*updated}:
             del lineup.entrants[name]

@@ -33,7 +33,7 @@ def with_field(event: Event, store: Store | None) -> Event:
 
 
 def _qualified(qualifier: Qualifier) -> dict[str, str]:
-    """Best first, each name that a bot of the top places has had, with its present one."""
+    """Maps each name that a qualified bot has had to its present name, best bot first."""
     with reading(qualifier.results) as store:
         schedule, amendments = stored_schedule(store), store.amendments()
         standings = event_standings(store, stored_tally(store), schedule)

@@ -13,9 +13,9 @@ from arena.stats.tally import Tally
 from arena.text import counted
 
 _FOR_FIRST = {"first": 0, "draw": 1, "second": 2}
-"""The place of a result among its wins, draws and losses."""
+"""The index of each result among the first player's wins, draws and losses."""
 _REST = {None: None, 0: 1, 0.5: 0.5, 1: 0}
-"""From one player's points to the other's."""
+"""The other player's points, given one player's."""
 
 
 def standings(
@@ -27,7 +27,7 @@ def standings(
     earlier: Container[str] = (),
     left_out: bool = False,
 ) -> Standings:
-    """Without a `prior`, the pairings decide it.
+    """Rates and ranks the bots. If `prior` is None, the pairings decide the prior.
 
     `earlier` are versions that others have replaced. They are rated, and have no place.
     `left_out` says that there were games which the tally was not given.
@@ -95,7 +95,7 @@ def standings(
 
 
 def _ranked(rows: list[Standing], gaps: Gaps, earlier: Container[str]) -> list[Standing]:
-    """In order, with places and gaps. Bots that are level in Elo and in points share a place."""
+    """Sorts the rows, and adds places and gaps. Bots level in Elo and in points share a place."""
 
     def is_placed(row: Standing) -> bool:
         return row.elo is not None or row.wins > 0  # wins by absence give no rating

@@ -22,7 +22,7 @@ from arena.stats.spsa import Tuning
 State = Literal["running", "stopped", "finished"]
 
 FORMAT_VERSION = 3
-"""Of standings.json. It rises whenever the same games would give other figures."""
+"""The version of standings.json. It rises whenever the same games would give other figures."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,10 @@ class Standing:
 
     name: str
     place: int | None
-    """From 1, and shared by bots that are level. In a Swiss or knockout event, its placing."""
+    """Counts from 1, and is shared by level bots. A Swiss or knockout event gives its placing."""
     elo: float | None
     elo_low: float | None
-    """With `elo_high`, the 95% interval, against the average or the anchors."""
+    """The low end of the 95% interval, measured against the average or the anchors."""
     elo_high: float | None
     games: int
     wins: int
@@ -44,22 +44,22 @@ class Standing:
     bound: Bound | None
     """`lower` if it won every rated game, so that only `elo_low` holds; `upper` if it lost them."""
     forfeits: Mapping[str, int]
-    """Games, by reason."""
+    """How many games it forfeited for each reason."""
     cpu_ms_per_game: float | None
     gap: float | None = None
     """Its lead in Elo over the next bot of the standings."""
     gap_low: float | None = None
-    """With `gap_high`, that lead's own 95% interval."""
+    """The low end of the 95% interval of `gap`."""
     gap_high: float | None = None
     los: float | None = None
     """The likelihood, from 0 to 1, that it is stronger than the next bot."""
     best_place: int | None = None
-    """With `worst_place`, the places that it may truly hold by strength."""
+    """By true strength, it may hold any place from `best_place` to `worst_place`."""
     worst_place: int | None = None
     broken: str | None = None
     """Why it did not start, if it was left out for that. It is private: not for pages."""
     disqualified: str | None = None
-    """Why, if it is. It then has no place, and its games count for nobody."""
+    """Why it is disqualified, if it is. It then has no place, and its games count for nobody."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Update:
     time: str
     bots: Sequence[str]
     games: int
-    """Those that it replaced."""
+    """How many games the update replaced."""
 
 
 @dataclass(frozen=True)
@@ -108,14 +108,14 @@ class Compared:
 
 @dataclass(frozen=True)
 class Standings(Sequence[Standing]):
-    """Also the sequence of its `rows`."""
+    """An event's standings, which can also be used as the sequence of their `rows`."""
 
     games: int
     first_move_advantage: float
     first_move_advantage_low: float | None
     first_move_advantage_high: float | None
     rows: Sequence[Standing]
-    """By rating, best first. `standings` in the JSON."""
+    """The bots in order of rating, best first. The JSON calls them `standings`."""
     crosstable: Mapping[str, Mapping[str, Score]]
     repeated: int
     timing: Timing | None
@@ -127,10 +127,10 @@ class Standings(Sequence[Standing]):
     state: State | None = None
     """None for results from elsewhere."""
     total_games: int | None = None
-    """Of the whole event, where that is known beforehand."""
+    """How many games the whole event has, if that is known beforehand."""
     total_rounds: int | None = None
     placings: Sequence[Placing] = ()
-    """With `rounds`, only in a Swiss or knockout event."""
+    """Empty unless the format decides the places, as a Swiss or knockout event does."""
     rounds: Sequence[Round] = ()
     updates: Sequence[Update] = ()
     amendments: Sequence[Amendment] = ()
@@ -139,12 +139,12 @@ class Standings(Sequence[Standing]):
     earlier_versions: Sequence[Standing] = ()
     """In a league, the versions that no longer stand for their entrant. Their games count."""
     match: MatchResult | None = None
-    """Only of a match. Its `params` and `commits` are not for pages."""
+    """None unless the event is a match. Its `params` and `commits` are not for pages."""
     self_play: SelfPlayed | None = None
-    """Only of self-play or a tuning, whose rows hold no game and no rating."""
+    """None except in self-play or a tuning, whose rows hold no game and no rating."""
     tuning: Tuning | None = None
     compared: Compared | None = None
-    """Only of `arena match --expect-same`, when it is not running."""
+    """None unless the event is from `arena match --expect-same`, and is not running."""
 
     @overload
     def __getitem__(self, index: int) -> Standing: ...

@@ -42,7 +42,7 @@ def next_match(event: Mapping[str, Any], commit: str | None, tuning: Tuning) -> 
 
 
 def _as_flags(event: Mapping[str, Any], commit: str | None) -> list[str]:
-    """The bot, twice, and how it played. Nothing if flags cannot say that."""
+    """The bot's command twice, and the flags for how it played. Empty if flags cannot say that."""
     keys = event["flags"] or {}
     if "bots" not in keys or keys.keys() - {*_SAME_NAME, *_OTHERS}:
         return []
@@ -71,9 +71,7 @@ def _flags(keys: Mapping[str, Any]) -> Iterator[str]:
             continue
         yield f"--{key.replace('_', '-')}"
         if isinstance(value, dict):  # an adjudication
-            yield ",".join(
-                f"{value.get(each, 0):g}"
-                for each in ("score", "moves", "after")[: 2 + (key == "draw")]
-            )
+            parts = ("score", "moves", "after") if key == "draw" else ("score", "moves")
+            yield ",".join(f"{value.get(each, 0):g}" for each in parts)
         elif value is not True:
             yield str(value)

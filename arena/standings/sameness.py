@@ -15,7 +15,7 @@ EVENT_NAME = "Comparison of play"
 _EVENT_NAMES = (EVENT_NAME, "Same play")
 """A comparison is stored as self-play under one of these. The second is from earlier releases."""
 COMPARED = ("text", "score", "mate", "nodes", "depth")
-"""Not a comment, which may hold a time."""
+"""The fields of a move that are compared. Comments are left out, since they may hold a time."""
 
 Answer = dict[str, Any]
 """A bot's move with what it said of it, or else the `reason` why it gave none."""
@@ -23,15 +23,15 @@ Answer = dict[str, Any]
 
 class Difference(NamedTuple):
     game: LoggedGame
-    """The new bot's."""
+    """The new bot's game."""
     number: int
-    """Of the move, from 1."""
+    """The number of the move, from 1."""
     new: Answer
     base: Answer
 
     @property
     def moves(self) -> list[str]:
-        """Those that lead to the position."""
+        """The moves that lead to the position."""
         return [move["text"] for move in self.game["moves"][: self.number - 1]]
 
     def document(self) -> dict[str, Any]:

@@ -15,7 +15,7 @@ class SeasonEvent(NamedTuple):
 
     @property
     def counts(self) -> bool:
-        """Places on the way mislead: in a knockout, only the bots that are out have one."""
+        """An unfinished event does not count, since a knockout places only bots that are out."""
         return self.endless or self.standings.state == "finished"
 
 
@@ -36,7 +36,7 @@ class SeasonRow:
     """Shared by bots with equal points. None without any."""
     points: float
     finishes: Mapping[int, Finish]
-    """By the index of each event that it entered."""
+    """How the bot finished in each event that it entered, by the event's index."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def _finishes(event: SeasonEvent, most: int) -> dict[str, Finish]:
 
 
 def _entrants(events: Sequence[Standings]) -> dict[str, dict[int, str]]:
-    """By each bot's present name, what it is called in each event that it entered.
+    """What each bot is called in each event that it entered, by the bot's present name.
 
     A rename in one event holds for all, but never joins two bots that were in one event.
     """
@@ -85,7 +85,7 @@ def _entrants(events: Sequence[Standings]) -> dict[str, dict[int, str]]:
         for row in standings:
             bots.setdefault(row.name, {})[at] = row.name
     now = {name: name for name in bots}
-    """From every name that was ever used, to its key in `bots`."""
+    """The key in `bots` for every name that was ever used."""
     renames = [
         (each.time, Amendments(standings.amendments).present_name(each.bot), each.bot)
         for standings in events

@@ -3,9 +3,9 @@
 from typing import Literal
 
 Bound = Literal["lower", "upper"]
-"""The one end of an interval that the games set."""
+"""Which end of an interval the games determine, when they determine only one."""
 Prior = float | Literal["field"]
-"""Drawn games added for each bot; or `field`, for bots that were paired by their results."""
+"""How many drawn games to add for each bot, or `field` if results decided the pairings."""
 DEFAULT_PRIOR = 1.0
 Z95 = 1.959964
 """Standard deviations on each side of a 95% interval."""

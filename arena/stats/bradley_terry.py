@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 from arena.stats.tally import Cluster
 
 ELO = 400 / math.log(10)
-"""Of one unit of natural log-odds."""
+"""How many Elo make one unit of natural log-odds."""
 _FLOOR = 1.5
-"""Decisive games between equals whose scatter is added for each bot. Chosen by simulation."""
+"""Each bot's variance gains the scatter of this many decisive games between equals.
+
+The number was chosen by simulation.
+"""
 
 Vector = NDArray[np.float64]
 
@@ -118,7 +121,7 @@ class Model:
         )
 
     def spread(self, gap: Vector, first: Vector) -> Vector:
-        """From terms for each row's gap and for the first move, to terms for the values."""
+        """Turns the terms for each row's gap and for the first move into terms for the values."""
         total = np.bincount(self.a, gap, self.size) - np.bincount(self.b, gap, self.size)
         total[-1] = first.sum()
         return total.astype(float)
@@ -133,7 +136,7 @@ class Model:
 
 
 def _steadied(information: Vector) -> Vector:
-    """Invertible even where the games say nothing at all."""
+    """The information matrix, made invertible even where the games say nothing at all."""
     return information + 1e-10 * np.eye(len(information))
 
 

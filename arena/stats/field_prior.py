@@ -41,13 +41,13 @@ class _Drawn(NamedTuple):
 
     values: Vector
     inverse: Vector
-    """Of the information, with the prior's."""
+    """The inverse of the information matrix, which includes the prior's information."""
     spread: float
     """The standard deviation within a class."""
     scatter: float
     """The variance of a pair's points, as a share of the model's."""
     flat: Vector
-    """By row: how far the doubt about its gap flattens the logistic curve."""
+    """For each row, how far the doubt about its gap flattens the logistic curve."""
     prior: Vector
     """The prior's precision, times `scatter`."""
 
@@ -81,7 +81,7 @@ def _doubt_of_classes(model: Model, as_one: _Drawn, mean: Vector, values: Vector
     of_class = _averaging(classmates)
     as_two = _draw_together(model, mean, of_class)
     one, two = (_evidence(model, each, mean, as_one.scatter) for each in (as_one, as_two))
-    # Beforehand, the upper class might have been any set of so many bots.
+    # Before the games, the upper class might have been any set of bots of this size.
     log_odds = two - one - math.log(math.comb(len(upper), int(upper.sum())))
     other, _ = _let_go(model, as_two, of_class)
     error = other - mean @ other - values
@@ -131,7 +131,7 @@ def _draw_together(model: Model, mean: Vector, of_class: Vector) -> _Drawn:
         of_gaps = scatter * (inverse[a, a] + inverse[b, b] - 2 * inverse[a, b])
         # Only part of the way, or the doubt about a long run of wins would swing up and down.
         doubt += (of_gaps - doubt) / (1 + _LOGISTIC * np.maximum(of_gaps, doubt))
-        measured = centring.trace() - pull * np.vdot(centring, inverse)  # ratings that games fix
+        measured = centring.trace() - pull * np.vdot(centring, inverse)  # how many the games fix
         squares, before = abs(values @ centring @ values), spread
         root = measured + np.sqrt(measured**2 + 4 * squares / _WIDE**2)
         spread = np.sqrt(2 * squares / root + _NARROW**2)
@@ -149,7 +149,7 @@ def _scatter(model: Model, residual: Vector, variance: Vector) -> float:
     total = model.count @ variance.sum(1)
     draws = model.count @ (model.points == 0.5).sum(1) / 4
     between_seats = model.count @ (residual[:, 0] - residual[:, 1]) ** 2
-    few, many = 3 / 4, 40 / 4  # so many decisive games are added, lest luck narrow the intervals
+    few, many = 3 / 4, 40 / 4  # added decisive games keep luck from narrowing the intervals
     of_pairs = (2 * (total - draws) - between_seats + many) / (total + many)
     return float(max(min(1 - draws / (total + few), of_pairs), few / (total + few)))
 
@@ -166,7 +166,7 @@ def _let_go(model: Model, drawn: _Drawn, of_class: Vector) -> tuple[Vector, Vect
     ends = [(e, (inverse[model.a, e] - inverse[model.b, e]) / own[e]) for e in (model.a, model.b)]
 
     def of_own_games(moved: Vector) -> Vector:
-        """The slope and the information."""
+        """The slope and the information that each bot's own games give."""
         sums = np.zeros((2, bots))
         for end, rate in ends:
             residual, variance = model.errors((odds + (rate * moved[end])[:, None]) * flat)
@@ -194,7 +194,7 @@ def _let_go(model: Model, drawn: _Drawn, of_class: Vector) -> tuple[Vector, Vect
 
 
 def _anchored(model: Model, values: Vector, covariance: Vector) -> tuple[Vector, Vector]:
-    """Given that the anchors have their ratings, and that their groups may lie anywhere."""
+    """The values and their covariance, once each group is moved to fit its anchors' ratings."""
     if not (at := np.flatnonzero(model.anchored)).size:
         return values, covariance
     anywhere = np.pad(model.linked & (model.linked @ model.anchored), (0, 1))

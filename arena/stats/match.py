@@ -14,10 +14,10 @@ from arena.stats.pentanomial import FEW_PAIRS, MAX_ELO, Sprt, Verdict, scatter, 
 from arena.text import counted
 
 MAX_REPEATS = 20
-"""Repeated pairs in a row, after which a test is inconclusive."""
+"""A test is inconclusive after this many repeated pairs in a row."""
 
 Params = Mapping[str, Mapping[str, str]]
-"""By bot, and then by the parameter's name."""
+"""The values of parameters, by the bot's name and then by the parameter's."""
 Unfinished = Literal["max_time", "running", "stopped"]
 StoppedBy = Literal["test", "faults", "repeats", "pairs"] | Unfinished
 
@@ -41,12 +41,12 @@ class MatchResult:
     """Pairs in which the new bot took 0, 1/2, 1, 3/2 and 2 points."""
     elo: float
     elo_low: float
-    """With `elo_high`, the 95% interval."""
+    """The low end of the 95% interval, whose high end is `elo_high`."""
     elo_high: float
     los: float
     """The likelihood, from 0 to 1, that the new bot is the stronger."""
     games: int
-    """Of the pairs that counted."""
+    """How many games the pairs that counted have."""
     sprt: Sprt | None
     warnings: Sequence[str]
     repeated: int = 0
@@ -56,11 +56,11 @@ class MatchResult:
     faults: Mapping[str, int] = field(default_factory=dict)
     """The games that `new` and `base` forfeited, under those two words."""
     stopped_by: StoppedBy | None = None
-    """None for bare counts of pairs."""
+    """What ended the match. None if the result was made from counts of pairs alone."""
     commits: Mapping[str, str | None] = field(default_factory=dict)
-    """By name, for bots from git."""
+    """The commit of each bot that comes from git, by the bot's name."""
     params: Params = field(default_factory=dict)
-    """Those that differ between the two bots."""
+    """The parameters that differ between the two bots."""
 
     @property
     def bound(self) -> Bound | None:
@@ -88,13 +88,13 @@ class Match:
         self.repeated = 0
         self.faults = Counter[str]()
         self._drawn_faults = Counter[str]()
-        """By bot, in every stored game, whether or not its pair has entered."""
+        """Each bot's faults in drawn games, whether or not their pairs have entered."""
         self.llrs = [0.0]
-        """In a test: before any pair, and after each that counted."""
+        """A test's LLR before any pair, and after each pair that counted."""
         self._seed = seed
         self._pairs = Pairs()
         self._waiting: dict[str, Pair] = {}
-        """Whole pairs, until those before them in the schedule have entered."""
+        """Finished pairs that wait for the earlier pairs of the schedule to enter."""
         self._repeats_in_a_row = 0
         for result in results:
             self.add(result)
@@ -114,7 +114,7 @@ class Match:
 
     @property
     def pairs(self) -> int:
-        """Those that have entered, with the repeated ones."""
+        """How many pairs have entered, including the repeated pairs."""
         return sum(self.counts) + self.repeated
 
     @property
@@ -203,7 +203,7 @@ def from_counts(counts: Sequence[int], sprt: Sprt | None) -> MatchResult:
 
 
 def differing(params: Params) -> Params:
-    """Of each bot's parameters, those that another bot lacks or has otherwise."""
+    """Each bot's parameters that another bot lacks, or has with a different value."""
     found = {
         bot: {k: v for k, v in own.items() if any(each.get(k) != v for each in params.values())}
         for bot, own in params.items()

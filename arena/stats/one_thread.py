@@ -22,6 +22,6 @@ _LOCK = threading.RLock()
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Afterwards, the program has its own setting back. Also a decorator."""
+    """Limits NumPy to one thread, and then restores the program's setting. Also a decorator."""
     with _LOCK, _POOLS.limit(limits=1, user_api="blas"):
         yield

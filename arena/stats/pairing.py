@@ -27,7 +27,7 @@ def prior_for(clusters: Mapping[Cluster, int]) -> Prior:
 
 
 def _is_bracket(met: NDArray[np.bool_]) -> bool:
-    """Whether it is a knockout's tree. That of four bots cannot be told from a chain."""
+    """Whether the meetings form a knockout's tree. With four bots, that looks like a chain."""
     bots, opponents = len(met), met.sum(1)
     if bots < 5 or opponents.sum() != 2 * (bots - 1):
         return False

@@ -8,7 +8,7 @@ Pair = tuple[Result, Result]
 class Pairs:
     def __init__(self) -> None:
         self.halves: dict[str, Result] = {}
-        """By pair, the games that wait for their other game."""
+        """The games that wait for the other game of their pair, by the pair's id."""
         self._seen: set[int] = set()
 
     def complete(self, result: Result) -> Pair | None:

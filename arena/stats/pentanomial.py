@@ -11,10 +11,10 @@ from typing import Literal, NamedTuple
 from arena.stats import Z95
 
 SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
-"""Of a pair in which the new bot took 0, 1/2, 1, 3/2 or 2 points."""
+"""The score of a pair in which the new bot took 0, 1/2, 1, 3/2 or 2 points."""
 MODELS = ("logistic", "normalized")
 MAX_BOUND = {"logistic": 1000, "normalized": 200}
-"""Past the second, the normalized model's iteration can find no distribution."""
+"""The largest bound in each model. Past 200, the normalized model finds no distribution."""
 
 FEW_PAIRS = 30
 MAX_ELO = 1199.8
@@ -55,7 +55,7 @@ def scatter(counts: Sequence[float]) -> float | None:
 
 
 def _cautious(counts: Sequence[float]) -> list[float]:
-    """With up to one more pair lost and one won, since few or alike pairs hide the variance."""
+    """Adds up to one lost pair and one won pair, since few or alike pairs hide the variance."""
     unlike = sum(counts) - max(counts)
     added = max(0, 1 - unlike / FEW_PAIRS)
     return [counts[0] + added, *counts[1:4], counts[4] + added]
@@ -123,7 +123,7 @@ class Sprt:
         return 0.5 + elo * _NORMALIZED * math.sqrt(variance)
 
     def _likeliest(self, shares: Sequence[float], elo: float) -> list[float]:
-        """Of all distributions of pairs with this Elo, the one that best fits the games."""
+        """The distribution of pairs that has this Elo and best fits the games."""
         if self.model == "logistic":
             return _tilt(shares, [score - self.score(elo, 0) for score in SCORES])
         fitted = [0.2] * 5

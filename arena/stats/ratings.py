@@ -29,9 +29,9 @@ class Fit:
     groups: list[list[str]]
     """Bots that are linked by games or anchors. Ratings compare only within a group."""
     one_sided: bool
-    """Some bots never took a point from the rest, so the games alone do not bound the gap."""
+    """Whether some bots never took a point from the rest, so that no game bounds the gap."""
     needed_prior: bool
-    """No prior was asked for, but without one there was no finite answer."""
+    """Whether a prior was used though none was asked for, since the fit was not finite."""
 
 
 @one_thread()

@@ -20,7 +20,7 @@ _EFFECT = 9.2
 """An idle parameter walks at random, so its test is Dickey and Fuller's for a drift or a pull
 towards some value. This is that test's 5% point, as a chi-square."""
 _NARROW = 1 / 50
-"""Of a parameter's range. Fishtest's users set `c_end` to a 20th."""
+"""A `c_end` below this share of its parameter's range is narrow. Fishtest's users set a 20th."""
 
 
 class Tuned(NamedTuple):
@@ -32,12 +32,13 @@ class Tuned(NamedTuple):
     max: float
     whole: bool
     c_end: float | None = None
-    """With `r_end`, the user's gains. Without them, the usual ones, and an averaged result."""
+    """The user's gains are `c_end` and `r_end`. If they are None, the usual gains are used and
+    the result is averaged."""
     r_end: float | None = None
     least_c: float = 0
 
     def rounded(self, value: float) -> float:
-        """To a whole number, or to about a 10,000th of the range or 100th of `c_end`."""
+        """Rounds to a whole number, or to about a 10,000th of the range or a 100th of `c_end`."""
         if self.whole:
             return round(value)
         span = min(self.max - self.min, 100 * (self.c_end or math.inf))
@@ -45,7 +46,7 @@ class Tuned(NamedTuple):
         return min(max(round(float(value), digits), self.min), self.max) + 0.0
 
     def text(self, value: float) -> str:
-        """As a bot is sent it."""
+        """The value as it is sent to a bot."""
         return (
             str(round(value)) if self.whole else np.format_float_positional(value + 0.0, trim="0")
         )
@@ -159,7 +160,7 @@ class Tuner:
         return Tuning(self.pairs, self._total, parameters, list(path), self._step_too_small())
 
     def _step_too_small(self) -> list[str]:
-        """The two sides are nearly alike, or winning every pair would hardly move the value."""
+        """The parameters whose two sides are nearly alike, or that wins would hardly move."""
         narrow = _NARROW * (self._max - self._min)
         reach = 2 * self._total * self._r_end * self._c_end
         is_small = (self._c(self._total) < narrow) | (reach < np.maximum(narrow, self._whole / 2))

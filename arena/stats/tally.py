@@ -9,7 +9,7 @@ from arena.stats.pairs import Pairs
 from referee.core.reasons import Reason
 
 POINTS = {"first": 1.0, "draw": 0.5, "second": 0.0}
-"""The first player's."""
+"""The first player's points for each result."""
 
 
 class Cluster(NamedTuple):
@@ -27,7 +27,7 @@ class Tally:
         self.names = dict.fromkeys(names)
         self.games = 0
         self.outcomes = Counter[tuple[str, str, str]]()
-        """By first player, second player and result."""
+        """How many games there are for each first player, second player and result."""
         self.forfeits: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.cpu_ms = Counter[str]()
         self.cpu_games = Counter[str]()
@@ -56,13 +56,13 @@ class Tally:
             self._rate(result)
 
     def add_alike(self, games: Sequence[Result], times: int) -> None:
-        """A game, or a pair of rated games, that was played so often. No times are known."""
+        """Counts a game, or a pair of rated games, `times` times. Their timing is not known."""
         rated = [self._count(game, times) for game in games]
         if all(rated):
             self._clusters[_cluster(*games)] += times
 
     def _count(self, result: Result, times: int) -> bool:
-        """Says whether the game is rated."""
+        """Counts the game, and returns whether it is rated."""
         self.games += times
         self.names[result.first] = self.names[result.second] = None
         if offender := result.offender:
@@ -90,7 +90,7 @@ class Tally:
             return
         if (pair := self._pairs.complete(result)) is None:
             return
-        if pair[0].first == result.first:  # a file of others' may be like that
+        if pair[0].first == result.first:  # another program's file may not swap seats
             self._clusters[_cluster(pair[0])] += 1
             self._pairs.complete(result)
         elif self._pairs.repeats(pair):
