@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TextIO
 
+from arena.formats.swiss import SwissPlacing
 from arena.reports.exports import cell
-from arena.standings.model import Standing, Standings, SwissPlacing
+from arena.standings.model import Standing, Standings
 
 _COUNTS = ("points", "games", "wins", "draws", "losses")
 _RATINGS = ("elo", "elo_low", "elo_high")

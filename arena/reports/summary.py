@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from arena.formats.summary import Meeting, Round
 from arena.reports import tables, verdict
 from arena.reports.blocks import Line, Section
 from arena.reports.wording import PLAIN
-from arena.standings.model import Meeting, Round, Standings
+from arena.standings.model import Standings
 from arena.text import counted
 
 MAX_CROSSTABLE = 12

@@ -11,17 +11,8 @@ from arena.stats.spsa import Parameter, Tuning
 
 _BARS = "▁▂▃▄▅▆▇█"
 _PATH_WIDTH = 20
-_PLACING_HEADINGS = {
-    "place": "Place",
-    "name": "Bot<",
-    "score": "Score",
-    "byes": "Byes",
-    "buchholz": "Buchholz",
-    "sonneborn_berger": "Sonneborn-Berger",
-    "game_points": "Game points",
-    "seed": "Seed",
-    "out_in_round": "Out in round",
-}
+_PLACING_HEADINGS = {"name": "Bot<", "sonneborn_berger": "Sonneborn-Berger"}
+"""The headings that cannot be made from a column's name."""
 
 
 def ranking(standings: Standings, most: int | None = None) -> Grid:
@@ -81,8 +72,9 @@ def crosstable(standings: Standings) -> Grid:
 
 def placings(standings: Standings, most: int | None = None) -> Grid:
     out = {row.name for row in standings if row.disqualified}
+    columns = [column.name for column in fields(standings.placings[0])]
     return Grid(
-        [_PLACING_HEADINGS[column.name] for column in fields(standings.placings[0])],
+        [_PLACING_HEADINGS.get(name, name.replace("_", " ").capitalize()) for name in columns],
         [
             ["disqualified" if row.name in out else _cell(row.place), *map(_cell, astuple(row)[1:])]
             for row in standings.placings[:most]

@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from arena.formats.knockout import seed_lines
-from arena.standings.model import KnockoutPlacing, Standings
+from arena.formats.knockout import KnockoutPlacing, seed_lines
+from arena.standings.model import Standings
 
 
 def bracket(standings: Standings) -> list[list[dict[str, Any]]]:

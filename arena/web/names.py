@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from arena.config.schema import AGAINST_ITSELF
+from arena.formats import FORMATS
 
 
 class Names:
@@ -15,7 +15,7 @@ class Names:
     def __init__(self, event: Mapping[str, Any]) -> None:
         flags = event["flags"] or {}  # an event from a dict has flags too, but names its own bots
         is_match = event["match"] and "sprt" not in flags
-        given = flags.get("bots", ()) if is_match or event["format"] in AGAINST_ITSELF else ()
+        given = flags.get("bots", ()) if is_match or FORMATS[event["format"]].plays_itself else ()
         aliases = ("NEW", "BASE") if is_match or given[1:] else ("BOT",)
         self._aliases = {
             bot["name"]: alias

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import count
 
+from arena.formats import FORMATS
 from arena.reports.wording import Wording
 from arena.standings.season import SeasonEvent, season
 from arena.text import look_alikes
@@ -27,7 +28,9 @@ def event_folders(snapshots: Sequence[Snapshot]) -> dict[str, str]:
 def front_page(
     title: str, folders: dict[str, str], snapshots: Sequence[Snapshot], *, served: bool
 ) -> str:
-    events = [SeasonEvent(each.standings, each.event["format"] == "ladder") for each in snapshots]
+    events = [
+        SeasonEvent(each.standings, FORMATS[each.event["format"]].endless) for each in snapshots
+    ]
     table = season(events)
 
     def label(name: str) -> str:
