@@ -18,7 +18,7 @@ from unittest.mock import patch
 
 from arena.model.record import Record, record_of
 from arena.workers.local import LocalSlot, LocalWorkers, WorkerProcess
-from arena.workers.messages import Greet, Play, Report
+from arena.workers.messages import Batch, Greet, Play, Report
 
 _SETTINGS = "REPLAY_CREW"
 
@@ -27,7 +27,7 @@ def coordinate(event: str, out: str, games: str, count: str, seconds: str) -> No
     from arena.cli import main
 
     def start_crew(*_: object) -> LocalWorkers:
-        workers = LocalWorkers([], os.environ | {_SETTINGS: json.dumps([games, float(seconds)])})
+        workers = LocalWorkers(os.environ | {_SETTINGS: json.dumps([games, float(seconds)])})
         slots = [LocalSlot() for _ in range(int(count))]
         workers.adopt(WorkerProcess(__spec__.name, slots, 0, workers.selector))
         workers.most_at_once = len(slots)
@@ -47,19 +47,19 @@ def work(games: str, seconds: float) -> None:
     for number in sys.argv[1:]:
         selector.register(Connection(int(number)), selectors.EVENT_READ)
     selector.register(0, selectors.EVENT_READ)
-    playing = deque[tuple[float, Any, list[Play]]]()
+    playing = deque[tuple[float, Any, list[Any]]]()
     while True:
         for key, _ in selector.select(playing[0][0] - time.monotonic() if playing else None):
             channel: Any = key.fileobj
             if channel == 0:
                 return
-            match orders := channel.recv():
-                case [Play(), *_]:
+            match channel.recv():
+                case Batch([Play(), *_] as orders):
                     playing.append((time.monotonic() + seconds, channel, orders))
-                case [Greet(players)]:
+                case Batch([Greet(players)]):
                     names = [each.name for each in players]
                     channel.send(Report(names, versions=dict.fromkeys(names, "")))
-                case [_]:
+                case Batch():
                     channel.send(Report())
         while playing and playing[0][0] <= time.monotonic():
             _, channel, (order, *rest) = playing.popleft()

@@ -137,7 +137,7 @@ class Coordinator:
                     self._schedule.put_back(order.job)
             if hold or any(report.may_withdraw for _, report in reports):
                 for slot in self._workers.slots:
-                    slot.begin_no_more()
+                    slot.recall()
             if not hold:
                 self._hand_out()  # before the write, so that no worker waits for it
                 if not (reports or self._walkovers or self._workers.busy or self._lent):

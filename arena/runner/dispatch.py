@@ -33,7 +33,7 @@ def choose(
         remote=remote,
         wants_remote=slot.remote,
         running=slot.running,
-        begun=() if slot.pairs or in_order else {job.pair for each in slots for job in each.jobs},
+        begun=() if slot.whole_pairs or in_order else {j.pair for each in slots for j in each.jobs},
         elsewhere=slot.pairs_elsewhere(),
         reach=1 if in_order else len(playing) + len(slots),
         enough_games=lineup.enough_games,
@@ -43,7 +43,7 @@ def choose(
     for _ in range(_count_for(slot, schedule, slots)):
         if (job := schedule.take(request._replace(running=running))) is None:
             break
-        jobs += filter(None, [job, schedule.take_mate(job) if slot.pairs else None])
+        jobs += filter(None, [job, schedule.take_mate(job) if slot.whole_pairs else None])
         running = [*(name for name in running if name not in job.names), *job.names][-MAX_RUNNING:]
     # A scarce bot that these games do not need may be what another slot is waiting for.
     if spare := [n for n in slot.running if n in limits and not any(n in j.names for j in jobs)]:
@@ -54,14 +54,15 @@ def choose(
 
 
 def _count_for(slot: Slot, schedule: Schedule, slots: Sequence[Slot]) -> int:
-    """Of pairs if it wants pairs, and otherwise of games."""
-    if slot.pairs:
-        return min(slot.pairs, schedule.most_pairs_at_once)
+    """How many games to give the slot, or how many pairs if it plays whole pairs."""
+    if slot.whole_pairs:
+        return max(1, min(slot.batch_size // 2, schedule.most_pairs_at_once))
     if not schedule.is_foreseen:
         return 1
-    # Only a large crew waits for the coordinator. Near the end, no slot may hold what others lack.
+    # A few local workers never wait for the coordinator, so they need no batches. Near the end,
+    # batches shrink, so that no worker idles while another has a backlog.
     crew = sum(each.remote == slot.remote for each in slots)
-    return max(1, min(slot.games, crew // 4, (schedule.remaining or 0) // (4 * crew)))
+    return max(1, min(slot.batch_size, crew // 4, (schedule.remaining or 0) // (4 * crew)))
 
 
 def _instance_limits(lineup: Lineup, slots: int) -> dict[str, int]:

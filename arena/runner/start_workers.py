@@ -15,7 +15,7 @@ from arena.workers.speed import clock_factor, measure_speed, speed_in_words
 
 
 def check_machine(event: Event) -> None:
-    """Refuses what cannot be had where the event is to be played."""
+    """Refuses an event that asks for something that this machine or a cluster cannot provide."""
     if event.cluster is None:
         machine.check_guards(event.entrants)
     elif names := event.remote_names:
@@ -27,7 +27,7 @@ def check_machine(event: Event) -> None:
 
 
 def start_workers(event: Event, games: int | None, lineup: Lineup) -> Workers:
-    """For that many games, if it is known."""
+    """Starts no more local workers than there are `games` to play, if that number is known."""
     setup = Setup(event.game, event.rules.options, event.adjudication, event.trace)
     if event.cluster is None or games == 0:
         cores = _cores(event)[:games]
@@ -35,8 +35,9 @@ def start_workers(event: Event, games: int | None, lineup: Lineup) -> Workers:
             speed = measure_speed(len(cores))
             setup = replace(setup, clock_factor=clock_factor(event.reference_speed, speed))
             log.info("speed", f"This machine {speed_in_words(speed, setup.clock_factor)}")
-        return LocalWorkers([replace(setup, core=core) for core in cores])
+        return LocalWorkers().start([replace(setup, core=core) for core in cores])
     try:
+        from arena.workers.dask.connection import SchedulerConnection
         from arena.workers.dask.slots import ClusterWorkers
     except ModuleNotFoundError as error:
         raise CannotRun(
@@ -44,9 +45,8 @@ def start_workers(event: Event, games: int | None, lineup: Lineup) -> Workers:
         ) from None
 
     with log.announced(f"Calling the Dask scheduler at {event.cluster}"):
-        workers = ClusterWorkers(event.cluster, setup, lineup, event.reference_speed)
-    workers.most_at_once = event.concurrency
-    return workers
+        connection = SchedulerConnection.open(event.cluster)
+    return ClusterWorkers(connection, setup, lineup, event.reference_speed, event.concurrency)
 
 
 def _cores(event: Event) -> list[int] | list[None]:

@@ -26,7 +26,7 @@ class GatewaySetup:
     """The key and the certificate, for TLS."""
     tokens: TokenFile
     versions: Mapping[str, str] = field(default_factory=dict)
-    """Of the bots that have played. The gateway settles the others', and reports them."""
+    """The version of each bot that has played. The gateway reports a new bot's version."""
 
     @classmethod
     def of(cls, event: Event) -> "GatewaySetup":
@@ -53,17 +53,18 @@ class EventOver:
 
 class _GatewaySlot(LocalSlot):
     remote = True
+    batch_seconds = 0  # a remote bot may leave, so its games go out one at a time
 
 
 class Gateway(WorkerProcess):
-    """Only its process times a bot's absence, so no bot is overdue while that process is down."""
+    """The gateway's process times each bot's absence, so no bot is overdue while it is down."""
 
     def __init__(self, setup: GatewaySetup, count: int, workers: LocalWorkers) -> None:
         slots = [_GatewaySlot() for _ in range(count)]
         super().__init__("arena.workers.gateway_process", slots, 1, workers.selector)
         self.presence = _NOBODY
         self.address: Address | None = None
-        """Known while it listens."""
+        """Where the gateway listens, or None while it does not."""
         self.wrong_tokens: list[WrongTokens] = []
         self._setup = setup
         self._invited = Invited()
@@ -80,7 +81,7 @@ class Gateway(WorkerProcess):
                 send(self.channels[-1], invited)
 
     def close_for_good(self) -> None:
-        """Its process then ends, so asking for reports afterwards would start it again."""
+        """Ends the process. Do not ask for reports afterwards, since that would restart it."""
         send(self.channels[-1], EventOver())
         self.wait(10)  # it stays a moment for a bot that is between two calls
 
@@ -92,12 +93,12 @@ class Gateway(WorkerProcess):
     def take(self, channel: "Connection[Any, Any]", message: Any) -> Reports:
         if isinstance(message, Presence):
             self.presence = message
-        elif isinstance(message, Address):  # with the port that it got, to be kept from now on
+        elif isinstance(message, Address):  # a restart must listen on the same port
             self.address, self._setup = message, replace(self._setup, address=message)
         elif isinstance(message, WrongTokens):
             self.wrong_tokens.append(message)
         else:
-            if isinstance(message, Report) and message.versions:  # for a restart
+            if isinstance(message, Report) and message.versions:  # a restart must know them
                 versions = {**self._setup.versions, **message.versions}
                 self._setup = replace(self._setup, versions=versions)
             return super().take(channel, message)
@@ -111,7 +112,7 @@ class Gateway(WorkerProcess):
 
 
 def _try_address(address: Address) -> None:
-    """gRPC would not say what is wrong with it."""
+    """Binds the address once, because gRPC does not say why it cannot listen."""
     try:
         family, *_, place = socket.getaddrinfo(*address, type=socket.SOCK_STREAM)[0]
         with socket.socket(family) as trial:

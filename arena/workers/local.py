@@ -8,20 +8,20 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, Self
 
 from arena.errors import CannotRun
 from arena.text import last_lines
-from arena.workers.messages import AHEAD, Order, Progress, Report, Setup, Started
+from arena.workers.messages import Batch, Recall, Report, Setup, Started
 from arena.workers.slots import Reports, Slot, Workers
 from arena.workers.strikes import MAX_STRIKES
 
 
 class WorkerProcess:
-    """A worker process, with a channel for each of its slots and any more for itself."""
+    """A worker process, with a channel for each of its slots and `extra` channels for itself."""
 
     environment: Mapping[str, str] | None = None
-    """Its bots inherit it. None for this process's own."""
+    """The worker and its bots get these variables. None gives them this process's own."""
 
     def __init__(
         self,
@@ -100,7 +100,7 @@ class WorkerProcess:
         self.dismiss()
         self.wait()
         reports: Reports = []
-        for channel in self.channels:  # a game that it did finish counts
+        for channel in self.channels:  # games that it finished before it died still count
             with suppress(EOFError, OSError):
                 while channel.poll():
                     reports += self.take(channel, channel.recv())
@@ -112,45 +112,18 @@ class WorkerProcess:
 
 
 class LocalSlot(Slot):
-    """A slot on this machine. While its games are short, it wants several at once."""
-
     channel: "Connection[Any, Any]"
-    _may_go_on = False
 
-    def give(self, orders: Sequence[Order]) -> None:
-        self.orders, self._may_go_on = list(orders), len(orders) > 1
-        send(self.channel, self.orders)
-
-    def begin_no_more(self) -> None:
-        if self._may_go_on:
-            self._may_go_on = False
-            send(self.channel, [])
-
-    def take(self, message: Report | Progress) -> Reports:
-        if isinstance(message, Report):
-            return self._take_report(message)
-        if self.game:
-            self.game["moves"] += message.game["moves"]
-        else:
-            self.game = message.game
-        return []
-
-    def _take_report(self, report: Report) -> Reports:
-        self.running, self.game = report.running, None
-        if report.record and not self.remote:
-            self.games = max(1, min(int(AHEAD / report.seconds), 2 * self.games))
-        if report.goes_on:
-            return [(self.orders.pop(0), report)]
-        orders, self.orders = self.orders, []
-        return [(order, Report() if place else report) for place, order in enumerate(orders)]
+    def send(self, message: Batch | Recall) -> None:
+        send(self.channel, message)
 
 
-class _LocalProcess(WorkerProcess):
+class LocalProcess(WorkerProcess):
     def __init__(self, slot: LocalSlot, setup: Setup, selector: selectors.BaseSelector) -> None:
         super().__init__("arena.workers.local_process", [slot], 0, selector)
         self._setup = setup
         self._tries = 0
-        """The processes that were started since one last answered its Setup."""
+        """How many processes in a row were started without answering their Setup."""
 
     def start(self) -> None:
         super().start()
@@ -172,21 +145,22 @@ class _LocalProcess(WorkerProcess):
 
 
 class LocalWorkers(Workers):
-    def __init__(
-        self, setups: Sequence[Setup], environment: Mapping[str, str] | None = None
-    ) -> None:
-        """Starts a worker for each setup."""
+    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
         super().__init__()
-        self.most_at_once = len(setups)
         self._environment = environment
         self.selector = selectors.DefaultSelector()
         self._children: list[WorkerProcess] = []
+
+    def start(self, setups: Sequence[Setup]) -> Self:
+        """Starts a worker for each setup."""
+        self.most_at_once = len(setups)
         try:
             for setup in setups:
-                self.adopt(_LocalProcess(LocalSlot(), setup, self.selector))
+                self.adopt(LocalProcess(LocalSlot(), setup, self.selector))
         except BaseException:
             self.close()
             raise
+        return self
 
     def adopt(self, child: WorkerProcess) -> None:
         child.environment = self._environment

@@ -1,7 +1,7 @@
 """A worker process: one referee, which plays one game at a time and writes nothing to disk.
 
-So no other game's work, and no slow disk, lands on a bot's clock. Any failure of its own ends
-it, which voids its game. When its standard input closes, it drops its game and exits.
+That keeps other games and slow disks off a bot's clock. Any error in the worker ends the process,
+which voids its game. When its standard input closes, the worker drops its game and exits.
 """
 
 import asyncio

@@ -52,7 +52,7 @@ def secure_descriptors(concurrency: int, connections: int = 0) -> None:
 
 
 def check_guards(entrants: Iterable[Entrant]) -> None:
-    """A guard that was asked for and cannot be had stops the event."""
+    """Raises CannotRun if this machine cannot provide a limit or a sandbox that a bot needs."""
     programs = [entrant.player.program for entrant in entrants]
     if not tree.AVAILABLE and any(each.memory_mb or each.max_processes for each in programs):
         raise CannotRun("memory_mb and max_processes need Linux, with /proc/PID/task/TID/children")
@@ -90,7 +90,7 @@ def _cores() -> set[int]:
 
 
 def _quotas(root: Path) -> Iterator[float]:
-    """In cores, from this process's control group and those above it, in versions 2 and 1."""
+    """The quotas, in cores, of this process's control group (version 2 or 1) and its parents."""
     mount = root / "sys/fs/cgroup"
     for line in _read(root / "proc/self/cgroup"):
         group = Path(line.split(":", 2)[-1].lstrip("/"))

@@ -1,8 +1,7 @@
-"""What a coordinator and a worker say to each other.
+"""What a coordinator and a worker say to each other, wherever the worker runs.
 
-A worker is sent a list of orders, and reports on each as soon as it is done. It leaves the rest of
-the list untried after a game with no record, when the list has taken twice AHEAD, or when it is
-sent an empty list.
+A worker is sent a Batch of orders, and reports on each order as it ends. It leaves the rest of the
+batch untried after an order that gave no record, after the batch's time limit, or after a Recall.
 """
 
 from collections.abc import Iterable, Sequence
@@ -19,13 +18,10 @@ from referee.core.adjudication import Adjudication
 from referee.core.params import Declared
 from referee.games import OptionValue
 
-AHEAD = 0.25
-"""Seconds that a list of games should take. Longer games go out one by one."""
-
 
 @dataclass(frozen=True)
 class Setup:
-    """Comes first."""
+    """The first message that a worker gets."""
 
     game: str
     options: dict[str, OptionValue]
@@ -35,7 +31,7 @@ class Setup:
     worker: str = ""
     """On a cluster, the name that its games record."""
     clock_factor: float | None = None
-    """What it multiplies every clock by, if the event asks for that."""
+    """The worker multiplies every clock by this, if the event has a reference speed."""
 
 
 class Started:
@@ -48,7 +44,7 @@ class Greet:
 
     players: list[Player]
     expected: Sequence[Expected] = ()
-    """For each player."""
+    """The program that each player must still be."""
 
 
 @dataclass(frozen=True)
@@ -73,12 +69,24 @@ class Release:
 Order = Greet | Play | Release
 
 
+class Batch(NamedTuple):
+    orders: list[Order]
+    time_limit: float
+    """After this many seconds, the worker begins no more games."""
+    whole_pairs: bool
+    """If set, neither the time limit nor a Recall stops the worker in the middle of a pair."""
+
+
+class Recall:
+    """Asks a worker to begin no more games of its batch."""
+
+
 class Searched(NamedTuple):
     """How one bot kept to its budget of nodes in one game."""
 
     budget: int
     moves: int
-    """For which it reported its nodes."""
+    """The number of moves for which the bot reported its nodes."""
     overruns: list[float]
     """The counts that are too large to come from finishing an iteration."""
 
@@ -90,12 +98,12 @@ class Report:
     running: list[str] = field(default_factory=list)
     logs: list[Log] = field(default_factory=list)
     trace: str = ""
-    """JSON lines."""
+    """The messages to and from the bots, as JSON lines."""
     record: Record | None = None
     out_of_turn: Sequence[OutOfTurn] = ()
-    """By seat, in that game."""
+    """What each seat's bot did while it was not its turn."""
     searched: Sequence[Searched] = ()
-    """By seat too."""
+    """How each seat's bot kept to its budget of nodes."""
     changed: dict[str, Change] = field(default_factory=dict)
     """How each of these bots is not the expected program. There is then no record."""
     versions: dict[str, str] = field(default_factory=dict)
@@ -111,21 +119,22 @@ class Report:
     death: str | None = None
     """Why the arena could not carry out the order, such as a dead worker's last words."""
     seconds: float = 0
-    """That the order took."""
+    """How long the order took."""
     goes_on: bool = False
-    """Whether the worker is beginning the next order of its list."""
+    """Whether the worker is beginning the next order of its batch."""
 
     @property
     def may_withdraw(self) -> bool:
-        """Whether a bot may be withdrawn for what it says."""
+        """Whether a bot may be withdrawn because of this report."""
         return bool(self.no_shows or self.changed)
 
 
 @dataclass(frozen=True)
 class Progress:
-    """Comes at times before a game's report. Its moves are those since the last one."""
+    """A game that is being played, with only the moves that the worker has not sent yet."""
 
     game: LiveGame
+    moves_before: int
 
 
 def output_of(name: str, logs: Iterable[Log]) -> bytes:

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import zip_longest
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -17,11 +18,12 @@ from arena.model.expected import Change, Expected
 from arena.model.record import clock_entry, make_record, move_entry, scale_entry, timestamp
 from arena.storage.live import INTERVAL, LiveGame
 from arena.workers.messages import (
-    AHEAD,
+    Batch,
     Greet,
     Order,
     Play,
     Progress,
+    Recall,
     Release,
     Report,
     Searched,
@@ -49,7 +51,7 @@ _EPOCH = time.time_ns() // 1000 - now()
 class OrderLoop:
     def __init__(
         self,
-        channel: "Connection[Report | Progress, list[Order]]",
+        channel: "Connection[Report | Progress, Batch | Recall]",
         setup: Setup,
         admission: Admission | None,
     ) -> None:
@@ -62,19 +64,22 @@ class OrderLoop:
         self._timer: asyncio.TimerHandle
 
     async def serve(self) -> None:
-        """Until it is cancelled. Its bots end with it."""
+        """Obeys batches until it is cancelled, and then ends its bots."""
         try:
             while True:
-                await self._obey_all(await receive(self._channel))
+                if isinstance(message := await receive(self._channel), Batch):
+                    await self._obey_all(message)
         finally:
             await asyncio.shield(self._host.close())
 
-    async def _obey_all(self, orders: list[Order]) -> None:
-        deadline = time.monotonic() + 2 * AHEAD
-        for number, order in enumerate(orders, 1):
+    async def _obey_all(self, batch: Batch) -> None:
+        deadline = time.monotonic() + batch.time_limit
+        for order, following in zip_longest(batch.orders, batch.orders[1:]):
             report = await self._obey(order)
-            if report.record and number < len(orders) and time.monotonic() < deadline:
-                report.goes_on = not self._channel.poll()
+            if report.record and isinstance(following, Play):
+                must_go_on = batch.whole_pairs and following.job.pair == report.record.result.pair
+                is_recalled = self._channel.poll()  # nothing else is sent during a batch
+                report.goes_on = must_go_on or not (is_recalled or time.monotonic() > deadline)
             self._channel.send(report)
             if not report.goes_on:
                 return
@@ -173,7 +178,7 @@ class OrderLoop:
         report.searched = [_searched(played.moves, seat, terms[seat].nodes) for seat in (0, 1)]
 
     def _show_later(self, order: Play, started_at: str, shown: int | None) -> None:
-        """From a timer, and never from a move: a short game pays nothing for being watched."""
+        """Progress is sent from a timer, so that it costs a short game nothing."""
         loop = asyncio.get_running_loop()
         self._timer = loop.call_later(INTERVAL, self._show, order, started_at, shown)
 
@@ -191,7 +196,7 @@ class OrderLoop:
                 "score_scales": list(map(scale_entry, state.score_scales)),
                 "moves": [move_entry(move) for move in state.moves[shown:]],
             }
-            self._channel.send(Progress(game))
+            self._channel.send(Progress(game, shown or 0))
             shown = len(state.moves)
         self._show_later(order, started_at, shown)
 

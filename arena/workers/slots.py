@@ -1,14 +1,17 @@
-"""What the coordinator knows of those who play its games, on this machine or on a cluster."""
+"""The coordinator's side of the protocol in messages.py. Subclasses only carry the messages."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Container, Sequence
+from statistics import fmean
 
 from arena.model.job import Job
 from arena.model.notice import Notice
 from arena.storage.live import LiveGame
-from arena.workers.messages import Order, Play, Report
+from arena.workers.messages import Batch, Order, Play, Progress, Recall, Report
 
 Reports = list[tuple[Order, Report]]
+
+_MAX_BATCH = 400
 
 
 class Slot(ABC):
@@ -16,17 +19,21 @@ class Slot(ABC):
 
     remote = False
     """Whether it plays the games that have a remote bot, or the others."""
-    pairs = 0
-    """How many whole pairs it wants at once; 0 for single games."""
-    games = 1
-    """How many single games it would take at once, to wait less for the coordinator."""
+    batch_seconds = 0.25
+    """How long a batch should take. Longer games go out one at a time."""
+    whole_pairs = False
+    """Whether it must play both games of a pair."""
 
     def __init__(self) -> None:
         self.orders: list[Order] = []
-        """What it is doing."""
+        """The orders that it has not reported on yet."""
         self.running: list[str] = []
         """Its launched bots that are alive."""
         self.game: LiveGame | None = None
+        self.batch_size = 1
+        """How many games would fill `batch_seconds`, to judge by its last batch."""
+        self._game_seconds: list[float] = []
+        self._can_recall = False
 
     @property
     def jobs(self) -> list[Job]:
@@ -45,20 +52,46 @@ class Slot(ABC):
         return ()
 
     @abstractmethod
-    def give(self, orders: Sequence[Order]) -> None:
-        """Each gets exactly one report."""
+    def send(self, message: Batch | Recall) -> None: ...
 
-    def begin_no_more(self) -> None:  # noqa: B027
-        """If it can, it gives back untried the games that it has not begun."""
+    def give(self, orders: Sequence[Order]) -> None:
+        """Each order gets exactly one report."""
+        self.orders, self._can_recall = list(orders), len(orders) > 1
+        self.send(Batch(list(orders), 2 * self.batch_seconds, self.whole_pairs))
+
+    def recall(self) -> None:
+        """Asks for the games that the worker has not begun. They come back untried."""
+        if self.orders and self._can_recall:
+            self._can_recall = False
+            self.send(Recall())
+
+    def take(self, message: Report | Progress) -> Reports:
+        """Returns the orders that this message from the worker settles."""
+        if isinstance(message, Progress):
+            if self.game and self.game["id"] == message.game["id"]:
+                self.game["moves"][message.moves_before :] = message.game["moves"]
+            elif not message.moves_before:
+                self.game = message.game
+            return []
+        self.running, self.game = message.running, None
+        if message.record:
+            self._game_seconds.append(message.seconds)
+        if message.goes_on:
+            return [(self.orders.pop(0), message)]
+        if self._game_seconds:
+            fitting = int(self.batch_seconds / fmean(self._game_seconds))
+            self.batch_size = max(1, min(fitting, 4 * self.batch_size, _MAX_BATCH))
+        orders, self.orders, self._game_seconds = self.orders, [], []
+        return [(order, Report() if place else message) for place, order in enumerate(orders)]
 
 
 class Workers(ABC):
     def __init__(self) -> None:
         self.slots: list[Slot] = []
         self.most_at_once: int | None = None
-        """Games; None for as many as there are slots."""
+        """The most games to play at once, or None for one in each slot."""
         self.notices: list[Notice] = []
-        """What a reader of the results should know of the machines, until it is stored."""
+        """Warnings about the machines, which the coordinator has yet to store."""
 
     @property
     def idle(self) -> list[Slot]:
@@ -70,7 +103,7 @@ class Workers(ABC):
 
     @abstractmethod
     def reports(self, timeout: float) -> Reports:
-        """Those that have come. It may return early without any."""
+        """Waits for reports. It may return before the timeout without any."""
 
     @abstractmethod
     def close(self) -> None:

@@ -16,9 +16,9 @@ _BLOCK = 100_000
 
 
 def measure_speed(at_once: int) -> float:
-    """Blocks a second for each of so many threads, since games at once slow each other too.
+    """Returns the blocks that one thread compresses in a second, with `at_once` threads running.
 
-    Raises CannotRun.
+    Games that are played at once slow each other in the same way. Raises CannotRun.
     """
     try:
         import bz2

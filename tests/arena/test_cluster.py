@@ -17,6 +17,7 @@ from pathlib import Path
 import pytest
 
 from arena import run_event
+from arena.storage.live import read_live
 from arena.workers.speed import measure_speed
 from tests.helpers import (
     ROGUE,
@@ -104,6 +105,38 @@ def test_workers_join_and_die_and_every_game_counts_once(cluster, tmp_path):
     assert sorted(map(course, games)) == sorted(map(course, local))
     assert {game["worker"] for game in games} == {"one", "two"}
     assert set(Counter((game["pair"], game["worker"]) for game in games).values()) == {2}
+
+
+def test_a_game_in_progress_is_shown_and_a_stop_leaves_whole_pairs(cluster, tmp_path):
+    notes, out = tmp_path / "notes", tmp_path / "out"
+    path = write_event(tmp_path, [pausing("a", notes), sample("b")], pairs=500, time="600")
+    cluster.join("one")
+    run = cluster.run(path)
+    until(lambda: noted(notes, "paused"))
+    (shown,) = until(lambda: read_live(out))
+    run.send_signal(signal.SIGINT)
+    until(lambda: "Letting the running games finish" in run.stderr.readline())
+    (notes / "go").touch()
+    assert "void" not in run.communicate()[1]
+    games = {game["id"]: game for game in logged(out)}
+    seen = [move["text"] for move in shown["moves"]]
+    assert seen == [move["text"] for move in games[shown["id"]]["moves"]][: len(seen)]
+    assert set(Counter(game["pair"] for game in games.values()).values()) == {2}
+
+
+def test_a_suspended_coordinator_loses_its_lease_and_no_game(cluster, tmp_path):
+    notes = tmp_path / "notes"
+    path = write_event(tmp_path, [pausing("a", notes), sample("b")], pairs=20, time="600")
+    cluster.join("one")
+    run = cluster.run(path)
+    (paused,) = until(lambda: noted(notes, "paused"))
+    run.send_signal(signal.SIGSTOP)
+    until(lambda: not alive(paused), seconds=20)
+    (notes / "go").touch()
+    run.send_signal(signal.SIGCONT)
+    said = run.communicate()[1]
+    assert (run.returncode, "void" in said) == (0, False), said
+    assert [game["reason"] for game in logged(tmp_path / "out")] == ["rules"] * 40
 
 
 def test_engines_play_with_a_book_and_adjudication(cluster, tmp_path):

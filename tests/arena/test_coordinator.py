@@ -39,8 +39,8 @@ def finished(order):
 
 
 class ScriptedSlot(Slot):
-    def give(self, orders):
-        self.orders = list(orders)
+    def send(self, message):
+        pass
 
 
 class ScriptedWorkers(Workers):

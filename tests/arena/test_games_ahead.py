@@ -18,7 +18,7 @@ from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
 from arena.workers import local
 from arena.workers.local import LocalSlot, LocalWorkers
-from arena.workers.messages import AHEAD, Greet, Play, Setup
+from arena.workers.messages import Batch, Greet, Play, Progress, Recall, Setup
 from referee.processes import tree
 from tests.helpers import alive, noted, rogue, until, write_event
 from tests.leagues import due, event_of, schedule_of, steady
@@ -28,7 +28,7 @@ def given_to_one_of(slots, event, tmp_path, remote=0):
     crew = [LocalSlot() for _ in range(slots)]
     for slot in crew[slots - remote :]:
         slot.remote = True
-    crew[0].games = 10
+    crew[0].batch_size = 10
     return choose(schedule_of(event), Lineup(event, tmp_path), crew[0], crew, set())
 
 
@@ -88,29 +88,49 @@ class Worker:
 @pytest.fixture
 def worker(tmp_path):
     others = {*tree.descendants(os.getpid())}
-    with closing(LocalWorkers([Setup("quadrex", {"size": 4}, None, False)])) as workers:
+    with closing(LocalWorkers().start([Setup("quadrex", {"size": 4}, None, False)])) as workers:
         (pid,) = {*tree.descendants(os.getpid())} - others
         yield lambda *bots: Worker(workers, pid, tmp_path, bots)
 
 
-def test_a_list_that_turns_out_slow_comes_back(worker):
-    worker = worker(steady("a"), rogue("b", "slow", AHEAD))
-    worker.slot.games = 4
+def test_a_batch_that_turns_out_slow_comes_back(worker):
+    worker = worker(steady("a"), rogue("b", "slow", LocalSlot.batch_seconds))
+    worker.slot.batch_size = 4
     worker.slot.give(worker.orders)
     assert worker.outcomes() == ["played", "untried", "untried", "untried"]
-    assert worker.slot.games == 1
+    assert worker.slot.batch_size == 1
 
 
 def test_a_worker_that_is_told_to_stop_finishes_only_its_game(worker):
     worker = worker(steady("a"), steady("b"))
     os.kill(worker.pid, signal.SIGSTOP)  # or it might be quicker than the second message
     worker.slot.give(worker.orders)
-    worker.slot.begin_no_more()
+    worker.slot.recall()
     os.kill(worker.pid, signal.SIGCONT)
     assert worker.outcomes() == ["played", "untried", "untried", "untried"]
     worker.orders = worker.orders[1:2]
     worker.slot.give(worker.orders)
     assert worker.outcomes() == ["played"]
+
+
+@pytest.mark.parametrize("why", ["recalled", "out of time"])
+def test_a_batch_of_whole_pairs_is_cut_short_only_between_pairs(worker, why):
+    worker = worker(steady("a"), steady("b"))
+    worker.slot.whole_pairs = True
+    worker.slot.batch_seconds = 1000 if why == "recalled" else 0
+    os.kill(worker.pid, signal.SIGSTOP)
+    worker.slot.give(worker.orders)
+    if why == "recalled":
+        worker.slot.recall()
+    os.kill(worker.pid, signal.SIGCONT)
+    assert worker.outcomes() == ["played", "played", "untried", "untried"]
+
+
+def test_progress_that_comes_twice_repeats_no_move():
+    slot = LocalSlot()
+    for game, moves, before in [("1", "ab", 0), ("1", "c", 2), ("1", "c", 2), ("2", "z", 5)]:
+        slot.take(Progress({"id": game, "moves": list(moves)}, before))
+    assert slot.game == {"id": "1", "moves": ["a", "b", "c"]}
 
 
 def test_a_dead_worker_voids_only_the_game_that_it_had_begun(worker, tmp_path):
@@ -132,7 +152,7 @@ def test_a_large_crew_that_is_stopped_and_resumed_stores_each_game_once(tmp_path
     sizes, send, stop, reported = Counter(), local.send, threading.Event(), []
 
     def count_and_send(channel, message):
-        sizes[len(message) if isinstance(message, list) else None] += 1
+        sizes[len(message.orders) if isinstance(message, Batch) else type(message)] += 1
         send(channel, message)
 
     def on_game(game):
@@ -144,7 +164,7 @@ def test_a_large_crew_that_is_stopped_and_resumed_stores_each_game_once(tmp_path
     file = write_event(tmp_path, [steady("a"), steady("b")], pairs=500, concurrency=12)
     first = run_event(file, tmp_path / "out", on_game=on_game, stop=stop)
     assert first.standings().state == "stopped"
-    assert sizes[3] and sizes[0] and not sizes[4]
+    assert sizes[3] and sizes[Recall] and not sizes[4]
     games = list(run_event(file, tmp_path / "out", on_game=on_game).games())
     assert [game.id for game in games] == reported
     assert sorted(reported) == sorted(job.id for job in due(schedule_of(load_event(file))))

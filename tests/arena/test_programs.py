@@ -256,7 +256,7 @@ def test_a_bot_that_ignores_its_node_budget_gets_no_verdict(tmp_path, nodes, pla
 
 def test_a_worker_that_dies_at_its_start_is_not_restarted_for_ever(tmp_path):
     (tmp_path / "uvloop.py").write_text("raise SystemExit('no loop here')")
-    workers = LocalWorkers([Setup("quadrex", {}, None, False)], {"PYTHONPATH": str(tmp_path)})
+    workers = LocalWorkers({"PYTHONPATH": str(tmp_path)}).start([Setup("quadrex", {}, None, False)])
     with closing(workers), pytest.raises(ArenaError, match=r"(?s)died at its start.*no loop here"):
         for _ in range(20):
             workers.reports(10)

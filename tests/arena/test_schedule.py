@@ -113,10 +113,10 @@ def test_any_text_is_a_playable_book_or_an_error(text):
 class Bench(Slot):
     def __init__(self, remote=False, pairs=0):
         super().__init__()
-        self.remote, self.pairs = remote, pairs
+        self.remote, self.whole_pairs, self.batch_size = remote, pairs > 0, max(1, 2 * pairs)
 
-    def give(self, orders):
-        self.orders = orders
+    def send(self, message):
+        pass
 
 
 def simulate(bots, workers, limits, seed, remote=(), pairs=0):

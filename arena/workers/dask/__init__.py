@@ -1,5 +1,5 @@
 """Games on a Dask cluster. Only `--cluster` loads this package.
 
 Each thread of a Dask worker is a slot. Its task starts the same worker process that a local run
-has, and passes it the same orders.
+has, and only carries the messages of arena/workers/messages.py to and from it.
 """

@@ -1,72 +1,56 @@
 """What goes out to a Dask worker, and what comes back."""
 
 import hashlib
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from arena.config.event import Entrant
 from arena.model.facts import Identity
-from arena.workers.messages import Order, Report, Setup
+from arena.workers.messages import Batch, Progress, Report, Setup
 
-SECONDS = 2.0
-"""What a batch should take: long beside Dask's cost for a task, and little to lose."""
 LEASE = 9.0
 """Seconds of silence after which a worker drops a run's games, and the run gives up on it."""
 
 
-@dataclass(frozen=True)
-class Batch:
+class Delivery(NamedTuple):
+    """A batch, with all that a Dask worker needs to start the worker process that plays it."""
+
     slot: str
-    """Tells apart all slots of all runs."""
+    """The slot's key."""
     setup: Setup
     folder: Path
-    """The event file's."""
+    """The folder of the event file."""
     bots: list[tuple[Entrant, Identity]]
-    orders: list[Order]
+    batch: Batch
 
 
-@dataclass(frozen=True)
-class Done:
-    reports: list[Report]
-    """For the first orders. The rest were not tried."""
-    seconds: float
-    """Spent on games."""
-
-
-@dataclass(frozen=True)
-class Prepare:
-    """Comes before a worker's first batch."""
+class Prepare(NamedTuple):
+    """Asks a Dask worker to build the bots and measure its speed, before its first batch."""
 
     to_build: list[Entrant]
     at_once: int
-    """The games at once for which to measure its speed; 0 for no measurement."""
+    """The number of games at once for which to measure the speed, or 0 for no measurement."""
     needs_speed: bool
-    """Otherwise the speed serves only for a warning, and a worker may play without one."""
+    """If false, the speed serves only for a warning, and a worker may play without one."""
 
 
-@dataclass(frozen=True)
-class Lacking:
+class Lacking(NamedTuple):
     versions: list[str]
-    """Of the sources that it must be sent before it can prepare."""
+    """The hashes of the sources that the worker must be sent before it can prepare."""
 
 
-@dataclass(frozen=True)
-class Ready:
+class Ready(NamedTuple):
     speed: float | None
 
 
-Reply = Done | Lacking | Ready | str | None
-"""A text says why the worker is unfit. None is for work that was lost."""
-
-
-class Unfit(Exception):
-    """Why a worker must not play this event."""
+Reply = list[Report] | Progress | Lacking | Ready | str | None
+"""A string says why the worker is unfit, and None means that the work was lost."""
 
 
 @cache
 def release() -> str:
-    """The same for the same code, whatever its version number says."""
+    """A hash of the installed code, since one version number can cover different code."""
     root, digest = Path(__file__).parents[3], hashlib.sha256()
     for pattern in ("arena/**/*.py", "referee/**/*.py", "sample_bots/*.py"):
         for path in sorted(root.glob(pattern)):

@@ -3,7 +3,6 @@
 It has no slots until then, since a build or a measurement would take cores from bots on a clock.
 """
 
-import secrets
 from collections.abc import Callable
 from statistics import median
 
@@ -12,8 +11,8 @@ from arena.config.event import Entrant
 from arena.errors import CannotRun
 from arena.model.notice import Notice
 from arena.text import counted
-from arena.workers.dask.batch import Lacking, Prepare, Ready
-from arena.workers.dask.connection import SchedulerConnection, TaskResult
+from arena.workers.dask.batch import Prepare, Ready, Reply
+from arena.workers.dask.connection import SchedulerConnection
 from arena.workers.dask.machines import Machine, Machines
 from arena.workers.speed import clock_factor, speed_in_words
 
@@ -35,10 +34,8 @@ class Joining:
         self._entrants = entrants
         self._reference = reference_speed
         self._warn = warn
-        self._asked: dict[str, tuple[Machine, list[str]]] = {}
-        """By the key of each answer that is due: from whom, and the sources sent to it."""
         self._speeds: dict[str, tuple[float, str]] = {}
-        """With its name, by address. A worker that comes back keeps its factor."""
+        """Each worker's speed and name, by address, so that one that returns keeps its factor."""
 
     def begin(self, machine: Machine) -> None:
         if count := len(_to_build(self._entrants())):
@@ -47,42 +44,30 @@ class Joining:
                 f"Worker {machine.name} is getting {counted(count, 'bot')} ready.",
                 worker=machine.name,
             )
-        self._ask(machine, [])
+        self._ask(machine)
 
-    def take(self, answer: TaskResult) -> Machine | None:
-        """The machine, if it may now play."""
-        machine, sent = self._asked.pop(answer.key)
+    def admits(self, machine: Machine, reply: Reply) -> bool:
+        """Takes the machine's reply to its Prepare, and says whether it may now play."""
         if not self._machines.is_fit(machine):
-            return None
-        if isinstance(reply := answer.reply, Ready):
+            return False
+        if isinstance(reply, Ready):
             try:
                 self._take_speed(machine, reply.speed)
-                return machine
+                return True
             except CannotRun as error:
-                self._machines.refuse(machine, str(error))
-        elif isinstance(reply, Lacking) and sent:
-            self._machines.refuse(machine, "the sources that it was sent are not in its cache")
-        elif isinstance(reply, Lacking):
-            log.info(
-                "worker_joining",
-                f"Sending {counted(len(reply.versions), 'source')} to {machine.name}.",
-                worker=machine.name,
-            )
-            self._ask(machine, reply.versions)
-        elif isinstance(reply, str):
+                reply = str(error)
+        if isinstance(reply, str):
             self._machines.refuse(machine, reply)
         else:
-            self._ask(machine, [])
-        return None
+            self._ask(machine)
+        return False
 
-    def _ask(self, machine: Machine, sources: list[str]) -> None:
+    def _ask(self, machine: Machine) -> None:
         entrants = self._entrants()
         matters = self._reference or any(each.player.terms.time.base for each in entrants)
         at_once = machine.slots if matters and machine.address not in self._speeds else 0
-        key = secrets.token_hex(16)
-        self._asked[key] = machine, sources
         work = Prepare(_to_build(entrants), at_once, needs_speed=bool(self._reference))
-        self._connection.send(machine.address, key, work, sources)
+        self._connection.send(machine, work)
 
     def _take_speed(self, machine: Machine, measured: float | None) -> None:
         if measured:

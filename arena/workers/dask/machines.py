@@ -1,6 +1,6 @@
 """A cluster's workers: which can run which bot, and whose fault a failed start is.
 
-A bot is blamed only when no fit worker can start it, and one of them has before.
+A bot is blamed only when no fit worker can start it, and one of them has started it before.
 """
 
 from collections.abc import Iterable
@@ -21,6 +21,7 @@ class Machine:
         self.slots = slots
         self.clock_factor: float | None = None
         self.unfit = ""
+        """Why the worker is left out, if it is."""
         self.has_run: set[str] = set()
         self.failed_starts = Strikes()
 

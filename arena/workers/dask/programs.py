@@ -13,11 +13,11 @@ from arena.builds.identity import bot_identity, changed_files
 from arena.builds.packed import packed_path
 from arena.config.event import Build, Entrant
 from arena.config.schema import SAMPLES
+from arena.errors import CannotRun
 from arena.model.expected import Expected
 from arena.model.facts import Identity
 from arena.text import last_lines
 from arena.waiting import Check
-from arena.workers.dask.batch import Unfit
 from arena.workers.machine import check_guards
 from referee.bots.launch import Program
 
@@ -25,12 +25,13 @@ from referee.bots.launch import Program
 class BotHere(NamedTuple):
     program: Program
     expected: Expected
-    """It names no version, since each machine's build may give its own."""
+    """This names no version, since each machine's build may give its own."""
     build: Build | None
+    """A working copy is deleted once nothing refers to its Build."""
 
 
 def built_here(entrant: Entrant, check: Check = lambda: None) -> Entrant:
-    """A source must have been sent. Raises Unfit or CannotRun."""
+    """Builds the bot from git, or from the source that was sent. Raises CannotRun."""
     if source := entrant.source:
         assert source.version
         sent = replace(source, path=str(packed_path(source.version)), packed=True)
@@ -39,12 +40,12 @@ def built_here(entrant: Entrant, check: Check = lambda: None) -> Entrant:
     if built.build and built.failure:
         known = ", which the coordinator has built," if built.source else ""
         words = f"bot {built.name}{known} {built.failure}"
-        raise Unfit(f"{words}\n{last_lines(built.build.log, 40)}".rstrip())
+        raise CannotRun(f"{words}\n{last_lines(built.build.log, 40)}".rstrip())
     return built
 
 
 def bot_here(entrant: Entrant, identity: Identity, folder: Path) -> BotHere:
-    """Raises Unfit or CannotRun."""
+    """Raises CannotRun."""
     check_guards([entrant])
     unbuilt, entrant = entrant, built_here(entrant)
     program = entrant.player.program
@@ -52,14 +53,14 @@ def bot_here(entrant: Entrant, identity: Identity, folder: Path) -> BotHere:
         cwd = program.cwd if os.path.isdir(program.cwd) else "/usr"
         program = replace(program, command=(sys.executable, *program.command[1:]), cwd=cwd)
     elif not os.path.isdir(program.cwd):
-        raise Unfit(f"bot {entrant.name}: the folder {program.cwd} is not there")
+        raise CannotRun(f"bot {entrant.name}: the folder {program.cwd} is not there")
     here = bot_identity(entrant, folder)
-    # Both ways, since a file that the coordinator lacks may differ from worker to worker.
+    # Compare both ways, since a file that the coordinator lacks may differ from worker to worker.
     if changes := [
         *changed_files(identity, here, unbuilt, folder),
         *changed_files(here, identity, unbuilt, folder),
     ]:
         words = "is different there, or is on only one of it and the coordinator"
         said = "; ".join(list(dict.fromkeys(changes))[:5]).replace("has changed", words)
-        raise Unfit(f"bot {entrant.name}: {said}")
+        raise CannotRun(f"bot {entrant.name}: {said}")
     return BotHere(program, expected_of(entrant, here, folder), entrant.build)

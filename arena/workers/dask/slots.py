@@ -1,8 +1,6 @@
 """A cluster's workers as slots. They may join, leave or prove unfit at any time."""
 
 import secrets
-import select
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
@@ -12,14 +10,12 @@ from arena.config.event import Entrant
 from arena.model.facts import Identity
 from arena.model.job import Job
 from arena.text import counted
-from arena.workers.dask.batch import SECONDS, Batch, Done
-from arena.workers.dask.connection import Members, SchedulerConnection, TaskResult
+from arena.workers.dask.batch import Delivery, Reply
+from arena.workers.dask.connection import Members, SchedulerConnection
 from arena.workers.dask.joining import Joining
 from arena.workers.dask.machines import Machine, Machines
-from arena.workers.messages import Order, Play, Release, Report, Setup
+from arena.workers.messages import Batch, Order, Play, Progress, Recall, Release, Report, Setup
 from arena.workers.slots import Reports, Slot, Workers
-
-_MAX_PAIRS = 200
 
 
 class Bots(Protocol):
@@ -33,11 +29,13 @@ class Bots(Protocol):
 
 
 class _Thread(Slot):
+    batch_seconds = 2.0  # long beside Dask's cost for a task, and little to lose with a worker
+    whole_pairs = True
+
     def __init__(self, workers: "ClusterWorkers", machine: Machine) -> None:
         super().__init__()
         self.key = secrets.token_hex(16)
         self.machine = machine
-        self.pairs = 1
         self._workers = workers
 
     def can_run(self, name: str) -> bool:
@@ -46,24 +44,24 @@ class _Thread(Slot):
     def pairs_elsewhere(self) -> set[str]:
         return self._workers.pairs_away_from(self.machine)
 
-    def give(self, orders: Sequence[Order]) -> None:
-        self.orders = list(orders)
-        self._workers.send(self)
+    def send(self, message: Batch | Recall) -> None:
+        self._workers.send(self, message)
 
 
 class ClusterWorkers(Workers):
     def __init__(
         self,
-        address: str,
+        connection: SchedulerConnection,
         setup: Setup,
         bots: Bots,
         reference_speed: float | None,
+        most_at_once: int | None,
     ) -> None:
-        """Raises CannotRun."""
         super().__init__()
+        self.most_at_once = most_at_once
         self._setup = setup
         self._bots = bots
-        self._connection = SchedulerConnection(address)
+        self._connection = connection
         self._machines = Machines()
         self._joining = Joining(
             self._connection,
@@ -74,7 +72,7 @@ class ClusterWorkers(Workers):
         )
         self._threads: dict[str, _Thread] = {}
         self._homes: dict[str, tuple[Machine, Job]] = {}
-        """Where each pair began that is half played."""
+        """For each half-played pair, the machine that played its first game, and that game."""
 
     def pairs_away_from(self, machine: Machine) -> set[str]:
         return {
@@ -85,27 +83,29 @@ class ClusterWorkers(Workers):
             and all(map(home.can_run, job.names))
         }
 
-    def send(self, thread: _Thread) -> None:
-        orders = [order for order in thread.orders if not isinstance(order, Release)]
+    def send(self, thread: _Thread, message: Batch | Recall) -> None:
+        machine, bots = thread.machine, self._bots
+        if isinstance(message, Recall):
+            self._connection.recall(machine, thread.key)
+            return
+        orders = [order for order in message.orders if not isinstance(order, Release)]
         names = {player.name for order in orders for player in order.players}
-        bots = [(self._bots.for_worker(name), self._bots.identities[name]) for name in names]
-        machine = thread.machine
+        needed = [(bots.for_worker(name), bots.identities[name]) for name in names]
         setup = replace(self._setup, worker=machine.name, clock_factor=machine.clock_factor)
-        batch = Batch(thread.key, setup, self._bots.folder, bots, thread.orders)
-        self._connection.send(machine.address, thread.key, batch)
+        self._connection.send(machine, Delivery(thread.key, setup, bots.folder, needed, message))
 
     def reports(self, timeout: float) -> Reports:
         self._machines.review()
-        select.select([self._connection.bell], [], [], timeout)
         reports: Reports = []
-        for news in self._connection.news():
-            if isinstance(news, Members):
-                self._update_members(news.workers)
-            elif news.key in self._threads:
-                reports += self._take(news)
-            elif machine := self._joining.take(news):
-                threads = [_Thread(self, machine) for _ in range(machine.slots)]
-                self._threads |= {thread.key: thread for thread in threads}
+        for news in self._connection.news(timeout):
+            match news:
+                case Members(workers):
+                    self._update_members(workers)
+                case Machine() as machine, reply if self._joining.admits(machine, reply):
+                    threads = [_Thread(self, machine) for _ in range(machine.slots)]
+                    self._threads |= {thread.key: thread for thread in threads}
+                case str(key), message if key in self._threads:
+                    reports += self._take(self._threads[key], message)
         self._threads = {
             key: thread
             for key, thread in self._threads.items()
@@ -115,7 +115,7 @@ class ClusterWorkers(Workers):
         return reports
 
     def close(self) -> None:
-        self._connection.close(self._threads)
+        self._connection.close()
 
     def _update_members(self, workers: dict[str, tuple[str, int]]) -> None:
         machines = self._machines.by_address
@@ -137,35 +137,27 @@ class ClusterWorkers(Workers):
             machines[address] = Machine(address, name, min(threads, self.most_at_once or threads))
             self._joining.begin(machines[address])
 
-    def _take(self, answer: TaskResult) -> Reports:
-        thread = self._threads[answer.key]
-        orders, thread.orders, machine = thread.orders, [], thread.machine
-        reports: list[Report] = []
-        if isinstance(answer.reply, Done):
-            reports = self._take_done(thread, orders, answer.reply)
-        elif isinstance(answer.reply, str):
-            self._machines.refuse(machine, answer.reply)
-        else:  # only its first game is known to have begun
-            reports, thread.running = [Report(death=f"worker {machine.name} was lost")], []
-        reports += [Report() for _ in orders[len(reports) :]]
-        return list(zip(orders, reports, strict=True))
+    def _take(self, thread: _Thread, message: Reply) -> Reports:
+        machine = thread.machine
+        if isinstance(message, Progress):
+            return thread.take(message) if thread.orders else []
+        if isinstance(message, str):
+            self._machines.refuse(machine, message)
+            return thread.take(Report())
+        if not isinstance(message, list):  # only the first game is known to have begun
+            return thread.take(Report(death=f"worker {machine.name} was lost"))
+        for order, report in zip(thread.orders, message, strict=False):
+            self._review(machine, order, report)
+        return [settled for report in message for settled in thread.take(report)]
 
-    def _take_done(self, thread: _Thread, orders: list[Order], done: Done) -> list[Report]:
-        machine, games = thread.machine, 0
-        for order, report in zip(orders, done.reports, strict=False):
-            thread.running = report.running
-            self._machines.started(machine, report.versions)
-            while report.changed:  # the other workers may still have the program
-                name, change = report.changed.popitem()
-                self._machines.refuse(machine, f"bot {name} {change.words}")
-            if report.no_shows:
-                self._machines.excuse(machine, report, first_try=not isinstance(order, Play))
-            if isinstance(order, Play) and report.record:
-                games += 1
-                self._machines.started(machine, order.job.names)
-                if order.job.has_mate and not self._homes.pop(order.job.pair, None):
-                    self._homes[order.job.pair] = machine, order.job
-        if games:
-            fitting = int(SECONDS * games / 2 / max(done.seconds, 1e-3))
-            thread.pairs = max(1, min(fitting, 4 * thread.pairs, _MAX_PAIRS))
-        return done.reports
+    def _review(self, machine: Machine, order: Order, report: Report) -> None:
+        """Takes out of the report whatever may be the machine's fault, and not a bot's."""
+        self._machines.started(machine, report.versions)
+        while report.changed:  # the other workers may still have the program
+            name, change = report.changed.popitem()
+            self._machines.refuse(machine, f"bot {name} {change.words}")
+        self._machines.excuse(machine, report, first_try=not isinstance(order, Play))
+        if isinstance(order, Play) and report.record:
+            self._machines.started(machine, order.job.names)
+            if order.job.has_mate and not self._homes.pop(order.job.pair, None):
+                self._homes[order.job.pair] = machine, order.job

@@ -1,12 +1,11 @@
-"""The Dask task. A worker keeps each slot's referee, and so its bots, for the next batch."""
+"""What runs on a Dask worker. It keeps each slot's worker process and bots between batches."""
 
 import asyncio
 import os
 import pickle
 import threading
-import time
-from collections.abc import Mapping
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import dask
 import psutil
@@ -14,73 +13,85 @@ from distributed import get_worker
 
 from arena.builds.packed import is_packed, write_piece
 from arena.errors import ArenaError, CannotRun
-from arena.workers.dask.batch import (
-    LEASE,
-    SECONDS,
-    Batch,
-    Done,
-    Lacking,
-    Prepare,
-    Ready,
-    Unfit,
-    release,
-)
+from arena.workers.dask.batch import LEASE, Delivery, Lacking, Prepare, Ready, release
 from arena.workers.dask.programs import BotHere, bot_here, built_here
-from arena.workers.local import LocalWorkers
+from arena.workers.local import LocalProcess, LocalSlot, LocalWorkers
 from arena.workers.machine import check_guards
-from arena.workers.messages import Greet, Order, Play, Report, Setup
+from arena.workers.messages import Order, Progress, Recall, Release, Report
+from arena.workers.slots import Reports
 from arena.workers.speed import measure_speed
 from referee.games import RulesError, load_rules
 
-_LINGER = 1.5
-"""Seconds that an idle referee waits for a batch. Nobody tells it when a coordinator is killed."""
-
 
 class _Unwanted(Exception):
-    """The run has gone, or cannot be heard."""
+    """The run has ended, or its lease has run out."""
 
 
-class _KeptWorker:
-    """One slot's referee. It is in `_resting` only between batches."""
+class _Relay(LocalSlot):
+    """Passes on what one worker process says. Progress goes out at once, as a Dask event.
 
-    def __init__(self, setup: Setup) -> None:
-        self.workers = LocalWorkers([setup], _environment())
-        self.timer: threading.Timer
+    Reports are the task's result, because Dask delivers a result exactly once, and because a
+    worker that is lost then leaves no pair half stored.
+    """
 
-    def obey(self, order: Order, bots: Mapping[str, BotHere], run: str) -> Report | None:
-        """None if nobody wants it any more."""
-        if isinstance(order, Play | Greet):
-            players = [replace(each, program=bots[each.name].program) for each in order.players]
-            expected = [bots[each.name].expected for each in order.players]
-            order = replace(order, players=players, expected=expected)
-        self.workers.slots[0].give([order])
-        while _is_wanted(run):
-            if reports := self.workers.reports(0.25):
-                return reports[0][1]
-        return None
+    def __init__(self, run_id: str, key: str) -> None:
+        super().__init__()
+        self._run_id = run_id
+        self._key = key
+        self.workers = LocalWorkers(_environment())
+        self.reports: list[Report] = []
+
+    def take(self, message: Report | Progress) -> Reports:
+        if isinstance(message, Report):
+            self.reports.append(message)
+        else:
+            get_worker().log_event(self._run_id, pickle.dumps((self._key, message)))
+        return []
 
 
-_kept: dict[str, _KeptWorker] = {}
-_heard_at: dict[str, float] = {}
-"""When each run last said that it wants its games."""
-_bots: dict[str, dict[str, BotHere]] = {}
-"""By run and name. All the slots of a run share them."""
+@dataclass
+class _Run:
+    id: str
+    expiry: asyncio.TimerHandle
+    bots: dict[str, BotHere] = field(default_factory=dict)
+    resting: dict[str, _Relay] = field(default_factory=dict)
+    """The relay of each slot that is between two batches."""
+    recalled: set[str] = field(default_factory=set)
+    """The slots whose Recall has not been passed on yet."""
+
+    @property
+    def is_wanted(self) -> bool:
+        """Dask cannot stop a running task, so the task must notice that its run has gone."""
+        is_closing = get_worker().status.name in ("closing", "closed", "failed")
+        return _runs.get(self.id) is self and not is_closing
+
+    def check(self) -> None:
+        if not self.is_wanted:
+            raise _Unwanted
+
+    def close_resting(self) -> None:
+        with suppress(KeyError):
+            while True:
+                self.resting.popitem()[1].workers.close()
+
+
+_runs: dict[str, _Run] = {}
+"""The runs that hold a lease. Only the worker's event loop adds and removes them."""
 _finding_bots = threading.Lock()
 
 
-def play_batch(run: str, their_release: str, data: bytes) -> bytes:
-    """Takes a pickled Batch or Prepare, which another release might misread, and gives a Reply."""
-    renew(run)
-    for other in [each for each in list(_bots) if not _is_wanted(each)]:
-        _bots.pop(other, None)
+def play_batch(run_id: str, their_release: str, data: bytes) -> bytes:
+    """Returns a pickled Reply. The work is unpickled only if it comes from the same release."""
     try:
         if their_release != release():
-            raise Unfit("it has another release of Quarena")
+            raise CannotRun("it has another release of Quarena")
         work = pickle.loads(data)
-        return pickle.dumps(_play(run, work) if isinstance(work, Batch) else _prepare(run, work))
+        if (run := _runs.get(run_id)) is None:
+            raise _Unwanted
+        return pickle.dumps(_prepare(run, work) if isinstance(work, Prepare) else _play(run, work))
     except _Unwanted:
-        return pickle.dumps(None)
-    except (Unfit, ArenaError, RulesError, OSError) as error:
+        return pickle.dumps([Report()])  # all the orders come back untried
+    except (ArenaError, RulesError, OSError) as error:
         return pickle.dumps(str(error))
 
 
@@ -88,32 +99,33 @@ async def receive_source(run: str, version: str, offset: int, piece: bytes, is_l
     await asyncio.to_thread(write_piece, version, run, offset, piece, is_last)
 
 
-def renew(run: str) -> None:
-    _heard_at[run] = time.monotonic()
+def renew(run_id: str) -> None:
+    expiry = asyncio.get_running_loop().call_later(LEASE, end_run, run_id)
+    if run := _runs.get(run_id):
+        run.expiry.cancel()
+        run.expiry = expiry
+    else:
+        _runs[run_id] = _Run(run_id, expiry)
 
 
-def cancel(run: str) -> None:
-    _heard_at.pop(run, None)
-    _bots.pop(run, None)
+def recall(run_id: str, slot: str) -> None:
+    if run := _runs.get(run_id):
+        run.recalled.add(slot)
 
 
-def dismiss(slot: str) -> None:
-    if kept := _kept.pop(slot, None):
-        kept.timer.cancel()
-        kept.workers.close()
+def end_run(run_id: str) -> None:
+    if run := _runs.pop(run_id, None):
+        run.expiry.cancel()
+        threading.Thread(target=run.close_resting).start()
 
 
-def _prepare(run: str, work: Prepare) -> Lacking | Ready:
-    def check() -> None:
-        if not _is_wanted(run):
-            raise _Unwanted
-
+def _prepare(run: _Run, work: Prepare) -> Lacking | Ready:
     check_guards(work.to_build)
     versions = {each.source.version or "" for each in work.to_build if each.source}
-    if lacking := [version for version in versions if not is_packed(version, check)]:
+    if lacking := [version for version in versions if not is_packed(version, run.check)]:
         return Lacking(lacking)
     for entrant in work.to_build:
-        built_here(entrant, check)
+        built_here(entrant, run.check)
     try:
         return Ready(measure_speed(work.at_once) if work.at_once else None)
     except CannotRun:
@@ -122,61 +134,46 @@ def _prepare(run: str, work: Prepare) -> Lacking | Ready:
         return Ready(None)
 
 
-def _play(run: str, batch: Batch) -> Done:
-    if kept := _kept.pop(batch.slot, None):
-        kept.timer.cancel()
-    else:
-        load_rules(batch.setup.game, batch.setup.options)
-        kept = _KeptWorker(batch.setup)
+def _play(run: _Run, work: Delivery) -> list[Report]:
+    with _finding_bots:
+        for entrant, identity in work.bots:
+            if entrant.name not in run.bots:
+                run.bots[entrant.name] = bot_here(entrant, identity, work.folder)
+    orders = [_with_programs(order, run.bots) for order in work.batch.orders]
+    if (relay := run.resting.pop(work.slot, None)) is None:
+        load_rules(work.setup.game, work.setup.options)
+        relay = _Relay(run.id, work.slot)
+        relay.workers.adopt(LocalProcess(relay, work.setup, relay.workers.selector))
+    relay.reports = reports = list[Report]()
     try:
-        with _finding_bots:
-            bots = _bots.setdefault(run, {})
-            for entrant, identity in batch.bots:
-                if entrant.name not in bots:
-                    bots[entrant.name] = bot_here(entrant, identity, batch.folder)
-        began = time.monotonic()
-        reports = _obey_all(kept, batch.orders, bots, run)
-        return Done(reports, time.monotonic() - began)
-    finally:
-        if kept.workers.busy:
-            kept.workers.close()
-        else:
-            kept.timer = threading.Timer(_LINGER, dismiss, [batch.slot])
-            kept.timer.daemon = True
-            if _kept.setdefault(batch.slot, kept) is kept:
-                kept.timer.start()
-            else:  # Dask ran a task of this slot twice at once
-                kept.workers.close()
-
-
-def _obey_all(
-    kept: _KeptWorker, orders: list[Order], bots: Mapping[str, BotHere], run: str
-) -> list[Report]:
-    """Stops at a game that gave no result, and between two pairs if it has taken too long."""
-    reports: list[Report] = []
-    deadline, pair = time.monotonic() + 2 * SECONDS, None
-    for order in orders:
-        if isinstance(order, Play):
-            if pair not in (None, order.job.pair) and time.monotonic() > deadline:
-                break
-            pair = order.job.pair
-        if (report := kept.obey(order, bots, run)) is None:
-            break
-        reports.append(report)
-        if report.record is None:
-            break
+        relay.send(work.batch._replace(orders=orders))
+        while not reports or reports[-1].goes_on:
+            run.check()
+            if work.slot in run.recalled:
+                run.recalled.discard(work.slot)
+                relay.send(Recall())
+            relay.workers.reports(0.25)
+    except BaseException:
+        relay.workers.close()
+        raise
+    if run.resting.setdefault(work.slot, relay) is not relay:  # Dask ran the task twice at once
+        relay.workers.close()
+    if not run.is_wanted:
+        run.close_resting()
     return reports
 
 
-def _is_wanted(run: str) -> bool:
-    """Dask cannot stop a running task, so the task must notice that its run has gone."""
-    is_leased = run in _heard_at and time.monotonic() < _heard_at.get(run, 0) + LEASE
-    return is_leased and get_worker().status.name not in ("closing", "closed", "failed")
+def _with_programs(order: Order, bots: dict[str, BotHere]) -> Order:
+    """Returns the order with this machine's own paths for its bots."""
+    if isinstance(order, Release):
+        return order
+    players = [replace(each, program=bots[each.name].program) for each in order.players]
+    return replace(order, players=players, expected=[bots[each.name].expected for each in players])
 
 
 def _environment() -> dict[str, str]:
-    """As the user started the worker. Its nanny adds variables, such as OMP_NUM_THREADS=1, that
-    would make a bot play otherwise than it does without Dask."""
+    """The variables with which the user started the Dask worker. Its nanny adds others, such as
+    OMP_NUM_THREADS=1, that would make a bot play differently than it does without Dask."""
     added = {"DASK_INTERNAL_INHERIT_CONFIG", "__DASK_PARENT_PID"}
     users: dict[str, str] = {}
     if get_worker().nanny:
