@@ -22,8 +22,8 @@ from arena.builds.packed import read_piece
 from arena.errors import CannotRun
 from arena.text import counted
 from arena.workers.dask import task
-from arena.workers.dask.batch import LEASE, Delivery, Lacking, Prepare, Reply, release
 from arena.workers.dask.machines import Machine
+from arena.workers.dask.work import LEASE, Delivery, Lacking, Prepare, Reply, release
 
 _CONNECT_SECONDS = 10
 _SILENT_SECONDS = 60

@@ -10,10 +10,10 @@ from arena.config.event import Entrant
 from arena.model.facts import Identity
 from arena.model.job import Job
 from arena.text import counted
-from arena.workers.dask.batch import Delivery, Reply
 from arena.workers.dask.connection import Members, SchedulerConnection
-from arena.workers.dask.joining import Joining
 from arena.workers.dask.machines import Machine, Machines
+from arena.workers.dask.speeds import Joining
+from arena.workers.dask.work import Delivery, Reply
 from arena.workers.messages import Batch, Order, Play, Progress, Recall, Release, Report, Setup
 from arena.workers.slots import Reports, Slot, Workers
 

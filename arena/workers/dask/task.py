@@ -13,8 +13,8 @@ from distributed import get_worker
 
 from arena.builds.packed import is_packed, write_piece
 from arena.errors import ArenaError, CannotRun
-from arena.workers.dask.batch import LEASE, Delivery, Lacking, Prepare, Ready, release
 from arena.workers.dask.programs import BotHere, bot_here, built_here
+from arena.workers.dask.work import LEASE, Delivery, Lacking, Prepare, Ready, release
 from arena.workers.local import LocalProcess, LocalSlot, LocalWorkers
 from arena.workers.machine import check_guards
 from arena.workers.messages import Order, Progress, Recall, Release, Report

@@ -11,9 +11,9 @@ from arena.config.event import Entrant
 from arena.errors import CannotRun
 from arena.model.notice import Notice
 from arena.text import counted
-from arena.workers.dask.batch import Prepare, Ready, Reply
 from arena.workers.dask.connection import SchedulerConnection
 from arena.workers.dask.machines import Machine, Machines
+from arena.workers.dask.work import Prepare, Ready, Reply
 from arena.workers.speed import clock_factor, speed_in_words
 
 _UNEQUAL = 1.3
