@@ -129,7 +129,7 @@ def test_a_bot_that_fails_three_starts_loses_its_games_unplayed(coordinate):
 
 def test_a_failed_start_calls_back_the_games_that_went_out_ahead(coordinate, monkeypatch):
     called = []
-    monkeypatch.setattr(ScriptedSlot, "begin_no_more", lambda slot: called.append(slot))
+    monkeypatch.setattr(ScriptedSlot, "recall", lambda slot: called.append(slot))
     coordinate(event_of("abc", pairs=3), without_c)
     assert len(set(called)) == 3
 

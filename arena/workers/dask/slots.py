@@ -1,4 +1,8 @@
-"""A cluster's workers as slots. They may join, leave or prove unfit at any time."""
+"""A cluster's workers as slots. They may join, leave or prove unfit at any time.
+
+A worker gets no slots until it has built the bots and measured its speed, since either would take
+cores from bots on a clock.
+"""
 
 import secrets
 from dataclasses import replace
@@ -7,13 +11,14 @@ from typing import Protocol
 
 from arena import log
 from arena.config.event import Entrant
+from arena.errors import CannotRun
 from arena.model.facts import Identity
 from arena.model.job import Job
 from arena.text import counted
 from arena.workers.dask.connection import Members, SchedulerConnection
 from arena.workers.dask.machines import Machine, Machines
-from arena.workers.dask.speeds import Joining
-from arena.workers.dask.work import Delivery, Reply
+from arena.workers.dask.speeds import Speeds
+from arena.workers.dask.work import Delivery, Prepare, Ready, Reply
 from arena.workers.messages import Batch, Order, Play, Progress, Recall, Release, Report, Setup
 from arena.workers.slots import Reports, Slot, Workers
 
@@ -63,13 +68,7 @@ class ClusterWorkers(Workers):
         self._bots = bots
         self._connection = connection
         self._machines = Machines()
-        self._joining = Joining(
-            self._connection,
-            self._machines,
-            lambda: [*map(bots.for_worker, bots.entrants)],
-            reference_speed,
-            self.notices.append,
-        )
+        self._speeds = Speeds(reference_speed)
         self._threads: dict[str, _Thread] = {}
         self._homes: dict[str, tuple[Machine, Job]] = {}
         """For each half-played pair, the machine that played its first game, and that game."""
@@ -101,9 +100,8 @@ class ClusterWorkers(Workers):
             match news:
                 case Members(workers):
                     self._update_members(workers)
-                case Machine() as machine, reply if self._joining.admits(machine, reply):
-                    threads = [_Thread(self, machine) for _ in range(machine.slots)]
-                    self._threads |= {thread.key: thread for thread in threads}
+                case Machine() as machine, reply if self._machines.is_fit(machine):
+                    self._admit(machine, reply)
                 case str(key), message if key in self._threads:
                     reports += self._take(self._threads[key], message)
         self._threads = {
@@ -135,7 +133,31 @@ class ClusterWorkers(Workers):
         for address in sorted(workers.keys() - machines.keys()):
             name, threads = workers[address]
             machines[address] = Machine(address, name, min(threads, self.most_at_once or threads))
-            self._joining.begin(machines[address])
+            self._prepare(machines[address])
+
+    def _prepare(self, machine: Machine) -> None:
+        entrants, speeds = list(map(self._bots.for_worker, self._bots.entrants)), self._speeds
+        to_build = [each for each in entrants if (each.git or each.source) and not each.failure]
+        if to_build:
+            said = f"Worker {machine.name} is getting {counted(len(to_build), 'bot')} ready."
+            log.info("worker_joining", said, worker=machine.name)
+        speed_matters = speeds.reference or any(each.player.terms.time.base for each in entrants)
+        at_once = machine.slots if speed_matters and machine.address not in speeds.known else 0
+        self._connection.send(machine, Prepare(to_build, at_once, bool(speeds.reference)))
+
+    def _admit(self, machine: Machine, reply: Reply) -> None:
+        if isinstance(reply, str):
+            self._machines.refuse(machine, reply)
+        elif not isinstance(reply, Ready):  # the work was lost
+            self._prepare(machine)
+        else:
+            try:
+                self.notices += self._speeds.take(machine, reply.speed)
+            except CannotRun as error:
+                self._machines.refuse(machine, str(error))
+            else:
+                threads = [_Thread(self, machine) for _ in range(machine.slots)]
+                self._threads |= {thread.key: thread for thread in threads}
 
     def _take(self, thread: _Thread, message: Reply) -> Reports:
         machine = thread.machine

@@ -45,7 +45,8 @@ class Ready(NamedTuple):
 
 
 Reply = list[Report] | Progress | Lacking | Ready | str | None
-"""A string says why the worker is unfit, and None means that the work was lost."""
+"""A string says why the worker is unfit, and None means that the work was lost. Progress is no
+reply by itself, but may come before one."""
 
 
 @cache
