@@ -174,7 +174,7 @@ def _with_programs(order: Order, bots: dict[str, BotHere]) -> Order:
 def _environment() -> dict[str, str]:
     """The variables with which the user started the Dask worker. Its nanny adds others, such as
     OMP_NUM_THREADS=1, that would make a bot play differently than it does without Dask."""
-    added = {"DASK_INTERNAL_INHERIT_CONFIG", "__DASK_PARENT_PID"}
+    added = {"DASK_INTERNAL_INHERIT_CONFIG", "__DASK_PARENT_PID", "DASK_PARENT"}
     users: dict[str, str] = {}
     if get_worker().nanny:
         added |= {"PYTHONHASHSEED", *dask.config.get("distributed.nanny.pre-spawn-environ")}
