@@ -10,7 +10,6 @@ import pytest
 
 from arena import log
 from arena.errors import CannotRun
-from arena.formats.plan import Plan
 from arena.formats.round_robin import RoundRobin
 from arena.model.record import make_record, timestamp
 from arena.runner.commands import Admit, Commands, Stop, Withdraw
@@ -165,7 +164,7 @@ def test_a_schedule_hears_of_a_game_only_once_it_is_stored(coordinate, tmp_path)
             super().add(result)
 
     event, heard = event_of("ab", pairs=3), []
-    coordinate(event, schedule=Suspicious(Plan.of(event)))
+    coordinate(event, schedule=Suspicious(event.plan))
     assert heard == [True] * 6
 
 
@@ -178,7 +177,7 @@ def test_a_job_gives_each_seat_its_params_and_a_bot_may_meet_itself(coordinate):
             )
 
     event = event_of("ab", pairs=1)
-    seen = coordinate(event, schedule=Tuning(Plan.of(event)))
+    seen = coordinate(event, schedule=Tuning(event.plan))
     assert [[each.params for each in order.players] for order in seen.plays] == [
         [{"x": "1"}, {"x": "2"}]
     ] * 2
