@@ -14,7 +14,7 @@ from starlette.routing import Mount
 from arena import log
 from arena.config.arguments import event_from
 from arena.web.app import application
-from arena.web.play import Opponent, PlaySite
+from arena.web.play import ListedBot, PlaySite
 from referee.games import load_rules
 from tests.helpers import until
 from tests.hosting import Visitor
@@ -26,7 +26,7 @@ def opponent(bot, game="quadrex", **keys):
     table = bot | {"name": f"SECRET {bot['name']}"}
     keys = {"game": game, "opening_moves": 0, "transport": "pipe"} | keys
     event = event_from(keys, ("", table), ("", {"name": "other", "command": "unused"}))
-    return Opponent(bot["name"], event.entrants[0].player)
+    return ListedBot(bot["name"], event.entrants[0].player)
 
 
 @contextmanager

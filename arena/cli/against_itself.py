@@ -53,7 +53,7 @@ def tune(
 ) -> None:
     """Tune a bot's parameters by SPSA, and get the match that tests the result."""
     from arena.config.arguments import against_itself
-    from arena.config.tuning import written_lines
+    from arena.formats.tuning_lines import written_lines
 
     texts = [*(lines or ()), *([read_text(tune_file, 1)] if tune_file else ())]
     if texts and not written_lines(texts):

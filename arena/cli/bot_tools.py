@@ -194,12 +194,12 @@ def _play_in_browser(
 ) -> None:
     from arena.cli.site import announce
     from arena.tools.play import check_start
-    from arena.web.play import Opponent, PlaySite
+    from arena.web.play import ListedBot, PlaySite
     from arena.web.play.single_bot import LIMITS, serve_alone
 
     check_start(game, rules, entrant)
     # As elsewhere on the site, no page shows a path or an argument.
     label = "Your bot" if re.search(r"[\s/]", entrant.name) else entrant.name
-    opponents = [Opponent(label, entrant.player)]
+    opponents = [ListedBot(label, entrant.player)]
     site = PlaySite(game, rules, lambda: opponents, limits=LIMITS, seat=seat, seed=seed)
     serve_alone(site, port, announce)

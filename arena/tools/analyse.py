@@ -15,7 +15,7 @@ from referee.bots.pool import NoShow, Player
 from referee.games import MoveError, Position, RulesError
 from referee.games.interface import SEATS
 from referee.host import Fixture, Host
-from referee.sparring import Opponent, Question, Reply
+from referee.opponent import Opponent, Question, Reply
 
 MAX_FAILURES = 3
 """Analysis stops after this many failures in a row, since each may take the watchdog's time."""

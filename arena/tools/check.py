@@ -14,7 +14,7 @@ from referee.core.game import VOID, Ending, PlayedMove, Terms, end_message
 from referee.core.reasons import Code, Reason
 from referee.games import Rules
 from referee.host import Fixture, Host
-from referee.sparring import Opponent, Question
+from referee.opponent import Opponent, Question
 from referee.trace import Noted
 from referee.transports.stdio import ENGINES
 from referee.v1.referee_pb2 import RefereeMessage

@@ -22,7 +22,7 @@ from referee.core.reasons import Reason
 from referee.games import MoveError, Rules
 from referee.games.interface import SEATS
 from referee.host import Fixture, Host
-from referee.sparring import Opponent, Question
+from referee.opponent import Opponent, Question
 
 _HELP = "Type a move such as {}, or: undo, moves, resign, quit."
 

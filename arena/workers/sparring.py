@@ -11,7 +11,7 @@ from arena.workers.local import WorkerProcess, send
 from arena.workers.orders import receive
 from referee.bots.pool import Player
 from referee.games import OptionValue
-from referee.sparring import Reply
+from referee.opponent import Reply
 
 
 class SparringOrder(NamedTuple):

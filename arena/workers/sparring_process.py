@@ -15,7 +15,7 @@ from referee.bots.launch import Launcher
 from referee.bots.pool import NoShow
 from referee.games import load_rules
 from referee.host import Fixture, Host
-from referee.sparring import Opponent, Question
+from referee.opponent import Opponent, Question
 
 
 async def _obey(opponent: Opponent, order: SparringOrder) -> SparringReport:

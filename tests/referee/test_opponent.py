@@ -7,7 +7,7 @@ import pytest
 
 from referee.bots.pool import NoShow
 from referee.core.reasons import Code
-from referee.sparring import Opponent, Question
+from referee.opponent import Opponent, Question
 from tests.helpers import noted
 from tests.referee.test_host import GOOD, fixture, hosted, player
 

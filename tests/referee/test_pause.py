@@ -18,9 +18,9 @@ from referee.core.clock import TimeControl
 from referee.core.game import Terms
 from referee.games import load_rules
 from referee.host import Fixture
+from referee.opponent import Opponent, Question
 from referee.processes import tree
 from referee.processes.sandbox import Sandbox
-from referee.sparring import Opponent, Question
 from referee.transports import grpc_server
 from tests.helpers import ROOT, TRANSPORTS, alive, engine, needs_bubblewrap, process_state
 from tests.referee.test_host import GOOD, fixture, games, hosted

@@ -12,7 +12,7 @@ from arena.model.amendment import Amendments
 from arena.model.versions import Version
 from arena.reports.wording import Wording
 from arena.web.background import repeat
-from arena.web.play import Opponent, PlayLimits, PlaySite
+from arena.web.play import ListedBot, PlayLimits, PlaySite
 from arena.web.wording import MINUS
 
 _LOOK_EVERY = 1
@@ -41,13 +41,13 @@ class _Opponents:
         self._settings = settings
         self._events = events
         self._built: dict[str, Entrant | None] = {}
-        self.now: Sequence[Opponent] = ()
+        self.now: Sequence[ListedBot] = ()
 
     def update(self) -> None:
         """Finding a bot's build means reading its source, which no request should wait for."""
         self.now = list(self._listed())
 
-    def _listed(self) -> Iterator[Opponent]:
+    def _listed(self) -> Iterator[ListedBot]:
         standings = self._events.ladder.snapshot.standings
         amendments, say = Amendments(standings.amendments), Wording(minus=MINUS)
         for row in standings.rows:
@@ -55,7 +55,7 @@ class _Opponents:
                 self._built[name] = self._build(name)
             if (bot := self._built[name]) and not (bot.failure or row.broken or row.disqualified):
                 rating = "" if row.elo is None else f"{say.signed(row.elo)} Elo"
-                yield Opponent(row.name, bot.player, rating)
+                yield ListedBot(row.name, bot.player, rating)
 
     def _build(self, name: str) -> Entrant | None:
         settings, hidden = self._settings, self._settings.hidden

@@ -1,7 +1,7 @@
 """People play bots in a browser. The games are unrated, and kept only in memory."""
 
-from arena.web.play.game import Opponent
+from arena.web.play.game import ListedBot
 from arena.web.play.games import PlayLimits
 from arena.web.play.site import PlaySite
 
-__all__ = ["Opponent", "PlayLimits", "PlaySite"]
+__all__ = ["ListedBot", "PlayLimits", "PlaySite"]

@@ -9,10 +9,10 @@ from referee.core.game import Ending, PlayedMove, forfeit_of
 from referee.core.protocol import Fault
 from referee.core.reasons import Reason
 from referee.games import Position, Rules
-from referee.sparring import Reply
+from referee.opponent import Reply
 
 
-class Opponent(NamedTuple):
+class ListedBot(NamedTuple):
     name: str
     """The name that pages show. The player's own name may hold a path, and is never shown."""
     player: Player
@@ -26,7 +26,7 @@ class BrowserGame:
     visitor: str
     """The secret of the one browser that may move."""
     rules: Rules
-    opponent: Opponent
+    opponent: ListedBot
     seat: int
     """The person's seat."""
     seed: int

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 
 from arena import log
 from arena.text import counted, last_lines, printable_lines
-from arena.web.play.game import BrowserGame, Opponent
+from arena.web.play.game import BrowserGame, ListedBot
 from arena.workers.sparring import SparringOrder, SparringWorker
 from referee.core.clock import TimeControl
 from referee.games import Rules
@@ -84,7 +84,7 @@ class Games:
         games = (table.game for table in reversed(self._tables.values()))
         return [game for game in games if game.visitor == visitor]
 
-    def begin(self, visitor: str, client: str, opponent: Opponent, seat: int, seed: int) -> Table:
+    def begin(self, visitor: str, client: str, opponent: ListedBot, seat: int, seed: int) -> Table:
         """Raises NoRoom."""
         self._check_room(client)
         resting = [table for table in self._tables.values() if not self._has_place(table)]
@@ -171,7 +171,7 @@ class Games:
                 own_doing=False,
             )
 
-    def _on_our_terms(self, opponent: Opponent) -> Opponent:
+    def _on_our_terms(self, opponent: ListedBot) -> ListedBot:
         """Bots share a core here, so none may think out of turn."""
         player, seconds = opponent.player, self._limits.think_seconds
         time_control = TimeControl.parse(f"{seconds:g}/move") if seconds else player.terms.time

@@ -17,7 +17,7 @@ from arena.web.boards import artist_for
 from arena.web.forms import Body, read_form
 from arena.web.guards import RateLimit, client_of
 from arena.web.play import view
-from arena.web.play.game import BrowserGame, Opponent
+from arena.web.play.game import BrowserGame, ListedBot
 from arena.web.play.games import Games, NoRoom, PlayLimits, Table
 from arena.web.templating import render
 from referee.core.game import MAX_MOVE_TEXT
@@ -37,7 +37,7 @@ class PlaySite:
         self,
         game: str,
         rules: Rules,
-        opponents: Callable[[], Sequence[Opponent]],
+        opponents: Callable[[], Sequence[ListedBot]],
         *,
         limits: PlayLimits | None = None,
         cores: Sequence[int | None] = (None,),
