@@ -70,7 +70,8 @@ _file = ContextVar[LogFile | None]("file", default=None)
 def _emit(level: str, event: str, message: str | None = None, /, **fields: object) -> None:
     """`event` is a fixed word for programs, and `message` a sentence for people."""
     if _file.get() or (message and _screen.get()):
-        getattr(_logger(), level)(event, **fields, **({"message": message} if message else {}))
+        fields["message"] = message
+        getattr(_logger(), level)(event, **{k: v for k, v in fields.items() if v is not None})
 
 
 info = partial(_emit, "info")

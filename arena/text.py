@@ -7,12 +7,14 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, cast
 
 from arena.errors import BadInput
 
 MAX_LINE = 64 << 20
 _BLOCK = 1 << 20
+_UTF8_MARKS = re.compile(rb"[\xc3-\xc5][\x80-\xbf]|\xe2\x80[\x80-\xbf]|\xef\xbb\xbf")
+"""An accented letter, a dash or a quote, or a byte-order mark."""
 _SAMPLE = 64 << 20
 """How much of a file decides its encoding, in bytes."""
 _ENCODINGS = {"utf_16": "utf-16", "utf_32": "utf-32", "utf_8": "utf-8-sig", "cp1252": "cp1252"}
@@ -34,20 +36,25 @@ def _encoding_of(data: bytes) -> str:
         data, cp_isolation=[*_ENCODINGS], threshold=math.inf, preemptive_behaviour=False
     )
     possible = {name for match in found for name in match.could_be_from_charset}
+    if possible == {"cp1252"} and _UTF8_MARKS.search(
+        data
+    ):  # read as cp1252, its other names would be garbled
+        possible.discard("cp1252")
     return next((codec for name, codec in _ENCODINGS.items() if name in possible), "utf-8")
 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
     try:
-        with io.BufferedReader(io.FileIO(path), _SAMPLE) as raw:
+        # The inner reader waits until it has a whole sample, which a pipe gives in pieces.
+        with open(path, "rb") as file, io.BufferedReader(cast(io.RawIOBase, file), _SAMPLE) as raw:
             sample = raw.peek()
             if len(sample) == _SAMPLE:  # it must not end within a character, in any encoding
                 end = sample.rfind(b"\n")
                 sample = sample[: end + end % 2]
             yield io.TextIOWrapper(raw, _encoding_of(sample))
     except UnicodeError:
-        raise BadInput(f"{path} is not UTF-8 or UTF-16 text; save it as UTF-8") from None
+        raise BadInput(f"{path} is not text, or mixes two encodings; save it as UTF-8") from None
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
 

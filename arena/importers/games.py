@@ -120,10 +120,6 @@ class Collector:
             pair = result.pair and f"{result.pair} {sorted((first, second))}"
             self.tally.add(result._replace(first=first, second=second, pair=pair))
         self._columns.count_into(self.tally, list(self._numbers))
-        for name in self.tally.names:
-            garbled = name.encode(errors="replace").decode("cp1252", "replace")
-            if garbled != name and garbled in self.tally.names:  # one bot would be rated as two
-                raise BadInput(f"{name!r} is written in two encodings; save each file as UTF-8")
         if len(self.tally.names) > MAX_BOTS:
             raise BadInput(f"the games have more than the limit of {MAX_BOTS:,} programs")
 

@@ -10,6 +10,7 @@ from arena.league.settings import Settings
 from arena.model.amendment import Amendments
 from arena.model.versions import Version
 from arena.storage import store as stores
+from arena.storage.folder import writing_beside_a_run
 from arena.text import look_alikes, printable
 from referee.games.interface import suggest
 
@@ -69,7 +70,7 @@ def enrol(settings: Settings, register: Register) -> None:
     if name := next((each for each in settings.ladder.names if each in names), None):
         raise BadInput(f"{folder.settings}: bots: {name} is an entrant; rename the house bot")
     if (folder.path / stores.NAME).exists():
-        with stores.writing(folder.path) as store:
+        with writing_beside_a_run(folder.path) as store:
             store.entrants = names
 
 

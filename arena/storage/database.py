@@ -97,6 +97,11 @@ def open_to_read(path: Path, format: Format) -> Iterator[sqlite3.Connection | No
         yield db if version else None
 
 
+def is_outdated(path: Path, format: Format) -> bool:
+    with _connect(path, format, _mode_to_read(path)) as db:
+        return 0 < _version(db, path, format) < format.version
+
+
 @contextmanager
 def open_to_write(path: Path, format: Format, create: bool) -> Iterator[sqlite3.Connection]:
     with _connect(path, format, "rwc" if create else "rw") as db:

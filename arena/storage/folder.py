@@ -76,6 +76,18 @@ def locked(folder: Path) -> Iterator[HeldFolder]:
         os.close(descriptor)
 
 
+@contextmanager
+def writing_beside_a_run(folder: Path) -> Iterator[stores.Store]:
+    """The store, for a process that does not hold the folder and only leaves word for its holder."""
+    if stores.needs_migration(folder):
+        if is_locked(folder):
+            raise CannotRun(f"an earlier release of Quarena is running in {folder}; stop it first")
+        with locked(folder), stores.writing(folder):
+            pass
+    with stores.writing(folder) as store:
+        yield store
+
+
 def is_locked(folder: Path) -> bool:
     """Whether a run holds it now."""
     descriptor = os.open(folder, os.O_RDONLY)

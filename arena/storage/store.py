@@ -15,7 +15,15 @@ from arena.model.amendment import Amendment, Amendments
 from arena.model.facts import EventFacts, Identity, Settled, UpdateFacts
 from arena.model.notice import Notice
 from arena.model.record import Packed, Record, Result, timestamp
-from arena.storage.database import BUSY_SECONDS, Database, Fact, Format, open_to_read, open_to_write
+from arena.storage.database import (
+    BUSY_SECONDS,
+    Database,
+    Fact,
+    Format,
+    is_outdated,
+    open_to_read,
+    open_to_write,
+)
 from arena.storage.migrations import REQUESTS, migrate_store
 from arena.text import counted
 
@@ -317,8 +325,12 @@ def stored_amendments(folder: Path) -> Amendments:
         return Store(db, path).amendments() if db else Amendments()
 
 
+def needs_migration(folder: Path) -> bool:
+    return is_outdated(folder / NAME, _FORMAT)
+
+
 @contextmanager
 def writing(folder: Path) -> Iterator[Store]:
-    """Creates the store if need be. The caller holds the folder's lock, or only makes a request."""
+    """Creates the store if need be. The caller holds the folder's lock."""
     with open_to_write(folder / NAME, _FORMAT, create=True) as db:
         yield Store(db, folder / NAME)

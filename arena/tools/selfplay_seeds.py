@@ -14,10 +14,9 @@ _WORTH_SAYING = 0.2
 
 def seed_for(out: Path) -> int:
     """The folder's own, so that it resumes; otherwise a new one."""
-    if (out / stores.NAME).is_file():
-        with stores.writing(out) as store:  # a run that was killed at once has stored no event
-            if event := store.event:
-                return int(event["seed"])
+    if stores.has_event(out):
+        with stores.reading(out) as store:
+            return store.event["seed"]
     return secrets.randbelow(10**9)
 
 

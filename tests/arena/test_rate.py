@@ -207,7 +207,7 @@ def test_a_pair_is_the_same_in_any_width(tmp_path):
 def test_an_archive_in_two_encodings(tmp_path):
     early, late = PGN + "\n" * 100_000, pgn("Zo\xeb", "Ann B", "1\u20130")
     (tmp_path / "f").write_bytes(early.encode() + late.encode("cp1252"))
-    with pytest.raises(BadInput, match="'Zo\xeb' is written in two encodings"):
+    with pytest.raises(BadInput, match="mixes two encodings"):
         read_results([tmp_path / "f"])
 
 

@@ -1,5 +1,8 @@
 """Text reads the same however it was saved."""
 
+import os
+import threading
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -29,3 +32,17 @@ def test_utf16_without_its_mark_is_named(tmp_path):
     (path := tmp_path / "f").write_text("name\nAnn\n", "utf-16-le")
     with pytest.raises(BadInput, match="UTF-16 with no byte-order mark"):
         text.read_text(path, 1)
+
+
+@pytest.mark.parametrize("start", ["Jos\xe9\n", "\ufeffname\n"])
+def test_two_encodings_in_one_file_are_refused(tmp_path, start):
+    (path := tmp_path / "f").write_bytes(start.encode() + "M\xfcller\n".encode("cp1252"))
+    with pytest.raises(BadInput, match="mixes two encodings"):
+        text.read_text(path, 1)
+
+
+def test_a_pipe_is_read_like_a_file(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    written = "name\n" * 50_000 + "Jos\xe9\n"
+    threading.Thread(target=pipe.write_text, args=[written, "cp1252"], daemon=True).start()
+    assert text.read_text(pipe, 1) == written

@@ -93,6 +93,7 @@ def set_terms(visit: Visit) -> Response:
             raise BadInput('That deadline has passed. To freeze the entries now, tick "Close now".')
         if visit.text("close") and not was_closed:
             change_terms(register, {"deadline": timestamp()})
+    visit.settings.folder.log("entry_rules_changed", **dict(terms_of(register)))
     return RedirectResponse("/organiser#terms", 303)
 
 
@@ -134,6 +135,7 @@ def rebuild(visit: Visit) -> Response:
         ):
             raise HTTPException(409, "Only an entrant's latest version, if it failed, is rebuilt.")
         register.set_outcome(submission.version, "waiting", "", "")
+    visit.settings.folder.log("requeued", entrant=submission.entrant, bot=submission.version.name)
     return RedirectResponse("/organiser#queue", 303)
 
 
@@ -145,6 +147,7 @@ def give_up(visit: Visit) -> Response:
         if not submission.is_held or submission.state == "passed":
             raise HTTPException(409, "Only a version that is held in the queue can be given up.")
         register.set_outcome(submission.version, "failed", GIVEN_UP, "")
+    visit.settings.folder.log("given_up", entrant=submission.entrant, bot=submission.version.name)
     return RedirectResponse("/organiser#queue", 303)
 
 
