@@ -36,10 +36,8 @@ def _encoding_of(data: bytes) -> str:
         data, cp_isolation=[*_ENCODINGS], threshold=math.inf, preemptive_behaviour=False
     )
     possible = {name for match in found for name in match.could_be_from_charset}
-    if possible == {"cp1252"} and _UTF8_MARKS.search(
-        data
-    ):  # read as cp1252, its other names would be garbled
-        possible.discard("cp1252")
+    if possible == {"cp1252"} and _UTF8_MARKS.search(data):
+        return "utf-8"  # it mixes the two, and cp1252 would garble the rest without an error
     return next((codec for name, codec in _ENCODINGS.items() if name in possible), "utf-8")
 
 

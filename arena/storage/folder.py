@@ -78,7 +78,7 @@ def locked(folder: Path) -> Iterator[HeldFolder]:
 
 @contextmanager
 def writing_beside_a_run(folder: Path) -> Iterator[stores.Store]:
-    """The store, for a process that does not hold the folder and only leaves word for its holder."""
+    """The store, for a process that only leaves word for whoever holds the folder."""
     if stores.needs_migration(folder):
         if is_locked(folder):
             raise CannotRun(f"an earlier release of Quarena is running in {folder}; stop it first")
