@@ -18,7 +18,6 @@ from referee.games.interface import as_text, suggest
 SAMPLES = ("sample:random", "sample:greedy", "sample:search")
 MAX_BOTS = 1000
 SPRT_PAIRS = 20_000
-AGAINST_ITSELF = [name for name, kind in FORMATS.items() if kind.plays_itself]
 _INT32 = 2**31 - 1
 
 

@@ -33,10 +33,6 @@ class Plan:
     """What an earlier schedule worked out. It only saves time, and changes no pairing."""
 
     @classmethod
-    def of(cls, event: Any) -> "Plan":
-        return cast(Plan, event.plan)
-
-    @classmethod
     def stored(cls, event: PlanFacts) -> Self:
         field, test, match = event["field"], dict(event["sprt"] or {}), None
         if event["match"]:

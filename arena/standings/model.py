@@ -7,11 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, overload
 
-from arena.formats.knockout import KnockoutPlacing as KnockoutPlacing
-from arena.formats.summary import Meeting as Meeting
-from arena.formats.summary import Placing, SelfPlayed
-from arena.formats.summary import Round as Round
-from arena.formats.swiss import SwissPlacing as SwissPlacing
+from arena.formats.summary import Placing, Round, SelfPlayed
 from arena.model.amendment import Amendment
 from arena.model.notice import Notice
 from arena.stats import Bound, Prior
