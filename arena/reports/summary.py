@@ -34,7 +34,7 @@ def full_report(title: str, standings: Standings) -> Iterator[Section]:
     if standings.self_play:
         yield [*facts, *cautions]
         return
-    if standings.rounds:
+    if standings.placings:
         yield from map(_round, standings.rounds)
         heading = "Final placings" if standings.state == "finished" else "Placings so far"
         yield [Line(heading, "heading"), tables.placings(standings)]

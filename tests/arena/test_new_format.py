@@ -17,6 +17,8 @@ from arena.formats.round_robin import RoundRobin
 from arena.formats.summary import Placing
 from arena.model.facts import EventFacts
 from arena.model.table import Whole
+from arena.reports.summary import full_report
+from arena.web.report import write_site
 from tests.helpers import logged
 
 BOTS = [{"name": name, "command": "sample:random", "transport": "pipe"} for name in "abcd"]
@@ -71,6 +73,15 @@ def test_it_is_played_stored_summed_up_and_resumed(chain, tmp_path):
     assert arena.run_event(event | {"pairs": 2}, out=tmp_path).standings().games == 8
     with pytest.raises(BadInput, match="reach was 2 and is now 1"):
         arena.run_event(event | {"reach": 1}, out=tmp_path)
+
+
+def test_its_placings_are_shown_though_it_has_no_rounds(chain, tmp_path):
+    standings = arena.run_event(EVENT | {"format": "chain"}, out=tmp_path / "out").standings()
+    assert "Final placings" in repr(list(full_report("Chain", standings)))
+    write_site([tmp_path / "out"], tmp_path / "site", 0, None, False)
+    page = (tmp_path / "site/index.html").read_text("utf-8")
+    assert "Final placings" in page
+    assert "rounds.html" not in page
 
 
 @pytest.mark.parametrize(
