@@ -15,7 +15,6 @@ class Settings:
     seconds: float
     scale: float
     fastchess: Path | None
-    released: Path | None
 
     def games(self, stated: int) -> int:
         """An even number, scaled from the one that a target states."""

@@ -32,7 +32,6 @@ PARTS: dict[str, Callable[[Settings], list[bool]]] = {
     "coordinator": speed_scale.coordinator,
     "crew": speed_scale.crew,
     "many-bots": speed_waits.many_bots,
-    "start": speed_waits.start,
     "swiss": speed_waits.swiss,
     "crosstable": speed_waits.crosstable,
 }
@@ -47,7 +46,6 @@ def main() -> None:
         "--scale", type=float, default=1, help="of the games of the parts that count games"
     )
     parser.add_argument("--fastchess", type=Path, metavar="PATH", help="the baseline for pipe")
-    parser.add_argument("--released", type=Path, metavar="PATH", help="an earlier arena command")
     given = parser.parse_args()
     if unknown := [part for part in given.parts if part not in PARTS]:
         parser.error(f"there is no part {unknown[0]!r}; choose from {', '.join(PARTS)}")
@@ -55,7 +53,7 @@ def main() -> None:
         parser.error("--rounds, --seconds and --scale must be above 0")
     if given.fastchess and not given.fastchess.is_file():
         parser.error(f"{given.fastchess} is not a file")
-    settings = Settings(given.rounds, given.seconds, given.scale, given.fastchess, given.released)
+    settings = Settings(given.rounds, given.seconds, given.scale, given.fastchess)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # or suspended processes would stay
     verdicts = []
     for part in given.parts or PARTS:

@@ -1,4 +1,4 @@
-"""What a user waits for apart from moves: a start, a large event's reports, and bots' starts."""
+"""What a user waits for apart from moves: a large event's reports, and bots' starts."""
 
 import os
 import random
@@ -25,21 +25,6 @@ from benchmarks.site_scale import Event, load_ms, served
 
 _ARENA = [sys.executable, "-P", "-m", "arena"]
 _ROUNDS = 3
-
-
-def start(settings: Settings) -> list[bool]:
-    """A match of one pair between two sample bots, from its start to its exit."""
-    match = ["match", "sample:random", "sample:greedy", "--option", "size=9", "--pairs", "1"]
-    rows = {"now": partial(_seconds, [*_ARENA, *match])}
-    if settings.released:
-        rows["released"] = partial(_seconds, [str(settings.released), *match])
-    found = alternate(3 * settings.rounds, rows)
-    table(["seconds", "CPU seconds"], found)
-    if not settings.released:
-        print("Give --released PATH to compare with it.")
-        return []
-    now, released = ([wall for wall, _ in found[name]] for name in rows)
-    return [judge("time over the release's", ratios(now, released), "at most", 0.5)]
 
 
 def swiss(settings: Settings) -> list[bool]:

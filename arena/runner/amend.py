@@ -18,7 +18,7 @@ from arena.model.versions import Version, numbers_of
 from arena.runner.recorder import rewrite_derived_files
 from arena.standings.of_event import stored_schedule
 from arena.storage import store as stores
-from arena.storage.folder import InUse, is_locked, locked, set_aside
+from arena.storage.folder import InUse, is_locked, locked, set_aside, writing_beside_a_run
 from arena.storage.lost_games import refuse_if_lost
 from arena.storage.store import Store
 from arena.text import printable
@@ -33,7 +33,7 @@ def amend(folder: Path, amendment: Amendment) -> Amendment:
         amendment = _checked(store, amendment)
     waiting = "Waiting for the run to finish the games that it has begun"
     with (
-        stores.writing(folder) as store,
+        writing_beside_a_run(folder) as store,
         store.request(amendment) as request,
         log.announced(waiting),
     ):
@@ -79,7 +79,8 @@ def _make(store: Store, amendment: Amendment, request: int) -> Amendment:
         store.set_answer(request, amendment.number)
     store.make_whole()
     with log.kept_in(log.LogFile(store.path.parent)):
-        log.info("amended", **asdict(amendment))
+        entrant = None if amendment.versions is None else amendment.bot
+        log.info("amended", entrant=entrant, **asdict(amendment))
     return amendment
 
 

@@ -54,8 +54,9 @@ class _Preparation:
     def run(
         self, event: Event, out: Path, updated: Sequence[str], commands: Commands, exits: ExitStack
     ) -> Prepared:
-        # A new store is made only once the bots have started, so a failed run leaves nothing.
-        store = exits.enter_context(stores.writing(out)) if (out / stores.NAME).exists() else None
+        # The store is only read until the bots have started, so a refused run changes nothing.
+        reader = exits.enter_context(ExitStack())
+        store = reader.enter_context(stores.reading(out)) if stores.has_event(out) else None
         with log.announced(_READING):
             self._past = past = Past(store, out)
         event = past.with_tuned(with_field(event, store))
@@ -110,7 +111,8 @@ class _Preparation:
         if not event.tuned and (tuned := event.keys.tuned(players, found.declared)):
             self.event = replace(self.event, tuned=tuned)
 
-        store = store or exits.enter_context(stores.writing(out))
+        reader.close()
+        past.store = store = exits.enter_context(stores.writing(out))
         with replacing_games(store, updated, changes):
             self._store_facts(store, event, found, updated)
         lineup.hold_to(store.bots)

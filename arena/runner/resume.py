@@ -78,7 +78,7 @@ class Past:
 
     def __init__(self, store: Store | None, out: Path) -> None:
         """Raises BadInput if games are missing, since a run would write over their only copy."""
-        self._store = store
+        self.store = store
         self._out = out
         self.bots: dict[str, Identity] = store.bots if store else {}
         self.broken: dict[str, str] = store.broken if store else {}
@@ -112,10 +112,10 @@ class Past:
         return Plan.stored(self.event) if self.event else None
 
     def _amended(self, plan: Plan) -> Plan:
-        return plan.amended(self._store) if self._store else plan
+        return plan.amended(self.store) if self.store else plan
 
     def results(self) -> Iterator[Result]:
-        return self._store.results() if self._store else iter(())
+        return self.store.results() if self.store else iter(())
 
     def changes(self, lineup: Lineup, versions: Mapping[str, str]) -> dict[str, list[str]]:
         """How each veteran differs from the bot that played its games, if it does."""

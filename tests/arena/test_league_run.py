@@ -411,7 +411,7 @@ def test_the_log_says_who_did_what_and_holds_no_token(tmp_path):
     arena("league", "revoke", league.path, "Ants")
     events = noted(league.path, "logs/arena.jsonl")
     own = [each["event"] for each in events if each.get("entrant") == "Ants"]
-    assert own == ["invited", "signed_in", "uploaded", "version_passed", "link_revoked"]
+    assert own == ["invited", "signed_in", "uploaded", "version_passed", "amended", "link_revoked"]
     assert {("build", "Ants v1"), ("amended", "Ants")} <= {
         (e["event"], e.get("bot")) for e in events
     }

@@ -13,6 +13,7 @@ from arena.reports.summary import full_report
 from arena.reports.terminal import console
 from arena.standings.of_event import event_standings, stored_schedule
 from arena.stats.tally import Tally
+from arena.storage.folder import locked
 from arena.storage.store import NAME, VERSION, reading, writing
 from arena.tools.verify import verify
 from tests.helpers import ARENA, ROOT, arena, logged, needs_bubblewrap
@@ -137,3 +138,18 @@ def test_an_earlier_gauntlet_finds_its_challenger_in_its_games(tmp_path):
     with reading(out) as store:
         sides = {*store.event["challengers"]}
     assert sides in ({"faulty"}, {"greedy", "random"})
+
+
+def test_a_refused_run_leaves_an_earlier_store_as_it_was(tmp_path):
+    home = copy(tmp_path, 2, "swiss")
+    (path := home / "event.toml").write_text("seed = 99\n" + path.read_text())
+    arena("run", path, "--out", home / "out", status=2)
+    assert sql(home / "out", "PRAGMA user_version") == [(2,)]
+
+
+def test_a_store_is_not_migrated_under_a_run_of_an_earlier_release(tmp_path):
+    out = copy(tmp_path, 2, "ladder") / "out"
+    with locked(out):
+        done = arena("amend", out, "disqualify", "a", "--why", "A test.", status=4)
+    assert "an earlier release" in done.stderr
+    assert sql(out, "PRAGMA user_version") == [(2,)]
