@@ -56,7 +56,8 @@ class _Preparation:
     ) -> Prepared:
         # The store is only read until the bots have started, so a refused run changes nothing.
         reader = exits.enter_context(ExitStack())
-        store = reader.enter_context(stores.reading(out)) if stores.has_event(out) else None
+        opening = stores.reading if stores.has_event(out) else stores.writing
+        store = reader.enter_context(opening(out)) if (out / stores.NAME).exists() else None
         with log.announced(_READING):
             self._past = past = Past(store, out)
         event = past.with_tuned(with_field(event, store))

@@ -153,3 +153,11 @@ def test_a_store_is_not_migrated_under_a_run_of_an_earlier_release(tmp_path):
         done = arena("amend", out, "disqualify", "a", "--why", "A test.", status=4)
     assert "an earlier release" in done.stderr
     assert sql(out, "PRAGMA user_version") == [(2,)]
+
+
+def test_an_emptied_store_is_no_reason_to_write_over_the_log(tmp_path):
+    home = copy(tmp_path, VERSION, "swiss")
+    before = logged(home / "out")
+    (home / "out" / NAME).write_bytes(b"")
+    arena("run", home / "event.toml", "--out", home / "out", status=2)
+    assert logged(home / "out") == before
