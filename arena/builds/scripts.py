@@ -13,11 +13,14 @@ from itertools import islice, pairwise, product
 from pathlib import Path
 from typing import NamedTuple
 
+import referee
+
 _MAX_READ = 1 << 20
 _MAX_FILES = 2000
 _JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts")
 _CODE = (".py", ".sh", ".jar", ".rb", ".lua", ".pl", ".so", *_JAVASCRIPT)
 _SYSTEM = ("/bin", "/lib", "/lib64", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64")
+_SDK = Path(referee.__file__).parent
 
 
 class _Found(NamedTuple):
@@ -130,5 +133,5 @@ def _folders(names: Iterable[str], homes: Sequence[Path]) -> list[Path]:
 
 
 def _is_own_file(path: Path) -> bool:
-    is_shared = "site-packages" in path.parts or any(map(path.is_relative_to, _SYSTEM))
+    is_shared = "site-packages" in path.parts or any(map(path.is_relative_to, (*_SYSTEM, _SDK)))
     return os.path.isfile(path) and not is_shared

@@ -87,7 +87,8 @@ class OrderLoop:
     async def _obey(self, order: Order) -> Report:
         report, host, began = Report(), self._host, time.monotonic()
         expected = {} if isinstance(order, Release) else _expected_in(order)
-        report.changed = self._changes(expected, [], False)
+        to_launch = {name: each for name, each in expected.items() if name not in host.running}
+        report.changed = self._changes(to_launch, [], False)
         rewritten = self._programs.rewritten_count
         if not report.changed:
             await self._carry_out(order, report)
