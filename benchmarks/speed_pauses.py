@@ -27,7 +27,7 @@ def hog(settings: Settings) -> list[bool]:
             str(ROOT),
             transport,
             max_processes=8,
-            sandbox=Sandbox(),
+            sandbox=Sandbox(has_samples=True),
             ponder=ponder,
         )
         turns = min(max(1, round(settings.seconds * 1000 / think_ms)), 100)

@@ -20,7 +20,7 @@ _MAX_FILES = 2000
 _JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts")
 _CODE = (".py", ".sh", ".jar", ".rb", ".lua", ".pl", ".so", *_JAVASCRIPT)
 _SYSTEM = ("/bin", "/lib", "/lib64", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64")
-_SDK = Path(referee.__file__).parent
+_SDK = os.path.dirname(referee.__file__)
 
 
 class _Found(NamedTuple):

@@ -116,7 +116,7 @@ class Checker:
             if help_ == advice.READY and self._games_played and not own_moves:
                 title = f"{self._last_title}, after its end"
         elif terms.time.base and len(own_moves) >= 3:
-            problem = _slowness(replace(self._player.terms, time=terms.time), own_moves)
+            problem = _slowness(terms.time.base, self._player.terms, own_moves)
             help_ = advice.HURRY if problem else ""
         elif ending.fault and not self._opponent.moves and not self._games_played:
             help_ = advice.MOVE
@@ -183,14 +183,13 @@ class Checker:
         return noted[sent[-1] if sent else 0 :]
 
 
-def _slowness(terms: Terms, moves: Sequence[PlayedMove]) -> str:
-    """Says how slow these moves were, if their pace would lose on time under these terms."""
+def _slowness(budget: int, terms: Terms, moves: Sequence[PlayedMove]) -> str:
+    """Says how slow these moves were, if their pace would lose on time under the bot's own terms."""
     # The lower quartile is the typical time, since noise only ever adds time.
     typical = sorted(move.elapsed for move in moves)[len(moves) // 4]
-    budget = terms.time.base
     limit = budget + 1000 * terms.margin_ms
     if terms.grace is not None:  # the margin is an overdraft, so it cannot pay for every move
-        limit = min(limit, max(budget, terms.grace))
+        limit = min(limit, max(budget, terms.grace + terms.time.increment + terms.time.delay))
     if typical <= limit:
         return ""
     return f"with a budget of {budget // 1000} ms, it took {typical / 1000:.0f} ms a move"

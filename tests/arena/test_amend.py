@@ -346,7 +346,8 @@ def test_bots_that_were_disqualified_before_their_first_game_come_back_as_they_a
 
 @pytest.mark.slow
 def test_ctrl_c_takes_back_an_amendment_that_waits(stored):
-    out = stored("swiss")
+    with writing(out := stored("swiss")):  # as a run of this release would have migrated it
+        pass
     with locked(out), running("amend", out, "disqualify", "a", "--why", "a ruling") as process:
         assert "Waiting for the run" in process.stderr.readline()
         process.send_signal(signal.SIGINT)

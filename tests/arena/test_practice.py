@@ -53,7 +53,6 @@ def test_a_sound_bot_passes_every_drill(transport):
         ("resigns", "first seat", "Answer with a move"),
         ("overspends", "first seat", "Keep within turn.budget_ms"),
         ("thinks_long", "nearly empty clock", "Keep within turn.budget_ms"),
-        ("overdraws", "nearly empty clock", "has to be repaid"),
         ("divides_by_budget", "no clock", "0 means that there is no clock"),
         ("strict", "later release", "Ignore a message"),
         ("last_move_only", "long opening", "any number of moves"),
@@ -116,3 +115,10 @@ def test_a_trace_has_every_message_in_order(tmp_path, transport):
         messages = [line["message"] for line in trace if line["game"] == game["id"]]
         moves = [message["move"]["text"] for message in messages if "move" in message]
         assert moves == [move["text"] for move in game["moves"][2:]]
+
+
+@pytest.mark.slow
+def test_a_slow_move_on_an_empty_clock_fails_where_no_increment_repays_it(tmp_path):
+    bot = {"name": "a", "command": faulty("overdraws"), "transport": "json"}
+    path = write_event(tmp_path, [bot, sample("b", time="9+1")], time="9")
+    assert "has to be repaid" in arena("check", "--event", path, status=1).stdout

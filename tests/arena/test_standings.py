@@ -159,15 +159,13 @@ def test_verify_checks_a_matchs_result(tmp_path):
 
 @pytest.mark.slow
 def test_a_bot_that_did_not_start_and_a_notice_are_each_told_once(tmp_path):
-    (script := tmp_path / "bot.sh").write_text(f"exec {' '.join(steady('a')['command'])}\n")
-    bots = [steady("a", command="sh bot.sh"), sample("b"), {"name": "c", "command": "false"}]
-    path = write_event(tmp_path, bots, on_broken="skip")
-    made = run_event(path, on_game=lambda game: script.write_text(f"# {game.id}")).standings()
+    bots = [steady("a"), sample("A"), {"name": "c", "command": "false"}]
+    made = run_event(write_event(tmp_path, bots, on_broken="skip")).standings()
     text = report(made)
     assert "| c | - | not rated |" in text
-    assert text.count("c was left out: it ") == text.count("a changed during the run") == 1
-    assert "bot.sh" in text
-    assert "bot.sh" not in " ".join(made.warnings)
+    assert text.count("c was left out: it ") == text.count("'a' and 'A' are two bots") == 1
+    assert "only by case" in text
+    assert "only by case" not in " ".join(made.warnings)
 
 
 def test_anchors_make_no_lead_clear_and_link_their_groups():
