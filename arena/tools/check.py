@@ -184,7 +184,7 @@ class Checker:
 
 
 def _slowness(budget: int, terms: Terms, moves: Sequence[PlayedMove]) -> str:
-    """Says how slow these moves were, if their pace would lose on time under the bot's own terms."""
+    """Says how slow these moves were, if their pace would lose on time under these terms."""
     # The lower quartile is the typical time, since noise only ever adds time.
     typical = sorted(move.elapsed for move in moves)[len(moves) // 4]
     limit = budget + 1000 * terms.margin_ms
