@@ -52,9 +52,10 @@ class Cluster:
     def start(self, *words, **variables):
         command = [sys.executable, "-m", "dask", *map(str, words), *LOOPBACK]
         env = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(self.folder), **variables}
-        process = self.exits.enter_context(
-            subprocess.Popen(command, env=env, cwd=self.folder, stderr=subprocess.DEVNULL)
-        )
+        with (self.folder / f"{words[0]}.log").open("a") as log:
+            process = self.exits.enter_context(
+                subprocess.Popen(command, env=env, cwd=self.folder, stderr=log)
+            )
         self.exits.callback(process.kill)
         return process
 
@@ -168,6 +169,42 @@ def test_a_frozen_workers_games_go_to_the_others(cluster, tmp_path):
     assert "Worker one has left the cluster, or stopped answering" in said
     assert (run.returncode, len(logged(tmp_path / "out"))) == (0, 60)
     arena("verify", tmp_path / "out")
+
+
+def test_a_worker_that_misses_one_call_ends_its_old_bots_and_plays_on(cluster, tmp_path):
+    from distributed import Client
+
+    def fail_one_renewal():
+        from arena.workers.dask import task
+
+        def fail(run_id):
+            task.renew = renew
+            raise OSError
+
+        renew, task.renew = task.renew, fail
+
+    notes = tmp_path / "notes"
+    path = write_event(tmp_path, [pausing("a", notes), sample("b")], pairs=10, time="600")
+    cluster.join("one")
+    run = cluster.run(path)
+    (paused,) = until(lambda: noted(notes, "paused"))
+    with Client(cluster.address, set_as_default=False) as client:
+        client.run(fail_one_renewal)
+    until(lambda: not alive(paused), seconds=20)
+    (notes / "go").touch()
+    said = run.communicate()[1]
+    assert (run.returncode, len(logged(tmp_path / "out"))) == (0, 20), said
+    arena("verify", tmp_path / "out")
+
+
+def test_a_run_leaves_no_error_in_the_schedulers_log(cluster, tmp_path):
+    cluster.join("one")
+    run = cluster.run(write_event(tmp_path, [sample("a"), sample("b")], pairs=1))
+    run.communicate()
+    cluster.scheduler.terminate()
+    cluster.scheduler.wait()
+    said = (tmp_path / "scheduler.log").read_text()
+    assert (run.returncode, "Remove client" in said, "Closed comm" in said) == (0, True, False)
 
 
 def test_bots_get_the_users_environment_and_not_dasks(cluster, tmp_path):

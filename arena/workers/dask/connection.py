@@ -84,6 +84,10 @@ class SchedulerConnection:
     def recall(self, machine: Machine, slot: str) -> None:
         self._spawn(self._call(machine.address, task.recall, slot))
 
+    def drop(self, machine: Machine, slot: str) -> None:
+        """Asks the worker to end the slot's bots. If it cannot be reached, its lease ends them."""
+        self._spawn(self._call(machine.address, task.drop, slot))
+
     def news(self, timeout: float) -> list[News]:
         """Raises CannotRun if the scheduler is lost, once all earlier news has been taken."""
         if self._is_lost and self._news.empty():
@@ -98,6 +102,7 @@ class SchedulerConnection:
         client, workers = self._client, list(filter(self._answers, self._has_quarena.copy()))
         with suppress(Exception):  # if this fails, the workers drop the run when its lease ends
             if client.status == "running":
+                client.unsubscribe_topic(self._run_id)
                 options = {"on_error": "ignore", "callback_timeout": _CONNECT_SECONDS}
                 client.run(task.end_run, self._run_id, workers=workers, **options)
         with suppress(Exception):

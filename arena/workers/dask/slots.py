@@ -104,11 +104,10 @@ class ClusterWorkers(Workers):
                     self._admit(machine, reply)
                 case str(key), message if key in self._threads:
                     reports += self._take(self._threads[key], message)
-        self._threads = {
-            key: thread
-            for key, thread in self._threads.items()
-            if thread.orders or self._machines.is_fit(thread.machine)
-        }
+        for thread in list(self._threads.values()):
+            if not thread.orders and not self._machines.is_fit(thread.machine):
+                del self._threads[thread.key]
+                self._connection.drop(thread.machine, thread.key)
         self.slots = list(self._threads.values())
         return reports
 

@@ -4,7 +4,7 @@ import asyncio
 import os
 import pickle
 import threading
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import dask
@@ -24,7 +24,7 @@ from referee.games import RulesError, load_rules
 
 
 class _Unwanted(Exception):
-    """The run has ended, or its lease has run out."""
+    """The run has ended, its lease has run out, or it has dropped the slot."""
 
 
 class _Relay(LocalSlot):
@@ -58,6 +58,8 @@ class _Run:
     """The relay of each slot that is between two batches."""
     recalled: set[str] = field(default_factory=set)
     """The slots whose Recall has not been passed on yet."""
+    dropped: set[str] = field(default_factory=set)
+    """The slots that the coordinator will not use again."""
 
     @property
     def is_wanted(self) -> bool:
@@ -65,14 +67,14 @@ class _Run:
         is_closing = get_worker().status.name in ("closing", "closed", "failed")
         return _runs.get(self.id) is self and not is_closing
 
-    def check(self) -> None:
-        if not self.is_wanted:
+    def check(self, slot: str | None = None) -> None:
+        if not self.is_wanted or slot in self.dropped:
             raise _Unwanted
 
-    def close_resting(self) -> None:
-        with suppress(KeyError):
-            while True:
-                self.resting.popitem()[1].workers.close()
+    def close_resting(self, slots: Iterable[str]) -> None:
+        for slot in list(slots):
+            if (relay := self.resting.pop(slot, None)) is not None:
+                relay.workers.close()
 
 
 _runs: dict[str, _Run] = {}
@@ -113,10 +115,16 @@ def recall(run_id: str, slot: str) -> None:
         run.recalled.add(slot)
 
 
+def drop(run_id: str, slot: str) -> None:
+    if run := _runs.get(run_id):
+        run.dropped.add(slot)
+        threading.Thread(target=run.close_resting, args=[[slot]]).start()
+
+
 def end_run(run_id: str) -> None:
     if run := _runs.pop(run_id, None):
         run.expiry.cancel()
-        threading.Thread(target=run.close_resting).start()
+        threading.Thread(target=run.close_resting, args=[run.resting]).start()
 
 
 def _prepare(run: _Run, work: Prepare) -> Lacking | Ready:
@@ -148,7 +156,7 @@ def _play(run: _Run, work: Delivery) -> list[Report]:
     try:
         relay.send(work.batch._replace(orders=orders))
         while not reports or reports[-1].goes_on:
-            run.check()
+            run.check(work.slot)
             if work.slot in run.recalled:
                 run.recalled.discard(work.slot)
                 relay.send(Recall())
@@ -158,8 +166,8 @@ def _play(run: _Run, work: Delivery) -> list[Report]:
         raise
     if run.resting.setdefault(work.slot, relay) is not relay:  # Dask ran the task twice at once
         relay.workers.close()
-    if not run.is_wanted:
-        run.close_resting()
+    if not run.is_wanted or work.slot in run.dropped:
+        run.close_resting([work.slot])
     return reports
 
 
