@@ -16,6 +16,7 @@ from arena.builds.commits import git_for, git_limit, pinned, with_commits
 from arena.builds.compiling import MAX_BUILD_PROCESSES, run_build, time_limit
 from arena.builds.contents import BadSource, opened
 from arena.builds.git import environment, wants_lfs
+from arena.builds.hashes import changed_keys
 from arena.builds.inputs import build_inputs, mentioned_variables, named_variables
 from arena.builds.manifest import read_manifest
 from arena.builds.packed import pack
@@ -237,7 +238,7 @@ def _make(
 def _why_stale(seal: cache.Seal | None, inputs: Mapping[str, str]) -> str:
     if seal is None:
         return "its files have changed since it was built"
-    names = sorted({name for name, _ in seal.inputs.items() ^ inputs.items()})
+    names = changed_keys(seal.inputs, inputs)
     return f"it was built with another {', '.join(names[:5])}{', ...' if names[5:] else ''}"
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from arena.model.expected import Stamp
@@ -44,3 +45,7 @@ def file_hash(path: str | Path, check: Check = lambda: None) -> str | None:
     if is_settled:
         _known[path] = stamp, digest.hexdigest()
     return digest.hexdigest()
+
+
+def changed_keys(was: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+    return sorted(key for key in was.keys() | now.keys() if was.get(key) != now.get(key))

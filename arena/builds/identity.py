@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from arena.builds.hashes import file_hash, hash_of
+from arena.builds.hashes import changed_keys, file_hash, hash_of
 from arena.builds.program_files import ResultFolders, executable_of, is_ignored, program_files
 from arena.config.event import Entrant
 from arena.model.facts import Hashes, Identity
@@ -78,10 +78,10 @@ def differences(stored: Mapping[str, Any], present: Mapping[str, Any]) -> Iterat
         if key in _MAY_CHANGE or was == now:
             continue
         if key == "env":
-            yield f"env differs in {', '.join(_changed_keys(was, now or {}))}"
+            yield f"env differs in {', '.join(changed_keys(was, now or {}))}"
         elif key == "build_variables":
             if was is not None and now is not None:
-                yield f"its build's environment differs in {', '.join(_changed_keys(was, now))}"
+                yield f"its build's environment differs in {', '.join(changed_keys(was, now))}"
         else:
             yield f"{key} was {json.dumps(was)} and is now {json.dumps(now)}"
 
@@ -94,8 +94,8 @@ def changed_files(
     now_named = {name: digest for name, digest in now["command"].items() if name in was["command"]}
     # Another build of a source is the same bot, and on a cluster only the workers build a commit.
     is_comparable = not entrant.source and (entrant.build or not entrant.git)
-    named = _changed_keys(was["command"], now_named) if is_comparable else []
-    listed = _changed_keys(was["files"], now["files"])
+    named = changed_keys(was["command"], now_named) if is_comparable else []
+    listed = changed_keys(was["files"], now["files"])
     # Files may have been recorded before their folder held results.
     changed = [n for n in named if not results.is_arenas(Path(entrant.player.program.cwd, n))]
     changed += [name for name in listed if not results.holds(folder / name)]
@@ -107,7 +107,3 @@ def changed_files(
 def _hashes(files: Mapping[str, Path], check: Check) -> dict[str, str]:
     hashes = {name: file_hash(path, check) for name, path in sorted(files.items())}
     return {name: digest for name, digest in hashes.items() if digest}
-
-
-def _changed_keys(was: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
-    return sorted(key for key in was.keys() | now.keys() if was.get(key) != now.get(key))
