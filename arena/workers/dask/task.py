@@ -61,14 +61,13 @@ class _Run:
     dropped: set[str] = field(default_factory=set)
     """The slots that the coordinator will not use again."""
 
-    @property
-    def is_wanted(self) -> bool:
-        """Dask cannot stop a running task, so the task must notice that its run has gone."""
+    def is_wanted(self, slot: str | None) -> bool:
+        """Dask cannot stop a running task, so it must notice that its run or slot has gone."""
         is_closing = get_worker().status.name in ("closing", "closed", "failed")
-        return _runs.get(self.id) is self and not is_closing
+        return _runs.get(self.id) is self and not is_closing and slot not in self.dropped
 
     def check(self, slot: str | None = None) -> None:
-        if not self.is_wanted or slot in self.dropped:
+        if not self.is_wanted(slot):
             raise _Unwanted
 
     def close_resting(self, slots: Iterable[str]) -> None:
@@ -166,7 +165,7 @@ def _play(run: _Run, work: Delivery) -> list[Report]:
         raise
     if run.resting.setdefault(work.slot, relay) is not relay:  # Dask ran the task twice at once
         relay.workers.close()
-    if not run.is_wanted or work.slot in run.dropped:
+    if not run.is_wanted(work.slot):
         run.close_resting([work.slot])
     return reports
 
