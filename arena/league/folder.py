@@ -9,7 +9,8 @@ from pathlib import Path
 
 from arena import log
 from arena.errors import BadInput, CannotRun
-from arena.storage.folder import FINAL
+from arena.storage.folder import FINAL, earlier_seasons
+from arena.storage.store import has_event
 
 SETTINGS = "league.toml"
 REGISTER = "league.sqlite"
@@ -59,6 +60,16 @@ class LeagueFolder:
     @property
     def final(self) -> Path:
         return self.path / FINAL
+
+    @property
+    def season(self) -> int:
+        """The number of the present season."""
+        return len(earlier_seasons(self.path)) + 1
+
+    def events(self) -> list[Path]:
+        """The folder of every ladder and final that has begun, oldest first."""
+        ladders = [*earlier_seasons(self.path), self.path]
+        return [each for ladder in ladders for each in (ladder, ladder / FINAL) if has_event(each)]
 
     def log(self, event: str, **fields: object) -> None:
         """Adds an event to the league's log, from whichever process. Never give it a token."""

@@ -83,7 +83,18 @@ class EntryRules(BaseTable):
     deadline: Annotated[str, PlainValidator(_deadline)] = ""
 
 
+class HouseTable(BaseTable):
+    """The key that only a league's house bots have."""
+
+    level: Whole | None = Field(default=None, ge=1, le=100)
+
+
 class LeagueTable(EntryRules):
+    about: str = Field("", max_length=20_000)
+    contact: str = Field("", max_length=200)
+    private: bool = False
+    python_packages: Texts = Field([])
+    quota_mb: Whole = Field(200, ge=1, le=10**6)
     url: Annotated[Text, AfterValidator(_url)] = ""
     proxy: Annotated[Texts, AfterValidator(_networks)] = Field([])
     max_upload_mb: Whole = Field(32, ge=1, le=MAX_MIB)
@@ -101,6 +112,8 @@ class Settings:
     final: FinalTable
     ladder: Event
     """The ladder with only the house bots. Versions join it while it runs."""
+    levels: Mapping[str, int]
+    """The level of each house bot that has one."""
     _pattern: Entrant
     _keys: Mapping[str, Any]
 
@@ -155,6 +168,7 @@ def load_settings(folder: LeagueFolder) -> Settings:
     own = {key: given.pop(key) for key in LeagueTable.model_fields if key in given}
     league, _ = check_table(LeagueTable, own, mistakes)
     house = given.pop("bots", [])
+    levels = _take_levels(house, mistakes) if isinstance(house, list) else {}
     keys = {"name": folder.path.name[:100], **given, "pin": True}
     bots = [*house, {"name": _PATTERN, "source": ""}] if isinstance(house, list) else house
     event = build_event({**keys, "format": "ladder", "bots": bots}, path, mistakes)
@@ -163,4 +177,20 @@ def load_settings(folder: LeagueFolder) -> Settings:
     if mistakes or event is None:
         raise refusal(path, mistakes)
     ladder = replace(event.without([_PATTERN]), inputs=(*event.inputs, folder.path))
-    return Settings(folder, league, league.final, ladder, event.entrants[-1], keys)
+    named = {ladder.names[at]: level for at, level in levels.items()}
+    return Settings(folder, league, league.final, ladder, named, event.entrants[-1], keys)
+
+
+def _take_levels(house: list[Any], mistakes: Mistakes) -> dict[int, int]:
+    """Takes `level` out of the house bots' tables, and returns it by each table's index."""
+    levels: dict[int, int] = {}
+    for at, table in enumerate(house):
+        keys = [key for key in table if key.lower() == "level"] if isinstance(table, dict) else []
+        found: Mistakes = []
+        level = check_table(HouseTable, {key: table.pop(key) for key in keys}, found)[0].level
+        if level in levels.values():
+            found.append(("level", f"another house bot has level {level}"))
+        elif level:
+            levels[at] = level
+        mistakes += [(f"bots[{at + 1}].{key}", words) for key, words in found]
+    return levels

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count, takewhile
 from pathlib import Path
 
 from arena.errors import BadInput, CannotRun
@@ -17,6 +18,8 @@ GAMES = "games.jsonl"
 STANDINGS = "standings.json"
 FINAL = "final"
 """Within a league's folder, the results of its final."""
+SEASONS = "seasons"
+"""Within a league's folder, the results of its earlier seasons, each under its number."""
 _WRITTEN = (GAMES, STANDINGS, live.NAME)
 OWN_NAMES = {
     *(stores.NAME + ending for ending in ("", "-wal", "-shm", "-journal")),
@@ -103,6 +106,12 @@ def _try_lock(descriptor: int, kind: int) -> bool:
     except BlockingIOError:
         return False
     return True
+
+
+def earlier_seasons(folder: Path) -> list[Path]:
+    """The folders of a league's earlier seasons, oldest first."""
+    numbered = (folder / SEASONS / str(number) for number in count(1))
+    return list(takewhile(Path.is_dir, numbered))
 
 
 def set_aside(folder: Path, games: Iterable[Result], history: int) -> None:
