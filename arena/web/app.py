@@ -1,5 +1,6 @@
 """Makes and runs the web application. Every site is a list of routes that is given to it."""
 
+import asyncio
 import socket
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -16,6 +17,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, ExceptionHandler
 
 from arena.errors import CannotRun
+from arena.web.connections import Connection, Loop
 from arena.web.guards import Guard, OwnAddress
 from arena.web.templating import STATIC, content_policy, render
 
@@ -78,6 +80,7 @@ def run_site(
         headers=_HEADERS,
         server_header=False,
         lifespan="off",
+        http=Connection,
         ws="none",
         timeout_graceful_shutdown=2,
         **options,
@@ -85,7 +88,8 @@ def run_site(
     with _listen(host, port) as listener:
         scheme, name = "https" if config.is_ssl else "http", f"[{host}]" if ":" in host else host
         announce(f"{scheme}://{name}:{listener.getsockname()[1]}/")
-        uvicorn.Server(config).run([listener])
+        with asyncio.Runner(loop_factory=Loop) as runner:
+            runner.run(uvicorn.Server(config).serve([listener]))
 
 
 def _listen(host: str, port: int) -> socket.socket:
