@@ -22,6 +22,11 @@ _ENCODINGS = {"utf_16": "utf-16", "utf_32": "utf-32", "utf_8": "utf-8-sig", "cp1
 
 # Control characters, line separators, marks that reorder text, and what XML cannot hold.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# What is drawn as nothing, besides Unicode's format characters: fillers and variation selectors.
+_BLANK = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
+    "\U000e0000-\U000e0fff]"
+)
 
 
 def decoded(data: bytes) -> str:
@@ -102,13 +107,19 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     return lines_in(read_blocks(path))
 
 
+def appearance(name: str) -> str:
+    """The same for names that differ only by case, width, spacing or invisible characters."""
+    visible = "".join(each for each in _BLANK.sub("", name) if unicodedata.category(each) != "Cf")
+    return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
+
+
 def look_alikes(
     names: Iterable[str], keep: Callable[[str], bool] = bool
 ) -> Iterator[tuple[str, str]]:
-    """Pairs of names that differ only by case, by width, or by characters not to `keep`."""
+    """Pairs of names that have one appearance, apart from any characters not to `keep`."""
     seen: dict[str, str] = {}
     for name in names:
-        key = "".join(filter(keep, unicodedata.normalize("NFKC", name).casefold()))
+        key = "".join(filter(keep, appearance(name)))
         if (other := seen.setdefault(key, name)) != name:
             yield other, name
 

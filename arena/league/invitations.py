@@ -1,21 +1,29 @@
 """Entrants' names, and the secret links by which they sign in."""
 
+import csv
+import hmac
+import io
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
+from arena.config.listing import read_names
 from arena.config.schema import MAX_BOTS
 from arena.errors import BadInput
-from arena.league.register import Register
+from arena.league.register import Person, Register
 from arena.league.settings import Settings
 from arena.model.amendment import Amendments
 from arena.model.versions import Version
+from arena.reports.exports import cell
 from arena.storage import store as stores
 from arena.storage.folder import writing_beside_a_run
-from arena.text import look_alikes, printable
+from arena.text import appearance, printable
 from referee.games.interface import suggest
+from referee.remote.admission import digest_of
 
 DEFAULT_PORT = 8000
 _MAX_NAME = 60
+_MAX_MISTAKES = 20
 
 
 class PersonalLink(NamedTuple):
@@ -24,40 +32,70 @@ class PersonalLink(NamedTuple):
     token: str
 
 
+class Invitee(NamedTuple):
+    name: str
+    columns: Mapping[str, str] = {}
+    """Their other cells in the roster."""
+    where: str = ""
+    """The line that lists them, for messages."""
+
+
+class Batch(NamedTuple):
+    """The links that one form on the organiser's page makes.
+
+    They follow from the organiser's token and the form's secret. The league stores neither, so it
+    can show the links again to the organiser who has both, and still holds only their hashes.
+    """
+
+    organisers_token: str
+    secret: str
+
+    def token(self, register: Register, entrant: str) -> str:
+        message = f"{register.secret} {self.secret} {entrant}".encode()
+        return hmac.digest(self.organisers_token.encode(), message, "sha256")[:24].hex()
+
+
 def invitation(settings: Settings, register: Register, name: str, token: str) -> PersonalLink:
     """A browser sends nobody what follows the `#`, so no log and no referrer can hold it."""
     address = settings.league.url or register.address or f"http://127.0.0.1:{DEFAULT_PORT}/"
     return PersonalLink(name, f"{address}join#{token}", token)
 
 
+def read_roster(path: Path) -> list[Invitee]:
+    """Raises BadInput."""
+    return [Invitee(str(row.table["name"]), row.columns, row.where) for row in read_names(path)]
+
+
 def invite(
     settings: Settings,
     register: Register,
-    listed: Iterable[tuple[str, Mapping[str, str]]],
+    listed: Iterable[Invitee | tuple[str, Mapping[str, str]]],
     skip_known: bool = False,
+    batch: Batch | None = None,
 ) -> list[PersonalLink]:
-    """Each name comes with its cells in the roster. Invites all of them, or raises BadInput."""
-    amendments, made = league_amendments(settings), list[PersonalLink]()
+    """Invites all of them, or else raises BadInput, which names every line that is at fault."""
+    amendments, made, mistakes = league_amendments(settings), list[PersonalLink](), list[str]()
     with register.changing():
         members = [member.name for member in register.members()]
         known = {*members, *map(amendments.present_name, members)}
-        taken = [*known, *settings.ladder.names, *amendments.first_names]
-        for written, columns in listed:
-            name = _checked(written)
+        names = (*known, *settings.ladder.names, *amendments.first_names)
+        taken = {appearance(name): Invitee(name) for name in names}
+        for written, columns, where in (Invitee(*each) for each in listed):
+            name = " ".join(written.split())
             if name in known and skip_known:
                 continue
-            if name in known:
-                raise BadInput(f"{name} is invited already; reissue the link if it is lost")
-            if name in taken:
-                raise BadInput(f"{name} is given twice, or is or was the name of another bot")
+            if objection := _objection(name, name in known, taken.get(appearance(name))):
+                mistakes.append(f"{where}: {objection}" if where else objection)
+                continue
             if len(members) + len(made) >= MAX_BOTS:
                 raise BadInput(f"a league takes up to {MAX_BOTS:,} entrants")
-            taken.append(name)
+            taken[appearance(name)] = Invitee(name, columns, where)
             register.add_member(name, columns)
-            made.append(invitation(settings, register, name, register.issue_token(name)))
-        for other, name in look_alikes(taken):
-            if any(name == each.name for each in made):
-                raise BadInput(f"{name} looks too much like {other}; choose another name")
+            made.append(invitation(settings, register, name, _issue(register, name, batch)))
+        if len(mistakes) > _MAX_MISTAKES:
+            mistakes[_MAX_MISTAKES:] = [f"and {len(mistakes) - _MAX_MISTAKES:,} more"]
+        if mistakes:
+            raise BadInput("\n".join(mistakes))
         enrol(settings, register)
     for each in made:
         settings.folder.log("invited", entrant=each.name)
@@ -74,11 +112,31 @@ def enrol(settings: Settings, register: Register) -> None:
             store.entrants = names
 
 
-def reissue(settings: Settings, register: Register, name: str) -> PersonalLink:
+def reissue(
+    settings: Settings, register: Register, name: str, batch: Batch | None = None
+) -> PersonalLink:
     """The earlier link stops working, as does every browser that was signed in by it."""
-    token = register.issue_token(entrant := _first_name(settings, register, name))
+    token = _issue(register, entrant := _first_name(settings, register, name), batch)
     settings.folder.log("link_reissued", entrant=entrant)
     return invitation(settings, register, name.strip(), token)
+
+
+def links_of(settings: Settings, register: Register, batch: Batch) -> list[PersonalLink]:
+    """Those that have been neither replaced nor revoked."""
+    amendments = league_amendments(settings)
+    tokens = {each.name: batch.token(register, each.name) for each in register.members()}
+    return [
+        invitation(settings, register, amendments.present_name(name), token)
+        for name, token in tokens.items()
+        if register.holder_of(token) == Person(name)
+    ]
+
+
+def as_csv(links: Iterable[PersonalLink]) -> str:
+    text = io.StringIO()
+    rows = [("name", "link"), *((cell(each.name), each.link) for each in links)]
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
 
 
 def revoke(settings: Settings, register: Register, name: str) -> None:
@@ -98,10 +156,31 @@ def _first_name(settings: Settings, register: Register, name: str) -> str:
     return first
 
 
-def _checked(written: str) -> str:
-    name = " ".join(written.split())
-    if not 1 <= len(name) <= _MAX_NAME or printable(name) != name:
-        raise BadInput(f"{name[:100]!r}: a name is 1 to {_MAX_NAME} printable characters")
-    if Version.named(name):
-        raise BadInput(f"{name!r} has the form of a version's name; leave out its end")
-    return name
+def _issue(register: Register, entrant: str, batch: Batch | None) -> str:
+    if batch is None:
+        return register.issue_token(entrant)
+    token = batch.token(register, entrant)
+    query = "UPDATE entrants SET token_sha256 = ? WHERE name = ?"
+    register.db.execute(query, (digest_of(token), entrant))
+    return token
+
+
+def _objection(name: str, is_invited: bool, alike: Invitee | None) -> str:
+    """Why nobody can be invited under this name. `alike` has a name that looks the same."""
+    if not appearance(name) or len(name) > _MAX_NAME or printable(name) != name:
+        return f"{name[:100]!r}: a name is 1 to {_MAX_NAME} printable characters"
+    if Version.named(appearance(name)):
+        return f"{name!r} has the form of a version's name; leave out its end"
+    if is_invited:
+        return f"{name} is invited already; reissue the link if it is lost"
+    if alike is None:
+        return ""
+    where = f" ({alike.where})" if alike.where else ""
+    if alike.name != name:
+        return (
+            f"{name!r} looks too much like {alike.name!r}{where}. Names must differ by more than "
+            "case or invisible characters."
+        )
+    if where:
+        return f"{name} is given twice{where}"
+    return f"{name} is given twice, or is or was the name of another bot"

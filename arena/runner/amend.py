@@ -21,7 +21,7 @@ from arena.storage import store as stores
 from arena.storage.folder import InUse, is_locked, locked, set_aside, writing_beside_a_run
 from arena.storage.lost_games import refuse_if_lost
 from arena.storage.store import Store
-from arena.text import printable
+from arena.text import appearance, printable
 from referee.games.interface import suggest
 
 MAX_WHY = 1000
@@ -88,10 +88,19 @@ def _with_versions(
     amendment: Amendment, bot: str, entrants: Container[str], bots: list[str]
 ) -> Amendment:
     """A ruling on an entrant covers all of its versions."""
-    names = (bot, (amendment.new_name or "").strip())
+    names = (bot, appearance(amendment.new_name or ""))
     if amendment.action == "rename" and any(map(Version.named, names)):
         raise BadInput('a league\'s versions are named after their entrant: leave out the " v1"')
     return replace(amendment, versions=numbers_of(bot, bots) if bot in entrants else None)
+
+
+def _check_distinct(new_name: str, others: list[str]) -> None:
+    if new_name in others:
+        raise BadInput(f"{new_name} is, or was, the name of another bot")
+    if not (looks := appearance(new_name)):
+        raise BadInput("the new name has no character that can be seen")
+    if other := next((each for each in others if appearance(each) == looks), None):
+        raise BadInput(f"{new_name} looks too much like {other}; choose another name")
 
 
 def _checked(
@@ -126,8 +135,8 @@ def _checked(
             amendment = replace(amendment, new_name=bot_name(printable(amendment.new_name)))
         except ValueError as error:
             raise BadInput(f"the new name {error}") from None
-        if amendment.new_name in {*names} - {bot}:
-            raise BadInput(f"{amendment.new_name} is, or was, the name of another bot")
+        others = [e for e in (*names, *earlier.first_names) if earlier.first_name(e) != bot]
+        _check_distinct(amendment.new_name or "", others)
     if objection := earlier.objection(amendment):
         raise BadInput(objection)
     is_left_out = playable is not None and bot in plan.field and bot not in playable

@@ -96,7 +96,10 @@ def test_from_an_invitation_to_a_game_against_the_entrant(page, size, tmp_path):
         shows(page, "#failures a", f"{NAME} v1 failed")
         shows(page, "#entrants .state", "playing")
         looks_right()
-        page.follow("#entrants [formaction='/organiser/revoke']")
+        page.follow("#entrants [href^='/organiser/revoke']")
+        page.says("h1", f"Revoke the link of {NAME}?")
+        looks_right()
+        page.follow("#question button")
         shows(page, "#entrants td", "link revoked")
     assert {game.reason for game in league.games()} == {"rules"}
     assert all("person" not in (game.first, game.second) for game in league.games())

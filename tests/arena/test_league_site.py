@@ -178,11 +178,11 @@ def test_sizes_and_rates_are_capped(site):
 def test_the_organiser_invites_and_reissues(site):
     league = site.league
     organiser = league.browser("organiser")
-    page = organiser.post("/organiser/invite", file=b"name,group\nAnts,1\nFoxes,2\n").text
+    made = organiser.post("/organiser/invite", file=b"name,group\nAnts,1\nFoxes,2\n")
+    page = organiser.get(made.headers["Location"]).text
     (first,) = re.findall(rf"{league.url}join#(\w+)", page)
-    (second,) = re.findall(
-        r"#(\w{48})", organiser.post("/organiser/reissue", {"name": "Foxes"}).text
-    )
+    made = organiser.post("/organiser/reissue", {"name": "Foxes"})
+    (second,) = re.findall(r"#(\w{48})", organiser.get(made.headers["Location"]).text)
     assert Visitor(league, first).get("/api/me").status in (401, 429)
     assert Visitor(league, second).get("/api/me").json["name"] == "Foxes"
     assert "invited already" in organiser.post("/organiser/invite", {"names": "Foxes"}).text

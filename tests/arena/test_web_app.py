@@ -93,17 +93,17 @@ def test_a_refresh_keeps_the_organisers_focus_and_typing(page, tmp_path):
         page.find("#invite textarea").send_keys("Foxes")
         (limit := page.find("[name=submissions_a_day]")).clear()
         limit.send_keys("100")
-        page.click("#close")
-        page.js("document.querySelectorAll('[formaction$=revoke]')[1].focus()")
+        key = page.js("invite.querySelector('form').action")
+        page.js("document.querySelectorAll('#entrants button')[1].focus()")
         focus = "(it => [it.innerText, it.form.elements.name.value])(document.activeElement)"
 
         other = league.browser("organiser")
         other.post("/organiser/terms", {"submissions_a_day": 3, "practice_a_day": 4})
         other.post("/organiser/invite", {"names": "Ants"})
         page.says("#entrants .name", "Ants", "Bees", "Crows", "Deer")
-        assert page.js(focus) == ["Revoke", "Crows"]
+        assert page.js(focus) == ["New link", "Crows"]
         assert page.each("textarea, [type=number]", "it.value") == ["Foxes", "100", "4"]
-        assert page.each("#close", "it.checked") == [True]
+        assert page.js("invite.querySelector('form').action") == key
 
         rename = {
             "action": "rename",
@@ -113,7 +113,7 @@ def test_a_refresh_keeps_the_organisers_focus_and_typing(page, tmp_path):
         }
         assert other.post("/organiser/amend", rename).status == 303
         page.says("#entrants .name", "Adders", "Ants", "Bees", "Deer")
-        assert page.js(focus) == ["Revoke", "Adders"]
+        assert page.js(focus) == ["New link", "Adders"]
 
 
 @pytest.mark.slow

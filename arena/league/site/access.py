@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, nullcontext
 from enum import Enum, auto
 from functools import partial
 from typing import Literal, NamedTuple, TypeVar
+from weakref import WeakValueDictionary
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
@@ -21,6 +22,7 @@ from arena.league.requests import Refused, submissions_left
 from arena.league.settings import Settings
 from arena.league.site.arrivals import Arrival
 from arena.league.site.events import Events
+from arena.league.site.sent_forms import SentForms
 from arena.league.site.visit import NOT_VALID, Visit, league_html, token_of
 from arena.storage.store import stored_amendments
 from arena.web.app import PRIVATE, error_page
@@ -29,6 +31,8 @@ from arena.web.guards import RateLimit, client_of
 
 _FORM, _ROSTER = Body(16 << 10), Body(1 << 20, max_files=1)
 _UPLOAD_SECONDS = 600
+_EARLIER_UPLOAD_SECONDS = 60
+"""How long an upload waits for an earlier one from the same link, as after a double click."""
 _READS, _CHANGES = 600, 60
 """How many requests of each kind a person who is signed in may make in a minute."""
 _WRONG_TOKENS = 30
@@ -64,8 +68,8 @@ class Gate:
         self._reads = RateLimit(_READS, 60, "requests")
         self._changes = RateLimit(_CHANGES, 60, "changes")
         self._wrong_tokens = RateLimit(_WRONG_TOKENS, 60, "wrong links")
-        self._uploading: set[str] = set()
-        """The tokens that have an upload under way."""
+        self._uploading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        """For each token, the lock that its upload holds."""
         self._uploads_turn = asyncio.Lock()
 
     def route(self, endpoint: Endpoint) -> Route:
@@ -158,11 +162,13 @@ class Gate:
         arrival: Arrival,
         exits: AsyncExitStack,
     ) -> FormData:
-        await self._work(endpoint, partial(self._check_may_submit, entrant, arrival.at))
-        if (token := token_of(request) or "") in self._uploading:
-            raise HTTPException(429, "Another upload of yours is under way.")
-        self._uploading.add(token)
-        exits.callback(self._uploading.discard, token)
+        lock = self._uploading.setdefault(token_of(request) or "", asyncio.Lock())
+        try:
+            async with asyncio.timeout(_EARLIER_UPLOAD_SECONDS):
+                await exits.enter_async_context(lock)
+        except TimeoutError:
+            raise HTTPException(429, "Another upload of yours is under way.") from None
+        await self._work(endpoint, partial(self._check_may_submit, request, entrant, arrival.at))
         mib, is_bare = self._settings.league.max_upload_mb, endpoint.body == "zip"
         max_bytes = (mib << 20) + (0 if is_bare else _FORM.max_bytes)
         too_large = f"A zip may have up to {mib} MiB. Leave out what a build made."
@@ -170,10 +176,12 @@ class Gate:
         with arrival.reading():
             return await exits.enter_async_context(read_form(request, body))
 
-    def _check_may_submit(self, entrant: str, at: str) -> None:
+    def _check_may_submit(self, request: Request, entrant: str, at: str) -> None:
+        """A form that may be a repeat is read first, since a repeat uses up no submission."""
         folder = self._settings.folder
         with Register.of(folder) as register:
-            submissions_left(register, stored_amendments(folder.path), entrant, at)
+            if not SentForms(register, entrant).has_key(request.query_params.get("form", "")):
+                submissions_left(register, stored_amendments(folder.path), entrant, at)
 
 
 _FOR = {Role.ENTRANT: "entrants", Role.ORGANISER: "the organiser"}

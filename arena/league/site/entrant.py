@@ -44,7 +44,7 @@ def home(visit: Visit) -> Response:
 
 
 def upload(visit: Visit) -> Response:
-    _submit(visit)
+    visit.once(lambda: _submit(visit))
     return RedirectResponse("/me", 303)
 
 
@@ -57,14 +57,16 @@ def source(visit: Visit) -> Response:
 
 
 def choose(visit: Visit) -> Response:
-    requests.go_back(visit.register, visit.amendments, _own(visit))
+    visit.once(lambda: requests.go_back(visit.register, visit.amendments, _own(visit)))
     return RedirectResponse("/me", 303)
 
 
 def ask_for_practice(visit: Visit) -> Response:
     opponent = visit.amendments.first_name(visit.text("opponent"))
     own, bots = _own(visit), _opponents(visit)
-    requests.ask_for_practice(visit.register, visit.amendments, own, opponent, bots)
+    visit.once(
+        lambda: requests.ask_for_practice(visit.register, visit.amendments, own, opponent, bots)
+    )
     return RedirectResponse("/me#practice", 303)
 
 

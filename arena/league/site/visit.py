@@ -15,6 +15,7 @@ from arena.league.register import Person, Register
 from arena.league.settings import Settings
 from arena.league.site.arrivals import Arrival
 from arena.league.site.events import Events
+from arena.league.site.sent_forms import SentForm, SentForms, key_in
 from arena.model.amendment import Amendments
 from arena.reports.wording import Wording
 from arena.storage.store import reading
@@ -90,7 +91,18 @@ class Visit:
         value = self.form.get("file")
         return value if isinstance(value, UploadFile) and value.size != 0 else None
 
+    @cached_property
+    def sent(self) -> SentForm:
+        return SentForm.of(self.request, self.form)
+
+    def once(self, change: Callable[[], object]) -> None:
+        """Makes the change that the form asks for, unless the same form has already made it."""
+        assert self.person
+        SentForms(self.register, self.person.entrant).once(self.sent, change)
+
     def page(self, template: str, **values: object) -> Response:
+        """static/live.js sends the page's key when it refreshes the page."""
+        values["form_key"] = key_in(self.request.headers.get("Form-Key"))
         return page(self.request, league_html(self.events, template, values))
 
 
@@ -98,6 +110,11 @@ def token_of(request: Request) -> str | None:
     """The cookie holds the token itself, so a revoked link signs its browsers out."""
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else request.session.get("token") or None
+
+
+def attachment(name: str) -> dict[str, str]:
+    """The header that has a browser save an answer as a file."""
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
 
 
 def league_html(events: Events, template: str, values: Mapping[str, object]) -> str:
@@ -114,5 +131,6 @@ def league_html(events: Events, template: str, values: Mapping[str, object]) -> 
         "names": snapshot.names,
         "say": Wording(snapshot.names.label, wording.MINUS),
         "when": in_words,
+        "form_key": "",
     }
     return render(f"league/{template}.html", **{**frame, **values})

@@ -29,11 +29,14 @@ const offline = (is) =>
   document.documentElement.classList.toggle("offline", is);
 const address = () => location.pathname + location.search;
 let version = null;
+// The key by which a league knows a form that is sent twice. A refresh must not change it.
+const formKey = document.querySelector("meta[name=form-key]")?.content;
 
 async function refresh() {
   const asked = address();
   const response = await fetch(asked, {
     cache: "no-cache",
+    headers: formKey ? { "Form-Key": formKey } : {},
     signal: AbortSignal.timeout(GIVE_UP_MS),
   });
   if (response.status === 404) location.reload(); // to show why it is gone
