@@ -1,4 +1,4 @@
-"""Builds bots from git and from sources. Both are written into the cache, and built there once."""
+"""Builds commits, sources and the champion. Each is written into the cache, and built once."""
 
 import itertools
 import os
@@ -11,22 +11,25 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena import log
-from arena.builds import cache
+from arena.builds import cache, champion
 from arena.builds.commits import git_for, git_limit, pinned, with_commits
 from arena.builds.compiling import MAX_BUILD_PROCESSES, run_build, time_limit
 from arena.builds.contents import BadSource, opened
 from arena.builds.git import environment, wants_lfs
-from arena.builds.hashes import changed_keys
+from arena.builds.hashes import changed_keys, hash_of
 from arena.builds.inputs import build_inputs, mentioned_variables, named_variables
 from arena.builds.manifest import read_manifest
 from arena.builds.packed import pack
 from arena.builds.working_copy import is_in_use, working_copy
 from arena.config.event import Build, Entrant, Event, GitSource, Source
+from arena.config.samples import command_of
 from arena.model.facts import Identity
 from arena.text import printable
 from arena.waiting import Check
 from referee.bots.launch import Program
 from referee.processes.task import Show
+
+_CHAMPION_SECONDS = 600
 
 
 class _Recipe(NamedTuple):
@@ -86,7 +89,7 @@ def build(
     hidden: Sequence[str] = (),
     show: Show = lambda _: None,
 ) -> Entrant:
-    """The bot with its `build`, if it has a source or a known commit. Keep it while the bot runs.
+    """The bot with its `build`, if it needs one. Keep it while the bot runs.
 
     A source's build cannot see `hidden`, and the log goes to `show` as it grows. A fault of the bot
     gives a build with a `failure`, and a fault of this machine raises OSError or CannotRun.
@@ -96,6 +99,8 @@ def build(
             if entrant.source:
                 with log.announced(f"Reading the source of {entrant.name}"):
                     entrant, recipe = _read_source(entrant, entrant.source, check, hidden, exits)
+            elif entrant.is_champion:
+                recipe = _champion_recipe(check)
             elif entrant.git:
                 recipe = _git_recipe(entrant.git, check)
             else:
@@ -121,6 +126,23 @@ def _git_recipe(source: GitSource, check: Check) -> _Recipe:
 
     program = Program(source.build, "", env=environment())
     return _Recipe(commit, write_out, program, lambda: git_limit(source, check), wants_lfs())
+
+
+def _champion_recipe(check: Check) -> _Recipe:
+    """The source is the arena's own, so its build needs no sandbox. Raises BadSource."""
+    files = champion.source_files()
+    version = hash_of(files)
+
+    def write_out(folder: Path) -> dict[str, str]:
+        for name, text in files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(text)
+        return {}
+
+    def start_timer() -> Callable[[], str]:
+        return time_limit(_CHAMPION_SECONDS, "the limit for the champion", check)
+
+    return _Recipe(version, write_out, champion.builder(version), start_timer, None)
 
 
 def _read_source(
@@ -244,9 +266,9 @@ def _why_stale(seal: cache.Seal | None, inputs: Mapping[str, str]) -> str:
 
 def _run_from(entrant: Entrant, made: Build) -> Entrant:
     program = entrant.player.program
-    cwd = os.path.normpath(made.home / entrant.cwd)
-    word, *arguments = program.command
-    if entrant.git and "/" in word:
+    cwd = os.path.normpath(made.home / ("." if entrant.is_champion else entrant.cwd))
+    word, *arguments = command_of(entrant.command[0]) if entrant.is_champion else program.command
+    if not entrant.source and "/" in word:
         word = os.path.normpath(os.path.join(cwd, word))
     walls = program.sandbox and replace(program.sandbox, own=(str(made.home), str(made.cached)))
     program = replace(program, command=(word, *arguments), cwd=cwd, sandbox=walls)

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from arena.builds.contents import MANIFEST, BadSource
-from arena.config.schema import SAMPLES, ManifestTable
+from arena.config.samples import SAMPLES
+from arena.config.schema import ManifestTable
 from arena.config.tables import Mistakes, check_table
 from arena.config.toml import parse_toml
 from arena.errors import BadInput

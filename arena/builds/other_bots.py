@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from arena.builds.program_files import program_files
 from arena.config.event import Entrant
-from arena.config.schema import SAMPLES
+from arena.config.samples import SAMPLES
 
 
 class _Paths(NamedTuple):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from arena.builds.scripts import code_of
 from arena.config.event import Entrant
 from arena.config.files import matching_files
-from arena.config.schema import SAMPLES
+from arena.config.samples import SAMPLES
 from arena.storage.folder import OWN_NAMES
 from arena.storage.store import NAME
 

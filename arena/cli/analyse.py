@@ -11,7 +11,7 @@ import typer
 from arena.cli import flags
 from arena.cli.games import read_transcript, refereed
 from arena.cli.shared import AsJson, Options, assignments, print_json
-from arena.errors import BadInput, CannotRun
+from arena.errors import BadInput
 from arena.text import counted, last_lines
 
 if TYPE_CHECKING:
@@ -75,9 +75,7 @@ def analyse(
     as_json: AsJson = False,
 ) -> None:
     """Ask a bot for its move and score in each position of a game. Exits 1 if it fails in one."""
-    from arena.builds.build import check_out
     from arena.config.arguments import Playing, against_itself
-    from arena.runner.preflight import complaint
 
     if (path is None) == (moves is None):
         raise BadInput("give one of DIR GAME, a transcript's FILE, and --moves")
@@ -117,9 +115,7 @@ def analyse(
         "run": run,
     }
     (entrant,) = against_itself(bot, {"format": "selfplay"}, playing).entrants
-    entrant = check_out(entrant, None)
-    if entrant.failure:
-        raise CannotRun(complaint(entrant, entrant.failure, b""))
+    entrant = flags.built(entrant)
     analysis = _ask(subject, entrant, move, as_played)
     _report(subject, entrant, analysis, move, html, as_json)
     if analysis.failed:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from arena.cli.shared import assignments
-from arena.errors import BadInput
+from arena.errors import BadInput, CannotRun
 
 if TYPE_CHECKING:
     from arena.config.event import Entrant
@@ -36,13 +36,25 @@ Beta = Annotated[float, typer.Option(help="The chance of a fail at ELO1.")]
 def entrant_from(
     name: str, program: str | Path, params: list[str] | None, keys: Mapping[str, Any]
 ) -> "Entrant":
-    """`program` is a command, or the path of a source."""
+    """`program` is a command, or the path of a source. Only the champion comes back built."""
     from arena.config.arguments import event_from
 
     key = "source" if isinstance(program, Path) else "command"
     bot = {"name": name, key: program, "params": assignments("--param", params)}
     stand_in = {"name": "the other seat", "command": "unused"}  # an event needs two
-    return event_from({**keys, "opening_moves": 0}, ("COMMAND", bot), ("", stand_in)).entrants[0]
+    entrant = event_from({**keys, "opening_moves": 0}, ("COMMAND", bot), ("", stand_in)).entrants[0]
+    return built(entrant) if entrant.is_champion else entrant
+
+
+def built(entrant: "Entrant") -> "Entrant":
+    """Raises CannotRun."""
+    from arena.builds.build import check_out
+    from arena.runner.preflight import complaint
+
+    entrant = check_out(entrant, None)
+    if entrant.failure:
+        raise CannotRun(complaint(entrant, entrant.failure, b""))
+    return entrant
 
 
 def numbers(what: str, text: str, count: int) -> list[float]:

@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import shutil
-import sys
 from collections import Counter
 from dataclasses import replace
 from itertools import combinations
@@ -13,9 +12,9 @@ from pathlib import Path
 from arena.config.event import Entrant, GitSource, Source
 from arena.config.files import matching_files
 from arena.config.listing import Listed
+from arena.config.samples import NATIVE, SAMPLES, command_of
 from arena.config.schema import (
     MAX_BOTS,
-    SAMPLES,
     BotDefaults,
     BotTable,
     EventTable,
@@ -73,7 +72,9 @@ def read_entrants(
         if "remote" not in unsound:
             _check_kind(bot, bot.model_fields_set | unsound, own)
         bot = _with_defaults(bot, top)
-        if bot.transport in ENGINES and bot.command and bot.command[0] in SAMPLES:
+        if bot.command and bot.command[0] in NATIVE:
+            bot.transport = "json"
+        elif bot.transport in ENGINES and bot.command and bot.command[0] in SAMPLES:
             bot.transport = "pipe"  # so that a match can set an engine against a sample bot
         if not bot.remote:
             _check_paths(bot, folder, own)
@@ -220,8 +221,7 @@ def _launched(bot: BotTable, ponder: bool, folder: Path, mistakes: Mistakes) -> 
     program, *arguments = bot.command
     readable = [resolve(folder, path) for path in bot.sandbox_read]
     if program in SAMPLES:
-        # -P: a file in the bot's folder must not stand in for a module of the same name.
-        program, arguments = sys.executable, ["-P", "-m", "sample_bots", program.partition(":")[2]]
+        program, *arguments = command_of(program)
     elif "/" in program and bot.git is None:
         program = _program_path(program, cwd, folder, mistakes)
         readable.append(program)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.config.address import Address
+from arena.config.samples import NATIVE
 from arena.formats import kind_of
 from arena.formats.keys import Keys
 from arena.formats.plan import Plan
@@ -58,7 +59,7 @@ class WorkingCopy:
 
 @dataclass(frozen=True)
 class Build:
-    """What came of building a commit or a source."""
+    """What came of building a commit, a source or the champion."""
 
     cached: Path = Path()
     copy: WorkingCopy | None = None
@@ -101,6 +102,16 @@ class Entrant:
         return self.player.name
 
     @property
+    def is_champion(self) -> bool:
+        """Whether it is the champion's program, which the higher levels are too."""
+        return bool(self.command) and self.command[0] in NATIVE
+
+    @property
+    def is_built(self) -> bool:
+        """Whether its program is usable only once `arena.builds` has built it."""
+        return bool(self.source or self.git or self.is_champion)
+
+    @property
     def failure(self) -> str:
         return self.build.failure if self.build else ""
 
@@ -110,8 +121,7 @@ class Entrant:
         if not program.sandbox:
             return self
         # A build's folder is in the cache, which must be hidden around it.
-        is_built = self.source or self.git
-        own = () if is_built else {program.cwd, *map(str, Path(program.cwd).parents)}
+        own = () if self.is_built else {program.cwd, *map(str, Path(program.cwd).parents)}
         hidden = (*program.sandbox.hidden, *(path for path in paths if path not in own))
         program = replace(program, sandbox=replace(program.sandbox, hidden=hidden))
         return replace(self, player=replace(self.player, program=program))

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from arena.config.address import Address
+from arena.config.samples import SAMPLES
 from arena.formats import FORMATS
 from arena.model.table import BaseTable, Number, Text, Texts, Whole, without_nul
 from arena.stats import MAX_ANCHOR
@@ -15,7 +16,6 @@ from arena.stats.pentanomial import Sprt
 from referee.core.clock import MAX_SECONDS, TimeControl
 from referee.games.interface import as_text, suggest
 
-SAMPLES = ("sample:random", "sample:greedy", "sample:search")
 MAX_BOTS = 1000
 SPRT_PAIRS = 20_000
 _INT32 = 2**31 - 1

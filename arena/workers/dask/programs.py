@@ -12,7 +12,7 @@ from arena.builds.expected import expected_of
 from arena.builds.identity import bot_identity, changed_files
 from arena.builds.packed import packed_path
 from arena.config.event import Build, Entrant
-from arena.config.schema import SAMPLES
+from arena.config.samples import SAMPLES
 from arena.errors import CannotRun
 from arena.model.expected import Expected
 from arena.model.facts import Identity
@@ -31,7 +31,7 @@ class BotHere(NamedTuple):
 
 
 def built_here(entrant: Entrant, check: Check = lambda: None) -> Entrant:
-    """Builds the bot from git, or from the source that was sent. Raises CannotRun."""
+    """Builds a commit, the champion, or the source that was sent. Raises CannotRun."""
     if source := entrant.source:
         assert source.version
         sent = replace(source, path=str(packed_path(source.version)), packed=True)
@@ -49,7 +49,7 @@ def bot_here(entrant: Entrant, identity: Identity, folder: Path) -> BotHere:
     check_guards([entrant])
     unbuilt, entrant = entrant, built_here(entrant)
     program = entrant.player.program
-    if entrant.command[0] in SAMPLES:
+    if entrant.command[0] in SAMPLES and not entrant.is_champion:
         cwd = program.cwd if os.path.isdir(program.cwd) else "/usr"
         program = replace(program, command=(sys.executable, *program.command[1:]), cwd=cwd)
     elif not os.path.isdir(program.cwd):

@@ -136,7 +136,7 @@ class ClusterWorkers(Workers):
 
     def _prepare(self, machine: Machine) -> None:
         entrants, speeds = list(map(self._bots.for_worker, self._bots.entrants)), self._speeds
-        to_build = [each for each in entrants if (each.git or each.source) and not each.failure]
+        to_build = [each for each in entrants if each.is_built and not each.failure]
         if to_build:
             said = f"Worker {machine.name} is getting {counted(len(to_build), 'bot')} ready."
             log.info("worker_joining", said, worker=machine.name)

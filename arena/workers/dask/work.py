@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from arena.builds import champion
 from arena.config.event import Entrant
 from arena.model.facts import Identity
 from arena.workers.messages import Batch, Progress, Report, Setup
@@ -56,4 +57,5 @@ def release() -> str:
     for pattern in ("arena/**/*.py", "referee/**/*.py", "sample_bots/*.py"):
         for path in sorted(root.glob(pattern)):
             digest.update(path.read_bytes())
+    digest.update("".join(champion.source_files().values()).encode())
     return digest.hexdigest()

@@ -1,0 +1,54 @@
+"""The bots that `sample:NAME` stands for, and which of them can play on this machine."""
+
+import os
+import shlex
+import shutil
+import sys
+from typing import NamedTuple
+
+
+class Level(NamedTuple):
+    number: int
+    command: str
+
+
+CHAMPION = "sample:champion"
+LEVELS = tuple(Level(number, f"sample:level{number}") for number in range(1, 9))
+SAMPLES = (
+    *("sample:random", "sample:greedy", "sample:search", CHAMPION),
+    *(level.command for level in LEVELS),
+)
+NATIVE = {CHAMPION: (), **{level.command: (str(level.number),) for level in LEVELS[2:]}}
+"""The samples that are the champion's program, which must be built, with their arguments."""
+PROGRAM = "./champion"
+
+_GAMES = ("quadrex", "triangle-quadrex", "quitapon")
+
+
+def levels_for(game: str) -> list[Level]:
+    """The levels that can play the game on this machine, lowest first."""
+    if champion_plays(game):
+        return list(LEVELS)
+    return [level for level in LEVELS if game in _GAMES and level.command not in NATIVE]
+
+
+def champion_plays(game: str) -> bool:
+    """Whether the champion knows the game, and this machine can build the champion."""
+    return game in _GAMES and bool(compiler())
+
+
+def compiler() -> list[str]:
+    """The command that CXX gives, or else the usual C++ compiler. Empty if there is none."""
+    chosen = shlex.split(os.environ.get("CXX", ""))
+    for name, *arguments in [chosen] if chosen else [["c++"], ["g++"], ["clang++"]]:
+        if path := shutil.which(name):
+            return [os.path.abspath(path), *arguments]
+    return []
+
+
+def command_of(sample: str) -> tuple[str, ...]:
+    """What starts a sample. A native sample's program is in the folder of its build."""
+    if sample in NATIVE:
+        return (PROGRAM, *NATIVE[sample])
+    # -P: a file in the bot's folder must not stand in for a module of the same name.
+    return (sys.executable, "-P", "-m", "sample_bots", sample.partition(":")[2])
