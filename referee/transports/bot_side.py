@@ -1,7 +1,6 @@
 """The bot's end of all three transports: blocking, and chosen by the environment."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -19,11 +18,6 @@ class Connection(NamedTuple):
     """The kind and the content of each, until the referee has no more."""
 
 
-# From the import on, and not only from `run`, a print must not land among the messages.
-if os.environ.get("ARENA_TRANSPORT") in ("json", "pipe"):
-    sys.stdout = sys.stderr
-
-
 def connect(hello: BotMessage) -> Connection:
     """Connects by the transport that the environment names, and sends `hello`."""
     transport = os.environ.get("ARENA_TRANSPORT", "grpc")
@@ -33,12 +27,6 @@ def connect(hello: BotMessage) -> Connection:
         return connection
     if transport != "grpc":
         raise SystemExit(f"ARENA_TRANSPORT is {transport!r}; it must be grpc, json or pipe")
-    if "ARENA_ADDRESS" not in os.environ:
-        raise SystemExit(
-            "This is a bot for Quarena, which starts it: name it in an event file, and use "
-            "`arena run`. For a remote event, set ARENA_ADDRESS and ARENA_TOKEN. "
-            "To talk to it yourself, set ARENA_TRANSPORT=json."
-        )
     # gRPC takes a tenth of a second to load, which bots on standard streams need not spend.
     from referee.transports.grpc_client import GrpcClient
 

@@ -1,28 +1,14 @@
-"""The Python bot SDK. A bot built on it runs unchanged on all three transports.
+"""What a bot is sent, and what it answers. This needs no package but the standard library."""
 
-import random
-from referee.client import Bot, run
-
-class Mine(Bot):
-    def move(self, turn):
-        return random.choice(turn.legal)
-
-run(Mine())
-"""
-
-import io
-import os
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from referee.games import Position, RulesError, load_rules
-from referee.games.interface import as_text
-from referee.transports.bot_side import connect
-from referee.v1 import referee_pb2 as wire
 
-__all__ = ["Bot", "End", "Move", "Param", "Resign", "ScoreScale", "Start", "Turn", "run"]
+if TYPE_CHECKING:
+    from referee.v1 import referee_pb2 as wire
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,8 +39,8 @@ class Turn:
     """The rows, top first. Empty for a lean bot."""
     legal: list[str]
     """Every legal move. Empty for a lean bot."""
-    _game: "_Game" = field(repr=False)
-    _numbers: wire.Turn = field(repr=False)
+    _game: "Following" = field(repr=False)
+    _numbers: "wire.Turn" = field(repr=False)
     """Decoded only on demand: most bots read few of them, and it is on their clock."""
 
     @property
@@ -171,41 +157,7 @@ class Bot(ABC):
         """The game is over."""
 
 
-def run(bot: Bot) -> None:
-    """Plays games until the referee closes the stream. Whatever the bot prints goes to its log.
-
-    A remote bot calls again when its connection is lost, and gets `start` again for its game.
-    """
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(line_buffering=True)
-    hello = wire.Hello(
-        name=bot.name or type(bot).__name__,
-        version=bot.version,
-        games=[bot.games] if isinstance(bot.games, str) else bot.games,
-        lean=bot.lean,
-        instance=os.urandom(8).hex(),
-        params=[_param(each) for each in bot.declared_params],
-    )
-    # A bot from before there were scales may use the attribute's name for something else.
-    if isinstance(scale := bot.score_scale, ScoreScale):
-        hello.score_scale.CopyFrom(wire.ScoreScale(even=scale.even, win=scale.win))
-    send, send_move, messages = connect(wire.BotMessage(hello=hello))
-    for kind, said in messages:
-        if kind == "start":
-            start = _start(said, hello)
-            game = _Game(start, hello.lean)
-            bot.start(start)
-            send(wire.BotMessage(ready=wire.Ready()))
-        elif kind == "turn":
-            if isinstance(answer := bot.move(game.turn(said)), str):
-                send_move(said.id, answer)
-            else:
-                send(_reply(said.id, answer))
-        elif kind == "end":
-            bot.end(End(said.game_id, said.moves[:], said.result, said.reason, said.detail))
-
-
-class _Game:
+class Following:
     """Follows one game. Moves are played on the position only if the bot asks for it."""
 
     def __init__(self, start: Start, lean: bool) -> None:
@@ -218,7 +170,7 @@ class _Game:
         except RulesError as error:  # a bot that plays from `legal` needs no rules
             self._position = error
 
-    def turn(self, turn: wire.Turn) -> Turn:
+    def turn(self, turn: "wire.Turn") -> Turn:
         moves = turn.moves[:]
         self._unplayed += moves
         if self._lean:
@@ -234,48 +186,5 @@ class _Game:
         return self._position.copy()
 
 
-def _param(param: Param) -> wire.Param:
-    return wire.Param(
-        name=param.name,
-        default_value=as_text(param.default),
-        min=param.min,
-        max=param.max,
-        whole=all(isinstance(each, int) for each in (param.default, param.min, param.max)),
-    )
-
-
-def _start(start: wire.Start, hello: wire.Hello) -> Start:
-    return Start(
-        start.game_id,
-        start.game,
-        dict(start.options),
-        start.seat,
-        start.opponent,
-        start.seed,
-        start.time_control,
-        {each.name: each.default_value for each in hello.params} | dict(start.params),
-        start.position,
-        start.opponent_time_control,
-    )
-
-
-def _reply(turn_id: int, answer: Move | Resign) -> wire.BotMessage:
-    message = wire.BotMessage()
-    if isinstance(answer, Move):
-        message.move.CopyFrom(
-            wire.Move(
-                id=turn_id,
-                text=answer.text,
-                comment=answer.comment,
-                score=answer.score,
-                nodes=answer.nodes,
-                depth=answer.depth,
-                mate=answer.mate,
-                policy=answer.policy,
-            )
-        )
-    elif isinstance(answer, Resign):
-        message.resign.id = turn_id
-    else:
-        raise TypeError(f"Bot.move must return a text, a Move or a Resign(), not {answer!r}")
-    return message
+def wrong_answer(answer: object) -> TypeError:
+    return TypeError(f"Bot.move must return a text, a Move or a Resign(), not {answer!r}")
