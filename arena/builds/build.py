@@ -20,6 +20,7 @@ from arena.builds.hashes import changed_keys, hash_of
 from arena.builds.inputs import build_inputs, mentioned_variables, named_variables
 from arena.builds.manifest import read_manifest
 from arena.builds.packed import pack
+from arena.builds.pythons import in_python
 from arena.builds.working_copy import is_in_use, working_copy
 from arena.config.event import Build, Entrant, Event, GitSource, Source
 from arena.config.samples import command_of
@@ -157,6 +158,7 @@ def _read_source(
             raise BadSource("has a source that changed while it was read")
         return {}
 
+    entrant = in_python(entrant, check)
     own = entrant.player.program
     builder = Program(tuple(manifest.build), "", env={**os.environ, **own.env})
     if walls := entrant.blind_to(hidden).player.program.sandbox:
@@ -177,8 +179,9 @@ def _read_source(
     )
     word, *arguments = manifest.command
     # Its command's path is never shown to the sandbox for it, as an event file's is: that could
-    # be any file of ours, or a link to one. Only our own Python is sure to have the SDK.
-    command = (sys.executable if word in ("python", "python3") else word, *arguments)
+    # be any file of ours, or a link to one. Only this Python is sure to have the SDK.
+    python = walls.interpreter if walls else sys.executable
+    command = (python if word in ("python", "python3") else word, *arguments)
     own = replace(own, command=command, transport=manifest.transport or own.transport)
     player, source = replace(entrant.player, program=own), replace(source, version=version)
     return replace(entrant, player=player, command=tuple(manifest.command), source=source), recipe

@@ -38,14 +38,15 @@ def program_hash(identity: Identity) -> str:
     ]
     contents = sorted({*named.values(), *files["files"].values()})
     keys = ("commit", "build", "build_variables", "source", "env", "params", "version")
-    return hash_of([words, contents, [identity.get(key) for key in keys]])
+    packages = identity.get("python_packages", [])
+    return hash_of([words, contents, [identity.get(key) for key in keys], *packages])
 
 
 def bot_settings(entrant: Entrant) -> Identity:
     """Its identity without any hash of a file."""
     program, terms, git = entrant.player.program, entrant.player.terms, entrant.git
     executable, command = executable_of(entrant), program.command
-    return {
+    identity: Identity = {
         "command": list(entrant.command),
         "cwd": entrant.cwd,
         "resolved_command": [executable, *command[1:]] if executable else list(command),
@@ -70,6 +71,9 @@ def bot_settings(entrant: Entrant) -> Identity:
         "files": {"command": {}, "files": {}},
         "version": "",
     }
+    if entrant.python and entrant.python.pins:
+        identity["python_packages"] = list(entrant.python.pins)
+    return identity
 
 
 def differences(stored: Mapping[str, Any], present: Mapping[str, Any]) -> Iterator[str]:

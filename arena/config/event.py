@@ -33,6 +33,18 @@ class GitSource:
 
 
 @dataclass(frozen=True)
+class Python:
+    """A Python that has the SDK and NumPy, and none of the arena's other packages."""
+
+    pins: tuple[str, ...] = ()
+    """The packages that pip installs for it, each as `name==version`."""
+    borrowed: tuple[str, ...] = ()
+    """The names of any more that it takes from the arena's Python, if that has them."""
+    contact: str = ""
+    """Whom a bot's author can ask for another package."""
+
+
+@dataclass(frozen=True)
 class Source:
     """A zip or a folder. Until it is built, the player's program is not usable."""
 
@@ -46,6 +58,8 @@ class Source:
     """The version under which it has stored games, if it has any."""
     packed: bool = False
     """Whether `path` is the copy that a cluster's worker was sent."""
+    python: Python | None = None
+    """None for the arena's own."""
 
 
 class WorkingCopy:
@@ -110,6 +124,10 @@ class Entrant:
     def is_built(self) -> bool:
         """Whether its program is usable only once `arena.builds` has built it."""
         return bool(self.source or self.git or self.is_champion)
+
+    @property
+    def python(self) -> Python | None:
+        return self.source.python if self.source else None
 
     @property
     def failure(self) -> str:

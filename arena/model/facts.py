@@ -67,6 +67,8 @@ class Identity(TypedDict):
     source: str | None
     """The hash of its source's contents."""
     source_path: str | None
+    python_packages: NotRequired[list[str]]
+    """What a league installed for it, if anything."""
     transport: str
     time: str
     margin_ms: int

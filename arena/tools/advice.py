@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from arena.builds.pythons import packages_of
+from arena.config.event import Python
+from arena.tools.causes import Cause
 from arena.tools.drills import Drill
 from referee.core.protocol import Fault
 from referee.core.reasons import Code, Reason
@@ -32,6 +35,25 @@ ENGINE = (
     "`arena run --trace` logs every line that passes."
 )
 HURRY = "Keep within turn.budget_ms, however small it is. The margin on top has to be repaid."
+EXITED = "It must stay running until its stream closes. Its error output may say why it did not."
+
+
+def for_cause(cause: Cause, python: Python | None) -> str:
+    """`python` is the bot's, if a league made that."""
+    if not cause.missing:
+        return "Mend that. Its output has the whole message."
+    if python is None and cause.missing.partition(".")[0] == "referee":
+        return "Start the bot with the Python that Quarena is installed in, which has the SDK."
+    if python is None:
+        return "If that is a file of yours, put it with the bot. If it is a package, install it."
+    if cause.missing.partition(".")[0] in python.borrowed:
+        return "The league has it. To install it here: pip install -r kit/requirements.txt"
+    has = ", ".join(list(packages_of(python))[:40])
+    return (
+        "If that is a file of yours, add it to the zip. If it is a package that the bot does not "
+        "use, stop requiring it. Otherwise ask for it to be added to the league. "
+        f"Whom to ask: {python.contact or 'the organiser'}. The league has {has}."
+    )
 
 
 def for_start_up(fault: Fault, transport: str, output: bytes) -> str:
@@ -55,7 +77,7 @@ def for_start_up(fault: Fault, transport: str, output: bytes) -> str:
     if fault.code in (Code.GARBAGE, Code.UNFINISHED):
         return _for_garbage(transport)
     if fault.code != Code.NO_ANSWER:
-        return "It must stay running. Its error output may say why it did not."
+        return EXITED
     if transport == "grpc":
         return (
             "Connect to ARENA_ADDRESS with the metadata 'authorization: Bearer ' and ARENA_TOKEN, "
@@ -91,7 +113,7 @@ def for_forfeit(drill: Drill, fault: Fault, transport: str, exchange: Sequence[N
         return drill.advice
     if fault.code == Code.LATE_MOVE:
         return "Answer each turn with a move within turn.budget_ms, and flush it."
-    return "It must stay running until its stream closes. Its error output may say why it did not."
+    return EXITED
 
 
 def _for_garbage(transport: str) -> str:

@@ -4,13 +4,17 @@ import json
 import random
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
+from arena.config.event import Python
 from arena.tools import advice
+from arena.tools.causes import Cause, cause_of_crash
 from arena.tools.drills import Drill, drills, engine_drills, reply
 from referee.bots.launch import Launcher
 from referee.bots.pool import NoShow, Player
 from referee.core.clock import TimeControl
 from referee.core.game import VOID, Ending, PlayedMove, Terms, end_message
+from referee.core.protocol import Fault
 from referee.core.reasons import Code, Reason
 from referee.games import Rules
 from referee.host import Fixture, Host
@@ -34,6 +38,18 @@ class Finding:
     received: list[str] = field(default_factory=list)
     output: str = ""
     advice: str = ""
+    cause: str = ""
+    """What its output shows to have gone wrong, such as a syntax error. It follows a name."""
+    missing: str = ""
+    """The Python module or package that it lacks, if that is the cause."""
+
+    def because(self, cause: Cause | None, python: Python | None) -> Self:
+        """Advice that is particular to the check stays, unless something is missing."""
+        if cause is None:
+            return self
+        is_vague = cause.missing or self.advice in (advice.EXITED, advice.SEALED_BUILD)
+        help_ = advice.for_cause(cause, python) if is_vague else self.advice
+        return replace(self, cause=cause.words, missing=cause.missing, advice=help_)
 
 
 class BuildFailure(Finding):
@@ -41,8 +57,12 @@ class BuildFailure(Finding):
 
 
 class Checker:
-    def __init__(self, player: Player, report: Callable[[Finding], None]) -> None:
+    def __init__(
+        self, player: Player, report: Callable[[Finding], None], python: Python | None = None
+    ) -> None:
+        """`python` is the bot's, if a league made that."""
         self._player = player
+        self._python = python
         self._tell = report
         self._is_engine = player.program.transport in ENGINES
         self._host = Host(Launcher(trace=True))
@@ -68,7 +88,8 @@ class Checker:
             fault, output = no_show.faults[name], self._host.take_output(name)
             help_ = advice.for_start_up(fault, self._player.program.transport, output)
             problem = f"{name} {fault.words}"
-            self._report(_failure("hello", problem, help_, self._take_exchange(), output))
+            failure = _failure("hello", problem, help_, self._take_exchange(), output)
+            self._report(self._explained(failure, fault))
         finally:
             await self._host.close()
 
@@ -129,7 +150,13 @@ class Checker:
             return Finding(title)
         await self._opponent.dismiss()
         self._games_played = 0
-        return _failure(title, problem, help_, exchange, self._host.take_output(player.name))
+        failure = _failure(title, problem, help_, exchange, self._host.take_output(player.name))
+        return self._explained(failure, ending.fault)
+
+    def _explained(self, failure: Finding, fault: Fault | None) -> Finding:
+        """Without a fault in its game, the bot failed after the game's end."""
+        has_exited = fault.code == Code.CLOSED if fault else failure.advice != advice.HURRY
+        return failure.because(cause_of_crash(failure.output) if has_exited else None, self._python)
 
     async def _spar(self, question: Question, drill: Drill) -> tuple[Ending, list[PlayedMove]]:
         """Plays the drill's game. Returns its ending, and the moves that the bot made."""

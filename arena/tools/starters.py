@@ -12,6 +12,14 @@ from pathlib import Path
 from arena.errors import BadInput
 from referee.games.interface import suggest
 
+LANGUAGES = {
+    "python": "Python",
+    "cpp": "C++",
+    "go": "Go",
+    "java": "Java",
+    "rust": "Rust",
+    "typescript": "TypeScript",
+}
 # Named one by one, so that what a build leaves in a checkout is never copied.
 _COMMON = ("README.md", "bot.toml", "event.toml", ".gitignore")
 _FILES = {
@@ -51,7 +59,7 @@ def protocol() -> str:
 
 def write_starter(language: str, folder: Path, for_this_machine: bool = True) -> None:
     """Writes a whole project, or nothing. The folder may exist, but no file is overwritten."""
-    project = _project(language.lower(), for_this_machine)
+    project = starter_files(language.lower(), for_this_machine)
     files = {folder / name: text for name, text in project.items()}
     folders = sorted({parent for path in files for parent in path.parents})
     for parent in folders:
@@ -73,7 +81,8 @@ def write_starter(language: str, folder: Path, for_this_machine: bool = True) ->
         raise
 
 
-def _project(language: str, for_this_machine: bool) -> dict[str, str]:
+def starter_files(language: str, for_this_machine: bool) -> dict[str, str]:
+    """The text of each file, by its path. Raises BadInput."""
     if language not in _FILES:
         advice = suggest(_MEANT.get(language, language), _FILES)
         raise BadInput(f"there is no starter for {language[:60]!r}; {advice}")

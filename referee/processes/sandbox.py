@@ -56,13 +56,22 @@ class Sandbox:
     """The folders of the bot's build, which it sees just as it sees its working folder."""
     has_samples: bool = False
     """Whether it may read the sample bots. An entrant must not be able to enter one of those."""
+    python: tuple[str, ...] = ()
+    """The folder of the bot's own Python, if it has one, and then the folder of its packages."""
+
+    @property
+    def interpreter(self) -> str:
+        """The Python that has the SDK."""
+        return f"{self.python[0]}/bin/python3" if self.python else sys.executable
 
     def environment(self, outside: Mapping[str, str]) -> dict[str, str]:
         """The few variables of the user's environment that the bot gets."""
         kept = {name: outside[name] for name in _PASSED_ON if name in outside}
         if self.programs is not None:
-            python = os.path.dirname(sys.executable)
-            kept["PATH"] = os.pathsep.join([*self.programs, python, kept.get("PATH", os.defpath)])
+            python = os.path.dirname(self.interpreter)
+            # A toolchain's folder may have another python3, which lacks a league's packages.
+            first = [python, *self.programs] if self.python else [*self.programs, python]
+            kept["PATH"] = os.pathsep.join([*first, kept.get("PATH", os.defpath)])
         return {**kept, "HOME": SCRATCH, "TMPDIR": SCRATCH, "PYTHONUSERBASE": site.getuserbase()}
 
     def wrap(
@@ -90,7 +99,7 @@ class Sandbox:
                 words += ["--tmpfs", mask]
             elif os.path.exists(mask):
                 words += ["--ro-bind", os.devnull, mask]
-        for path in _outermost({cwd, *self.own}):
+        for path in _outermost({cwd, *self.own, *self.python}):
             if any(Path(mask) in Path(path).parents for mask in folders):
                 words += ["--ro-bind-try", path, path]
         for path in self.writable:
@@ -121,7 +130,8 @@ class Sandbox:
         return output
 
     def _shown(self, cwd: str) -> set[str]:
-        own = {*self.readable, *self.own, cwd, *([_SAMPLES] if self.has_samples else [])}
+        samples = [_SAMPLES] if self.has_samples else []
+        own = {*self.readable, *self.own, *self.python, cwd, *samples}
         return {*_system_paths(), *own, *map(os.path.realpath, own)}
 
 
