@@ -170,7 +170,7 @@ def _read_source(
             sandbox=walls,
         )
     recipe = _Recipe(
-        version,
+        source.cache_prefix + version,
         write_out,
         builder,
         lambda: time_limit(source.build_timeout, "build_timeout", check),

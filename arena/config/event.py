@@ -60,6 +60,8 @@ class Source:
     """Whether `path` is the copy that a cluster's worker was sent."""
     python: Python | None = None
     """None for the arena's own."""
+    cache_prefix: str = ""
+    """It begins the names of its builds in the cache, for an owner that prunes its own."""
 
 
 class WorkingCopy:
