@@ -2,8 +2,8 @@
 
 `accuracy` finds the share of a round robin's games with which the ladder ranks as well, and how
 often its intervals hold the true rating. `rounds` checks the standings' claims in Swiss and
-knockout events, which also pair by results. `cost` times the ladder's choice of a game, and the
-fits.
+knockout events, which also pair by results. `start` counts the first games of a bot that loses them
+all. `cost` times the ladder's choice of a game, and the fits.
 """
 
 import argparse
@@ -165,6 +165,25 @@ def in_rounds(runs: int, first_seed: int, split: float) -> None:
         print(f"{name:8} {bots:2} bots {pairs:2} pairs {deviation:3} Elo  {claims}", flush=True)
 
 
+def share_of_the_hopeless(field: Field, games: int, seeds: range) -> float:
+    """How many of the first games go to a bot that loses them all, as a multiple of its share."""
+    counts = []
+    for seed in seeds:
+        hopeless, rng = f"bot{seed % field.bots}", random.Random(seed)
+        truth = field.strengths(rng) | {hopeless: -3000}
+        results = islice(simulate("ladder", truth, field, rng), games)
+        counts.append(sum(hopeless in (each.first, each.second) for each in results))
+    return fmean(counts) / (2 * games / field.bots)
+
+
+def first_pairings(first_seed: int) -> None:
+    print("bots deviation | the hopeless bot's share after 8, 20 and 80 games for each bot")
+    for bots, deviation in product((6, 20, 60), (100, 300)):
+        field, seeds = Field(deviation, 1, bots=bots), range(first_seed, first_seed + 10)
+        shares = (share_of_the_hopeless(field, bots * each, seeds) for each in (4, 10, 40))
+        print(f"{bots:4} {deviation:9} |", *(f"{each:.2f}" for each in shares), flush=True)
+
+
 def cost() -> None:
     for bots in (30, 100, 500, 1000):
         rng, field = random.Random(1), Field(400, 1, bots=bots)
@@ -187,13 +206,15 @@ def cost() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=("accuracy", "rounds", "cost"))
+    parser.add_argument("what", choices=("accuracy", "rounds", "start", "cost"))
     parser.add_argument("--runs", type=int, default=150, help="at 2 pairs; a fifth as many at 10")
     parser.add_argument("--seed", type=int, default=5000, help="the first; tune on lower ones")
     parser.add_argument("--split", type=float, default=0, help="Elo between a field's two halves")
     given = parser.parse_args()
     if given.what == "cost":
         cost()
+    elif given.what == "start":
+        first_pairings(given.seed)
     elif given.what == "rounds":
         in_rounds(given.runs, given.seed, given.split)
     else:

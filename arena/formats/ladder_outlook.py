@@ -81,12 +81,15 @@ class Outlook:
         gaps = self._strength[:, None] - self._strength
         # Bots that repeat their games are likely to go on doing so.
         fresh = ((1 + rated) / (1 + rated + repeats)) ** 4
-        information = 2 * _variance(gaps) * (rated + fresh * out)
-        covariance = np.asarray(np.linalg.inv(_precision(information)))
-        spread = _of_gaps(covariance) + np.eye(len(gaps))
+        games = 2 * (rated + fresh * out)
+        covariance = _covariance(gaps, games)
         noise = np.median(np.diag(covariance) - covariance.mean())
         haze = min(1, noise / (_CLEAR * self._strength.var() + 1e-9))
         gaps *= 1 - haze
+        # Past games must be valued by the same gaps as the next one. Otherwise a bot that loses
+        # every game would always seem to be little known, and to be worth one more.
+        covariance = _covariance(gaps, games)
+        spread = _of_gaps(covariance) + np.eye(len(gaps))
         worth = 2 * _variance(gaps) * fresh
         # How fast the expected error in each two bots' order falls with the variance of their gap.
         # Haze leaves some doubt in every order, or only neighbours would meet.
@@ -127,6 +130,10 @@ def _laplacian(weights: Matrix) -> Matrix:
 
 def _precision(information: Matrix) -> Matrix:
     return _laplacian(information) + np.eye(len(information)) / _SPREAD**2
+
+
+def _covariance(gaps: Matrix, games: Matrix) -> Matrix:
+    return np.asarray(np.linalg.inv(_precision(_variance(gaps) * games)))
 
 
 def _of_gaps(covariance: Matrix) -> Matrix:

@@ -8,7 +8,7 @@ from statistics import fmean
 import pytest
 
 from arena.formats.schedule import Request
-from benchmarks.ladder import Field, Score, Trial, share_needed, simulate, trial
+from benchmarks.ladder import Field, Score, Trial, share_needed, share_of_the_hopeless, simulate, trial
 from tests.leagues import event_of, result_of, schedule_of
 
 
@@ -94,3 +94,8 @@ def test_no_game_goes_out_twice_and_no_pair_stays_half_whatever_is_dropped(seed)
     play(new_ladder(played), played, "abcde", 60)
     games = Counter(game.pair for game in played.values())
     assert {games[pair] for pair in halves} == {2}
+
+
+@pytest.mark.parametrize(("bots", "games"), [(6, 60), (10, 40), (20, 200)])
+def test_a_bot_that_loses_every_game_gets_no_more_than_its_share_of_a_new_ladder(bots, games):
+    assert share_of_the_hopeless(Field(100, 1, bots=bots), games, range(4)) <= 1.1
