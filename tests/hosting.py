@@ -41,6 +41,12 @@ run(Entry())
 """
 
 
+HOUSE = [
+    {"name": "greedy", "command": "sample:greedy", "anchor": 1000},
+    {"name": "random", "command": "sample:random"},
+]
+
+
 def zip_of(files):
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
@@ -143,7 +149,8 @@ class Hosted:
         self.env = os.environ | {"ARENA_CACHE": str(home / "cache")}
         self.log = home / "serve.log"
         self.tokens = {"organiser": create_league(self.path, "quadrex", {"size": 4})}
-        self.set(**{"time": "30/move", "transport": "pipe", "games_per_version": 4} | keys)
+        usual = {"time": "30/move", "transport": "pipe", "games_per_version": 4, "bots": HOUSE}
+        self.set(**usual | keys)
         listed = [(name, {"initial": name[0]}) for name in names]
         with self.register() as register:
             made = invitations.invite(self.settings(), register, listed)
@@ -156,7 +163,8 @@ class Hosted:
         if "final" in keys:
             text = re.sub(r"(?s)\[final\].*?\n\n", "", text)
         for key, value in keys.items():
-            text = f"{key} = {toml(value)}\n" + re.sub(rf"(?m)^{key} = .*\n", "", text, count=1)
+            written = f"[{', '.join(map(toml, value))}]" if isinstance(value, list) else toml(value)
+            text = f"{key} = {written}\n" + re.sub(rf"(?m)^{key} = .*\n", "", text, count=1)
         file.write_text(text)
 
     def settings(self):

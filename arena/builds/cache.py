@@ -99,6 +99,21 @@ def remove(folder: Path) -> None:
             subprocess.run([*command, folder], capture_output=True, check=False)
 
 
+def owned_by(prefix: str) -> list[Path]:
+    """The builds whose names begin so, finished or not."""
+    return sorted({path.with_suffix("") for path in sources_folder().glob(f"{prefix}*")})
+
+
+def remove_build(folder: Path) -> None:
+    """With its seal and its log. A build that is being made just now is left alone."""
+    with open(path := folder.with_suffix(".lock"), "w") as lock:
+        if try_to_lock(lock.fileno()):
+            seal_path(folder).unlink(missing_ok=True)
+            remove(folder)
+            folder.with_suffix(".log").unlink(missing_ok=True)
+            path.unlink()
+
+
 @contextmanager
 def locked(folder: Path, name: str, check: Check) -> Iterator[None]:
     """Keeps other runs from building in the folder. Raises OSError if the cache was emptied."""

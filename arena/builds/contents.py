@@ -17,6 +17,7 @@ from itertools import accumulate, islice, takewhile
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple, cast
 
+from arena.builds import pieces
 from arena.config.files import is_clutter
 from arena.storage.folder import OWN_NAMES
 from arena.storage.store import NAME as STORE
@@ -123,6 +124,9 @@ class Contents:
                 with entry.open() as file:
                     archive.addfile(info, file)
 
+    def files(self) -> Iterator[tuple[PurePosixPath, bytes]]:
+        return ((path, b"".join(_blocks(entry))) for path, entry in sorted(self._files.items()))
+
     def manifest(self) -> bytes:
         entry = next(each for path, each in self._files.items() if str(path).lower() == MANIFEST)
         if entry.size > _BLOCK:
@@ -224,7 +228,7 @@ def _in_tar(path: Path, exits: ExitStack) -> Iterator[_Entry]:
         yield _Entry(_checked(info.name), kind, info.size, read)
 
 
-class _ZipBytes(io.FileIO):
+class _ZipBytes(io.BufferedReader):
     """zipfile reads a whole index at once, and takes many times its size in memory for it."""
 
     def read(self, size: int | None = -1, /) -> bytes:
@@ -239,9 +243,14 @@ def _in_zip(
     status = path.stat()
     if status.st_size > MAX_MIB << 20:
         raise _too_large()
-    if not stat.S_ISREG(status.st_mode) or not zipfile.is_zipfile(path):
+    file = (
+        exits.enter_context(_ZipBytes(pieces.opened(path)))
+        if stat.S_ISREG(status.st_mode)
+        else None
+    )
+    if file is None or not zipfile.is_zipfile(file):
         raise BadSource(f"has a source, {_shown(path.name)}, that is not a zip, or is cut short")
-    archive = exits.enter_context(zipfile.ZipFile(exits.enter_context(_ZipBytes(path))))
+    archive = exits.enter_context(zipfile.ZipFile(file))
     named = [(_name_of(info).replace("\\", "/"), info) for info in archive.infolist()]
     named = [(name, info) for name, info in named if not any(map(is_clutter, name.split("/")))]
     marked = set() if environments is None else _environments_among([name for name, _ in named])

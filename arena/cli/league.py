@@ -1,6 +1,5 @@
 """Commands for a league that runs itself, and for its entrants."""
 
-import csv
 import os
 import shlex
 import sys
@@ -10,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena import log
+from arena.cli import league_term
+from arena.cli.league_folder import Folder, Name, settings_of
 from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
 from arena.cli.signals import controlled
 from arena.errors import BadInput, CannotRun, Interrupted
@@ -18,15 +19,12 @@ from arena.text import counted, printable, printable_lines
 
 if TYPE_CHECKING:
     from arena.league.invitations import PersonalLink
-    from arena.league.settings import Settings
 
 league = typer.Typer(
     name="league",
     help="Host a league whose entrants hand in their bots in the browser.",
     no_args_is_help=True,
 )
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The league's folder.")]
-Name = Annotated[str, typer.Argument(metavar="NAME", help="An entrant.")]
 _ONCE = "A link is a secret, and cannot be shown again."
 
 
@@ -43,7 +41,7 @@ def init(
     chosen = rules_for(game, given).options
     if game.startswith("openspiel:"):  # where the default of one option may follow from another
         chosen = {name: value for name, value in chosen.items() if name in given}
-    token, settings = create_league(folder, game, chosen), _settings(folder)
+    token, settings = create_league(folder, game, chosen), settings_of(folder)
     with Register.of(settings.folder) as register:
         made = invitation(settings, register, "organiser", token)
     where = shlex.quote(str(folder))
@@ -63,7 +61,6 @@ def invite(
     as_json: AsJson = False,
 ) -> None:
     """Invite an entrant or a roster, and print each one's secret link."""
-    from arena.config.listing import read_names
     from arena.league import invitations
     from arena.league.register import Register
 
@@ -71,13 +68,10 @@ def invite(
         raise BadInput("give one of NAME and --roster")
     if name and name.lower().endswith(".csv") and os.path.isfile(name):
         raise BadInput(f"{name} is a file; to invite those whom it lists, give --roster {name}")
-    settings = _settings(folder)
-    rows = read_names(roster) if roster else []
-    listed = (
-        [(str(row.table["name"]), row.columns) for row in rows] if roster else [(name or "", {})]
-    )
+    settings = settings_of(folder)
+    rows = invitations.read_roster(roster) if roster else [invitations.Invitee(name or "")]
     with Register.of(settings.folder) as register:
-        made = invitations.invite(settings, register, listed, skip_known=bool(roster))
+        made = invitations.invite(settings, register, rows, skip_known=bool(roster))
     if not roster:
         _print_link(made[0], as_json)
         tell(f"Give this link to {made[0].name}. {_ONCE}")
@@ -85,10 +79,7 @@ def invite(
     if as_json:
         print_json({"invitations": [each._asdict() for each in made]})
     else:
-        from arena.reports.exports import cell
-
-        lines = [("name", "link"), *((cell(each.name), each.link) for each in made)]
-        csv.writer(sys.stdout, lineterminator="\n").writerows(lines)
+        sys.stdout.write(invitations.as_csv(made))
     tell(f"Invited {len(made):,} of the roster's {counted(len(rows), 'name')}. {_ONCE}")
 
 
@@ -105,7 +96,7 @@ def reissue(
 
     if (name is None) != organiser:
         raise BadInput("give one of NAME and --organiser")
-    settings = _settings(folder)
+    settings = settings_of(folder)
     with Register.of(settings.folder) as register:
         if name is None:
             token = register.issue_token(None)
@@ -122,7 +113,7 @@ def revoke(folder: Folder, name: Name) -> None:
     from arena.league import invitations
     from arena.league.register import Register
 
-    settings = _settings(folder)
+    settings = settings_of(folder)
     with Register.of(settings.folder) as register:
         invitations.revoke(settings, register, name)
     print(printable(f"The link of {name} no longer works."))
@@ -147,7 +138,7 @@ def serve(
 
     if not (host := host.strip().strip("[]")):  # which a socket takes for every address
         raise BadInput("--host is empty; give an address, such as 127.0.0.1")
-    settings = _settings(folder)
+    settings = settings_of(folder)
     with controlled() as controls:
         serve(settings, Address(host, port), controls["stop"], controls["abort"], announce)
     log.info("stopped", "The league has stopped. The same command takes it up where it was.")
@@ -161,9 +152,12 @@ def backup(
     """Make a consistent copy, even while the league runs. The copy can be served as it is."""
     from arena.league.backup import back_up
 
-    submissions, games = back_up(_settings(folder), out)
+    submissions, games = back_up(settings_of(folder), out)
     words = f"{counted(submissions, 'submission')} and {counted(games, 'game')}"
     print(printable(f"Copied {words} to {out}."))
+
+
+league.add_typer(league_term.commands)
 
 
 def submit(
@@ -196,13 +190,6 @@ def submit(
         print(printable(f"{version['name']} is admitted. Follow it at {client.url}me"))
     if version["problem"]:
         raise typer.Exit(1)
-
-
-def _settings(folder: Path) -> "Settings":
-    from arena.league.folder import LeagueFolder
-    from arena.league.settings import load_settings
-
-    return load_settings(LeagueFolder.at(folder))
 
 
 def _print_link(made: "PersonalLink", as_json: bool) -> None:

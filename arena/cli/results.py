@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import combinations
 from pathlib import Path
@@ -161,7 +162,7 @@ def export(
 ) -> None:
     """Write every game as JSONL, CSV, PGN or SGF, or their positions as NumPy arrays."""
     from arena.reports.exports import EXPORTS
-    from arena.storage.folder import OWN_NAMES
+    from arena.storage.folder import OWN_NAMES, SEASONS, earlier_seasons
     from arena.storage.replace import replacing
     from arena.storage.store import reading
 
@@ -173,13 +174,20 @@ def export(
         raise BadInput("--shard-mib is for --format npz")
     if out and out.resolve() in [(folder / name).resolve() for name in OWN_NAMES]:
         raise BadInput(f"{out} is one of the event's own files; choose another --out")
-    with reading(folder) as store:
-        games = store.history(history).renamed()
+    earlier = {} if history else {int(each.name): each for each in earlier_seasons(folder)}
+    if earlier and kind == "npz":
+        tell(f"These are the present season's games. Earlier seasons are in {folder / SEASONS}.")
+    present = {max(earlier, default=0) + 1: folder}
+    with ExitStack() as exits:
         if kind == "npz":
+            games = exits.enter_context(reading(folder)).history(history).renamed()
             _export_npz(games, out, shard_mib or SHARD_MIB)
             return
-        with replacing(out) if out else strict_stdout() as file:
-            EXPORTS[kind](games, file)
+        seasons = {
+            number: exits.enter_context(reading(each)).history(history).renamed()
+            for number, each in (earlier | present).items()
+        }
+        EXPORTS[kind](seasons, exits.enter_context(replacing(out) if out else strict_stdout()))
 
 
 def _export_npz(games: "Store", out: Path | None, shard_mib: int) -> None:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from arena.errors import BadInput
+from arena import log
+from arena.errors import ArenaError, BadInput
 from arena.log import tell
 from arena.text import counted
 
@@ -50,11 +51,29 @@ def report(
     """Write the site of one event, or of several, as static files."""
     from arena.web.report import write_site
 
-    counts = write_site(folders, out, replays, title, replace)
+    front = _front_page(folders[0]) if len(folders) == 1 else None
+    counts = write_site(folders, out, replays, title, replace, front)
     games = counted(sum(games for games, _ in counts), "game")
-    events = f" in {len(folders)} events" if len(folders) > 1 else ""
+    events = f" in {len(counts)} events" if len(counts) > 1 else ""
     tell(f"Wrote the site of {games}{events}. Open {out / 'index.html'}")
     most, replayed = max(counts)
     if replayed < most:
         latest = f"The latest {replayed:,}{' of each event' if events else ''}"
         tell(f"{latest} have a replay. For all of them, give --replays {most}.")
+
+
+def _front_page(results: Path) -> object:
+    """None unless the results are a league's ladder, whose settings can still be read."""
+    from arena.league.folder import LeagueFolder
+    from arena.league.front import front_of
+    from arena.league.register import Register
+    from arena.league.settings import load_settings
+
+    if (folder := LeagueFolder.of_ladder(results)) is None:
+        return None
+    try:
+        with Register.of(folder) as register:
+            return front_of(load_settings(folder), register)
+    except ArenaError as error:
+        log.warning("no_front_page", f"the front page has only the results: {error}")
+        return None

@@ -40,6 +40,11 @@ class Outlook:
         a, b = self._numbers([one, other])
         self._counts[3, [a, b], [b, a]] += 1
 
+    def is_out(self, one: str, other: str) -> bool:
+        """Whether the two have a pair that is begun and not finished."""
+        a, b = self._numbers([one, other])
+        return bool(self._counts[3, a, b])
+
     def finish(self, one: str, other: str, points: float | None) -> None:
         """`points` are `one`'s, or None for a pair that repeated another and so told nothing."""
         a, b = self._numbers([one, other])

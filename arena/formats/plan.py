@@ -29,6 +29,8 @@ class Plan:
     tuned: Sequence[Tuned] = ()
     disqualified: Collection[str] = ()
     settled: Settled = dataclasses.field(default_factory=Settled)
+    house: Mapping[str, int | None] = dataclasses.field(default_factory=dict)
+    """A league's house bots, each with its level if it has one."""
     memo: Mapping[str, Any] = dataclasses.field(default_factory=dict, compare=False)
     """What an earlier schedule worked out. It only saves time, and changes no pairing."""
 
@@ -56,7 +58,13 @@ class Plan:
 
     def amended(self, store: Store) -> Self:
         disqualified = store.amendments().disqualified.keys()
-        return replace(self, disqualified=disqualified, settled=store.settled, memo=store.memo)
+        return replace(
+            self,
+            disqualified=disqualified,
+            settled=store.settled,
+            house=store.house,
+            memo=store.memo,
+        )
 
     def facts(self) -> PlanFacts:
         match = self.match

@@ -1,9 +1,10 @@
 """What a format adds to the standings. Attributes are named as in the JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypedDict
 
+from arena.stats.level_test import Verdict
 from arena.stats.spsa import Tuning
 
 
@@ -42,6 +43,20 @@ class SelfPlayed:
     draw: int
 
 
+@dataclass(frozen=True)
+class LevelResult:
+    """The test of one version of a league against one level."""
+
+    bot: str
+    level: int
+    opponent: str
+    attempt: int
+    """Counts from 1 for each entrant and level."""
+    pairs: int
+    points: float
+    verdict: Verdict
+
+
 class Summary(TypedDict, total=False):
     """Each entry replaces the attribute of `Standings` that has its name."""
 
@@ -50,5 +65,7 @@ class Summary(TypedDict, total=False):
     total_rounds: int
     self_play: SelfPlayed
     tuning: Tuning
+    house: Mapping[str, int | None]
+    levels: Sequence[LevelResult]
     repeated: int
     warnings: Sequence[str]

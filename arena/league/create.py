@@ -5,18 +5,21 @@ import secrets
 from collections.abc import Mapping
 from pathlib import Path
 
+from arena.config.samples import Level, levels_for
 from arena.config.template import options_line
 from arena.errors import BadInput
 from arena.league.folder import LeagueFolder
 from arena.league.register import Register, create_register
 from arena.text import printable
 from referee.games import OptionValue
-from referee.games.registry import registered_names
 
 _TEXT = """\
 # A league: `arena league serve` on this folder runs it. Restart that after a change here.
-# The game, the clock and the bots' limits cannot change once there are games.
+# Once there are games, another game, clock or limit needs `arena league season`.
 name = {name}
+about = ""               # Markdown for the front page
+contact = ""             # whom to ask, such as "Dr Ito, room 4"
+private = false          # true shows nothing to those who are not signed in
 game = "{game}"
 {options}
 time = "5+0.05"          # seconds for a game, and for each move; as in an event file
@@ -28,10 +31,12 @@ practice_a_day = 20      # unrated matches, likewise
 # deadline = 2027-06-30T18:00:00Z   # freezes the entries, and starts the final
 
 max_upload_mb = 32
+quota_mb = 256           # for all of one entrant's uploads; equal files count once
+# python_packages = ["scipy"]   # for entrants' Python, besides the SDK and NumPy
 build_timeout = 300      # seconds
 memory_mb = 2048         # for each bot
 games_per_version = 400  # the ladder rests once every bot has so many
-browser_games = 20       # people's games at once; 0 turns that page off
+browser_games = 200      # people's games at once; 0 turns that page off
 # sandbox_read = ["/opt/jdk"]   # toolchains outside /usr
 # concurrency = 3        # rated games at once; by default three quarters of the cores
 
@@ -46,13 +51,13 @@ format = "round-robin"   # or swiss or knockout
 pairs = 5                # for each two finalists; a pair is two games, with the seats swapped
 # top = 8                # only the best of the ladder; by default every entry
 
-# House bots give newcomers someone to play. An anchor fixes one's rating, and so the scale.
+# House bots give newcomers someone to play. One with a level is a target for every version.
+# An anchor fixes a bot's rating, and so the scale.
 {house}"""
 
-_RANDOM = '[[bots]]\nname = "random"\ncommand = "sample:random"\n'
-_GREEDY = '[[bots]]\nname = "greedy"\ncommand = "sample:greedy"\n'
-_SEARCH = '# [[bots]]\n# name = "search"\n# command = "sample:search"\n# nodes = 1000\n'
-_ANCHOR = "anchor = 1000\n"
+_HOUSE_BOT = '[[bots]]\nname = "{name}"\ncommand = "{command}"\nlevel = {level}\n'
+_ANCHORED_LEVEL = 3
+"""An anchor that loses every game would leave the scale unknown."""
 
 
 def create_league(path: Path, game: str, options: Mapping[str, OptionValue]) -> str:
@@ -60,7 +65,12 @@ def create_league(path: Path, game: str, options: Mapping[str, OptionValue]) -> 
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise BadInput(f"{path} is there already; name a new or an empty folder")
     folder = LeagueFolder(path.absolute())
-    house = [_GREEDY + _ANCHOR, _RANDOM, _SEARCH]
+    levels = levels_for(game) or [Level(1, "sample:random")]
+    house = [
+        _HOUSE_BOT.format(name=command.removeprefix("sample:"), command=command, level=number)
+        for number, command in levels
+    ]
+    house[min(_ANCHORED_LEVEL, len(house)) - 1] += "anchor = 1000\n"
     text = _TEXT.format(
         name=json.dumps(
             printable(path.resolve().name)[:90].strip() or "League", ensure_ascii=False
@@ -68,7 +78,7 @@ def create_league(path: Path, game: str, options: Mapping[str, OptionValue]) -> 
         game=game,
         options=options_line(options),
         seed=secrets.randbelow(10**15),
-        house="\n".join(house if game in registered_names() else [_RANDOM + _ANCHOR]),
+        house="\n".join(house),
     )
     path.mkdir(parents=True, exist_ok=True)
     path.chmod(0o700)  # it will hold the entrants' sources

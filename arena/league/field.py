@@ -34,7 +34,7 @@ class ChosenVersions(Field):
         """The bots that have been seen playing since they were last offered."""
 
     def look(self) -> Mapping[str, Wanted]:
-        amendments, wanted = stored_amendments(self._folder.path), {}
+        amendments, wanted, joining = stored_amendments(self._folder.path), {}, []
         with Register.of(self._folder) as register:
             columns = {member.name: member.columns for member in register.members()}
             for each in register.chosen():
@@ -43,6 +43,10 @@ class ChosenVersions(Field):
                     entrant = self._league.settings.entrant(name, each.upload)
                     entrant = replace(entrant, columns=columns.get(each.entrant, {}))
                     wanted[name] = Wanted(entrant, self._offers[name])
+                    if not (each.problem or self.lineup.is_playing(name)):
+                        joining.append(name)
+            if register.joining != joining:
+                register.joining = joining
         for name in self._offer_again_at.keys() - wanted.keys():
             del self._offer_again_at[name]
         return wanted
@@ -83,6 +87,8 @@ class ChosenVersions(Field):
         version = _version(entrant.name)
         store.versions = {**(store.versions or {}), version.entrant: version.number}
         store.columns |= {entrant.name: entrant.columns}
+        with Register.of(self._folder) as register, register.changing():
+            register.joining = [name for name in register.joining if name != entrant.name]
 
     def refused(self, entrant: Entrant, why: str, output: bytes, store: Store) -> None:
         """The version that last played, if there is one, is the entrant's choice again."""

@@ -7,19 +7,22 @@ from dataclasses import replace
 from arena import log
 from arena.config.event import Event
 from arena.league.entry_rules import is_closed, terms_of
+from arena.league.folder import LeagueFolder
 from arena.league.register import Finalist, Register, Submission
 from arena.league.settings import Settings
 from arena.league.try_out import try_out
 from arena.model.amendment import Amendments
 from arena.model.versions import Version
 from arena.runner.commands import Commands
+from arena.standings.levels import LevelTable
 from arena.standings.model import Standings
-from arena.standings.of_event import stored_standings
-from arena.storage.store import reading, stored_amendments
+from arena.standings.of_event import stored_schedule, stored_standings
+from arena.storage.store import has_event, reading, stored_amendments
 
 _GAMES_TO_QUALIFY = 20
 _MAX_WAIT = 600
-"""Seconds that the ladder goes on for the last versions, once all are built."""
+"""Seconds that the ladder goes on for the last versions, once all are built and no test of a level
+is making progress."""
 
 
 class Deadline:
@@ -30,6 +33,7 @@ class Deadline:
         self._register = register
         self._built_at: float | None = None
         self._next_look = 0.0
+        self._level_pairs = 0
 
     def is_due(self) -> bool:
         """Call it often. It looks only now and then, since the standings may be slow to make."""
@@ -66,7 +70,12 @@ class Deadline:
         if any(each.is_held and not is_ready(each) for each in entries):
             self._built_at = None  # its place depends on games that the league owes it
             return None
-        if not all(map(is_ready, entries)) and time.monotonic() < self._built_at + _MAX_WAIT:
+        if (pairs := sum(each.pairs for each in made.levels)) != self._level_pairs:
+            self._level_pairs, self._built_at = pairs, time.monotonic()
+        sound = {each.version.name for each in entries if not each.problem}
+        tested = map(amendments.first_name, LevelTable(made).being_tested)
+        is_done = all(map(is_ready, entries)) and sound.isdisjoint(tested)
+        if not is_done and time.monotonic() < self._built_at + _MAX_WAIT:
             return None
         places = {name: place for place, name in enumerate(rows)}
         entries.sort(key=lambda each: places.get(each.version.name, len(places)))
@@ -91,9 +100,18 @@ class Deadline:
             if (field := self._field(lambda: made)) is not None:
                 self._register.finalists = field if len(field) > 1 else []
                 self._register.rulings_taken = len(made.amendments)
+                self._register.joining = []
                 for each in self._register.chosen():
                     if each.is_held:  # from here on, the final waits for its build
                         self._register.set_problem(each.version, "")
+
+
+def is_decided(folder: LeagueFolder, register: Register) -> bool:
+    """Whether the final is finished, or the entries froze with too few for one."""
+    if not (register.finalists and has_event(folder.final)):
+        return register.finalists == []
+    with reading(folder.final) as store:
+        return stored_schedule(store).done and not store.open
 
 
 def final_event(settings: Settings, register: Register, commands: Commands) -> Event:

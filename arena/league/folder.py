@@ -9,12 +9,17 @@ from pathlib import Path
 
 from arena import log
 from arena.errors import BadInput, CannotRun
-from arena.storage.folder import FINAL, earlier_seasons
+from arena.storage.folder import FINAL, earlier_seasons, is_locked, wait_for_lock
 from arena.storage.store import has_event
 
 SETTINGS = "league.toml"
 REGISTER = "league.sqlite"
 LOCK = "league.lock"
+TASKS_LOCK = "tasks.lock"
+
+
+class BeingServed(CannotRun):
+    """Another process holds the league."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +43,15 @@ class LeagueFolder:
 
     @classmethod
     def around(cls, results: Path) -> "tuple[LeagueFolder, Path] | None":
-        """The league whose ladder or final this is, with its own path for these results."""
+        """The league whose ladder or final this is, in any season, and its own path for it."""
         if league := cls.of_ladder(results):
             return league, league.path
         real = Path(os.path.realpath(results))
-        league = cls.of_ladder(real.parent)
-        return (league, league.final) if league and league.final == real else None
+        for league in filter(None, map(cls.of_ladder, real.parents[:3])):
+            ladders = (league.path, *earlier_seasons(league.path))
+            if (real.parent if real.name == FINAL else real) in ladders:
+                return league, real
+        return None
 
     @property
     def settings(self) -> Path:
@@ -64,7 +72,7 @@ class LeagueFolder:
     @property
     def season(self) -> int:
         """The number of the present season."""
-        return len(earlier_seasons(self.path)) + 1
+        return 1 + max((int(each.name) for each in earlier_seasons(self.path)), default=0)
 
     def events(self) -> list[Path]:
         """The folder of every ladder and final that has begun, oldest first."""
@@ -80,11 +88,20 @@ class LeagueFolder:
         return self.path / "practice" / str(number)
 
     @contextmanager
+    def kept_from_tasks(self) -> Iterator[None]:
+        """A backup and a task wait for each other, since a task changes several files at once."""
+        with open(self.path / TASKS_LOCK, "w") as lock:
+            with log.announced("Waiting for a backup, a new season or an erasure to finish"):
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    @contextmanager
     def served(self) -> Iterator[None]:
         """The ladder's own lock will not do, since the ladder ends at the deadline."""
         with open(self.path / LOCK, "w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise CannotRun(f"the league in {self.path} is being served already") from None
+            if not wait_for_lock(lock.fileno()):
+                raise BeingServed(f"the league in {self.path} is being served already")
             yield
+
+    def is_served(self) -> bool:
+        return (self.path / LOCK).exists() and is_locked(self.path / LOCK)

@@ -8,46 +8,82 @@ from typing import TextIO
 from arena.league.folder import LeagueFolder
 from arena.league.register import Member, Register, Submission
 from arena.model.amendment import Amendments
-from arena.model.versions import Version
 from arena.reports.grades import Grade, grades_of, write_grades
+from arena.standings.levels import LevelTable
 from arena.standings.model import Standings
 from arena.standings.of_event import stored_standings
-from arena.storage.store import has_event, reading
+from arena.storage.folder import FINAL, earlier_seasons
+from arena.storage.store import has_event, reading, stored_amendments
 
 
 def league_sheet(folder: LeagueFolder, results: Path, file: TextIO) -> bool:
-    """Of the ladder or the final, as `results` says. Returns whether its places are settled."""
-    ladder, final = standings_in(folder.path), standings_in(folder.final)
-    amendments = Amendments(ladder.amendments if ladder else ())
-    on_ladder, in_final = _by_first_name(ladder), _by_first_name(final)
+    """Of any season's ladder or final, as `results` says. Returns whether its places are settled.
+
+    The present ladder's sheet also has the main figures of each earlier season.
+    """
+    of_final = results != folder.path and results.name == FINAL
     with Register.of(folder) as register:
-        field = register.finalists
-        entries = {each.entrant: each for each in field or ()}
-        grades = []
-        for member in register.members():
-            own = register.submissions_of(member.name)
-            names = [each.version.name for each in own]
-            shown = next((name for name in names if name in on_ladder), None)
-            grade = on_ladder[shown] if shown else _without_games(member, own)
-            version = Version.named(shown or "")
-            number = version.number if version else member.chosen
-            entry = entries.get(member.name)
-            last = in_final.get(entry.name) if entry else None
-            if results == folder.final and entry and last:
-                grade, number = last, entry.number
-            elif results == folder.final and number:
-                grade = Grade("", "no games" if entry else "not in the final")
-            if why := amendments.disqualified.get(member.name):
-                grade = replace(grade, place=None, status="disqualified", why=why)
-            more = {"version": number}
-            if final and results != folder.final:
-                more["final_place"] = last.place if last else None
-                if last and last.status == "disqualified":
-                    grade = replace(grade, place=None, status=last.status, why=last.why)
-            name = amendments.present_name(member.name)
-            grades.append(replace(grade, name=name, cells=member.columns, more=more))
-    write_grades(_placed_among_themselves(grades) if results != folder.final else grades, file)
-    return field == [] or bool(final and final.state == "finished")
+        season = _Season(folder, register, results.parent if of_final else results)
+        grades = season.grades(of_final)
+        for ladder in earlier_seasons(folder.path) if results == folder.path else ():
+            earlier = _Season(folder, register, ladder).grades(of_final=False)
+            grades = [_with(*both, ladder.name) for both in zip(grades, earlier, strict=False)]
+    write_grades(grades, file)
+    return season.is_settled
+
+
+class _Season:
+    def __init__(self, folder: LeagueFolder, register: Register, ladder: Path) -> None:
+        self._register, self._is_present = register, ladder == folder.path
+        self._names, self._rulings = stored_amendments(folder.path), stored_amendments(ladder)
+        standings, self._final = standings_in(ladder), standings_in(ladder / FINAL)
+        self._on_ladder, self._in_final = _by_first_name(standings), _by_first_name(self._final)
+        has_levels = standings and any(standings.house.values())
+        self._levels = LevelTable(standings) if standings and has_levels else None
+        field = register.finalists_of(folder, ladder)
+        self._entries = {each.entrant: each for each in field or ()}
+        is_decided = field == [] or bool(self._final and self._final.state == "finished")
+        self.is_settled = is_decided or not self._is_present
+
+    def grades(self, of_final: bool) -> list[Grade]:
+        """In the order of the invitations."""
+        grades = [self._grade(member, of_final) for member in self._register.members()]
+        return grades if of_final else list(_placed_among_themselves(grades))
+
+    def _grade(self, member: Member, of_final: bool) -> Grade:
+        own = self._register.submissions_of(member.name)
+        shown = next((each for each in own if each.version.name in self._on_ladder), None)
+        grade, number = Grade("", "no games"), None
+        if shown:
+            grade, number = self._on_ladder[shown.version.name], shown.number
+        elif self._is_present:
+            grade, number = _without_games(member, own), member.chosen
+        entry = self._entries.get(member.name)
+        last = self._in_final.get(entry.name) if entry else None
+        if of_final and entry and last:
+            grade, number = last, entry.number
+        elif of_final and number:
+            grade = Grade("", "no games" if entry else "not in the final")
+        if member.name in self._register.erased:
+            grade = replace(grade, status="erased")
+        if why := self._rulings.disqualified.get(member.name):
+            grade = replace(grade, place=None, status="disqualified", why=why)
+        name = self._rulings.present_name(member.name)
+        level = self._levels.of(name).level if self._levels else None
+        more: dict[str, float | None] = {"version": number, "level": level}
+        if self._final and not of_final:
+            more["final_place"] = last.place if last else None
+            if last and last.status == "disqualified":
+                grade = replace(grade, place=None, status=last.status, why=last.why)
+        name = self._names.present_name(member.name)
+        return replace(grade, name=name, cells=member.columns, more=more)
+
+
+def _with(grade: Grade, earlier: Grade, season: str) -> Grade:
+    elo = earlier.row.elo if earlier.row else None
+    figures = {"place": earlier.place, "elo": elo, **earlier.more}
+    more = {f"season_{season}_{key}": value for key, value in figures.items()}
+    return replace(grade, more={**grade.more, **more})
 
 
 def standings_in(results: Path) -> Standings | None:

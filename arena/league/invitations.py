@@ -19,7 +19,6 @@ from arena.storage import store as stores
 from arena.storage.folder import writing_beside_a_run
 from arena.text import appearance, printable
 from referee.games.interface import suggest
-from referee.remote.admission import digest_of
 
 DEFAULT_PORT = 8000
 _MAX_NAME = 60
@@ -116,7 +115,7 @@ def reissue(
     settings: Settings, register: Register, name: str, batch: Batch | None = None
 ) -> PersonalLink:
     """The earlier link stops working, as does every browser that was signed in by it."""
-    token = _issue(register, entrant := _first_name(settings, register, name), batch)
+    token = _issue(register, entrant := first_name_of(settings, register, name), batch)
     settings.folder.log("link_reissued", entrant=entrant)
     return invitation(settings, register, name.strip(), token)
 
@@ -140,7 +139,7 @@ def as_csv(links: Iterable[PersonalLink]) -> str:
 
 
 def revoke(settings: Settings, register: Register, name: str) -> None:
-    register.revoke_token(entrant := _first_name(settings, register, name))
+    register.revoke_token(entrant := first_name_of(settings, register, name))
     settings.folder.log("link_revoked", entrant=entrant)
 
 
@@ -148,7 +147,7 @@ def league_amendments(settings: Settings) -> Amendments:
     return stores.stored_amendments(settings.folder.path)
 
 
-def _first_name(settings: Settings, register: Register, name: str) -> str:
+def first_name_of(settings: Settings, register: Register, name: str) -> str:
     amendments, names = league_amendments(settings), [m.name for m in register.members()]
     if (first := amendments.first_name(name.strip())) not in names:
         advice = suggest(name, [*map(amendments.present_name, names)])[:300] if names else ""
@@ -157,12 +156,9 @@ def _first_name(settings: Settings, register: Register, name: str) -> str:
 
 
 def _issue(register: Register, entrant: str, batch: Batch | None) -> str:
-    if batch is None:
-        return register.issue_token(entrant)
-    token = batch.token(register, entrant)
-    query = "UPDATE entrants SET token_sha256 = ? WHERE name = ?"
-    register.db.execute(query, (digest_of(token), entrant))
-    return token
+    if entrant in register.erased:
+        raise BadInput(f"{entrant} has been erased; invite the person again under their own name")
+    return register.issue_token(entrant, batch and batch.token(register, entrant))
 
 
 def _objection(name: str, is_invited: bool, alike: Invitee | None) -> str:

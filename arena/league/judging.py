@@ -8,6 +8,7 @@ from arena import log
 from arena.builds.build import build
 from arena.config.event import Entrant
 from arena.errors import CannotRun, in_words
+from arena.league import uploads
 from arena.league.context import League, failed_again, lost_build
 from arena.league.cores import move_to
 from arena.league.register import Register, Submission
@@ -89,6 +90,7 @@ class Judge:
             register.set_outcome(version, "failed" if verdict.problem else "passed", *verdict)
             own = register.submissions_of(version.entrant)
             is_overtaken = any(e.state == "passed" and e.number > version.number for e in own)
+            is_overtaken |= version.number <= register.went_back.get(version.entrant, 0)
             if not (verdict.problem or is_overtaken):
                 register.choose(version)
         event = "version_failed" if verdict.problem else "version_passed"
@@ -99,7 +101,7 @@ class Judge:
     def _judge(self, submission: Submission, output: _Log) -> Verdict:
         """Raises an error if the fault is the league's."""
         league, hidden = self._league, self._league.settings.hidden
-        (league.settings.folder.uploads / submission.upload).open("rb").close()
+        uploads.read(league.settings.folder, submission.upload)  # or its entrant would be blamed
         entrant = league.settings.entrant(submission.version.name, submission.upload)
         entrant = build(entrant, league.check, hidden, output.set_output).blind_to(hidden)
         assert entrant.source and entrant.build

@@ -6,6 +6,7 @@ from arena import log
 from arena.config.event import Entrant
 from arena.errors import ArenaError
 from arena.league.context import League
+from arena.league.lookup import bot_named
 from arena.league.register import Practice, Register
 from arena.model.versions import Version
 from arena.results import open_results
@@ -55,9 +56,6 @@ def _play(league: League, register: Register, match: Practice, name: str) -> Non
 
 
 def _bot(league: League, register: Register, name: str) -> Entrant:
-    if (version := Version.named(name)) and (submission := register.submission(version)):
-        return league.settings.entrant(name, submission.upload)
-    for entrant in league.settings.ladder.entrants:
-        if entrant.name == name:
-            return replace(entrant, anchor=None)
+    if bot := bot_named(league.settings, register, name):
+        return bot
     raise ArenaError(f"{name} is no longer a house bot")

@@ -6,7 +6,7 @@ been acknowledged is on disk, and a restart needs no other state.
 
 import json
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -76,6 +76,7 @@ class Submission(NamedTuple):
     entrant: str
     number: int
     upload: str
+    """Its file in uploads/. It is empty once the zip has been removed."""
     submitted_at: str
     state: Literal["waiting", "building", "passed", "failed"]
     problem: str
@@ -114,6 +115,34 @@ class Finalist(NamedTuple):
     number: int
 
 
+class Season(NamedTuple):
+    """An earlier season."""
+
+    closed_at: str
+    finalists: list[Finalist] | None
+
+
+class Announcement(NamedTuple):
+    time: str
+    text: str
+    """Markdown."""
+
+
+class Task(NamedTuple):
+    """Work that needs the league at rest: to close a season, or else to erase an entrant."""
+
+    season: int = 0
+    entrant: str = ""
+    names: Sequence[str] = ()
+    """Every name that the entrant has had."""
+    pseudonym: str = ""
+    has_begun: bool = False
+
+
+def _finalists(rows: Any) -> list[Finalist] | None:
+    return None if rows is None else [Finalist(*each) for each in rows]
+
+
 class Register(Database):
     """Each method is one durable step, unless it is called within `changing`."""
 
@@ -127,9 +156,7 @@ class Register(Database):
     """The EntryRules that are in force."""
     terms_in_file = Fact[dict[str, Any]]({})
     """The EntryRules that league.toml had when it was last read."""
-    finalists = Fact[list[Finalist] | None](
-        None, lambda rows: rows and [Finalist(*e) for e in rows]
-    )
+    finalists = Fact[list[Finalist] | None](None, _finalists)
     """Best first. None until the entries are frozen, and empty if there were fewer than two."""
     rulings_taken = Fact[int | None](None)
     """How many of the ladder's amendments the finalists reflect."""
@@ -139,6 +166,23 @@ class Register(Database):
     """Why the ladder or the final is not being played."""
     held = Fact[dict[str, str]]({})
     """Why each held version is held."""
+    joining = Fact[list[str]]([])
+    """The chosen versions that are being built again or started, in the order of their turns."""
+    went_back = Fact[dict[str, int]]({})
+    """For each entrant who went back to a version, their newest version at that time."""
+    dropped = Fact[list[str]]([])
+    """Uploads that no version has any more, and that are yet to be deleted."""
+    seasons = Fact[dict[str, Season]](
+        {}, lambda rows: {key: Season(at, _finalists(field)) for key, (at, field) in rows.items()}
+    )
+    """The earlier seasons, by their numbers."""
+    announcements = Fact[list[Announcement]]([], lambda rows: [Announcement(*e) for e in rows])
+    """Oldest first."""
+    erased = Fact[list[str]]([])
+    """The pseudonyms of the entrants who have been erased."""
+    task = Fact[Task | None](None, lambda row: row and Task(*row))
+    is_paused = Fact[bool](False)
+    """Whether the site has yet to open again after a task."""
 
     @classmethod
     @contextmanager
@@ -157,9 +201,33 @@ class Register(Database):
         values = name, json.dumps(columns)
         self.db.execute("INSERT INTO entrants (name, columns) VALUES (?, ?)", values)
 
-    def issue_token(self, entrant: str | None) -> str:
+    def erase(self, name: str, pseudonym: str, in_text: Callable[[str], str]) -> None:
+        """Keeps only the numbers and times of the entrant's versions. Call it within `changing`."""
+        self.db.execute("DELETE FROM practice WHERE entrant = ?", [name])
+        for match in self.practice_matches():
+            query = "UPDATE practice SET opponent = ? WHERE number = ?"
+            self.db.execute(query, (in_text(match.opponent), match.number))
+        self.db.execute(
+            "UPDATE versions SET entrant = ?, upload = '', problem = '', log = '', "
+            "state = iif(state = 'passed', state, 'failed') WHERE entrant = ?",
+            (pseudonym, name),
+        )
+        self.db.execute(
+            "UPDATE entrants SET name = ?, columns = '{}', token_sha256 = NULL, chosen = NULL "
+            "WHERE name = ?",
+            (pseudonym, name),
+        )
+
+    def finalists_of(self, folder: LeagueFolder, ladder: Path) -> list[Finalist] | None:
+        """Of the season that has this ladder."""
+        if ladder == folder.path:
+            return self.finalists
+        season = self.seasons.get(ladder.name)
+        return season.finalists if season else None
+
+    def issue_token(self, entrant: str | None, token: str | None = None) -> str:
         """For an entrant, or the organiser. It ends their earlier token, and is kept nowhere."""
-        token = secrets.token_hex(24)
+        token = token or secrets.token_hex(24)
         if entrant is None:
             self.organiser = digest_of(token)
         else:
@@ -232,6 +300,11 @@ class Register(Database):
             "VALUES (?, ?, ?, ?, 'passed')",
             (*version, upload.name, time_of(written) if written else timestamp()),
         )
+
+    def drop_upload(self, submission: Submission) -> None:
+        with self.changing():
+            self.db.execute(f"UPDATE versions SET upload = '' WHERE {_ONE}", submission.version)
+            self.dropped = [*self.dropped, submission.upload]
 
     def start_build(self, version: Version) -> None:
         query = f"UPDATE versions SET state = 'building', started_at = ?, log = '' WHERE {_ONE}"

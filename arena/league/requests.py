@@ -1,15 +1,15 @@
 """What an entrant can ask for, and when it is refused. Each request is on disk once it returns."""
 
 import os
-import secrets
 import shutil
 import zipfile
 from collections.abc import Callable, Container
 from typing import IO
 
 from arena.league.entry_rules import in_words, is_closed, left_today, terms_of
-from arena.league.folder import LeagueFolder
-from arena.league.register import GIVEN_UP, HELD, Register
+from arena.league.register import GIVEN_UP, HELD, Register, Submission
+from arena.league.settings import Settings
+from arena.league.uploads import NewUpload
 from arena.model.amendment import Amendments
 from arena.model.record import timestamp
 from arena.model.versions import Version
@@ -17,7 +17,6 @@ from arena.text import counted
 
 _KEPT_FREE = 256 << 20
 """Bytes of the disk that uploads leave for games."""
-_UNFINISHED = ".part"
 
 
 class Refused(Exception):
@@ -40,7 +39,7 @@ def submissions_left(
 
 
 def submit(
-    folder: LeagueFolder,
+    settings: Settings,
     register: Register,
     amendments: Amendments,
     entrant: str,
@@ -49,40 +48,42 @@ def submit(
     check_link: Callable[[], None] = lambda: None,
 ) -> Version:
     """`check_link` is called in the same step that stores the version. Raises Refused."""
+    folder = settings.folder
     if not _is_zip(file):
         raise Refused(400, "That is not a zip. Zip the folder that holds your bot.toml.")
     if shutil.disk_usage(folder.path).free < _KEPT_FREE + file.seek(0, os.SEEK_END):
         raise Refused(507, "The league's disk is nearly full. Tell its organiser.")
     file.seek(0)
-    path = folder.uploads / f"{secrets.token_hex(12)}.zip"
-    part = path.with_suffix(_UNFINISHED)
-    try:
-        with open(part, "xb") as copy:
-            shutil.copyfileobj(file, copy)
-            copy.flush()
-            os.fsync(copy.fileno())
-        with register.changing():
-            check_link()
-            submissions_left(register, amendments, entrant, arrived_at)
-            part.rename(path)
-            listing = os.open(folder.uploads, os.O_RDONLY)
-            try:
-                os.fsync(listing)
-            finally:
-                os.close(listing)
-            version = register.add_submission(entrant, path.name, arrived_at)
-    except Exception:
-        part.unlink(missing_ok=True)
-        path.unlink(missing_ok=True)
-        raise
-    folder.log("uploaded", entrant=entrant, bot=version.name, upload=path.name)
+    upload = NewUpload(folder, file.read())
+    _make_room(settings, register, entrant, upload)
+    with upload.stored(), register.changing():
+        check_link()
+        submissions_left(register, amendments, entrant, arrived_at)
+        version = register.add_submission(entrant, upload.name, arrived_at)
+        for each in _make_room(settings, register, entrant, upload):
+            register.drop_upload(each)
+    folder.log("uploaded", entrant=entrant, bot=version.name, upload=upload.name)
     return version
 
 
-def remove_unfinished_uploads(folder: LeagueFolder) -> None:
-    """Deletes the uploads that a kill cut short. None of them was acknowledged."""
-    for path in folder.uploads.glob(f"*{_UNFINISHED}"):
-        path.unlink()
+def _make_room(
+    settings: Settings, register: Register, entrant: str, upload: NewUpload
+) -> list[Submission]:
+    """The versions whose zips must go for the upload to fit the quota, oldest first.
+
+    Only a version that failed its checks, and so never played, can lose its zip. Raises Refused.
+    """
+    quota, own = settings.league.quota_mb, register.submissions_of(entrant)
+    failed = [each for each in reversed(own) if each.state == "failed" and each.upload]
+    for count in range(len(failed) + 1):
+        if upload.size_with(e.upload for e in own if e not in failed[:count]) <= quota << 20:
+            return failed[:count]
+    raise Refused(
+        413,
+        f"With this zip, your uploads would take more than your quota of {quota:,} MiB. A large "
+        "file that has not changed takes no more room, so keep your data as it was or make it "
+        f"smaller, or ask {settings.league.contact or 'the organiser'} for more room.",
+    )
 
 
 def go_back(register: Register, amendments: Amendments, version: Version) -> None:
@@ -92,6 +93,8 @@ def go_back(register: Register, amendments: Amendments, version: Version) -> Non
         _check_playable(register, amendments, version)
         register.set_problem(version, "")
         register.choose(version)
+        newest = register.submissions_of(version.entrant)[0].number
+        register.went_back |= {version.entrant: newest}
 
 
 def practice_left(register: Register, entrant: str) -> int:

@@ -7,14 +7,16 @@ from pathlib import Path
 from arena import log
 from arena.config.event import Entrant
 from arena.errors import BadInput
+from arena.league import uploads
 from arena.league.folder import REGISTER, LeagueFolder
+from arena.league.lookup import bot_named
 from arena.league.register import Finalist, Register
 from arena.league.settings import Settings, load_settings
 from arena.league.try_out import try_out
 from arena.model.versions import Version
 from arena.runner.commands import Commands
 from arena.storage import store as stores
-from arena.storage.folder import locked
+from arena.storage.folder import earlier_seasons, locked
 from arena.storage.lost_games import refuse_if_lost
 from arena.text import counted
 from arena.tools.restore import restore_games
@@ -56,11 +58,8 @@ def _joined(settings: Settings, store: stores.Store, names: Sequence[str]) -> No
 
 
 def _entrant(settings: Settings, register: Register, name: str) -> Entrant:
-    if (version := Version.named(name)) and (submission := register.submission(version)):
-        return settings.entrant(name, submission.upload)
-    for entrant in settings.ladder.entrants:
-        if entrant.name == name:
-            return entrant
+    if bot := bot_named(settings, register, name):
+        return bot
     raise BadInput(
         f"nothing was restored, because the log has games of {name}, which is neither a version "
         f"in {REGISTER} nor a house bot"
@@ -73,7 +72,9 @@ def catch_up_register(folder: LeagueFolder, register: Register) -> None:
     Otherwise older versions would play, and a new upload would take a played version's number.
     """
     with register.changing():
-        found = [*_from_ladder(folder, register), *_from_final(folder, register)]
+        ladders = (*earlier_seasons(folder.path), folder.path)
+        found = [name for ladder in ladders for name in _from_ladder(folder, register, ladder)]
+        found += _from_final(folder, register)
     if found:
         more = f" and {len(found) - 20:,} more" if len(found) > 20 else ""
         log.warning(
@@ -82,8 +83,8 @@ def catch_up_register(folder: LeagueFolder, register: Register) -> None:
             f"the results: {', '.join(found[:20])}{more}. Links are as they were in that older "
             "register, so reissue or revoke any that were made or ended since.",
         )
-    known = {each.upload for each in register.submissions()}
-    if unlisted := sorted(p.name for p in folder.uploads.glob("*.zip") if p.name not in known):
+    known = {*(each.upload for each in register.submissions()), *register.dropped}
+    if unlisted := [name for name in uploads.listed(folder) if name not in known]:
         log.warning(
             "unlisted_upload",
             f"{folder.uploads} has {counted(len(unlisted), 'zip')} that {REGISTER} does "
@@ -91,13 +92,13 @@ def catch_up_register(folder: LeagueFolder, register: Register) -> None:
         )
 
 
-def _from_ladder(folder: LeagueFolder, register: Register) -> Iterator[str]:
-    if not stores.has_event(folder.path):
+def _from_ladder(folder: LeagueFolder, register: Register, ladder: Path) -> Iterator[str]:
+    if not stores.has_event(ladder):
         return
-    with stores.reading(folder.path) as store:
-        bots, playing = store.bots, store.versions or {}
+    with stores.reading(ladder) as store:
+        bots, playing, house = store.bots, store.versions or {}, store.house
         invited, columns = store.entrants, store.columns
-    versions = sorted(filter(None, map(Version.named, bots)))
+    versions = sorted(e for e in map(Version.named, bots) if e and e.entrant not in house)
     cells = {each.entrant: columns.get(each.name, {}) for each in versions}
     members = {member.name for member in register.members()}
     for name in dict.fromkeys([*invited, *cells]):

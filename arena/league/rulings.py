@@ -1,6 +1,7 @@
 """Amendments of a league. A ruling on an entrant holds on the ladder and in the final alike."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from arena.errors import BadInput
 from arena.league.entry_rules import is_closed
@@ -9,6 +10,7 @@ from arena.league.register import Finalist, Register
 from arena.model.amendment import Amendment, Amendments
 from arena.model.versions import Version
 from arena.runner import amend as amending
+from arena.storage.folder import FINAL, earlier_seasons
 from arena.storage.store import has_event, stored_amendments
 
 
@@ -28,7 +30,20 @@ def amend(folder: LeagueFolder, amendment: Amendment) -> Amendment:
         except BadInput as error:
             words = f"the ladder is amended, but the final cannot follow yet: {error}"
             raise BadInput(words) from None
+        if made.action == "rename" and made.versions is not None:
+            _rename_in_earlier_seasons(folder, register, made)
     return made
+
+
+def _rename_in_earlier_seasons(folder: LeagueFolder, register: Register, made: Amendment) -> None:
+    """A person has one name on the whole site. Other rulings hold only from their season on."""
+    entrant = stored_amendments(folder.path).first_name(made.bot or "")
+    for ladder in earlier_seasons(folder.path):
+        finalists = register.finalists_of(folder, ladder) or ()
+        entries = [(ladder / FINAL, each.name) for each in finalists if each.entrant == entrant]
+        for results, name in ((ladder, entrant), *entries):
+            with suppress(BadInput):  # they had not been invited yet, or the name was another's
+                amending.amend(results, Amendment("rename", made.why, name, made.new_name))
 
 
 def final_lags(folder: LeagueFolder, register: Register) -> bool:

@@ -1,6 +1,8 @@
 """`arena league serve`: the ladder and then the final, with the site and the queues beside them."""
 
 import json
+import os
+import shlex
 import subprocess
 import sys
 import threading
@@ -12,6 +14,7 @@ from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from arena import log
 from arena.builds.identity import bot_settings, differences
@@ -23,18 +26,21 @@ from arena.league.context import LOOK_EVERY, League
 from arena.league.cores import move_to, physical_cores, share_out
 from arena.league.entry_rules import take_from_file
 from arena.league.field import ChosenVersions
-from arena.league.final import Deadline, final_event
+from arena.league.final import Deadline, final_event, is_decided
+from arena.league.house import begin_new_versions, present_ladder
 from arena.league.invitations import enrol
 from arena.league.judging import Judge
+from arena.league.pruning import Pruner
 from arena.league.register import Register
-from arena.league.requests import remove_unfinished_uploads
-from arena.league.restore import catch_up_register, refuse_older_stores
 from arena.league.rulings import carry_to_final, final_lags
-from arena.league.settings import Settings
+from arena.league.settings import Settings, load_settings
+from arena.league.tasks import put_in_order
+from arena.model.versions import owner_of
 from arena.remote.certificates import read_pair
 from arena.runner.commands import Commands, Stop, Stopped
 from arena.runner.field import RETRY_PAUSE, Field
 from arena.runner.recorder import rewrite_derived_files
+from arena.runner.resume import CannotResume
 from arena.runner.run import run
 from arena.storage import store as stores
 from arena.storage.folder import locked
@@ -55,33 +61,48 @@ def serve(
     if why := sandbox.why_unavailable():
         raise CannotRun(f"a league runs strangers' programs, so it needs the sandbox: {why}")
     _check_exposure(settings, address)
+    folder = settings.folder
+    with folder.served(), log.kept_in(log.LogFile(folder.path)), Register.of(folder) as register:
+        while not (stop.is_set() or abort.is_set()):
+            task = register.task
+            put_in_order(settings, register)
+            if task and task.season:
+                _check_exposure(settings := load_settings(folder), address)
+            _serve_until_a_task(settings, register, address, stop, abort, announce)
+            address = address._replace(port=urlsplit(register.address).port or address.port)
+
+
+def _serve_until_a_task(
+    settings: Settings,
+    register: Register,
+    address: Address,
+    stop: threading.Event,
+    abort: threading.Event,
+    announce: Callable[[str], None],
+) -> None:
     cores = share_out(physical_cores(), settings.ladder.concurrency)
     league = League(settings, cores, abort, Commands(stop=stop, abort=abort))
     folder = settings.folder
     with ExitStack() as exits:
-        exits.enter_context(folder.served())
-        exits.enter_context(log.kept_in(log.LogFile(folder.path)))
-        register = exits.enter_context(Register.of(folder))
-        refuse_older_stores(folder)
+        exits.callback(move_to, list(os.sched_getaffinity(0)))
         folder.uploads.mkdir(exist_ok=True)
-        remove_unfinished_uploads(folder)
-        catch_up_register(folder, register)
         with register.changing():  # nobody is invited meanwhile
             _prepare_store(settings, has_ended=register.finalists is not None)
             enrol(settings, register)
         take_from_file(register, settings)
-        register.trouble = ""
+        register.trouble, register.joining = "", []
         log.info("cores", league.cores.in_words())
         move_to(league.cores.for_the_rest)
 
         def open_doors() -> subprocess.Popen[bytes]:
             process, url = exits.enter_context(_site_process(league, address))
-            register.address = url
+            register.address, register.is_paused = url, False
             announce(url)
             steps: list[Callable[[Register], object]] = [
                 Judge(league).step,
                 partial(practice.play_next, league),
                 partial(carry_to_final, folder),
+                Pruner(settings).step,
             ]
             if not league.cores.spare:
                 steps.append(partial(_leave_time_for_pages, league))
@@ -90,10 +111,10 @@ def serve(
                 exits.callback(league.ended.set)
             return process
 
-        _Season(league, register, stop, abort, open_doors).run()
+        _Events(league, register, stop, abort, open_doors).run()
 
 
-class _Season:
+class _Events:
     """The main thread's work. It holds the rated cores, and lends one whenever it is asked."""
 
     def __init__(
@@ -125,13 +146,19 @@ class _Season:
                     raise
                 self._set_trouble(in_words(error))
                 self._pause(RETRY_PAUSE)
-        if self._site and not (self._stop.is_set() or self._abort.is_set()):
+        if self._site and not self._is_asked_to_end():
             raise CannotRun(f"the site's process ended with status {self._site.returncode}")
 
     def _play_ladder(self) -> None:
         league, deadline = self._league, Deadline(self._league.settings, self._register)
-        event, out = league.settings.ladder, league.settings.folder.path
-        self._play(event, out, ChosenVersions(league), deadline.is_due)
+        event, out = present_ladder(league.settings), league.settings.folder.path
+        try:
+            self._play(event, out, ChosenVersions(league), deadline.is_due)
+        except CannotResume as refusal:
+            if refusal.conflicts:
+                raise _needs_a_season(league.settings, "; ".join(refusal.conflicts)) from None
+            begin_new_versions(league.settings, refusal.changed)
+            return
         if not self._is_over():
             deadline.freeze_if_due()
 
@@ -149,7 +176,8 @@ class _Season:
             return
         amendments = _amendment_count(league)
         try:
-            self._play(final_event(league.settings, register, league.commands), out, Field())
+            if not is_decided(league.settings.folder, register):
+                self._play(final_event(league.settings, register, league.commands), out, Field())
         except Stopped:
             return
         except (CannotRun, OSError) as error:
@@ -183,7 +211,7 @@ class _Season:
                     if commands.playing.is_set() and not commands.stopping:
                         self._site = self._site or self._open_doors()
                         self._set_trouble("")
-                        if self._site.poll() is not None or is_due():
+                        if self._site.poll() is not None or self._register.task or is_due():
                             commands.send(Stop())
                             wait([running])
             except BaseException:
@@ -193,7 +221,10 @@ class _Season:
 
     def _is_over(self) -> bool:
         lost_site = self._site is not None and self._site.poll() is not None
-        return self._stop.is_set() or self._abort.is_set() or lost_site
+        return lost_site or self._is_asked_to_end()
+
+    def _is_asked_to_end(self) -> bool:
+        return self._stop.is_set() or self._abort.is_set() or self._register.task is not None
 
     def _set_trouble(self, words: str) -> None:
         if words and words != self._trouble:
@@ -268,12 +299,17 @@ def _prepare_store(settings: Settings, has_ended: bool) -> None:
         if has_ended and store.open:  # an amendment was cut short, and no run will follow
             rewrite_derived_files(store)
         store.versions = store.versions or {}
-        played, bots = store.players(), store.bots
-    house = settings.ladder.names
-    for was in (bot for name, bot in bots.items() if name in played and name not in house):
+        played, bots, former_house = store.players(), store.bots, store.house
+    house = {*settings.ladder.names, *former_house}
+    for was in (bot for n, bot in bots.items() if n in played and owner_of(n) not in house):
         kept = {key: value for key, value in was.items() if key in _SHARED_BY_VERSIONS}
         if was["source"] and (changes := "; ".join(differences(kept, now))):
-            raise BadInput(
-                f"{settings.folder.settings}: {changes}. The stored games were played under the "
-                "earlier settings, so undo that, or start another league."
-            )
+            raise _needs_a_season(settings, changes)
+
+
+def _needs_a_season(settings: Settings, changes: str) -> BadInput:
+    command = shlex.join(["arena", "league", "season", str(settings.folder.path)])
+    return BadInput(
+        f"{settings.folder.settings}: {changes}. The ladder's games were played under the earlier "
+        f"settings. Undo that, or keep those games and start a new ladder with: {command}"
+    )

@@ -1,6 +1,7 @@
 """league.toml: the keys of an event file that suit a league, and the league's own."""
 
 import ipaddress
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from pydantic import AfterValidator, Field, PlainValidator, ValidationInfo
 
 from arena.builds.build import hidden_in
 from arena.builds.contents import MAX_MIB
+from arena.builds.hashes import hash_of
 from arena.config.event import Entrant, Event
 from arena.config.load import build_event
 from arena.config.schema import MAX_BOTS, event_keys
@@ -94,14 +96,14 @@ class LeagueTable(EntryRules):
     contact: str = Field("", max_length=200)
     private: bool = False
     python_packages: Texts = Field([])
-    quota_mb: Whole = Field(200, ge=1, le=10**6)
+    quota_mb: Whole = Field(256, ge=1, le=10**6)
     url: Annotated[Text, AfterValidator(_url)] = ""
     proxy: Annotated[Texts, AfterValidator(_networks)] = Field([])
     max_upload_mb: Whole = Field(32, ge=1, le=MAX_MIB)
     games_per_version: Whole = Field(400, ge=2, le=1_000_000)
-    browser_games: Whole = Field(20, ge=0, le=1000)
-    browser_games_per_address: Whole = Field(3, ge=1, le=1000)
-    requests_a_minute: Whole = Field(6000, ge=1, le=10**9)
+    browser_games: Whole = Field(200, ge=0, le=1000)
+    browser_games_per_address: Whole = Field(120, ge=1, le=1000)
+    requests_a_minute: Whole = Field(20_000, ge=1, le=10**9)
     final: FinalTable = FinalTable()
 
 
@@ -126,8 +128,21 @@ class Settings:
         """An upload as a bot that is yet to be built."""
         assert self._pattern.source
         path, played_as = str(self.folder.uploads / upload), self._played_as.get(upload)
-        source = replace(self._pattern.source, path=path, played_as=played_as)
+        source = replace(
+            self._pattern.source,
+            path=path if upload else "",
+            played_as=played_as,
+            cache_prefix=self.builds_prefix(upload),
+        )
         return renamed(replace(self._pattern, source=source), name)
+
+    def builds_prefix(self, upload: str) -> str:
+        """How the names of an upload's builds begin, or without one, of all the league's builds.
+
+        No other event shares them, so the league can tell when one is no longer needed.
+        """
+        league = hash_of(os.path.realpath(self.folder.path))[:10]
+        return f"league-{league}-{Path(upload).stem}"
 
     @cached_property
     def _played_as(self) -> Mapping[str, str]:
@@ -172,6 +187,9 @@ def load_settings(folder: LeagueFolder) -> Settings:
     keys = {"name": folder.path.name[:100], **given, "pin": True}
     bots = [*house, {"name": _PATTERN, "source": ""}] if isinstance(house, list) else house
     event = build_event({**keys, "format": "ladder", "bots": bots}, path, mistakes)
+    if event and folder.season > 1:  # no game may have the id of one in another season or final
+        keys["seed"] = event.seed + 2 * (folder.season - 1)
+        event = build_event({**keys, "format": "ladder", "bots": bots}, path, mistakes)
     for name in filter(Version.named, event.names[:-1] if event else ()):
         mistakes.append(("bots", f"{name!r} has the form of an entrant's version; rename it"))
     if mistakes or event is None:

@@ -27,9 +27,15 @@ def numbers_of(entrant: str, bots: Iterable[str]) -> list[int]:
     return sorted(each.number for each in versions if each.entrant == entrant)
 
 
+def owner_of(bot: str) -> str:
+    """The entrant or the house bot of which this is a version. Any other bot is its own."""
+    version = Version.named(bot)
+    return version.entrant if version else bot
+
+
 def earlier_versions(bots: Iterable[str], playing: Mapping[str, int] | None) -> list[str]:
-    """Those that do not stand for their entrant. `playing` is None outside a league."""
-    versions = filter(None, map(Version.named, bots))
+    """Those that no longer stand for their owner. `playing` is None outside a league."""
     if playing is None:
         return []
-    return [each.name for each in versions if playing.get(each.entrant) != each.number]
+    present = {Version(*each).name for each in playing.items()}
+    return [bot for bot in bots if bot not in present and (bot in playing or Version.named(bot))]

@@ -1,7 +1,7 @@
 """Stored games in other programs' formats. Each export is one function, and streams."""
 
 import csv
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TextIO
 
 from arena.model.program_marks import marks_of
@@ -10,6 +10,9 @@ from arena.reports.sgf import sgf
 from arena.storage.store import Store
 from arena.text import printable
 
+Export = Callable[[Mapping[int, Store], TextIO], None]
+"""It is given each season's store by its number. Only a league can have more than one."""
+
 _COLUMNS = ("id", "pair", "first", "second", "result", "reason", "detail", "started_at")
 
 
@@ -17,21 +20,31 @@ def jsonl(store: Store, file: TextIO) -> None:
     file.writelines(record.line() for record in store.records())
 
 
-def table(store: Store, file: TextIO) -> None:
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow([*_COLUMNS, "opening_moves", "moves", "round", "programs"])
-    for record in store.records():
-        game = record.game()
-        cells = (cell(str(game.get(column))) for column in _COLUMNS)
-        moves = " ".join(move["text"] for move in game["moves"])
-        writer.writerow([*cells, game["opening_moves"], cell(moves), game["round"], marks_of(game)])
+def table(seasons: Mapping[int, Store], file: TextIO) -> None:
+    writer, several = csv.writer(file, lineterminator="\n"), len(seasons) > 1
+    last = ["programs", "season"] if several else ["programs"]
+    writer.writerow([*_COLUMNS, "opening_moves", "moves", "round", *last])
+    for season, store in seasons.items():
+        for game in (record.game() for record in store.records()):
+            cells = (cell(str(game.get(column))) for column in _COLUMNS)
+            moves = " ".join(move["text"] for move in game["moves"])
+            row = [*cells, game["opening_moves"], cell(moves), game["round"], marks_of(game)]
+            writer.writerow([*row, season] if several else row)
 
 
-EXPORTS: dict[str, Callable[[Store, TextIO], None]] = {
-    "jsonl": jsonl,
+def _in_turn(export: Callable[[Store, TextIO], None]) -> Export:
+    def write(seasons: Mapping[int, Store], file: TextIO) -> None:
+        for store in seasons.values():
+            export(store, file)
+
+    return write
+
+
+EXPORTS: dict[str, Export] = {
+    "jsonl": _in_turn(jsonl),
     "csv": table,
-    "pgn": pgn,
-    "sgf": sgf,
+    "pgn": _in_turn(pgn),
+    "sgf": _in_turn(sgf),
 }
 
 

@@ -26,7 +26,7 @@ class Grade:
     """The entrant's other cells in the roster."""
     score: float | None = None
     """The Swiss score. None in other formats."""
-    more: Mapping[str, int | None] = field(default_factory=dict)
+    more: Mapping[str, float | None] = field(default_factory=dict)
     """Columns that only a league has."""
 
 

@@ -24,7 +24,9 @@ def ranking(standings: Standings, most: int | None = None) -> Grid:
         headings.insert(0, "#")
     if any(row.cpu_ms_per_game is not None for row in standings.rows):
         headings.append("CPU/game")
-    rows = map(_ranking_cells, standings.rows[:most])
+    if standings.house:
+        headings.append("Level<")
+    rows = (_ranking_cells(r) | {"Level<": standings.role(r.name)} for r in standings.rows[:most])
     return Grid(headings, [[cells[heading] for heading in headings] for cells in rows])
 
 

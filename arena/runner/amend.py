@@ -123,9 +123,9 @@ def _checked(
         return replace(amendment, game=game.id)
 
     bot, names = earlier.first_name(amendment.bot or ""), store.names()
-    if entrants := store.entrants:
+    if entrants := [*store.entrants, *(store.versions or ())]:
         amendment = _with_versions(amendment, bot, entrants, names)
-        names += entrants
+        names += [*entrants, *earlier.disqualified]  # a ruling may be from an earlier season
     if bot not in names:
         advice = suggest(bot, [earlier.present_name(name) for name in names])[:300]
         raise BadInput(f"no bot is named {bot[:100]!r}; {advice}")

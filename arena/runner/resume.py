@@ -1,7 +1,7 @@
 """Whether an event is the one in the store, and so may resume."""
 
 import shlex
-from collections.abc import Collection, Container, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +17,15 @@ from arena.openings.books import Book
 from arena.runner.lineup import Lineup
 from arena.storage.lost_games import refuse_if_lost
 from arena.storage.store import Store
+
+
+class CannotResume(BadInput):
+    """The event is not the one that played the stored games."""
+
+    conflicts: Sequence[str] = ()
+    """How the event itself differs."""
+    changed: Sequence[tuple[str, list[str]]] = ()
+    """Each bot that differs, and how."""
 
 
 def event_facts(event: Event) -> EventFacts:
@@ -144,7 +153,7 @@ class Past:
         changes: Mapping[str, list[str]],
         excused: Collection[str],
     ) -> None:
-        """Raises BadInput for any conflict, and for a change in any bot that is not excused."""
+        """Raises CannotResume for any conflict, and for a change in any bot that is not excused."""
         changed = [name for name in changes if name not in excused]
         lines = conflicts + [f"bot {name}: {words}" for name in changed for words in changes[name]]
         if not lines:
@@ -153,8 +162,10 @@ class Past:
         if not (conflicts or schedule.why_fixed):
             flags = shlex.join(word for name in changed for word in ("--update", name))
             advice += f"\nTo play a changed bot's games again, add: {flags}"
-        raise BadInput(
+        refusal = CannotResume(
             f"{self._out} holds games of a different event:\n"
             + "".join(f"    {line}\n" for line in lines)
             + advice
         )
+        refusal.conflicts, refusal.changed = conflicts, [(name, changes[name]) for name in changed]
+        raise refusal

@@ -5,11 +5,13 @@ Attributes are named as in the JSON, which docs/reference/results.md lists.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any, Literal, overload
 
-from arena.formats.summary import Placing, Round, SelfPlayed
+from arena.formats.summary import LevelResult, Placing, Round, SelfPlayed
 from arena.model.amendment import Amendment
 from arena.model.notice import Notice
+from arena.model.versions import owner_of
 from arena.stats import Bound, Prior
 from arena.stats.gaps import Gap, Gaps
 from arena.stats.match import MatchResult
@@ -134,6 +136,10 @@ class Standings(Sequence[Standing]):
     """The `warnings` that were stored with the games, each with a detail that is not for pages."""
     earlier_versions: Sequence[Standing] = ()
     """In a league, the versions that no longer stand for their entrant. Their games count."""
+    house: Mapping[str, int | None] = field(default_factory=dict)
+    """A league's house bots, each with its level if it has one."""
+    levels: Sequence[LevelResult] = ()
+    """In a league, each version's tests against the levels."""
     match: MatchResult | None = None
     """None unless the event is a match. Its `params` and `commits` are not for pages."""
     self_play: SelfPlayed | None = None
@@ -158,6 +164,18 @@ class Standings(Sequence[Standing]):
         out = {row.name for row in self.rows if row.disqualified}
         return [each.name for each in self.placings if each.place is None and each.name not in out]
 
+    def role(self, name: str) -> str:
+        """In a league, what kind of house bot this is, or which level its entrant has reached."""
+        if (owner := owner_of(name)) in self.house:
+            return f"house bot, level {self.house[owner]}" if self.house[owner] else "house bot"
+        return f"passed level {level}" if (level := self.levels_reached.get(owner)) else ""
+
+    @cached_property
+    def levels_reached(self) -> Mapping[str, int]:
+        """The highest level that any version of each entrant has passed."""
+        passed = sorted((e.level, e.bot) for e in self.levels if e.verdict == "passed")
+        return {owner_of(bot): level for level, bot in passed}
+
     def gap(self, one: str, other: str) -> Gap | None:
         """How far `one` is ahead of `other`. None if their ratings cannot be compared."""
         return self.comparisons.between(one, other)
@@ -169,6 +187,8 @@ class Standings(Sequence[Standing]):
             "placings": [asdict(each) for each in self.placings],
             "rounds": [asdict(each) for each in self.rounds],
             "earlier_versions": [asdict(each) for each in self.earlier_versions],
+            "house": dict(self.house),
+            "levels": [asdict(each) for each in self.levels],
             "updates": [asdict(each) for each in self.updates],
             "amendments": [asdict(each) for each in self.amendments],
             "notices": [each._asdict() for each in self.notices],

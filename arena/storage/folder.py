@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count, takewhile
 from pathlib import Path
 
 from arena.errors import BadInput, CannotRun
@@ -60,11 +59,7 @@ def locked(folder: Path) -> Iterator[HeldFolder]:
     folder.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        for _ in range(50):  # `is_locked` holds it for a moment
-            if _try_lock(descriptor, fcntl.LOCK_EX):
-                break
-            time.sleep(0.01)
-        else:
+        if not wait_for_lock(descriptor):
             new = False
             raise InUse(f"another run is using {folder}")
         if not os.access(folder, os.W_OK):
@@ -100,6 +95,15 @@ def is_locked(folder: Path) -> bool:
         os.close(descriptor)
 
 
+def wait_for_lock(descriptor: int) -> bool:
+    """Says whether it got the lock. It waits only briefly, as `is_locked` holds it for a moment."""
+    for _ in range(50):
+        if _try_lock(descriptor, fcntl.LOCK_EX):
+            return True
+        time.sleep(0.01)
+    return False
+
+
 def _try_lock(descriptor: int, kind: int) -> bool:
     try:
         fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
@@ -110,8 +114,8 @@ def _try_lock(descriptor: int, kind: int) -> bool:
 
 def earlier_seasons(folder: Path) -> list[Path]:
     """The folders of a league's earlier seasons, oldest first."""
-    numbered = (folder / SEASONS / str(number) for number in count(1))
-    return list(takewhile(Path.is_dir, numbered))
+    found = (path for path in folder.glob(f"{SEASONS}/[1-9]*") if path.name.isdecimal())
+    return sorted(found, key=lambda path: int(path.name))
 
 
 def set_aside(folder: Path, games: Iterable[Result], history: int) -> None:

@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -14,7 +14,7 @@ from arena.errors import BadInput
 from arena.model.amendment import Amendment, Amendments
 from arena.model.facts import EventFacts, Identity, Settled, UpdateFacts
 from arena.model.notice import Notice
-from arena.model.record import Packed, Record, Result, timestamp
+from arena.model.record import Packed, Record, Result, record_of, timestamp
 from arena.storage.database import (
     BUSY_SECONDS,
     Database,
@@ -62,6 +62,7 @@ CREATE TABLE {REQUESTS};
 _FORMAT = Format("store", b"Qrna", VERSION, _TABLES, migrate_store)
 _COLUMNS = [name for name in Result._fields if name != "late_seat"]
 _RESULT = ", ".join(_COLUMNS)
+_ASK_AGAIN = "an entrant was erased meanwhile, so nothing was amended; try again"
 _GAMES = "results LEFT JOIN games USING (number)"
 _GAMES_HEADER = "(SELECT header FROM games WHERE games.number = results.number)"
 
@@ -99,7 +100,10 @@ class Store(Database):
     entrants = Fact[list[str]]([])
     """The people who have been invited to a league. Each has a bot for each of their versions."""
     versions = Fact[dict[str, int] | None](None)
-    """The version that plays for each of those. It is None outside a league."""
+    """The version that plays for each of those, and for each house bot that has changed. It is None
+    outside a league."""
+    house = Fact[dict[str, int | None]]({})
+    """A league's house bots, past and present, each with its level if it has one."""
     _amendments = Fact[list[Amendment]]([], lambda listed: [Amendment(**each) for each in listed])
 
     def __init__(self, connection: sqlite3.Connection, path: Path, games: str = _GAMES) -> None:
@@ -125,6 +129,33 @@ class Store(Database):
             if amendment.history:
                 self._move_to_history(amendment.history, "id = ?", [amendment.game])
             self._amendments = [*self._amendments, amendment]
+
+    def replace_amendments(self, amendments: Sequence[Amendment]) -> None:
+        """Only for an erasure. Any request is dropped, since it may name the person."""
+        self._amendments = list(amendments)
+        self.db.execute(
+            "UPDATE requests SET amendment = '{}', answer = ?", [json.dumps(_ASK_AGAIN)]
+        )
+
+    def rewrite_games(
+        self, is_concerned: Callable[[str], bool], change: Callable[[Record], Record]
+    ) -> None:
+        """Only for an erasure. Changes each game of the concerned bots, in the history too."""
+        columns = ", ".join(f"{name} = ?" for name in ("id", "pair", "first", "second"))
+        for results, games in (("results", "games"), ("history", "history")):
+            listed = self.db.execute(f"SELECT rowid, first, second FROM {results}").fetchall()
+            for row in (row for row, *bots in listed if any(map(is_concerned, bots))):
+                query = f"SELECT header, moves FROM {games} WHERE rowid = ?"
+                text, moves = self.db.execute(query, [row]).fetchone()
+                old = record_of(json.loads(text), json.loads(zlib.decompress(moves)))
+                result, header, moves, _ = change(old)
+                query = f"UPDATE {results} SET {columns} WHERE rowid = ?"
+                self.db.execute(query, (*result[:4], row))
+                self.db.execute(
+                    f"UPDATE {games} SET header = ?, moves = ?, output = iif(?, NULL, output) "
+                    "WHERE rowid = ?",
+                    (*Packed.of(header, moves), is_concerned(old.result.offender or ""), row),
+                )
 
     @contextmanager
     def request(self, amendment: Amendment) -> Iterator[int]:

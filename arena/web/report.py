@@ -13,7 +13,7 @@ from rich.progress import track
 from arena.errors import BadInput
 from arena.reports.terminal import console
 from arena.standings.of_event import stored_standings
-from arena.storage.folder import FINAL
+from arena.storage.folder import FINAL, SEASONS, earlier_seasons
 from arena.storage.store import Store, has_event, reading
 from arena.web.catalogue import Entry, Filter
 from arena.web.follower import Follower, Snapshot
@@ -32,16 +32,23 @@ def write_site(
     max_replays: int,
     title: str = "",
     replace: bool = False,
+    front: object = None,
 ) -> list[tuple[int, int]]:
-    """Returns, for each event, how many games it has, and how many of them got a replay."""
+    """Returns, for each event, how many games it has, and how many of them got a replay.
+
+    `front` is what a league's front page says. A league's earlier seasons are written below it.
+    """
     with ExitStack() as stack:
         stores = [stack.enter_context(reading(folder)) for folder in folders]
         events, in_season = distinct_events(stores), len(stores) > 1
-        snapshots = [Follower().catch_up(store) for store in stores]
-        snapshots = [*map(_with_final, stores, snapshots)]
+        earlier_ladders = [] if in_season else earlier_seasons(folders[0])
+        sites = [*stores, *(stack.enter_context(reading(each)) for each in earlier_ladders)]
+        snapshots = [_with_final(store, Follower().catch_up(store)) for store in sites]
+        snapshots[0].event["front"] = front
         below = event_folders(snapshots) if in_season else {"": title}
+        below |= {f"{SEASONS}/{each.name}/": "" for each in earlier_ladders}
         files, counts = _static(), []
-        for folder, store, snapshot in zip(below, stores, snapshots, strict=True):
+        for folder, store, snapshot in zip(below, sites, snapshots, strict=True):
             games = snapshot.catalogue.entries(snapshot.catalogue.select(Filter()))
             replays = {g.id for g in games[:max_replays] if PATH.fullmatch(f"games/{g.id}.html")}
             pages = Pages(store, snapshot, replays=replays, in_season=in_season)

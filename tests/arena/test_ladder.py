@@ -8,7 +8,15 @@ from statistics import fmean
 import pytest
 
 from arena.formats.schedule import Request
-from benchmarks.ladder import Field, Score, Trial, share_needed, share_of_the_hopeless, simulate, trial
+from benchmarks.ladder import (
+    Field,
+    Score,
+    Trial,
+    share_needed,
+    share_of_the_hopeless,
+    simulate,
+    trial,
+)
 from tests.leagues import event_of, result_of, schedule_of
 
 

@@ -127,10 +127,10 @@ def test_a_refused_upload_leaves_nothing(league):
     folder = league.settings().folder
     with league.register() as register:
         change_terms(register, {"submissions_a_day": 1})
-        requests.submit(folder, register, Amendments(), "Ants", BytesIO(bot_zip()))
+        requests.submit(league.settings(), register, Amendments(), "Ants", BytesIO(bot_zip()))
         for name, data, status in (("Ants", bot_zip(), 429), ("Bees", b"print()", 400)):
             with pytest.raises(requests.Refused) as refusal:
-                requests.submit(folder, register, Amendments(), name, BytesIO(data))
+                requests.submit(league.settings(), register, Amendments(), name, BytesIO(data))
             assert refusal.value.status == status
         assert [each.upload for each in register.queue()] == [
             path.name for path in folder.uploads.iterdir()

@@ -29,7 +29,7 @@ def test_every_invited_entrant_has_a_row_and_no_house_bot_has(tmp_path):
     assert {*column(league.path, "status").values()} == {"no submission"}
     with league.register() as register:
         for name in ("Ants", "Ants", "Bees", "Crows", "Deer"):
-            submit(league.settings().folder, register, Amendments(), name, BytesIO(bot_zip()))
+            submit(league.settings(), register, Amendments(), name, BytesIO(bot_zip()))
         register.set_outcome(Version("Crows", 1), "failed", "Crows v1 could not be built", "")
     bots = ["greedy", "Ants v1", "Ants v2", "random", "Bees v1"]
     sites.add(sites.new_event(league.path, bots, format="ladder"), sites.round_robin(bots, 3))

@@ -323,13 +323,13 @@ def test_only_games_run_on_a_rated_core(tmp_path):
 def test_on_one_core_a_build_takes_turns_with_the_games(tmp_path):
     (gate := tmp_path / "gate").mkdir()
     league = Hosted(tmp_path, "Ants", sandbox_read=[str(gate)], games_per_version=10**6)
-    core, folder = {max(os.sched_getaffinity(0))}, league.settings().folder
+    core = {max(os.sched_getaffinity(0))}
     upload = BytesIO(bot_zip(build=f"until test -e {gate}/open; do sleep 0.05; done"))
     with league.served(preexec_fn=lambda: os.sched_setaffinity(0, core)) as server:
         (site,) = own(server, "arena.league.site")
         until(lambda: os.sched_getscheduler(site) == os.SCHED_IDLE and league.games())
         with league.register() as register:  # the site would give way to the other tests too
-            submit(folder, register, Amendments(), "Ants", upload)
+            submit(league.settings(), register, Amendments(), "Ants", upload)
         until(lambda: "Building Ants v1" in league.log.read_text())
         time.sleep(0.3)  # for the last game to be stored
         played = len(league.games())

@@ -109,7 +109,7 @@ class Gate:
         if endpoint.role is Role.ANYONE:
             self._public.check(client_of(request))
         else:
-            person = await self._work(endpoint, lambda: self._identify(request))
+            person = await self._work(endpoint, lambda: self.identify(request))
             if person.entrant is None and endpoint.path == "/me":
                 return RedirectResponse("/organiser", 303)
             if (person.entrant is None) != (endpoint.role is Role.ORGANISER):
@@ -137,7 +137,7 @@ class Gate:
         async with self._uploads_turn if endpoint.takes_zip else nullcontext():
             return await run_in_threadpool(step)
 
-    def _identify(self, request: Request) -> Person:
+    def identify(self, request: Request) -> Person:
         if (token := token_of(request)) is None:
             self._public.check(client_of(request))
             raise HTTPException(401, "Open the secret link that the organiser gave you.")

@@ -13,6 +13,7 @@ from arena.league.site import entrant, logs, organiser, public
 from arena.league.site.access import Endpoint, Gate, Role
 from arena.league.site.events import Events
 from arena.league.site.opponents import play_site
+from arena.league.site.privacy import SignedInOnly
 from arena.web.app import application
 from arena.web.guards import OwnAddress
 from referee.remote.admission import digest_of
@@ -50,6 +51,9 @@ ENDPOINTS = [
     Endpoint("GET", "/organiser/source", Role.ORGANISER, organiser.source),
     Endpoint("POST", "/organiser/rebuild", Role.ORGANISER, organiser.rebuild),
     Endpoint("POST", "/organiser/give-up", Role.ORGANISER, organiser.give_up),
+    Endpoint("POST", "/organiser/announce", Role.ORGANISER, organiser.announce),
+    Endpoint("GET", "/seasons/{number}/final/{path:path}", Role.ANYONE, public.earlier_final),
+    Endpoint("GET", "/seasons/{number}/{path:path}", Role.ANYONE, public.earlier_ladder),
     Endpoint("GET", "/final/{path:path}", Role.ANYONE, public.final_page),
     Endpoint("GET", "/{path:path}", Role.ANYONE, public.ladder_page),
 ]
@@ -77,4 +81,5 @@ def league_app(settings: Settings, host: str, spare_cores: Sequence[int]) -> Sta
         https_only=secure,
     )
     address = OwnAddress(host, settings.league.url)
-    return application(routes, address, [session], by_status={401: gate.sign_in_page})
+    private = [Middleware(SignedInOnly, gate)] if settings.league.private else []
+    return application(routes, address, [session, *private], by_status={401: gate.sign_in_page})

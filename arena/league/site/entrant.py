@@ -5,7 +5,7 @@ from collections.abc import Callable
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
-from arena.league import requests
+from arena.league import requests, uploads
 from arena.league.entry_rules import is_closed
 from arena.league.requests import Refused
 from arena.league.site import versions
@@ -13,6 +13,7 @@ from arena.league.site.public import LANGUAGES
 from arena.league.site.visit import Visit
 from arena.model.amendment import Amendments
 from arena.model.versions import Version
+from arena.standings.levels import LevelTable, Progress
 from arena.standings.model import Standing
 
 _LATEST_PRACTICE = 10
@@ -34,7 +35,11 @@ def home(visit: Visit) -> Response:
         is_frozen=is_closed(register) or entrant in amendments.disqualified,
         is_finalist=any(each.entrant == entrant for each in register.finalists or ()),
         in_final=_row_in_final(visit),
+        has_final=bool(visit.events.final),
+        progress=_progress(visit),
         max_upload_mb=visit.settings.league.max_upload_mb,
+        used_mb=uploads.size_of(visit.settings.folder, (e.submission.upload for e in own)) / 2**20,
+        quota_mb=visit.settings.league.quota_mb,
         url=(visit.settings.league.url or str(visit.request.base_url)).removesuffix("/"),
         languages=LANGUAGES,
         practice=_allowance(lambda: requests.practice_left(register, entrant)),
@@ -71,13 +76,16 @@ def ask_for_practice(visit: Visit) -> Response:
 
 
 def api_me(visit: Visit) -> Response:
-    left, refusal = _submissions_left(visit)
+    (left, refusal), progress = _submissions_left(visit), _progress(visit)
     return JSONResponse(
         {
             "name": visit.amendments.present_name(visit.entrant),
             "submissions_left": left,
             "refusal": refusal or None,
             "max_upload_mb": visit.settings.league.max_upload_mb,
+            "level": progress.level,
+            "next_level": progress.next and progress.next[0],
+            "testing_level": progress.testing and progress.testing[0],
         }
     )
 
@@ -88,6 +96,11 @@ def api_upload(visit: Visit) -> Response:
 
 def api_version(visit: Visit) -> Response:
     return JSONResponse(_document(visit, _own(visit)))
+
+
+def _progress(visit: Visit) -> Progress:
+    table = LevelTable(visit.events.ladder.snapshot.standings)
+    return table.of(visit.amendments.present_name(visit.entrant))
 
 
 def _row_in_final(visit: Visit) -> Standing | None:
@@ -109,7 +122,7 @@ def _submit(visit: Visit) -> Version:
         raise HTTPException(400, "Choose a zip to hand in.")
     assert visit.arrival
     return requests.submit(
-        visit.settings.folder,
+        visit.settings,
         visit.register,
         visit.amendments,
         visit.entrant,

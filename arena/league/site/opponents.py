@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from arena import log
 from arena.builds.build import check_out
 from arena.config.event import Entrant
+from arena.league.lookup import bot_named
 from arena.league.register import Register
 from arena.league.settings import Settings
 from arena.league.site.events import Events
 from arena.model.amendment import Amendments
-from arena.model.versions import Version
 from arena.reports.wording import Wording
 from arena.web.background import repeat
 from arena.web.play import ListedBot, PlayLimits, PlaySite
@@ -59,8 +59,6 @@ class _Opponents:
 
     def _build(self, name: str) -> Entrant | None:
         settings, hidden = self._settings, self._settings.hidden
-        bot = next((each for each in settings.ladder.entrants if each.name == name), None)
         with Register.of(settings.folder) as register:
-            if (version := Version.named(name)) and (submission := register.submission(version)):
-                bot = settings.entrant(name, submission.upload)
+            bot = bot_named(settings, register, name)
         return bot and check_out(bot, None, hidden=hidden).blind_to(hidden)

@@ -11,17 +11,19 @@ from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
 from arena.errors import BadInput
-from arena.league import invitations, rulings
+from arena.league import announcements, invitations, rulings
 from arena.league.entry_rules import change_terms, is_closed, terms_of
 from arena.league.invitations import Batch, Invitee, PersonalLink
 from arena.league.register import GIVEN_UP
 from arena.league.settings import EntryRules
 from arena.league.site import versions
 from arena.league.site.visit import Visit, attachment, token_of
+from arena.league.status import failures_of, queue_of
 from arena.model.amendment import Action, Amendment
 from arena.model.record import timestamp
 from arena.model.versions import Version
 from arena.runner import amend as amending
+from arena.standings.levels import LevelTable
 
 _LISTED = 50
 
@@ -30,9 +32,8 @@ def home(visit: Visit) -> Response:
     register, amendments, final = visit.register, visit.amendments, visit.events.final
     submissions = register.submissions()
     chosen = {each.submission.entrant: each for each in versions.shown(visit, register.chosen())}
-    counts, queue = Counter(each.entrant for each in submissions), register.queue()
+    counts, queue = Counter(each.entrant for each in submissions), queue_of(register)
     members = [(amendments.present_name(each.name), each) for each in register.members()]
-    failures = [each for each in submissions if each.problem and not each.is_held]
     return visit.page(
         "organiser",
         members=sorted(members, key=lambda each: each[0].casefold()),
@@ -41,7 +42,7 @@ def home(visit: Visit) -> Response:
         disqualified=amendments.disqualified,
         queued=len(queue),
         queue=versions.shown(visit, queue[:_LISTED]),
-        failures=versions.shown(visit, failures[:_LISTED]),
+        failures=versions.shown(visit, failures_of(register)),
         held=versions.shown(visit, [each for each in submissions if each.is_held][:_LISTED]),
         why_held=register.held,
         practice_queued=len(register.practice_queue()),
@@ -51,6 +52,9 @@ def home(visit: Visit) -> Response:
         final=final and final.snapshot.standings,
         trouble=register.trouble,
         amendments=amendments.made,
+        figures=visit.events.overview.figures(register),
+        levels=LevelTable(visit.events.ladder.snapshot.standings),
+        erased=register.erased,
         last_links=visit.request.session.get("last_links", ""),
     )
 
@@ -141,6 +145,14 @@ def amend(visit: Visit) -> Response:
     return RedirectResponse("/organiser#amendments", 303)
 
 
+def announce(visit: Visit) -> Response:
+    try:
+        visit.once(lambda: announcements.announce(visit.register, visit.text("text")))
+    except BadInput as error:
+        return _refused(visit, "announce", error)
+    return RedirectResponse("/", 303)
+
+
 def version(visit: Visit) -> Response:
     return versions.page(visit, _version(visit), for_organiser=True)
 
@@ -220,6 +232,7 @@ def _rebuild(visit: Visit) -> None:
             raise HTTPException(409, "The final has begun.")
         if (
             submission.state != "failed"
+            or not submission.upload
             or register.submissions_of(submission.entrant)[0] != submission
         ):
             raise HTTPException(409, "Only an entrant's latest version, if it failed, is rebuilt.")

@@ -10,7 +10,9 @@ from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
 from arena.league.site.visit import NOT_VALID, Visit
+from arena.storage.folder import FINAL
 from arena.tools.starters import write_starter
+from arena.web.server import Site
 
 LANGUAGES = {
     "python": "Python",
@@ -35,6 +37,20 @@ def final_page(visit: Visit) -> Response:
     if visit.events.final is None:
         raise HTTPException(404, "The final has not begun.")
     return visit.events.final.respond(visit.request)
+
+
+def earlier_ladder(visit: Visit) -> Response:
+    return _earlier(visit, visit.events.earlier(visit.number()))
+
+
+def earlier_final(visit: Visit) -> Response:
+    return _earlier(visit, visit.events.earlier(visit.number(), FINAL))
+
+
+def _earlier(visit: Visit, site: Site | None) -> Response:
+    if site is None:
+        raise HTTPException(404, "There is no such season, or it had no final.")
+    return site.respond(visit.request)
 
 
 def starter(visit: Visit) -> Response:

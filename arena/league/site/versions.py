@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from starlette.exceptions import HTTPException
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 
+from arena.league import uploads
 from arena.league.register import Submission
-from arena.league.site.visit import Visit
+from arena.league.site.visit import Visit, attachment
 from arena.model.versions import Version
 from arena.standings.model import Standing
 
@@ -46,7 +47,8 @@ def _status(visit: Visit, submission: Submission) -> Status:
         return submission.state
     if submission.problem and not submission.is_held:
         return "failed"
-    if visit.playing.get(submission.entrant) == submission.number and not submission.is_held:
+    is_waiting = submission.is_held or submission.version.name in visit.register.joining
+    if visit.playing.get(submission.entrant) == submission.number and not is_waiting:
         return "playing"
     is_chosen = visit.register.member(submission.entrant).chosen == submission.number
     return "joining" if is_chosen and visit.register.finalists is None else "earlier"
@@ -65,5 +67,7 @@ def page(visit: Visit, version: Version, *, for_organiser: bool) -> Response:
 
 
 def download(visit: Visit, version: Version) -> Response:
-    path = visit.settings.folder.uploads / find(visit, version).upload
-    return FileResponse(path, filename=f"version-{version.number}.zip")
+    if not (upload := find(visit, version).upload):
+        raise HTTPException(404, "The zip of this version is no longer kept.")
+    headers = attachment(f"version-{version.number}.zip")
+    return Response(uploads.read(visit.settings.folder, upload), 200, headers, "application/zip")
