@@ -155,7 +155,10 @@ def _verdict(findings: list["Finding"]) -> dict[str, object]:
 
 
 def play(
-    bot: Annotated[str, typer.Argument(metavar="BOT", help="A command, or sample:NAME.")],
+    bot: Annotated[
+        str | None,
+        typer.Argument(metavar="[BOT]", help="A command, or sample:NAME. --web needs none."),
+    ] = None,
     game: GameName = "quadrex",
     options: Options = None,
     seat: Annotated[str, typer.Option(metavar="first|second", help="Yours.")] = "first",
@@ -172,6 +175,7 @@ def play(
     ] = None,
 ) -> None:
     """Play a bot yourself, in the terminal or in a browser."""
+    from arena.config.samples import levels_for
     from arena.reports.terminal import console
     from arena.tools.play import Sitting
 
@@ -180,6 +184,13 @@ def play(
     if seat not in SEATS:
         raise BadInput(f"--seat must be first or second, not {seat!r}")
     rules = rules_for(game, assignments("--option", options))
+    if bot is None:
+        if not web or not levels_for(game):
+            raise BadInput("say which BOT to play, such as sample:random")
+        if nodes or transport or params:
+            raise BadInput("--nodes, --transport and --param need a BOT")
+        _play_in_browser(game, rules, None, SEATS.index(seat), seed, port or 0)
+        return
     keys = {"game": game, "time": time, "margin_ms": 2000, "nodes": nodes, "transport": transport}
     entrant = flags.entrant_from(bot.strip()[-100:] or "bot", bot, params, keys)
     if web:
@@ -190,16 +201,18 @@ def play(
 
 
 def _play_in_browser(
-    game: str, rules: "Rules", entrant: "Entrant", seat: int, seed: int | None, port: int
+    game: str, rules: "Rules", entrant: "Entrant | None", seat: int, seed: int | None, port: int
 ) -> None:
     from arena.cli.site import announce
     from arena.tools.play import check_start
     from arena.web.play import ListedBot, PlaySite
     from arena.web.play.single_bot import LIMITS, serve_alone
 
-    check_start(game, rules, entrant)
-    # As elsewhere on the site, no page shows a path or an argument.
-    label = "Your bot" if re.search(r"[\s/]", entrant.name) else entrant.name
-    opponents = [ListedBot(label, entrant.player)]
+    opponents = []
+    if entrant:
+        check_start(game, rules, entrant)
+        # As elsewhere on the site, no page shows a path or an argument.
+        label = "Your bot" if re.search(r"[\s/]", entrant.name) else entrant.name
+        opponents.append(ListedBot(label, entrant.player))
     site = PlaySite(game, rules, lambda: opponents, limits=LIMITS, seat=seat, seed=seed)
     serve_alone(site, port, announce)
