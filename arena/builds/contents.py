@@ -18,9 +18,11 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple, cast
 
 from arena.builds import pieces
+from arena.builds.largest import largest_parts
 from arena.config.files import is_clutter
 from arena.storage.folder import OWN_NAMES
 from arena.storage.store import NAME as STORE
+from arena.text import printable
 from arena.waiting import Check
 
 MANIFEST = "bot.toml"
@@ -82,7 +84,7 @@ class Contents:
         if both := self._folders & self._files.keys():
             raise BadSource(f"has {_shown(min(both))} in its source as a file and as a folder")
         if sum(each.size for each in self._files.values()) > MAX_MIB << 20:
-            raise _too_large()
+            raise _too_large((str(path), each.size) for path, each in self._files.items())
 
     @property
     def remark(self) -> str:
@@ -346,8 +348,9 @@ def _reading(path: str | PurePosixPath) -> Iterator[None]:
         raise BadSource(f"has a damaged zip: {str(error)[:200] or 'it is cut short'}") from None
 
 
-def _too_large() -> BadSource:
-    return BadSource(f"has a source of over {MAX_MIB} MiB, which is the limit")
+def _too_large(files: Iterable[tuple[str, int]] = ()) -> BadSource:
+    largest = (parts := largest_parts(files)) and f"; its largest parts are {printable(parts)}"
+    return BadSource(f"has a source of over {MAX_MIB} MiB, which is the limit{largest}")
 
 
 def _too_many() -> BadSource:

@@ -12,6 +12,7 @@ import typer
 from arena.cli import flags
 from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
 from arena.errors import BadInput
+from arena.log import tell
 from arena.text import counted, printable
 from referee.games.interface import SEATS
 from referee.games.registry import registered_names
@@ -35,7 +36,10 @@ def check(
     ] = None,
     source: Annotated[
         Path | None,
-        typer.Option(metavar="ZIP|DIR", help="Build and check what you will hand in, sandboxed."),
+        typer.Option(
+            metavar="ZIP|DIR",
+            help="Build and check what you will hand in. In a league's kit, as the league will.",
+        ),
     ] = None,
     event: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Build and check each of its entrants.")
@@ -54,6 +58,7 @@ def check(
     """Take a bot, or all of an event's, through the protocol. Exits 1 if one fails."""
     import asyncio
 
+    from arena.league.kit.at_home import Kit
     from arena.tools.check import Checker
     from arena.tools.findings import describe
     from referee.transports.stdio import ENGINES
@@ -73,6 +78,11 @@ def check(
         if not as_json:
             print(describe(finding), flush=True)
 
+    is_plain = not (transport or game or options or params)
+    if source and is_plain and (kit := Kit.around(source, sandbox_read or ())):
+        tell(printable(f"Checking as the league {kit.terms.name} will, with its game and limits."))
+        kit.check(report)
+        _conclude(findings, as_json)
     keys: dict[str, object] = {
         "game": game or "quadrex",
         "transport": transport,
@@ -96,6 +106,10 @@ def check(
     }
     if not entrant.failure:
         asyncio.run(Checker(entrant.player, report).run(games))
+    _conclude(findings, as_json)
+
+
+def _conclude(findings: list["Finding"], as_json: bool) -> NoReturn:
     verdict = _verdict(findings)
     if as_json:
         print_json(verdict)

@@ -19,6 +19,7 @@ from arena.builds.contents import BadSource, opened
 from arena.config.address import Address
 from arena.errors import ArenaError, BadInput, CannotRun
 from arena.league.ignored import Ignored
+from arena.league.large_zips import too_large
 
 _TIMEOUT, _UPLOAD_TIMEOUT = 60, 900
 """In seconds. Just before a deadline, an upload may wait behind many others."""
@@ -71,10 +72,7 @@ class Client:
         if entrant["refusal"]:
             raise NotAdmitted(entrant["refusal"])
         if len(data) > (most := entrant["max_upload_mb"]) << 20:
-            raise NotAdmitted(
-                f"{source} is {len(data) / 2**20:.1f} MiB as a zip, and the league takes {most}. "
-                "Leave out what a build made."
-            )
+            raise NotAdmitted(too_large(io.BytesIO(data), len(data), most))
         version = self._ask("api/versions", data)
         log.info("submitted", f"Handed in {version['name']}.")
         return version

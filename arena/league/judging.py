@@ -2,13 +2,14 @@
 
 import asyncio
 import time
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from arena import log
 from arena.builds.build import build
 from arena.config.event import Entrant
 from arena.errors import CannotRun, in_words
-from arena.league import uploads
+from arena.league import packages, uploads
 from arena.league.context import League, failed_again, lost_build
 from arena.league.cores import move_to
 from arena.league.register import Register, Submission
@@ -16,15 +17,18 @@ from arena.model.versions import Version
 from arena.runner.commands import Stopped
 from arena.runner.field import RETRY_PAUSE
 from arena.storage.store import reading
-from arena.text import printable, printable_lines
+from arena.text import printable_lines
 from arena.tools import advice
 from arena.tools.check import Checker, Finding
-from arena.tools.findings import describe
+from arena.tools.check_event import findings_of_build
+from arena.tools.findings import describe, headline
 
 _CHECK_SECONDS = 180
 _TOO_LONG = "Start quickly, and keep within the budget of each turn."
 _SIGNAL_LAG = 0.3
 _SHOW_EVERY = 0.5
+_INSTALL_AGAIN = 300
+"""Seconds until `python_packages` are tried again, if pip could not install them."""
 _LOG_END = 16_000
 """Characters that are kept from each end of a build's output."""
 
@@ -65,9 +69,12 @@ class Judge:
         self._league = league
         self._next_try: dict[Version, float] = {}
         """When to try each held version again, by the monotonic clock."""
+        self._install_at: float | None = 0
+        """When to install `python_packages`, likewise. None once they are there."""
 
     def step(self, register: Register) -> bool:
         """Says whether there was a submission. One that a kill cut short is still in the queue."""
+        self._install_packages()
         league, now = self._league, time.monotonic()
         due = (each for each in register.queue() if self._next_try.get(each.version, now) <= now)
         if (submission := next(due, None)) is None:
@@ -100,30 +107,40 @@ class Judge:
 
     def _judge(self, submission: Submission, output: _Log) -> Verdict:
         """Raises an error if the fault is the league's."""
-        league, hidden = self._league, self._league.settings.hidden
-        uploads.read(league.settings.folder, submission.upload)  # or its entrant would be blamed
-        entrant = league.settings.entrant(submission.version.name, submission.upload)
+        league, settings, upload = self._league, self._league.settings, submission.upload
+        uploads.read(settings.folder, upload)  # or its entrant would be blamed
+        if not settings.has_joined(upload):
+            packages.give_present(settings.folder, upload)
+        entrant, hidden = settings.entrant(submission.version.name, upload), settings.hidden
         entrant = build(entrant, league.check, hidden, output.set_output).blind_to(hidden)
         assert entrant.source and entrant.build
         output.set_output(entrant.build.log)
         if entrant.failure:
-            if self._has_built(entrant.source.version):
+            (unbuilt,) = findings_of_build(entrant)
+            if self._has_built(entrant.source.version) and not unbuilt.missing:
                 raise CannotRun(failed_again(entrant))
-            problem = f"{entrant.name} {entrant.failure}".replace(submission.upload, "the upload")
-            help_ = advice.SEALED_BUILD if output.text else advice.SOURCE
-            return Verdict(printable(problem), f"{output.text}\n{help_}".strip())
+            problem = self._problem(entrant, unbuilt).replace(upload, "the upload")
+            return Verdict(problem, f"{output.text}\n{unbuilt.advice}".strip())
         asyncio.run(self._check(entrant, output))
         if league.cores.spare and any(each.advice == advice.HURRY for each in output.findings):
             self._check_undisturbed(entrant, output)
         failure = next((each for each in output.findings if each.problem), None)
         if failure and (why := lost_build(entrant)):
             raise CannotRun(why)
-        words = (
-            f'{entrant.name} failed the check "{failure.check}": {failure.problem}'
-            if failure
-            else ""
-        )
-        return Verdict(printable(words), output.text)
+        return Verdict(self._problem(entrant, failure) if failure else "", output.text)
+
+    def _problem(self, entrant: Entrant, failure: Finding) -> str:
+        """Raises CannotRun if the bot may lack only what the league has yet to install."""
+        if failure.missing and self._install_at is not None:
+            raise CannotRun(f"it needs {failure.missing}, and python_packages is not installed")
+        return headline(entrant.name, failure)
+
+    def _install_packages(self) -> None:
+        league, asked = self._league, self._league.settings.league.python_packages
+        if self._install_at is not None and self._install_at <= time.monotonic():
+            with league.core_for_a_build(league.check) if asked else nullcontext():
+                is_done = packages.install(league.settings.folder, asked, league.check)
+            self._install_at = None if is_done else time.monotonic() + _INSTALL_AGAIN
 
     def _has_built(self, source: str | None) -> bool:
         """Whether a source with this hash has joined the ladder before."""
@@ -141,9 +158,11 @@ class Judge:
                 move_to(league.cores.spare)
 
     async def _check(self, entrant: Entrant, output: _Log) -> None:
-        event, findings = self._league.settings.ladder, [Finding("build")]
-        output.findings = findings
-        checker, late = Checker(entrant.player, findings.append), time.monotonic() + _CHECK_SECONDS
+        event, late = self._league.settings.ladder, time.monotonic() + _CHECK_SECONDS
+        output.findings = findings = findings_of_build(entrant)
+        if findings[-1].problem:
+            return
+        checker = Checker(entrant.player, findings.append, entrant.python)
         task = asyncio.create_task(checker.run({event.game: [event.rules]}))
         while not task.done() and time.monotonic() < late:
             await asyncio.wait([task], timeout=0.1)

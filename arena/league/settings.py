@@ -3,7 +3,7 @@
 import ipaddress
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -15,12 +15,13 @@ from pydantic import AfterValidator, Field, PlainValidator, ValidationInfo
 from arena.builds.build import hidden_in
 from arena.builds.contents import MAX_MIB
 from arena.builds.hashes import hash_of
-from arena.config.event import Entrant, Event
+from arena.config.event import Entrant, Event, Python
 from arena.config.load import build_event
 from arena.config.schema import MAX_BOTS, event_keys
 from arena.config.tables import Mistakes, check_table, refusal
 from arena.config.toml import parse_toml
 from arena.league.folder import LeagueFolder
+from arena.league.packages import checked_packages, pins_of
 from arena.model.table import BaseTable, Text, Texts, Whole
 from arena.model.versions import Version
 from arena.storage.store import has_event, reading
@@ -33,7 +34,7 @@ _FIXED = {
 }
 """The keys of an event file that a league decides for itself."""
 _PATTERN = Version("entrant", 1).name
-"""The bot whose settings every version gets. No house bot can have such a name."""
+"""The name of `Settings.pattern`. No house bot can have such a name."""
 
 
 def _deadline(value: Any) -> str:
@@ -95,7 +96,7 @@ class LeagueTable(EntryRules):
     about: str = Field("", max_length=20_000)
     contact: str = Field("", max_length=200)
     private: bool = False
-    python_packages: Texts = Field([])
+    python_packages: Annotated[Texts, AfterValidator(checked_packages)] = Field([])
     quota_mb: Whole = Field(256, ge=1, le=10**6)
     url: Annotated[Text, AfterValidator(_url)] = ""
     proxy: Annotated[Texts, AfterValidator(_networks)] = Field([])
@@ -116,7 +117,8 @@ class Settings:
     """The ladder with only the house bots. Versions join it while it runs."""
     levels: Mapping[str, int]
     """The level of each house bot that has one."""
-    _pattern: Entrant
+    pattern: Entrant
+    """The bot whose settings every version gets."""
     _keys: Mapping[str, Any]
 
     @property
@@ -126,15 +128,25 @@ class Settings:
 
     def entrant(self, name: str, upload: str) -> Entrant:
         """An upload as a bot that is yet to be built."""
-        assert self._pattern.source
+        assert self.pattern.source
         path, played_as = str(self.folder.uploads / upload), self._played_as.get(upload)
+        pins = pins_of(self.folder, upload)
         source = replace(
-            self._pattern.source,
+            self.pattern.source,
             path=path if upload else "",
             played_as=played_as,
+            python=None if pins is None else Python(pins, contact=self.league.contact),
             cache_prefix=self.builds_prefix(upload),
         )
-        return renamed(replace(self._pattern, source=source), name)
+        return renamed(replace(self.pattern, source=source), name)
+
+    def has_joined(self, upload: str) -> bool:
+        """Whether the upload had joined the ladder when the league started."""
+        return upload in self._played_as
+
+    def given(self, keys: Iterable[str]) -> dict[str, Any]:
+        """Those of these keys of an event file that league.toml has."""
+        return {key: self._keys[key] for key in keys if key in self._keys}
 
     def builds_prefix(self, upload: str) -> str:
         """How the names of an upload's builds begin, or without one, of all the league's builds.
@@ -147,7 +159,7 @@ class Settings:
     @cached_property
     def _played_as(self) -> Mapping[str, str]:
         """The hash under which each upload joined the ladder. It matters only for those that
-        joined under an earlier release, so it is read once."""
+        joined before the league started, so it is read once."""
         if not has_event(self.folder.path):
             return {}
         with reading(self.folder.path) as store:

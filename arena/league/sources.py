@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from arena.builds.contents import BadSource, opened
 from arena.errors import BadInput
+from arena.league.kit.project import is_from_kit
 from arena.league.register import Register
 from arena.league.settings import Settings
 from arena.storage.store import stored_amendments
@@ -37,7 +38,10 @@ def playing_sources(settings: Settings, register: Register) -> dict[str, Path]:
 
 
 def write_sources(sources: Mapping[str, Path], out: Path) -> None:
-    """A folder for each entrant, as MOSS and JPlag take them. Raises BadInput."""
+    """A folder for each entrant, as MOSS and JPlag take them, without the kit's files.
+
+    Raises BadInput.
+    """
     if os.path.lexists(out) and (not out.is_dir() or any(out.iterdir())):
         raise BadInput(f"{out} is there already; name a new or an empty folder")
     out.mkdir(0o700, parents=True, exist_ok=True)
@@ -51,6 +55,9 @@ def write_sources(sources: Mapping[str, Path], out: Path) -> None:
                 contents.version(lambda: None, folder)
         except BadSource as error:
             raise BadInput(f"{name} {error}") from None
+        for file in [each for each in folder.rglob("*") if each.is_file()]:
+            if is_from_kit(str(file.relative_to(folder))):
+                file.unlink()
 
 
 def shared_files(sources: Mapping[str, Path]) -> list[Shared]:
@@ -74,7 +81,8 @@ def _own_files(upload: Path) -> dict[PurePosixPath, str]:
         digests = {
             path: _digest(data)
             for path, data in contents.files()
-            if len(data) >= _SMALLEST and not _NOT_CODE.fullmatch(path.name)
+            if len(data) >= _SMALLEST
+            and not (_NOT_CODE.fullmatch(path.name) or is_from_kit(str(path)))
         }
     return {path: digest for path, digest in digests.items() if digest not in _given()}
 

@@ -99,7 +99,7 @@ class Sandbox:
                 words += ["--tmpfs", mask]
             elif os.path.exists(mask):
                 words += ["--ro-bind", os.devnull, mask]
-        for path in _outermost({cwd, *self.own, *self.python}):
+        for path in _outermost({cwd, *self.own}):
             if any(Path(mask) in Path(path).parents for mask in folders):
                 words += ["--ro-bind-try", path, path]
         for path in self.writable:

@@ -52,16 +52,16 @@ def test_from_an_invitation_to_a_game_against_the_entrant(page, size, tmp_path):
         page.follow("[action='/leave'] button")
 
         sign_in(page, link, NAME)
-        with zipfile.ZipFile(page.download("[href='/starters/python.zip']", tmp_path)) as starter:
-            files = {name: starter.read(name).decode() for name in starter.namelist()}
-        (bot,) = (name for name in files if name.endswith("bot.py"))
+        with zipfile.ZipFile(page.download("[href='/kit.zip']", tmp_path)) as starter:
+            files = {name: starter.read(name) for name in starter.namelist()}
+        (bot,) = (name for name in files if name == "python-bot/bot.py")
         hand_in(page, tmp_path / "1.zip", files | {bot: f"raise SystemExit({SCRIPT!r})"})
         shows(page, "#v1 .state", "failed")
         shows(page, "#latest pre", SCRIPT)
         looks_right()
 
         talks = "print('a game begins', file=__import__('sys').stderr); self.rng ="
-        hand_in(page, tmp_path / "2.zip", files | {bot: files[bot].replace("self.rng =", talks)})
+        hand_in(page, tmp_path / "2.zip", files | {bot: files[bot].decode().replace("self.rng =", talks)})
         shows(page, "#v2 .state", "playing")
         shows(page, "#summary", "Version 2 is in place")
         assert page.texts("#v2 b")[0].lstrip("+\N{MINUS SIGN}").replace(",", "").isdigit()

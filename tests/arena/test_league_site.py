@@ -36,7 +36,7 @@ def site(tmp_path_factory):
 
 def address(site, endpoint):
     """Of something that is the Ants', wherever the route has room for that."""
-    values = {"number": 1, "language": "python", "event": "ladder", "game": site.game}
+    values = {"number": 1, "event": "ladder", "game": site.game}
     path = endpoint.path.replace("{path:path}", "index.html").format(**values)
     return f"{path}?entrant=Ants&number=1&version=1"
 
@@ -194,12 +194,12 @@ def test_the_organiser_invites_and_reissues(site):
     assert not any(token.encode() in stored for token in (*league.tokens.values(), first, second))
 
 
-def test_a_downloaded_starter_is_admitted_as_it_is(site):
+def test_a_downloaded_kit_is_admitted_as_it_is(site):
     browser = site.league.browser("Bees")
-    starter = browser.get("/starters/python.zip").body
+    starter = browser.get("/kit.zip").body
     assert browser.post("/me/versions", file=starter).status == 303
     assert browser.verdict(2)["status"] == "playing"
-    assert all(browser.get(f"/starters/{each}.zip").status == 200 for each in ("go", "rust"))
+    assert all(browser.get(f"/kit.zip?language={each}").status == 200 for each in ("go", "rust"))
 
 
 def test_it_does_not_start_unsafely(tmp_path):

@@ -268,7 +268,7 @@ def test_a_private_league_shows_nothing_without_a_link(tmp_path):
     league = hosted(tmp_path, "Ants", private=True, about="# Welcome\n<b>Ants</b>")
     with league.served():
         ants, stranger = league.browser("Ants"), league.browser()
-        paths = ("/", "/games.html", "/play/", "/starters/python.zip", "/seasons/1/", "/nothing")
+        paths = ("/", "/games.html", "/play/", "/limits", "/seasons/1/", "/nothing")
         for answer in map(stranger.get, paths):
             assert (answer.status, "Ants" in answer.text) == (401, False)
         assert (stranger.get("/join").status, stranger.get("/static/site.css").status) == (200, 200)

@@ -29,7 +29,12 @@ from arena.web.app import PRIVATE, error_page
 from arena.web.forms import Body, read_form
 from arena.web.guards import RateLimit, client_of
 
-_FORM, _ROSTER = Body(16 << 10), Body(1 << 20, max_files=1)
+_FORM = Body(16 << 10)
+_BODIES = {
+    "form": _FORM,
+    "roster": Body(1 << 20, max_files=1),
+    "end of zip": Body(8 << 20, max_files=1, seconds=120),
+}
 _UPLOAD_SECONDS = 600
 _EARLIER_UPLOAD_SECONDS = 60
 """How long an upload waits for an earlier one from the same link, as after a double click."""
@@ -52,7 +57,7 @@ class Endpoint(NamedTuple):
     path: str
     role: Role
     handler: Callable[[Visit], Response]
-    body: Literal["form", "roster", "upload", "zip"] = "form"
+    body: Literal["form", "roster", "end of zip", "upload", "zip"] = "form"
     """An upload is a form with a zip. The handler gets a bare zip as if it were an upload."""
 
     @property
@@ -125,8 +130,7 @@ class Gate:
                 assert person and person.entrant
                 form = await self._read_zip(request, endpoint, person.entrant, arrival, exits)
             elif endpoint.method == "POST":
-                body = _ROSTER if endpoint.body == "roster" else _FORM
-                form = await exits.enter_async_context(read_form(request, body))
+                form = await exits.enter_async_context(read_form(request, _BODIES[endpoint.body]))
             visit = Visit(
                 request, self._settings, self._events, person, form, self._holder_of, arrival
             )

@@ -9,7 +9,7 @@ from starlette.routing import BaseRoute, Mount
 
 from arena.league.register import Register
 from arena.league.settings import Settings
-from arena.league.site import entrant, logs, organiser, public
+from arena.league.site import entrant, kit, logs, organiser, own_games, public
 from arena.league.site.access import Endpoint, Gate, Role
 from arena.league.site.events import Events
 from arena.league.site.opponents import play_site
@@ -24,9 +24,11 @@ ENDPOINTS = [
     Endpoint("GET", "/join", Role.ANYONE, public.show_sign_in),
     Endpoint("POST", "/join", Role.ANYONE, public.sign_in),
     Endpoint("POST", "/leave", Role.ANYONE, public.sign_out),
-    Endpoint("GET", "/starters/{language}.zip", Role.ANYONE, public.starter),
+    Endpoint("GET", "/limits", Role.ANYONE, kit.limits),
+    Endpoint("GET", "/kit.zip", Role.ENTRANT, kit.download),
     Endpoint("GET", "/me", Role.ENTRANT, entrant.home),
     Endpoint("POST", "/me/versions", Role.ENTRANT, entrant.upload, "upload"),
+    Endpoint("POST", "/me/too-large", Role.ENTRANT, kit.explain_size, "end of zip"),
     Endpoint("GET", "/me/versions/{number}.zip", Role.ENTRANT, entrant.source),
     Endpoint("GET", "/me/versions/{number}", Role.ENTRANT, entrant.version),
     Endpoint("POST", "/me/versions/{number}/play", Role.ENTRANT, entrant.choose),
@@ -35,9 +37,11 @@ ENDPOINTS = [
     Endpoint("GET", "/me/games/{event}", Role.ENTRANT, logs.games),
     Endpoint("GET", "/me/games/{event}/{game}", Role.ENTRANT, logs.log),
     Endpoint("GET", "/api/me", Role.ENTRANT, entrant.api_me),
+    Endpoint("GET", "/api/games", Role.ENTRANT, own_games.download),
     Endpoint("POST", "/api/versions", Role.ENTRANT, entrant.api_upload, "zip"),
     Endpoint("GET", "/api/versions/{number}", Role.ENTRANT, entrant.api_version),
     Endpoint("GET", "/organiser", Role.ORGANISER, organiser.home),
+    Endpoint("GET", "/organiser/kit.zip", Role.ORGANISER, kit.download),
     Endpoint("POST", "/organiser/invite", Role.ORGANISER, organiser.invite, "roster"),
     Endpoint("POST", "/organiser/reissue", Role.ORGANISER, organiser.reissue),
     Endpoint("GET", "/organiser/links", Role.ORGANISER, organiser.links),

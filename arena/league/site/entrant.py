@@ -8,13 +8,13 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from arena.league import requests, uploads
 from arena.league.entry_rules import is_closed
 from arena.league.requests import Refused
-from arena.league.site import versions
-from arena.league.site.public import LANGUAGES
+from arena.league.site import own_games, versions
 from arena.league.site.visit import Visit
 from arena.model.amendment import Amendments
 from arena.model.versions import Version
 from arena.standings.levels import LevelTable, Progress
 from arena.standings.model import Standing
+from arena.tools.starters import LANGUAGES
 
 _LATEST_PRACTICE = 10
 
@@ -24,11 +24,13 @@ def home(visit: Visit) -> Response:
     own = versions.shown(visit, register.submissions_of(entrant))
     chosen = register.member(entrant).chosen
     matches = register.practice_matches(entrant)[:_LATEST_PRACTICE]
+    playing = next((each for each in own if each.status == "playing"), None)
     return visit.page(
         "entrant",
         name=amendments.present_name(entrant),
         versions=own,
-        playing=next((each for each in own if each.status == "playing"), None),
+        playing=playing,
+        forfeits=own_games.forfeits(visit, playing),
         ruling=next((s.ruling for s in own if s.submission.number == chosen), ""),
         log=register.log_of(own[0].submission.version) if own else "",
         submissions=_submissions_left(visit),

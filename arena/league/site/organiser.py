@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
 from arena.errors import BadInput
-from arena.league import announcements, invitations, rulings
+from arena.league import announcements, invitations, packages, rulings
 from arena.league.entry_rules import change_terms, is_closed, terms_of
 from arena.league.invitations import Batch, Invitee, PersonalLink
 from arena.league.register import GIVEN_UP
@@ -55,6 +55,7 @@ def home(visit: Visit) -> Response:
         figures=visit.events.overview.figures(register),
         levels=LevelTable(visit.events.ladder.snapshot.standings),
         erased=register.erased,
+        packages_trouble=packages.present(visit.settings.folder).trouble,
         last_links=visit.request.session.get("last_links", ""),
     )
 

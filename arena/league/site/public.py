@@ -1,27 +1,11 @@
-"""What anyone may see or do: the events' pages, the starters, and signing in."""
-
-import io
-import zipfile
-from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
+"""What anyone may see or do: the events' pages, and signing in."""
 
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
 from arena.league.site.visit import NOT_VALID, Visit
 from arena.storage.folder import FINAL
-from arena.tools.starters import write_starter
 from arena.web.server import Site
-
-LANGUAGES = {
-    "python": "Python",
-    "cpp": "C++",
-    "go": "Go",
-    "java": "Java",
-    "rust": "Rust",
-    "typescript": "TypeScript",
-}
 
 
 def ladder_page(visit: Visit) -> Response:
@@ -51,22 +35,6 @@ def _earlier(visit: Visit, site: Site | None) -> Response:
     if site is None:
         raise HTTPException(404, "There is no such season, or it had no final.")
     return site.respond(visit.request)
-
-
-def starter(visit: Visit) -> Response:
-    if (language := visit.request.path_params["language"]) not in LANGUAGES:
-        raise HTTPException(404, f"There are starters for {', '.join(LANGUAGES)}.")
-    return Response(_zipped_starter(language), media_type="application/zip")
-
-
-@cache
-def _zipped_starter(language: str) -> bytes:
-    data = io.BytesIO()
-    with TemporaryDirectory() as scratch, zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as out:
-        write_starter(language, Path(scratch, f"{language}-bot"), for_this_machine=False)
-        for path in sorted(Path(scratch).rglob("*")):
-            out.write(path, path.relative_to(scratch))
-    return data.getvalue()
 
 
 def show_sign_in(visit: Visit) -> Response:

@@ -14,7 +14,11 @@ function morph(page) {
     .filter(isEdited)
     .map((field) => [field, field.value]);
   Idiomorph.morph(document.body, page.body, {
-    callbacks: { beforeNodeMorphed: (node, fresh) => !node.isEqualNode(fresh) },
+    callbacks: {
+      // Another script writes the contents of an element that has data-own.
+      beforeNodeMorphed: (node, fresh) =>
+        node.dataset?.own === undefined && !node.isEqualNode(fresh),
+    },
   });
   for (const [field, value] of edits) {
     if (field.value !== value) field.value = value;

@@ -1,0 +1,1 @@
+"""The kit: all that an entrant needs to work at home as the league does."""
