@@ -21,7 +21,9 @@ from arena.cli import (
     audit,
     bot_tools,
     events,
+    exercises,
     games,
+    kit,
     league,
     match,
     openings,
@@ -37,11 +39,11 @@ from arena.text import printable_lines
 _COMMANDS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "For bot authors": [
         *(events.demo, games.games, starters.new, starters.proto, bot_tools.check, bot_tools.play),
-        *(audit.debug, games.replay, games.positions, remote.connect, league.submit),
+        *(audit.debug, games.replay, games.positions, remote.connect, kit.levels, league.submit),
     ],
     "For testing and improving an engine": [
         *(match.match, match.sprt, openings.openings, against_itself.tune),
-        *(against_itself.selfplay, analyse.analyse),
+        *(against_itself.selfplay, analyse.analyse, exercises.exercises),
     ],
     "For organisers": [
         *(events.init, events.run, league.league, amend.amend, results.standings, results.show),
