@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -56,6 +57,7 @@ class Page:
     def __init__(self, name, driver):
         self.driver = driver
         self.name = name
+        self._touched = 0.0
         self.errors = []
         """Of scripts, and breaches of the content policy. An alert fails the next command."""
         driver.script.add_javascript_error_handler(lambda error: self.errors.append(error.text))
@@ -96,13 +98,27 @@ class Page:
     def click(self, selector):
         self.find(selector).click()
 
-    def tap(self, selector):
-        from selenium.webdriver.common.actions.action_builder import ActionBuilder
-        from selenium.webdriver.common.actions.pointer_input import PointerInput
+    def touch(self, selector, *, off=(0, 0), times=1):
+        """In Chromium only. Taps `off` pixels from the centre, with 0.15 s between the taps.
 
-        actions = ActionBuilder(self.driver, mouse=PointerInput("touch", "finger"), duration=0)
-        actions.pointer_action.move_to(self.find(selector)).pointer_down().pointer_up()
-        actions.perform()
+        The page is told when each tap came, and takes the first for a second after the last.
+        """
+        x, y = self.js(
+            "(box => [box.x + box.width / 2, box.y + box.height / 2])"
+            "(arguments[0].getBoundingClientRect())",
+            self.find(selector),
+        )
+        self._touched = max(self._touched, time.time()) + 1
+        for _ in range(times):
+            for kind, points in (("Start", [{"x": x + off[0], "y": y + off[1]}]), ("End", [])):
+                self._touched += 0.075
+                self.driver.execute_cdp_cmd(
+                    "Input.dispatchTouchEvent",
+                    {"type": f"touch{kind}", "touchPoints": points, "timestamp": self._touched},
+                )
+            if times > 1:  # the worst case: the site has answered before the next tap
+                self.js("new Promise(done => setTimeout(done, 100))")
+                until(lambda: self.js("!document.querySelector('[aria-busy=true]')"))
 
     def follow(self, selector):
         """Clicks a link, and waits for the next page and its scripts."""

@@ -1,9 +1,11 @@
-"""Ways to serve play in the browser, and to visit it without one."""
+"""Ways to serve play in the browser, and to visit it with a browser or without one."""
 
 import html
 import json
 import re
 import socket
+import subprocess
+import sys
 from contextlib import closing, contextmanager
 from types import SimpleNamespace
 from urllib.parse import urljoin, urlsplit
@@ -16,9 +18,34 @@ from arena.config.arguments import event_from
 from arena.web.app import application
 from arena.web.play import ListedBot, PlaySite
 from referee.games import load_rules
-from tests.helpers import until
+from tests.helpers import ROOT, running, until
 from tests.hosting import Visitor
 from tests.sites import words
+
+PROMPTED = (f"{sys.executable} -S {ROOT}/tests/bots/prompted.py", "--transport", "json")
+
+
+@contextmanager
+def playing(page, folder, *args, replies=""):
+    """A game that has begun. The prompted bot has `replies`, such as 2.b1 for the second move."""
+    for reply in replies.split():
+        (folder / reply).touch()
+    command = ("play", *args, "--web", "--time", "100/move")
+    with running(*command, stdout=subprocess.PIPE, cwd=folder) as server:
+        page.open(url := server.stdout.readline().strip())
+        page.follow("#begin")
+        yield url, server
+
+
+def pick(page, *picks):
+    for each in picks:
+        page.click(f'[data-pick="{each}"]')
+
+
+def turns_are(page, *turns):
+    """And it is the person's move."""
+    page.says("#moves li", *turns)
+    until(lambda: "Your move" in page.texts("#news")[0])
 
 
 def opponent(bot, game="quadrex", **keys):

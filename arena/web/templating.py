@@ -7,6 +7,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from arena.exercises import exercises_of
 from arena.reports import tables
 from arena.reports.board import mate_words
 from arena.text import counted, printable
@@ -48,11 +49,13 @@ def _environment() -> jinja2.Environment:
         environment.filters[each.__name__] = each
     environment.filters |= {
         "mate_words": mate_words,
+        "option_value": wording.option_value,
         "ordinal": wording.ordinal,
         "slug_of": slug_of,
     }
     environment.globals |= {
         "tables": tables,
+        "exercises_of": exercises_of,
         "SCORES": wording.SCORES,
         "FORMATS": wording.FORMATS,
         "REASONS": wording.REASONS,

@@ -14,11 +14,19 @@ REASONS: dict[str, str] = {
     Reason.PROTOCOL_ERROR: "Protocol error",
     Reason.ABSENT: "Absent",
 }
+_CHOICES = {"after_line": "only after a line", "every_turn": "always"}
 FORMATS = {"round-robin": "round robin", "swiss": "Swiss", "selfplay": "self-play", "tune": "SPSA"}
 
 
 def game_title(name: str) -> str:
     return name.removeprefix("openspiel:").replace("-", " ").replace("_", " ").title()
+
+
+def option_value(value: object) -> str:
+    """The value of a game's option, for a reader who has never seen an event file."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return _CHOICES.get(str(value), str(value).replace("_", " "))
 
 
 def points(value: float) -> str:

@@ -27,6 +27,8 @@ class SparringOrder(NamedTuple):
     moves: list[str]
     over: bool
     """The person's last move has ended the game, or they have resigned. No move is wanted."""
+    is_advice: bool = False
+    """The question is for a hint or a review, and leaves the opponent's game as it is."""
 
 
 class SparringReport(NamedTuple):

@@ -28,6 +28,8 @@ async def _obey(opponent: Opponent, order: SparringOrder) -> SparringReport:
         reply = await opponent.ask(question)
     except NoShow as no_show:
         return SparringReport(trouble=no_show.reasons[order.player.name])
+    if order.is_advice:
+        await opponent.finish()
     return SparringReport(reply, reply.failure.words if reply.failure else "")
 
 
@@ -36,11 +38,11 @@ async def _work(channels: "list[Connection[Any, Any]]") -> None:
     if (core := channel.recv()) is not None:
         os.sched_setaffinity(0, {core})  # its bots inherit this
     host = Host(Launcher())
-    opponent = Opponent(host)
+    opponent, adviser = Opponent(host), Opponent(host)
     try:
         while True:
             order: SparringOrder = await receive(channel)
-            report = await _obey(opponent, order)
+            report = await _obey(adviser if order.is_advice else opponent, order)
             host.take_retired()  # nobody reads these two, and they would grow without end
             host.take_launches()
             output = host.take_output(order.player.name)

@@ -2,41 +2,15 @@
 
 import json
 import random
-import subprocess
-import sys
-from contextlib import contextmanager
 
 import pytest
 
 from tests import sites
 from tests.browsers import PHONE, in_chromium
-from tests.helpers import ROOT, running, until
+from tests.helpers import until
+from tests.playing import PROMPTED, pick, playing, turns_are
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
-PROMPTED = (f"{sys.executable} -S {ROOT}/tests/bots/prompted.py", "--transport", "json")
-
-
-@contextmanager
-def playing(page, folder, *args, replies=""):
-    """A game that has begun. The prompted bot has `replies`, such as 2.b1 for the second move."""
-    for reply in replies.split():
-        (folder / reply).touch()
-    command = ("play", *args, "--web", "--time", "100/move")
-    with running(*command, stdout=subprocess.PIPE, cwd=folder) as server:
-        page.open(url := server.stdout.readline().strip())
-        page.follow("#begin")
-        yield url, server
-
-
-def pick(page, *picks):
-    for each in picks:
-        page.click(f'[data-pick="{each}"]')
-
-
-def turns_are(page, *turns):
-    """And it is the person's move."""
-    page.says("#moves li", *turns)
-    until(lambda: "Your move" in page.texts("#news")[0])
 
 
 def marked(page, symbol):
@@ -109,13 +83,13 @@ def test_quitapon_by_touch_on_a_phone_with_a_removal_by_each_side(page, tmp_path
         where = page.js("board.getBoundingClientRect().top")
         assert page.in_view("#board")
         assert page.in_view("#picks")
-        for each in ('#picks [data-pick="3"]', '[data-pick="a1"]', '[data-pick="b3"]'):
-            page.tap(each)
-        page.says("#news", "Tap b3 again to play 3@b3.")
-        page.tap('[data-pick="b3"]')
+        for each in ('#board [data-pick="3"]', '[data-pick="a1"]', '[data-pick="b3"]'):
+            page.touch(each)
+        page.says("#news", "Tap b3 again, or Play, to play 3@b3.")
+        page.touch('[data-pick="b3"]')
         turns_are(page, "3@b3")
-        page.tap('[data-pick="c3"]')  # either may come first
-        page.tap('#picks [data-pick="4"]')
+        page.touch('[data-pick="c3"]')  # either may come first
+        page.touch('#picks [data-pick="4"]')
         turns_are(page, "3@b3 4@c3", "1@a8 1@b8")
         pick(page, "5", "d3")  # the tile in the reserve
         turns_are(page, "3@b3 4@c3", "1@a8 1@b8", "5@d3")
@@ -123,7 +97,7 @@ def test_quitapon_by_touch_on_a_phone_with_a_removal_by_each_side(page, tmp_path
         pick(page, "e3")
         turns_are(page, "3@b3 4@c3", "1@a8 1@b8", "5@d3 6@e3", "xc3 1@c8 1@d8")
         assert marked(page, "removed") == ["c3"]
-        assert page.texts("#news")[0].endswith("Remove one of Red's tiles.")
+        assert page.texts("#news")[0].endswith("Remove one of its tiles, or you lose.")
         assert offered(page) == ["a8", "b8", "c8", "d8"]
         assert page.violations() == []
         pick(page, "b8")

@@ -58,7 +58,18 @@ class ConnectionArtist(Artist):
         return set() if move == "swap" else {shapes.symbol("fill", *cell) for cell in fills}
 
     def picks(self, move: str) -> list[tuple[str, ...]]:
-        return [tuple(f"{self.start.column_names[x]}{y + 1}" for x, y in _covered(move)) or (move,)]
+        return [tuple(map(self._name, _covered(move))) or (move,)]
+
+    def swap_words(self, first_move: str, by_person: bool) -> str:
+        cells = _covered(first_move)
+        old = ", ".join(map(self._name, cells))
+        new = ", ".join(self._name((y, x)) for x, y in cells)
+        whose, now = ("the", "yours") if by_person else ("your", "theirs")
+        piece = "stone" if len(cells) == 1 else "tile"
+        return f", so {whose} {piece} on {old} is now {now}" + ("" if old == new else f", on {new}")
+
+    def _name(self, cell: Cell) -> str:
+        return f"{chr(ord('a') + cell[0])}{cell[1] + 1}"
 
     def prompt(self, position: Position) -> Prompt:
         return Prompt("Choose a cell.", (self.tokens[position.to_move],))
@@ -68,6 +79,18 @@ class ConnectionArtist(Artist):
 
 
 class TriangleArtist(ConnectionArtist):
+    def attempts(self, picks: Sequence[str], position: Position) -> list[str]:
+        cells = self.cells(position)
+        turns = ("ne", "nw", "se", "sw", "en", "es", "wn", "ws") if picks[0] in cells else ()
+        ways = {picks[0] + turn: self.picks(picks[0] + turn)[0] for turn in turns}
+        tiles = [
+            tile
+            for tile, way in ways.items()
+            if way[: len(picks)] == tuple(picks) and all(cell in cells for cell in way)
+        ]
+        # The tile that lies on the fewest stones is the likeliest.
+        return sorted(tiles, key=lambda tile: sum(cells[c].holds != "empty" for c in ways[tile]))
+
     def prompt(self, position: Position) -> Prompt:
         own, other = self.tokens[position.to_move], self.tokens[1 - position.to_move]
         words = "Choose three cells in an L: one end for the opponent, then your two."

@@ -79,6 +79,15 @@ class Artist:
         """Each way to choose a legal move: the cells to click in turn. Other words get a button."""
         return [(move,)]
 
+    def attempts(self, picks: Sequence[str], position: Position) -> list[str]:
+        """The moves, legal or not, that a person who clicks these in turn may have in mind."""
+        firsts = {way[0] for move in position.legal_moves() for way in self.picks(move)}
+        return [] if picks[-1] in firsts else ["".join(picks)]
+
+    def swap_words(self, first_move: str, by_person: bool) -> str:
+        """What a swap has done to the first move, as the end of a sentence."""
+        return ""
+
     def prompt(self, position: Position) -> Prompt:
         return Prompt("Choose a move.")
 

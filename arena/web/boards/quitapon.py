@@ -1,14 +1,15 @@
 """Quitapon's board, with Red's reserve above it and Blue's below."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, reduce
+from operator import and_
 from typing import ClassVar
 
 from arena.web.boards import shapes
 from arena.web.boards.plain import Artist, Place, Prompt, changes
 from referee.games import Position
 from referee.games.grid import indexes
-from referee.games.quitapon import QuitaponPosition
+from referee.games.quitapon import CELLS, QuitaponPosition
 
 _COLOURS = "br"
 _NAMES = ("Blue", "Red")
@@ -65,10 +66,21 @@ class QuitaponArtist(Artist):
         number, placed, cell = move.partition("@")
         return [(number, cell), (cell, number)] if placed else [(move.removeprefix("x"),)]
 
+    def attempts(self, picks: Sequence[str], position: Position) -> list[str]:
+        assert isinstance(position, QuitaponPosition)
+        cells = [pick for pick in picks if pick in CELLS]
+        numbers = [pick for pick in picks if pick not in CELLS]
+        if len(cells) > 1 or len(numbers) > 1:
+            return []
+        if position.must_remove and cells:
+            return [f"x{cells[0]}"]
+        empty = [cell for cell, tile in zip(CELLS, position.tiles, strict=True) if not tile]
+        return [f"{number}@{cell}" for number in numbers or "12345678" for cell in cells or empty]
+
     def prompt(self, position: Position) -> Prompt:
         assert isinstance(position, QuitaponPosition)
         if position.must_remove:
-            return Prompt(f"Remove one of {_NAMES[1 - position.to_move]}'s tiles.", ("removed",))
+            return Prompt(_removal_words(position), ("removed",))
         words = f"Choose a number and a cell. Tiles left in this turn: {position.to_place}."
         return Prompt(words, (self.tokens[position.to_move],) * 2)
 
@@ -78,6 +90,19 @@ class QuitaponArtist(Artist):
     def shortcuts(self, position: Position) -> dict[str, Place]:
         row = _RESERVE_ROWS[position.to_move]
         return {str(n): Place(_reserve_x(n) / shapes.SIDE, row, side=0.76) for n in range(1, 9)}
+
+
+def _removal_words(position: QuitaponPosition) -> str:
+    name, lines = _NAMES[1 - position.to_move], position.lines[1 - position.to_move]
+    ends = [f"{CELLS[min(indexes(line))]} to {CELLS[max(indexes(line))]}" for line in sorted(lines)]
+    if not ends:
+        return f"Remove one of {name}'s tiles."
+    if len(ends) == 1:
+        return f"{name} has a line from {ends[0]}. Remove one of its tiles, or you lose."
+    listed = f"{', '.join(ends[:-1])} and {ends[-1]}"
+    if not reduce(and_, lines):
+        return f"{name} has lines from {listed}, and no tile is in them all. Remove any tile."
+    return f"{name} has lines from {listed}. Remove a tile that is in them all, or you lose."
 
 
 def _tile(seat: int, number: str, x: float, y: float) -> str:

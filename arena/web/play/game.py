@@ -1,8 +1,9 @@
 """One game between a person and a bot, as a value: each change makes a new one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
+from arena.model.analysis import Opinion
 from arena.model.record import MoveEntry, ScaleEntry, move_entry, scale_entry
 from referee.bots.pool import Player
 from referee.core.game import Ending, PlayedMove, forfeit_of
@@ -18,6 +19,16 @@ class ListedBot(NamedTuple):
     player: Player
     note: str = ""
     """Shown beside the name, such as a rating."""
+
+
+class Advice(NamedTuple):
+    """What the champion says of a game: a hint while it goes on, and a review once it is over."""
+
+    unasked: tuple[int, ...] = ()
+    """The numbers of the moves, counting from 1, that it has still to be asked for."""
+    opinions: tuple[Opinion, ...] = ()
+    scale: ScaleEntry | None = None
+    failed: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,6 +48,7 @@ class BrowserGame:
     stuck: bool = False
     """The bot could not be asked for its move. It has not lost."""
     score_scale: ScaleEntry | None = None
+    advice: Advice = field(default_factory=Advice)
 
     @property
     def texts(self) -> list[str]:
@@ -49,6 +61,16 @@ class BrowserGame:
     @property
     def awaits_bot(self) -> bool:
         return self.ending is None and self.to_move != self.seat and not self.stuck
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether the bot or the champion owes an answer."""
+        return self.awaits_bot or bool(self.advice.unasked)
+
+    @property
+    def hint(self) -> str:
+        opinions = self.advice.opinions
+        return opinions[0].move.text if self.awaits_person and opinions and opinions[0].move else ""
 
     @property
     def can_undo(self) -> bool:
@@ -64,7 +86,8 @@ class BrowserGame:
         position = replace(self, moves=moves).position()
         outcome = position.outcome
         ending = Ending(outcome.result, Reason.RULES, outcome.detail) if outcome else None
-        return replace(self, moves=moves, to_move=position.to_move, ending=ending, stuck=False)
+        game = replace(self, moves=moves, to_move=position.to_move, ending=ending)
+        return replace(game, stuck=False, advice=Advice())
 
     def after_move(self, text: str, seconds: float) -> Self:
         """The game after the person's move, which took `seconds`. Raises MoveError."""
@@ -78,7 +101,31 @@ class BrowserGame:
 
     def resigned(self) -> Self:
         ending = forfeit_of(self.seat, "you", Fault(Reason.RESIGNATION, "resigned"))
-        return replace(self, ending=ending, stuck=False)
+        return replace(self, ending=ending, stuck=False, advice=Advice())
+
+    def seat_of(self, number: int) -> int:
+        """The seat that makes the move with this number, which may be the next move."""
+        return self.moves[number - 1]["seat"] if number <= len(self.moves) else self.to_move
+
+    def wanting_advice(self) -> Self:
+        """The champion is asked only once about a position, unless it has failed."""
+        if self.advice.unasked or self.advice.opinions:
+            return self
+        last = len(self.moves) + (0 if self.ending and self.ending.reason == Reason.RULES else 1)
+        return replace(self, advice=Advice(tuple(range(1 if self.ending else last, last + 1))))
+
+    def after_advice(self, reply: Reply) -> Self:
+        if not reply.move:
+            return replace(self, advice=Advice(failed=True))
+        number, *unasked = self.advice.unasked
+        played = self.texts[number - 1] if number <= len(self.moves) else None
+        opinions = (
+            *self.advice.opinions,
+            Opinion(number, self.seat_of(number), played, reply.move),
+        )
+        return replace(
+            self, advice=Advice(tuple(unasked), opinions, scale_entry(reply.score_scale))
+        )
 
     def after_reply(self, reply: Reply) -> Self:
         if reply.move:

@@ -9,26 +9,29 @@ from dataclasses import replace
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from arena.exercises import Attempt
 from arena.web import replay, wording
 from arena.web.boards import artist_for
 from arena.web.forms import Body, read_form
 from arena.web.guards import RateLimit, client_of
-from arena.web.play import view
+from arena.web.play import exercises, view
 from arena.web.play.game import BrowserGame, ListedBot
 from arena.web.play.games import Games, NoRoom, PlayLimits, Table
 from arena.web.templating import render
 from referee.core.game import MAX_MOVE_TEXT
-from referee.games import MoveError, Rules
+from referee.games import MoveError, Position, Rules
 from referee.games.interface import SEATS
 
 _COOKIE = "quarena-visitor"
 _COOKIE_SECONDS = 30 * 24 * 3600
+_FINISHED_LISTED = 20
 _FORM = Body(4 << 10)
 _HOLD = 1
 """Seconds that a request may wait for the bot's move. A server that is stopping waits as long."""
+_UNCACHED = {"Cache-Control": "private, no-store"}
 _NO_GAME = "There is no such game. Only the latest are kept, and only until the site stops."
 
 
@@ -61,6 +64,8 @@ class PlaySite:
             Route("/", self._show_lobby),
             Route("/", self._begin, methods=["POST"]),
             Route("/rules.html", self._show_rules),
+            Route("/exercises.html", self._list_exercises),
+            Route("/exercise-{name}", self._show_exercise),
             Route("/{game}", self._show_game),
             Route("/{game}", self._act, methods=["POST"]),
         ]
@@ -80,16 +85,22 @@ class PlaySite:
     async def _lobby(
         self, request: Request, chosen: str, seat: int, refusal: HTTPException | None = None
     ) -> Response:
-        artist = artist_for(self._game, self._rules.start())
+        games = self._games.of_visitor(_visitor(request))
+        finished = [game for game in games if game.ending][:_FINISHED_LISTED]
         return await self._page(
             "play/lobby.html",
             refusal,
             opponents=list(self._opponents()),
+            levels=self._levels(),
             chosen=chosen,
             seat=seat,
-            artist=artist,
-            games=self._games.of_visitor(_visitor(request))[:20],
+            artist=artist_for(self._game, self._rules.start()),
+            games=[game for game in games if not game.ending] + finished,
         )
+
+    def _levels(self) -> list[ListedBot]:
+        names = {each.name for each in self._opponents()}
+        return [level for level in self._games.samples.levels if level.name not in names]
 
     async def _begin(self, request: Request) -> Response:
         self._admit(request)
@@ -98,33 +109,89 @@ class PlaySite:
         if form.get("seat") not in SEATS:
             raise HTTPException(400, "The seat must be first or second.")
         seat = SEATS.index(form["seat"])
-        opponent = next((each for each in self._opponents() if each.name == name), None)
+        listed = [*self._opponents(), *self._levels()]
+        opponent = next((each for each in listed if each.name == name), None)
         if opponent is None:
             refusal = HTTPException(404, "That opponent is not here now. Choose another.")
             return await self._lobby(request, name, seat, refusal)
-        visitor = _visitor(request) or secrets.token_hex(16)
-        seed = random.getrandbits(31) if self._seed is None else self._seed
-        try:
-            table = self._games.begin(visitor, client_of(request), opponent, seat, seed)
-        except NoRoom as full:
-            return await self._lobby(request, name, seat, _no_room(full))
+        # A double click sends one form twice, perhaps before the browser has its cookie.
+        ticket = f"{form.get('ticket') or secrets.token_hex(16)} {seat} {name}"
+        table = self._games.begun_by(ticket)
+        if not table or table.game.can_undo or table.game.ending or _is_strange(table, request):
+            visitor = _visitor(request) or secrets.token_hex(16)
+            seed = random.getrandbits(31) if self._seed is None else self._seed
+            try:
+                table = self._games.begin(visitor, client_of(request), opponent, seat, seed)
+            except NoRoom as full:
+                return await self._lobby(request, name, seat, _no_room(full))
+            table.ticket = ticket
         response = RedirectResponse(table.game.id, 303)
-        secure = request.url.scheme == "https"
-        response.set_cookie(  # with no path, it goes only to the pages beside this one
-            _COOKIE, visitor, _COOKIE_SECONDS, path=None, secure=secure, httponly=True
-        )
+        _set_cookie(request, response, _COOKIE, table.game.visitor)
         return response
 
     async def _show_rules(self, request: Request) -> Response:
         self._admit(request)
-        templates = [f"rules/{self._game}.html", "rules.html"]
-        return await self._page(templates, None, layout="play/base.html", draw=replay.draw)
+        return await self._page(
+            [f"rules/{self._game}.html", "rules.html"],
+            None,
+            layout="play/base.html",
+            draw=replay.draw,
+            way_back=self._way_back(request),
+        )
+
+    def _way_back(self, request: Request) -> str:
+        """The game whose page had the link, or else the visitor's latest unfinished game."""
+        table = self._games.find(request.query_params.get("game", ""))
+        table = table or self._games.last_played_by(_visitor(request))
+        return table.game.id if table else ""
+
+    async def _list_exercises(self, request: Request) -> Response:
+        self._admit(request)
+        values = exercises.listing(self._game, request)
+        return await self._page(
+            "play/exercises.html", None, way_back=self._way_back(request), **values
+        )
+
+    async def _show_exercise(self, request: Request) -> Response:
+        """Its address holds the answers so far, and the site keeps nothing."""
+        self._admit(request)
+        request.state.back = "exercises.html", "To the exercises"
+        attempt, query = exercises.attempt_in(self._game, request), request.query_params
+        if "picks" in query:
+            return await self._explanation(request, attempt.position)
+        if "move" not in query:
+            return await self._exercise_page(request, attempt)
+        try:
+            return RedirectResponse(exercises.address_of(attempt.after(query["move"])), 303)
+        except MoveError as error:
+            refusal = HTTPException(422, view.not_played(error))
+            return await self._exercise_page(request, attempt, refusal)
+
+    async def _exercise_page(
+        self, request: Request, attempt: Attempt, refusal: HTTPException | None = None
+    ) -> Response:
+        is_shown = "solution" in request.query_params
+        template, values = await run_in_threadpool(exercises.page, attempt, is_shown)
+        response = await self._page(template, refusal, **values)
+        if attempt.solved:
+            _set_cookie(request, response, *exercises.solved_cookie(attempt.exercise, request))
+        return response
+
+    async def _explanation(self, request: Request, position: Callable[[], Position]) -> Response:
+        """Says why the clicks in `?picks=` make no move."""
+        picks = request.query_params["picks"][:MAX_MOVE_TEXT].split()
+        if not picks:
+            raise HTTPException(400, "Say which cells or buttons were chosen.")
+        why = await run_in_threadpool(lambda: view.why_not(self._game, position(), picks))
+        return PlainTextResponse(why, headers=_UNCACHED)
 
     async def _show_game(self, request: Request) -> Response:
         """With `?after=VERSION`, the answer is empty unless the game has changed since then."""
         table = self._table(request)
+        if "picks" in request.query_params:
+            return await self._explanation(request, table.game.position)
         if (seen := request.query_params.get("after")) == str(table.version):
-            if table.game.awaits_bot:
+            if table.game.is_busy:
                 await table.wait_for_change(_HOLD)
             if seen == str(table.version):
                 return Response(status_code=204)
@@ -136,7 +203,8 @@ class PlaySite:
             raise HTTPException(403, "Only the browser that began this game may play in it.")
         form = await _form(request)
         try:
-            self._games.change(table, self._outcome_of(form, table), client_of(request))
+            if (game := self._outcome_of(form, table)) is not table.game:
+                self._games.change(table, game, client_of(request))
         except NoRoom as full:
             return await self._game_page(request, table, _no_room(full))
         except HTTPException as refusal:
@@ -145,10 +213,16 @@ class PlaySite:
 
     def _outcome_of(self, form: dict[str, str], table: Table) -> BrowserGame:
         game, action = table.game, form.get("action", "move")
+        seen = form.get("version", "")
+        version = int(seen) if re.fullmatch("[0-9]{1,9}", seen) else None
         if action == "undo":
+            if version is not None and version < table.acted_at:  # a double click
+                return game
             if not game.can_undo:
                 raise HTTPException(409, "You have made no move to take back.")
             return game.undone()
+        if action in ("hint", "review"):
+            return self._advised(game, is_review=action == "review")
         if game.ending:
             raise HTTPException(409, "This game is over.")
         if action == "resign":
@@ -156,17 +230,28 @@ class PlaySite:
         if action == "retry":
             return replace(game, stuck=False) if game.stuck else game
         if action != "move":
-            raise HTTPException(400, "The action must be move, undo, resign or retry.")
+            raise HTTPException(
+                400, "The action must be move, undo, hint, review, resign or retry."
+            )
         if not game.awaits_person:
             raise HTTPException(409, "It is not your turn.")
-        if form.get("version") != str(table.version):  # a double click, or a second tab
+        if not table.moved_at <= (version or 0) <= table.version:  # a double click, or a second tab
             raise HTTPException(409, "The game had gone on, so that move was not played.")
         if len(text := form.get("move", "")) > MAX_MOVE_TEXT:
             raise HTTPException(400, f"A move has at most {MAX_MOVE_TEXT} characters.")
         try:
             return game.after_move(text, self._games.seconds_since_change(table))
         except MoveError as error:
-            raise HTTPException(422, f"Not played: {error}.") from None
+            raise HTTPException(422, view.not_played(error)) from None
+
+    def _advised(self, game: BrowserGame, *, is_review: bool) -> BrowserGame:
+        if not self._games.samples.can_advise:
+            raise HTTPException(409, "The champion cannot play this game on this site.")
+        if is_review and not game.ending:
+            raise HTTPException(409, "A game is reviewed only when it is over.")
+        if not is_review and not game.awaits_person:
+            raise HTTPException(409, "A hint is given only on your turn.")
+        return game.wanting_advice()
 
     def _table(self, request: Request) -> Table:
         self._admit(request)
@@ -183,9 +268,11 @@ class PlaySite:
         else:
             values = await run_in_threadpool(view.in_progress, self._game, game, theirs)
         template = "play/replay.html" if game.ending else "play/game.html"
-        return await self._page(
+        response = await self._page(
             template, refusal, game=game, version=version, theirs=theirs, **values
         )
+        response.headers["ETag"] = f'"{version}"'  # by which live.js follows a review
+        return response
 
     async def _page(
         self, template: str | list[str], refusal: HTTPException | None, **values: object
@@ -199,10 +286,12 @@ class PlaySite:
             "game_title": wording.game_title(self._game),
             "rules": self._rules,
             "refusal": refusal,
+            "samples": self._games.samples,
+            "ticket": secrets.token_hex(16),
         }
         html = await run_in_threadpool(lambda: render(template, **(common | values)))
         status, headers = (refusal.status_code, refusal.headers) if refusal else (200, None)
-        return HTMLResponse(html, status, {"Cache-Control": "private, no-store", **(headers or {})})
+        return HTMLResponse(html, status, {**_UNCACHED, **(headers or {})})
 
 
 async def _form(request: Request) -> dict[str, str]:
@@ -217,6 +306,17 @@ def _visitor(request: Request) -> str:
 
 def _is_theirs(game: BrowserGame, request: Request) -> bool:
     return secrets.compare_digest(game.visitor, _visitor(request))
+
+
+def _is_strange(table: Table, request: Request) -> bool:
+    """Whether the request has the cookie of another visitor than the table's."""
+    return bool(_visitor(request)) and not _is_theirs(table.game, request)
+
+
+def _set_cookie(request: Request, response: Response, name: str, value: str) -> None:
+    """With no path, a cookie goes only to the pages beside this one."""
+    secure = request.url.scheme == "https"
+    response.set_cookie(name, value, _COOKIE_SECONDS, path=None, secure=secure, httponly=True)
 
 
 def _no_room(full: NoRoom) -> HTTPException:

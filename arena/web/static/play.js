@@ -3,7 +3,13 @@
 
 const PACE_MS = 450; // a position stays this long, or a quick reply would hide it
 const REST_MS = 3000;
-const FINGER_PX = 30; // on smaller cells, a tap asks before it plays
+const PATIENCE_MS = 8000; // after so long without an answer, the board takes moves again
+const FINGER_PX = 32; // after a tap on anything smaller, the page asks before it plays
+// A second tap so soon and so near is part of the first. More is allowed after a tap that has
+// played, since the next one would land on a position that the person has not seen.
+const DOUBLE_TAP = { ms: 300, px: 12 };
+const DOUBLE_TAP_AFTER_PLAY = { ms: 600, px: 30 };
+const MOUSE_PX = 6; // a mouse hardly moves in a double click
 const SIDE = 20; // of a cell, in the picture's units
 const STEPS = {
   ArrowLeft: [-1, 0],
@@ -22,6 +28,8 @@ let ways = []; // each is a move, and its picks
 let previews = [];
 let news = []; // the page's own words, to put back after a question
 let chosen = [];
+const unsure = new Set(); // the picks that a finger may have hit by mistake
+let lastTap = null;
 let pointed = null; // the pick under the mouse, or the keyboard's cursor
 let cursor = null;
 let hand = "keys"; // or the kind of pointer that was used last
@@ -36,11 +44,13 @@ const nextAfter = (picks) =>
 const moveOf = (picks) =>
   leadingOn(picks).find(([, all]) => all.length === picks.length)?.[0];
 
+// The picks that the next one adds to. After a whole move, it replaces the last.
+const kept = () => (moveOf(chosen) ? chosen.slice(0, -1) : chosen);
+
 // Adds a pick to the chosen ones, or starts a new move with it. Null if neither is legal.
 function withPick(pick) {
-  const fresh = nextAfter([]).has(pick) ? [pick] : null;
-  const kept = moveOf(chosen) ? chosen.slice(0, -1) : chosen;
-  return nextAfter(kept).has(pick) ? [...kept, pick] : fresh;
+  if (nextAfter(kept()).has(pick)) return [...kept(), pick];
+  return nextAfter([]).has(pick) ? [pick] : null;
 }
 
 function shape(name, attributes) {
@@ -59,6 +69,7 @@ function centreOf(place) {
 function paint() {
   const [next, first] = [nextAfter(chosen), nextAfter([])];
   const shown = next.has(pointed) ? [...chosen, pointed] : chosen;
+  const label = shown.find((pick) => placeOf(pick)?.matches(".shortcut"));
   const hints = [];
   for (const place of places()) {
     const { pick, holds } = place.dataset;
@@ -70,6 +81,10 @@ function paint() {
     place.classList.toggle("cursor", pick === cursor && hand === "keys");
     if (preview) {
       hints.push(shape("use", { href: `#${preview}`, x, y, class: "preview" }));
+      if (label) {
+        hints.push(shape("text", { x, y, class: "number" }));
+        hints.at(-1).textContent = label;
+      }
     } else if (isCell && next.has(pick)) {
       const [r, kind] =
         holds === "empty" ? [chosen.length ? 3 : 1.7, "dot"] : [9.2, "ring"];
@@ -87,28 +102,56 @@ function paint() {
 const say = (words) => (byId("spoken").textContent = words);
 const complain = (words) => (byId("refusal").textContent = words);
 
-function choose(pick, askFirst = false) {
-  if (sending || !ways.length) return;
-  const asked = moveOf(chosen);
-  const again = pick === chosen.at(-1);
-  const picks = again ? (asked ? chosen : chosen.slice(0, -1)) : withPick(pick);
-  chosen = picks ?? [];
-  const move = chosen.length ? moveOf(chosen) : undefined;
+const restoreNews = () => byId("news").replaceChildren(...news);
+
+function setChosen(picks) {
+  const move = picks.length ? moveOf(picks) : undefined;
+  if (move || moveOf(chosen)) byId("move").value = move ?? "";
+  chosen = picks;
   complain("");
-  byId("move").value = move ?? "";
+  restoreNews();
   paint();
-  if (move && askFirst && !again) {
-    byId("news").textContent = `Tap ${pick} again to play ${move}.`;
-  } else if (move) {
-    byId("typed").requestSubmit();
-  } else {
-    if (asked) byId("news").replaceChildren(...news);
-    say(
-      picks
-        ? `Chosen: ${chosen.join(", ") || "nothing"}`
-        : `No move has ${pick}`,
-    );
+  return move;
+}
+
+function askToConfirm() {
+  byId("news").textContent =
+    `Tap ${chosen.at(-1)} again, or Play, to play ${moveOf(chosen)}.`;
+}
+
+// Asks the site which rule these picks break. If they break one, the last pick is dropped.
+async function explain(picks) {
+  const [asked, address] = [chosen, new URL(location)];
+  address.searchParams.set("picks", picks.join(" "));
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const why = await fetch(address, { signal })
+    .then((response) => (response.ok ? response.text() : ""))
+    .catch(() => "");
+  if (why && chosen === asked && !sending) {
+    setChosen(picks.slice(0, -1));
+    complain(why);
   }
+}
+
+function choose(pick) {
+  if (sending) return;
+  if (!ways.length) return complain("It is not your turn.");
+  if (pick === chosen.at(-1)) {
+    if (moveOf(chosen)) return submit();
+    setChosen(kept().slice(0, -1));
+  } else {
+    const tried = [...kept(), pick];
+    const move = setChosen(withPick(pick) ?? kept());
+    if (move)
+      return chosen.some((it) => unsure.has(it)) ? askToConfirm() : submit();
+    if (!leadingOn(tried).length) explain(tried);
+  }
+  say(`Chosen: ${chosen.join(", ") || "nothing"}`);
+}
+
+function submit() {
+  byId("move").value = moveOf(chosen);
+  byId("typed").requestSubmit();
 }
 
 function moveCursor([across, down]) {
@@ -128,10 +171,13 @@ function moveCursor([across, down]) {
 
 function takeUp() {
   ({ ways, previews } = JSON.parse(state().choices));
-  chosen = [];
+  const { hint } = state();
+  chosen = hint ? ways.find(([move]) => move === hint)[1] : [];
+  if (hint) byId("move").value = hint;
+  unsure.clear();
   news = [...byId("news").cloneNode(true).childNodes];
   shownAt = performance.now();
-  byId("moves").scrollTop = byId("moves").scrollHeight;
+  byId("moves")?.scrollTo(0, byId("moves").scrollHeight);
   paint();
 }
 
@@ -147,6 +193,7 @@ function show(page) {
     complain((page.getElementById("refusal") ?? page.body).textContent);
   } else if (+fresh.dataset.version >= +state().version) {
     const hadFocus = byId("play").contains(document.activeElement);
+    if (moveOf(chosen)) byId("move").value = "";
     morph(page);
     takeUp();
     const { activeElement } = document;
@@ -155,18 +202,40 @@ function show(page) {
   }
 }
 
+// A game's forms are posted. An exercise has no state but its address.
 async function send(form, button) {
   const body = new URLSearchParams(new FormData(form, button));
-  sending = true;
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const isPost = form.method === "post";
+  sending = byId("play").ariaBusy = true;
+  if (lastTap) lastTap.limits = DOUBLE_TAP_AFTER_PLAY;
+  complain("");
+  byId("news").textContent = `Sending ${body.get("move") ?? "your request"}…`;
   try {
-    const response = await fetch(location.pathname, { method: "POST", body });
+    const response = await (isPost
+      ? fetch(location.pathname, { method: "POST", body, signal })
+      : fetch(`${location.pathname}?${body}`, { signal }));
+    const page = await read(response);
     if (response.ok) byId("move").value = "";
-    show(await read(response));
+    if (response.ok && !isPost) history.replaceState(null, "", response.url);
+    setChosen([]);
+    show(page);
   } catch {
+    setChosen([]);
     complain("The site did not answer. Try again.");
   }
-  sending = false;
+  sending = byId("play").ariaBusy = false;
   nudge();
+}
+
+function isSecondTap({ detail, timeStamp, pageX, pageY }) {
+  // The first tap may have been on the link or the button that opened this page.
+  if (timeStamp < DOUBLE_TAP_AFTER_PLAY.ms && (hand === "touch" || detail > 1))
+    return true;
+  if (!lastTap?.limits || timeStamp - lastTap.timeStamp > lastTap.limits.ms)
+    return false;
+  const distance = Math.hypot(pageX - lastTap.pageX, pageY - lastTap.pageY);
+  return distance < (hand === "touch" ? lastTap.limits.px : MOUSE_PX);
 }
 
 // Brings the bot's moves, and those made in another tab.
@@ -215,11 +284,17 @@ document.addEventListener("pointerover", (event) => {
 });
 document.addEventListener("click", (event) => {
   const target = event.target.closest("[data-pick]");
+  const { detail: byPointer, timeStamp, pageX, pageY } = event;
+  if (byPointer && isSecondTap(event)) return event.preventDefault();
+  const limits = target && DOUBLE_TAP;
+  lastTap = byPointer ? { timeStamp, pageX, pageY, limits } : null;
   if (!target) return;
-  const isSmall =
-    target.matches(".cell") && target.getBoundingClientRect().width < FINGER_PX;
-  if (target.matches(".cell")) cursor = target.dataset.pick;
-  choose(target.dataset.pick, hand === "touch" && isSmall);
+  const { pick } = target.dataset;
+  const isSmall = target.getBoundingClientRect().width < FINGER_PX;
+  if (hand === "touch" && isSmall) unsure.add(pick);
+  else unsure.delete(pick);
+  if (target.matches(".cell")) cursor = pick;
+  choose(pick);
 });
 document.addEventListener("focusin", (event) => {
   if (event.target.id === "board" && hand === "keys") moveCursor([0, 0]);
@@ -227,14 +302,14 @@ document.addEventListener("focusin", (event) => {
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   hand = "keys";
+  lastTap = null;
+  unsure.clear();
   if (event.altKey || event.ctrlKey || event.metaKey || target.matches("input"))
     return;
   const onBoard = target.id === "board";
   if (key === "Escape") {
-    byId("news").replaceChildren(...news);
     byId("move").value = "";
-    chosen = [];
-    paint();
+    setChosen([]);
   } else if (onBoard && key in STEPS) {
     moveCursor(STEPS[key]);
   } else if (onBoard && cursor && (key === "Enter" || key === " ")) {
@@ -249,4 +324,4 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("visibilitychange", () => nudge());
 
 takeUp();
-keepUp();
+if (+state().version) keepUp(); // an exercise has no versions
