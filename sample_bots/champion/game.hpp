@@ -11,11 +11,10 @@
 //   std::string name(int step)       The move that this step finishes.
 //   void list(std::vector<Choice>&)  The steps that are worth searching. There is at least one.
 //   const Weights& prior_weights()   What the features of those steps are worth.
-//   int width()                      How many of the likeliest steps the search keeps.
 //   Estimate estimate(Random&)       How good the position is. It may play the game on.
 //   int moves_left()                 A guess at how many more moves each seat will make.
 //   kUsesRave                        If true, it also has was_played(seat, int rave_cell).
-//   kListsEveryMove                  If true, whatever the search proves is certain.
+//   kListsEveryMove                  If true, the search drops no step, so its proofs are certain.
 #pragma once
 
 #include <array>

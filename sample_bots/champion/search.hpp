@@ -30,7 +30,9 @@ struct Edge {
 
 // A position in the tree.
 struct Node {
-  int first_edge, edge_count, mover;
+  int first_edge, edge_count;
+  int open_count;  // The search tries only so many of the likeliest steps, until it widens.
+  int mover;
   float visits = 0, points = 0;
 
   float mean() const { return (points + 0.5f) / (visits + 1); }
@@ -180,11 +182,12 @@ class Search {
   }
 
   Edge* select(int index) {
-    const Node& node = nodes_[index];
+    Node& node = nodes_[index];
+    if (index == root_ || node.visits >= params_.widen) node.open_count = node.edge_count;
     const float urge = params_.explore * std::sqrt(node.visits + 1);
     const float untried = node.mean() - params_.caution;
-    Edge *chosen = first_edge(index), *last = chosen + node.edge_count;
-    float highest = -1;
+    Edge *chosen = first_edge(index), *last = chosen + node.open_count;
+    float highest = -9;
     for (Edge* edge = chosen; edge != last; ++edge) {
       if (edge->proved == win_for(node.mover)) return edge;
       if (loses(*edge, node.mover)) continue;
@@ -200,7 +203,9 @@ class Search {
       value += urge * edge->prior / (1 + edge->visits);
       if (value > highest) highest = value, chosen = edge;
     }
-    return chosen;
+    if (!loses(*chosen, node.mover) || node.open_count == node.edge_count) return chosen;
+    node.open_count = node.edge_count;
+    return select(index);
   }
 
   int expand(const Game& game) {
@@ -210,23 +215,27 @@ class Search {
     for (const Choice& choice : choices_) {
       ranked_.emplace_back(-choice.appeal(game.prior_weights()), ranked_.size());
     }
-    const int count = std::min<int>(ranked_.size(), game.width());
-    if (count < static_cast<int>(ranked_.size())) {
-      std::nth_element(ranked_.begin(), ranked_.begin() + count, ranked_.end());
-      std::sort(ranked_.begin(), ranked_.begin() + count);
-    }
-    const float least = std::min_element(ranked_.begin(), ranked_.begin() + count)->first;
-    float total = 0;
-    for (int i = 0; i < count; ++i)
-      total += ranked_[i].first = exponential(least - ranked_[i].first);
+    const int open = std::min<int>(ranked_.size(), params_.width);
+    sorted_ = ranked_;
+    std::nth_element(sorted_.begin(), sorted_.begin() + open - 1, sorted_.end());
+    const auto last_open = sorted_[open - 1];
+    const float least = std::min_element(sorted_.begin(), sorted_.begin() + open)->first;
 
-    nodes_.push_back({static_cast<int>(edges_.size()), count, game.mover()});
-    for (int i = 0; i < count; ++i) {
-      Edge& edge = edges_.emplace_back();
-      edge.prior = ranked_[i].first / total;
-      edge.step = choices_[ranked_[i].second].step;
-      edge.rave_cell = choices_[ranked_[i].second].rave_cell;
+    // The open steps come first. Each part keeps the game's order, which is the same everywhere.
+    const int first = edges_.size(), count = Game::kListsEveryMove ? ranked_.size() : open;
+    nodes_.push_back({first, count, open, game.mover()});
+    edges_.resize(first + count);
+    int places[2] = {first + open, first};
+    float total = 0;
+    for (const auto& rank : ranked_) {
+      const bool is_open = rank <= last_open;
+      if (!is_open && !Game::kListsEveryMove) continue;
+      Edge& edge = edges_[places[is_open]++];
+      total += edge.prior = exponential((least - rank.first) * params_.sharpness);
+      edge.step = choices_[rank.second].step;
+      edge.rave_cell = choices_[rank.second].rave_cell;
     }
+    for (int i = first; i < first + count; ++i) edges_[i].prior /= total;
     if constexpr (Game::kUsesRave) inherit_rave(nodes_.size() - 1);
     return nodes_.size() - 1;
   }
@@ -244,7 +253,9 @@ class Search {
       const Node& earlier = nodes_[path_[i].node];
       if (earlier.mover != mover || earlier.edge_count < nodes_[index].edge_count) continue;
       for (const Edge& edge : edges(path_[i].node)) {
-        gain[edge.rave_cell] = edge.rave_points / edge.rave_visits - earlier.mean();
+        // A mean of few results says little.
+        const float lead = edge.rave_points - edge.rave_visits * earlier.mean();
+        gain[edge.rave_cell] = lead / (edge.rave_visits + params_.inherit);
       }
       break;
     }
@@ -261,7 +272,7 @@ class Search {
       node.visits += 1, node.points += points;
       taken->visits += 1, taken->points += points;
       if constexpr (Game::kUsesRave) {
-        for (Edge *edge = first_edge(index), *last = edge + node.edge_count; edge != last; ++edge) {
+        for (Edge *edge = first_edge(index), *last = edge + node.open_count; edge != last; ++edge) {
           const float played = walker_.was_played(node.mover, edge->rave_cell);
           edge->rave_visits += played, edge->rave_points += played * points;
         }
@@ -296,5 +307,5 @@ class Search {
   int depth_ = 0;
   std::vector<Visit> path_;
   std::vector<Choice> choices_;
-  std::vector<std::pair<float, int>> ranked_;
+  std::vector<std::pair<float, int>> ranked_, sorted_;
 };

@@ -83,15 +83,24 @@ class Board {
   }
 
   // Whether the seat's stones join its edges. It floods a row at a time, down and up in turn.
+  // A diagonal step that is not a deadlock is as good as a join, since a fill answers any cut.
+  template <bool kWithDiagonals = false>
   bool has_path(int seat) const {
-    const auto& own = rows_[seat];
+    const auto &own = rows_[seat], &other = rows_[1 - seat];
     std::array<uint32_t, kStride> reached{};
     if (seat) reached[0] = ~0u;
     const uint32_t west = seat ? 0 : 2, east = seat ? 0 : 1u << size_;
     for (int row = 1, way = 1;; way = -way, row += 2 * way) {
       bool has_grown = false;
       for (; row >= 1 && row <= size_; row += way) {
-        uint32_t cells = (reached[row - 1] | reached[row + 1] | west) & own[row] & ~reached[row];
+        uint32_t cells = west;
+        for (const int from : {row - 1, row + 1}) {
+          cells |= reached[from];
+          if (!kWithDiagonals) continue;
+          cells |= reached[from] << 1 & ~(other[from] & other[row] << 1);
+          cells |= reached[from] >> 1 & ~(other[from] & other[row] >> 1);
+        }
+        cells &= own[row] & ~reached[row];
         if (!cells) continue;
         for (uint32_t was = 0; cells != was; cells |= (cells << 1 | cells >> 1) & own[row]) {
           was = cells;
@@ -104,9 +113,10 @@ class Board {
     }
   }
 
+  template <bool kWithDiagonals = false>
   Result result() const {
-    if (has_path(0)) return kFirstWins;
-    if (has_path(1)) return kSecondWins;
+    if (has_path<kWithDiagonals>(0)) return kFirstWins;
+    if (has_path<kWithDiagonals>(1)) return kSecondWins;
     return empty_count_ ? kUndecided : kDraw;
   }
 

@@ -20,7 +20,9 @@ enum Role {
 // Numbers the weights. Mirror images share a weight, and so do the two seats.
 class PatternIndex {
  public:
-  explicit PatternIndex(bool has_tiles) : slots_(2 * kRoles * kPatterns) {
+  static constexpr int kKeys = 2 * kRoles * kPatterns;
+
+  explicit PatternIndex(bool has_tiles) : slots_(kKeys) {
     for (int role = 0; role < kRoles; ++role) {
       const bool is_of_tile = role >= kSecondStone && role < kElsewhere;
       if (is_of_tile && (!has_tiles || role % 2)) continue;
@@ -69,43 +71,48 @@ class PatternIndex {
   int count_ = 1;  // Slot 0 is for patterns that never occur.
 };
 
-// The cells from which one stone is drawn.
+// The cells from which one stone is drawn. Whether a cell is open is hard for the processor to
+// predict, so a closed cell is not left out, but has the key 0 and is never drawn.
+template <int kCount>
 struct Offer {
-  int count = 0;
-  int cells[20], keys[20];
+  int cells[kCount], keys[kCount];
 
-  // It is kept only if `is_open`. That is hard to predict, so it is not a branch.
-  void add(int cell, int key, bool is_open = true) {
-    cells[count] = cell, keys[count] = key;
-    count += is_open;
+  bool is_empty() const {
+    return std::all_of(keys, keys + kCount, [](int key) { return !key; });
   }
 };
 
 class PlayoutPolicy {
  public:
+  static constexpr float kLimit = 7;  // No weight is further from 0, so that its odds fit.
+
   PlayoutPolicy(bool has_tiles, std::initializer_list<int16_t> stored)
       : index_(has_tiles), weights_(weights_from(stored, index_.count())) {
-    for (const float weight : weights_) odds_.push_back(1 + 1024 * exponential(weight));
+    for (int key = 1; key < PatternIndex::kKeys; ++key) {
+      if (const int slot = index_.slot(key)) odds_[key] = 1 + 56 * exponential(weights_[slot]);
+    }
   }
 
   float weight(int seat, int role, int pattern) const {
     return weights_[index_.slot(PatternIndex::key(seat, role, pattern))];
   }
 
-  // Returns a place in the offer.
-  int draw(const Offer& offer, int /*seat*/, Random& random) const {
-    uint32_t sums[20], total = 0;
-    for (int i = 0; i < offer.count; ++i) sums[i] = total += odds_[index_.slot(offer.keys[i])];
+  template <int kCount>
+  int draw(const Offer<kCount>& offer, int /*seat*/, Random& random) const {
+    uint32_t sums[kCount], total = 0;
+#pragma GCC unroll 18
+    for (int i = 0; i < kCount; ++i) sums[i] = total += odds_[offer.keys[i]];
     const uint32_t ticket = random.below(total);
     int place = 0;
-    for (int i = 0; i < offer.count; ++i) place += sums[i] <= ticket;
-    return place;
+#pragma GCC unroll 18
+    for (int i = 0; i < kCount; ++i) place += sums[i] <= ticket;
+    return offer.cells[place];
   }
 
  private:
   PatternIndex index_;
   Weights weights_;
-  std::vector<uint32_t> odds_;
+  std::vector<uint16_t> odds_ = std::vector<uint16_t>(PatternIndex::kKeys);
 };
 
 // The mover's own stones of one move. A second is there only for a tile; 0 stands for none.
@@ -121,67 +128,72 @@ class Playout {
   Playout(Board& board, Played& played, Policy& policy, Random& random)
       : board_(board), played_(played), policy_(policy), random_(random) {}
 
-  // A path stays once it is made, so one look at the full board is enough.
+  // A path stays once it is made, so it is enough to look for one now and then.
   Result run(int mover, OwnStones last, bool has_tiles) {
-    for (mover_ = mover; board_.empty_count(); mover_ = 1 - mover_) {
+    const int size = board_.size();
+    int look_at = size * size / 2;
+    for (mover_ = mover;; mover_ = 1 - mover_) {
       const int before = board_.empty_count();
-      last = {first_stone(last), 0};
+      if (before <= look_at) {
+        if (const Result result = board_.result<true>(); result != kUndecided) return result;
+        look_at = std::max(0, before - size * size / 12 - 2);
+      }
+      last = {has_tiles ? first_stone<2>(last) : first_stone<1>(last), 0};
       if (has_tiles) last[1] = finish_tile(last[0]);
       board_.fill(before - board_.empty_count(), mover_);
     }
-    return board_.result();
   }
 
  private:
-  void add(Offer& offer, int cell, int role, bool is_open) const {
-    offer.add(cell, PatternIndex::key(mover_, role, board_.pattern(cell)), is_open);
+  template <int kCount>
+  void set(Offer<kCount>& offer, int place, int cell, int role, bool is_open) const {
+    offer.cells[place] = cell;
+    offer.keys[place] = PatternIndex::key(mover_, role, board_.pattern(cell)) & -is_open;
   }
 
-  int put_own(const Offer& offer) {
-    const int cell = offer.cells[policy_.draw(offer, mover_, random_)];
+  int put_own(int cell) {
     board_.put(cell, mover_);
     played_[cell] = mover_ + 1;
     return cell;
   }
 
+  // It is next to one of the last move's stones, or is one of two cells picked at random.
+  template <int kStones>
   int first_stone(const OwnStones& last) {
-    Offer offer;
-    for (const int stone : last) {
-      if (!stone) continue;
+    Offer<8 * kStones + 2> offer;
+    for (int i = 0; i < kStones; ++i) {
+      const bool is_there = last[i];
+      const int stone = is_there ? last[i] : cell_at(1, 1);
 #pragma GCC unroll 8
       for (int d = 0; d < 8; ++d) {
-        add(offer, stone + kOffset[d], kAnswer + opposite(d), !board_.at(stone + kOffset[d]));
+        const int cell = stone + kOffset[d];
+        set(offer, 8 * i + d, cell, kAnswer + opposite(d), is_there & !board_.at(cell));
       }
     }
-    const uint64_t bits = random_.next();
-    for (const uint64_t half : {bits >> 32, bits & 0xffffffff}) {
-      add(offer, board_.empty_cell(half * board_.empty_count() >> 32), kElsewhere, true);
+    for (int place = 8 * kStones; place < 8 * kStones + 2; ++place) {
+      set(offer, place, board_.empty_cell(random_.below(board_.empty_count())), kElsewhere, true);
     }
-    return put_own(offer);
+    return put_own(policy_.draw(offer, mover_, random_));
   }
 
   // Where a whole tile does not fit, the stones that do fit stand for an overlapping tile.
   int finish_tile(int first) {
-    Offer seconds;
+    Offer<4> seconds, given;
     for (int d = 0; d < 8; d += 2) {
       const int cell = first + kOffset[d], side = kOffset[(d + 2) % 8];
-      if (board_.at(cell)) continue;
-      const bool has_room = !board_.at(first + side) || !board_.at(first - side) ||
-                            !board_.at(cell + side) || !board_.at(cell - side);
-      add(seconds, cell, kSecondStone + opposite(d), has_room);
+      const bool is_hemmed_in = board_.at(first + side) && board_.at(first - side) &&
+                                board_.at(cell + side) && board_.at(cell - side);
+      set(seconds, d / 2, cell, kSecondStone + opposite(d), !board_.at(cell) && !is_hemmed_in);
     }
-    if (!seconds.count) return 0;
-    const int second = put_own(seconds);
+    if (seconds.is_empty()) return 0;
+    const int second = put_own(policy_.draw(seconds, mover_, random_));
     const int side = std::abs(second - first) == 1 ? 0 : 2;
-    Offer given;
-    for (const int corner : {first, second}) {
-      for (const int d : {side, opposite(side)}) {
-        const int cell = corner + kOffset[d];
-        if (board_.at(cell)) continue;
-        add(given, cell, kGivenStone + opposite(d), !board_.around(cell).deadlocks[1 - mover_]);
-      }
+    for (int place = 0; place < 4; ++place) {
+      const int d = side + place % 2 * 4, cell = (place < 2 ? first : second) + kOffset[d];
+      const bool is_open = !board_.at(cell) && !board_.around(cell).deadlocks[1 - mover_];
+      set(given, place, cell, kGivenStone + opposite(d), is_open);
     }
-    if (given.count) board_.put(given.cells[policy_.draw(given, mover_, random_)], 1 - mover_);
+    if (!given.is_empty()) board_.put(policy_.draw(given, mover_, random_), 1 - mover_);
     return second;
   }
 

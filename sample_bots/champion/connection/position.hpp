@@ -53,7 +53,6 @@ class Position {
   bool has_tiles() const { return has_tiles_; }
   int mover() const { return mover_; }
   bool is_mid_move() const { return anchor_ >= 0; }
-  int width() const { return kCells; }
   const Weights& prior_weights() const { return knowledge_->priors; }
   bool was_played(int seat, int cell) const { return played_[cell] == seat + 1; }
 
@@ -126,18 +125,26 @@ class Position {
         });
       }
     }
+    if (!is_mid_move() && board_.has_path<true>(mover_)) favour_finishing(choices);
     if (choices.empty()) choices.push_back({kPass});
   }
 
   Estimate estimate(Random& random) {
     Playout playout(board_, played_, std::as_const(knowledge_->playouts), random);
     if (is_mid_move()) return {0.5f};  // only when the tree is full
+    if (const Result result = board_.result<true>(); result != kUndecided) return {points_of(result)};
     return {points_of(playout.run(mover_, last_[1 - mover_], has_tiles_))};
   }
 
  private:
   bool is_playable(int cell) const {
     return !has_tiles_ || any_tile_at(board_, cell, mover_, [](Tile) { return true; });
+  }
+
+  // The playouts take this game as won whatever is played, so the priors must lead to its end.
+  void favour_finishing(std::vector<Choice>& choices) const {
+    const Routes routes(board_, mover_, false);
+    for (Choice& choice : choices) choice.base += 8 * !routes.detour(choice.step);
   }
 
   void put_own(int cell) {

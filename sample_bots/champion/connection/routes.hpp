@@ -9,7 +9,8 @@ namespace connection {
 // cells beside it, since a fill completes it.
 class Routes {
  public:
-  Routes(const Board& board, int seat) : board_(board), seat_(seat) {
+  Routes(const Board& board, int seat, bool with_diagonals = true)
+ : board_(board), seat_(seat), with_diagonals_(with_diagonals) {
     measure(1, from_near_);
     measure(board.size(), from_far_);
     for (int along = 1; along <= board.size(); ++along) {
@@ -55,13 +56,14 @@ class Routes {
         if (distances[next] != kFar || board_.at(next) & other) continue;
         const bool is_cut = d % 2 && board_.at(cell + kOffset[(d + 7) % 8]) == other &&
                             board_.at(cell + kOffset[(d + 1) % 8]) == other;
-        if (!is_cut) reach(next, distances[cell]);
+        if (!is_cut && (with_diagonals_ || d % 2 == 0)) reach(next, distances[cell]);
       }
     }
   }
 
   const Board& board_;
   int seat_;
+  bool with_diagonals_;
   int length_ = kFar;
   Distances from_near_, from_far_;
 };

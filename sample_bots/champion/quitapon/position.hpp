@@ -44,7 +44,6 @@ class Position : public Board {
       : Board(options), knowledge_(&knowledge_of(options.removes_every_turn)) {}
 
   bool is_mid_move() const { return false; }
-  int width() const { return 32; }
   int moves_left() const { return 10 + count_bits(empty()) / 3; }
   const Weights& prior_weights() const { return knowledge_->priors; }
 

@@ -28,30 +28,33 @@ class PlayoutLearner {
     return weights_;
   }
 
-  int draw(const connection::Offer& offer, int seat, Random& random) {
-    if (offer.count == 1) return 0;
-    int slots[20];
+  template <int kCount>
+  int draw(const connection::Offer<kCount>& offer, int seat, Random& random) {
+    int cells[kCount], slots[kCount], count = 0;
+    for (int i = 0; i < kCount; ++i) {
+      cells[count] = offer.cells[i], slots[count] = index_.slot(offer.keys[i]);
+      count += offer.keys[i] != 0;
+    }
     float total = 0, mean = 0;
-    for (int i = 0; i < offer.count; ++i) {
-      slots[i] = index_.slot(offer.keys[i]);
+    for (int i = 0; i < count; ++i) {
       total += odds_[slots[i]];
       mean += odds_[slots[i]] * weights_[slots[i]];
     }
     mean /= total;
     int place = 0;
     float ticket = random.fraction() * total;
-    while (place < offer.count - 1 && (ticket -= odds_[slots[place]]) >= 0) ++place;
-    for (int i = 0; i < offer.count; ++i) {
+    while (place < count - 1 && (ticket -= odds_[slots[place]]) >= 0) ++place;
+    for (int i = 0; i < count; ++i) {
       const float chance = odds_[slots[i]] / total, surprise = (i == place) - chance;
-      terms_.push_back(
-          {slots[i], seat ? -surprise : surprise, variety_ * chance * (mean - weights_[slots[i]])});
+      terms_.push_back({slots[i], seat ? -surprise : surprise,
+                        variety_ * chance * (mean - weights_[slots[i]])});
     }
-    return place;
+    return cells[place];
   }
 
  private:
   static constexpr int kBatch = 256;
-  static constexpr float kRate = 0.25f, kLimit = 7;
+  static constexpr float kRate = 0.5f, kLimit = connection::PlayoutPolicy::kLimit;
 
   // One weight's part in the gradient of one draw.
   struct Term {
@@ -63,7 +66,7 @@ class PlayoutLearner {
   void step(float pace) {
     for (size_t slot = 0; slot < weights_.size(); ++slot) {
       squares_[slot] = 0.995f * squares_[slot] + gradient_[slot] * gradient_[slot];
-      const float change = 2 * pace * kRate * gradient_[slot] / std::sqrt(squares_[slot] + 10);
+      const float change = pace * kRate * gradient_[slot] / std::sqrt(squares_[slot] + 10);
       weights_[slot] = std::clamp(weights_[slot] + change, -kLimit, kLimit);
       odds_[slot] = exponential(weights_[slot]);
       gradient_[slot] = 0;
