@@ -32,8 +32,11 @@ def analyse(
     ] = None,
     *,
     bot: Annotated[
-        str, typer.Option(metavar="COMMAND", help="A command, sample:NAME, or git:REF.")
-    ],
+        str | None,
+        typer.Option(
+            metavar="COMMAND", help="A command, sample:NAME, or git:REF. By default the champion."
+        ),
+    ] = None,
     move: Annotated[
         int | None, typer.Option(min=1, help="Only the position before this move.")
     ] = None,
@@ -76,6 +79,7 @@ def analyse(
 ) -> None:
     """Ask a bot for its move and score in each position of a game. Exits 1 if it fails in one."""
     from arena.config.arguments import Playing, against_itself
+    from arena.config.samples import CHAMPION, GAMES
 
     if (path is None) == (moves is None):
         raise BadInput("give one of DIR GAME, a transcript's FILE, and --moves")
@@ -87,6 +91,8 @@ def analyse(
         text = read_transcript(path) if path else moves or ""
         subject = _written(text, path, game or _game_of(transport), options, position)
         subject, budgets = _with_opening(subject, opening_moves), [0, 0]
+    if bot is None and subject.fixture.game not in GAMES:
+        raise BadInput(f"{CHAMPION} does not play {subject.fixture.game}, so name a bot with --bot")
     if seed is not None:
         subject = replace(subject, fixture=replace(subject.fixture, seed=seed))
     if move and move not in subject.movers:
@@ -114,7 +120,7 @@ def analyse(
         "build_timeout": build_timeout,
         "run": run,
     }
-    (entrant,) = against_itself(bot, {"format": "selfplay"}, playing).entrants
+    (entrant,) = against_itself(bot or CHAMPION, {"format": "selfplay"}, playing).entrants
     entrant = flags.built(entrant)
     analysis = _ask(subject, entrant, move, as_played)
     _report(subject, entrant, analysis, move, html, as_json)

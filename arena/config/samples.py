@@ -22,19 +22,19 @@ NATIVE = {CHAMPION: (), **{level.command: (str(level.number),) for level in LEVE
 """The samples that are the champion's program, which must be built, with their arguments."""
 PROGRAM = "./champion"
 
-_GAMES = ("quadrex", "triangle-quadrex", "quitapon")
+GAMES = ("quadrex", "triangle-quadrex", "quitapon")
 
 
 def levels_for(game: str) -> list[Level]:
     """The levels that can play the game on this machine, lowest first."""
     if champion_plays(game):
         return list(LEVELS)
-    return [level for level in LEVELS if game in _GAMES and level.command not in NATIVE]
+    return [level for level in LEVELS if game in GAMES and level.command not in NATIVE]
 
 
 def champion_plays(game: str) -> bool:
     """Whether the champion knows the game, and this machine can build the champion."""
-    return game in _GAMES and bool(compiler())
+    return game in GAMES and bool(compiler())
 
 
 def compiler() -> list[str]:
