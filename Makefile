@@ -29,7 +29,7 @@ lint: $(VENV)/.lint
 
 # Apart from `lint`, since it needs every starter's toolchain.
 lint-starters: $(VENV)/.lint
-	$(BIN)/clang-format --dry-run --Werror sample_bots/cpp/*.cpp
+	$(BIN)/clang-format --dry-run --Werror sample_bots/cpp/*.cpp sample_bots/champion/*.?pp sample_bots/champion/*/*.?pp
 	rustfmt --check --edition 2024 sample_bots/rust/build.rs sample_bots/rust/src/*.rs
 	cd sample_bots/typescript && npx --yes prettier@3.10.3 --check src *.json
 	cd sample_bots/java && mvn -q -B spotless:check

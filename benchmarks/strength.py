@@ -1,4 +1,4 @@
-"""How strong the sample bots are, and how the games go when the strongest plays itself.
+"""How strong the sample bots in Python are.
 
 Each row is a real event, played one game at a time, with the default options unless it names one.
 """
@@ -25,14 +25,6 @@ GREEDY = 'command = "sample:greedy"\ntime = "30/move"'
 """A clock that never cuts its 64 tries short."""
 RANDOM = 'command = "sample:random"\ntime = "30/move"'
 SEARCH = 'command = "sample:search"\ntime = "0.1/move"'
-SELF_PLAY = (
-    ("quadrex", "swap = true"),
-    ("quadrex", "swap = false"),
-    ("triangle-quadrex", "swap = true"),
-    ("triangle-quadrex", "swap = false"),
-    ("quitapon", 'removal = "after_line"'),
-    ("quitapon", 'removal = "every_turn"'),
-)
 
 
 def play(folder: Path, game: str, keys: str, bots: dict[str, str]) -> list[Game]:
@@ -85,19 +77,6 @@ def match_row(games: list[Game], name: str) -> Iterator[object]:
     yield round(max(move["elapsed_ms"] for move in own))
 
 
-def self_play_row(games: list[Game]) -> Iterator[object]:
-    # A game that repeats another says nothing new.
-    games = list({tuple(move["text"] for move in game["moves"]): game for game in games}.values())
-    scores = [points(game, "first") for game in games]
-    lengths = [len(game["moves"]) for game in games]
-    error = statistics.stdev(lengths) / math.sqrt(len(lengths))
-    yield len(games)
-    yield record(scores)
-    yield share(scores)
-    yield share([score == 0.5 for score in scores])
-    yield f"{statistics.fmean(lengths):.0f} ± {Z95 * error:.0f}"
-
-
 def show(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
@@ -111,7 +90,6 @@ def heading(*names: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=30, help="of each event")
-    parser.add_argument("--nodes", type=int, default=200, help="for each move of self-play")
     parser.add_argument("--out", type=Path, help="keep the events here, and resume them")
     arguments = parser.parse_args()
     began, pairs = time.monotonic(), f"pairs = {arguments.pairs}"
@@ -129,15 +107,6 @@ def main() -> None:
         keys = f'{pairs}\noptions = {{ removal = "every_turn" }}'
         games = play(out / "every-turn", "quitapon", keys, {"search": SEARCH, "greedy": GREEDY})
         show("quitapon, `every_turn`", "search against greedy", *match_row(games, "search"))
-
-        heading("game", "option", "games", "first/draw/second", "first's score", "draws", "moves")
-        # No opening moves: random ones would hide what the first move is worth.
-        table = f'command = "sample:search"\ntime = "none"\nnodes = {arguments.nodes}'
-        for game, option in SELF_PLAY:
-            keys = f"{pairs}\nopening_moves = 0\noptions = {{ {option} }}"
-            folder = out / "-".join([game, *option.replace('"', "").split(" = ")])
-            games = play(folder, game, keys, {"one": table, "other": table})
-            show(game, f"`{option}`", *self_play_row(games))
     print(f"\n{(time.monotonic() - began) / 60:.0f} minutes")
 
 

@@ -29,7 +29,10 @@ def _playing(
     opening_moves: Annotated[
         int | None, typer.Option(help="Random moves to start from; 2.")
     ] = None,
-    openings: Annotated[str | None, typer.Option(metavar="BOOK", help="In place of those.")] = None,
+    openings: Annotated[
+        str | None,
+        typer.Option(metavar="BOOK", help="In place of those: a file, or sample:balanced."),
+    ] = None,
     shuffle_openings: Annotated[
         bool, typer.Option("--shuffle-openings", help="Use the book in an order drawn from --seed.")
     ] = False,

@@ -19,6 +19,7 @@ from arena.formats.keys import Keys
 from arena.model.clock_factor import MIN_FACTOR
 from arena.openings.books import Book, read_book
 from arena.openings.random_openings import RandomOpenings
+from arena.openings.shipped import shipped_book
 from arena.stats.match import MatchTerms
 from arena.text import read_text, stamp_of
 from referee.core.adjudication import Adjudication
@@ -194,7 +195,10 @@ def _openings(
         return None
     try:
         if top.openings is not None:
-            book = read_book(Path(resolve(folder, top.openings)), top.game, rules)
+            if top.openings.lower().startswith("sample:"):
+                book = shipped_book(top.openings, top.game, rules)
+            else:
+                book = read_book(Path(resolve(folder, top.openings)), top.game, rules)
             if top.shuffle_openings:
                 book.shuffle(top.seed)
             return book

@@ -47,7 +47,7 @@ struct TurnClock {
   double safe_seconds() const {
     if (!budget_ms) return Budget::kUnlimited;
     const double most = moves_to_go == 1 ? budget_ms : delay_ms + clock_ms / 2.0;
-    return std::max(0.0, 0.88 * std::min<double>(most, budget_ms) - 10) / 1000;
+    return std::max(0.0, 0.8 * std::min<double>(most, budget_ms) - 10) / 1000;
   }
 
   // This move's share of the clock, if the bot expects to make `moves_left` more.

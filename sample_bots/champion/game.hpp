@@ -14,7 +14,8 @@
 //   Estimate estimate(Random&)       How good the position is. It may play the game on.
 //   int moves_left()                 A guess at how many more moves each seat will make.
 //   kUsesRave                        If true, it also has was_played(seat, int rave_cell).
-//   kListsEveryMove                  If true, the search drops no step, so its proofs are certain.
+//   kListsEveryMove                  If true, the search drops no step for good, so its proofs are
+//   certain.
 #pragma once
 
 #include <array>

@@ -3,20 +3,20 @@
 
 // Each game has its own defaults, so each has its own names.
 struct Params {
-  float explore;  // How strongly the search follows the priors to moves that it has seldom tried.
-  float caution;  // How much worse than its position an untried move is taken to be.
-  float expand;   // How many visits a position gets before its moves are listed.
+  float explore;    // How strongly the search follows the priors to moves that it has seldom tried.
+  float caution;    // How much worse than its position an untried move is taken to be.
+  float expand;     // How many visits a position gets before its moves are listed.
   float sharpness;  // Above 1, the priors favour their first choices more than they learned to.
-  float width;  // How many steps of a position are tried at first.
-  float widen;  // After how many visits the rest are tried too.
-  float rave;     // The most visits that a move's results later in the playouts can count for.
-  float inherit;  // How many of those results a position takes over from two moves before.
+  float width;      // How many steps of a position are tried at first.
+  float widen;      // After how many visits the rest are tried too.
+  float rave;       // The most visits that a move's results later in the playouts can count for.
+  float inherit;    // How many of those results a position takes over from two moves before.
 };
 
 struct AllParams {
-  Params quadrex{0.5f, 0, 6, 1, 32, 150, 300, 20};
-  Params triangle{0.5f, 0, 6, 1, 32, 150, 100, 20};
-  Params quitapon{0.8f, 0.1f, 1, 1, 32, 0, 0, 0};
+  Params quadrex{0.85f, 0, 4, 1.2f, 32, 150, 200, 30};
+  Params triangle{0.8f, 0, 4, 1.1f, 32, 150, 100, 30};
+  Params quitapon{0.8f, 0.1f, 1, 0.7f, 32, 0, 0, 0};
 
   // Calls visit(name, value, min, max) for each parameter.
   template <class Visit>

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <vector>
 
 #include "budget.hpp"
@@ -30,9 +31,10 @@ struct Edge {
 
 // A position in the tree.
 struct Node {
-  int first_edge, edge_count;
-  int open_count;  // The search tries only so many of the likeliest steps, until it widens.
   int mover;
+  bool is_mid_move;
+  bool has_more = false;  // Whether it has steps that were too unlikely to be listed at first.
+  int first_edge = 0, edge_count = 0;
   float visits = 0, points = 0;
 
   float mean() const { return (points + 0.5f) / (visits + 1); }
@@ -73,7 +75,7 @@ class Search {
 
   // Returns the number of nodes that it has searched, which is at least 1.
   int run(const Budget& budget, Random& random) {
-    if (!root_ || edges_.size() > kMaxEdges / 2) plant();
+    if (!root_ || edges_.size() > kMaxEdges / 2) plant(random);
     depth_ = 0;
     int done = 0;
     do walk(random);
@@ -104,7 +106,8 @@ class Search {
 
  private:
   static constexpr size_t kMaxEdges = 6'000'000;  // 192 MB, of which only the part in use is real
-  static constexpr size_t kRoomForAWalk = 4096;
+  static constexpr size_t kRoomForAWalk = 200'000;
+  static constexpr int kAll = 10'000;              // as a width
   static constexpr float kMaxVisits = 16'000'000;  // A float counts no higher by ones.
 
   struct Visit {
@@ -114,15 +117,17 @@ class Search {
 
   static float for_seat(int seat, float points) { return seat ? 1 - points : points; }
   static float mean(const Edge& edge) { return (edge.points + 0.5f) / (edge.visits + 1); }
-  Edge* first_edge(int index) { return &edges_[nodes_[index].first_edge]; }
+  Edge* first_edge(int index) { return edges_.data() + nodes_[index].first_edge; }
 
-  void plant() {
+  void plant(Random& random) {
     edges_.clear();
     nodes_.assign(1, Node{});
     path_.clear();
-    root_ = expand(game_);
-    // A move that ends the game must not be overlooked, however small the budget is.
+    walker_ = game_;
+    root_ = expand(Game::kListsEveryMove ? kAll : params_.width);
     for (Edge* edge = first_edge(root_); edge != edges(root_).last; ++edge) {
+      edge->prior *= 0.8f + 0.4f * random.fraction();  // so that the seed decides among equals
+      // A move that ends the game must not be overlooked, however small the budget is.
       walker_ = game_;
       walker_.play(edge->step);
       edge->proved = walker_.result();
@@ -132,14 +137,16 @@ class Search {
 
   bool is_settled(const Budget& budget, int done) const {
     if (done > 16 && done % 8) return false;
-    const double left = budget.nodes_left(done);
-    if (left <= 0 || nodes_[root_].visits > kMaxVisits) return true;
     const Edge& chosen = best(root_);
+    if (!chosen.visits && chosen.proved == kUndecided) return false;
+    const double left = budget.nodes_left(done);
+    const bool is_full = edges_.size() + kRoomForAWalk > kMaxEdges;
+    if (left <= 0 || is_full || nodes_[root_].visits > kMaxVisits) return true;
     if (chosen.proved == kFirstWins || chosen.proved == kSecondWins) return true;
     if (budget.counts_nodes()) return false;
     // On a clock, time is saved when no other step could catch up, or the game is as good as over.
     if (chosen.visits > 500 && std::abs(mean(chosen) - 0.5f) > 0.497f) return true;
-    if (chosen.child && Game::kUsesRave && is_first_of_two(chosen)) return false;
+    if (nodes_[chosen.child].is_mid_move) return false;
     float rival = -1;
     for (const Edge& edge : edges(root_)) {
       if (&edge != &chosen && !loses(edge, game_.mover())) rival = std::max(rival, edge.visits);
@@ -147,7 +154,6 @@ class Search {
     return rival < 0 ? done > 200 : chosen.visits - rival > left;
   }
 
-  bool is_first_of_two(const Edge& edge) const { return nodes_[edge.child].mover == game_.mover(); }
   static bool loses(const Edge& edge, int mover) { return edge.proved == win_for(1 - mover); }
 
   void walk(Random& random) {
@@ -163,7 +169,7 @@ class Search {
         edge->proof_steps = 1;
       }
       if (edge->proved != kUndecided) break;
-      if (!edge->child && is_ripe(*edge)) edge->child = expand(walker_);
+      if (!edge->child && is_ripe(*edge)) edge->child = expand(params_.width);
     }
     depth_ = std::max<int>(depth_, path_.size());
     float points = points_of(edge->proved);
@@ -177,16 +183,18 @@ class Search {
   }
 
   bool is_ripe(const Edge& edge) const {
-    if (edges_.size() + kRoomForAWalk > kMaxEdges) return false;
-    return walker_.is_mid_move() || edge.visits >= params_.expand;
+    if (walker_.is_mid_move()) return true;
+    // The last tenth of the room is kept for edges that a walk cannot do without.
+    return edge.visits >= params_.expand && edges_.size() < kMaxEdges / 10 * 9;
   }
 
+  // The walker is at this node.
   Edge* select(int index) {
-    Node& node = nodes_[index];
-    if (index == root_ || node.visits >= params_.widen) node.open_count = node.edge_count;
+    const Node& node = nodes_[index];
+    if (node.has_more && (index == root_ || node.visits >= params_.widen)) list_steps(index, kAll);
     const float urge = params_.explore * std::sqrt(node.visits + 1);
     const float untried = node.mean() - params_.caution;
-    Edge *chosen = first_edge(index), *last = chosen + node.open_count;
+    Edge *chosen = first_edge(index), *last = chosen + node.edge_count;
     float highest = -9;
     for (Edge* edge = chosen; edge != last; ++edge) {
       if (edge->proved == win_for(node.mover)) return edge;
@@ -203,65 +211,73 @@ class Search {
       value += urge * edge->prior / (1 + edge->visits);
       if (value > highest) highest = value, chosen = edge;
     }
-    if (!loses(*chosen, node.mover) || node.open_count == node.edge_count) return chosen;
-    node.open_count = node.edge_count;
+    if (!node.has_more || !loses(*chosen, node.mover)) return chosen;
+    list_steps(index, kAll);
     return select(index);
   }
 
-  int expand(const Game& game) {
-    choices_.clear();
-    game.list(choices_);
-    ranked_.clear();
-    for (const Choice& choice : choices_) {
-      ranked_.emplace_back(-choice.appeal(game.prior_weights()), ranked_.size());
-    }
-    const int open = std::min<int>(ranked_.size(), params_.width);
-    sorted_ = ranked_;
-    std::nth_element(sorted_.begin(), sorted_.begin() + open - 1, sorted_.end());
-    const auto last_open = sorted_[open - 1];
-    const float least = std::min_element(sorted_.begin(), sorted_.begin() + open)->first;
-
-    // The open steps come first. Each part keeps the game's order, which is the same everywhere.
-    const int first = edges_.size(), count = Game::kListsEveryMove ? ranked_.size() : open;
-    nodes_.push_back({first, count, open, game.mover()});
-    edges_.resize(first + count);
-    int places[2] = {first + open, first};
-    float total = 0;
-    for (const auto& rank : ranked_) {
-      const bool is_open = rank <= last_open;
-      if (!is_open && !Game::kListsEveryMove) continue;
-      Edge& edge = edges_[places[is_open]++];
-      total += edge.prior = exponential((least - rank.first) * params_.sharpness);
-      edge.step = choices_[rank.second].step;
-      edge.rave_cell = choices_[rank.second].rave_cell;
-    }
-    for (int i = first; i < first + count; ++i) edges_[i].prior /= total;
-    if constexpr (Game::kUsesRave) inherit_rave(nodes_.size() - 1);
+  // Makes a node of the walker's position.
+  int expand(int width) {
+    nodes_.push_back({walker_.mover(), walker_.is_mid_move()});
+    list_steps(nodes_.size() - 1, width);
     return nodes_.size() - 1;
   }
 
-  // A cell that was good for this seat a move ago is likely to be good still.
-  void inherit_rave(int index) {
-    const int mover = nodes_[index].mover;
-    float expected = 0.5f;
-    std::array<float, Game::kRaveCells> gain{};
-    if (!path_.empty()) {
-      const Visit& last = path_.back();
-      expected = nodes_[last.node].mover == mover ? mean(*last.edge) : 1 - mean(*last.edge);
+  // Gives the walker's node edges for its `width` likeliest steps, and keeps those that it had.
+  void list_steps(int index, int width) {
+    choices_.clear();
+    walker_.list(choices_);
+    ranks_.clear();
+    for (const Choice& choice : choices_) {
+      ranks_.emplace_back(choice.appeal(walker_.prior_weights()), ranks_.size());
     }
-    for (int i = static_cast<int>(path_.size()) - 1; i >= 0; --i) {
-      const Node& earlier = nodes_[path_[i].node];
-      if (earlier.mover != mover || earlier.edge_count < nodes_[index].edge_count) continue;
-      for (const Edge& edge : edges(path_[i].node)) {
+    const int count = std::min<int>(ranks_.size(), width);
+    // No two ranks are equal, so every standard library puts them in the same order.
+    std::nth_element(ranks_.begin(), ranks_.begin() + count - 1, ranks_.end(), std::greater());
+    std::sort(ranks_.begin(), ranks_.begin() + count, std::greater());
+    const auto odds = [&](auto& rank) {
+      return exponential((rank.first - ranks_[0].first) * params_.sharpness);
+    };
+    float total = 0;
+    for (int i = 0; i < count; ++i) total += odds(ranks_[i]);
+
+    Node& node = nodes_[index];
+    const int first = edges_.size(), kept = node.edge_count;
+    edges_.resize(first + count);
+    std::copy_n(first_edge(index), kept, &edges_[first]);
+    node.first_edge = first, node.edge_count = count;
+    node.has_more = Game::kListsEveryMove && count < static_cast<int>(ranks_.size());
+    for (int i = 0; i < count; ++i) {
+      Edge& edge = edges_[first + i];
+      edge.prior = odds(ranks_[i]) / total;
+      edge.step = choices_[ranks_[i].second].step;
+      edge.rave_cell = choices_[ranks_[i].second].rave_cell;
+    }
+    if constexpr (Game::kUsesRave) inherit_rave(node, kept);
+  }
+
+  // A cell that was good for this seat earlier in the walk is likely to be good still.
+  void inherit_rave(const Node& node, int first_new) {
+    float expected = node.mean();
+    if (!node.visits && !path_.empty()) {
+      const auto& [parent, edge] = path_.back();
+      expected = nodes_[parent].mover == node.mover ? mean(*edge) : 1 - mean(*edge);
+    }
+    std::array<float, Game::kRaveCells> gain{};
+    for (const Visit& visit : path_) {
+      const Node& earlier = nodes_[visit.node];
+      if (earlier.mover != node.mover || earlier.is_mid_move) continue;
+      const float usual = earlier.mean();
+      for (const Edge& edge : edges(visit.node)) {
         // A mean of few results says little.
-        const float lead = edge.rave_points - edge.rave_visits * earlier.mean();
+        const float lead = edge.rave_points - edge.rave_visits * usual;
         gain[edge.rave_cell] = lead / (edge.rave_visits + params_.inherit);
       }
-      break;
     }
-    for (Edge* edge = first_edge(index); edge != edges(index).last; ++edge) {
-      edge->rave_visits = 4 + params_.inherit;
-      edge->rave_points = edge->rave_visits * expected + params_.inherit * gain[edge->rave_cell];
+    for (int i = first_new; i < node.edge_count; ++i) {
+      Edge& edge = edges_[node.first_edge + i];
+      edge.rave_visits = 4 + params_.inherit;
+      edge.rave_points = edge.rave_visits * expected + params_.inherit * gain[edge.rave_cell];
     }
   }
 
@@ -272,7 +288,7 @@ class Search {
       node.visits += 1, node.points += points;
       taken->visits += 1, taken->points += points;
       if constexpr (Game::kUsesRave) {
-        for (Edge *edge = first_edge(index), *last = edge + node.open_count; edge != last; ++edge) {
+        for (Edge *edge = first_edge(index), *last = edge + node.edge_count; edge != last; ++edge) {
           const float played = walker_.was_played(node.mover, edge->rave_cell);
           edge->rave_visits += played, edge->rave_points += played * points;
         }
@@ -287,6 +303,7 @@ class Search {
       Result result = path_[i].edge->proved;
       int steps = path_[i].edge->proof_steps;
       if (result != win_for(mover)) {
+        if (nodes_[index].has_more) return;
         for (const Edge& edge : edges(index)) {
           if (edge.proved == kUndecided) return;
           if (edge.proved == kDraw) result = kDraw;
@@ -307,5 +324,5 @@ class Search {
   int depth_ = 0;
   std::vector<Visit> path_;
   std::vector<Choice> choices_;
-  std::vector<std::pair<float, int>> ranked_, sorted_;
+  std::vector<std::pair<float, int>> ranks_;  // Each choice's appeal, and its place.
 };

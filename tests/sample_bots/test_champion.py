@@ -44,7 +44,7 @@ def opinion(moves, game, options, nodes=2000):
         "analyse", "--moves", moves, *flags(game, options), "--move", last, "--nodes", nodes
     )
     assert report["bot"] == "sample:champion"
-    return report["positions"][0]
+    return report["next"]
 
 
 @pytest.fixture(scope="module")

@@ -131,8 +131,8 @@ class Position {
 
   Estimate estimate(Random& random) {
     Playout playout(board_, played_, std::as_const(knowledge_->playouts), random);
-    if (is_mid_move()) return {0.5f};  // only when the tree is full
-    if (const Result result = board_.result<true>(); result != kUndecided) return {points_of(result)};
+    if (const Result result = board_.result<true>(); result != kUndecided)
+      return {points_of(result)};
     return {points_of(playout.run(mover_, last_[1 - mover_], has_tiles_))};
   }
 

@@ -10,7 +10,7 @@ namespace connection {
 class Routes {
  public:
   Routes(const Board& board, int seat, bool with_diagonals = true)
- : board_(board), seat_(seat), with_diagonals_(with_diagonals) {
+      : board_(board), seat_(seat), with_diagonals_(with_diagonals) {
     measure(1, from_near_);
     measure(board.size(), from_far_);
     for (int along = 1; along <= board.size(); ++along) {

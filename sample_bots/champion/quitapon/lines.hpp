@@ -100,11 +100,13 @@ class Lines {
   // Adds lines to the plan, until they share no cell.
   bool extend(const Means& means, Cells shared, Plan& plan) const {
     if (!shared) return true;
+    const Cells planned = plan.cells(), own = board_.owned(seat_);
     // Some line must do without the last tile, or removing that tile would defend.
     const int longest = means.placements - (shared == kEveryCell);
     for (int tiles = 1; tiles <= longest; ++tiles) {
       for (const Line& line : lacking(tiles)) {
         if (!(shared & ~line.cells) || line.cells & means.barred) continue;
+        if (count_bits(planned | (line.cells & ~own)) > means.placements) continue;
         Plan longer = plan;
         if (include(means, line, longer) && extend(means, shared & line.cells, longer)) {
           plan = longer;

@@ -107,7 +107,9 @@ class Outlook {
       for (const Line& two : lines.lacking(2)) apart[1] += !(three.cells & two.cells);
     }
     for (const Line& two : lines.lacking(2)) {
-      for (const Line& second : lines.lacking(2)) apart[2] += !(two.cells & second.cells);
+      for (const Line& earlier : Span<const Line>{lines.lacking(2).first, &two}) {
+        apart[2] += 2 * !(two.cells & earlier.cells);
+      }
       if (two.blocker) continue;
       reach |= two.cells;
       for (int i = 0; i < 2; ++i) ++forks[std::min<int>(wanted[two.steps[i]]++, 2)];

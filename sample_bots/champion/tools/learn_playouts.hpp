@@ -46,8 +46,8 @@ class PlayoutLearner {
     while (place < count - 1 && (ticket -= odds_[slots[place]]) >= 0) ++place;
     for (int i = 0; i < count; ++i) {
       const float chance = odds_[slots[i]] / total, surprise = (i == place) - chance;
-      terms_.push_back({slots[i], seat ? -surprise : surprise,
-                        variety_ * chance * (mean - weights_[slots[i]])});
+      terms_.push_back(
+          {slots[i], seat ? -surprise : surprise, variety_ * chance * (mean - weights_[slots[i]])});
     }
     return cells[place];
   }

@@ -83,10 +83,13 @@ int main() {
     const Json question = JsonReader(line).value();
     const Json& options = question["options"];
     if (question["game"].text == "quitapon") {
-      show(quitapon::Position({options["placements"].whole(), options["removal"].text == "every_turn",
-                               options["max_moves"].whole()}), question);
+      show(quitapon::Position({options["placements"].whole(),
+                               options["removal"].text == "every_turn",
+                               options["max_moves"].whole()}),
+           question);
     } else {
-      show(connection::Position(options["size"].whole(), question["game"].text != "quadrex"), question);
+      show(connection::Position(options["size"].whole(), question["game"].text != "quadrex"),
+           question);
     }
   }
 }

@@ -53,7 +53,7 @@ void train_quitapon(const std::string& name, const Schedule& schedule) {
     const size_t priors_before = recorder.priors.size(), values_before = recorder.values.size();
     int results[3] = {};
     for (int game = 0; game < schedule.games; ++game) {
-      const quitapon::Position start({game % 10 ? 2 : 3, every_turn, 200});
+      const quitapon::Position start({game % 10 ? 2 : 3, every_turn, 120});
       ++results[std::lround(2 * recorder.play(start, random.below(7), random))];
     }
     keep_latest(recorder.priors, priors_before);
