@@ -63,7 +63,7 @@ def test_the_readme(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.timeout(400)
-def test_the_tutorial_ends_by_beating_greedy(tmp_path):
+def test_the_tutorial_ends_by_beating_a_level(tmp_path):
     assert follow("docs/bots/guide.md", tmp_path)[-1].startswith("PASS")
 
 
