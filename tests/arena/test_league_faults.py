@@ -104,7 +104,7 @@ def test_a_zip_that_is_stored_after_the_deadline_counts_if_it_arrived_before(tmp
         with uploading(league, "Bees") as finish, ThreadPoolExecutor() as pool:
             with register.changing():  # nothing can be stored meanwhile
                 status = pool.submit(finish)
-                until(lambda: [*(league.path / "uploads").glob("*.part")])
+                until(lambda: [*(league.path / "uploads").glob("*.zip")][1:])
                 change_terms(register, {"deadline": timestamp()})
             assert status.result() == 202
         said(league, "final is finished")
