@@ -5,16 +5,18 @@ the arena has no more losses on time at a very short clock.
 """
 
 import argparse
+import re
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -109,10 +111,59 @@ def on_a_short_clock(contest: Contest, pairs: int) -> bool:
     return judge(f"losses on time in {2 * pairs} games at 0.5+0.005", [ours], "at most", theirs)
 
 
-def _write_book(path: Path, count: int) -> None:
+def same_results(contest: Contest, pairs: int) -> bool:
+    """Gives both programs each command line, and compares their games and their last lines."""
+    _write_book(shuffled := contest.book.with_name("chess960.epd"), pairs, {"chess960": True})
+    lines = contest.book.with_name("lines.pgn")
+    with open(lines, "w", encoding="utf-8") as file:
+        for opening in RandomOpenings(Chess(), 8, seed=1).first(pairs):
+            position = Chess().start()
+            moves = [(position.san(move), position.play(move))[0] for move in opening.moves]
+            print(f'[Event "?"]\n\n{" ".join(moves)} *\n', file=file)
+    engines = [
+        f"-engine name=new cmd={contest.stockfish}",
+        f"-engine name=base cmd={contest.stockfish}",
+    ]
+    test = "-sprt alpha=0.05 beta=0.05 elo0=0 elo1=100"
+    commands = {
+        "nodes and one-sided resignation": f"{engines[0]} nodes=900 {engines[1]} nodes=400 "
+        f"-openings file={contest.book} format=epd start=3 -resign movecount=3 score=400 "
+        f"-draw movenumber=20 movecount=4 score=60 {test}",
+        "depth, two-sided resignation, and a cut PGN book": f"{engines[0]} depth=4 {engines[1]} "
+        f"plies=3 -openings file={lines} format=pgn plies=5 -maxmoves 45 "
+        f"-resign movecount=2 score=150 twosided=true {test} model=logistic",
+        "Chess960": f"{engines[0]} nodes=900 {engines[1]} nodes=600 -variant fischerandom "
+        f"-openings file={shuffled} format=epd -resign movecount=4 score=900 {test}",
+        "no adjudication": f"{engines[0]} nodes=300 {engines[1]} nodes=200 "
+        f"-openings file={contest.book} format=epd",
+    }
+    met = []
+    for what, words in commands.items():
+        given = [*words.split(), "-rounds", str(pairs), "-pgnout", "file=games.pgn"]
+        ours = _outcome([sys.executable, "-m", "arena", "fastchess", *given])
+        theirs = _outcome([str(contest.fastchess), *given])
+        differing = [pair for pair in zip_longest(ours, theirs) if pair[0] != pair[1]]
+        print(*differing[:3], ours[-1], sep="\n")
+        what = f"{what}: of {len(theirs)} games and lines, those that differ"
+        met.append(judge(what, [len(differing)], "at most", 0))
+    return all(met)
+
+
+def _outcome(command: Sequence[str]) -> list[object]:
+    """Each game, the line that announced it, and the last count and LLR."""
+    with tempfile.TemporaryDirectory() as folder:
+        printed = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
+        book = ChessBook(Path(folder, "games.pgn"))
+        games = [book.read(index).moves for index in range(book.size)]
+    finished = re.findall("^Finished game.*", printed, re.MULTILINE)
+    last = dict(re.findall("^(Games|Ptnml|LLR|SPRT)(.*)", printed, re.MULTILINE))
+    return [*games, *finished, last]
+
+
+def _write_book(path: Path, count: int, options: Mapping[str, object] | None = None) -> None:
     with open(path, "w", encoding="utf-8") as file:
-        for opening in RandomOpenings(rules := Chess(), 4, seed=1).first(count):
-            position = rules.start()
+        for opening in RandomOpenings(rules := Chess(options), 4, seed=1).first(count):
+            position = rules.starting_at(opening.position).start()
             for move in opening.moves:
                 position.play(move)
             print(position.fen(), file=file)
@@ -120,7 +171,7 @@ def _write_book(path: Path, count: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=("nodes", "clock"))
+    parser.add_argument("part", choices=("nodes", "clock", "same"))
     parser.add_argument("--fastchess", type=Path, required=True, metavar="PATH")
     parser.add_argument("--stockfish", default=shutil.which("stockfish") or "/usr/games/stockfish")
     parser.add_argument("--rounds", type=int, default=5)
@@ -131,10 +182,12 @@ def main() -> None:
         contest = Contest(given.fastchess.resolve(), given.stockfish, book)
         if given.part == "clock":
             met = [on_a_short_clock(contest, round(250 * given.scale))]
+        elif given.part == "same":
+            met = [same_results(contest, round(40 * given.scale))]
         else:
             met = [
                 at_fixed_nodes(contest, nodes, round(pairs * given.scale), given.rounds, target)
-                for nodes, pairs, target in ((2000, 20, 0.98), (1, 100, 0.9))
+                for nodes, pairs, target in ((2000, 20, 0.98), (1, 100, 0.93))
             ]
     sys.exit(not all(met))
 

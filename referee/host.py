@@ -1,7 +1,10 @@
 """Plays whole games, one at a time, between launched bots and remote ones."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+import os
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from referee.bots.launch import LaunchedBot
@@ -176,7 +179,8 @@ class Host(Pool):
             for player, bot in zip(players, bots, strict=True)
         ]
         try:
-            with watching(state, unchecked) as out_of_turn:
+            is_untimed = not any(player.terms.time.base or player.remote for player in players)
+            with watching(state, unchecked) as out_of_turn, _never_preempting(is_untimed):
                 await play_turns(state, sessions)
             _check_connections(state, bots)
         except BaseException:
@@ -219,6 +223,23 @@ class Host(Pool):
         await self._stop(spent)
         await self.settle()
         return Played(ending, state.moves, state.lag, cpu_ms, state.score_scales, out_of_turn)
+
+
+@contextmanager
+def _never_preempting(is_untimed: bool) -> Iterator[None]:
+    """Otherwise, on a shared core, each line that an engine prints stops its search to wake us.
+
+    It is only for games without a clock, since it may make the referee late. No bot is started
+    meanwhile, so none inherits it.
+    """
+    if is_untimed and sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        try:
+            yield
+        finally:
+            os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+    else:
+        yield
 
 
 def _is_refusal(bot: LaunchedBot) -> bool:

@@ -8,10 +8,12 @@ import csv
 import doctest
 import os
 import re
+import signal
 import subprocess
 import sys
 import sysconfig
 import venv
+from contextlib import suppress
 
 import pytest
 
@@ -92,6 +94,28 @@ def test_a_terms_league(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(600)
+def test_a_class_goes_through_a_hosted_term(tmp_path, monkeypatch):
+    installed("bwrap")
+    monkeypatch.setenv("ARENA_CACHE", str(tmp_path / "cache"))
+    try:
+        assert "everything agrees" in follow("docs/organisers/term.md", tmp_path)[-1]
+    except BaseException:
+        with suppress(OSError):
+            os.kill(int((tmp_path / "serve.pid").read_text()), signal.SIGTERM)
+        raise
+    with open(tmp_path / "marks.csv", encoding="utf-8-sig") as file:
+        marks = {row["name"]: row for row in csv.DictReader(file)}
+    bees, crows = marks["Bees"], marks["Crows"]
+    assert min(int(bees["level"]), int(bees["season_1_level"])) >= 1
+    assert all(marks[name][key] for name in ("Ants", "Bees") for key in ("elo", "final_place"))
+    assert (crows["status"], crows["level"], crows["student_number"]) == (
+        *("no submission", "0", "0073"),
+    )
+    assert (tmp_path / "sources/Bees/bot.py").exists()
+
+
+@pytest.mark.slow
 @pytest.mark.timeout(400)
 def test_from_a_change_to_a_merged_gain(tmp_path, monkeypatch):
     monkeypatch.setenv("ARENA_CACHE", str(tmp_path / "cache"))
@@ -119,6 +143,13 @@ def test_engines(tmp_path):
     installed("gnugo")
     assert follow("docs/engines/chess-and-go.md", tmp_path)[0].startswith("PASS")
     assert (tmp_path / "games.sgf").read_text().count("(;") == 2
+
+
+@pytest.mark.slow
+def test_a_fastchess_script(tmp_path):
+    installed("stockfish")
+    assert "LLR: " in follow("docs/engines/fastchess.md", tmp_path)[0]
+    assert (tmp_path / "games.pgn").read_text().count("[Event ") == 8
 
 
 @pytest.mark.slow

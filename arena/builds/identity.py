@@ -71,18 +71,20 @@ def bot_settings(entrant: Entrant) -> Identity:
         "files": {"command": {}, "files": {}},
         "version": "",
     }
+    if terms.depth:
+        identity["depth"] = terms.depth
     if entrant.python and entrant.python.pins:
         identity["python_packages"] = list(entrant.python.pins)
     return identity
 
 
 def differences(stored: Mapping[str, Any], present: Mapping[str, Any]) -> Iterator[str]:
-    for key, was in stored.items():
+    for key, was in {"depth": None, **stored}.items():  # which is absent without a limit
         now = present.get(key)
         if key in _MAY_CHANGE or was == now:
             continue
         if key == "env":
-            yield f"env differs in {', '.join(changed_keys(was, now or {}))}"
+            yield f"env differs in {', '.join(changed_keys(was or {}, now or {}))}"
         elif key == "build_variables":
             if was is not None and now is not None:
                 yield f"its build's environment differs in {', '.join(changed_keys(was, now))}"

@@ -22,6 +22,7 @@ from arena.cli import (
     bot_tools,
     events,
     exercises,
+    fastchess,
     games,
     kit,
     league,
@@ -43,7 +44,7 @@ _COMMANDS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     ],
     "For testing and improving an engine": [
         *(match.match, match.sprt, openings.openings, against_itself.tune),
-        *(against_itself.selfplay, analyse.analyse, exercises.exercises),
+        *(fastchess.fastchess, against_itself.selfplay, analyse.analyse, exercises.exercises),
     ],
     "For organisers": [
         *(events.init, events.run, league.league, amend.amend, results.standings, results.show),
@@ -80,7 +81,8 @@ for command in chain(*_COMMANDS.values()):
     if isinstance(command, typer.Typer):
         app.add_typer(command, name=_name_of(command))
     else:
-        app.command()(command)
+        settings = fastchess.CONTEXT if command is fastchess.fastchess else None
+        app.command(context_settings=settings)(command)
 
 
 def _print_version(asked: bool) -> None:

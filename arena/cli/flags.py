@@ -13,7 +13,7 @@ from arena.errors import BadInput, CannotRun
 if TYPE_CHECKING:
     from arena.config.event import Entrant
 
-Time = Annotated[str | None, typer.Option(help="By default 10+0.1, or none with --nodes.")]
+Time = Annotated[str | None, typer.Option(help="10+0.1, or none with --nodes or --depth.")]
 Nodes = Annotated[int | None, typer.Option(help="A search budget for each move.")]
 Transport = Annotated[
     str | None, typer.Option(metavar="grpc|json|pipe|uci|gtp", help="By default grpc.")

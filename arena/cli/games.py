@@ -66,7 +66,7 @@ def games(
             )
         )
     elif not game:
-        print("chess and openspiel:NAME need the extra quarena[openspiel].")
+        print("openspiel:NAME needs the extra quarena[openspiel].")
 
 
 def replay(

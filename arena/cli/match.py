@@ -106,7 +106,7 @@ def match(
             raise BadInput("--expect-same takes no --sprt or --max-faults, and one budget for both")
         if pairs is not None and pairs < 1:
             raise BadInput(f"--pairs: must be at least 1, not {pairs}")
-        if playing["time"] is None and playing["nodes"] is None:
+        if {playing["time"], playing["nodes"], playing["depth"]} == {None}:
             is_gtp = "gtp" in f"{playing['transport']} {new_transport} {base_transport}".lower()
             playing["time"], playing["nodes"] = "none", None if is_gtp else _SAME_NODES
         playing["seed"] = 1 if playing["seed"] is None else playing["seed"]

@@ -23,6 +23,7 @@ def _playing(
     time: flags.Time = None,
     margin_ms: Annotated[int | None, typer.Option(help="How far a move may overrun; 25.")] = None,
     nodes: flags.Nodes = None,
+    depth: Annotated[int | None, typer.Option(help="A limit on the search, in plies.")] = None,
     watchdog: Annotated[
         float | None, typer.Option(help="Seconds for a move without a clock; 60.")
     ] = None,
@@ -39,9 +40,16 @@ def _playing(
     skip_openings: Annotated[
         int | None, typer.Option(help="Begin after so many openings, such as a tuning has used.")
     ] = None,
+    opening_plies: Annotated[
+        int | None, typer.Option(help="Play only so many moves of each of the book's openings.")
+    ] = None,
     resign: Annotated[
         str | None, typer.Option(metavar="SCORE,MOVES", help="Adjudicate a win that both see.")
     ] = None,
+    resign_one_sided: Annotated[
+        bool,
+        typer.Option("--resign-one-sided", help="For --resign, the loser's scores are enough."),
+    ] = False,
     draw: Annotated[
         str | None,
         typer.Option(metavar="SCORE,MOVES,AFTER", help="Adjudicate a draw that both see."),
@@ -51,7 +59,10 @@ def _playing(
     ] = None,
     transport: flags.Transport = None,
     concurrency: flags.Concurrency = None,
-    pin: Annotated[bool, typer.Option("--pin", help="Give each game a core of its own.")] = False,
+    cores: Annotated[
+        int | None, typer.Option(help="For each game. By default the engines' Threads, or 1.")
+    ] = None,
+    pin: Annotated[bool, typer.Option("--pin", help="Give each game its own cores.")] = False,
     reference_speed: Annotated[
         float | None,
         typer.Option(metavar="SPEED", help="Scale each machine's clocks to be worth this one's."),
@@ -75,16 +86,20 @@ def _playing(
         "time": time,
         "margin_ms": margin_ms,
         "nodes": nodes,
+        "depth": depth,
         "watchdog": watchdog,
         "opening_moves": opening_moves,
         "openings": openings,
         "shuffle_openings": shuffle_openings,
         "skip_openings": skip_openings,
+        "opening_plies": opening_plies,
+        "resign_one_sided": resign_one_sided,
         "resign": None if resign is None else flags.numbers("--resign", resign, 2),
         "draw": None if draw is None else flags.numbers("--draw", draw, 3),
         "max_moves": max_moves,
         "transport": transport,
         "concurrency": concurrency,
+        "cores": cores,
         "pin": pin,
         "reference_speed": reference_speed,
         "seed": seed,

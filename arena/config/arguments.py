@@ -40,16 +40,20 @@ class Playing(TypedDict, total=False):
     time: str | None
     margin_ms: int | None
     nodes: int | None
+    depth: int | None
     watchdog: float | None
     opening_moves: int | None
     openings: str | os.PathLike[str] | None
     shuffle_openings: bool
     skip_openings: int | None
+    opening_plies: int | None
     resign: Sequence[float] | None
+    resign_one_sided: bool
     draw: Sequence[float] | None
     max_moves: int | None
     transport: str | None
     concurrency: int | None
+    cores: int | None
     pin: bool
     reference_speed: float | None
     seed: int | None
@@ -89,8 +93,11 @@ def _event_of(sides: Mapping[str, Side], keys: Mapping[str, Any], playing: Playi
         rest.pop(key, None) for key in ("resign", "draw", "max_moves", "param", "run")
     )
     git = {key: rest.pop(key, None) for key in ("repo", "build", "build_timeout")}
+    one_sided = {"one_sided": True} if rest.pop("resign_one_sided", False) else {}
+    if one_sided and not resign:
+        raise BadInput("--resign-one-sided needs --resign SCORE,MOVES")
     rest["adjudicate"] = {
-        "resign": resign and dict(zip(("score", "moves"), resign, strict=False)),
+        "resign": resign and dict(zip(("score", "moves"), resign, strict=False)) | one_sided,
         "draw": draw and dict(zip(("score", "moves", "after"), draw, strict=False)),
         "max_moves": max_moves,
     }
@@ -130,7 +137,7 @@ def event_from_keys(keys: Mapping[str, Any], spell: Callable[[str], str] = str) 
 def event_from(keys: Mapping[str, Any], *bots: tuple[str, Mapping[str, Any]]) -> Event:
     """An event from flags. Each bot comes with the word by which the user gave it."""
     document = {**keys, "bots": [table for _, table in bots]}
-    if keys.get("nodes") and keys.get("time") is None:
+    if (keys.get("nodes") or keys.get("depth")) and keys.get("time") is None:
         document["time"] = "none"  # a clock could only make the games depend on the machine
     return event_from_keys(document, lambda key: _flag(key, bots))
 

@@ -76,6 +76,7 @@ def read_entrants(
             bot.transport = "json"
         elif bot.transport in ENGINES and bot.command and bot.command[0] in SAMPLES:
             bot.transport = "pipe"  # so that a match can set an engine against a sample bot
+            bot.depth = bot.depth if "depth" in map(str.lower, table) else 0
         if not bot.remote:
             _check_paths(bot, folder, own)
             _check_spaces(bot, table, folder, own)
@@ -150,8 +151,13 @@ def _check_kind(bot: BotTable, given: set[str], mistakes: Mistakes) -> None:
 
 
 def _check_engine(bot: BotTable, mistakes: Mistakes) -> None:
-    if bot.transport == "uci" and not (bot.time.base or bot.nodes):
-        mistakes.append(("time", "a UCI engine needs a clock or nodes, or it would never stop"))
+    if bot.transport == "uci" and not (bot.time.base or bot.nodes or bot.depth):
+        words = "a UCI engine needs a clock, nodes or a depth, or it would never stop"
+        mistakes.append(("time", words))
+    if bot.depth and bot.command and bot.command[0] in SAMPLES:
+        mistakes.append(("depth", "the sample bots take no depth; limit them by nodes"))
+    if bot.depth and bot.transport == "gtp":
+        mistakes.append(("depth", "GTP has no depth; limit the engine by its own options"))
     if bot.transport == "gtp" and bot.nodes:
         mistakes.append(("nodes", "GTP has no node budget; limit the engine by its own options"))
     if bot.transport == "gtp" and 0 < bot.time.base < 1_000_000:
@@ -203,7 +209,7 @@ def _remote(bot: BotTable) -> Entrant:
 
 
 def _player(bot: BotTable, program: Program) -> Player:
-    terms = Terms(bot.name, bot.time, bot.margin_ms, bot.nodes, bot.watchdog, is_remote=bot.remote)
+    terms = Terms(bot.name, bot.time, bot.margin_ms, bot.nodes, bot.watchdog, bot.remote, bot.depth)
     return Player(program, terms, bot.params)
 
 

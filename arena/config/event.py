@@ -193,6 +193,7 @@ class Event:
     """The files in a folder of entrants that are not sources."""
     cores: Sequence[int] = ()
     """The cores to play on, one game on each, if whoever runs the event has chosen them."""
+    cores_per_game: int = 1
     trace: bool = False
     cluster: str | None = None
     """The address of the Dask scheduler whose workers play."""

@@ -100,6 +100,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         openings=openings,
         adjudication=cast(Adjudication, top.adjudicate.model_dump(exclude_none=True)) or None,
         concurrency=top.concurrency,
+        cores_per_game=top.cores or max(map(_threads, entrants), default=1),
         pin=top.pin,
         ponder=top.ponder,
         skip_broken=on_broken == "skip",
@@ -113,6 +114,13 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         qualifier=qualifier,
         passed_over=tuple(listing.passed_over),
     )
+
+
+def _threads(entrant: Entrant) -> int:
+    """A game's bots take turns, so it needs only as many cores as the one with more threads."""
+    params = entrant.player.params
+    asked = next((text for name, text in params.items() if name.lower() == "threads"), "")
+    return max(1, int(asked)) if asked.isdecimal() and len(asked) < 5 else 1
 
 
 def _listing(path: Path | None, mistakes: Mistakes) -> Listing | None:
@@ -191,6 +199,8 @@ def _openings(
         mistakes.append(("openings", "cannot be given together with opening_moves"))
     if top.shuffle_openings and top.openings is None:
         mistakes.append(("shuffle_openings", "needs a book, given as openings"))
+    if top.opening_plies is not None and top.openings is None:
+        mistakes.append(("opening_plies", "needs a book; for random moves, give opening_moves"))
     if rules is None:
         return None
     try:
@@ -199,6 +209,8 @@ def _openings(
                 book = shipped_book(top.openings, top.game, rules)
             else:
                 book = read_book(Path(resolve(folder, top.openings)), top.game, rules)
+            if top.opening_plies is not None:
+                book.cut(top.opening_plies)
             if top.shuffle_openings:
                 book.shuffle(top.seed)
             return book

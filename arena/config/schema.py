@@ -106,6 +106,7 @@ class BotDefaults(BaseTable):
     time: Time = TimeControl.parse("10+0.1")
     margin_ms: Whole = Field(25, ge=0, le=3_600_000)
     nodes: Whole = Field(0, ge=0, le=_INT32)
+    depth: Whole = Field(0, ge=0, le=10_000)
     watchdog: Seconds = 60
     startup_timeout: Seconds = 30
     memory_mb: Whole = Field(0, ge=0, le=_INT32)
@@ -153,20 +154,35 @@ class QualifyTable(BaseTable):
     top: Whole = Field(ge=2, le=MAX_BOTS)
 
 
+Switch = Annotated[bool | None, AfterValidator(lambda is_on: is_on or None)]
+"""It is None unless it is on, and so is stored only then."""
+
+
 class ResignTable(BaseTable):
     score: Number = Field(gt=0, le=1e9)
     moves: Whole = Field(ge=1)
+    one_sided: Switch = None
+    any_sign: Switch = None
+
+    @model_validator(mode="after")
+    def _has_one_way(self) -> Self:
+        if self.one_sided and self.any_sign:
+            raise ValueError("one_sided and any_sign cannot go together")
+        return self
 
 
-class DrawTable(ResignTable):
+class DrawTable(BaseTable):
     score: Number = Field(ge=0, le=1e9)
+    moves: Whole = Field(ge=1)
     after: Whole = Field(0, ge=0)
+    from_move_one: Switch = None
 
 
 class AdjudicateTable(BaseTable):
     resign: ResignTable | None = None
     draw: DrawTable | None = None
     max_moves: Whole | None = Field(default=None, ge=1)
+    max_moves_after_opening: Whole | None = Field(default=None, ge=1)
 
 
 class BotTable(BotDefaults):
@@ -195,10 +211,12 @@ class EventTable(BotDefaults):
     opening_moves: Whole = Field(2, ge=0, le=100)
     openings: Text | None = None
     shuffle_openings: bool = False
-    skip_openings: Whole = Field(0, ge=0, le=1_000_000)
+    skip_openings: Whole = Field(0, ge=0, le=_INT32)
+    opening_plies: Whole | None = Field(None, ge=0, le=_INT32)
     adjudicate: AdjudicateTable = AdjudicateTable()
     seed: Whole = 1
     concurrency: Whole | None = Field(None, ge=1, le=1024)
+    cores: Whole | None = Field(None, ge=1, le=1024)
     pin: bool = False
     ponder: bool = False
     reference_speed: Number | None = Field(None, gt=0, le=1_000_000)

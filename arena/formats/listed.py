@@ -61,6 +61,9 @@ class Stored:
 class ListedSchedule(Schedule):
     """Every pairing's first pair goes out, then every pairing's second, and so on."""
 
+    first_named_begins = False
+    """Whether the bot that is listed first has the first seat in each pair's first game."""
+
     def _list(self, pairings: list[Unplayed]) -> None:
         """Replaces what is due. No game may be out."""
         self._pairings = pairings
@@ -178,5 +181,7 @@ class ListedSchedule(Schedule):
         else:
             self._index(turn + _NEVER * len(self._pairings))
         jobs = pair_of(self.plan.seed, *pairing.bots, number, pairing.round)[: pairing.size]
+        if self.first_named_begins and jobs[0].first != pairing.bots[0]:
+            jobs = jobs[::-1]
         self._waiting += jobs
         return jobs[0]

@@ -13,6 +13,7 @@ class MatchSchedule(RoundRobin):
     absence = Absence.ENDS_RUN
     why_fixed = "every game of a match is that bot's"
     why_unamendable = "a match cannot be amended: a verdict on chosen games would mean nothing"
+    first_named_begins = True
     match: Match
 
     def __init__(self, plan: Plan, results: Iterable[Result] = ()) -> None:

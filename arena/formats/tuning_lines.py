@@ -27,6 +27,11 @@ class TuneLine(NamedTuple):
     kind: str = ""
     """OpenBench's `int` or `float`."""
 
+    @property
+    def is_frozen(self) -> bool:
+        """Stockfish prints a `c_end` of 0 for a parameter without a range. Fishtest skips it."""
+        return len(self.numbers) == 5 and float(self.numbers[3]) == 0
+
 
 def written_lines(texts: Iterable[str]) -> list[str]:
     """The lines of the texts, without blank lines, comments and a table's headings."""
@@ -64,9 +69,10 @@ def _read_line(text: str) -> TuneLine:
     for each in numbers:
         if (number := read_number(each)) is None or abs(number) > _LARGEST:
             raise ValueError(f"{each[:40]!r} is not a number such as 12 or 0.5, up to 1e12")
-    if len(numbers) > 1:
-        _tuned(TuneLine(name, numbers, kind), False)
-    return TuneLine(name, numbers, kind)
+    line = TuneLine(name, numbers, kind)
+    if len(numbers) > 1 and not line.is_frozen:
+        _tuned(line, False)
+    return line
 
 
 def _tuned(line: TuneLine, must_be_whole: bool) -> Tuned:
@@ -78,8 +84,8 @@ def _tuned(line: TuneLine, must_be_whole: bool) -> Tuned:
         raise ValueError("its MIN must be below its MAX")
     if not low <= start <= high:
         raise ValueError(f"its start of {start:g} is not from {low:g} to {high:g}")
-    if whole and not all(each.is_integer() for each in (start, low, high)):
-        raise ValueError("it is whole, so its start and its range must be too")
+    if whole and not (low.is_integer() and high.is_integer()):
+        raise ValueError("it is whole, so its range must be too")
     if not all(each >= 1e-12 for each in gains):
         raise ValueError("its c_end and r_end must be above 0")
     c_end, r_end = gains or (None, None)
@@ -102,6 +108,8 @@ def what_to_tune(
         spelled = {name.lower(): name for name in declared}
         lines = [line._replace(name=spelled.get(line.name.lower(), line.name)) for line in lines]
         given = {spelled.get(name.lower(), name): value for name, value in given.items()}
+    if lines and not (lines := [line for line in lines if not line.is_frozen]):
+        raise BadInput("has nothing to tune, since every line has a c_end of 0")
     lines = lines or [
         TuneLine(name)
         for name, each in declared.items()

@@ -63,7 +63,9 @@ def as_html(markdown: str) -> Markup:
 def _options(rules: Rules) -> list[str]:
     sentences = []
     for option in rules.known_options:
-        value, words = rules.options[option.name], option.help[:1].upper() + option.help[1:]
+        if (value := rules.options.get(option.name)) is None:
+            continue
+        words = option.help[:1].upper() + option.help[1:]
         shown = "no" if value is False else str(value).replace("_", " ")
         sentences.append(f"{words}." if value is True else f"{words or option.name}: {shown}.")
     return sentences

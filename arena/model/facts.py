@@ -73,6 +73,8 @@ class Identity(TypedDict):
     time: str
     margin_ms: int
     nodes: int
+    depth: NotRequired[int]
+    """It is absent if there is no limit."""
     watchdog: float
     memory_mb: int
     max_processes: int

@@ -47,6 +47,7 @@ class ClockEntry(TypedDict):
     margin_ms: int
     grace_ms: NotRequired[float]
     nodes: NotRequired[int]
+    depth: NotRequired[int]
     watchdog: NotRequired[float]
 
 
@@ -278,6 +279,8 @@ def clock_entry(terms: Terms) -> ClockEntry:
         entry["grace_ms"] = terms.grace / 1000
     if terms.nodes:
         entry["nodes"] = terms.nodes
+    if terms.depth:
+        entry["depth"] = terms.depth
     if not terms.time.base:
         entry["watchdog"] = terms.watchdog
     return entry

@@ -48,6 +48,13 @@ class Book:
             len(openings), openings.__getitem__, rules, hashlib.sha256(text.encode()).hexdigest()
         )
 
+    def cut(self, plies: int) -> None:
+        """Keeps only so many moves of each opening."""
+        whole = self._read
+        self._read = lambda index: (each := whole(index))._replace(moves=each.moves[:plies])
+        self._refereed.clear()
+        self.description += f", cut to {plies} moves"
+
     def shuffle(self, seed: int) -> None:
         self._shuffler = random.Random(f"book {seed}")
         self.description += ", shuffled"

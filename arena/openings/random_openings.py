@@ -45,7 +45,10 @@ class RandomOpenings:
             self._exhausted = not any(self._draw() for _ in range(tries))
 
     def _draw(self) -> bool:
-        position, moves = self._rules.start(), []
+        rules = self._rules
+        if start := rules.random_start(self._rng.random):
+            rules = rules.starting_at(start)
+        position, moves = rules.start(), []
         for _ in range(self._length):
             legal = sorted(
                 move for move in position.legal_moves() if move not in self._rules.not_in_openings
@@ -61,7 +64,7 @@ class RandomOpenings:
         self._seen.add(key)
         if self._up_to_symmetry:
             self._seen.update(_key(board, position.to_move) for board in position.mirror_images())
-        self._found.append(Opening(tuple(moves)))
+        self._found.append(Opening(tuple(moves), start and rules.start_position))
         return True
 
 

@@ -1,11 +1,14 @@
 """A board, and a game's moves, for the terminal."""
 
+from collections.abc import Iterator
+
 from rich.table import Table
 from rich.text import Text
 
 from arena.errors import BadInput
 from arena.model.record import LoggedGame, rules_of
 from arena.reports.blocks import table
+from arena.reports.scores import as_its_game_shows
 from arena.text import printable
 from referee.games import MoveError, Position, RulesError
 from referee.games.connection import ConnectionPosition
@@ -13,6 +16,7 @@ from referee.games.interface import SEATS
 
 SCORES = {"first": "1-0", "second": "0-1", "draw": "1/2-1/2"}
 _FIRST, _SECOND = "bold bright_blue", "bold bright_red"
+_HEADINGS = ("#", "Bot<", "Move<", "Took ms", "Clock s", "Score", "Depth", "Nodes", "Comment<")
 _STYLES = {"x": _FIRST, "b": _FIRST, "o": _SECOND, "r": _SECOND, ".": "dim"}
 
 
@@ -38,6 +42,9 @@ def draw(position: Position, before: Position | None = None) -> Text:
         text.append("\n\nx: first, west to east", _FIRST).append(
             "   o: second, north to south", _SECOND
         )
+    facts = [f"{label}: {words}" for label, words in position.facts().items()]
+    for line in filter(None, [*facts, position.alert()]):
+        text.append(f"\n{printable(line)}")
     return text
 
 
@@ -69,30 +76,42 @@ def mate_words(mate: int) -> str:
 
 
 def move_table(game: LoggedGame, start: int, stop: int) -> Table:
-    made = table("#", "Bot<", "Move<", "Took ms", "Clock s", "Score", "Nodes", "Comment<")
-    names = (game["first"], game["second"])
-    for index, move in list(enumerate(game["moves"]))[start:stop]:
-        name = Text(printable(names[move["seat"]]), (_FIRST, _SECOND)[move["seat"]])
+    """A column that is empty for the whole game is left out."""
+    try:
+        rows = list(_move_rows(game))
+    except (RulesError, MoveError) as error:
+        raise BadInput(f"game {game['id']} cannot be replayed: {error}") from None
+    headings = [each for each in _HEADINGS if not rows or any(row.get(each) for row in rows)]
+    made = table(*headings)
+    for row in rows[start:stop]:
+        made.add_row(*(row.get(heading, "") for heading in headings))
+    return made
+
+
+def _move_rows(game: LoggedGame) -> Iterator[dict[str, str | Text]]:
+    position, names = (rules := rules_of(game)).start(), (game["first"], game["second"])
+    for index, move in enumerate(game["moves"]):
+        row: dict[str, str | Text] = {
+            "#": position.move_number() or str(index + 1),
+            "Bot<": Text(printable(names[move["seat"]]), (_FIRST, _SECOND)[move["seat"]]),
+            "Move<": Text(printable(position.show_move(move["text"]))),
+        }
+        position.play(move["text"])
         if index < game["opening_moves"]:
-            made.add_row(
-                str(index + 1), name, Text(move["text"]), "", "", "", "", Text("(opening)", "dim")
-            )
+            yield row | {"Comment<": Text("(opening)", "dim")}
             continue
-        score = f"{move['score']:g}" if "score" in move else ""
+        score = as_its_game_shows(rules, move, game.get("score_scales", [None, None]))
         comment = printable(move.get("comment", ""))
         if "stall_ms" in move:
             comment += f" (and a stall of {move['stall_ms']:.0f} ms, not charged)"
-        made.add_row(
-            str(index + 1),
-            name,
-            Text(move["text"]),
-            f"{move['elapsed_ms']:.1f}",
-            f"{move['clock_ms'] / 1000:.2f}",
-            mate_words(move["mate"]) if "mate" in move else score,
-            f"{move['nodes']:.0f}" if "nodes" in move else "",
-            Text(comment.strip()),
-        )
-    return made
+        yield row | {
+            "Took ms": f"{move['elapsed_ms']:.1f}",
+            "Clock s": f"{move['clock_ms'] / 1000:.2f}",
+            "Score": score or (f"{move['score']:g}" if "score" in move else ""),
+            "Depth": str(move.get("depth", "")),
+            "Nodes": f"{move['nodes']:.0f}" if "nodes" in move else "",
+            "Comment<": Text(comment.strip()),
+        }
 
 
 def _cells(position: Position) -> list[list[str]]:

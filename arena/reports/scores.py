@@ -1,10 +1,11 @@
-"""Bots' scores, of any size, on a scale that can be drawn."""
+"""Bots' scores, of any size: in their game's own terms, and on a scale that can be drawn."""
 
 import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from arena.model.record import MoveEntry, ScaleEntry
+from referee.games import Rules
 
 _MATE = 1e9
 """Stands for a forced win, which has no score."""
@@ -12,6 +13,15 @@ _MATE = 1e9
 
 def score_in(move: MoveEntry) -> float | None:
     return math.copysign(_MATE, move["mate"]) if "mate" in move else move.get("score")
+
+
+def as_its_game_shows(rules: Rules, move: MoveEntry, scales: Sequence[ScaleEntry | None]) -> str:
+    """The move's score. Empty if it has none, or if the game has no way to show such a score."""
+    seat = move["seat"]
+    if "mate" in move:
+        return rules.show_mate(seat, move["mate"])
+    has_no_bound = "score" in move and scales[seat] == {"even": 0}
+    return rules.show_score(seat, move["score"]) if has_no_bound else ""
 
 
 def reach(scale: ScaleEntry, scores: Iterable[float]) -> float:

@@ -35,7 +35,7 @@ def start_workers(event: Event, games: int | None, lineup: Lineup) -> Workers:
             speed = measure_speed(len(cores))
             setup = replace(setup, clock_factor=clock_factor(event.reference_speed, speed))
             log.info("speed", f"This machine {speed_in_words(speed, setup.clock_factor)}")
-        return LocalWorkers().start([replace(setup, core=core) for core in cores])
+        return LocalWorkers().start([replace(setup, cores=each) for each in cores])
     try:
         from arena.workers.dask.connection import SchedulerConnection
         from arena.workers.dask.slots import ClusterWorkers
@@ -46,22 +46,25 @@ def start_workers(event: Event, games: int | None, lineup: Lineup) -> Workers:
 
     with log.announced(f"Calling the Dask scheduler at {event.cluster}"):
         connection = SchedulerConnection.open(event.cluster)
-    return ClusterWorkers(connection, setup, lineup, event.reference_speed, event.concurrency)
+    return ClusterWorkers(
+        connection, setup, lineup, event.reference_speed, event.concurrency, event.cores_per_game
+    )
 
 
-def _cores(event: Event) -> list[int] | list[None]:
-    """One entry for each worker: the core to pin it to, if any."""
+def _cores(event: Event) -> list[list[int]]:
+    """One entry for each worker: the cores to pin it to, if any."""
     if event.cores:
         machine.secure_descriptors(len(event.cores))
-        return list(event.cores)
-    usable = machine.usable_cores()
-    wanted = event.concurrency or usable
+        return [[core] for core in event.cores]
+    usable, each = machine.usable_cores(), event.cores_per_game
+    wanted = event.concurrency or max(1, usable // each)
     machine.secure_descriptors(wanted)
-    cores = machine.cores_to_pin(wanted) if event.pin else [None] * wanted
-    if wanted > usable and event.remote_names != event.names and event.cluster is None:
+    cores = machine.cores_to_pin(wanted, each) if event.pin else [[]] * wanted
+    if wanted * each > usable and event.remote_names != event.names and event.cluster is None:
+        sized = f", with {each} cores each," if each > 1 else ""
         log.warning(
             "too_many_games",
-            f"{wanted} games at once on {counted(usable, 'usable core')}. "
+            f"{counted(wanted, 'game')} at once{sized} on {counted(usable, 'usable core')}. "
             "Bots will wait for a core on their own clocks.",
         )
     return cores

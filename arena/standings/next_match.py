@@ -10,6 +10,7 @@ from referee.games.interface import as_text
 _SAME_NAME = (
     *("game", "time", "margin_ms", "nodes", "watchdog", "transport", "concurrency", "pin"),
     *("opening_moves", "openings", "shuffle_openings", "reference_speed"),
+    *("depth", "cores", "opening_plies"),
 )
 _OTHERS = {
     "name",
@@ -73,5 +74,6 @@ def _flags(keys: Mapping[str, Any]) -> Iterator[str]:
         if isinstance(value, dict):  # an adjudication
             parts = ("score", "moves", "after") if key == "draw" else ("score", "moves")
             yield ",".join(f"{value.get(each, 0):g}" for each in parts)
+            yield from ["--resign-one-sided"] if value.get("one_sided") else []
         elif value is not True:
             yield str(value)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
@@ -82,8 +82,16 @@ class Match:
     and the verdict would depend on the concurrency.
     """
 
-    def __init__(self, terms: MatchTerms, seed: int, results: Iterable[Result] = ()) -> None:
+    def __init__(
+        self,
+        terms: MatchTerms,
+        seed: int,
+        results: Iterable[Result] = (),
+        on_pair: Callable[[Pair], None] = lambda _: None,
+    ) -> None:
+        """`on_pair` is given each pair once it has entered, even if it is a repeat."""
         self.terms = terms
+        self._on_pair = on_pair
         self.counts = [0] * 5
         self.repeated = 0
         self.faults = Counter[str]()
@@ -110,7 +118,8 @@ class Match:
             job, _ = pair_of(self._seed, terms.new, terms.base, self.pairs + 1)
             if job.pair not in self._waiting:
                 return
-            self._enter(self._waiting.pop(job.pair))
+            self._enter(pair := self._waiting.pop(job.pair))
+            self._on_pair(pair)
 
     @property
     def pairs(self) -> int:

@@ -37,7 +37,9 @@ class Retrial:
             for terms, entry in zip(self._terms, game["clocks"], strict=True)
         ]
         evens = [scale["even"] if scale else 0 for scale in game.get("score_scales", [None] * 2)]
-        self._adjudicator = Adjudicator(game.get("adjudicate", {}), evens, self._made_progress)
+        self._adjudicator = Adjudicator(
+            game.get("adjudicate", {}), evens, self._made_progress, self.position.moves_before
+        )
         self._adjudged: Outcome | None = None
 
     def check(self) -> None:

@@ -6,12 +6,15 @@ from typing import NamedTuple, cast
 from markupsafe import Markup
 
 from arena.model.record import LoggedGame, MoveEntry
+from arena.reports.board import mate_words
+from arena.reports.scores import as_its_game_shows
 from arena.storage.live import LiveGame
+from arena.web import wording
 from arena.web.boards import artist_for, timeline
 from arena.web.boards.plain import Artist
 from referee.core.clock import TimeControl
 from referee.core.reasons import Reason
-from referee.games import MoveError, RulesError, load_rules
+from referee.games import MoveError, Rules, RulesError, load_rules
 
 
 class Board(NamedTuple):
@@ -21,6 +24,11 @@ class Board(NamedTuple):
     """For each move drawn, what a transcript prints after it."""
     to_move: int | None
     """The seat to move in the last position. None if the rules have ended the game."""
+    rules: Rules | None = None
+    written: Sequence[tuple[str, str]] = ()
+    """For each move drawn, its number and the move as the game's players write them."""
+    facts: Sequence[Mapping[str, str]] = ()
+    """For each position drawn, what its players keep track of."""
 
 
 class Step(NamedTuple):
@@ -39,22 +47,27 @@ def draw(
 ) -> Board | None:
     """The positions from move `start` on. None if the rules are missing, or refuse a move."""
     try:
-        position = load_rules(game, options).starting_at(first).start()
+        position = (rules := load_rules(game, options).starting_at(first)).start()
         artist = artist_for(game, position)
         pieces, notes, marks = [artist.pieces(position.board())], [set[str]()], []
+        written, facts = [], [position.facts()]
         for number, move in enumerate(moves, 1):
             if number < start:
                 position.play(move)
                 continue
             before = position.board()
+            written.append((position.move_number(), position.show_move(move)))
             position.play(move)
+            facts.append(position.facts())
             pieces.append(artist.pieces(position.board()))
             notes.append(artist.notes(before, move, position))
             marks.append(position.marks() or "")
     except (RulesError, MoveError):
         return None
     svg = Markup(artist.ground() + timeline(pieces) + timeline(notes))
-    return Board(artist, svg, marks, None if position.outcome else position.to_move)
+    return Board(
+        artist, svg, marks, None if position.outcome else position.to_move, rules, written, facts
+    )
 
 
 def steps(game: LoggedGame | LiveGame, last_to_move: int | None) -> list[Step]:
@@ -77,3 +90,26 @@ def steps(game: LoggedGame | LiveGame, last_to_move: int | None) -> list[Step]:
                 clocks[loser] = max(left - charged, 0)
         made.append(Step(tried, tuple(clocks), None, loser))
     return made
+
+
+def columns(game: LoggedGame | LiveGame, board: Board | None) -> dict[str, list[str]]:
+    """The figures of each move, by their heading. A column that is empty throughout is left out."""
+    moves, scales = game["moves"], game.get("score_scales", [None, None])
+
+    def score(move: MoveEntry) -> str:
+        if shown := as_its_game_shows(board.rules, move, scales) if board and board.rules else "":
+            return shown.replace("-", wording.MINUS)
+        if "mate" in move:
+            return mate_words(move["mate"])
+        return wording.number(move["score"]) if "score" in move else ""
+
+    every = {
+        "Score": [*map(score, moves)],
+        "Depth": [str(move.get("depth", "")) for move in moves],
+        "Nodes": [wording.number(move["nodes"]) if "nodes" in move else "" for move in moves],
+        "Took": [
+            "opening" if at < game["opening_moves"] else wording.duration(move["elapsed_ms"])
+            for at, move in enumerate(moves)
+        ],
+    }
+    return {heading: cells for heading, cells in every.items() if any(cells) or heading == "Took"}

@@ -9,9 +9,8 @@ from markupsafe import Markup
 
 from arena.exercises import exercises_of
 from arena.reports import tables
-from arena.reports.board import mate_words
 from arena.text import counted, printable
-from arena.web import wording
+from arena.web import replay, wording
 from arena.web.names import slug_of
 from referee.core.reasons import FORFEITS
 from referee.games.interface import as_text
@@ -48,13 +47,13 @@ def _environment() -> jinja2.Environment:
     for each in (wording.points, wording.number, wording.duration, wording.clock, counted, as_text):
         environment.filters[each.__name__] = each
     environment.filters |= {
-        "mate_words": mate_words,
         "option_value": wording.option_value,
         "ordinal": wording.ordinal,
         "slug_of": slug_of,
     }
     environment.globals |= {
         "tables": tables,
+        "move_columns": replay.columns,
         "exercises_of": exercises_of,
         "SCORES": wording.SCORES,
         "FORMATS": wording.FORMATS,

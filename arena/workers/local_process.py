@@ -51,8 +51,8 @@ def serve(work: "Callable[[list[Connection[Any, Any]]], Awaitable[None]]") -> No
 
 async def _work(channels: "list[Connection[Any, Any]]") -> None:
     setup: Setup = channels[0].recv()
-    if setup.core is not None:
-        os.sched_setaffinity(0, {setup.core})  # its bots inherit this
+    if setup.cores:
+        os.sched_setaffinity(0, setup.cores)  # its bots inherit this
     loop = OrderLoop(channels[0], setup, None)
     channels[0].send(Started())
     await loop.serve()

@@ -19,20 +19,21 @@ def usable_cores(root: Path = Path("/")) -> int:
     return max(1, int(min([len(_cores()), *_quotas(root)])))
 
 
-def cores_to_pin(count: int) -> list[int]:
-    """A core for each game, on different physical cores as far as there are any."""
+def cores_to_pin(games: int, each: int = 1) -> list[list[int]]:
+    """So many cores for each game, on different physical cores as far as there are any."""
     if not hasattr(os, "sched_setaffinity"):
         raise CannotRun("pin = true needs Linux")
-    if count > len(_cores()):
+    if (count := games * each) > len(_cores()):
         raise CannotRun(
-            f"pin = true needs {count} cores, one for each game; there are {len(_cores())}"
+            f"pin = true needs {count} cores, {each} for each game; there are {len(_cores())}"
         )
 
     def is_sibling(core: int) -> bool:
         siblings = _read(Path(f"/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list"))
         return bool(siblings) and siblings[0].replace("-", ",").split(",")[0] != str(core)
 
-    return sorted(_cores(), key=lambda core: (is_sibling(core), core))[:count]
+    best_first = sorted(_cores(), key=lambda core: (is_sibling(core), core))
+    return [best_first[game:count:games] for game in range(games)]
 
 
 def secure_descriptors(concurrency: int, connections: int = 0) -> None:

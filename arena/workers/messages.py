@@ -27,7 +27,8 @@ class Setup:
     options: dict[str, OptionValue]
     adjudication: Adjudication | None
     trace: bool
-    core: int | None = None
+    cores: Sequence[int] = ()
+    """Those to pin the worker to, if any."""
     worker: str = ""
     """On a cluster, the name that its games record."""
     clock_factor: float | None = None

@@ -1,5 +1,5 @@
-# Fails a pull request that makes the engine weaker. Copy it to .github/workflows/, set the
-# repository variable QUARENA to where pip finds Quarena (git+URL@COMMIT), and change the marked lines.
+# Fails a pull request that makes the engine weaker. Copy it to .github/workflows/, and change the
+# marked lines. It uses no repository variable or secret, since a pull request from a fork gets none.
 name: strength
 
 on: pull_request
@@ -18,7 +18,7 @@ jobs:
     env:
       NEW: ${{ github.event.pull_request.head.sha }}
       TARGET: ${{ github.event.pull_request.base.sha }}
-      QUARENA: ${{ vars.QUARENA }}
+      QUARENA: git+https://example.org/quarena@COMMIT # yours: where pip finds Quarena
     steps:
       - uses: actions/checkout@v7
         with:

@@ -75,6 +75,11 @@ class Turn:
         return self._numbers.nodes
 
     @property
+    def depth(self) -> int:
+        """A limit on the depth of the search, for the bot to keep; 0 means none."""
+        return self._numbers.depth
+
+    @property
     def position(self) -> Position:
         """A fresh copy of the present position, for the bot to search or change."""
         return self._game.position()

@@ -32,6 +32,7 @@ class Terms:
     watchdog: float = 60
     """The seconds that a move may take when there is no clock."""
     is_remote: bool = False
+    depth: int = 0
 
     @property
     def grace(self) -> int | None:
@@ -122,8 +123,9 @@ class GameState:
         self._turns = list(map(_blank_turn, terms, streams))
         self.score_scales = [score_scale_in(stream.hello) for stream in streams]
         evens = [scale.even if scale else 0 for scale in self.score_scales]
+        made_progress, before = self._position.made_progress, self._position.moves_before
         self._adjudicator = (
-            Adjudicator(adjudication, evens, self._position.made_progress) if adjudication else None
+            Adjudicator(adjudication, evens, made_progress, before) if adjudication else None
         )
         self.to_move = self._position.to_move
         self.moves: list[PlayedMove] = []
@@ -261,7 +263,7 @@ def _blank_turn(terms: Terms, stream: Stream) -> tuple[RefereeMessage, Turn, boo
     message, time = RefereeMessage(), terms.time
     turn = message.turn
     turn.increment_ms, turn.delay_ms = time.increment // 1000, time.delay // 1000
-    turn.nodes = terms.nodes
+    turn.nodes, turn.depth = terms.nodes, terms.depth
     return message, turn, stream.hello.lean
 
 

@@ -1,126 +1,179 @@
-"""Chess by OpenSpiel's rules, with moves as in UCI.
-
-docs/reference/more-games.md says how a game ends.
-"""
+"""Chess and Chess960, with moves as in UCI. docs/reference/more-games.md says how a game ends."""
 
 import copy
 import re
-from functools import cache
-from typing import Any, Self
-
-import pyspiel
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Self
 
 from referee.games import fen
-from referee.games.interface import IllegalMove, Rules, unreadable
-from referee.games.openspiel import SpielPosition
+from referee.games.chess_board import NAMES, SQUARES, Board, Move, castled, has_mating_material
+from referee.games.interface import IllegalMove, Option, Outcome, Position, Rules, unreadable
 
-_WHITE = 1
+COLOURS = ("White", "Black")
 _UCI = re.compile("[a-h][1-8][a-h][1-8][qrbn]?")
 _SAN = re.compile("([KQRBN]?)([a-h]?)([1-8]?)[-x]?([a-h][1-8])(?:=?([QRBNqrbn]))?|O-O(-O)?")
-_ACTIONS: tuple[dict[str, int], dict[str, int]] = ({}, {})
-"""For each seat, the action that a move last stood for. Naming every legal move is slow."""
-_MAYBE_PROMOTION = re.compile(".7.8|.2.1")
-"""OpenSpiel has one action for g7g8 and g7g8q, and only a position tells them apart."""
 
 
 class Chess(Rules):
     summary = "Checkmate the king."
+    known_options = (Option("chess960", False, "the pieces start in a shuffled order"),)
+
+    def __init__(self, options: Mapping[str, object] | None = None) -> None:
+        super().__init__(options)
+        self._is_chess960 = bool(self.options["chess960"])
+        if not self._is_chess960:  # stored games of standard chess have no option
+            del self.options["chess960"]
 
     def start(self) -> "ChessPosition":
-        position = [self.start_position] if self.start_position else []
-        return ChessPosition(_game().new_initial_state(*position), _WHITE)._with_true_en_passant()
+        start = fen.read(self.start_position or fen.START, self._is_chess960)
+        return ChessPosition(start, self._is_chess960)
 
     def starting_at(self, position: str) -> Self:
         """`position` is a FEN."""
-        twin = copy.copy(self)
-        twin.start_position = position and fen.checked(position)
+        twin, is_chess960 = copy.copy(self), self._is_chess960
+        twin.start_position = position and fen.read(position, is_chess960).text(is_chess960)
         return twin
+
+    def random_start(self, chance: Callable[[], float]) -> str:
+        return fen.chess960_start(int(960 * chance())) if self._is_chess960 else ""
 
     def read_move(self, text: str) -> str:
         """SAN stays as it is, since only a position can say which move it is."""
         return _read(text)
 
+    def show_score(self, seat: int, score: float) -> str:
+        """In pawns, from White's side."""
+        return f"{(-score if seat else score) / 100:+z.2f}"
 
-class ChessPosition(SpielPosition):
+    def show_mate(self, seat: int, moves: int) -> str:
+        return super().show_mate(0, -moves if seat else moves)
+
+
+class ChessPosition(Position):
     column_names = "abcdefgh"
     counts_rows_upwards = True
 
+    def __init__(self, start: fen.Fen, is_chess960: bool) -> None:
+        board, self._quiet_moves, number = start
+        self._is_chess960 = is_chess960
+        self.moves_before = self._moves = 2 * (number - 1) + (not board.white_moves)
+        self._seen: list[Board] = []
+        """The positions since the last capture or pawn move."""
+        plain = board._replace(passed=None)
+        self._arrive(plain if board.passed is None else plain.with_passed(board.passed))
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin._seen = self._seen.copy()
+        return twin
+
     def fen(self) -> str:
-        return str(self._state)
+        return fen.Fen(self._board, self._quiet_moves, self._moves // 2 + 1).text(self._is_chess960)
 
     def board(self) -> list[str]:
-        return fen.ranks_of(self.fen())
+        return [self._board.squares[at : at + 8] for at in range(0, 64, 8)]
+
+    def legal_moves(self) -> list[str]:
+        return [] if self.outcome else [*map(self._name, self._board.moves())]
 
     def play(self, text: str) -> str:
-        known = _ACTIONS[self.to_move]
-        if (action := known.get(text)) is None or action not in self._state.legal_actions():
-            action = self._actions()[text := self._find(text)]
-            known |= (
-                each for each in self._actions().items() if not _MAYBE_PROMOTION.match(each[0])
-            )
-        self._apply(action)
-        if text[1::2] in ("24", "75"):
-            self._with_true_en_passant()
-        return text
+        before, (move, board) = self._board, self._find(text)
+        name = self._name(move)
+        self._quiet_moves += 1
+        self._moves += 1
+        if before.squares[move[0]] in "Pp" or before.squares.count(".") < board.squares.count("."):
+            self._quiet_moves, self._seen = 0, []
+        self._arrive(board)
+        return name
 
     def can_win(self, seat: int) -> bool:
-        return fen.has_mating_material(self.board(), is_white=seat == 0)
+        return has_mating_material(self._board.squares, is_white=seat == 0)
 
     def made_progress(self, moves: int) -> bool:
         """In chess, progress is a capture or a pawn move."""
-        return int(self.fen().split()[4]) < moves
+        return self._quiet_moves < moves
+
+    def show_move(self, move: str) -> str:
+        return self.san(move)
+
+    def move_number(self) -> str:
+        return f"{self._moves // 2 + 1}{'...' if self.to_move else '.'}"
+
+    def facts(self) -> dict[str, str]:
+        return {"FEN": self.fen()}
+
+    def alert(self) -> str:
+        is_check = not self.outcome and self._board.is_check()
+        return f"{COLOURS[self.to_move]}'s king is in check." if is_check else ""
 
     def san(self, text: str) -> str:
         """A legal move as PGN writes it. Raises MoveError."""
-        return str(self._state.action_to_string(self._actions()[self._find(text)]))
+        board, ((start, goal, promotion), after) = self._board, self._find(text)
+        man, origin = board.squares[start].upper(), NAMES[start]
+        check = "" if not after.is_check() else "+" if any(after.moves()) else "#"
+        if board.is_castling(start, goal):
+            return ("O-O" if goal > start else "O-O-O") + check
+        if man == "P":
+            takes = f"{origin[0]}x" if start % 8 != goal % 8 else ""
+            return f"{takes}{NAMES[goal]}{promotion and '=' + promotion.upper()}{check}"
+        twins = (at for at, other in enumerate(board.squares) if other == board.squares[start])
+        rivals = [NAMES[at] for at in twins if at != start and board.after((at, goal, ""))]
+        parts = (part for part in ("", *origin, origin) if not any(part in e for e in rivals))
+        return f"{man}{next(parts)}{'' if board.squares[goal] == '.' else 'x'}{NAMES[goal]}{check}"
 
-    def _with_true_en_passant(self) -> Self:
-        """Drops the en passant square if no capture is legal. It would hide a repetition."""
-        fields = self.fen().split()
-        if fields[3] != "-" and not any(self._fitting(file + fields[3]) for file in "abcdefgh"):
-            fields[3] = "-"
-            self._state = _game().new_initial_state(" ".join(fields))
-        return self
+    def _arrive(self, board: Board) -> None:
+        self._board, self.to_move = board, int(not board.white_moves)
+        self._seen.append(board)
+        self.outcome = None
+        if not any(board.moves()):
+            mate = Outcome(1 - self.to_move, f"{COLOURS[1 - self.to_move]} gave checkmate")
+            self.outcome = mate if board.is_check() else Outcome(None, "stalemate")
+        elif self._quiet_moves >= 8 and self._seen.count(board) >= 3:
+            self.outcome = Outcome(None, "the same position arose three times")
+        elif self._quiet_moves >= 100:
+            self.outcome = Outcome(None, "fifty moves each without a capture or a pawn move")
+        elif len(self._seen) == 1 and not (self.can_win(0) or self.can_win(1)):
+            self.outcome = Outcome(None, "neither side has the material to mate")
 
-    def _find(self, text: str) -> str:
-        move, legal = _read(text), self._actions()
+    def _name(self, move: Move) -> str:
+        """Standard chess writes castling as the king's own move, such as e1g1."""
+        start, goal, promotion = move
+        if not self._is_chess960 and self._board.is_castling(start, goal):
+            goal, _ = castled(start, goal)
+        return f"{NAMES[start]}{NAMES[goal]}{promotion}"
+
+    def _find(self, text: str) -> tuple[Move, Board]:
+        """The move, and the board after it. Raises MoveError."""
+        word, board = _read(text), self._board
         if self.outcome:
             raise IllegalMove("the game is over")
-        if move in legal:
-            return move
-        found = [] if _UCI.fullmatch(move) else self._fitting(move)
+        if _UCI.fullmatch(word):
+            move = SQUARES[word[:2]], SQUARES[word[2:4]], word[4:]
+            if (after := board.after(move)) and self._name(move) == word:
+                return move, after
+            found = [each for each in board.moves() if self._name(each) == word]
+        else:
+            found = self._fitting(word)
         if len(found) > 1:
-            raise IllegalMove(f"{move} could be {' or '.join(found)}")
-        if not found:
-            raise IllegalMove(f"{move} is not legal in {self.fen()}")
-        return found[0]
+            raise IllegalMove(f"{word} could be {' or '.join(map(self._name, found))}")
+        if not (found and (after := board.after(found[0]))):
+            raise IllegalMove(f"{word} is not legal in {self.fen()}")
+        return found[0], after
 
-    def _fitting(self, san: str) -> list[str]:
-        parts, ranks = _SAN.fullmatch(san), self.board()
+    def _fitting(self, san: str) -> list[Move]:
+        parts, board = _SAN.fullmatch(san), self._board
         assert parts
-        piece, file, rank, goal, promotion, queenside = parts.groups("")
+        man, file, rank, goal, promotion, queenside = parts.groups("")
         if not goal:
-            piece, file, rank = "K", "e", "18"[self.to_move]
-            goal = ("c" if queenside else "g") + rank
-        pattern = f"{file or ('.' if piece else goal[0])}{rank or '.'}{goal}{promotion.lower()}"
-        moves = (move for move in self._actions() if re.fullmatch(pattern, move))
-        return [move for move in moves if fen.piece_at(ranks, move).upper() == (piece or "P")]
-
-    def _name(self, action: int) -> str:
-        return str(pyspiel.chess.action_to_move(action, self._state.board()).to_lan())
-
-    def _why(self, winner: int | None) -> str:
-        if winner is not None:
-            return f"{('White', 'Black')[winner]} gave checkmate"
-        if not self._state.board().has_legal_moves():
-            return "stalemate"
-        if self._state.is_repetition_draw():
-            return "the same position arose three times"
-        if int(self.fen().split()[4]) >= 100:
-            return "fifty moves each without a capture or a pawn move"
-        return "neither side has the material to mate"
+            castlings = (move for move in board.moves() if board.is_castling(*move[:2]))
+            return [move for move in castlings if (move[1] < move[0]) == bool(queenside)]
+        pattern = f"{file or ('.' if man else goal[0])}{rank or '.'}{goal}{promotion.lower()}"
+        moves = (move for move in board.moves() if board.squares[move[0]].upper() == (man or "P"))
+        return [move for move in moves if re.fullmatch(pattern, self._name(move))]
 
 
+@lru_cache(8192)
 def _read(text: str) -> str:
     word = text.strip().rstrip("+#!?")
     is_bishops = word[:1] == "B" and _SAN.fullmatch(word)  # such as B5a3
@@ -129,8 +182,3 @@ def _read(text: str) -> str:
     if not _SAN.fullmatch(word := word.replace("0", "O")):
         raise unreadable(text, "e2e4, e1g1 or e7e8q")
     return word
-
-
-@cache
-def _game() -> Any:
-    return pyspiel.load_game("chess")

@@ -56,10 +56,12 @@ class GoPosition(Position):
         self.outcome = None
         self._seen = {self.stones}
         self._passed = False
+        self._captures = [0, 0]
 
     def copy(self) -> Self:
         twin = copy.copy(self)
         twin._seen = self._seen.copy()
+        twin._captures = self._captures.copy()
         return twin
 
     def board(self) -> list[str]:
@@ -91,10 +93,24 @@ class GoPosition(Position):
         elif after in self._seen:
             raise IllegalMove(f"{move} repeats an earlier position (ko)")
         else:
+            theirs = 1 - self.to_move
+            self._captures[self.to_move] += (self.stones[theirs] ^ after[theirs]).bit_count()
             self.stones = after
             self._seen.add(after)
         self._passed, self.to_move = move == "pass", 1 - self.to_move
         return move
+
+    def show_move(self, move: str) -> str:
+        return move if move == "pass" else move.upper()
+
+    def facts(self) -> dict[str, str]:
+        black, white = self._captures
+        facts = {"Komi": f"{self.komi:g}", "Captures": f"Black {black}, White {white}"}
+        if self.outcome:
+            (black, white), lead = (area.bit_count() for area in self.areas()), self.lead()
+            facts["Count"] = f"Black {black}, White {white} {self.komi:+g}".replace(" +", " + ")
+            facts["Result"] = f"{'B' if lead > 0 else 'W'}+{abs(lead):g}" if lead else "Jigo"
+        return facts
 
     def areas(self) -> tuple[int, int]:
         """Each seat's stones, with the empty points that reach only them."""

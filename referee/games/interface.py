@@ -1,7 +1,7 @@
 """What every game provides: rules that make positions, and positions that take moves."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -93,6 +93,8 @@ class Position(ABC):
     column_names: ClassVar[str] = ascii_lowercase
     """The letters of the columns of `board`. Empty if the board is a picture and not a grid."""
     counts_rows_upwards: ClassVar[bool] = False
+    moves_before: int = 0
+    """How many moves of both sides led to the game's start position, if that position says."""
 
     @abstractmethod
     def legal_moves(self) -> list[str]:
@@ -130,6 +132,22 @@ class Position(ABC):
         """The `+` and `-` that a transcript prints after the last move; None if it has none."""
         return None
 
+    def show_move(self, move: str) -> str:
+        """A legal move from here, as the game's players write it."""
+        return move
+
+    def move_number(self) -> str:
+        """The next move's number as the players write it. If empty, each move counts as one."""
+        return ""
+
+    def facts(self) -> dict[str, str]:
+        """What the players keep track of besides the board, each under its label."""
+        return {}
+
+    def alert(self) -> str:
+        """A sentence that the player to move should not miss, such as a check."""
+        return ""
+
 
 class Rules(ABC):
     """One playable game with its options. Register a subclass in the `quarena.games` group."""
@@ -141,7 +159,8 @@ class Rules(ABC):
     """Moves that a random opening never holds."""
 
     options: dict[str, OptionValue]
-    """Every option, with the defaults filled in."""
+    """Every option, with the defaults filled in. A game that gains an option may leave it out
+    while it has its default, so that its stored events stay the same."""
     start_position: str = ""
     """Where `start` begins, if not at the usual start. Only `starting_at` sets it."""
 
@@ -171,6 +190,20 @@ class Rules(ABC):
         if position:
             raise RulesError("this game always starts from the same position")
         return self
+
+    def random_start(self, chance: Callable[[], float]) -> str:
+        """The start position of a random opening, or nothing for the usual one. `chance` gives
+        numbers from 0 to below 1. The answer must never change, since stored events rest on it."""
+        return ""
+
+    def show_score(self, seat: int, score: float) -> str:
+        """A score of the bot in that seat, if its scale has no bound and 0 is level, as the game's
+        players write it. If empty, it is shown as the bot gave it."""
+        return ""
+
+    def show_mate(self, seat: int, moves: int) -> str:
+        """The claim of the bot in that seat to win in so many moves, or to lose if negative."""
+        return f"{'-' if moves < 0 else '+'}M{abs(moves)}"
 
     @abstractmethod
     def read_move(self, text: str) -> str:

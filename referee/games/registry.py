@@ -30,8 +30,7 @@ def _entry_points() -> "EntryPoints":
 
 def game_names() -> list[str]:
     """The names of the installed games, sorted."""
-    built_in = ["go", "chess"] if has_openspiel() else ["go"]
-    return sorted({*registered_names(), *built_in})
+    return sorted({*registered_names(), "go", "chess"})
 
 
 def registered_names() -> list[str]:
@@ -80,14 +79,16 @@ def _built_in(game: str) -> type[Rules]:
         from referee.games.go import Go
 
         return Go
-    if game != "chess" and not game.startswith("openspiel:"):
-        raise RulesError(
-            f"unknown game {game!r}; {suggest(game, sorted({*game_names(), 'chess'}))}"
-        )
+    if game == "chess":
+        from referee.games.chess import Chess
+
+        return Chess
+    if not game.startswith("openspiel:"):
+        raise RulesError(f"unknown game {game!r}; {suggest(game, game_names())}")
     if not has_openspiel():
         raise RulesError(
             f'{game} needs the extra quarena[openspiel]; in a clone: pip install ".[openspiel]"'
         )
-    from referee.games import chess, openspiel
+    from referee.games import openspiel
 
-    return chess.Chess if game == "chess" else openspiel.rules_class(game.partition(":")[2])
+    return openspiel.rules_class(game.partition(":")[2])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from referee.core.clock import TimeControl
 from referee.core.protocol import protocol_error
-from referee.games.interface import suggest
+from referee.games.interface import as_text, suggest
 from referee.transports.engine import Engine, refusal
 from referee.v1.referee_pb2 import BotMessage, Hello, Param, Ready, ScoreScale, Start, Turn
 
@@ -17,8 +17,9 @@ _NODES = re.compile(rb"\snodes\s+([0-9]{1,18})\b")
 _LESSER_LINE = re.compile(rb"multipv\s+(?!1\b)[0-9]")
 _MAX_HELD = 4096
 _UNLIMITED_MS = 2000
-"""The time for a turn with no clock and no nodes, since a bare `go` might never end."""
+"""The time for a turn with no limit at all, since a bare `go` might never end."""
 _EMPTY = "<empty>"
+_CHESS960 = "uci_chess960"
 _NOT_TUNABLE = re.compile("threads|hash|multipv|uci_.*")
 
 
@@ -101,7 +102,7 @@ class Uci(Engine):
         return super().feed(data)
 
     def _start(self, start: Start) -> str:
-        commands = self._set_options(start.params)
+        commands = self._set_options(start.params, start.options.get("chess960") == "true")
         if commands or not self._position:  # an engine may set itself up only when it is asked this
             commands += "isready\n"
         self._unanswered = 2 if commands else 1
@@ -119,16 +120,20 @@ class Uci(Engine):
         self._per_move = own.per_move
         return f"{commands}ucinewgame\nisready\n"
 
-    def _set_options(self, params: Mapping[str, str]) -> str:
+    def _set_options(self, params: Mapping[str, str], is_chess960: bool) -> str:
         """Sets all params for every game, as an engine may apply one only when another comes."""
         options, wanted = self._options, {}
         for name, value in sorted(params.items()):
             if (key := " ".join(name.lower().split())) not in self._options:
                 raise refusal(f"has no option {name!r}; {suggest(name, self._options)[:600]}")
-            if (key, value.lower()) == ("uci_chess960", "true"):  # it would castle as e1h1
-                raise refusal(f"cannot have {name} set, since Quarena has no Chess960")
+            if key == _CHESS960 and value.lower() != as_text(is_chess960):  # it changes castling
+                raise refusal(f"cannot have {name} set; the game's option chess960 decides that")
             if value not in ("", _EMPTY) or options[key].default != _EMPTY:  # else it is unset
                 wanted[key] = value
+        if is_chess960:
+            if _CHESS960 not in options:
+                raise refusal("has no option UCI_Chess960, so it does not play Chess960")
+            wanted[_CHESS960] = "true"
         # What the last game's params set, and this one's do not, goes back to its default.
         values = {key: options[key].default for key in self._changed} | wanted
         self._changed = {key for key in wanted if options[key].kind != "button"}
@@ -149,6 +154,8 @@ class Uci(Engine):
             self._has_moves = True
         self._awaited, self._turn_id, self._scored, self._counted = "bestmove", turn.id, b"", b""
         limits, budget = f" nodes {turn.nodes}" if turn.nodes else "", turn.budget_ms
+        if turn.depth:
+            limits += f" depth {turn.depth}"
         if not budget:
             limits = limits or f" movetime {_UNLIMITED_MS}"
         elif self._per_move:
@@ -190,7 +197,7 @@ class Uci(Engine):
         if b"nodes" in line:
             self._counted = line
         # A bound stands in for a score only if the search gave no other.
-        is_exact = b"bound" not in line or not self._scored
+        is_exact = b"bound" not in line or b"bound" in self._scored or not self._scored
         if b"score" in line and is_exact and not _LESSER_LINE.search(line):
             self._scored = line
 

@@ -144,7 +144,7 @@ class Start(_message.Message):
     def __init__(self, game_id: _Optional[str] = ..., game: _Optional[str] = ..., options: _Optional[_Mapping[str, str]] = ..., seat: _Optional[int] = ..., opponent: _Optional[str] = ..., seed: _Optional[int] = ..., time_control: _Optional[str] = ..., params: _Optional[_Mapping[str, str]] = ..., position: _Optional[str] = ..., opponent_time_control: _Optional[str] = ...) -> None: ...
 
 class Turn(_message.Message):
-    __slots__ = ("id", "moves", "budget_ms", "clock_ms", "opponent_clock_ms", "increment_ms", "delay_ms", "moves_to_go", "nodes", "board", "legal")
+    __slots__ = ("id", "moves", "budget_ms", "clock_ms", "opponent_clock_ms", "increment_ms", "delay_ms", "moves_to_go", "nodes", "board", "legal", "depth")
     ID_FIELD_NUMBER: _ClassVar[int]
     MOVES_FIELD_NUMBER: _ClassVar[int]
     BUDGET_MS_FIELD_NUMBER: _ClassVar[int]
@@ -156,6 +156,7 @@ class Turn(_message.Message):
     NODES_FIELD_NUMBER: _ClassVar[int]
     BOARD_FIELD_NUMBER: _ClassVar[int]
     LEGAL_FIELD_NUMBER: _ClassVar[int]
+    DEPTH_FIELD_NUMBER: _ClassVar[int]
     id: int
     moves: _containers.RepeatedScalarFieldContainer[str]
     budget_ms: int
@@ -167,7 +168,8 @@ class Turn(_message.Message):
     nodes: int
     board: _containers.RepeatedScalarFieldContainer[str]
     legal: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[int] = ..., moves: _Optional[_Iterable[str]] = ..., budget_ms: _Optional[int] = ..., clock_ms: _Optional[int] = ..., opponent_clock_ms: _Optional[int] = ..., increment_ms: _Optional[int] = ..., delay_ms: _Optional[int] = ..., moves_to_go: _Optional[int] = ..., nodes: _Optional[int] = ..., board: _Optional[_Iterable[str]] = ..., legal: _Optional[_Iterable[str]] = ...) -> None: ...
+    depth: int
+    def __init__(self, id: _Optional[int] = ..., moves: _Optional[_Iterable[str]] = ..., budget_ms: _Optional[int] = ..., clock_ms: _Optional[int] = ..., opponent_clock_ms: _Optional[int] = ..., increment_ms: _Optional[int] = ..., delay_ms: _Optional[int] = ..., moves_to_go: _Optional[int] = ..., nodes: _Optional[int] = ..., board: _Optional[_Iterable[str]] = ..., legal: _Optional[_Iterable[str]] = ..., depth: _Optional[int] = ...) -> None: ...
 
 class End(_message.Message):
     __slots__ = ("game_id", "moves", "result", "reason", "detail")

@@ -61,7 +61,11 @@ def test_from_an_invitation_to_a_game_against_the_entrant(page, size, tmp_path):
         looks_right()
 
         talks = "print('a game begins', file=__import__('sys').stderr); self.rng ="
-        hand_in(page, tmp_path / "2.zip", files | {bot: files[bot].decode().replace("self.rng =", talks)})
+        hand_in(
+            page,
+            tmp_path / "2.zip",
+            files | {bot: files[bot].decode().replace("self.rng =", talks)},
+        )
         shows(page, "#v2 .state", "playing")
         shows(page, "#summary", "Version 2 is in place")
         assert page.texts("#v2 b")[0].lstrip("+\N{MINUS SIGN}").replace(",", "").isdigit()

@@ -14,7 +14,8 @@ from arena.model.record import Result
 from arena.reports.wording import PLAIN
 from arena.stats.spsa import Tuned, Tuner
 from benchmarks.tuning import CUSTOM, LANDSCAPES, simulate
-from referee.core.params import Declared
+from referee.core.params import Declared, declared_in
+from referee.v1.referee_pb2 import Hello, Param
 
 DECLARED = {
     "depth": Declared("3", (1, 9), True),
@@ -170,3 +171,11 @@ def test_any_order_of_voids_and_restarts_plays_each_game_once(format, seed):
             schedule.add(stored[-1])
     assert len({each.id for each in stored}) == len(stored) == 2 * plan.pairs
     assert format != "tune" or schedule.tuner.pairs == plan.pairs
+
+
+def test_fishtests_fractional_starts_and_lines_without_a_step():
+    declared = declared_in(Hello(params=[Param(name=n, min=0, max=99, whole=True) for n in "ab"]))
+    lines = read_lines(["a,17.62,0,40,2,0.002\nb,0,0,0,0,0.002"])
+    (tuned,) = what_to_tune(lines, declared, {}, is_uci=True)
+    assert (tuned.name, tuned.start, tuned.text(tuned.start)) == ("a", 17.62, "18")
+    assert Tuner([tuned], 10, 1).result().parameters[0].start == 18

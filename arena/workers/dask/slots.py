@@ -61,8 +61,10 @@ class ClusterWorkers(Workers):
         bots: Bots,
         reference_speed: float | None,
         most_at_once: int | None,
+        cores_per_game: int = 1,
     ) -> None:
         super().__init__()
+        self._cores_per_game = cores_per_game
         self.most_at_once = most_at_once
         self._setup = setup
         self._bots = bots
@@ -122,7 +124,8 @@ class ClusterWorkers(Workers):
             name = machines.pop(address).name
             said = f"Worker {name} has left the cluster, or stopped answering."
             log.info("worker_left", said, worker=name)
-        games = counted(sum(threads for _, threads in workers.values()), "game")
+        slots = {at: max(1, each[1] // self._cores_per_game) for at, each in workers.items()}
+        games = counted(sum(slots.values()), "game")
         log.info(
             "cluster",
             f"The cluster has {counted(len(workers), 'worker')}, for {games} at once."
@@ -130,8 +133,8 @@ class ClusterWorkers(Workers):
             else "Waiting for a worker to join the cluster.",
         )
         for address in sorted(workers.keys() - machines.keys()):
-            name, threads = workers[address]
-            machines[address] = Machine(address, name, min(threads, self.most_at_once or threads))
+            most = min(slots[address], self.most_at_once or slots[address])
+            machines[address] = Machine(address, workers[address][0], most)
             self._prepare(machines[address])
 
     def _prepare(self, machine: Machine) -> None:

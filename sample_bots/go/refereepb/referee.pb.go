@@ -848,7 +848,10 @@ type Turn struct {
 	//	Quitapon: cells joined by spaces. ".." is empty, "b5" a blue 5 (first), "r3" a red 3.
 	Board []string `protobuf:"bytes,10,rep,name=board,proto3" json:"board,omitempty"`
 	// Every legal move, never none. Empty for a lean bot.
-	Legal         []string `protobuf:"bytes,11,rep,name=legal,proto3" json:"legal,omitempty"`
+	Legal []string `protobuf:"bytes,11,rep,name=legal,proto3" json:"legal,omitempty"`
+	// A limit on the depth of the search, in moves of both sides, which the bot keeps itself. 0 means
+	// none.
+	Depth         int32 `protobuf:"varint,12,opt,name=depth,proto3" json:"depth,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -958,6 +961,13 @@ func (x *Turn) GetLegal() []string {
 		return x.Legal
 	}
 	return nil
+}
+
+func (x *Turn) GetDepth() int32 {
+	if x != nil {
+		return x.Depth
+	}
+	return 0
 }
 
 // The game is over. It may come at any time after Start, and needs no answer.
@@ -1122,7 +1132,7 @@ const file_referee_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\v\n" +
 	"\t_positionB\x18\n" +
-	"\x16_opponent_time_control\"\xb0\x02\n" +
+	"\x16_opponent_time_control\"\xc6\x02\n" +
 	"\x04Turn\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x05R\x02id\x12\x14\n" +
 	"\x05moves\x18\x02 \x03(\tR\x05moves\x12\x1b\n" +
@@ -1135,7 +1145,8 @@ const file_referee_proto_rawDesc = "" +
 	"\x05nodes\x18\t \x01(\x05R\x05nodes\x12\x14\n" +
 	"\x05board\x18\n" +
 	" \x03(\tR\x05board\x12\x14\n" +
-	"\x05legal\x18\v \x03(\tR\x05legal\"|\n" +
+	"\x05legal\x18\v \x03(\tR\x05legal\x12\x14\n" +
+	"\x05depth\x18\f \x01(\x05R\x05depth\"|\n" +
 	"\x03End\x12\x17\n" +
 	"\agame_id\x18\x01 \x01(\tR\x06gameId\x12\x14\n" +
 	"\x05moves\x18\x02 \x03(\tR\x05moves\x12\x16\n" +

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from referee.games import IllegalMove, RulesError, load_rules
 
-RULES = load_rules("chess")
+RULES, CHESS960 = load_rules("chess"), load_rules("chess", {"chess960": True})
 STARTS = [
     chess.STARTING_FEN,
     "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R b KQkq - 0 1",
@@ -27,14 +27,28 @@ def result_of(board):
     return "draw" if drawn else None
 
 
-@pytest.mark.parametrize("seed", range(8))
+def double_chess960(rng):
+    """Each side has a start of its own, with only its king and rooks, so that they often castle."""
+    black, white = (chess.Board.from_chess960_pos(rng.randrange(960)).board_fen() for _ in "bw")
+    placement = "/".join([*black.split("/")[:4], *white.split("/")[4:]])
+    board = chess.Board(f"{placement} w KQkq - 0 1", chess960=True)
+    for square in chess.SquareSet(board.knights | board.bishops | board.queens):
+        if rng.random() < 0.8:
+            board.remove_piece_at(square)
+    return board
+
+
+@pytest.mark.parametrize("seed", range(20))
 def test_random_games_agree(seed):
-    rng, board = random.Random(seed), chess.Board(STARTS[seed % 4])
-    position = RULES.starting_at(board.fen()).start()
+    rng = random.Random(seed)
+    board = chess.Board(STARTS[seed % 4]) if seed < 8 else double_chess960(rng)
+    position = (CHESS960 if board.chess960 else RULES).starting_at(board.fen()).start()
     while not result_of(board):
+        assert position.fen() == (board.shredder_fen() if board.chess960 else board.fen())
+        assert bool(position.alert()) == board.is_check()
         assert (position.outcome, position.to_move) == (None, int(not board.turn))
         assert sorted(position.legal_moves()) == sorted(move.uci() for move in board.legal_moves)
-        move = rng.choice(list(board.legal_moves))
+        move = rng.choice([*board.legal_moves, *[*board.generate_castling_moves()] * 5])
         assert position.san(move.uci()) == board.san(move)
         assert position.play(rng.choice([board.san, board.lan, board.uci])(move)) == move.uci()
         board.push(move)
@@ -67,6 +81,49 @@ def test_endings(fen, moves, result, words):
         position.play(move)
     assert position.outcome.result == result
     assert words in position.outcome.detail
+
+
+def perft(position, depth):
+    moves = position.legal_moves()
+    if depth == 1:
+        return len(moves)
+    return sum(perft((after := position.copy(), after.play(e))[0], depth - 1) for e in moves)
+
+
+# The counts are from the Chess Programming Wiki's "Perft Results" and "Chess960 Perft Results".
+@pytest.mark.parametrize(
+    ("rules", "fen", "depth", "count"),
+    [
+        (RULES, "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq -", 3, 97_862),
+        (RULES, "8/2p5/3p4/KP5r/1R3p1k/8/4P1P1/8 w - -", 4, 43_238),
+        (RULES, "r3k2r/Pppp1ppp/1b3nbN/nP6/BBP1P3/q4N2/Pp1P2PP/R2Q1RK1 w kq -", 3, 9_467),
+        (RULES, "rnbq1k1r/pp1Pbppp/2p5/8/2B5/8/PPP1NnPP/RNBQK2R w KQ - 1 8", 3, 62_379),
+        (CHESS960, "bqnb1rkr/pp3ppp/3ppn2/2p5/5P2/P2P4/NPP1P1PP/BQ1BNRKR w HFhf - 2 9", 3, 12_189),
+    ],
+)
+def test_move_counts(rules, fen, depth, count):
+    assert perft(rules.starting_at(fen).start(), depth) == count
+
+
+def test_every_start_of_chess960_has_its_usual_number():
+    for number in range(960):
+        start = CHESS960.random_start(lambda number=number: (number + 0.5) / 960)
+        expected = chess.Board.from_chess960_pos(number).shredder_fen()
+        assert CHESS960.starting_at(start).start().fen() == expected
+
+
+def test_each_variant_has_one_spelling_of_castling():
+    fen = "k7/8/8/8/8/8/8/4K2R w K - 0 1"
+    for rules, right, wrong in ((RULES, "e1g1", "e1h1"), (CHESS960, "e1h1", "e1g1")):
+        assert rules.starting_at(fen).start().play("O-O") == right
+        with pytest.raises(IllegalMove):
+            rules.starting_at(fen).start().play(wrong)
+    assert (RULES.options, CHESS960.options) == ({}, {"chess960": True})
+
+
+def test_a_rook_that_shields_its_king_may_not_castle():
+    position = CHESS960.starting_at("k7/8/8/8/8/8/8/qRK5 w B - 0 1").start()
+    assert "c1b1" not in position.legal_moves()
 
 
 def test_a_bishops_rank_is_not_a_file():
