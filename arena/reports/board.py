@@ -10,6 +10,7 @@ from arena.model.record import LoggedGame, rules_of
 from arena.reports.blocks import table
 from arena.reports.scores import as_its_game_shows
 from arena.text import printable
+from referee.core.clock import TimeControl
 from referee.games import MoveError, Position, RulesError
 from referee.games.connection import ConnectionPosition
 from referee.games.interface import SEATS
@@ -90,6 +91,7 @@ def move_table(game: LoggedGame, start: int, stop: int) -> Table:
 
 def _move_rows(game: LoggedGame) -> Iterator[dict[str, str | Text]]:
     position, names = (rules := rules_of(game)).start(), (game["first"], game["second"])
+    has_clock = [TimeControl.parse(each["time"]).base for each in game["clocks"]]
     for index, move in enumerate(game["moves"]):
         row: dict[str, str | Text] = {
             "#": position.move_number() or str(index + 1),
@@ -106,7 +108,7 @@ def _move_rows(game: LoggedGame) -> Iterator[dict[str, str | Text]]:
             comment += f" (and a stall of {move['stall_ms']:.0f} ms, not charged)"
         yield row | {
             "Took ms": f"{move['elapsed_ms']:.1f}",
-            "Clock s": f"{move['clock_ms'] / 1000:.2f}",
+            "Clock s": f"{move['clock_ms'] / 1000:.2f}" if has_clock[move["seat"]] else "",
             "Score": score or (f"{move['score']:g}" if "score" in move else ""),
             "Depth": str(move.get("depth", "")),
             "Nodes": f"{move['nodes']:.0f}" if "nodes" in move else "",

@@ -100,9 +100,6 @@ class GoPosition(Position):
         self._passed, self.to_move = move == "pass", 1 - self.to_move
         return move
 
-    def show_move(self, move: str) -> str:
-        return move if move == "pass" else move.upper()
-
     def facts(self) -> dict[str, str]:
         black, white = self._captures
         facts = {"Komi": f"{self.komi:g}", "Captures": f"Black {black}, White {white}"}

@@ -98,7 +98,7 @@ def test_any_game_may_be_cut_short(tmp_path):
         ),
         ({"adjudicate": {"maxmoves": 1}}, "did you mean 'max_moves'"),
         ({"adjudicate": {"draw": 3}}, "adjudicate.draw: must be a table"),
-        ({"time": "none"}, "needs a clock or nodes"),
+        ({"time": "none"}, "needs a clock, nodes or a depth"),
     ],
 )
 def test_mistakes(tmp_path, keys, words):

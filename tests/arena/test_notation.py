@@ -4,6 +4,7 @@ import pytest
 
 from arena.reports.board import board_after, move_table
 from arena.web import replay
+from arena.web.play import view
 from referee.games import load_rules
 
 
@@ -21,6 +22,7 @@ def logged_game(game, options, moves, position="", scale=None):
         "moves": entries,
         "first": "a",
         "second": "b",
+        "clocks": [{"time": "none"}] * 2,
         "opening_moves": 0,
         "score_scales": [scale, scale],
     }
@@ -62,3 +64,8 @@ def test_go_has_its_komi_its_captures_and_its_count():
         "Count": "Black 0, White 9 + 0.5",
         "Result": "W+9.5",
     }
+
+
+def test_a_person_is_told_of_a_check():
+    shown = view.to_play("chess", load_rules("chess"), ["e2e4", "f7f6", "d1h5"], 1, True)
+    assert (shown["alert"], shown["turns"][-1]) == ("Black's king is in check.", (0, ["Qh5+"]))

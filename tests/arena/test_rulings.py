@@ -15,7 +15,8 @@ from arena.web.replay import steps
 from referee.core.clock import GRACE, TICK, TimeControl
 from referee.core.game import GameState, Terms
 from referee.core.protocol import Stream
-from referee.games import fen, load_rules
+from referee.games import load_rules
+from referee.games.chess_board import has_mating_material
 from referee.host import Fixture, Played
 from referee.transports.codec import JsonCodec
 from referee.v1.referee_pb2 import BotMessage, Move
@@ -119,7 +120,7 @@ def test_mating_material_is_as_python_chess_has_it(men):
         {at: chess.Piece.from_symbol(m) for at, m in (men | {0: "K", 63: "k"}).items()}
     )
     for colour in chess.COLORS:
-        ours = fen.has_mating_material(fen.ranks_of(board.fen()), colour)
+        ours = has_mating_material("".join(str(board).split()), colour)
         assert ours != board.has_insufficient_material(colour)
 
 

@@ -57,8 +57,8 @@ def test_lines_are_read_as_pasted(text, expected):
         ("a=nan,0,1", "'nan' is not a number"),
         ("a=1,0,1e99", "'1e99' is not a number"),
         ("a;5;0;10;0,5;0,002", "'0,5' is not a number"),
-        ("a,5,0,10,0,0.002", "must be above 0"),
-        ("a,int,0.5,0,1,1,1", "it is whole"),
+        ("a,5,0,10,1,0", "must be above 0"),
+        ("a,int,1,0.5,2,1,1", "it is whole"),
         ("a=1,0,2\na=1,0,3", "a is given twice"),
         ("\n".join(f"p{n}" for n in range(1001)), "over the limit of 1,000"),
     ],
@@ -82,7 +82,7 @@ def test_what_the_bot_declares_completes_the_lines():
     [
         ("dpeth=3,1,9", "did you mean 'depth'"),
         ("depth=3,1,20", "from 1 to 9 as depth, not '20'"),
-        ("depth=2.5", "it is whole"),
+        ("depth=2,1.5,4", "it is whole"),
         ("book", "declares no range for book"),
     ],
 )

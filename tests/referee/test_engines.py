@@ -129,7 +129,7 @@ def test_a_uci_engine_may_set_itself_up_before_its_first_new_game():
         (Uci, {"Ponder": "1"}, "true or false"),
         (Uci, {"Style": "Wild"}, "Very Solid or Risky"),
         (Uci, {"Book": "a\nquit"}, "not one plain line"),
-        (Uci, {"uci_chess960": "True"}, "Quarena has no Chess960"),
+        (Uci, {"uci_chess960": "True"}, "option chess960 decides"),
         (Gtp, {"levl": "1"}, "no command 'levl'; did you mean 'level'"),
     ],
 )

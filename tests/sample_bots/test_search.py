@@ -4,7 +4,8 @@ from itertools import count
 
 import pytest
 
-from referee.client import Start, _Game
+from referee.client import Start
+from referee.client.bot import Following
 from referee.core.clock import Clock, TimeControl
 from referee.games import load_rules
 from referee.games.interface import as_text
@@ -23,7 +24,7 @@ class Table:
         rules = load_rules(game, options)
         texts = {name: as_text(value) for name, value in rules.options.items()}
         start = Start("id", game, texts, 0, "other", seed, "none", {})
-        self.position, self.game, self.bot = rules.start(), _Game(start, True), search.Search()
+        self.position, self.game, self.bot = rules.start(), Following(start, True), search.Search()
         self.bot.start(start)
         self.unsent = []
         self.play(*moves)

@@ -37,7 +37,7 @@ def to_play(
     grouped = [(mover, [m for _, m in own]) for mover, own in groupby(movers, itemgetter(0))]
     for number, (mover, own) in enumerate(grouped, 1 - len(grouped)):  # the last turn is 0
         before = position.board() if number >= -1 else []
-        turns.append((mover, [position.play(move) + (position.marks() or "") for move in own]))
+        turns.append((mover, [_played(position, move) for move in own]))
         if number >= -1:  # a quick reply must not hide what the move before it did
             draw = artist.side_effects if number else artist.notes
             notes |= draw(before, own[-1], position)
@@ -45,9 +45,17 @@ def to_play(
     svg = Markup(f"{artist.ground()}<g>{''.join(pieces)}</g><g>{''.join(sorted(notes))}</g>")
     legal = position.legal_moves() if may_move else []
     values = {"board": replay.Board(artist, svg, [], position.to_move), "turns": turns, "swap": ""}
+    values["alert"] = position.alert()
     if "swap" in moves[-2:] and (len(moves) == 2 or seat == 1):
         values["swap"] = "swapped" + artist.swap_words(moves[0], by_person=seat == 1)
     return values | _choices(artist, position, legal)
+
+
+def _played(position: Position, move: str) -> str:
+    """Plays the move, and gives it as the game's players write it."""
+    written = position.show_move(move)
+    position.play(move)
+    return written + (position.marks() or "")
 
 
 def why_not(name: str, position: Position, picks: Sequence[str]) -> str:

@@ -14,7 +14,7 @@ function show(scroll = true) {
   const at = Math.min(wanted, last());
   const step = steps()[at];
   const frame = Number(step.dataset.frame); // a forfeit is a step, and no move
-  for (const group of document.querySelectorAll(".board [data-span]")) {
+  for (const group of document.querySelectorAll(".table [data-span]")) {
     const [from, to] = group.dataset.span.split(" ").map(Number);
     group.toggleAttribute("hidden", frame < from || frame > to);
   }
