@@ -49,6 +49,7 @@ def browser(name):
         options.set_preference("network.dns.disabled", True)
     options.add_argument("--headless")
     options.enable_bidi = True
+    options.accept_insecure_certs = True  # the tests make their own
     with kind(options=options, service=service) as driver:
         yield Page(name, driver)
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from arena import log
 from arena.builds.cache import intact_seal
@@ -64,10 +65,12 @@ class League:
 
 
 def lost_build(entrant: Entrant) -> str:
-    """Empty unless its build has vanished or changed, which a sandboxed bot cannot bring about."""
-    assert entrant.build
-    is_intact = intact_seal(entrant.build.cached) is not None
-    return "" if is_intact else f"its build in {entrant.build.cached} was removed or changed"
+    """Empty unless its build or its Python has changed, which no sandboxed bot can bring about."""
+    walls = entrant.player.program.sandbox
+    assert entrant.build and walls
+    folders = (entrant.build.cached, *map(Path, walls.python))
+    lost = next((each for each in folders if not intact_seal(each)), None)
+    return f"its build in {lost} was removed or changed" if lost else ""
 
 
 def failed_again(entrant: Entrant) -> str:

@@ -14,6 +14,9 @@ import io
 import os
 import sys
 
+if sys.version_info < (3, 11):  # noqa: UP036 - a league's kit runs in whatever Python is there
+    raise SystemExit(f"This bot needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
+
 from referee.client.bot import Bot, End, Move, Param, Resign, ScoreScale, Start, Turn
 
 __all__ = ["Bot", "End", "Move", "Param", "Resign", "ScoreScale", "Start", "Turn", "run"]

@@ -7,10 +7,13 @@ import zipfile
 
 import pytest
 
+from arena.builds.build import build
 from arena.builds.requirements import unmet_requirements
 from arena.config.event import Python
 from arena.errors import BadInput
+from arena.league.context import lost_build
 from arena.league.large_zips import too_large
+from arena.league.packages import give_present
 from tests.helpers import arena, needs_bubblewrap, until
 from tests.hosting import Hosted, bot_files, bot_zip, zip_of
 
@@ -61,13 +64,13 @@ def test_entrants_get_the_listed_packages_and_no_others(tmp_path):
             files = bot_files(**how) | {"requirements.txt": requirements}
             return ants.verdict(ants.hand_in(zip_of(files)))
 
-        top, build = "import helper, numpy, tactics\n", "pip install -r requirements.txt"
-        assert verdict("Tactics\nnumpy", top=top, build=build)["status"] == "playing"
+        top, pip = "import helper, numpy, tactics\n", "pip install -r requirements.txt"
+        assert verdict("Tactics\nnumpy", top=top, build=pip)["status"] == "playing"
         page = league.browser().get("/limits").text
         assert all(words in page for words in ("tactics", "helper", "numpy", "2,048 MiB"))
         for failed, words in (
             (verdict("tactics\ntorch==2.1"), "v2 requires the package torch, which is missing"),
-            (verdict("torch", build=build), "v3 requires the package torch, which is missing"),
+            (verdict("torch", build=pip), "v3 requires the package torch, which is missing"),
             (verdict(top="import rich\n"), "v4 imports the module 'rich' in bot.py, line 1"),
         ):
             headline, advice = failed["problem"].splitlines()
@@ -124,6 +127,21 @@ def test_a_version_from_before_there_were_lists_stays_in_the_leagues_python(tmp_
         assert "has rich False" in practice_log(league, "Ants", 1)
         shutil.rmtree(league.path / "pythons")
         assert "has rich True" in practice_log(league, "Ants", 1)
+
+
+@pytest.mark.slow
+@needs_bubblewrap
+def test_a_bot_is_not_blamed_when_its_python_is_removed(tmp_path, monkeypatch):
+    monkeypatch.setenv("ARENA_CACHE", str(tmp_path / "cache"))
+    settings = Hosted(tmp_path).settings()
+    (settings.folder.uploads / "a.zip").write_bytes(bot_zip())
+    give_present(settings.folder, "a.zip")
+    entrant = build(settings.entrant("Ants v1", "a.zip"))
+    assert lost_build(entrant) == ""
+    shutil.rmtree(tmp_path / "cache/pythons")
+    assert "was removed" in lost_build(entrant)
+    build(settings.entrant("Ants v1", "a.zip"))
+    assert lost_build(entrant) == ""
 
 
 @pytest.mark.parametrize(

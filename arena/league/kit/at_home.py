@@ -33,6 +33,7 @@ from arena.workers.machine import check_guards
 
 NAME = "your bot"
 _ONLY_FOR_A_SOURCE = ("build_timeout", "build_memory_mb", "memory_mb", "max_processes")
+_PAIRS_A_LINE = 10
 _ANYONE = {"name": "random", "command": "sample:random"}
 
 
@@ -99,8 +100,10 @@ class Kit(NamedTuple):
             if len(pair := pairs[game.pair]) == 2:
                 test.add(sum(map(_points, pair)), is_repeat=pair_key(*pair) in seen)
                 seen.add(pair_key(*pair))
-            if test.verdict != "open":
-                stop.set()
+                if test.verdict != "open":
+                    stop.set()
+                elif test.pairs % _PAIRS_A_LINE == 0:
+                    log.tell(f"So far, {test.points:g} of {2 * test.pairs} points.")
 
         out = self.folder / "levels-results" / f"level-{opponent.level}"
         if has_event(out):
@@ -108,7 +111,8 @@ class Kit(NamedTuple):
         name = opponent.table["name"]
         event = self._event(upload, opponent.table, pairs=test.most_pairs, on_broken="stop")
         log.info("level", f"Playing level {opponent.level}, for up to {test.most_pairs} pairs.")
-        run_event(event, out, on_game=count, stop=stop)
+        with log.shown_by(None):  # the run would speak of stopping early, and of Ctrl-C
+            run_event(event, out, on_game=count, stop=stop)
         return Played(opponent.level, name, test, forfeits, out)
 
     @contextmanager

@@ -12,6 +12,8 @@ from arena.config.event import Entrant, Python
 from arena.config.samples import SAMPLES
 from arena.errors import BadInput
 from arena.league import packages
+from arena.league.front import front_of
+from arena.league.register import Register
 from arena.league.settings import Settings
 from arena.text import read_text
 
@@ -31,6 +33,8 @@ class Terms(BaseModel):
     url: str
     contact: str
     max_upload_mb: int
+    in_words: list[str]
+    """The game's options and the clock, each in a sentence."""
     keys: dict[str, Any]
     """The keys of an event file that give the league's game, clock and limits."""
     opponents: list[Opponent]
@@ -47,11 +51,14 @@ class Terms(BaseModel):
         public.sort(key=lambda each: (each.name not in levels, levels.get(each.name)))
         pins = tuple(packages.present(settings.folder).pins)
         listed = {"numpy", *(each.partition("==")[0] for each in pins)}
+        with Register.of(settings.folder) as register:
+            in_words = front_of(settings, register).terms
         return cls(
             name=ladder.name,
             url=url,
             contact=settings.league.contact,
             max_upload_mb=settings.league.max_upload_mb,
+            in_words=in_words,
             keys={"game": ladder.game, **settings.given(_PUBLIC), **_limits(settings.pattern)},
             opponents=[Opponent(level=levels.get(e.name), table=_table(e)) for e in public],
             private_levels=sorted({*levels.values()} - {levels.get(e.name) for e in public}),
