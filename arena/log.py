@@ -35,6 +35,7 @@ class LogFile:
     def __init__(self, results: Path, *, held: bool = False) -> None:
         """If `held`, nothing is written until `release`, so that a refused run leaves no trace."""
         self._path = results.absolute() / "logs/arena.jsonl"
+        self._folder = str(self._path.parent)
         self._held: list[str] | None = [] if held else None
 
     def release(self) -> None:
@@ -47,8 +48,8 @@ class LogFile:
             self._held.append(line)
             return
         with suppress(OSError):  # a full disk or a lost folder is reported by the store
-            if not self._path.parent.is_dir():
-                self._path.parent.mkdir()
+            if not os.path.isdir(self._folder):
+                os.mkdir(self._folder)
             with open(self._path, "ab", buffering=0) as file:
                 file.write(f"{line}\n".encode())
                 if file.tell() > MAX_BYTES:

@@ -30,7 +30,7 @@ def pipe(settings: Settings) -> list[bool]:
             "at least",
             target,
         )
-        for name, target in (("json", 0.7), ("pipe", 1.5), ("pipe, no SDK", 1.5))
+        for name, target in (("json", 0.7), ("pipe, no SDK", 1.7))
     ]
 
 

@@ -82,7 +82,8 @@ class ChessPosition(Position):
         name = self._name(move)
         self._quiet_moves += 1
         self._moves += 1
-        if before.squares[move[0]] in "Pp" or before.squares.count(".") < board.squares.count("."):
+        man, target = before.squares[move[0]], before.squares[move[1]]
+        if man in "Pp" or (target != "." and target.isupper() != man.isupper()):
             self._quiet_moves, self._seen = 0, []
         self._arrive(board)
         return name
@@ -104,14 +105,14 @@ class ChessPosition(Position):
         return {"FEN": self.fen()}
 
     def alert(self) -> str:
-        is_check = not self.outcome and self._board.is_check()
+        is_check = not self.outcome and self._board.is_check
         return f"{COLOURS[self.to_move]}'s king is in check." if is_check else ""
 
     def san(self, text: str) -> str:
         """A legal move as PGN writes it. Raises MoveError."""
         board, ((start, goal, promotion), after) = self._board, self._find(text)
         man, origin = board.squares[start].upper(), NAMES[start]
-        check = "" if not after.is_check() else "+" if any(after.moves()) else "#"
+        check = "" if not after.is_check else "+" if after.has_move() else "#"
         if board.is_castling(start, goal):
             return ("O-O" if goal > start else "O-O-O") + check
         if man == "P":
@@ -126,9 +127,9 @@ class ChessPosition(Position):
         self._board, self.to_move = board, int(not board.white_moves)
         self._seen.append(board)
         self.outcome = None
-        if not any(board.moves()):
+        if not board.has_move():
             mate = Outcome(1 - self.to_move, f"{COLOURS[1 - self.to_move]} gave checkmate")
-            self.outcome = mate if board.is_check() else Outcome(None, "stalemate")
+            self.outcome = mate if board.is_check else Outcome(None, "stalemate")
         elif self._quiet_moves >= 8 and self._seen.count(board) >= 3:
             self.outcome = Outcome(None, "the same position arose three times")
         elif self._quiet_moves >= 100:
@@ -139,7 +140,11 @@ class ChessPosition(Position):
     def _name(self, move: Move) -> str:
         """Standard chess writes castling as the king's own move, such as e1g1."""
         start, goal, promotion = move
-        if not self._is_chess960 and self._board.is_castling(start, goal):
+        if (
+            goal in self._board.rooks
+            and not self._is_chess960
+            and self._board.is_castling(start, goal)
+        ):
             goal, _ = castled(start, goal)
         return f"{NAMES[start]}{NAMES[goal]}{promotion}"
 
@@ -148,11 +153,11 @@ class ChessPosition(Position):
         word, board = _read(text), self._board
         if self.outcome:
             raise IllegalMove("the game is over")
-        if _UCI.fullmatch(word):
-            move = SQUARES[word[:2]], SQUARES[word[2:4]], word[4:]
+        if move := _move_of(word):
             if (after := board.after(move)) and self._name(move) == word:
                 return move, after
-            found = [each for each in board.moves() if self._name(each) == word]
+            castlings = ((move[0], rook, "") for rook in board.rooks)
+            found = [each for each in castlings if self._name(each) == word]
         else:
             found = self._fitting(word)
         if len(found) > 1:
@@ -171,6 +176,12 @@ class ChessPosition(Position):
         pattern = f"{file or ('.' if man else goal[0])}{rank or '.'}{goal}{promotion.lower()}"
         moves = (move for move in board.moves() if board.squares[move[0]].upper() == (man or "P"))
         return [move for move in moves if re.fullmatch(pattern, self._name(move))]
+
+
+@lru_cache(8192)
+def _move_of(word: str) -> Move | None:
+    """None for SAN."""
+    return (SQUARES[word[:2]], SQUARES[word[2:4]], word[4:]) if _UCI.fullmatch(word) else None
 
 
 @lru_cache(8192)

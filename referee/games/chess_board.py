@@ -9,7 +9,6 @@ Move = tuple[int, int, str]
 NAMES = [file + rank for rank in "87654321" for file in "abcdefgh"]
 SQUARES = {name: square for square, name in enumerate(NAMES)}
 _WHITE, _BLACK = "PNBRQK", "pnbrqk"
-_MEN = (tuple(_BLACK), tuple(_WHITE))
 _STRAIGHT = ((-1, 0), (1, 0), (0, -1), (0, 1))
 _DIAGONAL = ((-1, -1), (-1, 1), (1, -1), (1, 1))
 _JUMPS = ((-2, -1), (-2, 1), (-1, -2), (-1, 2), (1, -2), (1, 2), (2, -1), (2, 1))
@@ -36,89 +35,114 @@ _RAYS = {
 }
 """Where each man attacks. Only pawns differ by colour."""
 _RAYS |= {man.upper(): _RAYS[man] for man in "nbrqk"}
-_LINES = [{at for ray in rays for at in ray} for rays in _RAYS["q"]]
+_WAYS = {
+    man: [
+        {at: slice(ray[0], at, ray[0] - start) for ray in rays for at in ray}
+        for start, rays in enumerate(by_square)
+    ]
+    for man, by_square in _RAYS.items()
+}
+"""For each man and square, the squares that it attacks, each with a slice of those in between."""
+_LINES = _WAYS["q"]
 
 
 class Board(NamedTuple):
-    """All that makes two positions the same, in the rule of repetition."""
+    """All that makes two positions the same, in the rule of repetition.
+
+    The referee calls `after` and `has_move` for every move, so they look at as few squares as they
+    can. Only a man that stands on a line with a king can shield it or uncover it.
+    """
 
     squares: str
     """A FEN's letter or a dot for each square."""
     white_moves: bool
+    is_check: bool
     rooks: tuple[int, ...] = ()
     """The squares of the rooks that may still castle."""
     passed: int | None = None
     """The square that a pawn has just passed, if it can be taken there."""
 
-    @property
-    def king(self) -> int:
-        """Of the side to move."""
-        return self.squares.index("K" if self.white_moves else "k")
-
-    def is_check(self) -> bool:
-        return is_attacked(self.squares, self.king, not self.white_moves)
-
     def moves(self) -> Iterator[Move]:
         """Every legal move."""
-        own, is_check = _WHITE if self.white_moves else _BLACK, self.is_check()
+        own = _WHITE if self.white_moves else _BLACK
         for start, man in enumerate(self.squares):
             if man in own:
-                for goal in self._goals(start):
-                    if self._is_safe(start, goal, is_check):
+                for goal in self._aims(man, start):
+                    if self._can_go(man, start, goal) and self._is_safe(start, goal):
                         is_last = man in "Pp" and not 8 <= goal < 56
                         yield from ((start, goal, each) for each in ("qrbn" if is_last else [""]))
+
+    def has_move(self) -> bool:
+        """Nearly always, a pawn can step forward or the king can step aside."""
+        squares, (pawn, king, step) = (
+            self.squares,
+            ("P", "K", -8) if self.white_moves else ("p", "k", 8),
+        )
+        start = -1 if self.is_check else squares.find(pawn)
+        while start >= 0:
+            if squares[start + step] == "." and self._is_safe(start, start + step):
+                return True
+            start = squares.find(pawn, start + 1)
+        start = squares.index(king)
+        for goal in _WAYS[king][start]:
+            if squares[goal] == "." and self._is_safe(start, goal):
+                return True
+        return any(self.moves())
 
     def after(self, move: Move) -> "Board | None":
         """None if the move is not legal."""
         start, goal, promotion = move
-        man = self.squares[start]
-        if man not in (_WHITE if self.white_moves else _BLACK) or goal not in self._goals(start):
+        man, white = self.squares[start], self.white_moves
+        if not (
+            man in (_WHITE if white else _BLACK)
+            and self._can_go(man, start, goal)
+            and bool(promotion) == (man in "Pp" and not 8 <= goal < 56)
+            and self._is_safe(start, goal)
+        ):
             return None
-        if bool(promotion) != (man in "Pp" and not 8 <= goal < 56):
-            return None
-        squares, white = self._moved(start, goal, promotion), self.white_moves
-        if is_attacked(squares, squares.index("K" if white else "k"), not white):
-            return None
+        squares = self._moved(start, goal, promotion)
+        king = squares.index("k" if white else "K")
+        is_unusual = goal in self.rooks or goal == self.passed  # a second man may have gone
+        may_check = is_unusual or start in _LINES[king] or king in _WAYS[squares[goal]][goal]
         if rooks := self.rooks:
             lost = range(start & 56, (start & 56) + 8) if man in "Kk" else (start, goal)
-            rooks = tuple(each for each in rooks if each not in lost)
-        board = Board(squares, not white, rooks)
+            rooks = tuple([each for each in rooks if each not in lost])
+        board = Board(squares, not white, may_check and is_attacked(squares, king, white), rooks)
         is_double_step = man in "Pp" and abs(goal - start) == 16
         return board.with_passed((start + goal) // 2) if is_double_step else board
 
     def with_passed(self, square: int) -> "Board":
         """With the square that a pawn has just passed, unless no pawn may take it there."""
-        board, pawn = self._replace(passed=square), "P" if self.white_moves else "p"
-        for (start,) in _RAYS[pawn.swapcase()][square]:
-            if self.squares[start] == pawn and board._is_safe(start, square, is_check=True):
-                return board
+        pawn = "P" if self.white_moves else "p"
+        for start in _WAYS[pawn.swapcase()][square]:
+            if self.squares[start] == pawn:
+                board = self._replace(passed=square)
+                if board._is_safe(start, square):
+                    return board
         return self
 
     def is_castling(self, start: int, goal: int) -> bool:
         return self.squares[start] + self.squares[goal] in ("KR", "kr")
 
-    def _goals(self, start: int) -> list[int]:
-        """Where the man could go, if its king's safety afterwards did not matter."""
-        squares, goals = self.squares, []
-        man, theirs = squares[start], _BLACK if self.white_moves else _WHITE
+    def _aims(self, man: str, start: int) -> list[int]:
+        """Every square that the man could ever go to from there."""
+        ahead = range(start - 8, -1, -8) if man == "P" else range(start + 8, 64, 8)
+        more = ahead[:2] if man in "Pp" else self.rooks if man in "Kk" else ()
+        return list(dict.fromkeys([*_WAYS[man][start], *more]))
+
+    def _can_go(self, man: str, start: int, goal: int) -> bool:
+        """Whether the man can go there, if its king's safety afterwards does not matter."""
+        squares, way = self.squares, _WAYS[man][start].get(goal)
+        target = squares[goal]
+        if target in (_WHITE if self.white_moves else _BLACK):
+            return goal in self.rooks and self._may_castle(start, goal)
         if man in "Pp":
+            if way is not None:
+                return target != "." or goal == self.passed
             step, home = (-8, 6) if self.white_moves else (8, 1)
-            if squares[start + step] == ".":
-                goals.append(start + step)
-                if start // 8 == home and squares[start + 2 * step] == ".":
-                    goals.append(start + 2 * step)
-            taken = (at for (at,) in _RAYS[man][start])
-            return goals + [at for at in taken if squares[at] in theirs or at == self.passed]
-        for ray in _RAYS[man][start]:
-            for at in ray:
-                if squares[at] != ".":
-                    if squares[at] in theirs:
-                        goals.append(at)
-                    break
-                goals.append(at)
-        if man in "Kk":
-            goals += (rook for rook in self.rooks if self._may_castle(start, rook))
-        return goals
+            is_ahead = goal == start + step or (goal == start + 2 * step and start // 8 == home)
+            return is_ahead and squares[start + step] == target == "."
+        return way is not None and _is_clear(squares, way)
 
     def _may_castle(self, king: int, rook: int) -> bool:
         if not self.is_castling(king, rook):
@@ -130,25 +154,28 @@ class Board(NamedTuple):
         way = range(min(king, ends[2]), max(king, ends[2]) + 1)
         return not any(is_attacked(self.squares, at, not self.white_moves) for at in way)
 
-    def _is_safe(self, start: int, goal: int, is_check: bool) -> bool:
-        """A man that is on no line with its king cannot expose it, so that move is not tried."""
-        king = self.king
-        if not (is_check or start == king or start in _LINES[king] or goal == self.passed):
+    def _is_safe(self, start: int, goal: int) -> bool:
+        """Whether the mover's king is out of check afterwards."""
+        own = "K" if self.white_moves else "k"
+        king = self.squares.index(own)
+        if not (self.is_check or start == king or start in _LINES[king] or goal == self.passed):
             return True
         squares = self._moved(start, goal, "")
-        return not is_attacked(squares, squares.index(self.squares[king]), not self.white_moves)
+        return not is_attacked(squares, squares.index(own), not self.white_moves)
 
     def _moved(self, start: int, goal: int, promotion: str) -> str:
-        squares, man = list(self.squares), self.squares[start]
-        squares[start] = "."
+        squares, man = _put(self.squares, start, "."), self.squares[start]
         if man in "Kk" and self.is_castling(start, goal):
-            rook, squares[goal] = squares[goal], "."
+            squares, rook = _put(squares, goal, "."), squares[goal]
             goal, beside = castled(start, goal)
-            squares[beside] = rook
+            squares = _put(squares, beside, rook)
         elif man in "Pp" and goal == self.passed:
-            squares[start & 56 | goal & 7] = "."
-        squares[goal] = (promotion.upper() if self.white_moves else promotion) or man
-        return "".join(squares)
+            squares = _put(squares, start & 56 | goal & 7, ".")
+        return _put(squares, goal, (promotion.upper() if self.white_moves else promotion) or man)
+
+
+def _put(squares: str, square: int, man: str) -> str:
+    return f"{squares[:square]}{man}{squares[square + 1 :]}"
 
 
 def castled(king: int, rook: int) -> tuple[int, int]:
@@ -158,18 +185,18 @@ def castled(king: int, rook: int) -> tuple[int, int]:
 
 
 def is_attacked(squares: str, square: int, by_white: bool) -> bool:
-    pawn, knight, bishop, rook, queen, king = _MEN[by_white]
-    for slider in (rook, bishop):
-        for ray in _RAYS[slider][square]:
-            for at in ray:
-                if (man := squares[at]) != ".":
-                    if man in (slider, queen) or (man == king and at == ray[0]):
-                        return True
-                    break
-    for (at,) in _RAYS[knight][square]:
-        if squares[at] == knight:
-            return True
-    return any(squares[at] == pawn for (at,) in _RAYS["p" if by_white else "P"][square])
+    """It looks from each enemy man, since most are on no line with the square."""
+    for man in _WHITE if by_white else _BLACK:
+        start, ways = squares.find(man), _WAYS[man]
+        while start >= 0:
+            if square in ways[start] and _is_clear(squares, ways[start][square]):
+                return True
+            start = squares.find(man, start + 1)
+    return False
+
+
+def _is_clear(squares: str, way: slice) -> bool:
+    return not squares[way].strip(".")
 
 
 def has_mating_material(squares: str, is_white: bool) -> bool:

@@ -23,7 +23,7 @@ class Fen(NamedTuple):
 
     def text(self, is_chess960: bool) -> str:
         """Chess960 names each castling rook by its file, as Shredder-FEN does."""
-        squares, white_moves, rooks, passed = self.board
+        squares, white_moves, _, rooks, passed = self.board
         ranks = "/".join(squares[at : at + 8] for at in range(0, 64, 8))
         corners = {square: right for right, square in _CORNERS.items()}
         rights = "".join(
@@ -50,7 +50,7 @@ def read(text: str, is_chess960: bool) -> Fen:
         raise RulesError(
             f"{found[0]} is not a FEN of standard chess; for Chess960, set the option chess960"
         )
-    board = Board(ranks.replace("/", ""), side == "w", (), SQUARES.get(passed))
+    board = Board(ranks.replace("/", ""), side == "w", False, (), SQUARES.get(passed))
     if why := _impossibility(board):
         raise RulesError(f"the position {found[0]} is impossible: {why}")
     rooks: dict[tuple[bool, bool], int] = {}
@@ -63,7 +63,9 @@ def read(text: str, is_chess960: bool) -> Fen:
                 f"castling right {right} needs its king and rook at home{hint}"
             )
         rooks[right.isupper(), rook > king] = rook
-    board = board._replace(rooks=tuple(sorted(rooks.values())))
+    king = board.squares.index("K" if board.white_moves else "k")
+    is_check = is_attacked(board.squares, king, not board.white_moves)
+    board = board._replace(is_check=is_check, rooks=tuple(sorted(rooks.values())))
     return Fen(board, int(quiet_moves or 0), int(number or 1) or 1)
 
 
@@ -95,7 +97,7 @@ def _rook_of(right: str, king: int, squares: str, is_chess960: bool) -> int | No
 
 
 def _impossibility(board: Board) -> str:
-    squares, white_moves, _, passed = board
+    squares, white_moves, _, _, passed = board
     for colour, men in (("White", squares), ("Black", squares.swapcase())):
         if men.count("K") != 1:
             return f"{colour} must have one king"

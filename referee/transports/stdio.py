@@ -19,11 +19,14 @@ Codec = JsonCodec[BotMessage] | PipeCodec[BotMessage] | Engine
 ENGINES: dict[str, type[Engine]] = {"uci": Uci, "gtp": Gtp}
 MAX_UNREAD = 4 << 20
 """The most bytes that are held for a bot that answers without reading its input."""
+_LONG_READ = 16384
 _CURE = "; standard output is only for messages, so print to standard error"
 
 
 class StdioLink:
     """Owns two descriptors: the bot's standard output, and its standard input."""
+
+    _least_read = SHORT_READ
 
     def __init__(self, session: Session, codec: Codec, from_bot: int, to_bot: int) -> None:
         self._session = session
@@ -89,7 +92,7 @@ class StdioLink:
         session = self._session
         data = os.read(self._from_bot, self._read_size)
         arrived = now()
-        self._read_size = SHORT_READ if len(data) < SHORT_READ else 16384
+        self._read_size = self._least_read if len(data) < SHORT_READ else _LONG_READ
         try:
             for message in self._feed(data):
                 session.deliver(message, arrived)
@@ -105,6 +108,8 @@ class StdioLink:
 
 
 class EngineLink(StdioLink):
+    _least_read = _LONG_READ
+
     def __init__(self, session: Session, engine: Engine, from_bot: int, to_bot: int) -> None:
         super().__init__(session, engine, from_bot, to_bot)
         self._engine, self._feed, self._tail = engine, self._hear, b""

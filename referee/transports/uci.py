@@ -91,15 +91,16 @@ class Uci(Engine):
         """The last lines of this search with a score, and with a count of nodes."""
 
     def feed(self, data: bytes) -> Iterable[BotMessage]:
-        """Reads all of a search's lines together, which is quicker than one at a time."""
-        if (
-            self._awaited == "bestmove"
-            and len(held := self.unfinished + data) < _MAX_HELD
-            and b"bestmove" not in held
-        ):
+        """Takes a search's lines together, since only the last few matter."""
+        if self._awaited != "bestmove":
+            return super().feed(data)
+        held = self.unfinished + data
+        if (end := held.find(b"bestmove")) < 0 and len(held) < _MAX_HELD:
             self.unfinished = held
             return ()
-        return super().feed(data)
+        self.unfinished, searched = b"", held.rfind(b"\n", 0, len(held) if end < 0 else end) + 1
+        self._note(held[:searched])
+        return super().feed(held[searched:])
 
     def _start(self, start: Start) -> str:
         commands = self._set_options(start.params, start.options.get("chess960") == "true")
@@ -167,8 +168,8 @@ class Uci(Engine):
         return f"{self._position}\ngo{limits}\n"
 
     def _read(self, line: bytes) -> BotMessage | None:
-        if self._awaited == "bestmove" and line.lstrip()[:4] == b"info":
-            self._note(line.partition(b"string")[0])
+        if self._awaited == "bestmove" and b"bestmove" not in line.lstrip()[:8]:
+            self._note(line)
             return None
         first, *rest = line.decode(errors="replace").split() or [""]
         if first == self._awaited == "readyok" and self._unanswered > 1:
@@ -193,13 +194,22 @@ class Uci(Engine):
         hello.params.extend(option.param() for option in self._options.values())
         return BotMessage(hello=hello)
 
-    def _note(self, line: bytes) -> None:
-        if b"nodes" in line:
-            self._counted = line
-        # A bound stands in for a score only if the search gave no other.
-        is_exact = b"bound" not in line or b"bound" in self._scored or not self._scored
-        if b"score" in line and is_exact and not _LESSER_LINE.search(line):
-            self._scored = line
+    def _note(self, lines: bytes) -> None:
+        """Keeps the last count, and the last score. A bound stands in only if there is no other."""
+        counted = bound = exact = b""
+        for whole in reversed(lines.split(b"\n")):
+            line = whole.partition(b"string")[0]
+            if line.lstrip()[:4] != b"info":
+                continue
+            if not counted and b"nodes" in line:
+                counted = line
+            if not exact and b"score" in line and not _LESSER_LINE.search(line):
+                bound, exact = (bound or line, b"") if b"bound" in line else (bound, line)
+            if counted and exact:
+                break
+        is_bound = not self._scored or b"bound" in self._scored
+        self._scored = exact or (bound if is_bound else b"") or self._scored
+        self._counted = counted or self._counted
 
     def _move(self, text: str) -> BotMessage:
         message = BotMessage()
