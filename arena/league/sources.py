@@ -17,6 +17,7 @@ from arena.league.kit.project import is_from_kit
 from arena.league.register import Register
 from arena.league.settings import Settings
 from arena.storage.store import stored_amendments
+from arena.tools.starters import LANGUAGES
 
 _SMALLEST = 200
 """Two people may well write the same file of fewer bytes."""
@@ -61,16 +62,19 @@ def write_sources(sources: Mapping[str, Path], out: Path) -> None:
 
 
 def shared_files(sources: Mapping[str, Path]) -> list[Shared]:
-    """The groups of entrants who have a file in common, leaving out what everyone was given."""
+    """The groups of entrants who have a file in common, or the file of a sample bot."""
     holders: defaultdict[str, dict[str, PurePosixPath]] = defaultdict(dict)
     for name, path in sorted(sources.items()):
         with suppress(BadSource):  # the upload has just been removed
             for file, digest in _own_files(path).items():
                 holders[digest].setdefault(name, file)
     groups: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
-    for files in holders.values():
-        if 2 <= len(files) <= max(_FEW, len(sources) / 2):
-            groups[tuple(files)].append(str(next(iter(files.values()))))
+    for digest, files in holders.items():
+        first = str(next(iter(files.values())))
+        if digest in _given("."):
+            groups[*files, "a sample bot"].append(first)
+        elif 2 <= len(files) <= max(_FEW, len(sources) / 2):
+            groups[tuple(files)].append(first)
     return [Shared(list(names), sorted(files)) for names, files in sorted(groups.items())]
 
 
@@ -84,13 +88,14 @@ def _own_files(upload: Path) -> dict[PurePosixPath, str]:
             if len(data) >= _SMALLEST
             and not (_NOT_CODE.fullmatch(path.name) or is_from_kit(str(path)))
         }
-    return {path: digest for path, digest in digests.items() if digest not in _given()}
+    return {path: digest for path, digest in digests.items() if digest not in _given(*LANGUAGES)}
 
 
 @cache
-def _given() -> set[str]:
-    """The files of the starters and the sample bots."""
-    paths = Path(str(resources.files("sample_bots"))).rglob("*")
+def _given(*folders: str) -> set[str]:
+    """The files in these folders of `sample_bots`, which every entrant's kit holds."""
+    root = Path(str(resources.files("sample_bots")))
+    paths = (path for folder in folders for path in (root / folder).rglob("*"))
     return {_digest(path.read_bytes()) for path in paths if path.is_file()}
 
 

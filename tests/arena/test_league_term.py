@@ -9,9 +9,11 @@ import sqlite3
 import zipfile
 import zlib
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
+import sample_bots
 from arena.builds import cache
 from arena.league import erasing, pruning, requests, seasons, tasks, uploads
 from arena.league.folder import LeagueFolder
@@ -369,11 +371,12 @@ def test_sources_are_written_by_name_and_copies_are_found(tmp_path):
     given = {path.name: path.read_bytes() for path in starter.iterdir() if path.is_file()}
     search = "".join(f"value_{number} = {number}\n" for number in range(50))
     own = {"Ants": {"search.py": search}, "Bees": {"mine.py": search.replace("\n", "\r\n")}}
+    own["Cats"] = {"clever.py": Path(sample_bots.__file__).with_name("search.py").read_text()}
     with league.register() as register:
         for name in ("Ants", "Bees", "Cats", "../Dogs"):
             register.choose(hand_in(league, name, zip_of(given | own.get(name, {}))))
         shared = shared_files(playing_sources(league.settings(), register))
-    assert shared == [(["Ants", "Bees"], ["search.py"])]
+    assert shared == [(["Ants", "Bees"], ["search.py"]), (["Cats", "a sample bot"], ["clever.py"])]
     out = tmp_path / "out"
     assert "Ants and Bees have identical" in command(league, "sources", "--out", out).stdout
     assert sorted(path.name for path in out.iterdir()) == ["Ants", "Bees", "Cats", "_._Dogs"]
