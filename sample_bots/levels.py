@@ -37,9 +37,9 @@ class _Level(Bot):
 
 class Level1(_Level):
     name = "level1"
-    lapses: ClassVar = {"quadrex": 0.8, "triangle-quadrex": 0.8, "quitapon": 0.6}
+    lapses: ClassVar = {"quadrex": 0.98, "triangle-quadrex": 0.97, "quitapon": 0.9}
 
 
 class Level2(_Level):
     name = "level2"
-    lapses: ClassVar = {"quadrex": 0.4, "triangle-quadrex": 0.4, "quitapon": 0.3}
+    lapses: ClassVar = {"quadrex": 0.91, "triangle-quadrex": 0.87, "quitapon": 0.75}

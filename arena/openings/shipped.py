@@ -1,4 +1,7 @@
-"""The books that come with the arena. Each is for one game, with the options in its first line."""
+"""The books that come with the arena. Each is for one game, with the options in its first line.
+
+docs/contributors/benchmarks.md has the commands that made them.
+"""
 
 from pathlib import Path
 

@@ -55,7 +55,9 @@ def balanced(
     kept: list[Opening] = []
     tried = 0
     while len(kept) < count and tried < MAX_TRIED * count:
-        batch = candidates.first(tried + max(10, 2 * (count - len(kept))))[tried:]
+        # Each batch starts the bots again, so it is sized by the share that has been kept so far.
+        needed = (count - len(kept)) * (tried + 2) // (len(kept) + 1)
+        batch = candidates.first(min(tried + max(10, needed), MAX_TRIED * count))[tried:]
         if not batch:
             break
         scores = _first_players_scores(batch, self_play, judge, display)

@@ -10,10 +10,10 @@ enum Variant { kQuadrex, kTriangle, kAfterLine, kEveryTurn };
 
 constexpr int kLowestLevel = 3, kHighestLevel = 8;
 
-// benchmarks/champion.py measures the steps between them.
+// A row for each variant. benchmarks/champion.py measures the steps between the levels.
 constexpr Level kLevels[4][kHighestLevel - kLowestLevel + 1] = {
-    {{8, 0.1f}, {16, 0}, {50, 0}, {130, 0}, {350, 0}, {900, 0}},
-    {{8, 0.1f}, {16, 0}, {50, 0}, {130, 0}, {350, 0}, {900, 0}},
-    {{2, 0.2f}, {8, 0.05f}, {30, 0}, {150, 0}, {800, 0}, {4000, 0}},
-    {{2, 0.2f}, {8, 0.05f}, {30, 0}, {150, 0}, {800, 0}, {4000, 0}},
+    {{1, 0.73f}, {1, 0.57f}, {1, 0.38f}, {1, 0.17f}, {8, 0}, {1000, 0}},
+    {{1, 0.75f}, {1, 0.6f}, {1, 0.44f}, {1, 0.22f}, {4, 0}, {1200, 0}},
+    {{1, 0.5f}, {1, 0.36f}, {1, 0.18f}, {2, 0.02f}, {25, 0}, {2500, 0}},
+    {{1, 0.42f}, {1, 0.2f}, {1, 0.05f}, {12, 0}, {150, 0}, {2000, 0}},
 };

@@ -15,26 +15,26 @@ struct Params {
 
 struct AllParams {
   Params quadrex{0.85f, 0, 4, 1.2f, 32, 150, 200, 30};
-  Params triangle{0.8f, 0, 4, 1.1f, 32, 150, 100, 30};
+  Params triangle{1.1f, 0, 3, 1.5f, 32, 150, 60, 30};
   Params quitapon{0.8f, 0.1f, 1, 0.7f, 32, 0, 0, 0};
 
   // Calls visit(name, value, min, max) for each parameter.
   template <class Visit>
   void each(Visit visit) {
-    visit("quadrex_explore", quadrex.explore, 0, 2);
+    visit("quadrex_explore", quadrex.explore, 0, 3);
     visit("quadrex_expand", quadrex.expand, 1, 30);
     visit("quadrex_sharpness", quadrex.sharpness, 0.5, 2);
     visit("quadrex_width", quadrex.width, 4, 100);
     visit("quadrex_rave", quadrex.rave, 1, 1000);
     visit("quadrex_inherit", quadrex.inherit, 0, 200);
-    visit("triangle_explore", triangle.explore, 0, 2);
+    visit("triangle_explore", triangle.explore, 0, 3);
     visit("triangle_expand", triangle.expand, 1, 30);
     visit("triangle_sharpness", triangle.sharpness, 0.5, 2);
     visit("triangle_width", triangle.width, 4, 100);
     visit("triangle_rave", triangle.rave, 1, 1000);
     visit("triangle_inherit", triangle.inherit, 0, 200);
-    visit("quitapon_explore", quitapon.explore, 0, 2);
-    visit("quitapon_sharpness", quitapon.sharpness, 0.5, 2);
+    visit("quitapon_explore", quitapon.explore, 0, 3);
+    visit("quitapon_sharpness", quitapon.sharpness, 0.3, 2);
     visit("quitapon_width", quitapon.width, 4, 100);
     visit("quitapon_caution", quitapon.caution, 0, 0.5);
   }
