@@ -452,3 +452,19 @@ def test_a_tuning_and_self_play_use_every_worker(cluster, tmp_path):
     assert {game["worker"] for game in logged(tmp_path / "tuned")} == {"one", "two"}
     arena("selfplay", *flags, "--games", 31, "--out", tmp_path / "played")
     assert sorted(game["pair_number"] for game in logged(tmp_path / "played")) == [*range(1, 32)]
+
+
+def test_a_worker_builds_the_champion_for_itself(cluster, tmp_path):
+    bots = [sample("a", "champion"), sample("b", "level7")]
+    path = write_event(tmp_path, bots, time="none", nodes=50)
+    cluster.join("one", ARENA_CACHE=str(tmp_path / "cache"))
+    run = cluster.run(path)
+    said = run.communicate()[1]
+    assert run.returncode == 0, said
+    assert list((tmp_path / "cache/sources").glob("*/champion"))
+    arena("run", path, "--out", tmp_path / "local")
+
+    def courses(out):
+        return sorted((g["programs"], [m["text"] for m in g["moves"]]) for g in logged(out))
+
+    assert courses(tmp_path / "out") == courses(tmp_path / "local")

@@ -1,5 +1,6 @@
 """The champion and the levels: how they are built, their rules, and how they play."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -22,7 +23,10 @@ from tests.helpers import (
 )
 
 SOURCE = ROOT / "sample_bots/champion"
+CHECKS = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-Wall", "-Werror"]
 NO_COMPILER = os.environ | {"CXX": "no-such-compiler"}
+LEVELS_GAMES = {"quadrex": "Q", "triangle-quadrex": "T", "quitapon": "P"}
+"""The hash of a round robin's moves, as the machine that measured the levels played them."""
 VARIANTS = [
     *(("quadrex", {"size": size}) for size in (3, 6, 26)),
     *(("triangle-quadrex", {"size": size}) for size in (3, 4, 7, 26)),
@@ -50,8 +54,7 @@ def opinion(moves, game, options, nodes=2000):
 @pytest.fixture(scope="module")
 def own_rules(tmp_path_factory):
     program = tmp_path_factory.mktemp("rules") / "rules"
-    checks = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-Wall", "-Werror"]
-    command = [installed("c++"), "-std=c++17", "-O1", *checks, "tools/rules.cpp", "-o", program]
+    command = [installed("c++"), "-std=c++17", *CHECKS, "tools/rules.cpp", "-o", program]
     subprocess.run(command, cwd=SOURCE, check=True)
 
     def ask(game, options, questions):
@@ -61,6 +64,15 @@ def own_rules(tmp_path_factory):
         return [json.loads(line) for line in done.stdout.splitlines()]
 
     return ask
+
+
+@pytest.fixture(scope="module")
+def other_build(tmp_path_factory):
+    """Less optimised than the arena's, and it ends at any misuse of memory."""
+    program = tmp_path_factory.mktemp("other") / "champion"
+    command = [installed("c++"), "-std=c++17", "-ffp-contract=off", *CHECKS, "main.cpp"]
+    subprocess.run([*command, "-o", program], cwd=SOURCE, check=True)
+    return program
 
 
 def test_without_a_compiler_the_lowest_levels_play_and_the_rest_say_what_to_install(tmp_path):
@@ -175,3 +187,24 @@ def test_its_trainer_writes_weights(tmp_path):
     for path in written:
         shipped = (SOURCE / "weights" / path.name).read_text()
         assert path.read_text().count(",") == shipped.count(",")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", samples.GAMES)
+def test_another_build_plays_the_same_moves(other_build, game):
+    size = {} if game == "quitapon" else {"size": 7}
+    arena(
+        *("match", other_build, "sample:champion", "--transport", "json", *flags(game, size)),
+        *("--nodes", 400, "--pairs", 2, "--opening-moves", 0, "--expect-same"),
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("game", "expected"), LEVELS_GAMES.items())
+def test_the_levels_play_the_same_on_every_machine(tmp_path, game, expected):
+    """A change that alters these games outdates the levels' published ratings too."""
+    bots = [sample(str(number), f"level{number}") for number in range(1, 9)]
+    options = {} if game == "quitapon" else {"size": 7}
+    games = play(tmp_path, bots, game=game, options=options, time="none", concurrency=1)
+    moves = sorted(" ".join(move["text"] for move in each["moves"]) for each in games)
+    assert hashlib.sha256("\n".join(moves).encode()).hexdigest()[:12] == expected
