@@ -30,7 +30,8 @@ class _Level(Bot):
         def worth(move: str) -> float:
             after = position.copy()
             after.play(move)
-            return evaluate(after, position.to_move)
+            # The last digits of a sum of floats depend on the version of Python.
+            return round(evaluate(after, position.to_move), 6)
 
         return Move(max(promising(position, self.rng)[:_TRIES], key=worth))
 
