@@ -76,6 +76,7 @@ def _status_lines(name: str, made: "Status") -> list[str]:
     lines = [
         f"{name}, season {made.season}, {served}. {_STAGES[made.stage]}.",
         *([f"No games are being played: {made.trouble}"] if made.trouble else []),
+        *made.house_troubles,
         f"{counted(len(entrants), 'entrant')}, {sum(bool(e.version) for e in entrants):,} with a "
         f"bot{f': {reached}' if reached else ''}."
         + (f" Levels are being tested for {testing:,}." if testing else ""),

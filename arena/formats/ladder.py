@@ -76,7 +76,8 @@ class Ladder(Schedule):
             is_repeat = self._pairs.repeats(pair)
             self._outlook.finish(result.first, result.second, None if is_repeat else points)
             if self.plan.house:
-                self._levels.add(result.first, result.second, points, is_repeat)
+                offenders = [each.offender for each in pair]
+                self._levels.add(result.first, result.second, points, is_repeat, offenders)
 
     def summary(self, named: Callable[[str], str], forfeits: Mapping[str, int]) -> Summary:
         house = {named(name): level for name, level in self.plan.house.items()}

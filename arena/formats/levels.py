@@ -13,7 +13,7 @@ _WITHIN_REACH = 1 / 3
 
 def targets_among(bots: Iterable[str], house: Mapping[str, int | None]) -> list[tuple[int, str]]:
     """Those of the bots that are levels, each after its level, lowest first."""
-    return sorted((level, name) for name in bots if (level := house.get(owner_of(name))))
+    return sorted((level, name) for name in bots if (level := house.get(name)))
 
 
 def next_target(
@@ -27,7 +27,7 @@ def next_target(
             continue
         if (result := by_opponent.get(name)) is None or result.verdict == "open":
             return level, name
-        if result.points < 2 * result.pairs * _WITHIN_REACH:
+        if result.verdict == "failed" and result.points < 2 * result.pairs * _WITHIN_REACH:
             break
     return None
 
@@ -42,14 +42,21 @@ class Levels:
         self._attempts = Counter[tuple[str, int]]()
         """For each entrant and level, how many tests have begun."""
 
-    def add(self, one: str, other: str, points: float, is_repeat: bool) -> None:
-        """A finished pair, in which `one` scored these points."""
+    def add(
+        self,
+        one: str,
+        other: str,
+        points: float,
+        is_repeat: bool,
+        offenders: Collection[str | None],
+    ) -> None:
+        """A finished pair, in which `one` scored these points and the `offenders` forfeited."""
         for bot, opponent, own in ((one, other, points), (other, one, 2 - points)):
-            if (level := self._house.get(owner_of(opponent))) and self._is_tested(bot):
+            if (level := self._house.get(opponent)) and self._is_tested(bot):
                 if opponent not in self._tests[bot]:
                     self._attempts[key := (owner_of(bot), level)] += 1
                     self._tests[bot][opponent] = LevelTest(self._attempts[key])
-                self._tests[bot][opponent].add(own, is_repeat)
+                self._tests[bot][opponent].add(own, is_repeat, opponent in offenders)
 
     def due(self, playing: Collection[str]) -> list[tuple[str, str]]:
         """Each version that has a level to meet, with that bot. The least tested comes first."""

@@ -7,7 +7,9 @@ from typing import TextIO
 
 from arena.league.folder import LeagueFolder
 from arena.league.register import Member, Register, Submission
+from arena.league.seasons import refuse_store_of_an_earlier_season
 from arena.model.amendment import Amendments
+from arena.model.versions import Version
 from arena.reports.grades import Grade, grades_of, write_grades
 from arena.standings.levels import LevelTable
 from arena.standings.model import Standings
@@ -21,6 +23,7 @@ def league_sheet(folder: LeagueFolder, results: Path, file: TextIO) -> bool:
 
     The present ladder's sheet also has the main figures of each earlier season.
     """
+    refuse_store_of_an_earlier_season(folder)
     of_final = results != folder.path and results.name == FINAL
     with Register.of(folder) as register:
         season = _Season(folder, register, results.parent if of_final else results)
@@ -56,7 +59,7 @@ class _Season:
         grade, number = Grade("", "no games"), None
         if shown:
             grade, number = self._on_ladder[shown.version.name], shown.number
-        elif self._is_present:
+        elif self._is_present or not own:
             grade, number = _without_games(member, own), member.chosen
         entry = self._entries.get(member.name)
         last = self._in_final.get(entry.name) if entry else None
@@ -66,7 +69,8 @@ class _Season:
             grade = Grade("", "no games" if entry else "not in the final")
         if member.name in self._register.erased:
             grade = replace(grade, status="erased")
-        if why := self._rulings.disqualified.get(member.name):
+        out = self._rulings.disqualified
+        if why := out.get(member.name) or (number and out.get(Version(member.name, number).name)):
             grade = replace(grade, place=None, status="disqualified", why=why)
         name = self._rulings.present_name(member.name)
         level = self._levels.of(name).level if self._levels else None

@@ -10,13 +10,15 @@ from arena.errors import BadInput
 from arena.league import uploads
 from arena.league.folder import REGISTER, LeagueFolder
 from arena.league.lookup import bot_named
-from arena.league.register import Finalist, Register
+from arena.league.register import Finalist, Register, Season
+from arena.league.seasons import open_entries, refuse_store_of_an_earlier_season
 from arena.league.settings import Settings, load_settings
 from arena.league.try_out import try_out
+from arena.model.record import timestamp
 from arena.model.versions import Version
 from arena.runner.commands import Commands
 from arena.storage import store as stores
-from arena.storage.folder import earlier_seasons, locked
+from arena.storage.folder import FINAL, earlier_seasons, locked
 from arena.storage.lost_games import refuse_if_lost
 from arena.text import counted
 from arena.tools.restore import restore_games
@@ -32,6 +34,7 @@ def restore(results: Path) -> int:
 
 def refuse_older_stores(folder: LeagueFolder) -> None:
     """Raises BadInput if the ladder's store or the final's lacks what the files beside it show."""
+    refuse_store_of_an_earlier_season(folder)
     for results in filter(stores.has_event, (folder.path, folder.final)):
         with locked(results), stores.reading(results) as store:
             refuse_if_lost(store)
@@ -74,7 +77,7 @@ def catch_up_register(folder: LeagueFolder, register: Register) -> None:
     with register.changing():
         ladders = (*earlier_seasons(folder.path), folder.path)
         found = [name for ladder in ladders for name in _from_ladder(folder, register, ladder)]
-        found += _from_final(folder, register)
+        found += _from_finals(folder, register)
     if found:
         more = f" and {len(found) - 20:,} more" if len(found) > 20 else ""
         log.warning(
@@ -114,15 +117,23 @@ def _from_ladder(folder: LeagueFolder, register: Register, ladder: Path) -> Iter
             yield version.name
 
 
-def _from_final(folder: LeagueFolder, register: Register) -> Iterator[str]:
-    if register.finalists or not stores.has_event(folder.final):
-        return
-    with stores.reading(folder.final) as store:
+def _from_finals(folder: LeagueFolder, register: Register) -> Iterator[str]:
+    for ladder in earlier_seasons(folder.path):
+        if ladder.name not in register.seasons:
+            field = _finalists_in(ladder / FINAL, register)
+            register.seasons |= {ladder.name: Season(timestamp(), field)}
+            open_entries(register)
+            yield f"the end of season {ladder.name}"
+    if not register.finalists and stores.has_event(folder.final):
+        register.finalists = _finalists_in(folder.final, register)
+        yield "the finalists"
+
+
+def _finalists_in(final: Path, register: Register) -> list[Finalist] | None:
+    if not stores.has_event(final):
+        return None
+    with stores.reading(final) as store:
         bots = store.bots
     by_upload = {each.upload: each.version for each in register.submissions()}
     uploads = {name: Path(bot["source_path"] or "").name for name, bot in bots.items()}
-    field = [
-        Finalist(name, *by_upload[each]) for name, each in uploads.items() if each in by_upload
-    ]
-    register.finalists = field
-    yield "the finalists"
+    return [Finalist(name, *by_upload[each]) for name, each in uploads.items() if each in by_upload]

@@ -11,7 +11,7 @@ from arena.model.amendment import Amendment, Amendments
 from arena.model.versions import Version
 from arena.runner import amend as amending
 from arena.storage.folder import FINAL, earlier_seasons
-from arena.storage.store import has_event, stored_amendments
+from arena.storage.store import has_event, reading, stored_amendments
 
 
 def amend(folder: LeagueFolder, amendment: Amendment) -> Amendment:
@@ -86,6 +86,11 @@ def consequence(folder: LeagueFolder, made: Amendment) -> str:
         field = register.finalists
     if made.game:
         return "The ladder plays it again, if both of its bots are playing there."
+    if made.action == "disqualify" and _is_level(folder, made.bot or ""):
+        return (
+            "Passes against it no longer count. To retire a level and keep its passes, reinstate "
+            "it and take it out of league.toml."
+        )
     if field is None:
         return ""
     if not has_event(folder.final):
@@ -93,6 +98,11 @@ def consequence(folder: LeagueFolder, made: Amendment) -> str:
     if for_the_final(stored_amendments(folder.path).made[: made.number], field):
         return "The ruling holds in the final too."
     return "It concerns no bot of the final, so the final is not affected."
+
+
+def _is_level(folder: LeagueFolder, name: str) -> bool:
+    with reading(folder.path) as store:
+        return bool(store.house.get(store.amendments().first_name(name)))
 
 
 def _taken(folder: LeagueFolder, register: Register) -> int:

@@ -8,13 +8,14 @@ from pathlib import Path
 from arena.errors import BadInput
 from arena.league.entry_rules import change_terms, is_closed, take_from_file, terms_of
 from arena.league.final import is_decided
+from arena.league.folder import LeagueFolder
 from arena.league.register import Register, Season, Task
 from arena.league.settings import Settings, load_settings
 from arena.model.record import timestamp
 from arena.runner.recorder import rewrite_derived_files
 from arena.runner.resume import event_facts
 from arena.storage import store as stores
-from arena.storage.folder import FINAL, OWN_NAMES, SEASONS, locked
+from arena.storage.folder import FINAL, OWN_NAMES, SEASONS, earlier_seasons, locked
 
 
 def closing_of(settings: Settings, register: Register) -> Task:
@@ -48,11 +49,32 @@ def close_season(settings: Settings, register: Register, number: int) -> None:
     with register.changing():
         if kept.exists():
             register.seasons |= {str(number): Season(timestamp(), register.finalists)}
-        register.finalists = register.rulings_taken = None
-        if terms_of(register).deadline <= timestamp():
-            change_terms(register, {"deadline": ""})
+        open_entries(register)
         register.task = None
     settings.folder.log("season_begun", season=settings.folder.season)
+
+
+def open_entries(register: Register) -> None:
+    register.finalists = register.rulings_taken = None
+    if terms_of(register).deadline <= timestamp():
+        change_terms(register, {"deadline": ""})
+
+
+def refuse_store_of_an_earlier_season(folder: LeagueFolder) -> None:
+    """Its games would count in two seasons. Each season has a seed of its own. Raises BadInput."""
+    if not stores.has_event(folder.path):
+        return
+    for kept in earlier_seasons(folder.path):
+        if _seed_of(kept) == _seed_of(folder.path):
+            raise BadInput(
+                f"{folder.path / stores.NAME} is a copy from season {kept.name}, which is closed "
+                f"and kept in {kept}. Put back a copy from this season, or a whole backup."
+            )
+
+
+def _seed_of(ladder: Path) -> int:
+    with stores.reading(ladder) as store:
+        return store.event["seed"]
 
 
 def _has_games(ladder: Path) -> bool:

@@ -63,13 +63,27 @@ def serve(
     _check_exposure(settings, address)
     folder = settings.folder
     with folder.served(), log.kept_in(log.LogFile(folder.path)), Register.of(folder) as register:
+        is_newly_read = True
         while not (stop.is_set() or abort.is_set()):
             task = register.task
             put_in_order(settings, register)
             if task and task.season:
-                _check_exposure(settings := load_settings(folder), address)
+                settings, is_newly_read = load_settings(folder), True
+                _check_exposure(settings, address)
+            _take_settings(settings, register, is_newly_read)
             _serve_until_a_task(settings, register, address, stop, abort, announce)
+            is_newly_read = False
             address = address._replace(port=urlsplit(register.address).port or address.port)
+
+
+def _take_settings(settings: Settings, register: Register, is_newly_read: bool) -> None:
+    """Settings that were read earlier would undo what another command has taken from the file."""
+    settings.folder.uploads.mkdir(exist_ok=True)
+    with register.changing():  # nobody is invited meanwhile
+        _prepare_store(settings, has_ended=register.finalists is not None)
+        enrol(settings, register)
+    if is_newly_read:
+        take_from_file(register, settings)
 
 
 def _serve_until_a_task(
@@ -85,11 +99,6 @@ def _serve_until_a_task(
     folder = settings.folder
     with ExitStack() as exits:
         exits.callback(move_to, list(os.sched_getaffinity(0)))
-        folder.uploads.mkdir(exist_ok=True)
-        with register.changing():  # nobody is invited meanwhile
-            _prepare_store(settings, has_ended=register.finalists is not None)
-            enrol(settings, register)
-        take_from_file(register, settings)
         register.trouble, register.joining = "", []
         log.info("cores", league.cores.in_words())
         move_to(league.cores.for_the_rest)

@@ -19,6 +19,7 @@ from arena.league.grades import standings_in
 from arena.league.register import Register, Submission, time_of
 from arena.league.settings import Settings
 from arena.model.amendment import Amendments
+from arena.model.versions import owner_of
 from arena.standings.levels import LevelTable
 from arena.storage.store import stored_amendments
 from arena.text import counted
@@ -127,6 +128,7 @@ class Status:
     """`ladder`, `closing` between the deadline and the final, `final` or `finished`."""
     is_served: bool
     trouble: str | None
+    house_troubles: list[str]
     entrants: list[EntrantStatus]
     queue: list[Queued]
     failures: list[Failure]
@@ -142,12 +144,29 @@ def status_of(settings: Settings, register: Register) -> Status:
         stage_of(settings, register),
         is_served,
         (is_served and register.trouble) or None,
+        list(house_troubles(settings)),
         list(_entrants(settings, register)),
         [Queued(named(e.version.name), _state(e), e.submitted_at) for e in queue_of(register)],
         [Failure(named(e.version.name), e.submitted_at, e.problem) for e in failures_of(register)],
         disk_of(settings),
         activity_of(settings),
     )
+
+
+def house_troubles(settings: Settings) -> Iterator[str]:
+    """A sentence for each house bot of league.toml that does not play as it should."""
+    ladder = standings_in(settings.folder.path)
+    first_name = Amendments(ladder.amendments if ladder else ()).first_name
+    for row in ladder or ():
+        if owner_of(first_name(row.name)) not in settings.ladder.names:
+            continue
+        if why := row.broken:
+            yield f"{row.name} is not playing, because it {why.splitlines()[0]}"
+        elif forfeits := sum(row.forfeits.values()):
+            yield (
+                f"{row.name} has forfeited {forfeits:,} of its {counted(row.games, 'game')}. "
+                "Such a game helps nobody to pass a level."
+            )
 
 
 def stage_of(settings: Settings, register: Register) -> str:

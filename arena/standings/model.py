@@ -137,7 +137,7 @@ class Standings(Sequence[Standing]):
     earlier_versions: Sequence[Standing] = ()
     """In a league, the versions that no longer stand for their entrant. Their games count."""
     house: Mapping[str, int | None] = field(default_factory=dict)
-    """A league's house bots, each with its level if it has one."""
+    """Every version of a league's house bots, each with its level if it has one."""
     levels: Sequence[LevelResult] = ()
     """In a league, each version's tests against the levels."""
     match: MatchResult | None = None
@@ -167,7 +167,7 @@ class Standings(Sequence[Standing]):
     def role(self, name: str) -> str:
         """In a league, what kind of house bot this is, or which level its entrant has reached."""
         if (owner := owner_of(name)) in self.house:
-            return f"house bot, level {self.house[owner]}" if self.house[owner] else "house bot"
+            return f"house bot, level {self.house[name]}" if self.house.get(name) else "house bot"
         return f"passed level {level}" if (level := self.levels_reached.get(owner)) else ""
 
     @cached_property

@@ -10,7 +10,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-Verdict = Literal["open", "passed", "failed"]
+Verdict = Literal["open", "passed", "failed", "void"]
+"""A test is void if the level kept forfeiting."""
 
 LUCKY_PASS = 0.05
 """The most that the chance of a pass can be, over all attempts, if none scores over a half."""
@@ -18,6 +19,7 @@ CLEAR_SCORE = 0.65
 UNLUCKY_FAIL = 0.05
 """The most that the chance of failing is, for a version that would score `CLEAR_SCORE`."""
 _FLOOR = 1 / 20
+_FEW_FORFEITS = 10
 
 
 @dataclass
@@ -28,6 +30,8 @@ class LevelTest:
     points: float = 0
     evidence: float = 1
     verdict: Verdict = "open"
+    forfeited: int = 0
+    """The pairs that do not count, because the level forfeited a game."""
 
     @property
     def bar(self) -> float:
@@ -38,9 +42,13 @@ class LevelTest:
         """A higher bar gets more pairs, so that a late attempt fails by chance no more often."""
         return round(60 + 20 * math.log(self.bar))
 
-    def add(self, points: float, is_repeat: bool = False) -> None:
+    def add(self, points: float, is_repeat: bool = False, level_forfeited: bool = False) -> None:
         """One pair, with 0 to 2 points. A pair that repeats an earlier one is no evidence."""
         if self.verdict != "open":
+            return
+        if level_forfeited:
+            self.forfeited += 1
+            self.verdict = "void" if self.forfeited >= max(_FEW_FORFEITS, self.pairs) else "open"
             return
         self.pairs += 1
         self.points += points

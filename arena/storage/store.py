@@ -103,7 +103,7 @@ class Store(Database):
     """The version that plays for each of those, and for each house bot that has changed. It is None
     outside a league."""
     house = Fact[dict[str, int | None]]({})
-    """A league's house bots, past and present, each with its level if it has one."""
+    """Every version of a league's past and present house bots, with its level if it has one."""
     _amendments = Fact[list[Amendment]]([], lambda listed: [Amendment(**each) for each in listed])
 
     def __init__(self, connection: sqlite3.Connection, path: Path, games: str = _GAMES) -> None:

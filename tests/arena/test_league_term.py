@@ -5,6 +5,7 @@ import io
 import json
 import os
 import random
+import shutil
 import sqlite3
 import zipfile
 import zlib
@@ -124,6 +125,61 @@ def test_levels_a_changed_house_bot_and_a_second_season(tmp_path):
     arena("report", league.path, "--out", tmp_path / "site")
     assert "Emmets" in (tmp_path / "site/seasons/1/index.html").read_text()
     assert "How to enter" in (tmp_path / "site/index.html").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(300)
+def test_marks_withstand_house_bots_that_fail_or_get_another_level(tmp_path):
+    crasher = {"name": "crasher", "command": "python3 crasher.py", "level": 4}
+    typo = {"name": "typo", "command": "sample:search", "params": {"nonsense": 1}, "level": 5}
+    league = hosted(tmp_path, "Ants", bots=[PUSHOVER, crasher, typo])
+    (league.path / "crasher.py").write_text(bot_files(move="return 'nonsense'")["bot.py"])
+    with league.served():
+        league.client("Ants").hand_in(bot_zip())
+        status = at_rest(league)
+        assert status["entrants"][0]["level"] == 1
+        forfeits, broken = status["house_troubles"]
+        assert forfeits.startswith("crasher has forfeited")
+        assert broken.startswith("typo is not playing")
+        assert "typo is not playing" in command(league, "status").stdout
+        until(lambda: "crasher has forfeited" in league.browser("organiser").get("/organiser").text)
+        until(lambda: "kept forfeiting" in league.browser("Ants").get("/me").text)
+    league.set(bots=[PUSHOVER | {"command": "sample:greedy", "level": 3}])
+    with league.served():
+        assert at_rest(league)["entrants"][0]["level"] == 1
+        assert league.standings().house["pushover v2"] == 3
+    said = arena("amend", league.path, "disqualify", "pushover", "--why", "Too weak.").stderr
+    assert "Passes against it no longer count" in said
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(300)
+def test_an_erasure_and_older_databases_after_a_final(tmp_path):
+    league = hosted(tmp_path, "Ants", "Bees", "Cats", bots=[WALL], final={"pairs": 1})
+    with league.served() as server:
+        for name in ("Ants", "Bees"):
+            league.client(name).hand_in(bot_zip(says=name))
+        at_rest(league)
+        command(league, "backup", tmp_path / "before")
+        league.set(deadline="2100-01-01T00:00:00Z")
+        command(league, "close")
+        assert at_rest(league)["stage"] == "finished"
+        command(league, "erase", "Cats")
+        assert (at_rest(league)["is_served"], server.poll()) == (True, None)
+    command(league, "season")
+
+    def put_back(name):
+        for path in league.path.glob(f"{name}*"):
+            path.unlink()
+        shutil.copy(tmp_path / "before" / name, league.path)
+
+    place = sheet(league.path)["Ants"]["season_1_final_place"]
+    put_back("league.sqlite")
+    command(league, "season")
+    assert sheet(league.path)["Ants"]["season_1_final_place"] == place != ""
+    put_back("event.sqlite")
+    assert "from season 1" in command(league, "season", status=2).stderr
+    assert "from season 1" in arena("standings", league.path, "--csv", status=2).stderr
 
 
 def traces(word, *folders):

@@ -49,8 +49,8 @@ def play(ladder, strengths, played, rng, enough=2):
         ladder.add(played[-1])
 
 
-def new_ladder(played=()):
-    return schedule_for(Plan("ladder", 1, list(HOUSE), 1, house=HOUSE), played)
+def new_ladder(played=(), house=HOUSE):
+    return schedule_for(Plan("ladder", 1, list(HOUSE), 1, house=house), played)
 
 
 def verdicts(ladder, bot):
@@ -77,7 +77,7 @@ def test_a_near_miss_does_not_hide_the_next_level():
 
 
 def test_attempts_are_counted_for_the_entrant_across_versions_of_both_bots():
-    ladder, rng = new_ladder(), random.Random(1)
+    ladder, rng = new_ladder(house=HOUSE | {"easy v2": 1}), random.Random(1)
     for bots in (("easy", "Ants v1"), ("easy", "Ants v2"), ("easy v2", "Ants v2", "Bees v1")):
         play(ladder, dict.fromkeys(bots, -1000) | {bots[0]: 0}, [], rng)
     assert [(r.bot, r.opponent, r.attempt) for r in ladder.summary(str, {})["levels"]] == [
@@ -86,6 +86,20 @@ def test_attempts_are_counted_for_the_entrant_across_versions_of_both_bots():
         ("Ants v2", "easy v2", 3),
         ("Bees v1", "easy v2", 1),
     ]
+
+
+@pytest.mark.parametrize("share", [1, 0.3])
+def test_a_level_that_forfeits_gives_no_pass_and_hides_no_other(share):
+    ladder, rng = new_ladder(), random.Random(1)
+    while job := ladder.take(Request(["easy", "fair", "Ants v1"], enough_games=2)):
+        if "easy" in job.names and "Ants v1" in job.names:
+            is_forfeit = rng.random() < share
+            result = result_of(job, "Ants v1" if is_forfeit or job.first != "easy" else "easy")
+            ladder.add(result._replace(reason="disconnect" if is_forfeit else "rules"))
+        else:
+            ladder.add(result_of(job, "Ants v1" if "Ants v1" in job.names else None))
+    assert verdicts(ladder, "Ants v1")[1] in (["void"] if share == 1 else ["void", "failed"])
+    assert verdicts(ladder, "Ants v1")[2] == "passed"
 
 
 def test_levels_leave_pairs_for_the_ratings():

@@ -98,11 +98,12 @@ class Kit(NamedTuple):
             pairs[game.pair].append(result := result_of(logged, logged["moves"]))
             forfeits += result.offender == NAME
             if len(pair := pairs[game.pair]) == 2:
-                test.add(sum(map(_points, pair)), is_repeat=pair_key(*pair) in seen)
+                level_forfeited = any(each.offender not in (None, NAME) for each in pair)
+                test.add(sum(map(_points, pair)), pair_key(*pair) in seen, level_forfeited)
                 seen.add(pair_key(*pair))
                 if test.verdict != "open":
                     stop.set()
-                elif test.pairs % _PAIRS_A_LINE == 0:
+                elif test.pairs and test.pairs % _PAIRS_A_LINE == 0:
                     log.tell(f"So far, {test.points:g} of {2 * test.pairs} points.")
 
         out = self.folder / "levels-results" / f"level-{opponent.level}"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from arena.league.register import Register
 from arena.league.settings import Settings
 from arena.league.sources import Shared, playing_sources, shared_files
-from arena.league.status import Activity, Disk, activity_of, disk_of
+from arena.league.status import Activity, Disk, activity_of, disk_of, house_troubles
 
 _REST = 50
 """The figures are kept for this many times as long as they took to work out."""
@@ -16,6 +16,7 @@ class Figures(NamedTuple):
     activity: Activity
     disk: Disk
     shared: list[Shared]
+    house_troubles: list[str]
 
 
 class Overview:
@@ -29,6 +30,7 @@ class Overview:
         if self._figures is None or started > self._stale_at:
             self._stale_at = started + 60  # meanwhile, other requests get the earlier figures
             shared = shared_files(playing_sources(settings, register))
-            self._figures = Figures(activity_of(settings), disk_of(settings), shared)
+            troubles = list(house_troubles(settings))
+            self._figures = Figures(activity_of(settings), disk_of(settings), shared, troubles)
             self._stale_at = started + _REST * (time.monotonic() - started)
         return self._figures
