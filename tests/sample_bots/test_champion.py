@@ -26,9 +26,9 @@ SOURCE = ROOT / "sample_bots/champion"
 CHECKS = ["-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-Wall", "-Werror"]
 NO_COMPILER = os.environ | {"CXX": "no-such-compiler"}
 LEVELS_GAMES = {
-    "quadrex": "57f18573c067",
-    "triangle-quadrex": "d948b03b871f",
-    "quitapon": "91f3afd5a1c2",
+    "quadrex": "cdfab55aa628",
+    "triangle-quadrex": "e0a666bf3615",
+    "quitapon": "bfdefea68591",
 }
 """The hash of a round robin's moves, as the machine that measured the levels played them."""
 VARIANTS = [
