@@ -20,7 +20,7 @@ class ProgramFiles(NamedTuple):
     """Each path is under the name by which the store records its hash."""
 
     command: dict[str, Path]
-    """The program, the files that its arguments name, and the code that those lead to."""
+    """The program, the files that its arguments and params name, and the code that they lead to."""
     files: dict[str, Path]
     """The files that the bot's `files` globs match."""
 
@@ -85,6 +85,7 @@ def _named_files(entrant: Entrant) -> dict[str, Path]:
         return {}
     cwd, first = Path(entrant.player.program.cwd), entrant.command[0]
     words = [part for word in entrant.command[1:] for part in (word, word.partition("=")[2])]
+    words += [text for name, text in entrant.player.params.items() if "log" not in name.lower()]
     named = {word: cwd / word for word in words}
     if program := cwd / first if entrant.build else executable_of(entrant):
         named[first] = Path(program)

@@ -1,5 +1,6 @@
 """The files of -pgnout, -epdout and -log, which grow as games finish."""
 
+import os
 import re
 import zlib
 from collections.abc import Callable, Mapping
@@ -56,8 +57,12 @@ class PgnFile(_GrowingFile):
     def begin(self) -> None:
         """Notes the games that the file has, so that resuming writes each game exactly once."""
         super().begin()
-        if self.path.is_file():
-            self._written = set(_MARK.findall(self.path.read_bytes()))
+        data = self.path.read_bytes() if self.path.is_file() else b""
+        last = max(0, data.rfind(b"[Event "))
+        if _MARK.search(data, last) and not data.rstrip().endswith((b"1-0", b"0-1", b"1/2")):
+            os.truncate(self.path, last)  # a game of ours was cut short, as by a full disk
+            data = data[:last]
+        self._written = set(_MARK.findall(data))
 
     def add(self, record: Record, event: str, round: int, versions: Mapping[str, str]) -> None:
         if (record.result.id.encode(), record.header["started_at"].encode()) in self._written:

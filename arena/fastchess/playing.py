@@ -19,9 +19,9 @@ from arena.config.event import Event
 from arena.fastchess.arguments import Arguments
 from arena.fastchess.event import cores_given, event_keys
 from arena.fastchess.files import EpdFile, FaultFile, PgnFile
-from arena.fastchess.scoreboard import Scoreboard
+from arena.fastchess.scoreboard import Scoreboard, ending
 from arena.formats.schedule import Schedule
-from arena.model.record import Record
+from arena.model.record import Record, Result
 from arena.runner.commands import Commands, Stop
 from arena.runner.resume import CannotResume
 from arena.runner.run import run
@@ -44,6 +44,7 @@ _FLAGS = {
     "concurrency": "-concurrency",
     "sprt": "-sprt",
     "name": "-event",
+    "pin": "-use-affinity",
     "adjudicate.resign": "-resign",
     "adjudicate.draw": "-draw",
     "adjudicate": "-maxmoves",
@@ -147,17 +148,17 @@ class _Report:
 
     def game(self, record: Record) -> None:
         self._take(record)
-        result, arguments = record.result, self._arguments
         if self._faults:
             self._faults.add(record, self._out)
-        has_crashed = result.reason in (Reason.DISCONNECT, Reason.PROTOCOL_ERROR)
-        if (has_crashed and "recover" not in arguments) or (
-            result.offender and "strict" in arguments
-        ):
-            why = "-strict" if "strict" in arguments else "the lack of -recover"
+        if why := self._why_fatal(record.result):
             log.warning("stopping", f"{record.header['detail']}, so {why} stops the tournament.")
-            self._has_failed = True
             self._commands.send(Stop())
+
+    def _why_fatal(self, result: Result) -> str:
+        if result.offender and "strict" in self._arguments:
+            return "-strict"
+        has_crashed = result.reason in (Reason.DISCONNECT, Reason.PROTOCOL_ERROR)
+        return "the lack of -recover" if has_crashed and "recover" not in self._arguments else ""
 
     def refresh(self, standings: Callable[[], Standings]) -> None:
         pass
@@ -193,6 +194,9 @@ class _Report:
             _print(board.finished(record, "reverse" in self._arguments))
             if self._is_cutechess and _is_due(self._games, self._score_interval):
                 _print(board.score(record.result))
+        elif record.result.offender:
+            _print(f"Warning; in an earlier run of this event, {ending(record)}")
+        self._has_failed |= bool(self._why_fatal(record.result))
         board.add(record.result)
 
     def _after_pair(self) -> None:

@@ -168,12 +168,13 @@ def test_a_line_like_fishtests_gives_the_lines_that_its_worker_reads(tmp_path):
     arena("verify", results)
 
 
-def test_the_same_command_resumes_and_a_changed_engine_starts_afresh(tmp_path):
+@pytest.mark.parametrize("cut", [0, -60])
+def test_the_same_command_resumes_and_a_changed_engine_starts_afresh(tmp_path, cut):
     script = shutil.copy(ROOT / "tests/bots/engine.py", tmp_path)
     words = [*knights("a", script=script), *knights("b"), "-pgnout", "out.pgn"]
     fastchess(tmp_path, *words, "-rounds", "1")
     text = (pgn := tmp_path / "out.pgn").read_text()
-    pgn.write_text(text[: text.rindex("[Event ")])  # as if it was killed before writing a game
+    pgn.write_text(text[:cut] if cut else text[: text.rindex("[Event ")])  # a full disk, or a kill
     again = fastchess(tmp_path, *words, "-rounds", "2").stdout
     assert re.findall(r"^Finished game (\d)", again, re.M) == ["3", "4"]
     assert "Games: 4," in again
@@ -182,6 +183,21 @@ def test_the_same_command_resumes_and_a_changed_engine_starts_afresh(tmp_path):
         file.write("# another version\n")
     assert "Finished game 1 " in fastchess(tmp_path, *words, "-rounds", "1").stdout
     assert (len(games_in(pgn)), len([*(tmp_path / "fastchess-results").iterdir()])) == (6, 2)
+
+
+def test_a_file_that_an_option_names_is_part_of_the_engine_unless_it_is_a_log(tmp_path):
+    one = knights("a", "option.Net=net.nnue", "option.Log File=debug.txt", mode="net")
+    (tmp_path / "debug.txt").touch()
+    for net, is_new in (("old", True), ("old", False), ("retrained", True)):
+        (tmp_path / "net.nnue").write_text(net)
+        said = fastchess(tmp_path, *one, *knights("b"), "-rounds", "1").stdout
+        assert ("Finished game 1 " in said) == is_new
+
+
+def test_a_run_that_failed_fails_again(tmp_path):
+    words = [*knights("a"), *knights("b", mode="illegal"), "-strict", "-rounds", "1"]
+    for _ in range(3):
+        assert "makes an illegal move" in fastchess(tmp_path, *words, status=1).stdout
 
 
 def test_a_crash_stops_the_tournament_unless_it_may_recover(tmp_path):

@@ -30,8 +30,14 @@ def misbehave():
 def uci(word, words, played):
     if word == "uci":
         say("A banner\nid name Knights 1.0\noption name Eval type spin default 0 min -999 max 999")
-        say("uciok")
-    elif word == "setoption":
+        say(
+            "option name Net type string\noption name Log File type string\n" * (MODE == "net")
+            + "uciok"
+        )
+    elif word == "setoption" and "Log" in words:
+        with open(words[-1], "a") as file:
+            file.write("a line\n")
+    elif word == "setoption" and "Net" not in words:
         played["score"] = words[-1]
     elif word == "isready" and MODE != "unready":
         say("readyok")
