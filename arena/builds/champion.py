@@ -23,10 +23,11 @@ def source_files() -> dict[str, str]:
 def builder(version: str) -> Program:
     """The program reports `version` in its hello, by which events know it. Raises BadSource."""
     if not (command := compiler()):
-        lacking = f"CXX is {os.environ['CXX']!r}, which" if os.environ.get("CXX") else "one"
+        chosen = os.environ.get("CXX")
+        remedy = f"CXX is {chosen!r}. Correct or unset CXX, or install" if chosen else "Install"
         raise BadSource(
-            f"needs a C++ compiler, and {lacking} was not found. Install one with "
-            "`apt install g++`, `dnf install gcc-c++` or, on macOS, `xcode-select --install`. "
+            f"needs a C++ compiler, and none was found. {remedy} one with `apt install g++`, "
+            "`dnf install gcc-c++` or, on macOS, `xcode-select --install`. "
             "sample:level1, sample:level2 and sample:search need none."
         )
     # Fused multiplications round differently, and would change the moves from machine to machine.

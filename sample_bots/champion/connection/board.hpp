@@ -39,6 +39,12 @@ class Board {
   int empty_count() const { return empty_count_; }
   int empty_cell(int index) const { return empties_[index]; }
 
+  // The square of a cell's distance from the centre, in half cells.
+  int off_centre(int cell) const {
+    const int across = 2 * column_of(cell) - size_ - 1, down = 2 * row_of(cell) - size_ - 1;
+    return across * across + down * down;
+  }
+
   template <class Visit>
   void each_cell(Visit visit) const {
     for (int row = 1; row <= size_; ++row) {

@@ -29,27 +29,34 @@ class SwappingPlayer : public SearchingPlayer<Position> {
   }
 
  private:
-  // The opponent will take the better side, so the best opening is the most even one. Each round
-  // searches the openings that are left, and keeps the more even half.
+  // The opponent will take the better side, so the best opening is the most even one. Openings get
+  // weaker with their distance from the centre, so a few searches can find it by bisection.
   Answer fairest_opening(const Budget& budget, Random& random) {
-    constexpr int kRounds = 4;
+    constexpr int kSearches = 4;
     const Position start = search_.game();
-    std::vector<Answer> openings;
-    for (int i = 0; i < 1 << kRounds; ++i) openings.push_back(guess(random));
-    int nodes = 0;
-    for (; openings.size() > 1; openings.resize(openings.size() / 2)) {
-      for (Answer& opening : openings) {
-        if (nodes && budget.nodes_left(nodes) <= 0) break;
-        SearchingPlayer::hear(opening.move);
-        nodes += search_.run(budget.part(kRounds * openings.size()), random);
-        opening.score = -std::min(std::abs(2 * search_.expected_points() - 1), 0.999f);
-        search_.restart(start);
-      }
-      std::stable_sort(openings.begin(), openings.end(),
-                       [](auto& a, auto& b) { return a.score > b.score; });
+    std::vector<std::pair<int, std::string>> openings;
+    for (int i = 1; i < 1 << kSearches; ++i) {
+      const std::string move = guess(random).move;
+      int steps[2];
+      start.read(move, steps);
+      openings.emplace_back(start.board().off_centre(steps[0]), move);
     }
-    const Answer& fairest = openings[0];
-    return {fairest.move, "an even opening", fairest.score, nodes, 1, 0, {{fairest.move, 1}}};
+    std::sort(openings.begin(), openings.end());
+    Answer answer{"", "an even opening"};
+    int place = openings.size() / 2;
+    for (int stride = 1 << kSearches >> 2, left = kSearches; left; --left, stride /= 2) {
+      answer.move = openings[place].second;
+      SearchingPlayer::hear(answer.move);
+      answer.nodes += search_.run(budget.part(kSearches), random);
+      const float lead = 1 - 2 * search_.node(search_.root()).mean();
+      search_.restart(start);
+      place += lead > 0 ? stride : -stride;
+      answer.score = -std::abs(lead);
+      if (budget.nodes_left(answer.nodes) <= 0) break;
+    }
+    answer.depth = 1;
+    answer.policy = {{answer.move, 1}};
+    return answer;
   }
 
   bool may_swap_;

@@ -126,6 +126,8 @@ class Position {
       }
     }
     if (!is_mid_move() && board_.has_path<true>(mover_)) favour_finishing(choices);
+    if (!is_mid_move() && board_.empty_count() == board_.size() * board_.size())
+      favour_centre(choices);
     if (choices.empty()) choices.push_back({kPass});
   }
 
@@ -145,6 +147,12 @@ class Position {
   void favour_finishing(std::vector<Choice>& choices) const {
     const Routes routes(board_, mover_, false);
     for (Choice& choice : choices) choice.base += 8 * !routes.detour(choice.step);
+  }
+
+  // On an empty board the playouts differ too little to show that the centre is best.
+  void favour_centre(std::vector<Choice>& choices) const {
+    for (Choice& choice : choices)
+      choice.base -= 2.0f * board_.off_centre(choice.step) / board_.size();
   }
 
   void put_own(int cell) {
