@@ -18,7 +18,9 @@ class SwappingPlayer : public SearchingPlayer<Position> {
   }
 
   Answer think(const Budget& budget, Random& random) override {
-    if (may_swap_ && played_ == 0) return fairest_opening(budget, random);
+    // Even the best first tile gains little, so only a first stone is held back for the swap.
+    if (may_swap_ && played_ == 0 && !search_.game().has_tiles())
+      return fairest_opening(budget, random);
     Answer answer = SearchingPlayer::think(budget, random);
     // A swap gives each seat exactly the other's prospects.
     if (may_swap_ && played_ == 1 && answer.score < 0) {
@@ -48,7 +50,8 @@ class SwappingPlayer : public SearchingPlayer<Position> {
       answer.move = openings[place].second;
       SearchingPlayer::hear(answer.move);
       answer.nodes += search_.run(budget.part(kSearches), random);
-      const float lead = 1 - 2 * search_.node(search_.root()).mean();
+      // The mean of all the replies flatters the opening, and the best reply's does the opposite.
+      const float lead = 1 - search_.node(search_.root()).mean() - search_.expected_points();
       search_.restart(start);
       place += lead > 0 ? stride : -stride;
       answer.score = -std::abs(lead);

@@ -126,7 +126,7 @@ class Position {
       }
     }
     if (!is_mid_move() && board_.has_path<true>(mover_)) favour_finishing(choices);
-    if (!is_mid_move() && board_.empty_count() == board_.size() * board_.size())
+    if (!has_tiles_ && board_.empty_count() == board_.size() * board_.size())
       favour_centre(choices);
     if (choices.empty()) choices.push_back({kPass});
   }
