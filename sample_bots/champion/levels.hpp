@@ -12,8 +12,8 @@ constexpr int kLowestLevel = 3, kHighestLevel = 8;
 
 // A row for each variant. benchmarks/champion.py measures the steps between the levels.
 constexpr Level kLevels[4][kHighestLevel - kLowestLevel + 1] = {
-    {{1, 0.66f}, {1, 0.45f}, {2, 0.2f}, {8, 0.02f}, {100, 0}, {1000, 0}},
+    {{1, 0.72f}, {1, 0.5f}, {2, 0.27f}, {8, 0.07f}, {80, 0}, {1000, 0}},
     {{1, 0.69f}, {1, 0.53f}, {1, 0.35f}, {1, 0.12f}, {40, 0}, {1200, 0}},
     {{1, 0.82f}, {1, 0.6f}, {1, 0.33f}, {2, 0.02f}, {70, 0}, {2500, 0}},
-    {{1, 0.56f}, {1, 0.33f}, {1, 0.16f}, {3, 0.01f}, {140, 0}, {2000, 0}},
+    {{1, 0.78f}, {1, 0.52f}, {1, 0.24f}, {2, 0.03f}, {80, 0}, {2000, 0}},
 };

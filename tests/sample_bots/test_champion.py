@@ -26,7 +26,7 @@ SOURCE = ROOT / "sample_bots/champion"
 CHECKS = ["-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-Wall", "-Werror"]
 NO_COMPILER = os.environ | {"CXX": "no-such-compiler"}
 LEVELS_GAMES = {
-    "quadrex": "cdfab55aa628",
+    "quadrex": "fb930d787519",
     "triangle-quadrex": "e0a666bf3615",
     "quitapon": "bfdefea68591",
 }
