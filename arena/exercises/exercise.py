@@ -117,7 +117,8 @@ class Attempt:
         move, line, seat = self.played[-1], self.refutation or (), self.exercise.seat
         outcome, shown = self.exercise.position((*self.played, *line)).outcome, ", ".join(line)
         if outcome and not line:
-            return f"After {move}, {outcome.detail}."
+            whose = "the opponent wins: " if outcome.winner == 1 - seat else ""
+            return f"After {move}, {whose}{outcome.detail}."
         if outcome and len(line) == 1:
             return f"After {move}, the opponent wins with {shown}."
         if outcome:

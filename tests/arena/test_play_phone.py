@@ -171,6 +171,23 @@ def test_a_double_tap_starts_one_game_and_a_hint_can_be_taken_and_reviewed(page,
         assert len(page.texts("#own-games li")) == 2
 
 
+def test_a_hint_is_no_part_of_a_move_that_the_person_makes(page, tmp_path):
+    with playing(page, tmp_path, *QUITAPON):
+        page.click("#hint")
+        until(lambda: "hint" in news(page).lower())
+        page.click(at("1"))
+        hint = until(lambda: page.js("play.dataset.hint"))
+        assert (chosen(page), page.js("move.value")) == (["1"], hint)
+        page.driver.refresh()
+        cell = "a1" if hint.endswith("h8") else "h8"
+        until(lambda: page.js("performance.now() > 700"))
+        page.click(at(cell))
+        assert (chosen(page), page.js("move.value")) == ([cell], hint)
+        page.click(at("2"))
+        turns_are(page, f"2@{cell}")
+        assert page.js("move.value") == ""
+
+
 def test_an_exercise_is_reached_from_the_rules_refuted_and_solved(page, tmp_path):
     exercise = next(each for each in exercises_of("quadrex") if each.theme == "ladder")
     wrong = next(m for m in exercise.position().legal_moves() if m not in exercise.steps[""].right)

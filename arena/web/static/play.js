@@ -28,6 +28,7 @@ let ways = []; // each is a move, and its picks
 let previews = [];
 let news = []; // the page's own words, to put back after a question
 let chosen = [];
+let hinted = null; // the picks of the hint
 const unsure = new Set(); // the picks that a finger may have hit by mistake
 let lastTap = null;
 let pointed = null; // the pick under the mouse, or the keyboard's cursor
@@ -44,8 +45,10 @@ const nextAfter = (picks) =>
 const moveOf = (picks) =>
   leadingOn(picks).find(([, all]) => all.length === picks.length)?.[0];
 
+// The person's own picks, without a hint's.
+const own = () => (chosen === hinted ? [] : chosen);
 // The picks that the next one adds to. After a whole move, it replaces the last.
-const kept = () => (moveOf(chosen) ? chosen.slice(0, -1) : chosen);
+const kept = () => (moveOf(own()) ? own().slice(0, -1) : own());
 
 // Adds a pick to the chosen ones, or starts a new move with it. Null if neither is legal.
 function withPick(pick) {
@@ -106,7 +109,7 @@ const restoreNews = () => byId("news").replaceChildren(...news);
 
 function setChosen(picks) {
   const move = picks.length ? moveOf(picks) : undefined;
-  if (move || moveOf(chosen)) byId("move").value = move ?? "";
+  if (move || moveOf(chosen)) byId("move").value = move ?? state().hint ?? "";
   chosen = picks;
   complain("");
   restoreNews();
@@ -136,7 +139,7 @@ async function explain(picks) {
 function choose(pick) {
   if (sending) return;
   if (!ways.length) return complain("It is not your turn.");
-  if (pick === chosen.at(-1)) {
+  if (pick === own().at(-1)) {
     if (moveOf(chosen)) return submit();
     setChosen(kept().slice(0, -1));
   } else {
@@ -172,10 +175,14 @@ function moveCursor([across, down]) {
 function takeUp() {
   ({ ways, previews } = JSON.parse(state().choices));
   const { hint } = state();
-  chosen = hint ? ways.find(([move]) => move === hint)[1] : [];
-  if (hint) byId("move").value = hint;
-  unsure.clear();
+  // A hint may arrive in the middle of a move, which then stands.
+  const begun = hint && leadingOn(own()).length ? own() : [];
+  hinted = hint ? ways.find(([move]) => move === hint)[1] : null;
+  chosen = begun.length ? begun : (hinted ?? []);
+  if (hint) byId("move").value = moveOf(chosen) ?? hint;
+  if (!begun.length) unsure.clear();
   news = [...byId("news").cloneNode(true).childNodes];
+  if (begun.length && moveOf(begun)) askToConfirm();
   shownAt = performance.now();
   byId("moves")?.scrollTo(0, byId("moves").scrollHeight);
   paint();
@@ -193,7 +200,7 @@ function show(page) {
     complain((page.getElementById("refusal") ?? page.body).textContent);
   } else if (+fresh.dataset.version >= +state().version) {
     const hadFocus = byId("play").contains(document.activeElement);
-    if (moveOf(chosen)) byId("move").value = "";
+    if (moveOf(chosen) || hinted) byId("move").value = "";
     morph(page);
     takeUp();
     const { activeElement } = document;
@@ -308,7 +315,7 @@ document.addEventListener("keydown", (event) => {
     return;
   const onBoard = target.id === "board";
   if (key === "Escape") {
-    byId("move").value = "";
+    byId("move").value = state().hint ?? "";
     setChosen([]);
   } else if (onBoard && key in STEPS) {
     moveCursor(STEPS[key]);
