@@ -173,6 +173,13 @@ def test_it_swaps_only_a_strong_opening():
 
 
 @pytest.mark.slow
+def test_it_claims_no_win_that_a_swap_would_take():
+    words = ("--moves", "a2se", "--move", 1, "--nodes", 20_000)
+    said = arena_json("analyse", *words, *flags("triangle-quadrex", {"size": 4}))["moves"][0]
+    assert (said["score"] <= 0, said["mate"]) == (True, None)
+
+
+@pytest.mark.slow
 def test_it_finishes_two_lines_in_one_turn():
     moves = "1@a1 1@b1 8@h8 3@f7 1@c1 2@a3 5@h5 7@b8 2@b3 2@c3 1@d6 6@g2"
     answer = opinion(moves, "quitapon", {}, nodes=1)

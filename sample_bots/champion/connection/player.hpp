@@ -18,11 +18,16 @@ class SwappingPlayer : public SearchingPlayer<Position> {
   }
 
   Answer think(const Budget& budget, Random& random) override {
-    // Even the best first tile gains little, so only a first stone is held back for the swap.
+    // On a large board even the best first tile gains little, so only a first stone is held back.
     if (may_swap_ && played_ == 0 && !search_.game().has_tiles())
       return fairest_opening(budget, random);
     Answer answer = SearchingPlayer::think(budget, random);
     // A swap gives each seat exactly the other's prospects.
+    if (may_swap_ && played_ == 0) {
+      answer.score = -std::min(std::abs(answer.score), 0.999f);
+      answer.mate = 0;
+      answer.comment = "";
+    }
     if (may_swap_ && played_ == 1 && answer.score < 0) {
       answer = {"swap", "a strong opening", -answer.score, answer.nodes, answer.depth,
                 0,      {{"swap", 1}}};
