@@ -7,6 +7,7 @@ import os
 import random
 import shutil
 import sqlite3
+import sys
 import zipfile
 import zlib
 from contextlib import closing
@@ -30,7 +31,7 @@ from tests.helpers import arena, installed, logged, until
 from tests.hosting import Hosted, bot_files, bot_zip, zip_of
 
 RESIGNS = "from referee.client import Resign; return Resign()"
-PUSHOVER = {"name": "pushover", "command": "python3 pushover.py", "level": 1, "anchor": 0}
+PUSHOVER = {"name": "pushover", "command": [sys.executable, "pushover.py"], "level": 1, "anchor": 0}
 WALL = {"name": "wall", "command": "sample:greedy", "level": 2}
 
 
@@ -130,7 +131,7 @@ def test_levels_a_changed_house_bot_and_a_second_season(tmp_path):
 @pytest.mark.slow
 @pytest.mark.timeout(300)
 def test_marks_withstand_house_bots_that_fail_or_get_another_level(tmp_path):
-    crasher = {"name": "crasher", "command": "python3 crasher.py", "level": 4}
+    crasher = {"name": "crasher", "command": [sys.executable, "crasher.py"], "level": 4}
     typo = {"name": "typo", "command": "sample:search", "params": {"nonsense": 1}, "level": 5}
     league = hosted(tmp_path, "Ants", bots=[PUSHOVER, crasher, typo])
     (league.path / "crasher.py").write_text(bot_files(move="return 'nonsense'")["bot.py"])
