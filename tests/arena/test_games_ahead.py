@@ -154,11 +154,11 @@ def test_a_large_crew_that_is_stopped_and_resumed_stores_each_game_once(tmp_path
     def count_and_send(channel, message):
         sizes[len(message.orders) if isinstance(message, Batch) else type(message)] += 1
         send(channel, message)
+        if len(reported) >= 300 and isinstance(message, Batch) and message.orders[1:]:
+            stop.set()  # while there are games to recall
 
     def on_game(game):
         reported.append(game.id)
-        if len(reported) == 300:
-            stop.set()
 
     monkeypatch.setattr(local, "send", count_and_send)
     file = write_event(tmp_path, [steady("a"), steady("b")], pairs=500, concurrency=12)

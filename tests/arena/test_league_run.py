@@ -254,7 +254,7 @@ def test_sigkill_at_any_moment_loses_nothing(tmp_path):
 
     (stray := league.path / "uploads/unacknowledged.part").write_bytes(b"PK")
     with league.served():
-        assert all(league.client(name).rated(1)["status"] == "playing" for name in moments)
+        until(lambda: all(league.client(e).rated(1)["status"] == "playing" for e in moments))
     said, ids = league.log.read_text(), [game.id for game in league.games()]
     assert [said.count(f"{name} v1 has passed") for name in moments] == [1] * 5
     # Only a build that was cut short is begun again.

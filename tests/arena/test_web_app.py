@@ -102,7 +102,7 @@ def test_a_refresh_keeps_the_organisers_focus_and_typing(page, tmp_path):
         other.post("/organiser/invite", {"names": "Ants"})
         page.says("#entrants .name", "Ants", "Bees", "Crows", "Deer")
         assert page.js(focus) == ["New link", "Crows"]
-        assert page.each("textarea, [type=number]", "it.value") == ["Foxes", "100", "4"]
+        assert page.each("textarea, [type=number]", "it.value") == ["", "Foxes", "100", "4"]
         assert page.js("invite.querySelector('form').action") == key
 
         rename = {

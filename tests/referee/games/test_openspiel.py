@@ -96,5 +96,7 @@ def test_the_seat_that_wins_is_the_winner():
 def test_without_openspiel_the_error_says_what_to_install(tmp_path):
     (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['pyspiel'] = None")
     env = os.environ | {"PYTHONPATH": str(tmp_path)}
-    assert "quarena[openspiel]" in arena("openings", "--game", "chess", env=env, status=2).stderr
+    refused = arena("openings", "--game", "openspiel:tic_tac_toe", env=env, status=2)
+    assert "quarena[openspiel]" in refused.stderr
+    assert arena("openings", "--game", "chess", env=env).stdout
     assert "\ngo: " in arena("games", env=env).stdout
