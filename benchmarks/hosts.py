@@ -100,7 +100,7 @@ def on_a_cluster(home: Host, scheduler: Host, workers: Sequence[Host], short: bo
         manifest = f'build = "cp {name}.py bot.py"\ncommand = "python3 bot.py"\n'
         (source / "bot.toml").write_text(manifest)
         keys += f'[[bots]]\nname = "{name}"\nsource = "{name}"\n'
-    event = Event(home, "cluster", "ab", 42 if short else 170, keys)
+    event = Event(home, "cluster", "ab", 60 if short else 170, keys)
     delayed, cut, killed, spare = workers
     delayed.delay = _DELAY
     event.start("--cluster", address)
