@@ -7,8 +7,10 @@
 ['...', '.x.', '...']
 """
 
+from referee.games.chance import random_move
 from referee.games.encoding import Encoding
 from referee.games.interface import (
+    CHANCE,
     IllegalMove,
     MoveError,
     Option,
@@ -22,6 +24,7 @@ from referee.games.interface import (
 from referee.games.registry import game_names, load_rules
 
 __all__ = [
+    "CHANCE",
     "Encoding",
     "IllegalMove",
     "MoveError",
@@ -34,4 +37,5 @@ __all__ = [
     "UnreadableMove",
     "game_names",
     "load_rules",
+    "random_move",
 ]

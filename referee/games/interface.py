@@ -13,6 +13,8 @@ from referee.games.encoding import Encoding
 OptionValue = bool | int | float | str
 
 SEATS = ("first", "second")
+CHANCE = -3
+"""`to_move` when chance moves next. It is no index of a pair, so it cannot pass for a seat."""
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a text"}
 
 
@@ -87,7 +89,8 @@ class Position(ABC):
     __slots__ = ()
 
     to_move: int
-    """The seat to move, 0 or 1. Turns need not alternate. Meaningless once the game is over."""
+    """The seat to move, 0 or 1, or CHANCE in a game that `has_chance`. Turns need not alternate.
+    Meaningless once the game is over."""
     outcome: Outcome | None
     """None while the game goes on."""
     column_names: ClassVar[str] = ascii_lowercase
@@ -98,14 +101,19 @@ class Position(ABC):
 
     @abstractmethod
     def legal_moves(self) -> list[str]:
-        """Every legal move in its canonical spelling: none if and only if the game is over."""
+        """Every legal move in its canonical spelling: none if and only if the game is over.
+
+        When chance is to move, these are the things that can happen, such as a die's faces.
+        The same moves must always lead to the same list, in the same order.
+        """
 
     @abstractmethod
     def play(self, text: str) -> str:
         """Makes a move, and returns its canonical spelling.
 
         Raises UnreadableMove or IllegalMove, and then leaves the position as it was.
-        Every game must end after a bounded number of moves.
+        Every game must end after a bounded number of moves. The rules never draw a random
+        number: what chance does comes here as a move.
         """
 
     @abstractmethod
@@ -114,7 +122,29 @@ class Position(ABC):
 
     @abstractmethod
     def board(self) -> list[str]:
-        """The rows, top first: a character a cell, or wider cells joined by spaces."""
+        """The rows, top first: a character a cell, or wider cells joined by spaces.
+
+        It shows everything, even in a game that `hides_information`.
+        """
+
+    def odds(self) -> dict[str, float]:
+        """The probability of each legal move, when chance is to move. By default all are equal.
+
+        Each is above 0, and they add up to 1.
+        """
+        moves = self.legal_moves()
+        return dict.fromkeys(moves, 1 / len(moves))
+
+    def view(self, seat: int) -> list[str]:
+        """What that seat can see, in the form of `board`. A game that `hides_information` has to
+        override it, and it may be asked of either seat in any position.
+
+        A bot in such a game is sent its view and its legal moves, and no move that was played.
+        So the view has to show all that the seat has learnt since its last turn, and the legal
+        moves must not depend on anything that the seat cannot see. For moves that are made at
+        the same time, let the seats move in turn, and keep the first move out of the other's view.
+        """
+        return self.board()
 
     def mirror_images(self) -> list[list[str]]:
         """Boards that are this same position in a mirror. A book keeps only one of them."""
@@ -158,6 +188,10 @@ class Rules(ABC):
     not_in_openings: ClassVar[tuple[str, ...]] = ("swap",)
     """Moves that a random opening never holds."""
 
+    has_chance: bool = False
+    """Whether `to_move` can ever be CHANCE. `__init__` may set it, if an option decides."""
+    hides_information: bool = False
+    """Whether a seat may see only its `view`. `__init__` may set it, if an option decides."""
     options: dict[str, OptionValue]
     """Every option, with the defaults filled in. A game that gains an option may leave it out
     while it has its default, so that its stored events stay the same."""
