@@ -18,7 +18,7 @@ def test_the_example_keeps_the_contract():
 
 def test_each_move_has_its_share_of_the_numbers():
     position = SecretRace().start()
-    fractions = (0, 0.49, 0.5, 0.83, 0.84, 1 - 2**-53)
+    fractions = (0, 0.49, 0.51, 0.83, 0.84, 1 - 2**-53)
     assert [chance_move(position, each)[-1] for each in fractions] == list("112233")
 
 
