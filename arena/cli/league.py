@@ -3,29 +3,25 @@
 import os
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from arena import log
 from arena.cli import league_term
 from arena.cli.league_folder import Folder, Name, settings_of
+from arena.cli.service import ONCE, Host, Port, print_link, serve_until_stopped
 from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
-from arena.cli.signals import controlled
 from arena.errors import BadInput, CannotRun, Interrupted
 from arena.log import tell
 from arena.text import counted, printable, printable_lines
-
-if TYPE_CHECKING:
-    from arena.league.invitations import PersonalLink
 
 league = typer.Typer(
     name="league",
     help="Host a league whose entrants hand in their bots in the browser.",
     no_args_is_help=True,
 )
-_ONCE = "A link is a secret, and cannot be shown again."
 
 
 @league.command()
@@ -34,7 +30,6 @@ def init(
 ) -> None:
     """Make a league's folder, with a commented league.toml, and print the organiser's link."""
     from arena.league.create import create_league
-    from arena.league.invitations import invitation
     from arena.league.register import Register
 
     game, given = game.strip().lower(), assignments("--option", options)
@@ -43,10 +38,10 @@ def init(
         chosen = {name: value for name, value in chosen.items() if name in given}
     token, settings = create_league(folder, game, chosen), settings_of(folder)
     with Register.of(settings.folder) as register:
-        made = invitation(settings, register, "organiser", token)
+        made = register.link(settings.league.url, "organiser", token)
     where = shlex.quote(str(folder))
-    tell(f"Wrote {folder / 'league.toml'}. This link opens the organiser's page. {_ONCE}")
-    _print_link(made, as_json)
+    tell(f"Wrote {folder / 'league.toml'}. This link opens the organiser's page. {ONCE}")
+    print_link(made, as_json)
     tell(f"Next: arena league invite {where} NAME, and then arena league serve {where}")
 
 
@@ -73,14 +68,14 @@ def invite(
     with Register.of(settings.folder) as register:
         made = invitations.invite(settings, register, rows, skip_known=bool(roster))
     if not roster:
-        _print_link(made[0], as_json)
-        tell(f"Give this link to {made[0].name}. {_ONCE}")
+        print_link(made[0], as_json)
+        tell(f"Give this link to {made[0].name}. {ONCE}")
         return
     if as_json:
         print_json({"invitations": [each._asdict() for each in made]})
     else:
         sys.stdout.write(invitations.as_csv(made))
-    tell(f"Invited {len(made):,} of the roster's {counted(len(rows), 'name')}. {_ONCE}")
+    tell(f"Invited {len(made):,} of the roster's {counted(len(rows), 'name')}. {ONCE}")
 
 
 @league.command()
@@ -101,10 +96,10 @@ def reissue(
         if name is None:
             token = register.issue_token(None)
             settings.folder.log("link_reissued", entrant=None)
-            made = invitations.invitation(settings, register, "organiser", token)
+            made = register.link(settings.league.url, "organiser", token)
         else:
             made = invitations.reissue(settings, register, name)
-    _print_link(made, as_json)
+    print_link(made, as_json)
 
 
 @league.command()
@@ -120,28 +115,11 @@ def revoke(folder: Folder, name: Name) -> None:
 
 
 @league.command()
-def serve(
-    folder: Folder,
-    host: Annotated[
-        str, typer.Option(help="The address to listen on. Off loopback, it needs TLS or a proxy.")
-    ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
-) -> None:
+def serve(folder: Folder, host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Run the site, the builds and the ladder, until Ctrl-C."""
-
-    from arena.config.address import Address
     from arena.league.serve import serve
 
-    def announce(url: str) -> None:
-        print(url, flush=True)
-        log.info("serving", "Open that address in a browser. Ctrl-C stops the league.")
-
-    if not (host := host.strip().strip("[]")):  # which a socket takes for every address
-        raise BadInput("--host is empty; give an address, such as 127.0.0.1")
-    settings = settings_of(folder)
-    with controlled() as controls:
-        serve(settings, Address(host, port), controls["stop"], controls["abort"], announce)
-    log.info("stopped", "The league has stopped. The same command takes it up where it was.")
+    serve_until_stopped("league", host, port, partial(serve, settings_of(folder)))
 
 
 @league.command()
@@ -174,7 +152,7 @@ def submit(
     """
     from arena.league.client import Client, is_held
 
-    client = Client(to, os.environ.get("ARENA_TOKEN", ""), os.environ.get("ARENA_CA") or None)
+    client = Client.from_environment(to)
     version = client.submit(source)
     try:
         version = client.verdict(version) if wait else version
@@ -190,10 +168,3 @@ def submit(
         print(printable(f"{version['name']} is admitted. Follow it at {client.url}me"))
     if version["problem"]:
         raise typer.Exit(1)
-
-
-def _print_link(made: "PersonalLink", as_json: bool) -> None:
-    if as_json:
-        print_json(made._asdict())
-    else:
-        print(made.link, flush=True)

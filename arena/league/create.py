@@ -7,9 +7,9 @@ from pathlib import Path
 
 from arena.config.samples import Level, levels_for
 from arena.config.template import options_line
-from arena.errors import BadInput
 from arena.league.folder import LeagueFolder
-from arena.league.register import Register, create_register
+from arena.league.register import Register
+from arena.service import exposure
 from arena.text import printable
 from referee.games import OptionValue
 
@@ -40,12 +40,7 @@ browser_games = 200      # people's games at once; 0 turns that page off
 # sandbox_read = ["/opt/jdk"]   # toolchains outside /usr
 # concurrency = 3        # rated games at once; by default three quarters of the cores
 
-# To be reached from other machines, it needs its public address, and TLS or a proxy that has it.
-# url = "https://league.example.org"
-# proxy = "127.0.0.1"
-# tls_cert = "fullchain.pem"
-# tls_key = "privkey.pem"
-
+{exposure}
 [final]
 format = "round-robin"   # or swiss or knockout
 pairs = 5                # for each two finalists; a pair is two games, with the seats swapped
@@ -62,9 +57,6 @@ _ANCHORED_LEVEL = 3
 
 def create_league(path: Path, game: str, options: Mapping[str, OptionValue]) -> str:
     """Returns the organiser's token. Raises BadInput."""
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise BadInput(f"{path} is there already; name a new or an empty folder")
-    folder = LeagueFolder(path.absolute())
     levels = levels_for(game) or [Level(1, "sample:random")]
     house = [
         _HOUSE_BOT.format(name=command.removeprefix("sample:"), command=command, level=number)
@@ -78,12 +70,10 @@ def create_league(path: Path, game: str, options: Mapping[str, OptionValue]) -> 
         game=game,
         options=options_line(options),
         seed=secrets.randbelow(10**15),
+        exposure=exposure.TEMPLATE.format(noun=LeagueFolder.noun),
         house="\n".join(house),
     )
-    path.mkdir(parents=True, exist_ok=True)
-    path.chmod(0o700)  # it will hold the entrants' sources
+    folder = LeagueFolder.made_at(path)
     folder.uploads.mkdir()
     folder.settings.write_text(text, encoding="utf-8")
-    create_register(folder)
-    with Register.of(folder) as register:
-        return register.issue_token(None)
+    return Register.create(folder)

@@ -10,25 +10,18 @@ from typing import NamedTuple
 from arena.config.listing import read_names
 from arena.config.schema import MAX_BOTS
 from arena.errors import BadInput
-from arena.league.register import Person, Register
+from arena.league.register import Register
 from arena.league.settings import Settings
 from arena.model.amendment import Amendments
 from arena.model.versions import Version
 from arena.reports.exports import cell
+from arena.service.accounts import Person, PersonalLink, objection_to
 from arena.storage import store as stores
 from arena.storage.folder import writing_beside_a_run
-from arena.text import appearance, printable
+from arena.text import appearance
 from referee.games.interface import suggest
 
-DEFAULT_PORT = 8000
-_MAX_NAME = 60
 _MAX_MISTAKES = 20
-
-
-class PersonalLink(NamedTuple):
-    name: str
-    link: str
-    token: str
 
 
 class Invitee(NamedTuple):
@@ -52,12 +45,6 @@ class Batch(NamedTuple):
     def token(self, register: Register, entrant: str) -> str:
         message = f"{register.secret} {self.secret} {entrant}".encode()
         return hmac.digest(self.organisers_token.encode(), message, "sha256")[:24].hex()
-
-
-def invitation(settings: Settings, register: Register, name: str, token: str) -> PersonalLink:
-    """A browser sends nobody what follows the `#`, so no log and no referrer can hold it."""
-    address = settings.league.url or register.address or f"http://127.0.0.1:{DEFAULT_PORT}/"
-    return PersonalLink(name, f"{address}join#{token}", token)
 
 
 def read_roster(path: Path) -> list[Invitee]:
@@ -90,7 +77,7 @@ def invite(
                 raise BadInput(f"a league takes up to {MAX_BOTS:,} entrants")
             taken[appearance(name)] = Invitee(name, columns, where)
             register.add_member(name, columns)
-            made.append(invitation(settings, register, name, _issue(register, name, batch)))
+            made.append(register.link(settings.league.url, name, _issue(register, name, batch)))
         if len(mistakes) > _MAX_MISTAKES:
             mistakes[_MAX_MISTAKES:] = [f"and {len(mistakes) - _MAX_MISTAKES:,} more"]
         if mistakes:
@@ -117,7 +104,7 @@ def reissue(
     """The earlier link stops working, as does every browser that was signed in by it."""
     token = _issue(register, entrant := first_name_of(settings, register, name), batch)
     settings.folder.log("link_reissued", entrant=entrant)
-    return invitation(settings, register, name.strip(), token)
+    return register.link(settings.league.url, name.strip(), token)
 
 
 def links_of(settings: Settings, register: Register, batch: Batch) -> list[PersonalLink]:
@@ -125,7 +112,7 @@ def links_of(settings: Settings, register: Register, batch: Batch) -> list[Perso
     amendments = league_amendments(settings)
     tokens = {each.name: batch.token(register, each.name) for each in register.members()}
     return [
-        invitation(settings, register, amendments.present_name(name), token)
+        register.link(settings.league.url, amendments.present_name(name), token)
         for name, token in tokens.items()
         if register.holder_of(token) == Person(name)
     ]
@@ -163,20 +150,8 @@ def _issue(register: Register, entrant: str, batch: Batch | None) -> str:
 
 def _objection(name: str, is_invited: bool, alike: Invitee | None) -> str:
     """Why nobody can be invited under this name. `alike` has a name that looks the same."""
-    if not appearance(name) or len(name) > _MAX_NAME or printable(name) != name:
-        return f"{name[:100]!r}: a name is 1 to {_MAX_NAME} printable characters"
     if Version.named(appearance(name)):
         return f"{name!r} has the form of a version's name; leave out its end"
-    if is_invited:
-        return f"{name} is invited already; reissue the link if it is lost"
-    if alike is None:
-        return ""
-    where = f" ({alike.where})" if alike.where else ""
-    if alike.name != name:
-        return (
-            f"{name!r} looks too much like {alike.name!r}{where}. Names must differ by more than "
-            "case or invisible characters."
-        )
-    if where:
-        return f"{name} is given twice{where}"
-    return f"{name} is given twice, or is or was the name of another bot"
+    return objection_to(
+        name, is_invited, alike.name if alike else None, alike.where if alike else ""
+    )

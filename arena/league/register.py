@@ -5,9 +5,7 @@ been acknowledged is on disk, and a restart needs no other state.
 """
 
 import json
-import secrets
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -15,8 +13,8 @@ from typing import Any, Literal, NamedTuple
 from arena.league.folder import LeagueFolder
 from arena.model.record import timestamp
 from arena.model.versions import Version
-from arena.storage.database import Database, Fact, Format, open_to_write
-from referee.remote.admission import digest_of
+from arena.service.accounts import Accounts
+from arena.storage.database import Fact, Format
 
 VERSION = 1
 _TABLES = """
@@ -48,7 +46,6 @@ CREATE TABLE practice (
     outcome TEXT NOT NULL DEFAULT ''
 );
 """
-_FORMAT = Format("league", b"QrnL", VERSION, _TABLES)
 _ENTRANTS = "SELECT name, columns, token_sha256 IS NOT NULL, chosen FROM entrants"
 _VERSIONS = "SELECT entrant, number, upload, submitted_at, state, problem FROM versions"
 _UNBUILT = "state IN ('waiting', 'building')"
@@ -101,13 +98,6 @@ class Practice(NamedTuple):
     outcome: str
 
 
-class Person(NamedTuple):
-    """Whom a token stands for."""
-
-    entrant: str | None
-    """None for the organiser."""
-
-
 class Finalist(NamedTuple):
     name: str
     """The bot's name in the final, which is its entrant's name when the entries froze."""
@@ -143,15 +133,12 @@ def _finalists(rows: Any) -> list[Finalist] | None:
     return None if rows is None else [Finalist(*each) for each in rows]
 
 
-class Register(Database):
+class Register(Accounts):
     """Each method is one durable step, unless it is called within `changing`."""
 
-    organiser = Fact[str | None](None)
-    """The hash of the organiser's token."""
-    secret = Fact[str]("")
-    """It signs cookies."""
-    address = Fact[str]("")
-    """Where the league was last served."""
+    format = Format("league", b"QrnL", VERSION, _TABLES)
+    people = "entrants"
+
     terms = Fact[dict[str, Any]]({})
     """The EntryRules that are in force."""
     terms_in_file = Fact[dict[str, Any]]({})
@@ -183,13 +170,6 @@ class Register(Database):
     task = Fact[Task | None](None, lambda row: row and Task(*row))
     is_paused = Fact[bool](False)
     """Whether the site has yet to open again after a task."""
-
-    @classmethod
-    @contextmanager
-    def of(cls, folder: LeagueFolder, create: bool = False) -> Iterator["Register"]:
-        """Raises an ArenaError."""
-        with open_to_write(folder.register, _FORMAT, create) as db:
-            yield cls(db, folder.register)
 
     def members(self) -> list[Member]:
         return [*map(_member, self.db.execute(f"{_ENTRANTS} ORDER BY rowid"))]
@@ -224,28 +204,6 @@ class Register(Database):
             return self.finalists
         season = self.seasons.get(ladder.name)
         return season.finalists if season else None
-
-    def issue_token(self, entrant: str | None, token: str | None = None) -> str:
-        """For an entrant, or the organiser. It ends their earlier token, and is kept nowhere."""
-        token = token or secrets.token_hex(24)
-        if entrant is None:
-            self.organiser = digest_of(token)
-        else:
-            query = "UPDATE entrants SET token_sha256 = ? WHERE name = ?"
-            self.db.execute(query, (digest_of(token), entrant))
-        return token
-
-    def revoke_token(self, entrant: str) -> None:
-        self.db.execute("UPDATE entrants SET token_sha256 = NULL WHERE name = ?", (entrant,))
-
-    def holder_of(self, token: str) -> Person | None:
-        if not token.isascii():
-            return None
-        if (digest := digest_of(token)) == self.organiser:
-            return Person(None)
-        query = "SELECT name FROM entrants WHERE token_sha256 = ?"
-        row = self.db.execute(query, (digest,)).fetchone()
-        return Person(row[0]) if row else None
 
     def choose(self, version: Version) -> None:
         query = "UPDATE entrants SET chosen = ? WHERE name = ?"
@@ -355,11 +313,6 @@ class Register(Database):
 
     def _submissions(self, rest: str, values: Sequence[object] = ()) -> list[Submission]:
         return [*map(Submission._make, self.db.execute(f"{_VERSIONS} {rest}", values))]
-
-
-def create_register(folder: LeagueFolder) -> None:
-    with Register.of(folder, create=True) as register:
-        register.secret = secrets.token_hex(32)
 
 
 def time_of(seconds: float) -> str:

@@ -8,7 +8,7 @@ from arena import log
 from arena.config.event import Entrant
 from arena.errors import BadInput
 from arena.league import uploads
-from arena.league.folder import REGISTER, LeagueFolder
+from arena.league.folder import LeagueFolder
 from arena.league.lookup import bot_named
 from arena.league.register import Finalist, Register, Season
 from arena.league.seasons import open_entries, refuse_store_of_an_earlier_season
@@ -65,7 +65,7 @@ def _entrant(settings: Settings, register: Register, name: str) -> Entrant:
         return bot
     raise BadInput(
         f"nothing was restored, because the log has games of {name}, which is neither a version "
-        f"in {REGISTER} nor a house bot"
+        "in the league's register nor a house bot"
     )
 
 
@@ -82,7 +82,7 @@ def catch_up_register(folder: LeagueFolder, register: Register) -> None:
         more = f" and {len(found) - 20:,} more" if len(found) > 20 else ""
         log.warning(
             "register_restored",
-            f"{REGISTER} was older than the league's results. These are put back from "
+            f"{folder.register.name} was older than the league's results. These are put back from "
             f"the results: {', '.join(found[:20])}{more}. Links are as they were in that older "
             "register, so reissue or revoke any that were made or ended since.",
         )
@@ -90,8 +90,8 @@ def catch_up_register(folder: LeagueFolder, register: Register) -> None:
     if unlisted := [name for name in uploads.listed(folder) if name not in known]:
         log.warning(
             "unlisted_upload",
-            f"{folder.uploads} has {counted(len(unlisted), 'zip')} that {REGISTER} does "
-            f"not list, such as {unlisted[0]}. Such a zip is kept, but does not play.",
+            f"{folder.uploads} has {counted(len(unlisted), 'zip')} that {folder.register.name} "
+            f"does not list, such as {unlisted[0]}. Such a zip is kept, but does not play.",
         )
 
 

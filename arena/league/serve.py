@@ -1,15 +1,13 @@
 """`arena league serve`: the ladder and then the final, with the site and the queues beside them."""
 
-import json
 import os
 import shlex
 import subprocess
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
@@ -36,12 +34,12 @@ from arena.league.rulings import carry_to_final, final_lags
 from arena.league.settings import Settings, load_settings
 from arena.league.tasks import put_in_order
 from arena.model.versions import owner_of
-from arena.remote.certificates import read_pair
 from arena.runner.commands import Commands, Stop, Stopped
 from arena.runner.field import RETRY_PAUSE, Field
 from arena.runner.recorder import rewrite_derived_files
 from arena.runner.resume import CannotResume
 from arena.runner.run import run
+from arena.service.site_process import site_process
 from arena.storage import store as stores
 from arena.storage.folder import locked
 from referee.processes import sandbox
@@ -60,7 +58,7 @@ def serve(
     """Until `stop` or `abort` is set. `announce` is given the URL. Raises an ArenaError."""
     if why := sandbox.why_unavailable():
         raise CannotRun(f"a league runs strangers' programs, so it needs the sandbox: {why}")
-    _check_exposure(settings, address)
+    settings.exposure.check(address)
     folder = settings.folder
     with folder.served(), log.kept_in(log.LogFile(folder.path)), Register.of(folder) as register:
         is_newly_read = True
@@ -69,7 +67,7 @@ def serve(
             put_in_order(settings, register)
             if task and task.season:
                 settings, is_newly_read = load_settings(folder), True
-                _check_exposure(settings, address)
+                settings.exposure.check(address)
             _take_settings(settings, register, is_newly_read)
             _serve_until_a_task(settings, register, address, stop, abort, announce)
             is_newly_read = False
@@ -104,7 +102,8 @@ def _serve_until_a_task(
         move_to(league.cores.for_the_rest)
 
         def open_doors() -> subprocess.Popen[bytes]:
-            process, url = exits.enter_context(_site_process(league, address))
+            site = site_process("arena.league.site.process", folder.path, address, *cores.spare)
+            process, url = exits.enter_context(site)
             register.address, register.is_paused = url, False
             announce(url)
             steps: list[Callable[[Register], object]] = [
@@ -265,40 +264,6 @@ def _leave_time_for_pages(league: League, register: Register) -> bool:
 
 def _amendment_count(league: League) -> int:
     return len(stores.stored_amendments(league.settings.folder.final).made)
-
-
-@contextmanager
-def _site_process(
-    league: League, address: Address
-) -> Iterator[tuple[subprocess.Popen[bytes], str]]:
-    """With its URL. Pages wait for no lock of this process, and end when its pipe closes."""
-    arguments = [league.settings.folder.path, *address, *league.cores.spare]
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", "arena.league.site.process", *map(str, arguments)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        start_new_session=True,
-    ) as process:
-        assert process.stdout
-        said = json.loads(process.stdout.readline() or "{}")
-        if "url" not in said:
-            raise CannotRun(said.get("error", "the site did not start"))
-        yield process, said["url"]
-
-
-def _check_exposure(settings: Settings, address: Address) -> None:
-    league, tls, path = settings.league, settings.ladder.tls, settings.folder.settings
-    if tls:
-        read_pair(*tls)
-    if not (address.is_loopback or tls or league.proxy):
-        raise BadInput(
-            f"--host {address.host} is not loopback, so secret links would travel in the clear. "
-            f"In {path}, give tls_cert and tls_key, or declare a proxy that has TLS."
-        )
-    if (league.proxy or not address.is_loopback) and not league.url.startswith("https://"):
-        raise BadInput(f'{path}: url: give the public address, as in "https://league.example.org"')
-    if league.url.startswith("https://") and not (tls or league.proxy):
-        raise BadInput(f"{path}: url: https needs tls_cert and tls_key, or a declared proxy")
 
 
 def _prepare_store(settings: Settings, has_ended: bool) -> None:

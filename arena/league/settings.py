@@ -1,6 +1,5 @@
 """league.toml: the keys of an event file that suit a league, and the league's own."""
 
-import ipaddress
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -22,8 +21,9 @@ from arena.config.tables import Mistakes, check_table, refusal
 from arena.config.toml import parse_toml
 from arena.league.folder import LeagueFolder
 from arena.league.packages import checked_packages, pins_of
-from arena.model.table import BaseTable, Text, Texts, Whole
+from arena.model.table import BaseTable, Texts, Whole
 from arena.model.versions import Version
+from arena.service.exposure import Exposure, SiteTable
 from arena.storage.store import has_event, reading
 from arena.text import read_text
 from referee.games.interface import suggest
@@ -49,20 +49,6 @@ def _deadline(value: Any) -> str:
     except (ValueError, OverflowError):
         raise ValueError("must be a date and a time, such as 2027-06-30T18:00:00Z") from None
     return moment.replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z"
-
-
-def _url(text: str) -> str:
-    text = text.strip().lower().removesuffix("/")
-    if not re.fullmatch(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?", text):
-        raise ValueError('must be an address without a path, such as "https://league.example.org"')
-    return f"{text}/"
-
-
-def _networks(texts: list[str]) -> list[str]:
-    try:
-        return [str(ipaddress.ip_network(text)) for text in texts]
-    except ValueError:
-        raise ValueError('must be the proxy\'s IP address, such as "127.0.0.1"') from None
 
 
 def _swiss_only(rounds: int | None, info: ValidationInfo) -> int | None:
@@ -92,19 +78,16 @@ class HouseTable(BaseTable):
     level: Whole | None = Field(default=None, ge=1, le=100)
 
 
-class LeagueTable(EntryRules):
+class LeagueTable(EntryRules, SiteTable):
     about: str = Field("", max_length=20_000)
     contact: str = Field("", max_length=200)
     private: bool = False
     python_packages: Annotated[Texts, AfterValidator(checked_packages)] = Field([])
     quota_mb: Whole = Field(256, ge=1, le=10**6)
-    url: Annotated[Text, AfterValidator(_url)] = ""
-    proxy: Annotated[Texts, AfterValidator(_networks)] = Field([])
     max_upload_mb: Whole = Field(32, ge=1, le=MAX_MIB)
     games_per_version: Whole = Field(400, ge=2, le=1_000_000)
     browser_games: Whole = Field(200, ge=0, le=1000)
     browser_games_per_address: Whole = Field(120, ge=1, le=1000)
-    requests_a_minute: Whole = Field(20_000, ge=1, le=10**9)
     final: FinalTable = FinalTable()
 
 
@@ -120,6 +103,10 @@ class Settings:
     pattern: Entrant
     """The bot whose settings every version gets."""
     _keys: Mapping[str, Any]
+
+    @property
+    def exposure(self) -> Exposure:
+        return Exposure(self.folder, self.league, self.ladder.tls, self.league.private)
 
     @property
     def hidden(self) -> list[str]:

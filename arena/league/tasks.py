@@ -12,11 +12,11 @@ from arena import log
 from arena.errors import CannotRun
 from arena.league.context import LOOK_EVERY
 from arena.league.erasing import erase
-from arena.league.folder import BeingServed
 from arena.league.register import Register, Task
 from arena.league.restore import catch_up_register, refuse_older_stores
 from arena.league.seasons import close_season
 from arena.league.settings import Settings
+from arena.service.folder import BeingServed
 
 
 def carry_out(settings: Settings, ask: Callable[[Register], Task]) -> Task:

@@ -16,12 +16,12 @@ from arena.league import invitations, requests
 from arena.league.client import Client, NotAdmitted, zipped
 from arena.league.cores import share_out
 from arena.league.entry_rules import change_terms, is_closed, left_today, take_from_file, terms_of
-from arena.league.register import Person
 from arena.model.amendment import Amendment, Amendments
 from arena.model.versions import Version
 from arena.runner.amend import amend
 from arena.runner.commands import Commands
 from arena.runner.recorder import rewrite_derived_files
+from arena.service.accounts import Person
 from arena.standings.of_event import stored_standings
 from arena.storage.store import reading, writing
 from tests import sites

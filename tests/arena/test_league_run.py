@@ -14,9 +14,10 @@ import pytest
 
 from arena.league.cores import physical_cores, share_out
 from arena.league.create import create_league
-from arena.league.register import VERSION, Person
+from arena.league.register import VERSION
 from arena.league.requests import submit
 from arena.model.amendment import Amendments
+from arena.service.accounts import Person
 from arena.tools.verify import verify
 from referee.processes import tree
 from tests.helpers import (

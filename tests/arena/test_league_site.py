@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from arena.league.site.access import Role
 from arena.league.site.app import ENDPOINTS
+from arena.service.gate import Role
 from tests.helpers import arena, needs_bubblewrap, until
 from tests.hosting import Hosted, Visitor, bot_files, bot_zip, zip_of
 from tests.sites import SCRIPT

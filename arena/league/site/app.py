@@ -3,32 +3,27 @@
 from collections.abc import Sequence
 
 from starlette.applications import Starlette
-from starlette.middleware import Middleware
-from starlette.middleware.sessions import SessionMiddleware
 from starlette.routing import BaseRoute, Mount
 
-from arena.league.register import Register
 from arena.league.settings import Settings
 from arena.league.site import entrant, kit, logs, organiser, own_games, public
-from arena.league.site.access import Endpoint, Gate, Role
+from arena.league.site.access import UPLOAD, ZIP, Gate
 from arena.league.site.events import Events
 from arena.league.site.opponents import play_site
-from arena.league.site.privacy import SignedInOnly
-from arena.web.app import application
-from arena.web.guards import OwnAddress
-from referee.remote.admission import digest_of
+from arena.service.gate import Endpoint, Role
+from arena.service.site import SIGNING_IN, service_app
+from arena.web.forms import Body
 
-_SESSION_SECONDS = 120 * 24 * 3600
+_ROSTER = Body(1 << 20, max_files=1)
+_END_OF_ZIP = Body(8 << 20, max_files=1, seconds=120)
 
 ENDPOINTS = [
-    Endpoint("GET", "/join", Role.ANYONE, public.show_sign_in),
-    Endpoint("POST", "/join", Role.ANYONE, public.sign_in),
-    Endpoint("POST", "/leave", Role.ANYONE, public.sign_out),
+    *SIGNING_IN,
     Endpoint("GET", "/limits", Role.ANYONE, kit.limits),
     Endpoint("GET", "/kit.zip", Role.ENTRANT, kit.download),
     Endpoint("GET", "/me", Role.ENTRANT, entrant.home),
-    Endpoint("POST", "/me/versions", Role.ENTRANT, entrant.upload, "upload"),
-    Endpoint("POST", "/me/too-large", Role.ENTRANT, kit.explain_size, "end of zip"),
+    Endpoint("POST", "/me/versions", Role.ENTRANT, entrant.upload, UPLOAD),
+    Endpoint("POST", "/me/too-large", Role.ENTRANT, kit.explain_size, _END_OF_ZIP),
     Endpoint("GET", "/me/versions/{number}.zip", Role.ENTRANT, entrant.source),
     Endpoint("GET", "/me/versions/{number}", Role.ENTRANT, entrant.version),
     Endpoint("POST", "/me/versions/{number}/play", Role.ENTRANT, entrant.choose),
@@ -38,11 +33,11 @@ ENDPOINTS = [
     Endpoint("GET", "/me/games/{event}/{game}", Role.ENTRANT, logs.log),
     Endpoint("GET", "/api/me", Role.ENTRANT, entrant.api_me),
     Endpoint("GET", "/api/games", Role.ENTRANT, own_games.download),
-    Endpoint("POST", "/api/versions", Role.ENTRANT, entrant.api_upload, "zip"),
+    Endpoint("POST", "/api/versions", Role.ENTRANT, entrant.api_upload, ZIP),
     Endpoint("GET", "/api/versions/{number}", Role.ENTRANT, entrant.api_version),
     Endpoint("GET", "/organiser", Role.ORGANISER, organiser.home),
     Endpoint("GET", "/organiser/kit.zip", Role.ORGANISER, kit.download),
-    Endpoint("POST", "/organiser/invite", Role.ORGANISER, organiser.invite, "roster"),
+    Endpoint("POST", "/organiser/invite", Role.ORGANISER, organiser.invite, _ROSTER),
     Endpoint("POST", "/organiser/reissue", Role.ORGANISER, organiser.reissue),
     Endpoint("GET", "/organiser/links", Role.ORGANISER, organiser.links),
     Endpoint("GET", "/organiser/links.csv", Role.ORGANISER, organiser.links_as_csv),
@@ -72,18 +67,4 @@ def league_app(settings: Settings, host: str, spare_cores: Sequence[int]) -> Sta
     routes: list[BaseRoute] = [*map(gate.route, ENDPOINTS)]
     if can_play:
         routes.insert(0, Mount("/play", routes=play_site(settings, events, spare_cores).routes))
-    with Register.of(settings.folder) as register:
-        secret = register.secret
-    secure = bool(settings.ladder.tls or settings.league.proxy)
-    prefix = "__Host-" if secure else ""
-    session = Middleware(
-        SessionMiddleware,
-        secret,
-        # Each league names its own cookie, since a browser shares cookies between a host's ports.
-        session_cookie=f"{prefix}quarena-{digest_of(secret)[:8]}",
-        max_age=_SESSION_SECONDS,
-        https_only=secure,
-    )
-    address = OwnAddress(host, settings.league.url)
-    private = [Middleware(SignedInOnly, gate)] if settings.league.private else []
-    return application(routes, address, [session, *private], by_status={401: gate.sign_in_page})
+    return service_app(gate, host, routes)

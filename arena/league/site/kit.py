@@ -13,8 +13,9 @@ from arena.league.kit.project import kit_zip
 from arena.league.kit.terms import Terms
 from arena.league.large_zips import too_large
 from arena.league.settings import Settings
-from arena.league.site.visit import Visit, attachment
+from arena.league.site.visit import Visit
 from arena.league.toolchains import toolchains
+from arena.service.visit import attachment
 from arena.tools.starters import LANGUAGES
 
 _LOOK_AGAIN = 600

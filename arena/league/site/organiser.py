@@ -13,16 +13,18 @@ from starlette.responses import RedirectResponse, Response
 from arena.errors import BadInput
 from arena.league import announcements, invitations, packages, rulings
 from arena.league.entry_rules import change_terms, is_closed, terms_of
-from arena.league.invitations import Batch, Invitee, PersonalLink
+from arena.league.invitations import Batch, Invitee
 from arena.league.register import GIVEN_UP
 from arena.league.settings import EntryRules
 from arena.league.site import versions
-from arena.league.site.visit import Visit, attachment, token_of
+from arena.league.site.visit import Visit
 from arena.league.status import failures_of, queue_of
 from arena.model.amendment import Action, Amendment
 from arena.model.record import timestamp
 from arena.model.versions import Version
 from arena.runner import amend as amending
+from arena.service.accounts import PersonalLink
+from arena.service.visit import attachment, token_of
 from arena.standings.levels import LevelTable
 
 _LISTED = 50

@@ -9,9 +9,10 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
 from arena.league.site.versions import Shown
-from arena.league.site.visit import Visit, attachment
+from arena.league.site.visit import Visit
 from arena.model.record import Record, Result, public_ending
 from arena.model.versions import Version
+from arena.service.visit import attachment
 from arena.storage.folder import FINAL, earlier_seasons
 from arena.storage.store import reading
 from arena.tools.causes import cause_of_crash

@@ -9,8 +9,9 @@ from starlette.responses import Response
 
 from arena.league import uploads
 from arena.league.register import Submission
-from arena.league.site.visit import Visit, attachment
+from arena.league.site.visit import Visit
 from arena.model.versions import Version
+from arena.service.visit import attachment
 from arena.standings.model import Standing
 
 Status = Literal["waiting", "building", "joining", "playing", "earlier", "failed", "disqualified"]

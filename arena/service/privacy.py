@@ -1,4 +1,6 @@
-"""Keeps every page of a private league from those who are not signed in."""
+"""Keeps every page of a private site from those who are not signed in."""
+
+from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
@@ -6,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from arena.league.site.access import Gate
+from arena.service.gate import BaseGate
 from arena.web.app import error_page
 
 _OPEN = ("/join", "/leave")
@@ -15,7 +17,7 @@ _OPEN = ("/join", "/leave")
 class SignedInOnly:
     """It stands before all routes, so a page that is added later is private too."""
 
-    def __init__(self, app: ASGIApp, gate: Gate) -> None:
+    def __init__(self, app: ASGIApp, gate: BaseGate[Any]) -> None:
         self._app = app
         self._gate = gate
 

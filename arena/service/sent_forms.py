@@ -18,7 +18,7 @@ from starlette.requests import Request
 
 from arena.storage.database import Database, Fact
 
-_KEPT_FOR_ORGANISER, _KEPT_FOR_ENTRANT = 1000, 5
+_KEPT_FOR_ORGANISER, _KEPT_FOR_OTHERS = 1000, 5
 _locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 _finding_lock = threading.Lock()
 
@@ -42,10 +42,10 @@ class SentForms(Database):
     _sent_forms = Fact[dict[str, list[str]]]({})
     """For the hash of each person's name, the marks of their latest forms."""
 
-    def __init__(self, register: Database, entrant: str | None) -> None:
+    def __init__(self, register: Database, name: str | None) -> None:
         super().__init__(register.db, register.path)
-        self._sender = _digest(json.dumps(entrant))
-        self._kept = _KEPT_FOR_ENTRANT if entrant else _KEPT_FOR_ORGANISER
+        self._sender = _digest(json.dumps(name))
+        self._kept = _KEPT_FOR_OTHERS if name else _KEPT_FOR_ORGANISER
 
     def has_key(self, key: str) -> bool:
         return any(mark.startswith(_digest(key)) for mark in self._marks())
