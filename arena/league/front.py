@@ -1,9 +1,7 @@
 """What a league's front page says, above its ratings."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from arena.league.entry_rules import in_words, is_closed, terms_of
@@ -11,11 +9,9 @@ from arena.league.register import Register
 from arena.league.settings import Settings
 from arena.storage.folder import earlier_seasons
 from arena.text import counted
+from arena.web.markdown import as_html
 from referee.core.clock import TimeControl
 from referee.games import Rules
-
-# It escapes HTML, and refuses links that would run a script. An image would come from another host.
-_MARKDOWN = MarkdownIt("js-default").disable("image")
 
 
 @dataclass(frozen=True)
@@ -48,16 +44,6 @@ def front_of(settings: Settings, register: Register) -> Front:
         settings.folder.season,
         [int(each.name) for each in earlier_seasons(settings.folder.path)],
     )
-
-
-@lru_cache(1024)
-def as_html(markdown: str) -> Markup:
-    tokens = _MARKDOWN.parse(markdown)
-    for token in tokens:
-        token.attrs.pop("style", None)  # the content security policy allows none
-        if token.type in ("heading_open", "heading_close"):  # the page has the upper levels
-            token.tag = "h3"
-    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 
 
 def _options(rules: Rules) -> list[str]:

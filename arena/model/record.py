@@ -14,7 +14,8 @@ from arena.model.job import Job
 from referee.core.adjudication import Adjudication
 from referee.core.game import PlayedMove, Terms
 from referee.core.reasons import FORFEITS, Reason, public_detail
-from referee.games import OptionValue, Rules, load_rules
+from referee.games import OptionValue, Rules, RulesError, load_rules
+from referee.games.registry import allowed_file
 from referee.host import Fixture, Played
 from referee.v1.referee_pb2 import ScoreScale
 
@@ -25,6 +26,8 @@ REFEREE_VERSION = 2
 Version 2 draws a game whose flag falls against a side that cannot win, and starts the count towards
 an adjudicated draw again when a move makes progress.
 """
+GAME_COPY = "played-game.py"
+"""In a folder of results, a copy of the event's game file. The arena never runs it unasked."""
 
 
 class MoveEntry(TypedDict):
@@ -67,6 +70,7 @@ class Header(TypedDict):
     pair_number: NotRequired[int]
     seed: int
     game: str
+    game_file: NotRequired[str]
     options: dict[str, OptionValue]
     first: str
     second: str
@@ -194,6 +198,8 @@ def make_record(
         "lag_ms": played.lag / 1000,
         "programs": list(programs),
     }
+    if fixture.rules.file:
+        header["game_file"] = fixture.rules.file.digest
     if fixture.rules.start_position:
         header["position"] = fixture.rules.start_position
     if fixture.adjudication:
@@ -320,9 +326,22 @@ def move_entry(move: PlayedMove) -> MoveEntry:
     return entry
 
 
+class NotAskedToRun(RulesError):
+    """The rules are a game file that the user has not named."""
+
+
 def rules_of(game: Mapping[str, Any]) -> Rules:
-    """A logged game's rules, starting from the position where it began. Raises RulesError."""
-    return load_rules(game["game"], game["options"]).starting_at(game.get("position", ""))
+    """The rules of a logged game or a stored event. Raises RulesError.
+
+    Those of a game file are there only if the user has named that very file.
+    """
+    source = game["game"]
+    if (digest := game.get("game_file")) and not (source := allowed_file(source, digest)):
+        raise NotAskedToRun(
+            f"the rules of {game['game']} are a game file, which is run only if you name it with "
+            f"--game FILE. A folder of results has a copy, {GAME_COPY}: read it before you run it"
+        )
+    return load_rules(source, game["options"]).starting_at(game.get("position", ""))
 
 
 _compact = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode

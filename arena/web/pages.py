@@ -4,20 +4,23 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from arena.errors import BadInput
-from arena.model.record import LoggedGame, public_ending
+from arena.model.record import LoggedGame, public_ending, rules_of
 from arena.reports.wording import Wording
 from arena.storage.live import LiveGame
 from arena.storage.store import Store
 from arena.web import charts, replay, wording
 from arena.web.bracket import bracket
 from arena.web.catalogue import Entry, Filter
+from arena.web.drawing import by_artist
 from arena.web.follower import Snapshot
 from arena.web.game_list import PAGE_SIZE, game_list
+from arena.web.lessons import lessons_of
 from arena.web.templating import render
 from arena.web.time_use import SAMPLE, time_use
-from referee.games import RulesError, load_rules
+from referee.games import Rules, RulesError
 
 PATH = re.compile(r"(?:(bots|games)/)?([a-z0-9-]{1,64})\.html")
 _LIVE_BOARDS = 8
@@ -77,7 +80,7 @@ class Pages:
         elif stem == "games":
             values = self._games(query or {})
         elif stem == "rules":
-            values = self._rules()
+            values = {"lessons": lessons_of(self._rules) if self._rules else []}
         return self._render(stem, "", values)
 
     def has_replay(self, game_id: str) -> bool:
@@ -91,7 +94,7 @@ class Pages:
         snapshot = self.snapshot
         game = snapshot.event["game"]
         return render(
-            [f"rules/{game}.html", "rules.html"] if template == "rules" else f"{template}.html",
+            f"{template}.html",
             section=template,
             root=root,
             sections=self.sections,
@@ -102,6 +105,8 @@ class Pages:
             knockout=self._is_knockout,
             event=snapshot.event,
             game_title=wording.game_title(game),
+            rules=self._rules,
+            artist=self._rules and by_artist(self._rules, lambda artist: artist),
             names=snapshot.names,
             say=Wording(snapshot.names.label, wording.MINUS),
             standings=snapshot.standings,
@@ -115,9 +120,11 @@ class Pages:
 
     def _overview(self) -> dict[str, object]:
         snapshot, live, match = self.snapshot, self.live or (), self.snapshot.standings.match
-        boards = [self._draw(game, len(game["moves"])) for game in live[:_LIVE_BOARDS]]
+        drawn = () if self._hides_live_games else live[:_LIVE_BOARDS]
+        boards = [self._draw(game, len(game["moves"])) for game in drawn]
         return {
             "live": live,
+            "is_secret": self._hides_live_games,
             "times": {bot["time"] for bot in snapshot.bots.values()} - {None},
             "boards": boards,
             "scale": charts.interval_scale(snapshot.standings.rows),
@@ -162,15 +169,20 @@ class Pages:
             raise GameWithdrawn(why)
         if (game := stored or playing or self.recent.get(game_id)) is None:
             raise NoSuchPage
-        board = self._draw(game)
+        is_playing, is_secret = game is playing, not stored and self._hides_live_games
+        if is_secret:
+            game = game.copy()
+            game["moves"] = []
+        board = None if is_secret else self._draw(game)
         twin = game_id[:-1] + ("b" if game_id.endswith("a") else "a")
         return {
             "game": game,
             "number": self.store.number_of(game_id),
             "ending": stored and public_ending(stored),
             "board": board,
-            "steps": replay.steps(game, board.to_move if board and game is playing else None),
-            "playing": game is playing,
+            "steps": replay.steps(game, board.to_move if board and is_playing else None),
+            "playing": is_playing,
+            "is_secret": is_secret,
             "sided": charts.sided_scores(game),
             "unsided": charts.unsided_scores(game),
             "twin": twin if twin in self.store and self.has_replay(twin) else None,
@@ -187,16 +199,25 @@ class Pages:
                     return "This game does not count, since one of its bots has been updated."
         return ""
 
-    def _rules(self) -> dict[str, object]:
-        event = self.snapshot.event
+    @cached_property
+    def _rules(self) -> Rules | None:
         try:
-            return {"rules": load_rules(event["game"], event["options"]), "draw": replay.draw}
+            return rules_of(self.snapshot.event)
         except RulesError:
-            return {"rules": None}
+            return None
+
+    @property
+    def _hides_live_games(self) -> bool:
+        """Anyone may be watching for a player. Without the rules, any move may be a secret."""
+        return self._rules is None or self._rules.hides_information
 
     def _draw(self, game: LoggedGame | LiveGame, start: int = 0) -> replay.Board | None:
-        event, moves = self.snapshot.event, [move["text"] for move in game["moves"]]
-        return replay.draw(event["game"], event["options"], moves, start, game.get("position", ""))
+        try:
+            rules = self._rules and self._rules.starting_at(game.get("position", ""))
+        except RulesError:
+            return None
+        moves = [move["text"] for move in game["moves"]]
+        return replay.draw(rules, moves, start) if rules else None
 
     def _stored(self, game_id: str) -> LoggedGame | None:
         number = self.store.number_of(game_id)

@@ -10,25 +10,28 @@ from arena.reports.board import mate_words
 from arena.reports.scores import as_its_game_shows
 from arena.storage.live import LiveGame
 from arena.web import wording
-from arena.web.boards import artist_for, timeline
-from arena.web.boards.plain import Artist
+from arena.web.drawing import as_seen, by_artist, markup, timeline, view_box
 from referee.core.clock import TimeControl
 from referee.core.reasons import Reason
-from referee.games import MoveError, Rules, RulesError, load_rules
+from referee.games import CHANCE, MoveError, Rules
+from referee.games.boards import Artist, Shape
 
 
 class Board(NamedTuple):
     artist: Artist
     svg: Markup
+    view_box: str
     marks: list[str]
     """For each move drawn, what a transcript prints after it."""
     to_move: int | None
-    """The seat to move in the last position. None if the rules have ended the game."""
-    rules: Rules | None = None
+    """The seat to move in the last position. None if the game is over, or chance is to move."""
+    rules: Rules
     written: Sequence[tuple[str, str]] = ()
     """For each move drawn, its number and the move as the game's players write them."""
     facts: Sequence[Mapping[str, str]] = ()
     """For each position drawn, what its players keep track of."""
+    views: Sequence["Board"] = ()
+    """In a game that hides information, the same positions as each seat saw them."""
 
 
 class Step(NamedTuple):
@@ -42,32 +45,40 @@ class Step(NamedTuple):
     """In the step of a forfeit or a resignation, the seat that lost. `turn` may be None there."""
 
 
-def draw(
-    game: str, options: Mapping[str, object], moves: Sequence[str], start: int = 0, first: str = ""
-) -> Board | None:
-    """The positions from move `start` on. None if the rules are missing, or refuse a move."""
+def draw(rules: Rules, moves: Sequence[str], start: int = 0) -> Board | None:
+    """The positions from move `start` on, with nothing hidden. None if the rules refuse a move."""
+
+    def for_viewer(seat: int | None) -> Board:
+        return by_artist(rules, lambda artist: _drawn(artist, rules, moves, start, seat))
+
     try:
-        position = (rules := load_rules(game, options).starting_at(first)).start()
-        artist = artist_for(game, position)
-        pieces, notes, marks = [artist.pieces(position.board())], [set[str]()], []
-        written, facts = [], [position.facts()]
-        for number, move in enumerate(moves, 1):
-            if number < start:
-                position.play(move)
-                continue
-            before = position.board()
-            written.append((position.move_number(), position.show_move(move)))
-            position.play(move)
-            facts.append(position.facts())
-            pieces.append(artist.pieces(position.board()))
-            notes.append(artist.notes(before, move, position))
-            marks.append(position.marks() or "")
-    except (RulesError, MoveError):
+        views = [for_viewer(0), for_viewer(1)] if rules.hides_information and not start else []
+        return for_viewer(None)._replace(views=views)
+    except MoveError:
         return None
-    svg = Markup(artist.ground() + timeline(pieces) + timeline(notes))
-    return Board(
-        artist, svg, marks, None if position.outcome else position.to_move, rules, written, facts
-    )
+
+
+def _drawn(
+    artist: Artist, rules: Rules, moves: Sequence[str], start: int, seat: int | None
+) -> Board:
+    position = rules.start()
+    seen = as_seen(rules, position, seat)
+    pieces, notes, marks = [set(artist.pieces(seen))], [set[Shape]()], []
+    written, facts = [], [position.facts()]
+    for number, move in enumerate(moves, 1):
+        if number < start:
+            position.play(move)
+            continue
+        before = artist.rows(as_seen(rules, position, seat))
+        written.append((position.move_number(), position.show_move(move)))
+        position.play(move)
+        facts.append(position.facts())
+        pieces.append(set(artist.pieces(seen := as_seen(rules, position, seat))))
+        notes.append(set(artist.notes(before, "" if rules.hides_information else move, seen)))
+        marks.append(position.marks() or "")
+    svg = markup(artist.ground()) + timeline(pieces) + timeline(notes)
+    to_move = None if position.outcome or position.to_move == CHANCE else position.to_move
+    return Board(artist, svg, view_box(artist), marks, to_move, rules, written, facts)
 
 
 def steps(game: LoggedGame | LiveGame, last_to_move: int | None) -> list[Step]:
@@ -76,8 +87,8 @@ def steps(game: LoggedGame | LiveGame, last_to_move: int | None) -> list[Step]:
     movers = [*(move["seat"] for move in game["moves"]), last_to_move]
     made = [Step(None, tuple(clocks), movers[0])]
     for move, to_move in zip(game["moves"], movers[1:], strict=True):
-        if clocks[move["seat"]] is not None:
-            clocks[move["seat"]] = move["clock_ms"]
+        if (seat := move["seat"]) is not None and clocks[seat] is not None:
+            clocks[seat] = move["clock_ms"]
         made.append(Step(move, tuple(clocks), to_move))
     ended = cast(LoggedGame, game)
     tried, is_won = ended.get("last_try"), ended.get("result", "draw") != "draw"
@@ -97,19 +108,21 @@ def columns(game: LoggedGame | LiveGame, board: Board | None) -> dict[str, list[
     moves, scales = game["moves"], game.get("score_scales", [None, None])
 
     def score(move: MoveEntry) -> str:
-        if shown := as_its_game_shows(board.rules, move, scales) if board and board.rules else "":
+        if shown := as_its_game_shows(board.rules, move, scales) if board else "":
             return shown.replace("-", wording.MINUS)
         if "mate" in move:
             return mate_words(move["mate"])
         return wording.number(move["score"]) if "score" in move else ""
 
+    def took(at: int, move: MoveEntry) -> str:
+        if move["seat"] is None:
+            return "chance"
+        return "opening" if at < game["opening_moves"] else wording.duration(move["elapsed_ms"])
+
     every = {
         "Score": [*map(score, moves)],
         "Depth": [str(move.get("depth", "")) for move in moves],
         "Nodes": [wording.number(move["nodes"]) if "nodes" in move else "" for move in moves],
-        "Took": [
-            "opening" if at < game["opening_moves"] else wording.duration(move["elapsed_ms"])
-            for at, move in enumerate(moves)
-        ],
+        "Took": [took(at, move) for at, move in enumerate(moves)],
     }
     return {heading: cells for heading, cells in every.items() if any(cells) or heading == "Took"}

@@ -1,6 +1,5 @@
 """The templates' environment, which escapes every value."""
 
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -27,10 +26,8 @@ def content_policy(*, served: bool) -> str:
     )
 
 
-def render(template: str | Sequence[str], **values: object) -> str:
-    """Given several templates, it renders the first that exists."""
-    names = [template] if isinstance(template, str) else template
-    return _environment().select_template(names).render(values)
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
 
 
 @cache

@@ -1,6 +1,7 @@
 """Numbers and endings in words. What is said of standings is in reports/wording.py."""
 
 from referee.core.reasons import Reason
+from referee.games import Option
 
 MINUS = "\N{MINUS SIGN}"
 SCORES = {"first": "1\N{EN DASH}0", "second": "0\N{EN DASH}1", "draw": "½\N{EN DASH}½"}
@@ -14,7 +15,6 @@ REASONS: dict[str, str] = {
     Reason.PROTOCOL_ERROR: "Protocol error",
     Reason.ABSENT: "Absent",
 }
-_CHOICES = {"after_line": "only after a line", "every_turn": "always"}
 FORMATS = {"round-robin": "round robin", "swiss": "Swiss", "selfplay": "self-play", "tune": "SPSA"}
 
 
@@ -22,11 +22,12 @@ def game_title(name: str) -> str:
     return name.removeprefix("openspiel:").replace("-", " ").replace("_", " ").title()
 
 
-def option_value(value: object) -> str:
+def option_value(value: object, option: Option) -> str:
     """The value of a game's option, for a reader who has never seen an event file."""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return _CHOICES.get(str(value), str(value).replace("_", " "))
+    labels = dict(zip(map(str, option.allowed), option.labels, strict=False))
+    return labels.get(str(value), str(value).replace("_", " "))
 
 
 def points(value: float) -> str:

@@ -11,6 +11,7 @@ from arena.workers.local import WorkerProcess, send
 from arena.workers.orders import receive
 from referee.bots.pool import Player
 from referee.games import OptionValue
+from referee.games.files import GameFile
 from referee.opponent import Reply
 
 
@@ -18,6 +19,7 @@ class SparringOrder(NamedTuple):
     """A Question that names its rules, since not all rules can be pickled."""
 
     game: str
+    file: GameFile | None
     options: dict[str, OptionValue]
     game_id: str
     seed: int

@@ -19,7 +19,8 @@ from referee.opponent import Opponent, Question
 
 
 async def _obey(opponent: Opponent, order: SparringOrder) -> SparringReport:
-    fixture = Fixture(order.game, load_rules(order.game, order.options), order.game_id, order.seed)
+    rules = load_rules(order.file or order.game, order.options)
+    fixture = Fixture(order.game, rules, order.game_id, order.seed)
     question = Question(order.player, fixture, order.seat, order.moves)
     if order.over:
         await opponent.concede(question)

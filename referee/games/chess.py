@@ -4,11 +4,14 @@ import copy
 import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from referee.games import fen
 from referee.games.chess_board import NAMES, SQUARES, Board, Move, castled, has_mating_material
 from referee.games.interface import IllegalMove, Option, Outcome, Position, Rules, unreadable
+
+if TYPE_CHECKING:
+    from referee.games.boards import Artist
 
 COLOURS = ("White", "Black")
 _UCI = re.compile("[a-h][1-8][a-h][1-8][qrbn]?")
@@ -17,6 +20,7 @@ _SAN = re.compile("([KQRBN]?)([a-h]?)([1-8]?)[-x]?([a-h][1-8])(?:=?([QRBNqrbn]))
 
 class Chess(Rules):
     summary = "Checkmate the king."
+    seat_names = ("White", "Black")
     known_options = (Option("chess960", False, "the pieces start in a shuffled order"),)
 
     def __init__(self, options: Mapping[str, object] | None = None) -> None:
@@ -37,6 +41,16 @@ class Chess(Rules):
 
     def random_start(self, chance: Callable[[], float]) -> str:
         return fen.chess960_start(int(960 * chance())) if self._is_chess960 else ""
+
+    def description(self) -> str:
+        from referee.games import descriptions
+
+        return descriptions.CHESS
+
+    def artist(self) -> "Artist":
+        from referee.games.boards.chess import ChessArtist
+
+        return ChessArtist(self.start())
 
     def read_move(self, text: str) -> str:
         """SAN stays as it is, since only a position can say which move it is."""

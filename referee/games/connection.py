@@ -9,6 +9,7 @@ from referee.games.interface import IllegalMove, Option, Outcome, Position
 
 __all__ = ["ConnectionPosition"]
 
+SEAT_NAMES = ("west to east", "north to south")
 SWAP = Option("swap", True, "the second player may answer the first move with swap")
 
 _WINS = (Outcome(0, "first joined west and east"), Outcome(1, "second joined north and south"))

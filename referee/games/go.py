@@ -4,7 +4,7 @@ import copy
 import re
 from collections.abc import Mapping
 from functools import cache
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from referee.games.grid import Grid, grid_of, indexes
 from referee.games.interface import (
@@ -18,6 +18,9 @@ from referee.games.interface import (
     unreadable,
 )
 
+if TYPE_CHECKING:
+    from referee.games.boards import Artist
+
 _COLUMNS = "abcdefghjklmnopqrstuvwxyz"
 COLOURS = ("Black", "White")
 _POINT = re.compile("[a-hj-z][1-9][0-9]?|pass")
@@ -25,6 +28,7 @@ _POINT = re.compile("[a-hj-z][1-9][0-9]?|pass")
 
 class Go(Rules):
     summary = "Surround more of the board than your opponent."
+    seat_names = COLOURS
     known_options = (
         Option("size", 19, "points on a side", range(2, 26)),
         Option("komi", 7.5, "points added to White's, in halves"),
@@ -38,6 +42,16 @@ class Go(Rules):
 
     def start(self) -> "GoPosition":
         return GoPosition(grid_of(int(self.options["size"])), float(self.options["komi"]))
+
+    def description(self) -> str:
+        from referee.games import descriptions
+
+        return descriptions.GO
+
+    def artist(self) -> "Artist":
+        from referee.games.boards.go import GoArtist
+
+        return GoArtist(self.start())
 
     def read_move(self, text: str) -> str:
         return _read(text)

@@ -6,9 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from string import ascii_lowercase
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from referee.games.encoding import Encoding
+
+if TYPE_CHECKING:
+    from random import Random
+
+    from referee.games.boards import Artist
+    from referee.games.files import GameFile
 
 OptionValue = bool | int | float | str
 
@@ -54,6 +60,8 @@ class Option:
     help: str
     allowed: range | tuple[str, ...] = ()
     """A range for a whole number, or the choices for a text. If empty, any value is allowed."""
+    labels: tuple[str, ...] = ()
+    """What the site calls each of the choices, if their names would puzzle a visitor."""
 
     def describe(self) -> str:
         """The allowed values, in words."""
@@ -180,13 +188,17 @@ class Position(ABC):
 
 
 class Rules(ABC):
-    """One playable game with its options. Register a subclass in the `quarena.games` group."""
+    """One playable game with its options. A game file or a package defines a subclass."""
 
     summary: ClassVar[str]
     """The game in one line."""
     known_options: ClassVar[tuple[Option, ...]] = ()
     not_in_openings: ClassVar[tuple[str, ...]] = ("swap",)
     """Moves that a random opening never holds."""
+    seat_names: tuple[str, str] | None = None
+    """The game's own names for the seats, such as colours."""
+    file: ClassVar["GameFile | None"] = None
+    """The game file that defines these rules, if one does. Only its loading sets this."""
 
     has_chance: bool = False
     """Whether `to_move` can ever be CHANCE. `__init__` may set it, if an option decides."""
@@ -218,6 +230,25 @@ class Rules(ABC):
     @abstractmethod
     def start(self) -> Position:
         """The position before the first move."""
+
+    def description(self) -> str:
+        """The rules as Markdown, for the site. By default it is the docstring of the subclass.
+
+        Each `##` heading begins a lesson. A `board` block in it shows the position after its moves.
+        """
+        return type(self).__doc__ or ""
+
+    def artist(self) -> "Artist":
+        """A new artist, which draws one game's boards and turns clicks into moves."""
+        from referee.games.boards import Artist, PictureArtist
+
+        start = self.start()
+        return Artist(start) if start.column_names else PictureArtist(start)
+
+    def imagine(self, seat: int, view: list[str], rng: "Random") -> Position | None:
+        """A position with that seat to move and with that view. What the seat cannot see is drawn
+        from `rng`. With this, `sample:mcts` can play a game that `hides_information`."""
+        return None
 
     def starting_at(self, position: str) -> Self:
         """These rules, starting from `position` unless that is empty. Raises RulesError."""

@@ -3,7 +3,7 @@
 import copy
 import re
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pyspiel
 
@@ -18,6 +18,9 @@ from referee.games.interface import (
     suggest,
     unreadable,
 )
+
+if TYPE_CHECKING:
+    from referee.games.boards import Artist
 
 _COLOUR_CODE = re.compile("\x1b\\[[0-9;]*m")
 _NAME = re.compile(r"[!-~]{1,60}")
@@ -102,6 +105,14 @@ class SpielRules(Rules):
 
     def start(self) -> SpielPosition:
         return SpielPosition(self._game.new_initial_state(), self._first_player)
+
+    def description(self) -> str:
+        return "## The start\n\n```board\n```\n\nThis game is from OpenSpiel, which has its rules."
+
+    def artist(self) -> "Artist":
+        from referee.games.boards.openspiel import artist_of
+
+        return artist_of(self.short_name, self.start())
 
     def read_move(self, text: str) -> str:
         return _read(text)

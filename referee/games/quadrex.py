@@ -2,8 +2,10 @@
 
 import re
 from functools import cache
+from typing import TYPE_CHECKING
 
 from referee.games.connection import (
+    SEAT_NAMES,
     SWAP,
     ConnectionEncoding,
     ConnectionPosition,
@@ -13,15 +15,29 @@ from referee.games.connection import (
 from referee.games.grid import Grid, grid_of, select
 from referee.games.interface import IllegalMove, Rules, tidy, unreadable
 
+if TYPE_CHECKING:
+    from referee.games.boards import Artist
+
 _MOVE = re.compile(r"[a-z](0|[1-9][0-9]{0,2})|swap|pass")
 
 
 class Quadrex(Rules):
     summary = "Join your two edges with stones; crossings fill themselves."
+    seat_names = SEAT_NAMES
     known_options = (size_option(19), SWAP)
 
     def start(self) -> "QuadrexPosition":
         return QuadrexPosition(grid_of(int(self.options["size"])), bool(self.options["swap"]))
+
+    def description(self) -> str:
+        from referee.games import descriptions
+
+        return descriptions.quadrex(self.options)
+
+    def artist(self) -> "Artist":
+        from referee.games.boards.connection import ConnectionArtist
+
+        return ConnectionArtist(self.start())
 
     def read_move(self, text: str) -> str:
         return _read(text)

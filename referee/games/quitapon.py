@@ -2,11 +2,14 @@
 
 import re
 from operator import itemgetter
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from referee.games.encoding import Encoding
 from referee.games.grid import select
 from referee.games.interface import IllegalMove, Option, Outcome, Position, Rules, tidy, unreadable
+
+if TYPE_CHECKING:
+    from referee.games.boards import Artist
 
 __all__ = ["CELLS", "RUNS", "WINDOWS", "QuitaponPosition"]
 
@@ -51,6 +54,7 @@ _TILE_NAMES = ["..", *(f"{colour}{number}" for colour in "br" for number in rang
 
 class Quitapon(Rules):
     summary = "Make a line of four numbered tiles that survives the opponent's removal."
+    seat_names = _COLOURS
     known_options = (
         Option("placements", 2, "tiles placed in a turn", range(1, 4)),
         Option(
@@ -58,6 +62,7 @@ class Quitapon(Rules):
             "after_line",
             "when a turn starts with a removal",
             ("after_line", "every_turn"),
+            ("only after a line", "always"),
         ),
         Option("max_moves", 1000, "moves after which the game is drawn", range(1, 10_001)),
     )
@@ -69,6 +74,16 @@ class Quitapon(Rules):
             options["removal"] == "every_turn",
             int(options["max_moves"]),
         )
+
+    def description(self) -> str:
+        from referee.games import descriptions
+
+        return descriptions.quitapon(self.options)
+
+    def artist(self) -> "Artist":
+        from referee.games.boards.quitapon import QuitaponArtist
+
+        return QuitaponArtist(self.start())
 
     def read_move(self, text: str) -> str:
         return _read(text)

@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass
 from functools import cache
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from referee.games.connection import (
+    SEAT_NAMES,
     SWAP,
     ConnectionEncoding,
     ConnectionPosition,
@@ -15,6 +16,9 @@ from referee.games.connection import (
 from referee.games.grid import Grid, grid_of, select
 from referee.games.interface import IllegalMove, Outcome, Rules, tidy, unreadable
 
+if TYPE_CHECKING:
+    from referee.games.boards import Artist
+
 _TURNS = ("ne", "nw", "se", "sw", "en", "es", "wn", "ws")
 _MOVE = re.compile(rf"[a-z](0|[1-9][0-9]{{0,2}})({'|'.join(_TURNS)})|swap|pass")
 _TWO_PASSES = Outcome(None, "both players passed")
@@ -22,10 +26,21 @@ _TWO_PASSES = Outcome(None, "both players passed")
 
 class TriangleQuadrex(Rules):
     summary = "Quadrex with L-shaped tiles: two of your stones and one of the opponent's."
+    seat_names = SEAT_NAMES
     known_options = (size_option(15), SWAP)
 
     def start(self) -> "TrianglePosition":
         return TrianglePosition(grid_of(int(self.options["size"])), bool(self.options["swap"]))
+
+    def description(self) -> str:
+        from referee.games import descriptions
+
+        return descriptions.triangle_quadrex(self.options)
+
+    def artist(self) -> "Artist":
+        from referee.games.boards.connection import TriangleArtist
+
+        return TriangleArtist(self.start())
 
     def read_move(self, text: str) -> str:
         return _read(text)

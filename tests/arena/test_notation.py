@@ -2,6 +2,7 @@
 
 import pytest
 
+from arena.model.record import rules_of
 from arena.reports.board import board_after, move_table
 from arena.web import replay
 from arena.web.play import view
@@ -30,7 +31,7 @@ def logged_game(game, options, moves, position="", scale=None):
 
 def board_of(game):
     texts = [move["text"] for move in game["moves"]]
-    return replay.draw(game["game"], game["options"], texts, 0, game["position"])
+    return replay.draw(rules_of(game), texts)
 
 
 MOVES = [("d7d5", {"score": -590, "depth": 9}), ("e5d6", {"score": 605}), ("e8d8", {"mate": -3})]
@@ -67,5 +68,5 @@ def test_go_has_its_komi_its_captures_and_its_count():
 
 
 def test_a_person_is_told_of_a_check():
-    shown = view.to_play("chess", load_rules("chess"), ["e2e4", "f7f6", "d1h5"], 1, True)
-    assert (shown["alert"], shown["turns"][-1]) == ("Black's king is in check.", (0, ["Qh5+"]))
+    shown = view.to_play(load_rules("chess"), ["e2e4", "f7f6", "d1h5"], 1, True)
+    assert (shown["alert"], shown["turns"][-1][:2]) == ("Black's king is in check.", (0, ["Qh5+"]))

@@ -66,7 +66,7 @@ def workers():
 def test_each_legal_move_can_be_chosen_and_no_way_leads_to_two(name, options):
     rng, texts = random.Random(1), []
     while len(texts) < 20 and not (game := game_after(" ".join(texts), name, options)).ending:
-        legal, shown = game.position().legal_moves(), view.in_progress(name, game, True)
+        legal, shown = game.position().legal_moves(), view.in_progress(game, True)
         ways = shown["choices"]["ways"]
         assert {move for move, _ in ways} == set(legal)
         whole = {picks for _, picks in ways}
@@ -78,18 +78,18 @@ def test_each_legal_move_can_be_chosen_and_no_way_leads_to_two(name, options):
 
 def test_cells_are_named_as_their_game_names_them():
     promoting = game_after("a2a4 b7b5 a4b5 a7a6 b5a6 c8b7 a6b7 h7h6", "chess")
-    shown = view.in_progress("chess", promoting, True)
+    shown = view.in_progress(promoting, True)
     assert shown["cells"]["b7"][:3] == (1, 1, "white pawn")
     assert ("b7a8n", ("b7", "a8", "knight")) in shown["choices"]["ways"]
-    go = view.in_progress("go", game_after("j9", "go", {"size": 9}), True)
+    go = view.in_progress(game_after("j9", "go", {"size": 9}), True)
     assert (go["cells"]["j9"][:3], go["buttons"]) == ((8, 0, "black"), ["pass"])
 
 
 def test_a_reply_leaves_the_fills_before_it_marked_and_a_turn_is_marked_whole():
-    svg = view.in_progress("quadrex", game_after("a1 b1 b2 d4", options={"size": 4}), True)
+    svg = view.in_progress(game_after("a1 b1 b2 d4", options={"size": 4}), True)
     assert (cells(svg["board"].svg, "fill"), cells(svg["board"].svg, "last")) == (["a2"], ["d4"])
     game = game_after("3@b3 4@c3 1@f6 1@g6 5@d3 6@e3 xc3 2@a1 2@h8", "quitapon")
-    svg = view.in_progress("quitapon", game, True)["board"].svg
+    svg = view.in_progress(game, True)["board"].svg
     assert (cells(svg, "removed"), cells(svg, "changed")) == (["c3"], ["a1", "h8"])
 
 

@@ -46,7 +46,7 @@ def test_a_refused_click_names_the_rule_and_a_change_of_mind_is_no_mistake(
     position = load_rules(name).start()
     for move in moves.split():
         position.play(move)
-    why = view.why_not(name, position, picks.split())
+    why = view.why_not(load_rules(name), position, picks.split())
     assert (words in why, bool(why)) == (True, bool(words))
 
 

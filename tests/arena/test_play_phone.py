@@ -71,7 +71,7 @@ def test_a_removal_names_its_line_and_a_double_tap_on_it_chooses_nothing(page, t
         assert "Red has a line from a8 to d8. Remove one of its tiles" in news(page)
         page.touch(at("b3"))
         page.says("#refusal", "Not played: b3 holds no tile of Red's.")
-        colour = page.js("getComputedStyle(document.querySelector('.reserve.seat1')).fill")
+        colour = page.js("getComputedStyle(document.querySelector('#board g.piece1')).fill")
         red, green, blue = map(int, re.findall(r"\d+", colour))
         assert red > 180 > 60 > max(green, blue)
 

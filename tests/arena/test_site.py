@@ -30,6 +30,7 @@ from arena.web.recent import RecentGames
 from arena.web.report import write_site
 from arena.web.server import Site
 from arena.web.written_files import FILE_NAME
+from referee.games import load_rules
 from tests.helpers import CASES, arena, until
 from tests.sites import (
     NAMES,
@@ -291,7 +292,7 @@ def test_swiss_rounds_and_placings(tmp_path, league):
 
 def drawn(game, options, texts):
     """The shapes that are on the board after the last move."""
-    board = replay.draw(game, options, texts.split())
+    board = replay.draw(load_rules(game, options), texts.split())
     return "".join(re.findall(r'<g data-span="\d+ \d+">(.*?)(?=<g data-span|$)', board.svg))
 
 
@@ -313,14 +314,19 @@ def test_the_last_move_its_fills_and_the_winning_path():
     assert cells(drawn("triangle-quadrex", {"size": 5}, "c3es"), "last") == ["c3", "d3", "d4"]
 
 
+def reserves(svg):
+    """How many dots each number of Quitapon's reserves has."""
+    return sorted(dots.count("<circle") for dots in re.findall(r"scale.*?</g>(.*?)</g>", svg))
+
+
 def test_quitapons_lines_removals_and_reserves():
     line = "1@a1 1@b1 8@a8 8@c8 1@c1 1@d1"
     svg = drawn("quitapon", {}, line)
     assert svg.count('class="line"') == 1
-    assert sorted(re.findall(r'data-left="(\d)"', svg)) == [*"02", *"4" * 14]
+    assert reserves(svg) == [0, 2, *[4] * 14]
     svg = drawn("quitapon", {}, f"{line} xb1")
     assert ('class="line' in svg, cells(svg, "removed")) == (False, ["b1"])
-    assert sorted(re.findall(r'data-left="(\d)"', svg)) == [*"12", *"4" * 14]
+    assert reserves(svg) == [1, 2, *[4] * 14]
     assert 'class="line won"' in drawn(
         "quitapon", {}, "1@a1 5@h5 8@a8 8@c8 1@b1 1@c1 7@e8 7@g8 1@d1 5@h3 xh5"
     )
@@ -451,7 +457,7 @@ def test_a_game_whose_rules_are_missing_keeps_its_moves(tmp_path):
     job, _ = pair_of(1, "a", "b", 1)
     add(new_event(tmp_path, "ab", game="gone"), [record(job, moves=entries("a1 b2"))])
     said = words(page(tmp_path, f"games/{job.id}.html"))
-    assert "the rules of gone are not installed here" in said
+    assert "The rules of gone are not installed here" in said
     assert "2 b2" in said
     assert "The rules of gone are not installed here" in page(tmp_path, "rules.html")
 

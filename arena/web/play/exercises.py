@@ -8,16 +8,19 @@ from starlette.requests import Request
 from arena.exercises import GRADES, Attempt, Exercise, exercises_of
 from arena.web import replay
 from arena.web.play import view
-from referee.games import MoveError
+from referee.games import MoveError, Rules
 
 
-def listing(game: str, request: Request) -> dict[str, object]:
+def listing(game: str, rules: Rules, request: Request) -> dict[str, object]:
     if not exercises_of(game):
         raise HTTPException(404, "This game has no exercises.")
     grades: dict[str, dict[str, list[tuple[int, Exercise]]]] = {}
     for number, each in enumerate(exercises_of(game), 1):
         grades.setdefault(GRADES[each.grade], {}).setdefault(each.title, []).append((number, each))
-    return {"grades": grades, "solved": _solved(game, request)}
+    # An exercise names the options that its position needs, and has the defaults of the others.
+    first = exercises_of(game)[0]
+    is_alike = type(rules)(rules.options | first.options).options == first.rules.options
+    return {"grades": grades, "solved": _solved(game, request), "has_own_options": is_alike}
 
 
 def attempt_in(game: str, request: Request) -> Attempt:
@@ -43,7 +46,7 @@ def address_of(attempt: Attempt) -> str:
 def page(attempt: Attempt, shows_solution: bool) -> tuple[str, dict[str, object]]:
     """The template and its values."""
     exercise = attempt.exercise
-    game, lead_up, everyone = exercise.game, exercise.moves.split(), exercises_of(exercise.game)
+    lead_up, everyone = exercise.moves.split(), exercises_of(exercise.game)
     attempt = Attempt(exercise).solution() if shows_solution else attempt
     number = everyone.index(exercise) + 1
     values: dict[str, object] = {
@@ -55,14 +58,14 @@ def page(attempt: Attempt, shows_solution: bool) -> tuple[str, dict[str, object]
     }
     if attempt.step:
         moves = [*lead_up, *attempt.played]
-        shown = view.to_play(game, exercise.rules, moves, exercise.seat, may_move=True)
+        shown = view.to_play(exercise.rules, moves, exercise.seat, may_move=True)
         # The usual example of a move is a legal one, and so might be the answer.
         return "play/exercise.html", values | shown | {"example": lead_up[0]}
     position, moves = exercise.position(), [*attempt.played, *(attempt.refutation or ())]
     return "play/exercise_end.html", values | {
         "line": [(position.to_move, position.play(move)) for move in moves],
         "outcome": position.outcome,
-        "board": replay.draw(game, exercise.options, [*lead_up, *moves], len(lead_up)),
+        "board": replay.draw(exercise.rules, [*lead_up, *moves], len(lead_up)),
         "is_shown": shows_solution,
         "before": address_of(Attempt(exercise, attempt.answers[:-1])),
         "following": address_of(Attempt(everyone[number])) if everyone[number:] else "",

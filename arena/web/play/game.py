@@ -1,6 +1,7 @@
 """One game between a person and a bot, as a value: each change makes a new one."""
 
 from dataclasses import dataclass, field, replace
+from random import SystemRandom
 from typing import NamedTuple, Self
 
 from arena.model.analysis import Opinion
@@ -9,7 +10,7 @@ from referee.bots.pool import Player
 from referee.core.game import Ending, PlayedMove, forfeit_of
 from referee.core.protocol import Fault
 from referee.core.reasons import Reason
-from referee.games import Position, Rules
+from referee.games import CHANCE, IllegalMove, MoveError, Position, Rules, random_move
 from referee.opponent import Reply
 
 
@@ -29,6 +30,11 @@ class Advice(NamedTuple):
     opinions: tuple[Opinion, ...] = ()
     scale: ScaleEntry | None = None
     failed: bool = False
+
+
+def allows_undo(rules: Rules) -> bool:
+    """A move that is taken back must not have shown the person a secret, or won another roll."""
+    return not (rules.has_chance or rules.hides_information)
 
 
 @dataclass(frozen=True)
@@ -73,8 +79,14 @@ class BrowserGame:
         return opinions[0].move.text if self.awaits_person and opinions and opinions[0].move else ""
 
     @property
+    def last_own_move(self) -> int:
+        """The number of the person's last move, or 0 if they have made none."""
+        own = (number for number, move in enumerate(self.moves, 1) if move["seat"] == self.seat)
+        return max(own, default=0)
+
+    @property
     def can_undo(self) -> bool:
-        return any(move["seat"] == self.seat for move in self.moves)
+        return allows_undo(self.rules) and bool(self.last_own_move)
 
     def position(self) -> Position:
         position = self.rules.start()
@@ -83,7 +95,11 @@ class BrowserGame:
         return position
 
     def with_moves(self, moves: tuple[MoveEntry, ...]) -> Self:
+        """The game after these moves and any of chance that follow, which no seed decides."""
         position = replace(self, moves=moves).position()
+        while not position.outcome and position.to_move == CHANCE:
+            drawn = position.play(random_move(position, SystemRandom()))
+            moves = (*moves, move_entry(PlayedMove(drawn, CHANCE, 0, 0)))
         outcome = position.outcome
         ending = Ending(outcome.result, Reason.RULES, outcome.detail) if outcome else None
         game = replace(self, moves=moves, to_move=position.to_move, ending=ending)
@@ -91,13 +107,17 @@ class BrowserGame:
 
     def after_move(self, text: str, seconds: float) -> Self:
         """The game after the person's move, which took `seconds`. Raises MoveError."""
-        move = PlayedMove(self.position().play(text), self.seat, round(seconds * 1e6), 0)
+        try:
+            move = PlayedMove(self.position().play(text), self.seat, round(seconds * 1e6), 0)
+        except MoveError:
+            if self.rules.hides_information:  # the rules' own words may tell a secret
+                raise IllegalMove("that is not one of your legal moves") from None
+            raise
         return self.with_moves((*self.moves, move_entry(move)))
 
     def undone(self) -> Self:
         """The game as it was before the person's last move."""
-        last = max(place for place, move in enumerate(self.moves) if move["seat"] == self.seat)
-        return self.with_moves(self.moves[:last])
+        return self.with_moves(self.moves[: self.last_own_move - 1])
 
     def resigned(self) -> Self:
         ending = forfeit_of(self.seat, "you", Fault(Reason.RESIGNATION, "resigned"))
@@ -105,7 +125,8 @@ class BrowserGame:
 
     def seat_of(self, number: int) -> int:
         """The seat that makes the move with this number, which may be the next move."""
-        return self.moves[number - 1]["seat"] if number <= len(self.moves) else self.to_move
+        seat = self.moves[number - 1]["seat"] if number <= len(self.moves) else self.to_move
+        return CHANCE if seat is None else seat
 
     def wanting_advice(self) -> Self:
         """The champion is asked only once about a position, unless it has failed."""

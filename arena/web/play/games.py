@@ -141,6 +141,10 @@ class Games:
             worker.close()
 
     def _put(self, table: Table, game: BrowserGame) -> None:
+        goes_on_thinking = table.version and table.game.awaits_bot and game.awaits_bot
+        if goes_on_thinking and game.rules.hides_information:
+            table.game = game  # how many moves the bot makes in a row is a secret too
+            return
         table.version += 1
         if game.moves != table.game.moves or not table.moved_at:
             table.moved_at = table.version
@@ -175,6 +179,7 @@ class Games:
     def _order_for(self, game: BrowserGame) -> SparringOrder:
         order = SparringOrder(
             self._game_name,
+            self._rules.file,
             self._rules.options,
             game.id,
             game.seed,

@@ -13,12 +13,13 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.routing import Route
 
 from arena.exercises import Attempt
-from arena.web import replay, wording
-from arena.web.boards import artist_for
+from arena.web import wording
+from arena.web.drawing import by_artist
 from arena.web.forms import Body, read_form
 from arena.web.guards import RateLimit, client_of
+from arena.web.lessons import lessons_of
 from arena.web.play import exercises, view
-from arena.web.play.game import BrowserGame, ListedBot
+from arena.web.play.game import BrowserGame, ListedBot, allows_undo
 from arena.web.play.games import Games, NoRoom, PlayLimits, Table
 from arena.web.templating import render
 from referee.core.game import MAX_MOVE_TEXT
@@ -94,7 +95,6 @@ class PlaySite:
             levels=self._levels(),
             chosen=chosen,
             seat=seat,
-            artist=artist_for(self._game, self._rules.start()),
             games=[game for game in games if not game.ending] + finished,
         )
 
@@ -117,7 +117,12 @@ class PlaySite:
         # A double click sends one form twice, perhaps before the browser has its cookie.
         ticket = f"{form.get('ticket') or secrets.token_hex(16)} {seat} {name}"
         table = self._games.begun_by(ticket)
-        if not table or table.game.can_undo or table.game.ending or _is_strange(table, request):
+        if (
+            not table
+            or table.game.last_own_move
+            or table.game.ending
+            or _is_strange(table, request)
+        ):
             visitor = _visitor(request) or secrets.token_hex(16)
             seed = random.getrandbits(31) if self._seed is None else self._seed
             try:
@@ -132,10 +137,10 @@ class PlaySite:
     async def _show_rules(self, request: Request) -> Response:
         self._admit(request)
         return await self._page(
-            [f"rules/{self._game}.html", "rules.html"],
+            "rules.html",
             None,
             layout="play/base.html",
-            draw=replay.draw,
+            lessons=await run_in_threadpool(lessons_of, self._rules),
             way_back=self._way_back(request),
         )
 
@@ -147,7 +152,7 @@ class PlaySite:
 
     async def _list_exercises(self, request: Request) -> Response:
         self._admit(request)
-        values = exercises.listing(self._game, request)
+        values = exercises.listing(self._game, self._rules, request)
         return await self._page(
             "play/exercises.html", None, way_back=self._way_back(request), **values
         )
@@ -158,7 +163,7 @@ class PlaySite:
         request.state.back = "exercises.html", "To the exercises"
         attempt, query = exercises.attempt_in(self._game, request), request.query_params
         if "picks" in query:
-            return await self._explanation(request, attempt.position)
+            return await self._explanation(request, attempt.exercise.rules, attempt.position)
         if "move" not in query:
             return await self._exercise_page(request, attempt)
         try:
@@ -177,19 +182,25 @@ class PlaySite:
             _set_cookie(request, response, *exercises.solved_cookie(attempt.exercise, request))
         return response
 
-    async def _explanation(self, request: Request, position: Callable[[], Position]) -> Response:
+    async def _explanation(
+        self, request: Request, rules: Rules, position: Callable[[], Position]
+    ) -> Response:
         """Says why the clicks in `?picks=` make no move."""
         picks = request.query_params["picks"][:MAX_MOVE_TEXT].split()
         if not picks:
             raise HTTPException(400, "Say which cells or buttons were chosen.")
-        why = await run_in_threadpool(lambda: view.why_not(self._game, position(), picks))
+        why = await run_in_threadpool(lambda: view.why_not(rules, position(), picks))
         return PlainTextResponse(why, headers=_UNCACHED)
 
     async def _show_game(self, request: Request) -> Response:
         """With `?after=VERSION`, the answer is empty unless the game has changed since then."""
         table = self._table(request)
         if "picks" in request.query_params:
-            return await self._explanation(request, table.game.position)
+            game = table.game
+            may_move = game.awaits_person and _is_theirs(game, request)
+            if game.rules.hides_information and not may_move:
+                raise HTTPException(409, "It is not your turn.")
+            return await self._explanation(request, game.rules, game.position)
         if (seen := request.query_params.get("after")) == str(table.version):
             if table.game.is_busy:
                 await table.wait_for_change(_HOLD)
@@ -218,6 +229,8 @@ class PlaySite:
         if action == "undo":
             if version is not None and version < table.acted_at:  # a double click
                 return game
+            if not allows_undo(game.rules):
+                raise HTTPException(409, "In a game with chance or secrets, no move is taken back.")
             if not game.can_undo:
                 raise HTTPException(409, "You have made no move to take back.")
             return game.undone()
@@ -264,9 +277,9 @@ class PlaySite:
     ) -> Response:
         game, version, theirs = table.game, table.version, _is_theirs(table.game, request)
         if game.ending:
-            values = await run_in_threadpool(view.finished, self._game, game)
+            values = await run_in_threadpool(view.finished, game)
         else:
-            values = await run_in_threadpool(view.in_progress, self._game, game, theirs)
+            values = await run_in_threadpool(view.in_progress, game, theirs)
         template = "play/replay.html" if game.ending else "play/game.html"
         response = await self._page(
             template, refusal, game=game, version=version, theirs=theirs, **values
@@ -275,7 +288,7 @@ class PlaySite:
         return response
 
     async def _page(
-        self, template: str | list[str], refusal: HTTPException | None, **values: object
+        self, template: str, refusal: HTTPException | None, **values: object
     ) -> Response:
         common = {
             "root": "",
@@ -285,6 +298,8 @@ class PlaySite:
             "event": {"game": self._game, "options": self._rules.options},
             "game_title": wording.game_title(self._game),
             "rules": self._rules,
+            "artist": by_artist(self._rules, lambda artist: artist),
+            "allows_undo": allows_undo(self._rules),
             "refusal": refusal,
             "samples": self._games.samples,
             "ticket": secrets.token_hex(16),

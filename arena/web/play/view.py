@@ -1,54 +1,97 @@
 """What the page of a game shows: the position with the moves to choose from, or the replay."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import cast
+from typing import NamedTuple, cast
 
 from markupsafe import Markup
 
 from arena.model import record
 from arena.web import charts, replay
-from arena.web.boards import artist_for
-from arena.web.boards.plain import Artist
+from arena.web.drawing import as_seen, by_artist, markup, view_box
 from arena.web.play.game import BrowserGame
 from arena.web.play.review import chances_given_up, turning_point
-from referee.games import IllegalMove, MoveError, Position, Rules
+from referee.games import CHANCE, IllegalMove, MoveError, Position, Rules
+from referee.games.boards import Artist, Place, Shape
 
 _NO_CLOCK: record.ClockEntry = {"time": "none", "margin_ms": 0}
 
 
-def in_progress(name: str, game: BrowserGame, may_move: bool) -> dict[str, object]:
+class Turn(NamedTuple):
+    """Moves in a row by one seat, or by chance."""
+
+    seat: int | None
+    written: list[str]
+    told: str = ""
+    """What the artist says that the last of them did."""
+
+
+class _Shown(NamedTuple):
+    position: Position
+    notes: set[Shape]
+    turns: list[Turn]
+
+
+def in_progress(game: BrowserGame, is_theirs: bool) -> dict[str, object]:
     """Leaves out the bot's scores and comments, which would give its plans away."""
-    return to_play(name, game.rules, game.texts, game.seat, may_move and game.awaits_person)
+    moves, may_move = game.texts, is_theirs and game.awaits_person
+    if game.rules.hides_information:
+        if not is_theirs:
+            return {"board": None, "turns": [], "news": [], "alert": "", "choices": {"ways": []}}
+        if not may_move:  # nothing that has happened since their move is shown before their turn
+            moves = moves[: game.last_own_move]
+    return to_play(game.rules, moves, game.seat, may_move)
 
 
-def to_play(
-    name: str, rules: Rules, moves: Sequence[str], seat: int, may_move: bool
-) -> dict[str, object]:
+def to_play(rules: Rules, moves: Sequence[str], seat: int, may_move: bool) -> dict[str, object]:
     """The position after `moves`, for the person in `seat`."""
-    position, movers = rules.start(), []
-    for move in moves:
-        movers.append((position.to_move, position.play(move)))
+
+    def values(artist: Artist) -> dict[str, object]:
+        show = _with_secrets if rules.hides_information else _without_secrets
+        position, notes, turns = show(artist, rules, moves, seat)
+        layers = markup(sorted(artist.pieces(position))), markup(sorted(notes))
+        svg = markup(artist.ground()) + Markup("<g>{}</g><g>{}</g>").format(*layers)
+        since = max((at for at, turn in enumerate(turns) if turn.seat == seat), default=0)
+        return _choices(artist, position, may_move) | {
+            "board": replay.Board(artist, svg, view_box(artist), [], position.to_move, rules),
+            "turns": turns,
+            "news": turns[since:],
+            "alert": position.alert(),
+        }
+
+    return by_artist(rules, values)
+
+
+def _without_secrets(artist: Artist, rules: Rules, moves: Sequence[str], seat: int) -> _Shown:
     position = rules.start()
-    artist = artist_for(name, position)
-    turns: list[tuple[int, list[str]]] = []
-    notes: set[str] = set()
+    movers = [(position.to_move, position.play(move)) for move in moves]
     grouped = [(mover, [m for _, m in own]) for mover, own in groupby(movers, itemgetter(0))]
-    for number, (mover, own) in enumerate(grouped, 1 - len(grouped)):  # the last turn is 0
-        before = position.board() if number >= -1 else []
-        turns.append((mover, [_played(position, move) for move in own]))
-        if number >= -1:  # a quick reply must not hide what the move before it did
-            draw = artist.side_effects if number else artist.notes
-            notes |= draw(before, own[-1], position)
-    pieces = sorted(artist.pieces(position.board()))
-    svg = Markup(f"{artist.ground()}<g>{''.join(pieces)}</g><g>{''.join(sorted(notes))}</g>")
-    legal = position.legal_moves() if may_move else []
-    values = {"board": replay.Board(artist, svg, [], position.to_move), "turns": turns, "swap": ""}
-    values["alert"] = position.alert()
-    if "swap" in moves[-2:] and (len(moves) == 2 or seat == 1):
-        values["swap"] = "swapped" + artist.swap_words(moves[0], by_person=seat == 1)
-    return values | _choices(artist, position, legal)
+    marked = [at for at, (mover, _) in enumerate(grouped) if mover != CHANCE][-2:]
+    shown, played = _Shown(rules.start(), set(), []), 0
+    for at, (mover, own) in enumerate(grouped):
+        before = artist.rows(shown.position) if at in marked else []
+        written, told = [_played(shown.position, move) for move in own], ""
+        played += len(own)
+        if at in marked:  # a quick reply must not hide what the move before it did
+            draw = artist.notes if at == marked[-1] else artist.side_effects
+            shown.notes.update(draw(before, own[-1], shown.position))
+            told = artist.tell(moves[:played], by_person=mover == seat)
+        shown.turns.append(Turn(None if mover == CHANCE else mover, written, told))
+    return shown
+
+
+def _with_secrets(artist: Artist, rules: Rules, moves: Sequence[str], seat: int) -> _Shown:
+    """Only the seat's own moves, and its view with what has changed since its last turn."""
+    position, turns, before = rules.start(), [], None
+    for move in moves:
+        if position.to_move == seat:
+            turns.append(Turn(seat, [move]))
+            before = as_seen(rules, position, seat)
+        position.play(move)
+    seen = as_seen(rules, position, seat)
+    return _Shown(seen, set(artist.notes(artist.rows(before), "", seen) if before else ()), turns)
 
 
 def _played(position: Position, move: str) -> str:
@@ -58,15 +101,19 @@ def _played(position: Position, move: str) -> str:
     return written + (position.marks() or "")
 
 
-def why_not(name: str, position: Position, picks: Sequence[str]) -> str:
+def why_not(rules: Rules, position: Position, picks: Sequence[str]) -> str:
     """The rule that these clicks break. Empty if the last one only starts another move."""
-    artist = artist_for(name, position)
-    for tried in (picks, picks[-1:]):
-        refusals = [_refusal(position, move) for move in artist.attempts(tried, position)]
-        if refusals and all(refusals):
-            return refusals[0]
-    firsts = {way[0] for move in position.legal_moves() for way in artist.picks(move)}
-    return "" if picks[-1] in firsts else f"No move begins with {picks[-1]}."
+
+    def words(artist: Artist) -> str:
+        for tried in () if rules.hides_information else (picks, picks[-1:]):
+            refusals = [_refusal(position, move) for move in artist.attempts(tried, position)]
+            if refusals and all(refusals):
+                return refusals[0]
+        seen = as_seen(rules, position, position.to_move)
+        firsts = {way[0] for _, way in _ways(artist, seen, artist.cells(seen))}
+        return "" if picks[-1] in firsts else f"No move begins with {picks[-1]}."
+
+    return by_artist(rules, words)
 
 
 def _refusal(position: Position, move: str) -> str:
@@ -81,14 +128,25 @@ def not_played(error: MoveError) -> str:
     return f"Not played: {error}."
 
 
-def _choices(artist: Artist, position: Position, legal: Sequence[str]) -> dict[str, object]:
-    ways = [(move, picks) for move in legal for picks in artist.picks(move)]
+def _ways(
+    artist: Artist, position: Position, cells: Mapping[str, Place]
+) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each legal move, with each way to choose it. A button tells apart ways that are alike."""
+    ways = [
+        (move, way)
+        for move in position.legal_moves()
+        for way in dict.fromkeys(filter(None, map(tuple, artist.picks(move, cells)))) or [(move,)]
+    ]
+    beginnings = Counter(way[: end + 1] for _, way in ways for end in range(len(way)))
+    for move, way in ways:
+        yield move, way if beginnings[way] == 1 else (*way, f"play {move}")
+
+
+def _choices(artist: Artist, position: Position, may_move: bool) -> dict[str, object]:
     cells = artist.cells(position)
+    legal = position.legal_moves() if may_move else []
+    ways = list(_ways(artist, position, cells)) if legal else []
     prompt, previews = artist.prompt(position) if legal else ("", ())
-    if legal == ["pass"]:
-        prompt = "You have no move, and must pass."
-    elif "swap" in legal:
-        prompt += " Or swap, to take the first move over."
     buttons = dict.fromkeys(pick for _, picks in ways for pick in picks if pick not in cells)
     return {
         "cells": cells,
@@ -100,7 +158,7 @@ def _choices(artist: Artist, position: Position, legal: Sequence[str]) -> dict[s
     }
 
 
-def finished(name: str, game: BrowserGame) -> dict[str, object]:
+def finished(game: BrowserGame) -> dict[str, object]:
     ending, seat = game.ending, game.seat
     assert ending
     clock = record.clock_entry(game.opponent.player.terms)
@@ -119,7 +177,7 @@ def finished(name: str, game: BrowserGame) -> dict[str, object]:
         "played": played,
         "turning": turning_point(game),
         "given_up": chances_given_up(game),
-        "board": replay.draw(name, game.rules.options, game.texts),
+        "board": replay.draw(game.rules, game.texts),
         "steps": replay.steps(played, None),
         "sided": charts.sided_scores(played),
         "unsided": charts.unsided_scores(played),

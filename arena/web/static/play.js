@@ -10,7 +10,6 @@ const FINGER_PX = 32; // after a tap on anything smaller, the page asks before i
 const DOUBLE_TAP = { ms: 300, px: 12 };
 const DOUBLE_TAP_AFTER_PLAY = { ms: 600, px: 30 };
 const MOUSE_PX = 6; // a mouse hardly moves in a double click
-const SIDE = 20; // of a cell, in the picture's units
 const STEPS = {
   ArrowLeft: [-1, 0],
   ArrowRight: [1, 0],
@@ -94,7 +93,7 @@ function paint() {
       hints.push(shape("circle", { cx: x, cy: y, r, class: `legal ${kind}` }));
     }
   }
-  byId("hints").replaceChildren(...hints);
+  byId("hints")?.replaceChildren(...hints);
   for (const button of document.querySelectorAll("#picks button")) {
     const { pick } = button.dataset;
     button.hidden = !(next.has(pick) || first.has(pick));
@@ -159,13 +158,22 @@ function submit() {
 
 function moveCursor([across, down]) {
   const cells = places().filter((each) => each.classList.contains("cell"));
-  const middle = centreOf(cells.at(-1)).map(
-    (end) => SIDE * Math.floor(end / SIDE / 2),
-  );
-  const [x, y] = cursor ? centreOf(placeOf(cursor)) : middle;
-  const goal = `${[x + SIDE * across, y + SIDE * down]}`;
-  const to = cells.find((each) => `${centreOf(each)}` === goal);
-  if (!to) return;
+  const centres = cells.map(centreOf);
+  const middle = [0, 1].map((axis) => {
+    const all = centres.map((centre) => centre[axis]);
+    return (Math.min(...all) + Math.max(...all)) / 2;
+  });
+  const [x, y] = placeOf(cursor) ? centreOf(placeOf(cursor)) : middle;
+  // The nearest cell that way. Cells need not form a grid, and one straight ahead is preferred.
+  const distances = centres.map(([toX, toY]) => {
+    const [dx, dy] = [toX - x, toY - y];
+    if (!across && !down) return Math.hypot(dx, dy);
+    const ahead = dx * across + dy * down;
+    return ahead > 1 ? ahead + 3 * Math.abs(dx * down + dy * across) : Infinity;
+  });
+  const nearest = Math.min(...distances);
+  if (nearest === Infinity) return;
+  const to = cells[distances.indexOf(nearest)];
   pointed = cursor = to.dataset.pick;
   const open = nextAfter(chosen).has(cursor) ? ", can be chosen" : "";
   say(`${cursor}, ${to.dataset.holds}${open}`);
@@ -205,7 +213,7 @@ function show(page) {
     takeUp();
     const { activeElement } = document;
     if (hadFocus && (activeElement === document.body || activeElement.disabled))
-      byId("board").focus({ preventScroll: true });
+      byId("board")?.focus({ preventScroll: true });
   }
 }
 

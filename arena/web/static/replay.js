@@ -7,6 +7,7 @@ const linked = () =>
   /^#\d+$/.test(location.hash) ? Number(location.hash.slice(1)) : Infinity;
 
 let wanted = linked(); // Infinity keeps up with a live game
+let viewer = ""; // the seat whose view is shown, if not everything is
 let relinking;
 let scrolledTo = 0; // where this script last left the list
 
@@ -18,6 +19,11 @@ function show(scroll = true) {
     const [from, to] = group.dataset.span.split(" ").map(Number);
     group.toggleAttribute("hidden", frame < from || frame > to);
   }
+  for (const view of document.querySelectorAll("[data-view]"))
+    view.hidden = view.dataset.view !== viewer;
+  for (const button of document.querySelectorAll("[data-viewer]"))
+    button.setAttribute("aria-pressed", button.dataset.viewer === viewer);
+  list().dataset.seenBy = viewer;
   document
     .querySelector("#moves [aria-current]")
     ?.removeAttribute("aria-current");
@@ -82,6 +88,11 @@ document.addEventListener("click", (event) => {
   if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault(); // so that Back leaves the game
     go(Number(link.hash.slice(1)));
+  }
+  const chosen = event.target.closest("[data-viewer]");
+  if (chosen) {
+    viewer = chosen.dataset.viewer;
+    show(false);
   }
   press(event.target.closest("[data-key]")?.dataset.key);
 });

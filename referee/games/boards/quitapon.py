@@ -1,13 +1,11 @@
 """Quitapon's board, with Red's reserve above it and Blue's below."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, reduce
 from operator import and_
-from typing import ClassVar
 
-from arena.web.boards import shapes
-from arena.web.boards.plain import Artist, Place, Prompt, changes
 from referee.games import Position
+from referee.games.boards import Artist, Place, Prompt, Shape, changes, shapes
 from referee.games.grid import indexes
 from referee.games.quitapon import CELLS, QuitaponPosition
 
@@ -18,55 +16,57 @@ _OF_EACH_NUMBER = 4
 
 
 class QuitaponArtist(Artist):
-    seats = _NAMES
-    tokens = ("tile0", "tile1")
-    legend: ClassVar[dict[str, str]] = {
+    colours = ("blue", "red")
+    legend: Mapping[str, str] = {
         "changed": "last move",
         "removed": "removed",
         "threat": "a line, until the reply",
         "winning-line": "winning line",
     }
-    marks: ClassVar[dict[str, str]] = {"\N{BULLET}": "a tile left in the reserve"}
+    marks: Mapping[str, str] = {"\N{BULLET}": "a tile left in the reserve"}
 
-    def view_box(self) -> str:
-        return shapes.view_box(-1.15, -3.25, 7.8, 9.75)
+    @property
+    def tokens(self) -> tuple[str, str]:
+        return "tile0", "tile1"
 
-    def ground(self) -> str:
-        return super().ground() + "".join(map(_tray, _RESERVE_ROWS, _NAMES))
+    def bounds(self) -> tuple[float, float, float, float]:
+        return -1.15, -3.25, 7.8, 9.75
 
-    def pieces(self, board: Sequence[str]) -> set[str]:
-        tiles = " ".join(board)
-        return super().pieces(board) | {
-            _reserve(seat, number, _OF_EACH_NUMBER - tiles.count(f"{colour}{number}"))
-            for seat, colour in enumerate(_COLOURS)
-            for number in range(1, 9)
-        }
+    def ground(self) -> Iterable[Shape]:
+        yield from super().ground()
+        # A tray keeps a reserve from looking like a row of the board.
+        for row, name in zip(_RESERVE_ROWS, _NAMES, strict=True):
+            yield shapes.rectangle(0.2, row - 0.85, 6.6, 1.55, "tray", rounding=0.2)
+            yield shapes.text(f"{name}'s reserve", 3.5, row - 0.58, "caption")
 
-    def piece(self, cell: str, x: int, y: int) -> str:
+    def pieces(self, position: Position) -> Iterable[Shape]:
+        yield from super().pieces(position)
+        tiles = " ".join(position.board())
+        for seat, colour in enumerate(_COLOURS):
+            for number in range(1, 9):
+                yield _reserve(seat, number, _OF_EACH_NUMBER - tiles.count(f"{colour}{number}"))
+
+    def piece(self, cell: str, x: int, y: int) -> Shape:
         return _tile(_COLOURS.index(cell[0]), cell[1], x, y)
 
-    def notes(self, before: Sequence[str], move: str, position: Position) -> set[str]:
+    def notes(self, before: Sequence[str], move: str, position: Position) -> Iterable[Shape]:
         assert isinstance(position, QuitaponPosition)
-        notes = set()
         for cell, (was, now) in changes(before, position.board()):
             if now != "..":
-                notes.add(shapes.symbol("changed", *cell))
+                yield shapes.symbol("changed", *cell)
             else:
-                ghost = f'<g class="ghost">{self.piece(was, *cell)}</g>'
-                notes.add(ghost + shapes.symbol("removed", *cell))
+                ghost = shapes.group([self.piece(was, *cell)], style="ghost")
+                yield shapes.group([ghost, shapes.symbol("removed", *cell)])
         for seat, lines in enumerate(position.lines):
             won = position.outcome is not None and position.outcome.winner == seat
             for line in lines:
-                notes.add(
-                    _ring("line won" if won else "line", min(indexes(line)), max(indexes(line)))
-                )
-        return notes
+                yield _ring("line won" if won else "line", min(indexes(line)), max(indexes(line)))
 
-    def picks(self, move: str) -> list[tuple[str, ...]]:
+    def picks(self, move: str, cells: Mapping[str, Place]) -> Iterable[Sequence[str]]:
         number, placed, cell = move.partition("@")
         return [(number, cell), (cell, number)] if placed else [(move.removeprefix("x"),)]
 
-    def attempts(self, picks: Sequence[str], position: Position) -> list[str]:
+    def attempts(self, picks: Sequence[str], position: Position) -> Iterable[str]:
         assert isinstance(position, QuitaponPosition)
         cells = [pick for pick in picks if pick in CELLS]
         numbers = [pick for pick in picks if pick not in CELLS]
@@ -79,6 +79,8 @@ class QuitaponArtist(Artist):
 
     def prompt(self, position: Position) -> Prompt:
         assert isinstance(position, QuitaponPosition)
+        if position.legal_moves() == ["pass"]:
+            return super().prompt(position)
         if position.must_remove:
             return Prompt(_removal_words(position), ("removed",))
         words = f"Choose a number and a cell. Tiles left in this turn: {position.to_place}."
@@ -87,9 +89,9 @@ class QuitaponArtist(Artist):
     def describe(self, cell: str) -> str:
         return f"{_NAMES[_COLOURS.index(cell[0])]}'s {cell[1]}"
 
-    def shortcuts(self, position: Position) -> dict[str, Place]:
+    def shortcuts(self, position: Position) -> Mapping[str, Place]:
         row = _RESERVE_ROWS[position.to_move]
-        return {str(n): Place(_reserve_x(n) / shapes.SIDE, row, side=0.76) for n in range(1, 9)}
+        return {str(n): Place(_reserve_x(n), row, side=0.76) for n in range(1, 9)}
 
 
 def _removal_words(position: QuitaponPosition) -> str:
@@ -105,44 +107,33 @@ def _removal_words(position: QuitaponPosition) -> str:
     return f"{name} has lines from {listed}. Remove a tile that is in them all, or you lose."
 
 
-def _tile(seat: int, number: str, x: float, y: float) -> str:
-    return shapes.symbol(f"tile{seat}", x, y) + shapes.text(f"number on{seat}", number, x, y)
-
-
-def _tray(row: float, name: str) -> str:
-    """The background of a reserve, which keeps it from looking like a row of the board."""
-    top = shapes.SIDE * (row - 0.85)
-    return f'<rect class="tray" x="4" y="{top:g}" width="132" height="31" rx="4"/>' + shapes.text(
-        "caption", f"{name}'s reserve", 3.5, row - 0.58
-    )
+def _tile(seat: int, number: str, x: float, y: float) -> Shape:
+    return shapes.group([shapes.symbol(f"tile{seat}", x, y), shapes.text(number, x, y, "number")])
 
 
 def _reserve_x(number: int) -> float:
-    return 15.5 * number + 0.25
+    return 0.775 * number + 0.0125
 
 
 @cache
-def _reserve(seat: int, number: int, left: int) -> str:
+def _reserve(seat: int, number: int, left: int) -> Shape:
     """Draws a small tile, and under it a dot for each such tile that is left."""
-    x, y = _reserve_x(number), shapes.SIDE * _RESERVE_ROWS[seat]
-    dots = "".join(
-        f'<circle cx="{5 * n - 2.5 * (left - 1):g}" cy="13.5" r="1.7"/>' for n in range(left)
-    )
-    return (
-        f'<g class="reserve seat{seat}{"" if left else " ghost"}" data-left="{left}" '
-        f'transform="translate({x:g} {y:g}) scale(.66)">{_tile(seat, str(number), 0, 0)}{dots}</g>'
-    )
+    dots = [shapes.circle((n - (left - 1) / 2) / 4, 0.675, 0.085) for n in range(left)]
+    parts, style = [_tile(seat, str(number), 0, 0), *dots], "" if left else " ghost"
+    x, y = _reserve_x(number), _RESERVE_ROWS[seat]
+    return shapes.group(parts, x, y, f"piece{seat}{style}", scale=0.66)
 
 
-def _ring(style: str, start: int, end: int) -> str:
+def _ring(style: str, start: int, end: int) -> Shape:
     """Goes round the tiles from one cell to another, and leaves their numbers clear."""
     (y0, x0), (y1, x1) = ((shapes.SIDE * n for n in divmod(cell, 8)) for cell in (start, end))
     radius = 10 if x0 == x1 or y0 == y1 else 8.4
     share = radius / abs(complex(x1 - x0, y1 - y0))
     dx, dy = (y1 - y0) * share, (x0 - x1) * share
     arc = f"A{radius} {radius} 0 0 1"
-    return (
-        f'<path class="{style}" d="M{x0 + dx:.1f} {y0 + dy:.1f}L{x1 + dx:.1f} {y1 + dy:.1f}'
+    return shapes.path(
+        f"M{x0 + dx:.1f} {y0 + dy:.1f}L{x1 + dx:.1f} {y1 + dy:.1f}"
         f"{arc} {x1 - dx:.1f} {y1 - dy:.1f}L{x0 - dx:.1f} {y0 - dy:.1f}"
-        f'{arc} {x0 + dx:.1f} {y0 + dy:.1f}"/>'
+        f"{arc} {x0 + dx:.1f} {y0 + dy:.1f}",
+        style,
     )
