@@ -7,7 +7,7 @@ from importlib import import_module
 from referee.client import run
 
 _MODULES = {"random": "random_bot", "greedy": "greedy", "search": "search"}
-_MODULES |= {"level1": "levels", "level2": "levels"}
+_MODULES |= {"level1": "levels", "level2": "levels", "mcts": "mcts"}
 
 if len(sys.argv) != 2 or (name := sys.argv[1]) not in _MODULES:
     sys.exit(f"usage: python -m sample_bots {'|'.join(_MODULES)}")
