@@ -12,7 +12,6 @@ from typing import Any, Unpack
 from arena.config import arguments
 from arena.config.event import Event
 from arena.config.load import load_event
-from arena.config.schema import SPRT_PAIRS
 from arena.errors import BadInput, CannotRun, in_words
 from arena.formats.schedule import Schedule
 from arena.importers import Source, read_results
@@ -25,12 +24,10 @@ from arena.runner.run import run as play
 from arena.standings.compute import standings
 from arena.standings.model import Standings
 from arena.stats import MAX_ANCHOR, Prior
-from arena.stats.match import MatchResult, MatchTerms
+from arena.stats.match import MatchResult
 from referee.games.interface import suggest
 
 File = str | os.PathLike[str]
-
-_PAIRS_WITHOUT_A_TEST = 100
 
 
 def run_event(
@@ -47,12 +44,13 @@ def run_event(
     stop: threading.Event | None = None,
     abort: threading.Event | None = None,
     progress: bool = False,
+    quiet: bool = False,
 ) -> Results:
     """Plays an event, or resumes it, as `arena run` does. Raises ArenaError.
 
     `event` is a file, or a dict with a file's keys. `on_game` gets each game once it is stored.
     Setting `stop` lets the running games finish, and setting `abort` drops them. With `progress`,
-    it writes to standard error as the command does.
+    it writes to standard error as the command does, and with `quiet` no line for each game.
     """
     commands = Commands(arguments.seconds(max_time), stop, abort)
     if out is None:
@@ -74,7 +72,7 @@ def run_event(
     updated = [update] if isinstance(update, str) else list(dict.fromkeys(update))
     audience, out = _Audience(commands, on_game), Path(out).absolute()
     try:
-        with shown_progress(event.title) if progress else nullcontext() as audience.shown:
+        with shown_progress(event.title, quiet) if progress else nullcontext() as audience.shown:
             play(event, out, audience, commands, updated)
     except OSError as error:
         raise CannotRun(in_words(error)) from error
@@ -87,6 +85,7 @@ def run_match(
     new: arguments.Command,
     base: arguments.Command,
     *,
+    name: str | None = None,
     sprt: Sequence[float] | None = None,
     model: str = "logistic",
     alpha: float = 0.05,
@@ -110,22 +109,21 @@ def run_match(
     stop: threading.Event | None = None,
     abort: threading.Event | None = None,
     progress: bool = False,
+    quiet: bool = False,
     **playing: Unpack[arguments.Playing],
 ) -> MatchResult:
     """Finds out whether `new` is stronger than `base`, as `arena match` does. Raises ArenaError.
 
     `playing` are its other flags, such as `game`, `options`, `time`, `nodes` and `openings`.
     """
-    test = arguments.sprt_of(sprt, alpha, beta, model)
-    if pairs is None:
-        pairs = SPRT_PAIRS if test else _PAIRS_WITHOUT_A_TEST
-    event = arguments.between(
+    event = arguments.match_between(
         arguments.Side(new, new_name, new_param, new_time, new_nodes, new_transport),
         arguments.Side(base, base_name, base_param, base_time, base_nodes, base_transport),
-        {"name": "Match", "pairs": pairs},
         playing,
+        name,
+        arguments.sprt_of(sprt, alpha, beta, model),
+        pairs,
     )
-    event = replace(event, match=MatchTerms(event.names[0], event.names[1], test, None))
     with nullcontext(out) if out else tempfile.TemporaryDirectory() as folder:
         results = run_event(
             event,
@@ -137,6 +135,7 @@ def run_match(
             stop=stop,
             abort=abort,
             progress=progress,
+            quiet=quiet,
         )
         match = results.standings().match
     assert match

@@ -28,6 +28,7 @@ from arena.model.facts import Identity
 from arena.text import printable
 from arena.waiting import Check
 from referee.bots.launch import Program
+from referee.processes.sandbox import Sandbox
 from referee.processes.task import Show
 
 _CHAMPION_SECONDS = 600
@@ -102,7 +103,7 @@ def build(
                     entrant, recipe = _read_source(entrant, entrant.source, check, hidden, exits)
             elif entrant.is_champion:
                 recipe = _champion_recipe(check)
-            elif entrant.git:
+            elif entrant.git and not entrant.failure:
                 recipe = _git_recipe(entrant.git, check)
             else:
                 return entrant
@@ -177,14 +178,19 @@ def _read_source(
         [walls and walls.readable, own.env],
         contents.remark,
     )
-    word, *arguments = manifest.command
     # Its command's path is never shown to the sandbox for it, as an event file's is: that could
-    # be any file of ours, or a link to one. Only this Python is sure to have the SDK.
-    python = walls.interpreter if walls else sys.executable
-    command = (python if word in ("python", "python3") else word, *arguments)
+    # be any file of ours, or a link to one.
+    command = _with_our_python(manifest.command, walls)
     own = replace(own, command=command, transport=manifest.transport or own.transport)
     player, source = replace(entrant.player, program=own), replace(source, version=version)
     return replace(entrant, player=player, command=tuple(manifest.command), source=source), recipe
+
+
+def _with_our_python(command: Sequence[str], walls: Sandbox | None) -> tuple[str, ...]:
+    """A bot.toml's command on this machine, where only one Python is sure to have the SDK."""
+    word, *arguments = command
+    python = walls.interpreter if walls else sys.executable
+    return (python if word in ("python", "python3") else word, *arguments)
 
 
 def _cached(recipe: _Recipe, name: str, check: Check, show: Show) -> Build:
@@ -271,6 +277,8 @@ def _run_from(entrant: Entrant, made: Build) -> Entrant:
     program = entrant.player.program
     cwd = os.path.normpath(made.home / ("." if entrant.is_champion else entrant.cwd))
     word, *arguments = command_of(entrant.command[0]) if entrant.is_champion else program.command
+    if entrant.git and "command" in entrant.git.left_open:
+        word, *arguments = _with_our_python(program.command, program.sandbox)
     if not entrant.source and "/" in word:
         word = os.path.normpath(os.path.join(cwd, word))
     walls = program.sandbox and replace(program.sandbox, own=(str(made.home), str(made.cached)))

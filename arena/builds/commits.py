@@ -1,12 +1,19 @@
 """Which commit a bot from git is, when an event begins and when it resumes."""
 
+import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from tempfile import NamedTemporaryFile
 
 from arena import log
+from arena.builds import cache
 from arena.builds.compiling import time_limit
+from arena.builds.contents import MANIFEST, BadSource
 from arena.builds.git import Git
-from arena.config.event import Entrant, Event, GitSource
+from arena.builds.manifest import read_manifest
+from arena.config.entrants import engine_mistakes
+from arena.config.event import Build, Entrant, Event, GitSource
 from arena.errors import BadInput, CannotRun
 from arena.model.facts import Identity
 from arena.waiting import Check
@@ -49,7 +56,10 @@ def with_commits(event: Event, recorded: Mapping[str, Identity], check: Check) -
 
 
 def pinned(entrant: Entrant, recorded: Identity | None, check: Check) -> Entrant:
-    """The bot, held to the source or the commit with which it has played, if it has."""
+    """The bot, held to the source or the commit with which it has played, if it has.
+
+    A bot from git gets what its bot.toml says, or a build with a `failure` if that is unusable.
+    """
     if entrant.source and recorded and (version := recorded["source"]):
         return replace(entrant, source=replace(entrant.source, played_as=version))
     source = entrant.git
@@ -64,7 +74,52 @@ def pinned(entrant: Entrant, recorded: Identity | None, check: Check) -> Entrant
             changed = git.has_changes(source.repo, commit)
         remark = ", without the changes that are not committed" if changed else ""
     log.info("commit", f"{entrant.name} is commit {commit[:12]}{remark}", bot=entrant.name)
-    return replace(entrant, git=replace(source, commit=commit))
+    source = replace(source, commit=commit)
+    try:
+        return _as_its_commit_says(replace(entrant, git=source), source, check)
+    except BadSource as error:
+        return replace(entrant, git=source, build=Build(failure=str(error)))
+
+
+def _as_its_commit_says(entrant: Entrant, source: GitSource, check: Check) -> Entrant:
+    """The bot with whatever the event leaves to its bot.toml. Raises BadSource."""
+    if not (data := source.left_open and _manifest_of(source, entrant.cwd, check)):
+        if "command" in source.left_open:
+            raise BadSource(
+                f"has no {os.path.normpath(f'{entrant.cwd}/{MANIFEST}')} in its commit; commit one "
+                "that has its command, or give --run (in an event file, command)"
+            )
+        return entrant
+    manifest, player = read_manifest(data), entrant.player
+    if "command" in source.left_open:
+        entrant = replace(entrant, command=tuple(manifest.command))
+        player = replace(player, program=replace(player.program, command=entrant.command))
+    if "transport" in source.left_open and manifest.transport:
+        for key, words in engine_mistakes(manifest.transport, player.terms):
+            raise BadSource(f"speaks {manifest.transport}, which does not fit its {key}: {words}")
+        player = replace(player, program=replace(player.program, transport=manifest.transport))
+    if "build" in source.left_open and manifest.build:
+        in_its_folder = ("sh", "-c", 'cd "./$0" && exec "$@"', entrant.cwd)
+        prefix = () if entrant.cwd == "." else in_its_folder
+        source = replace(source, build=(*prefix, *manifest.build))
+    return replace(entrant, player=player, git=source)
+
+
+def _manifest_of(source: GitSource, folder: str, check: Check) -> bytes:
+    """Empty if there is none. It is cached, so a cached build needs no repository."""
+    assert source.commit
+    if os.path.isabs(folder) or folder.split("/")[0] == "..":
+        return b""
+    path = cache.place_of(source.commit, [MANIFEST, folder]).with_suffix(".manifest")
+    with suppress(FileNotFoundError):
+        return path.read_bytes()
+    git = git_for(f"cannot fetch commit {source.commit} from {source.repo}", source, check)
+    with log.announced(f"Reading the {MANIFEST} of {source.ref}"):
+        data = git.file(source.repo, source.commit, folder, MANIFEST) or b""
+    with NamedTemporaryFile(dir=path.parent, delete=False) as draft:  # other runs may write it too
+        draft.write(data)
+    os.replace(draft.name, path)
+    return data
 
 
 def git_for(problem: str, source: GitSource, check: Check) -> Git:

@@ -7,6 +7,7 @@ import subprocess
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from arena.errors import CannotRun
 from arena.text import last_lines
@@ -65,6 +66,21 @@ class Git:
         """In seconds since 1970."""
         return self._run(checkout, "log", "-1", "--no-show-signature", "--format=%ct")
 
+    def file(self, repo: str, commit: str, folder: str, name: str) -> bytes | None:
+        """The commit's file of that name in any case, or None if the folder has none."""
+        with TemporaryDirectory() as scratch:
+            if not os.path.isdir(repo):
+                self._start(scratch, commit, repo)
+                self._run(
+                    scratch, "fetch", "-q", "--depth=1", "--filter=blob:none", "origin", commit
+                )
+                repo = scratch
+            listed = self._run(repo, "ls-tree", "-z", "--full-tree", commit, "--", f"{folder}/")
+            for blob, path in re.findall(r"[0-7]+ blob (\w+)\t([^\0]*)", listed):
+                if os.path.basename(path).lower() == name:
+                    return self._output(repo, "cat-file", "blob", blob)
+        return None
+
     def write_out(self, repo: str, commit: str, folder: Path) -> None:
         """Makes the empty folder a checkout of the commit, without its history.
 
@@ -75,8 +91,7 @@ class Git:
         theirs = self._run(repo, "rev-parse", "--absolute-git-dir") if local else str(ours)
         # A submodule's relative address starts from where the repository itself came from.
         origin = self._ask(repo, "config", "remote.origin.url") if local else ""
-        self._run(folder, "init", "-q", *(["--object-format=sha256"] if len(commit) == 64 else []))
-        self._run(folder, "remote", "add", "--", "origin", origin or repo)
+        self._start(folder, commit, origin or repo)
         fetch = ("fetch", "-q", "--depth=1", "--", theirs if local else repo, commit)
         if not local:
             self._run(folder, *fetch)
@@ -91,6 +106,11 @@ class Git:
             self._run(folder, *fetch)
         self._run(folder, "update-ref", "--no-deref", "HEAD", commit)
         self._write_submodules(repo if local else str(folder), Path(theirs), folder)
+
+    def _start(self, folder: str | Path, commit: str, origin: str) -> None:
+        """Makes an empty repository that can hold the commit."""
+        self._run(folder, "init", "-q", *(["--object-format=sha256"] if len(commit) == 64 else []))
+        self._run(folder, "remote", "add", "--", "origin", origin)
 
     def _write_submodules(self, repo: str, git_dir: Path, folder: Path) -> None:
         """Each from the user's own copy if that has the commit, which may not be pushed yet."""
@@ -125,6 +145,9 @@ class Git:
             return ""
 
     def _run(self, cwd: str | Path, *words: str, **variables: str) -> str:
+        return os.fsdecode(self._output(cwd, *words, **variables)).removesuffix("\n")
+
+    def _output(self, cwd: str | Path, *words: str, **variables: str) -> bytes:
         """Not under a keeper: that has no terminal, on which ssh may ask for a passphrase."""
         pipe, env = subprocess.PIPE, environment() | variables
         try:
@@ -151,7 +174,7 @@ class Git:
                 raise
         if git.returncode:
             raise _Failed(f"{self.problem}:\n{last_lines(errors)}")
-        return os.fsdecode(output).removesuffix("\n")
+        return output
 
 
 class _Failed(CannotRun):

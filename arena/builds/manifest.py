@@ -1,4 +1,4 @@
-"""A source's bot.toml: the little that an entrant may say about how it is built and run."""
+"""The bot.toml of a source or a commit: how the bot is built and run."""
 
 from pathlib import Path
 

@@ -23,6 +23,7 @@ from arena.text import read_text
 if TYPE_CHECKING:
     from arena.config.arguments import Playing
     from arena.config.event import Event
+    from arena.config.project import Project
     from arena.standings.model import Standings
 
 Bot = Annotated[str, typer.Argument(metavar="BOT", help="A command, sample:NAME, or git:REF.")]
@@ -45,10 +46,13 @@ def tune(
         Path | None, typer.Option(metavar="FILE", help="A file of such lines.")
     ] = None,
     pairs: Annotated[int | None, typer.Option(help="The pairs to play; 2,000.")] = None,
+    name: flags.Name = None,
     playing: "Playing",
+    project: "Project",
     max_time: MaxTime = None,
     cluster: flags.Cluster = None,
     out: flags.Out = None,
+    quiet: flags.Quiet = False,
     as_json: AsJson = False,
 ) -> None:
     """Tune a bot's parameters by SPSA, and get the match that tests the result."""
@@ -58,14 +62,15 @@ def tune(
     texts = [*(lines or ()), *([read_text(tune_file, 1)] if tune_file else ())]
     if texts and not written_lines(texts):
         raise BadInput(f"{tune_file or '--tune'} names no parameter")
-    keys = {"name": "Tuning", "format": "tune", "tune": texts, "pairs": pairs}
-    made, interrupted = _play(against_itself(bot, keys, playing), out, max_time, cluster)
+    keys = {"name": name or "Tuning", "format": "tune", "tune": texts, "pairs": pairs}
+    event = against_itself(bot, keys, project.beneath(playing))
+    made, interrupted = _play(event, out, max_time, cluster, quiet)
     assert made.tuning
     tell("")
     if as_json:
         print_json(made.tuning.document() | {"state": made.state, "warnings": made.warnings})
     else:
-        print_standings("Tuning", made, False)
+        print_standings(event.name, made, False)
     _end(made, interrupted, out)
 
 
@@ -75,26 +80,30 @@ def selfplay(
     *,
     games: Annotated[int, typer.Option(help="The games to play.")] = 100,
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the games.")],
+    name: flags.Name = None,
     playing: "Playing",
+    project: "Project",
     max_time: MaxTime = None,
     cluster: flags.Cluster = None,
+    quiet: flags.Quiet = False,
     as_json: AsJson = False,
 ) -> None:
     """Play a bot against itself, for training data. Each new --out gets a new seed."""
     from arena.config.arguments import against_itself
     from arena.tools.selfplay_seeds import repeat_warning, seed_for
 
+    playing = project.beneath(playing)
     if playing["seed"] is None:
         playing["seed"] = seed_for(out)
         tell(f"The seed is {playing['seed']}.")
     else:
         tell(f"Any run with --seed {playing['seed']} gets these same openings and seeds.")
     playing["shuffle_openings"] |= playing["openings"] is not None
-    keys = {"name": "Self-play", "format": "selfplay", "games": games}
+    keys = {"name": name or "Self-play", "format": "selfplay", "games": games}
     event = against_itself(bot, keys, playing)
     if warning := repeat_warning(event):
         log.warning("caution", warning)
-    made, interrupted = _play(event, out, max_time, cluster)
+    made, interrupted = _play(event, out, max_time, cluster, quiet)
     tell("")
     print_standings(event.name, made, as_json)
     _end(made, interrupted, out)
@@ -102,13 +111,14 @@ def selfplay(
 
 
 def _play(
-    event: "Event", out: Path | None, max_time: str | None, cluster: str | None
+    event: "Event", out: Path | None, max_time: str | None, cluster: str | None, quiet: bool
 ) -> "tuple[Standings, bool]":
     """Plays the event, and returns its standings and whether a signal stopped it."""
     from arena.api import run_event
 
     with nullcontext(out) if out else tempfile.TemporaryDirectory() as folder, controlled() as told:
-        made = run_event(event, folder, cluster=cluster, max_time=max_time, **told).standings()
+        results = run_event(event, folder, cluster=cluster, max_time=max_time, quiet=quiet, **told)
+        made = results.standings()
     return made, told["stop"].is_set() or told["abort"].is_set()
 
 

@@ -12,7 +12,7 @@ import typer
 
 from arena import log
 from arena.cli import flags, site
-from arena.cli.judged import Junit, Markdown, MatchReport, MaxFaults, MaxTime, play_match
+from arena.cli.judged import Junit, Markdown, MaxFaults, MaxTime, play_match
 from arena.cli.results import print_standings
 from arena.cli.shared import AsJson, GameName, rules_for
 from arena.cli.signals import controlled
@@ -53,6 +53,7 @@ def run(
     from arena.api import run_event
     from arena.config.arguments import default_out
     from arena.config.load import load_event
+    from arena.reports.match_report import match_report
 
     with log.announced("Reading the event and its book"):
         event = load_event(event_file)
@@ -73,10 +74,10 @@ def run(
         max_time=max_time,
         max_faults=max_faults,
     )
-    if event.match:
+    if event.is_judged:
         play_match(
             event.title,
-            lambda given: MatchReport.of(play(**given).standings().match),
+            lambda given: match_report(play(**given).path),
             resume,
             junit,
             markdown,

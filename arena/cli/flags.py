@@ -23,6 +23,8 @@ Cluster = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
 ]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the games, to resume.")]
+Quiet = Annotated[bool, typer.Option("--quiet", help="Write no line for each game.")]
+Name = Annotated[str | None, typer.Option(metavar="TEXT", help="The title of its reports.")]
 Seed = Annotated[int, typer.Option(help="Decides the openings and the bots' seeds.")]
 Bounds = Annotated[
     str | None,

@@ -1,9 +1,9 @@
 """Plays a match to its verdict, and reports that: for `arena match` and `arena run` alike."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
@@ -14,7 +14,7 @@ from arena.errors import BadInput, CannotRun, Interrupted, OutOfTime
 from arena.log import tell
 
 if TYPE_CHECKING:
-    from arena.stats.match import MatchResult
+    from arena.reports.match_report import MatchReport
 
 MaxFaults = Annotated[
     int | None, typer.Option(min=0, help="Fail if the new bot forfeits more games than this.")
@@ -26,25 +26,9 @@ Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the verd
 Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a Markdown summary.")]
 
 
-class MatchReport(NamedTuple):
-    said: list[str]
-    """The verdict comes first."""
-    status: int
-    document: Mapping[str, Any]
-    stopped_by: str | None
-
-    @classmethod
-    def of(cls, match: "MatchResult | None") -> "MatchReport":
-        from arena.reports import verdict
-
-        assert match
-        said, status = verdict.lines(match), verdict.exit_status(match)
-        return cls(said, status, match.document(), match.stopped_by)
-
-
 def play_match(
     title: str,
-    play: Callable[[Controls], MatchReport],
+    play: Callable[[Controls], "MatchReport"],
     resume: str | None,
     junit: Path | None,
     markdown: Path | None,

@@ -2,12 +2,14 @@
 
 import shlex
 import sys
+import tempfile
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from arena.cli import flags
-from arena.cli.judged import Junit, Markdown, MatchReport, MaxFaults, MaxTime, play_match
+from arena.cli.judged import Junit, Markdown, MaxFaults, MaxTime, play_match
 from arena.cli.playing import with_playing_flags
 from arena.cli.shared import AsJson, assignments, print_json
 from arena.cli.signals import Controls
@@ -15,6 +17,8 @@ from arena.errors import BadInput
 
 if TYPE_CHECKING:
     from arena.config.arguments import Playing
+    from arena.config.project import Project
+    from arena.reports.match_report import MatchReport
 
 Params = Annotated[
     list[str] | None, typer.Option(metavar="NAME=VALUE", help="For that side, over --param.")
@@ -22,9 +26,6 @@ Params = Annotated[
 OwnTime = Annotated[str | None, typer.Option(help="In place of --time, for that side.")]
 OwnNodes = Annotated[int | None, typer.Option(help="In place of --nodes, for that side.")]
 OwnTransport = Annotated[str | None, typer.Option(help="In place of --transport, for that side.")]
-
-_SAME_GAMES = 20
-_SAME_NODES = 1000
 
 
 @with_playing_flags
@@ -39,13 +40,21 @@ def match(
     expect_same: Annotated[
         bool, typer.Option("--expect-same", help="Test that both play exactly alike.")
     ] = False,
+    max_slowdown: Annotated[
+        float | None,
+        typer.Option(
+            metavar="PERCENT", help="With --expect-same, fail if NEW is slower than this."
+        ),
+    ] = None,
     pairs: Annotated[
         int | None,
         typer.Option(help="The most to play: 100; 20,000 with --sprt; 20 with --expect-same."),
     ] = None,
     max_faults: MaxFaults = None,
     max_time: MaxTime = None,
+    name: flags.Name = None,
     playing: "Playing",
+    project: "Project",
     cluster: flags.Cluster = None,
     new_name: Annotated[str | None, typer.Option(help="By default NEW itself.")] = None,
     base_name: Annotated[str | None, typer.Option(help="By default BASE itself.")] = None,
@@ -60,69 +69,48 @@ def match(
     out: flags.Out = None,
     junit: Junit = None,
     markdown: Markdown = None,
+    quiet: flags.Quiet = False,
     as_json: AsJson = False,
 ) -> None:
     """Find out whether NEW is stronger than BASE, or plays the same.
 
     Exits 0 for a pass, 1 for a fail, 3 if inconclusive, and 4 if it could not run.
     """
-    from arena.api import run_match
-    from arena.config.arguments import Side, between, match_names
+    from arena.api import run_event
+    from arena.config.arguments import Side, comparison_between, match_between, sprt_of
+    from arena.reports.match_report import match_report
 
     params = assignments("--new-param", new_param), assignments("--base-param", base_param)
-
-    def test_strength(controls: Controls) -> MatchReport:
-        result = run_match(
-            new,
-            base,
-            sprt=_numbers("--sprt", sprt, 2),
-            model=model,
-            alpha=alpha,
-            beta=beta,
-            pairs=pairs,
-            max_faults=max_faults,
-            max_time=max_time,
-            cluster=cluster,
-            new_name=new_name,
-            base_name=base_name,
-            new_param=params[0],
-            base_param=params[1],
-            new_time=new_time,
-            base_time=base_time,
-            new_nodes=new_nodes,
-            base_nodes=base_nodes,
-            new_transport=new_transport,
-            base_transport=base_transport,
-            out=out,
-            **controls,
-            **playing,
-        )
-        return MatchReport.of(result)
-
-    def test_sameness(controls: Controls) -> MatchReport:
-        from arena.cli.expect_same import compare
-
+    sides = (
+        Side(new, new_name, params[0], new_time, new_nodes, new_transport),
+        Side(base, base_name, params[1], base_time, base_nodes, base_transport),
+    )
+    playing = project.beneath(playing, takes_clock=not expect_same)
+    if expect_same:
         if {sprt, max_faults, new_time, base_time, new_nodes, base_nodes} != {None}:
             raise BadInput("--expect-same takes no --sprt or --max-faults, and one budget for both")
-        if pairs is not None and pairs < 1:
-            raise BadInput(f"--pairs: must be at least 1, not {pairs}")
-        if {playing["time"], playing["nodes"], playing["depth"]} == {None}:
-            is_gtp = "gtp" in f"{playing['transport']} {new_transport} {base_transport}".lower()
-            playing["time"], playing["nodes"] = "none", None if is_gtp else _SAME_NODES
-        playing["seed"] = 1 if playing["seed"] is None else playing["seed"]
-        event = between(
-            Side(new, new_name, params[0], transport=new_transport),
-            Side(base, base_name, params[1], transport=base_transport),
-            {"format": "selfplay", "games": pairs or _SAME_GAMES},
-            playing,
-        )
-        return compare(event, out, cluster, max_time, controls)
+        event = comparison_between(*sides, playing, name, pairs, max_slowdown)
+    elif max_slowdown is not None:
+        raise BadInput("--max-slowdown needs --expect-same, which times both on the same positions")
+    else:
+        test = sprt_of(_numbers("--sprt", sprt, 2), alpha, beta, model)
+        event = match_between(*sides, playing, name, test, pairs)
 
-    title = " against ".join(match_names(new, base, new_name, base_name))
+    def play(controls: Controls) -> "MatchReport":
+        with nullcontext(out) if out else tempfile.TemporaryDirectory() as folder:
+            results = run_event(
+                event,
+                folder,
+                cluster=cluster,
+                max_time=max_time,
+                max_faults=max_faults,
+                quiet=quiet,
+                **controls,
+            )
+            return match_report(results.path, is_kept=bool(out))
+
     resume = f"To resume: {shlex.join(['arena', *sys.argv[1:]])}" if out else None
-    play_match(
-        title, test_sameness if expect_same else test_strength, resume, junit, markdown, as_json
-    )
+    play_match(event.title, play, resume, junit, markdown, as_json)
 
 
 def sprt(

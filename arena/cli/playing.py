@@ -3,19 +3,22 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from arena.cli import flags
-from arena.cli.shared import GameName, Options, assignments
+from arena.cli.shared import Options, assignments
+from arena.log import tell
 
 if TYPE_CHECKING:
     from arena.config.arguments import Playing
+    from arena.config.project import Project
 
 
 def _playing(
-    game: GameName = "quadrex",
+    game: Annotated[str | None, typer.Option(help="One of `arena games`; quadrex.")] = None,
     options: Options = None,
     param: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Sent to both sides.")
@@ -70,14 +73,19 @@ def _playing(
     seed: Annotated[
         int | None, typer.Option(help="Decides the openings and the bots' seeds.")
     ] = None,
-    repo: Annotated[str, typer.Option(help="For git:REF, the repository's path or URL.")] = ".",
+    repo: Annotated[
+        str | None, typer.Option(help="For git:REF, the repository's path or URL; this one.")
+    ] = None,
     build: Annotated[
-        str | None, typer.Option(help="For git:REF, a shell command that builds it.")
+        str | None,
+        typer.Option(help="For git:REF, a shell command that builds it, over its bot.toml."),
     ] = None,
     build_timeout: Annotated[
         float | None, typer.Option(help="For git:REF, the seconds that a build may take; 3600.")
     ] = None,
-    run: Annotated[str | None, typer.Option(help="For git:REF, the command that runs it.")] = None,
+    run: Annotated[
+        str | None, typer.Option(help="For git:REF, the command that runs it, over its bot.toml.")
+    ] = None,
 ) -> "Playing":
     return {
         "game": game,
@@ -110,18 +118,37 @@ def _playing(
     }
 
 
+def _project(
+    no_project: Annotated[
+        bool, typer.Option("--no-project", help="Take no settings from arena.toml.")
+    ] = False,
+) -> "Project":
+    from arena.config.project import Project, find_project
+
+    project = Project() if no_project else find_project(Path.cwd())
+    if project.path:
+        tell(f"Using the settings in {project.path}.")
+    return project
+
+
+_GROUPS: dict[str, Callable[..., object]] = {"playing": _playing, "project": _project}
+
+
 def with_playing_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Puts these flags in the place of a command's parameter `playing`, which gets their values."""
-    shared = inspect.signature(_playing).parameters
+    """Puts flags in the place of a command's parameters `playing` and `project`, which get what
+    those flags say. The command is to play by `project.beneath(playing)`."""
+    shared = {name: inspect.signature(group).parameters for name, group in _GROUPS.items()}
 
     @wraps(command)
     def with_flags(**given: Any) -> None:
-        command(playing=_playing(**{name: given.pop(name) for name in shared}), **given)
+        for name, group in _GROUPS.items():
+            given[name] = group(**{flag: given.pop(flag) for flag in shared[name]})
+        command(**given)
 
     parameters = [
         each.replace(kind=each.KEYWORD_ONLY)
         for own in inspect.signature(command).parameters.values()
-        for each in (shared.values() if own.name == "playing" else [own])
+        for each in (shared[own.name].values() if own.name in shared else [own])
     ]
     with_flags.__annotations__ = {each.name: each.annotation for each in parameters}
     with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -9,15 +9,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
-from arena.config.event import Event
+from arena.config.event import COMPARISON, MATCH, Event
 from arena.config.load import build_event
+from arena.config.schema import SPRT_PAIRS
 from arena.config.tables import Mistakes
 from arena.errors import BadInput
+from arena.stats.match import MatchTerms
 from arena.stats.pentanomial import Sprt
 
 Command = str | os.PathLike[str] | Sequence[str]
 
 _GIT = "git:"
+_PAIRS_WITHOUT_A_TEST = 100
+_SAME_GAMES = 20
+_SAME_NODES = 1000
 _BOT_KEYS = {
     "params": "--{}param",
     "name": "--{}name",
@@ -34,7 +39,7 @@ _BOT_KEYS = {
 class Playing(TypedDict, total=False):
     """How games are played: the arguments that a match, a tuning and self-play have in common."""
 
-    game: str
+    game: str | None
     options: Mapping[str, object] | None
     param: Mapping[str, object] | None
     time: str | None
@@ -57,10 +62,12 @@ class Playing(TypedDict, total=False):
     pin: bool
     reference_speed: float | None
     seed: int | None
-    repo: str | os.PathLike[str]
+    repo: str | os.PathLike[str] | None
     build: str | None
     build_timeout: float | None
     run: str | None
+    from_file: Mapping[str, Path]
+    """The arguments that a project's file gave, each with the path of that file."""
 
 
 class Side(NamedTuple):
@@ -81,6 +88,38 @@ def between(new: Side, base: Side, keys: Mapping[str, Any], playing: Playing) ->
     return _event_of(sides, keys, playing)
 
 
+def match_between(
+    new: Side, base: Side, playing: Playing, name: str | None, test: Sprt | None, pairs: int | None
+) -> Event:
+    """The event of `arena match`."""
+    if pairs is None:
+        pairs = SPRT_PAIRS if test else _PAIRS_WITHOUT_A_TEST
+    event = between(new, base, {"name": MATCH if name is None else name, "pairs": pairs}, playing)
+    return replace(event, match=MatchTerms(event.names[0], event.names[1], test, None))
+
+
+def comparison_between(
+    new: Side,
+    base: Side,
+    playing: Playing,
+    name: str | None,
+    games: int | None,
+    max_slowdown: float | None,
+) -> Event:
+    """The event of `arena match --expect-same`."""
+    if games is not None and games < 1:
+        raise BadInput(f"--pairs: must be at least 1, not {games}")
+    playing = playing.copy()
+    if not any(playing.get(key) for key in ("time", "nodes", "depth")):
+        is_gtp = "gtp" in f"{playing.get('transport')} {new.transport} {base.transport}".lower()
+        playing["time"], playing["nodes"] = "none", None if is_gtp else _SAME_NODES
+    if playing.get("seed") is None:
+        playing["seed"] = 1
+    keys = {"name": COMPARISON if name is None else name, "format": "selfplay"}
+    gate = {"expect_same": True, "games": games or _SAME_GAMES, "max_slowdown": max_slowdown}
+    return between(new, base, keys | gate, playing)
+
+
 def against_itself(bot: Command, keys: Mapping[str, Any], playing: Playing) -> Event:
     return _event_of({"BOT": Side(bot, _name(bot))}, keys, playing)
 
@@ -88,7 +127,9 @@ def against_itself(bot: Command, keys: Mapping[str, Any], playing: Playing) -> E
 def _event_of(sides: Mapping[str, Side], keys: Mapping[str, Any], playing: Playing) -> Event:
     for unknown in playing.keys() - Playing.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {unknown!r}")
-    rest: dict[str, Any] = {"game": "quadrex", "repo": ".", **playing}
+    given = {key: value for key, value in playing.items() if value is not None}
+    rest: dict[str, Any] = {"game": "quadrex", "repo": ".", **given}
+    from_file = rest.pop("from_file", {})
     resign, draw, max_moves, params, run = (
         rest.pop(key, None) for key in ("resign", "draw", "max_moves", "param", "run")
     )
@@ -103,7 +144,10 @@ def _event_of(sides: Mapping[str, Side], keys: Mapping[str, Any], playing: Playi
     }
     tables = [_table(side, params or {}, rest.get("time")) for side in sides.values()]
     _take_from_git(tables, run, git)
-    return event_from({**keys, **rest}, *zip(sides, tables, strict=True))
+    for_git = {key for key in ("run", *git) if given.get(key, ".") != "."} - from_file.keys()
+    if for_git and not any("git" in table for table in tables):
+        raise BadInput("--repo, --build, --build-timeout and --run are for bots written as git:REF")
+    return event_from({**keys, **rest}, *zip(sides, tables, strict=True), from_file=from_file)
 
 
 def _table(side: Side, params: Mapping[str, object], shared_time: str | None) -> dict[str, Any]:
@@ -134,12 +178,22 @@ def event_from_keys(keys: Mapping[str, Any], spell: Callable[[str], str] = str) 
     return event if has_env else replace(event, flags=document)
 
 
-def event_from(keys: Mapping[str, Any], *bots: tuple[str, Mapping[str, Any]]) -> Event:
+def event_from(
+    keys: Mapping[str, Any],
+    *bots: tuple[str, Mapping[str, Any]],
+    from_file: Mapping[str, Path] | None = None,
+) -> Event:
     """An event from flags. Each bot comes with the word by which the user gave it."""
     document = {**keys, "bots": [table for _, table in bots]}
     if (keys.get("nodes") or keys.get("depth")) and keys.get("time") is None:
         document["time"] = "none"  # a clock could only make the games depend on the machine
-    return event_from_keys(document, lambda key: _flag(key, bots))
+
+    def spell(key: str) -> str:
+        flag = _flag(key, bots)
+        argument = "options" if flag == "--option" else flag.removeprefix("--").replace("-", "_")
+        return f"{from_file[argument]}: {argument}" if from_file and argument in from_file else flag
+
+    return event_from_keys(document, spell)
 
 
 def match_names(
@@ -158,13 +212,9 @@ def _take_from_git(
         if (command := table["command"]).startswith(_GIT):
             if command.strip() == _GIT:
                 raise BadInput("git: needs a REF; `git stash create` prints none without changes")
-            if not run:
-                raise BadInput(
-                    "git:REF needs --run, the command that starts the bot in its checkout"
-                )
-            table |= {"command": run, "git": {**git, "ref": _name_and_ref(command)[1]}}
-    if not any("git" in table for table in tables) and (run or git != {"repo": "."}):
-        raise BadInput("--repo, --build, --build-timeout and --run are for bots written as git:REF")
+            del table["command"]  # without `run`, it is left to the commit's bot.toml
+            table |= {"command": run} if run else {}
+            table["git"] = {**git, "ref": _name_and_ref(command)[1]}
 
 
 def sprt_of(bounds: Sequence[float] | None, alpha: float, beta: float, model: str) -> Sprt | None:

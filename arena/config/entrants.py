@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -19,6 +20,7 @@ from arena.config.schema import (
     BotTable,
     EventTable,
     GitTable,
+    ManifestTable,
     event_keys,
 )
 from arena.config.tables import Mistakes, check_table
@@ -44,7 +46,7 @@ _ONLY_WITH_SOURCE = {"build_timeout", "build_memory_mb"}
 _GUARDS = {"memory_mb": 2048, "max_processes": 32}
 """The limits of a sandboxed source, unless the event file sets others."""
 _NOT_BUILT = ("false",)
-"""Stands for a source's command until its bot.toml has been read."""
+"""Stands for a bot's command until its bot.toml has been read."""
 
 
 def read_entrants(
@@ -71,6 +73,7 @@ def read_entrants(
                 own.append(("name", f"{bot.name!r} is the name of an earlier bot too"))
         if "remote" not in unsound:
             _check_kind(bot, bot.model_fields_set | unsound, own)
+        left_open = _left_open(bot, top)
         bot = _with_defaults(bot, top)
         if bot.command and bot.command[0] in NATIVE:
             bot.transport = "json"
@@ -80,9 +83,13 @@ def read_entrants(
         if not bot.remote:
             _check_paths(bot, folder, own)
             _check_spaces(bot, table, folder, own)
-            _check_engine(bot, own)
+            own += engine_mistakes(bot.transport, _terms("", bot))
+            if bot.depth and bot.command and bot.command[0] in SAMPLES:
+                own.append(("depth", "the sample bots take no depth; limit them by nodes"))
         if "name" not in unsound and bot.source is not None:
             entrants.append(replace(_handed_in(bot, top.ponder, folder), columns=columns))
+        elif "name" not in unsound and bot.git is not None and not bot.remote:
+            entrants.append(_from_git(bot, bot.git, left_open, top.ponder, folder, own))
         elif "name" not in unsound and (bot.remote or bot.command):
             entrants.append(_remote(bot) if bot.remote else _launched(bot, top.ponder, folder, own))
         for key, words in own:
@@ -122,14 +129,33 @@ def _with_challengers(
     return entrants
 
 
-def _git(table: GitTable | None, folder: Path, mistakes: Mistakes) -> GitSource | None:
-    if table is None or not table.model_fields_set:  # it is empty if it had mistakes
-        return None
-    is_url = re.match(r"[^/]+:", table.repo)  # as git tells a URL from a path
-    repo = table.repo if is_url else resolve(folder, table.repo)
-    if not is_url and not os.path.isdir(repo):
+def _left_open(bot: BotTable, top: EventTable) -> frozenset[str]:
+    """What the event does not say of a bot, and its commit's bot.toml may."""
+    if bot.command and bot.command[0] in SAMPLES:
+        return frozenset()
+    given = {*bot.model_fields_set, *top.model_fields_set}
+    return frozenset(ManifestTable.model_fields) - given.union(
+        bot.git.model_fields_set if bot.git else ()
+    )
+
+
+def _from_git(
+    bot: BotTable,
+    table: GitTable,
+    left_open: frozenset[str],
+    ponder: bool,
+    folder: Path,
+    mistakes: Mistakes,
+) -> Entrant:
+    unbuilt = bot.model_copy(update={"command": bot.command or _NOT_BUILT})
+    entrant = _launched(unbuilt, ponder, folder, mistakes)
+    if not table.model_fields_set:  # it is empty if it had mistakes
+        return entrant
+    repo = table.repo if is_url(table.repo) else resolve(folder, table.repo)
+    if not is_url(table.repo) and not os.path.isdir(repo):
         mistakes.append(("git.repo", f"{repo} is not a folder"))
-    return GitSource(repo, table.ref, tuple(table.build), table.build_timeout)
+    git = GitSource(repo, table.ref, tuple(table.build), table.build_timeout, left_open=left_open)
+    return replace(entrant, git=git)
 
 
 def _check_kind(bot: BotTable, given: set[str], mistakes: Mistakes) -> None:
@@ -144,24 +170,23 @@ def _check_kind(bot: BotTable, given: set[str], mistakes: Mistakes) -> None:
     if "source" in given:
         words = "is not for a bot with a source, whose bot.toml says how it is built and run"
         mistakes += [(key, words) for key in sorted(given & _NOT_WITH_SOURCE)]
-    elif "command" not in given:
-        mistakes.append(("command", "is required, unless the bot has remote = true or a source"))
+    elif given.isdisjoint({"command", "git"}):
+        words = "is required, unless the bot has remote = true, a source or git"
+        mistakes.append(("command", words))
     if "remote_wait" in given:
         mistakes.append(("remote_wait", "is only for a bot with remote = true"))
 
 
-def _check_engine(bot: BotTable, mistakes: Mistakes) -> None:
-    if bot.transport == "uci" and not (bot.time.base or bot.nodes or bot.depth):
-        words = "a UCI engine needs a clock, nodes or a depth, or it would never stop"
-        mistakes.append(("time", words))
-    if bot.depth and bot.command and bot.command[0] in SAMPLES:
-        mistakes.append(("depth", "the sample bots take no depth; limit them by nodes"))
-    if bot.depth and bot.transport == "gtp":
-        mistakes.append(("depth", "GTP has no depth; limit the engine by its own options"))
-    if bot.transport == "gtp" and bot.nodes:
-        mistakes.append(("nodes", "GTP has no node budget; limit the engine by its own options"))
-    if bot.transport == "gtp" and 0 < bot.time.base < 1_000_000:
-        mistakes.append(("time", "GTP counts whole seconds, so give at least 1, or none"))
+def engine_mistakes(transport: str, terms: Terms) -> Iterator[tuple[str, str]]:
+    """The limits that cannot be given to a bot over this transport, each with its key."""
+    if transport == "uci" and not (terms.time.base or terms.nodes or terms.depth):
+        yield "time", "a UCI engine needs a clock, nodes or a depth, or it would never stop"
+    if transport == "gtp" and terms.depth:
+        yield "depth", "GTP has no depth; limit the engine by its own options"
+    if transport == "gtp" and terms.nodes:
+        yield "nodes", "GTP has no node budget; limit the engine by its own options"
+    if transport == "gtp" and 0 < terms.time.base < 1_000_000:
+        yield "time", "GTP counts whole seconds, so give at least 1, or none"
 
 
 def _check_paths(bot: BotTable, folder: Path, mistakes: Mistakes) -> None:
@@ -209,8 +234,11 @@ def _remote(bot: BotTable) -> Entrant:
 
 
 def _player(bot: BotTable, program: Program) -> Player:
-    terms = Terms(bot.name, bot.time, bot.margin_ms, bot.nodes, bot.watchdog, bot.remote, bot.depth)
-    return Player(program, terms, bot.params)
+    return Player(program, _terms(bot.name, bot), bot.params)
+
+
+def _terms(name: str, bot: BotTable) -> Terms:
+    return Terms(name, bot.time, bot.margin_ms, bot.nodes, bot.watchdog, bot.remote, bot.depth)
 
 
 def _handed_in(bot: BotTable, ponder: bool, folder: Path) -> Entrant:
@@ -258,7 +286,7 @@ def _launched(bot: BotTable, ponder: bool, folder: Path, mistakes: Mistakes) -> 
         tuple(bot.files),
         bot.max_instances,
         bot.challenger,
-        _git(bot.git, folder, mistakes),
+        None,
         bot.anchor,
     )
 
@@ -274,6 +302,11 @@ def _program_path(written: str, cwd: str, folder: Path, mistakes: Mistakes) -> s
         words = f"{cwd} has no {written}. If {other} is meant, write that in full"
         mistakes.append(("command", words))
     return other
+
+
+def is_url(repo: str) -> bool:
+    """As git tells a URL from a path."""
+    return bool(re.match(r"[^/]+:", repo))
 
 
 def resolve(folder: Path, path: str) -> str:

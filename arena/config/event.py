@@ -21,6 +21,10 @@ from referee.bots.pool import Player
 from referee.core.adjudication import Adjudication
 from referee.games import Rules
 
+MATCH = "Match"
+COMPARISON = "Comparison of play"
+"""The names of those two kinds of event, if the user gives none."""
+
 
 @dataclass(frozen=True)
 class GitSource:
@@ -30,6 +34,8 @@ class GitSource:
     build_timeout: float
     commit: str | None = None
     """None until the ref is checked out. Until then, the player's paths are not usable."""
+    left_open: frozenset[str] = frozenset()
+    """Which of `command`, `build` and `transport` are left to the commit's bot.toml."""
 
 
 @dataclass(frozen=True)
@@ -206,7 +212,13 @@ class Event:
 
     @property
     def title(self) -> str:
-        return " against ".join(self.names) if self.match else self.name
+        is_unnamed = self.is_judged and self.name in (MATCH, COMPARISON, self.path.stem)
+        return " against ".join(self.names) if is_unnamed else self.name
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether it ends in a match's report: it is a match, or a comparison of play."""
+        return bool(self.match or self.plan.keys.get("expect_same"))
 
     @property
     def plan(self) -> Plan:

@@ -86,7 +86,7 @@ def _ref(text: str) -> str:
 
 def _build(value: Any) -> list[str]:
     """Unlike a bot's command, a text is run by a shell: builds need && and variables."""
-    if isinstance(value, str):
+    if value and isinstance(value, str):
         return ["sh", "-c", without_nul(value)]
     return _command(value) if value else []
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from arena.formats.comparison import Comparison
 from arena.formats.gauntlet import Gauntlet
 from arena.formats.knockout import Knockout
 from arena.formats.ladder import Ladder
@@ -26,6 +27,8 @@ FORMATS: dict[str, type[Schedule]] = {
 
 
 def kind_of(plan: Plan) -> type[Schedule]:
+    if plan.keys.get("expect_same"):
+        return Comparison
     return MatchSchedule if plan.match else FORMATS[plan.format]
 
 

@@ -11,7 +11,7 @@ from arena.formats.plan import Plan
 from arena.formats.schedule import Absence
 from arena.formats.summary import SelfPlayed, Summary
 from arena.model.record import Result
-from arena.model.table import Whole
+from arena.model.table import Number, Whole
 from arena.text import counted
 
 
@@ -48,12 +48,19 @@ class AgainstItself(ListedSchedule):
 
 class SelfPlayKeys(Keys):
     games: Whole = Field(100, ge=1, le=10_000_000, exclude=True)  # it is stored as `pairs`
+    expect_same: bool = False
+    max_slowdown: Number | None = Field(None, ge=0, le=10_000)
+    """How much longer the first bot may take than the second, in percent."""
 
     def mistakes(self, given: Set[str], bots: int) -> Iterator[tuple[str, str]]:
         if "pairs" in given:
             yield "pairs", "is not for self-play; give games"
         if "seed" not in given:
             yield "seed", "is required for self-play: the same seed gives the same games"
+        if self.expect_same and bots != 2:
+            yield "expect_same", "needs exactly two bots: the new one, and then its base"
+        if self.max_slowdown is not None and not self.expect_same:
+            yield "max_slowdown", "is only for a comparison of play, which expect_same asks for"
 
     def pair_count(self, pairs: int | None) -> int:
         return self.games

@@ -48,12 +48,12 @@ def _as_flags(event: Mapping[str, Any], commit: str | None) -> list[str]:
     if "bots" not in keys or keys.keys() - {*_SAME_NAME, *_OTHERS}:
         return []
     (bot,) = keys["bots"]
-    if bot.keys() - _OF_A_BOT or not isinstance(bot["command"], str):
+    if bot.keys() - _OF_A_BOT or not isinstance(bot.get("command", ""), str):
         return []
-    words = [bot["command"]] * 2
+    words = [bot.get("command", "")] * 2
     if git := dict(bot.get("git") or {}):
         del git["ref"]
-        words = [f"git:{commit}"] * 2 + ["--run", bot["command"], *_flags(git)]
+        words = [f"git:{commit}"] * 2 + [*_flags({"run": bot.get("command"), **git})]
     words += _flags({key: keys.get(key) for key in _SAME_NAME})
     words += _flags(keys.get("adjudicate", {}))
     same = str.lower if str(keys.get("transport")).lower() == "uci" else str

@@ -11,9 +11,8 @@ from arena.standings.model import Compared
 from arena.storage.store import Store
 from referee.core.reasons import FORFEITS
 
-EVENT_NAME = "Comparison of play"
-_EVENT_NAMES = (EVENT_NAME, "Same play")
-"""A comparison is stored as self-play under one of these. The second is from earlier releases."""
+_EARLIER_NAMES = ("Comparison of play", "Same play")
+"""Earlier releases stored a comparison as plain self-play, under one of these names."""
 COMPARED = ("text", "score", "mate", "nodes", "depth")
 """The fields of a move that are compared. Comments are left out, since they may hold a time."""
 
@@ -96,8 +95,8 @@ class Sameness:
 
 def is_comparison(store: Store) -> bool:
     event = store.event
-    is_named = event["format"] == "selfplay" and event["name"] in _EVENT_NAMES
-    return is_named and len(event["field"]) == 2
+    is_named = event["format"] == "selfplay" and event["name"] in _EARLIER_NAMES
+    return bool(event.get("expect_same", is_named)) and len(event["field"]) == 2
 
 
 def stored_sameness(store: Store) -> Sameness:
