@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 
 from referee.client import Bot, Move, ScoreScale, Start, Turn
-from referee.games import CHANCE, Position, Rules, load_rules, random_move
+from referee.games import CHANCE, Position, load_rules, random_move
 from sample_bots.timing import thinking_seconds
 
 _EXPLORATION = 0.7
@@ -89,7 +89,7 @@ class Mcts(Bot):
     def start(self, start: Start) -> None:
         self.rng, self.seat = random.Random(2 * start.seed + start.seat), start.seat
         self.rules = load_rules(start.game, start.options)
-        if self.rules.hides_information and type(self.rules).imagine is Rules.imagine:
+        if not self.rules.can_be_searched:
             raise SystemExit(
                 f"sample:mcts cannot play {start.game}, which hides information, because its "
                 "rules have no method `imagine`."

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena.cli.shared import AsJson, Folder, GameId, print_json
+from arena.cli.shared import AsJson, Folder, GameFiles, GameId, print_json
 from arena.errors import BadInput, CannotRun
 from arena.text import counted, last_lines, printable, printable_lines
 
@@ -24,6 +24,7 @@ def verify(
     restore: Annotated[
         bool, typer.Option("--restore", help="First put back logged games that the store has lost.")
     ] = False,
+    game_files: GameFiles = None,
     as_json: AsJson = False,
 ) -> None:
     """Referee every logged game again. Exits 1 if anything disagrees."""
@@ -70,6 +71,7 @@ def debug(
     event: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The event file, if it has moved.")
     ] = None,
+    game_files: GameFiles = None,
 ) -> None:
     """Show why a game ended, and try the bot in that position again."""
     from arena.config.load import load_event, recorded_event

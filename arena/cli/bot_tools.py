@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from arena.cli import flags
-from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
+from arena.cli.shared import (
+    AsJson,
+    GameName,
+    Options,
+    assignments,
+    game_named,
+    print_json,
+    rules_for,
+)
 from arena.errors import BadInput
 from arena.log import tell
 from arena.text import counted, printable
@@ -72,6 +80,7 @@ def check(
             raise BadInput("with --event, the game and the bots' settings are that file's")
         _check_event(event, as_json)
     findings: list[Finding] = []
+    game = game and game_named(game)
 
     def report(finding: "Finding") -> None:
         findings.append(finding)
@@ -189,7 +198,6 @@ def play(
     ] = None,
 ) -> None:
     """Play a bot yourself, in the terminal or in a browser."""
-    from arena.config.samples import levels_for
     from arena.reports.terminal import console
     from arena.tools.play import Sitting
 
@@ -197,9 +205,9 @@ def play(
         raise BadInput("--port needs --web")
     if seat not in SEATS:
         raise BadInput(f"--seat must be first or second, not {seat!r}")
-    rules = rules_for(game, assignments("--option", options))
+    rules = rules_for(game := game_named(game), assignments("--option", options))
     if bot is None:
-        if not web or not levels_for(game):
+        if not web:
             raise BadInput("say which BOT to play, such as sample:random")
         if nodes or transport or params:
             raise BadInput("--nodes, --transport and --param need a BOT")

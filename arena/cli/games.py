@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena import log
-from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
+from arena.cli.shared import (
+    AsJson,
+    GameName,
+    Options,
+    assignments,
+    game_named,
+    print_json,
+    rules_for,
+)
 from arena.cli.streams import strict_stdout
 from arena.errors import BadInput
 from arena.log import tell
@@ -30,7 +38,7 @@ def games(
     names = (
         [game] if game else sorted(game_names(), key=lambda name: name not in registered_names())
     )
-    installed = {name: rules_for(name) for name in names}
+    installed = {game_named(name): rules_for(name) for name in names}
     if as_json:
         listed = [
             {
@@ -116,7 +124,7 @@ def refereed(
     from arena.transcripts import parse as transcript
     from arena.transcripts import replay as replays
 
-    game = game or replays.guess_game(text)
+    game = game_named(game) if game else replays.guess_game(text)
     try:
         rules = rules_for(game, assignments("--option", options)).starting_at(position)
     except RulesError as error:

@@ -12,10 +12,19 @@ import typer
 from arena.cli import league_term
 from arena.cli.league_folder import Folder, Name, settings_of
 from arena.cli.service import ONCE, Host, Port, print_link, serve_until_stopped
-from arena.cli.shared import AsJson, GameName, Options, assignments, print_json, rules_for
+from arena.cli.shared import (
+    AsJson,
+    GameName,
+    Options,
+    assignments,
+    game_named,
+    print_json,
+    rules_for,
+)
 from arena.errors import BadInput, CannotRun, Interrupted
 from arena.log import tell
 from arena.text import counted, printable, printable_lines
+from referee.games.files import is_file
 
 league = typer.Typer(
     name="league",
@@ -32,8 +41,8 @@ def init(
     from arena.league.create import create_league
     from arena.league.register import Register
 
-    game, given = game.strip().lower(), assignments("--option", options)
-    chosen = rules_for(game, given).options
+    game = game_named(game) if is_file(game) else game.strip().lower()
+    chosen = (rules := rules_for(game, given := assignments("--option", options))).options
     if game.startswith("openspiel:"):  # where the default of one option may follow from another
         chosen = {name: value for name, value in chosen.items() if name in given}
     token, settings = create_league(folder, game, chosen), settings_of(folder)
@@ -42,6 +51,10 @@ def init(
     where = shlex.quote(str(folder))
     tell(f"Wrote {folder / 'league.toml'}. This link opens the organiser's page. {ONCE}")
     print_link(made, as_json)
+    if rules.file:
+        tell(f"The league plays its own copy of the game, {folder / game}.py.")
+    if not rules.can_be_searched:
+        tell("Its only level is a random player. For more, give the rules a method `imagine`.")
     tell(f"Next: arena league invite {where} NAME, and then arena league serve {where}")
 
 
@@ -119,7 +132,7 @@ def serve(folder: Folder, host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Run the site, the builds and the ladder, until Ctrl-C."""
     from arena.league.serve import serve
 
-    serve_until_stopped("league", host, port, partial(serve, settings_of(folder)))
+    serve_until_stopped("league", host, port, partial(serve, settings_of(folder, runs_game=True)))
 
 
 @league.command()

@@ -97,6 +97,9 @@ def certificate(
 def connect(
     command: Annotated[str, typer.Argument(metavar="COMMAND", help="Starts the bot; quote it.")],
     transport: flags.Transport = None,
+    game: Annotated[
+        str, typer.Option(metavar="FILE", help="If the game is a file: your copy, for the SDK.")
+    ] = "",
 ) -> None:
     """Enter any bot in a remote event, with TLS and reconnecting done for it.
 
@@ -107,7 +110,7 @@ def connect(
     for variable in ("ARENA_ADDRESS", "ARENA_TOKEN"):
         if not os.environ.get(variable):
             raise BadInput(f"set {variable} to what the event's organiser gave you")
-    keys = {"game": "quadrex", "transport": transport}  # any game would do
+    keys = {"game": game or "quadrex", "transport": transport}  # any installed game would do
     bridge(flags.entrant_from("the bot", command, None, keys).player)
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena import log
-from arena.cli.shared import AsJson, Folder, GameId, assignments, print_json
+from arena.cli.shared import AsJson, Folder, GameFiles, GameId, assignments, print_json
 from arena.cli.streams import strict_stdout
 from arena.errors import BadInput
 from arena.log import tell
@@ -121,6 +121,7 @@ def show(
     game_id: GameId,
     move: Annotated[int | None, typer.Option(min=0, help="Show the board after this move.")] = None,
     history: History = None,
+    game_files: GameFiles = None,
     as_json: AsJson = False,
 ) -> None:
     """One game's moves and board."""
@@ -159,6 +160,7 @@ def export(
         int | None,
         typer.Option(min=1, max=65_536, help=f"For npz: a shard's size once loaded; {SHARD_MIB}."),
     ] = None,
+    game_files: GameFiles = None,
 ) -> None:
     """Write every game as JSONL, CSV, PGN or SGF, or their positions as NumPy arrays."""
     from arena.reports.exports import EXPORTS

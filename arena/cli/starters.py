@@ -1,5 +1,7 @@
-"""Commands for someone who sets out to write a bot."""
+"""Commands for someone who sets out to write a bot or a game."""
 
+import os
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -11,13 +13,23 @@ from arena.text import printable
 def new(
     language: Annotated[
         str,
-        typer.Argument(metavar="LANGUAGE", help="python, go, rust, typescript, java or cpp."),
+        typer.Argument(
+            metavar="LANGUAGE|game", help="python, go, rust, typescript, java or cpp; or game."
+        ),
     ],
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it does not exist.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="[DIR]", help="Made if it does not exist.")
+    ] = Path(),
 ) -> None:
-    """Write a bot's project to start from."""
-    from arena.tools.starters import write_starter
+    """Write a bot's project, or a game file, to start from."""
+    from arena.tools.starters import write_game, write_starter
 
+    if language.lower() == "game":
+        write_game(folder)
+        game = shlex.quote(os.path.join(".", folder / "race.py"))
+        print(printable(f"Wrote a game and its tests to {folder}."))
+        print(printable(f"To try it: arena play --game {game} --web"))
+        return
     write_starter(language, folder)
     print(printable(f"Wrote a bot to {folder}. {folder / 'README.md'} says how to play it."))
 

@@ -6,16 +6,20 @@ import shutil
 import sys
 from typing import NamedTuple
 
+from referee.games import Rules
+
 
 class Level(NamedTuple):
     number: int
     command: str
+    nodes: int = 0
+    """Its budget for each move, if it needs one to have a fixed strength."""
 
 
 CHAMPION = "sample:champion"
 LEVELS = tuple(Level(number, f"sample:level{number}") for number in range(1, 9))
 SAMPLES = (
-    *("sample:random", "sample:greedy", "sample:search", CHAMPION),
+    *("sample:random", "sample:greedy", "sample:search", "sample:mcts", CHAMPION),
     *(level.command for level in LEVELS),
 )
 NATIVE = {CHAMPION: (), **{level.command: (str(level.number),) for level in LEVELS[2:]}}
@@ -23,13 +27,18 @@ NATIVE = {CHAMPION: (), **{level.command: (str(level.number),) for level in LEVE
 PROGRAM = "./champion"
 
 GAMES = ("quadrex", "triangle-quadrex", "quitapon")
+_PLAYOUTS = (20, 100, 500)
+"""Those of `sample:mcts`, as the levels above the first of any other game."""
+_FOR_ENGINES = ("chess", "go")
+"""Random playouts say too little of these games, and take too long."""
 
 
-def levels_for(game: str) -> list[Level]:
+def levels_for(game: str, rules: Rules) -> list[Level]:
     """The levels that can play the game on this machine, lowest first."""
-    if champion_plays(game):
-        return list(LEVELS)
-    return [level for level in LEVELS if game in GAMES and level.command not in NATIVE]
+    if game in GAMES:
+        return [level for level in LEVELS if champion_plays(game) or level.command not in NATIVE]
+    searches = enumerate(_PLAYOUTS if rules.can_be_searched and game not in _FOR_ENGINES else (), 2)
+    return [Level(1, "sample:random"), *(Level(n, "sample:mcts", nodes) for n, nodes in searches)]
 
 
 def champion_plays(game: str) -> bool:

@@ -5,6 +5,7 @@ import secrets
 import shlex
 from collections.abc import Mapping
 
+from arena.config.samples import GAMES
 from arena.errors import BadInput
 from referee.games import OptionValue, Rules
 from referee.games.registry import registered_names
@@ -13,7 +14,7 @@ _STARTER = """\
 # Play this event with:  arena run {file}
 # The same command resumes it. Only game, and each bot's name and command, are required.
 name = "My league"
-game = "{game}"
+game = {game}
 {options}
 
 # format = "swiss"  # round-robin (the default), gauntlet, swiss, knockout or ladder
@@ -51,6 +52,7 @@ _GREEDY = """\
 name = "greedy"
 command = "sample:greedy"   # sample:random, sample:greedy or sample:search"""
 _RANDOM = 'name = "another"\ncommand = "sample:random"'
+_MCTS = 'name = "mcts"\ncommand = "sample:mcts"'
 _ENGINES = {
     "chess": 'name = "stockfish"\ncommand = "stockfish"\ntransport = "uci"',
     "go": """\
@@ -89,11 +91,18 @@ command = "sample:random"
 
 
 def starter(file: str, game: str, rules: Rules) -> str:
-    first_bot = _GREEDY if game in registered_names() else _ENGINES.get(game, _RANDOM)
+    other = _MCTS if rules.can_be_searched else _RANDOM
+    first_bot = _GREEDY if game in GAMES else _ENGINES.get(game, other)
     # In OpenSpiel, the default of one option may follow from another.
     options = options_line({} if game.startswith("openspiel:") else rules.options)
     seed = secrets.randbelow(10**9)
-    return _STARTER.format(file=file, game=game, options=options, first_bot=first_bot, seed=seed)
+    return _STARTER.format(
+        file=file,
+        game=json.dumps(game, ensure_ascii=False),
+        options=options,
+        first_bot=first_bot,
+        seed=seed,
+    )
 
 
 def demo(game: str, rules: Rules) -> str:

@@ -11,7 +11,7 @@ from arena.league.folder import LeagueFolder
 from arena.league.register import Register
 from arena.service import exposure
 from arena.text import printable
-from referee.games import OptionValue
+from referee.games import OptionValue, load_rules
 
 _TEXT = """\
 # A league: `arena league serve` on this folder runs it. Restart that after a change here.
@@ -50,24 +50,28 @@ pairs = 5                # for each two finalists; a pair is two games, with the
 # An anchor fixes a bot's rating, and so the scale.
 {house}"""
 
-_HOUSE_BOT = '[[bots]]\nname = "{name}"\ncommand = "{command}"\nlevel = {level}\n'
 _ANCHORED_LEVEL = 3
 """An anchor that loses every game would leave the scale unknown."""
 
 
+def _house_bot(level: Level) -> str:
+    name = level.command.removeprefix("sample:") + (f"-{level.nodes}" if level.nodes else "")
+    budget = f'nodes = {level.nodes}\ntime = "none"\n' if level.nodes else ""
+    return (
+        f'[[bots]]\nname = "{name}"\ncommand = "{level.command}"\n{budget}level = {level.number}\n'
+    )
+
+
 def create_league(path: Path, game: str, options: Mapping[str, OptionValue]) -> str:
     """Returns the organiser's token. Raises BadInput."""
-    levels = levels_for(game) or [Level(1, "sample:random")]
-    house = [
-        _HOUSE_BOT.format(name=command.removeprefix("sample:"), command=command, level=number)
-        for number, command in levels
-    ]
+    rules = load_rules(game, options)
+    house = [*map(_house_bot, levels_for(game, rules))]
     house[min(_ANCHORED_LEVEL, len(house)) - 1] += "anchor = 1000\n"
     text = _TEXT.format(
         name=json.dumps(
             printable(path.resolve().name)[:90].strip() or "League", ensure_ascii=False
         ),
-        game=game,
+        game=f"./{game}.py" if rules.file else game,
         options=options_line(options),
         seed=secrets.randbelow(10**15),
         exposure=exposure.TEMPLATE.format(noun=LeagueFolder.noun),
@@ -75,5 +79,7 @@ def create_league(path: Path, game: str, options: Mapping[str, OptionValue]) -> 
     )
     folder = LeagueFolder.made_at(path)
     folder.uploads.mkdir()
+    if rules.file:
+        (path / f"{game}.py").write_text(rules.file.source, encoding="utf-8")
     folder.settings.write_text(text, encoding="utf-8")
     return Register.create(folder)

@@ -29,7 +29,7 @@ def restore(results: Path) -> int:
     folder = LeagueFolder.of_ladder(results)
     if folder is None:
         return restore_games(results)
-    return restore_games(results, partial(_joined, load_settings(folder)))
+    return restore_games(results, partial(_joined, load_settings(folder, runs_game=False)))
 
 
 def refuse_older_stores(folder: LeagueFolder) -> None:

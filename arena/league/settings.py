@@ -157,7 +157,9 @@ class Settings:
         """Another event under the league's rules. Raises BadInput."""
         mistakes: Mistakes = []
         bots = [{"name": str(number), "source": ""} for number in range(2)]
-        event = build_event({**self._keys, **keys, "bots": bots}, self.folder.settings, mistakes)
+        document = {**self._keys, **keys, "bots": bots}
+        # The ladder's rules, since a game file may have been edited while the league is served.
+        event = build_event(document, self.folder.settings, mistakes)
         if event is None:
             raise refusal(self.folder.settings, mistakes)
         return replace(event, entrants=tuple(entrants), inputs=self.ladder.inputs)
@@ -168,8 +170,8 @@ def renamed(entrant: Entrant, name: str) -> Entrant:
     return replace(entrant, player=replace(player, terms=replace(player.terms, name=name)))
 
 
-def load_settings(folder: LeagueFolder) -> Settings:
-    """Raises BadInput, with every mistake."""
+def load_settings(folder: LeagueFolder, *, runs_game: bool = True) -> Settings:
+    """Raises BadInput, with every mistake. `runs_game` is as for `build_event`."""
     path, mistakes = folder.settings, Mistakes()
     document = parse_toml(read_text(path, 1), path)
     known = [*LeagueTable.model_fields, *(key for key in event_keys() if key not in _FIXED)]

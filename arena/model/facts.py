@@ -24,7 +24,16 @@ class PlanFacts(TypedDict):
     tuned: Sequence[Mapping[str, Any]]
 
 
-class EventFacts(PlanFacts):
+class GameFileFacts(TypedDict, total=False):
+    """What an event has if its game is a file."""
+
+    game_file: str
+    """The file's digest."""
+    game_source: str
+    """The file's text. Only a league's own site runs this copy, to replay its earlier seasons."""
+
+
+class EventFacts(PlanFacts, GameFileFacts):
     name: str
     path: str
     flags: dict[str, Any] | None

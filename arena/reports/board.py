@@ -1,12 +1,13 @@
 """A board, and a game's moves, for the terminal."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from rich.table import Table
 from rich.text import Text
 
 from arena.errors import BadInput
-from arena.model.record import LoggedGame, rules_of
+from arena.model.record import LoggedGame, NotAskedToRun, rules_of
 from arena.reports.blocks import table
 from arena.reports.scores import as_its_game_shows
 from arena.text import printable
@@ -55,6 +56,8 @@ def board_after(game: LoggedGame, moves: int) -> Text:
         for move in game["moves"][:moves]:
             before = position.copy()
             position.play(move["text"])
+    except NotAskedToRun as error:
+        return Text(printable(f"There is no board: {error}."))
     except (RulesError, MoveError) as error:
         raise BadInput(f"game {game['id']} cannot be replayed: {error}") from None
     return draw(position, before)
@@ -90,19 +93,24 @@ def move_table(game: LoggedGame, start: int, stop: int) -> Table:
 
 
 def _move_rows(game: LoggedGame) -> Iterator[dict[str, str | Text]]:
-    position, names = (rules := rules_of(game)).start(), (game["first"], game["second"])
+    rules, position, names = None, None, (game["first"], game["second"])
+    with suppress(NotAskedToRun):  # the moves are then listed as they are logged
+        position = (rules := rules_of(game)).start()
     has_clock = [TimeControl.parse(each["time"]).base for each in game["clocks"]]
     for index, move in enumerate(game["moves"]):
         row: dict[str, str | Text] = {
-            "#": position.move_number() or str(index + 1),
+            "#": (position and position.move_number()) or str(index + 1),
             "Bot<": Text(printable(names[move["seat"]]), (_FIRST, _SECOND)[move["seat"]]),
-            "Move<": Text(printable(position.show_move(move["text"]))),
+            "Move<": Text(
+                printable(position.show_move(move["text"]) if position else move["text"])
+            ),
         }
-        position.play(move["text"])
+        if position:
+            position.play(move["text"])
         if index < game["opening_moves"]:
             yield row | {"Comment<": Text("(opening)", "dim")}
             continue
-        score = as_its_game_shows(rules, move, game.get("score_scales", [None, None]))
+        score = rules and as_its_game_shows(rules, move, game.get("score_scales", [None, None]))
         comment = printable(move.get("comment", ""))
         if "stall_ms" in move:
             comment += f" (and a stall of {move['stall_ms']:.0f} ms, not charged)"

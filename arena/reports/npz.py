@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 
 from arena.errors import BadInput
+from arena.model.record import rules_of
 from arena.reports.training_rows import Columns, rows_of
 from arena.storage.replace import drafting
 from arena.storage.store import Store
 from arena.text import counted
 from referee.core.reasons import FORFEITS
-from referee.games import Encoding, RulesError, load_rules
+from referee.games import Encoding, RulesError
 
 FORMAT_VERSION = 1
 
@@ -51,7 +52,7 @@ def write_shards(store: Store, out: Path, shard_bytes: int) -> Exported:
     """An earlier export to `out` is replaced as a whole, and only once every shard is written."""
     event, exported = store.event, Exported()
     try:
-        encoding = load_rules(event["game"], event["options"]).encoding()
+        encoding = rules_of(event).encoding()
     except RulesError as error:
         raise BadInput(f"cannot export {event['game']} as npz: {error}") from None
     facts = {"format_version": FORMAT_VERSION, "game": event["game"], "options": event["options"]}

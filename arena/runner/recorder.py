@@ -10,7 +10,7 @@ from arena import log
 from arena.errors import CannotRun
 from arena.formats.schedule import Schedule
 from arena.model.notice import Notice
-from arena.model.record import Record
+from arena.model.record import GAME_COPY, Record
 from arena.standings.model import Standings
 from arena.standings.of_event import event_standings, stored_schedule, stored_tally
 from arena.storage.bot_logs import BotLogs
@@ -49,6 +49,9 @@ class Recorder:
         with replacing(self.folder / GAMES) as file:
             file.writelines(record.line() for record in self.store.records())
         self._write_standings()
+        if source := self.store.event.get("game_source"):
+            with replacing(self.folder / GAME_COPY) as file:
+                file.write(source)
         games = open(self.folder / GAMES, "a", encoding="utf-8")  # noqa: SIM115
         self._games = self._open_files.enter_context(games)
         self._level = True

@@ -11,8 +11,8 @@ from arena.errors import BadInput
 from arena.formats.plan import Plan
 from arena.formats.schedule import Schedule
 from arena.model.amendment import Amendments
-from arena.model.facts import EventFacts, Identity
-from arena.model.record import Result
+from arena.model.facts import EventFacts, GameFileFacts, Identity
+from arena.model.record import GAME_COPY, Result
 from arena.openings.books import Book
 from arena.runner.lineup import Lineup
 from arena.storage.lost_games import refuse_if_lost
@@ -30,6 +30,8 @@ class CannotResume(BadInput):
 
 def event_facts(event: Event) -> EventFacts:
     book = event.openings if isinstance(event.openings, Book) else None
+    file = event.rules.file
+    of_file: GameFileFacts = {"game_file": file.digest, "game_source": file.source} if file else {}
     return {
         "name": event.name,
         "path": str(event.path),
@@ -46,6 +48,7 @@ def event_facts(event: Event) -> EventFacts:
         "top": event.qualifier.top if event.qualifier else None,
         "qualified": event.qualified,
         "skipped": [],
+        **of_file,
         **event.plan.facts(),
     }
 
@@ -140,7 +143,19 @@ class Past:
         """How the event itself differs."""
         if not self.event:
             return []
-        found = list(identity.differences(self.event, event_facts(event)))
+        facts = event_facts(event)
+        stored = {
+            key: was
+            for key, was in self.event.items()
+            if key not in GameFileFacts.__optional_keys__
+        }
+        found = list(identity.differences(stored, facts))
+        if self.event["game"] == event.game and self.event.get("game_file") != facts.get(
+            "game_file"
+        ):
+            found.append(
+                f"the game file has changed; the games were played by {self._out / GAME_COPY}"
+            )
         found = found or list(schedule.conflicts(self._amended(Plan.stored(self.event))))
         listed = {*event.names, *self.amendments.disqualified}
         gone = [] if schedule.endless else [n for n in self.veterans if n not in listed]

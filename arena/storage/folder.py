@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from arena.errors import BadInput, CannotRun
-from arena.model.record import Result
+from arena.model.record import GAME_COPY, Result
 from arena.storage import live
 from arena.storage import store as stores
 from arena.storage.bot_logs import log_path
@@ -19,7 +19,7 @@ FINAL = "final"
 """Within a league's folder, the results of its final."""
 SEASONS = "seasons"
 """Within a league's folder, the results of its earlier seasons, each under its number."""
-_WRITTEN = (GAMES, STANDINGS, live.NAME)
+_WRITTEN = (GAMES, STANDINGS, GAME_COPY, live.NAME)
 OWN_NAMES = {
     *(stores.NAME + ending for ending in ("", "-wal", "-shm", "-journal")),
     *_WRITTEN,

@@ -38,6 +38,7 @@ _FILES = {
     "java": ("src/main/java/bot/Bot.java", "pom.xml", "src/main/proto/referee.proto"),
     "cpp": ("bot.cpp", "CMakeLists.txt", ".clang-format"),
 }
+_GAME = ("race.py", "test_race.py")
 # Other names that are too far from ours for a guess by spelling.
 _MEANT = {
     "c++": "cpp",
@@ -59,7 +60,16 @@ def protocol() -> str:
 
 def write_starter(language: str, folder: Path, for_this_machine: bool = True) -> None:
     """Writes a whole project, or nothing. The folder may exist, but no file is overwritten."""
-    project = starter_files(language.lower(), for_this_machine)
+    _write(starter_files(language.lower(), for_this_machine), folder)
+
+
+def write_game(folder: Path) -> None:
+    """Writes the example of a game file, with its tests. No file is overwritten."""
+    source = _package("sample_bots") / "game"
+    _write({name: (source / name).read_text(encoding="utf-8") for name in _GAME}, folder)
+
+
+def _write(project: dict[str, str], folder: Path) -> None:
     files = {folder / name: text for name, text in project.items()}
     folders = sorted({parent for path in files for parent in path.parents})
     for parent in folders:

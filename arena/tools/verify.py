@@ -17,7 +17,7 @@ from arena.model.amendment import Amendments
 from arena.model.clock_factor import MAX_FACTOR, MIN_FACTOR, scaled
 from arena.model.facts import EventFacts, Identity
 from arena.model.job import pair_of
-from arena.model.record import LoggedGame, Result, result_of
+from arena.model.record import LoggedGame, Result, result_of, rules_of
 from arena.storage import store as stores
 from arena.storage.folder import GAMES, STANDINGS, is_locked
 from arena.storage.lost_games import Loss, find_loss, how_to_recover
@@ -27,7 +27,7 @@ from arena.tools.verify_game import Disagreement, Retrial
 from arena.tools.verify_standings import StoredEvent, check_standings
 from referee.core.clock import TimeControl
 from referee.core.reasons import Reason
-from referee.games import RulesError, load_rules
+from referee.games import RulesError
 
 MAX_PROBLEMS = 100
 
@@ -52,7 +52,7 @@ class Audit:
             )
             return None
         try:
-            load_rules(game["game"])
+            rules_of({**game, "options": {}, "position": ""})
         except RulesError as error:
             raise BadInput(f"game {game['id']} cannot be checked here: {error}") from None
         try:
@@ -87,7 +87,9 @@ class Audit:
 
     def _check_place(self, game: LoggedGame) -> None:
         # Events with other rules may have the same ids, and their logs may have been joined.
-        rules = sys.intern(f"{game['game']} {sorted(game['options'].items())}")
+        rules = sys.intern(
+            f"{game['game']} {game.get('game_file')} {sorted(game['options'].items())}"
+        )
         pair = rules, game["pair"]
         if (rules, game["id"]) in self._ids:
             raise Disagreement("it is counted twice")
@@ -219,7 +221,8 @@ def against_event(
     jobs = pair_of(event["seed"], *names, game.get("pair_number", 0), game.get("round", 1))
     if not any((job.id, job.seed, job.names) == (game["id"], game["seed"], names) for job in jobs):
         yield "its id and seed are not those of its bots and its pair"
-    if (game["game"], game["options"]) != (event["game"], event["options"]):
+    is_same_file = game.get("game_file") == event.get("game_file")
+    if (game["game"], game["options"]) != (event["game"], event["options"]) or not is_same_file:
         yield "it was not played by the event's rules"
     if game.get("adjudicate") != event["adjudicate"]:
         yield "it was not adjudicated as the event says"

@@ -93,7 +93,7 @@ def steps(game: LoggedGame | LiveGame, last_to_move: int | None) -> list[Step]:
     ended = cast(LoggedGame, game)
     tried, is_won = ended.get("last_try"), ended.get("result", "draw") != "draw"
     if tried or (is_won and ended["reason"] not in (Reason.RULES, Reason.ADJUDICATION)):
-        loser = tried["seat"] if tried else int(ended["result"] == "first")
+        loser = int(tried["seat"] == 1) if tried else int(ended["result"] == "first")
         if tried:
             made[-1] = made[-1]._replace(to_move=loser)
             if (left := clocks[loser]) is not None:  # the record has the clock before the turn

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING
 from referee.bots.pause import PausingLink
 from referee.core.protocol import Fault
 from referee.core.reasons import Code, Reason
+from referee.games import files
+from referee.games.files import GameFile
 from referee.processes import sandbox
 from referee.processes.output import Output
 from referee.processes.process import Command, Limits, Process
@@ -39,6 +41,8 @@ class Program:
     sandbox: Sandbox | None = None
     ponder: bool = False
     """Whether it may compute out of turn."""
+    game_file: GameFile | None = None
+    """The rules that the SDK needs, if the game is a file."""
 
     @property
     def paused(self) -> bool:
@@ -137,6 +141,8 @@ class Launcher:
         for variable in ("ARENA_TLS", "ARENA_CA", "ARENA_ADDRESS", "ARENA_TOKEN"):
             env.pop(variable, None)
         env |= {**program.env, "ARENA_TRANSPORT": program.transport, "ARENA_LAUNCHED": "1"}
+        if program.game_file:
+            env[files.VARIABLE] = program.game_file.packed()
         over_grpc = program.transport == "grpc"
         if over_grpc:
             env |= await self._invite(session, env, sandboxed=program.sandbox is not None)

@@ -18,12 +18,16 @@ if sys.version_info < (3, 11):  # noqa: UP036 - a league's kit runs in whatever 
     raise SystemExit(f"This bot needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
 
 from referee.client.bot import Bot, End, Move, Param, Resign, ScoreScale, Start, Turn
+from referee.games import files, registry
 
 __all__ = ["Bot", "End", "Move", "Param", "Resign", "ScoreScale", "Start", "Turn", "run"]
 
 # From the import on, and not only from `run`, a print must not land among the messages.
 if os.environ.get("ARENA_TRANSPORT") in ("json", "pipe"):
     sys.stdout = sys.stderr
+
+if packed := os.environ.get(files.VARIABLE):
+    registry.allow(files.GameFile.unpacked(packed))
 
 
 def run(bot: Bot) -> None:

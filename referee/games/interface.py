@@ -250,6 +250,11 @@ class Rules(ABC):
         from `rng`. With this, `sample:mcts` can play a game that `hides_information`."""
         return None
 
+    @property
+    def can_be_searched(self) -> bool:
+        """Whether a bot can have a position to search: the real one, or one that is imagined."""
+        return not self.hides_information or type(self).imagine is not Rules.imagine
+
     def starting_at(self, position: str) -> Self:
         """These rules, starting from `position` unless that is empty. Raises RulesError."""
         if position:

@@ -86,7 +86,10 @@ def allow(file: GameFile) -> None:
 
 def allowed_file(name: str, digest: str) -> GameFile | None:
     """The game file with that digest, under that name, if this process may run it."""
-    return next((file._replace(name=name) for file in _HANDED if file.digest == digest), None)
+    file = next((file._replace(name=name) for file in _HANDED if file.digest == digest), None)
+    if file:
+        allow(file)
+    return file
 
 
 def check_registered_once(game: str) -> None:

@@ -97,10 +97,15 @@ def test_without_a_compiler_the_lowest_levels_play_and_the_rest_say_what_to_inst
 
 def test_only_the_levels_that_can_play_are_listed(monkeypatch):
     monkeypatch.setenv("CXX", installed("c++"))
-    assert [level.number for level in samples.levels_for("quitapon")] == list(range(1, 9))
-    assert samples.levels_for("chess") == []
+    assert [
+        level.number for level in samples.levels_for("quitapon", load_rules("quitapon"))
+    ] == list(range(1, 9))
+    assert samples.levels_for("chess", load_rules("chess")) == [(1, "sample:random", 0)]
     monkeypatch.setenv("CXX", "no-such-compiler")
-    assert samples.levels_for("quadrex") == [(1, "sample:level1"), (2, "sample:level2")]
+    assert samples.levels_for("quadrex", load_rules("quadrex")) == [
+        (1, "sample:level1", 0),
+        (2, "sample:level2", 0),
+    ]
 
 
 def test_analyse_needs_a_bot_for_a_game_that_the_champion_does_not_play():

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import jinja2
 
+from arena.config.game import name_of
 from arena.league.kit.terms import FILE, Terms, in_toml
 from arena.league.kit.wheel import own_files, own_wheel, zip_of
 from arena.tools.starters import LANGUAGES, starter_files
@@ -32,6 +33,8 @@ def kit_files(terms: Terms, language: str) -> dict[str, bytes]:
     texts[".gitignore"] += "/kit/\n/referee/\n" if language == "python" else "/kit/\n"
     texts[FILE] = terms.model_dump_json(indent=2) + "\n"
     texts["kit/requirements.txt"] = "\n".join(_requirements(terms, language)) + "\n"
+    if terms.game_source:
+        texts[_game_of(terms)] = terms.game_source
     files = {name: text.encode() for name, text in texts.items()}
     if language == "python":
         files |= {k: v for k, v in own_files().items() if _WITHOUT_QUARENA.fullmatch(k)}
@@ -40,12 +43,20 @@ def kit_files(terms: Terms, language: str) -> dict[str, bytes]:
 
 def is_from_kit(path: str) -> bool:
     """Whether a file of an entrant's source is one that the kit adds to a starter."""
-    is_in_kit = re.fullmatch(r"kit/(league\.json|requirements\.txt|quarena-[^/]*\.whl)", path)
+    is_in_kit = re.fullmatch(
+        r"kit/(league\.json|requirements\.txt|quarena-[^/]*\.whl|[^/]*\.py)", path
+    )
     return bool(is_in_kit) or (path.startswith("referee/") and path in own_files())
+
+
+def _game_of(terms: Terms) -> str:
+    """Where the kit has the game file."""
+    return f"kit/{Path(terms.keys['game']).name}"
 
 
 def _event(terms: Terms, starters: str) -> Iterator[str]:
     keys = {key: terms.keys[key] for key in _AT_HOME if terms.keys.get(key) not in (None, {})}
+    keys["game"] = f"./{_game_of(terms)}" if terms.game_source else keys["game"]
     yield "# The league's game and clock, without its sandbox. Play it with:  arena run event.toml"
     yield from in_toml({"name": "Practice", **keys, "format": "gauntlet", "pairs": 5})
     opponents = [each.table for each in terms.opponents[:_OPPONENTS_AT_HOME]]
@@ -90,6 +101,8 @@ def _readme(terms: Terms, language: str, starters: str) -> str:
     return template.render(
         terms=terms,
         keys=terms.keys,
+        game=name_of(game),
+        game_file=terms.game_source and _game_of(terms),
         language=LANGUAGES[language],
         needs=introduction.strip().split("\n\n", 2)[2],
         starter={title: text.strip() for title, text in (e.split("\n", 1) for e in sections)},

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from arena.builds.pythons import packages_of
 from arena.config.event import Entrant, Python
@@ -43,6 +43,8 @@ class Terms(BaseModel):
     """The levels that are the organiser's own programs."""
     packages: dict[str, str]
     """The version of each package that was installed for entrants, and of NumPy."""
+    game_source: str = Field("", exclude=True)
+    """The text of the game file, if the game is one. The kit has it beside this file."""
 
     @classmethod
     def of(cls, settings: Settings, url: str) -> Self:
@@ -51,6 +53,8 @@ class Terms(BaseModel):
         public.sort(key=lambda each: (each.name not in levels, levels.get(each.name)))
         pins = tuple(packages.present(settings.folder).pins)
         listed = {"numpy", *(each.partition("==")[0] for each in pins)}
+        file = ladder.rules.file
+        game = f"./{file.name}.py" if file else ladder.game
         with Register.of(settings.folder) as register:
             in_words = front_of(settings, register).terms
         return cls(
@@ -59,10 +63,11 @@ class Terms(BaseModel):
             contact=settings.league.contact,
             max_upload_mb=settings.league.max_upload_mb,
             in_words=in_words,
-            keys={"game": ladder.game, **settings.given(_PUBLIC), **_limits(settings.pattern)},
+            keys={"game": game, **settings.given(_PUBLIC), **_limits(settings.pattern)},
             opponents=[Opponent(level=levels.get(e.name), table=_table(e)) for e in public],
             private_levels=sorted({*levels.values()} - {levels.get(e.name) for e in public}),
             packages={k: v for k, v in packages_of(Python(pins)).items() if k in listed},
+            game_source=file.source if file else "",
         )
 
     @classmethod

@@ -13,8 +13,6 @@ from arena.web.play.game import ListedBot
 from referee.bots.pool import Player
 from referee.games import Rules
 
-_NOTES = {1: "the easiest", 8: "the hardest"}
-
 
 class NotBuilt(Exception):
     def __init__(self, words: str, output: bytes = b"") -> None:
@@ -29,9 +27,11 @@ class Samples:
         self._keys = {"game": game, "options": rules.options, "opening_moves": 0, "time": "2/move"}
         self._entrants: dict[str, Entrant] = {}
         self._building = asyncio.Lock()
+        levels = levels_for(game, rules)
+        notes = {len(levels): "the hardest", 1: "the easiest"} if levels[1:] else {}
         self.levels = [
-            ListedBot(f"Level {number}", self._player(command), _NOTES.get(number, ""))
-            for number, command in levels_for(game)
+            ListedBot(f"Level {number}", self._player(command, nodes), notes.get(number, ""))
+            for number, command, nodes in levels
         ]
         self.can_advise = champion_plays(game)
         self.lacks_compiler = game in GAMES and not self.can_advise
@@ -48,8 +48,9 @@ class Samples:
                     self._entrants[player.name] = await asyncio.to_thread(_build, entrant)
         return replace(player, program=self._entrants[player.name].player.program)
 
-    def _player(self, command: str) -> Player:
-        bot = {"name": f"The site's {command}", "command": command}
+    def _player(self, command: str, nodes: int = 0) -> Player:
+        name = f"The site's {command}" + (f" at {nodes} nodes" if nodes else "")
+        bot = {"name": name, "command": command, "nodes": nodes}
         stand_in = {"name": "the person", "command": "unused"}  # an event needs two
         entrant = event_from(self._keys, ("", bot), ("", stand_in)).entrants[0]
         self._entrants[entrant.name] = entrant

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from string import ascii_lowercase
 
 from referee.games import Position
-from referee.games.boards import Artist, PictureArtist, Place, Prompt
+from referee.games.boards import Artist, PictureArtist, Place, Prompt, Shape, shapes
 from referee.games.boards.artist import Colour
 
 
@@ -29,6 +29,9 @@ class _ConnectFour(_Grid):
 
     def picks(self, move: str, cells: Mapping[str, Place]) -> Iterable[Sequence[str]]:
         return super().picks(ascii_lowercase[int(move[1:])], cells)  # x0 is the first column
+
+    def labels(self, gap: float = 0.85) -> Shape:
+        return shapes.labels(map(str, range(self.width)), (), gap)
 
     def prompt(self, position: Position) -> Prompt:
         return Prompt("Choose a column.")
