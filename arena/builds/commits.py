@@ -10,7 +10,7 @@ from arena import log
 from arena.builds import cache
 from arena.builds.compiling import time_limit
 from arena.builds.contents import MANIFEST, BadSource
-from arena.builds.git import Git
+from arena.builds.git import WORKING_TREE, Git
 from arena.builds.manifest import read_manifest
 from arena.config.entrants import engine_mistakes
 from arena.config.event import Build, Entrant, Event, GitSource
@@ -66,19 +66,32 @@ def pinned(entrant: Entrant, recorded: Identity | None, check: Check) -> Entrant
     if source is None:
         return entrant
     if recorded and recorded["ref"] == source.ref and (commit := recorded["commit"]):
-        remark = ", as recorded with the stored games"
+        _say_commit(entrant.name, commit, ", as recorded with the stored games")
     else:
-        git = git_for(f"cannot read the repository {source.repo}", source, check)
-        with log.announced(f"Looking up {source.ref} in {source.repo}"):
-            commit = git.resolve(source.repo, source.ref)
-            changed = git.has_changes(source.repo, commit)
-        remark = ", without the changes that are not committed" if changed else ""
-    log.info("commit", f"{entrant.name} is commit {commit[:12]}{remark}", bot=entrant.name)
+        commit = commit_of(entrant.name, source, check)
     source = replace(source, commit=commit)
     try:
         return _as_its_commit_says(replace(entrant, git=source), source, check)
     except BadSource as error:
         return replace(entrant, git=source, build=Build(failure=str(error)))
+
+
+def commit_of(name: str, source: GitSource, check: Check) -> str:
+    """Looks up the ref of that bot, and says what it found. Raises CannotRun."""
+    git, remark = git_for(f"cannot read the repository {source.repo}", source, check), ""
+    with log.announced(f"Looking up {source.ref} in {source.repo}"):
+        commit = git.resolve(source.repo, source.ref)
+        if source.ref == WORKING_TREE and (left_out := git.untracked(source.repo)):
+            listed = ", ".join(left_out[:5]) + (", ..." if left_out[5:] else "")
+            remark = f", without what git does not track: {listed}"
+        elif git.has_changes(source.repo, commit):
+            remark = ", without the changes that are not committed"
+    _say_commit(name, commit, remark)
+    return commit
+
+
+def _say_commit(name: str, commit: str, remark: str) -> None:
+    log.info("commit", f"{name} is commit {commit[:12]}{remark}", bot=name)
 
 
 def _as_its_commit_says(entrant: Entrant, source: GitSource, check: Check) -> Entrant:

@@ -2,17 +2,25 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO
 
 from arena.errors import CannotRun
 from arena.text import last_lines
 from arena.waiting import Check
 from referee.processes import tree
+
+WORKING_TREE = "."
+"""The ref that stands for the tracked files as they are now. Git allows no ref of this name."""
+
+Input = bytes | IO[bytes]
 
 # A hook sets these, and they would turn our commands on the user's own repository.
 _REPOSITORY_VARIABLES = re.compile(
@@ -40,17 +48,21 @@ class Git:
     problem: str
     """How its errors begin."""
     check: Check
+    settings: Sequence[str] = ()
+    """Git's own, each as `name=value`."""
 
     def resolve(self, repo: str, ref: str) -> str:
         if os.path.isdir(repo):
-            self._run(repo, "rev-parse", "--git-dir")
+            self.run(repo, "rev-parse", "--git-dir")
+            if ref == WORKING_TREE:
+                return self._commit_working_tree(repo)
             # A checkout made by CI has its other branches only as the remote's.
-            if commit := self._commit(repo, ref) or self._commit(repo, f"origin/{ref}"):
+            if commit := self.commit(repo, ref) or self.commit(repo, f"origin/{ref}"):
                 return commit
             raise CannotRun(f"{repo} has no commit {ref!r}; a shallow clone may lack it")
         if re.fullmatch("[0-9a-f]{40}", ref):
             return ref
-        listed = self._run("/", "ls-remote", "--", repo)
+        listed = self.run("/", "ls-remote", "--", repo)
         commits = {line.split()[-1]: line.split()[0] for line in listed.splitlines()}
         for prefix in ("", "refs/", "refs/tags/", "refs/heads/"):
             if commit := commits.get(f"{prefix}{ref}^{{}}") or commits.get(prefix + ref, ""):
@@ -59,26 +71,51 @@ class Git:
 
     def has_changes(self, repo: str, commit: str) -> bool:
         """Whether the repository is at this commit, with changes that are not committed."""
-        at_commit = os.path.isdir(repo) and self._commit(repo, "HEAD") == commit
+        at_commit = os.path.isdir(repo) and self.commit(repo, "HEAD") == commit
         return at_commit and bool(self._ask(repo, "--no-optional-locks", "status", "-s", "-uno"))
+
+    def untracked(self, repo: str) -> list[str]:
+        """The files and folders that git neither tracks nor ignores."""
+        others = ("ls-files", "-z", "--others", "--exclude-standard", "--directory")
+        return self._ask(repo, *others, "--no-empty-directory", ":/").split("\0")[:-1]
+
+    def _commit_working_tree(self, repo: str) -> str:
+        """A commit of the tracked files as they are now, on no branch. It has the date of HEAD and
+        no person's name, so the same changes always give the same commit."""
+        head = self.run(repo, "rev-parse", "--verify", "HEAD")
+        with TemporaryDirectory() as scratch:
+            index = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
+            theirs = os.path.join(repo, self.run(repo, "rev-parse", "--git-path", "index"))
+            shutil.copy2(theirs, index["GIT_INDEX_FILE"])
+            self.run(repo, "-c", "core.splitIndex=false", "add", "--update", env=index)
+            tree = self.run(repo, "write-tree", env=index)
+        if tree == self.run(repo, "rev-parse", "HEAD^{tree}"):
+            return head
+        person = {"NAME": "Quarena", "EMAIL": "", "DATE": f"@{self.commit_time(Path(repo))} +0000"}
+        env = {f"GIT_{role}_{k}": v for role in ("AUTHOR", "COMMITTER") for k, v in person.items()}
+        words = ("commit-tree", "--no-gpg-sign", "-p", head, "-m", "Work that is not committed")
+        return self.run(repo, *words, tree, env=env)
+
+    def user_name(self, repo: str) -> str:
+        return self._ask(repo if os.path.isdir(repo) else "/", "config", "user.name")
 
     def commit_time(self, checkout: Path) -> str:
         """In seconds since 1970."""
-        return self._run(checkout, "log", "-1", "--no-show-signature", "--format=%ct")
+        return self.run(checkout, "log", "-1", "--no-show-signature", "--format=%ct")
 
     def file(self, repo: str, commit: str, folder: str, name: str) -> bytes | None:
         """The commit's file of that name in any case, or None if the folder has none."""
         with TemporaryDirectory() as scratch:
             if not os.path.isdir(repo):
                 self._start(scratch, commit, repo)
-                self._run(
+                self.run(
                     scratch, "fetch", "-q", "--depth=1", "--filter=blob:none", "origin", commit
                 )
                 repo = scratch
-            listed = self._run(repo, "ls-tree", "-z", "--full-tree", commit, "--", f"{folder}/")
+            listed = self.run(repo, "ls-tree", "-z", "--full-tree", commit, "--", f"{folder}/")
             for blob, path in re.findall(r"[0-7]+ blob (\w+)\t([^\0]*)", listed):
                 if os.path.basename(path).lower() == name:
-                    return self._output(repo, "cat-file", "blob", blob)
+                    return self.output(repo, "cat-file", "blob", blob)
         return None
 
     def write_out(self, repo: str, commit: str, folder: Path) -> None:
@@ -88,29 +125,29 @@ class Git:
         its credentials and the way to what a partial clone lacks.
         """
         ours, local = folder / ".git", os.path.isdir(repo)
-        theirs = self._run(repo, "rev-parse", "--absolute-git-dir") if local else str(ours)
+        theirs = self.run(repo, "rev-parse", "--absolute-git-dir") if local else str(ours)
         # A submodule's relative address starts from where the repository itself came from.
         origin = self._ask(repo, "config", "remote.origin.url") if local else ""
         self._start(folder, commit, origin or repo)
         fetch = ("fetch", "-q", "--depth=1", "--", theirs if local else repo, commit)
         if not local:
-            self._run(folder, *fetch)
-        self._run(
+            self.run(folder, *fetch)
+        self.run(
             folder,
             *_settings(*_WHOLE_TREE, f"core.hooksPath={ours}/hooks"),  # LFS installs hooks
             *(f"--git-dir={theirs}", f"--work-tree={folder}"),
             *("read-tree", "--reset", "-u", "--no-recurse-submodules", commit),
-            GIT_INDEX_FILE=str(ours / "index"),
+            env={"GIT_INDEX_FILE": str(ours / "index")},
         )
         if local:  # only now is a partial clone sure to have the objects
-            self._run(folder, *fetch)
-        self._run(folder, "update-ref", "--no-deref", "HEAD", commit)
+            self.run(folder, *fetch)
+        self.run(folder, "update-ref", "--no-deref", "HEAD", commit)
         self._write_submodules(repo if local else str(folder), Path(theirs), folder)
 
     def _start(self, folder: str | Path, commit: str, origin: str) -> None:
         """Makes an empty repository that can hold the commit."""
-        self._run(folder, "init", "-q", *(["--object-format=sha256"] if len(commit) == 64 else []))
-        self._run(folder, "remote", "add", "--", "origin", origin)
+        self.run(folder, "init", "-q", *(["--object-format=sha256"] if len(commit) == 64 else []))
+        self.run(folder, "remote", "add", "--", "origin", origin)
 
     def _write_submodules(self, repo: str, git_dir: Path, folder: Path) -> None:
         """Each from the user's own copy if that has the commit, which may not be pushed yet."""
@@ -123,42 +160,47 @@ class Git:
             for copy in (Path(top, path, ".git"), git_dir / "modules" / name):
                 if self._ask("/", f"--git-dir={copy}", "rev-parse", "--git-dir"):
                     place = str(copy.parent if copy.is_file() else copy)
-                    if self._commit(place, entry[2]):
+                    if self.commit(place, entry[2]):
                         self.write_out(place, entry[2], folder / path)
-                        self._run(folder, "submodule", "-q", "init", "--", path)
+                        self.run(folder, "submodule", "-q", "init", "--", path)
                         break
             else:
                 if url := self._ask(repo, "config", f"submodule.{name}.url"):
-                    self._run(folder, "config", f"submodule.{name}.url", url)
+                    self.run(folder, "config", f"submodule.{name}.url", url)
                 update = ("submodule", "-q", "update", "--init", "--recursive", "--", path)
-                self._run(folder, *_settings(), *update)
+                self.run(folder, *_settings(), *update)
 
-    def _commit(self, repo: str, ref: str) -> str:
+    def commit(self, repo: str, ref: str) -> str:
         found = self._ask(repo, "rev-parse", "-q", "--verify", f"{ref}^{{commit}}")
         return found.rpartition("\n")[2]
 
     def _ask(self, cwd: str | Path, *words: str) -> str:
         """Returns git's output, or an empty text if git fails."""
         try:
-            return self._run(cwd, *words)
+            return self.run(cwd, *words)
         except _Failed:
             return ""
 
-    def _run(self, cwd: str | Path, *words: str, **variables: str) -> str:
-        return os.fsdecode(self._output(cwd, *words, **variables)).removesuffix("\n")
+    def run(
+        self, cwd: str | Path, *words: str, stdin: Input = b"", env: Mapping[str, str] = {}
+    ) -> str:
+        return os.fsdecode(self.output(cwd, *words, stdin=stdin, env=env)).removesuffix("\n")
 
-    def _output(self, cwd: str | Path, *words: str, **variables: str) -> bytes:
+    def output(
+        self, cwd: str | Path, *words: str, stdin: Input = b"", env: Mapping[str, str] = {}
+    ) -> bytes:
         """Not under a keeper: that has no terminal, on which ssh may ask for a passphrase."""
-        pipe, env = subprocess.PIPE, environment() | variables
+        settings = [word for each in self.settings for word in ("-c", each)]
         try:
-            git = subprocess.Popen(
-                ["git", *words],
-                cwd=cwd,
-                env=env,
-                stdin=subprocess.DEVNULL,
-                stdout=pipe,
-                stderr=pipe,
-            )
+            with _as_file(stdin) as file:
+                git = subprocess.Popen(
+                    ["git", *settings, *words],
+                    cwd=cwd,
+                    env=environment() | dict(env),
+                    stdin=file,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                )
         except OSError as error:
             raise CannotRun(f"cannot run git: {error.strerror}") from None
         with git:
@@ -179,6 +221,19 @@ class Git:
 
 class _Failed(CannotRun):
     """Git ran, and exited with an error."""
+
+
+@contextmanager
+def _as_file(given: Input) -> Iterator[IO[bytes] | int]:
+    if not isinstance(given, bytes):
+        yield given
+    elif not given:
+        yield subprocess.DEVNULL
+    else:
+        with TemporaryFile() as file:
+            file.write(given)
+            file.seek(0)
+            yield file
 
 
 def _settings(*settings: str) -> list[str]:
