@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, slots=True)
 class Move:
     text: str
-    seat: int
-    """0 for the first player, and 1 for the second."""
+    seat: int | None
+    """0 for the first player, 1 for the second, and None for chance."""
     elapsed_ms: float
     clock_ms: float
     """What the mover had left."""
@@ -113,7 +113,7 @@ class Results:
         if table != "moves":
             raise BadInput(f"there is no table {table!r}; choose games, moves or standings")
         moves = (
-            [game.id, number, (game.first, game.second)[move.seat], *_values(move, _MOVE)]
+            [game.id, number, _mover(game, move), *_values(move, _MOVE)]
             for game in self.games()
             for number, move in enumerate(game.moves, 1)
         )
@@ -125,6 +125,10 @@ def open_results(folder: str | PathLike[str]) -> Results:
     """Reads an event's folder, even while it runs. Raises ArenaError."""
     with reading(Path(folder)) as store:
         return Results(Path(folder).absolute(), store.event["name"])
+
+
+def _mover(game: Game, move: Move) -> str | None:
+    return None if move.seat is None else (game.first, game.second)[move.seat]
 
 
 def _values(item: object, names: Sequence[str]) -> list[object]:

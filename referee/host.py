@@ -13,8 +13,17 @@ from referee.bots.pool import Log, NoShow, Player, Pool, Traced
 from referee.bots.probe import probed
 from referee.core.adjudication import Adjudication
 from referee.core.clock import TimeControl
+from referee.core.draws import seat_seed
 from referee.core.game import VOID, Ending, GameState, PlayedMove, end_message
 from referee.core.reasons import Reason
+from referee.core.secret_game import new_state
+from referee.games.failures import (
+    BrokenRules,
+    checked_moves,
+    failure_in_words,
+    play_legal,
+    try_line,
+)
 from referee.games.interface import Rules, as_text
 from referee.play import play_turns
 from referee.remote.reconnect import RemoteProcess
@@ -47,17 +56,20 @@ class Fixture:
     seed: int
     opening: Sequence[str] = ()
     adjudication: Adjudication | None = None
+    chance_key: str = ""
+    """The game's own secret, if it has chance or hides anything. No bot may learn it."""
 
     def start(
         self, player: Player, seat: int, opponent: str, opponent_time: TimeControl | None = None
     ) -> RefereeMessage:
+        is_secret = self.rules.hides_information and self.chance_key
         start = Start(
             game_id=self.game_id,
             game=self.game,
             options={name: as_text(value) for name, value in self.rules.options.items()},
             seat=seat,
             opponent=opponent,
-            seed=self.seed,
+            seed=seat_seed(self.chance_key, self.seed, seat) if is_secret else self.seed,
             time_control=player.terms.time.text,
             params=player.params,
             position=self.rules.start_position or None,
@@ -68,7 +80,7 @@ class Fixture:
 
 
 class Spoiled(Exception):
-    """A stall of the referee may have caused this game's result, so the game is void."""
+    """A stall of the referee or a mistake in the rules may have decided the game, so it is void."""
 
 
 class Host(Pool):
@@ -85,6 +97,10 @@ class Host(Pool):
             bots = await self._begin(fixture, players, remote_at)
             state, out_of_turn = await self._referee(fixture, players, bots)
             return await self._end(fixture.game_id, players, bots, state, out_of_turn)
+        except Exception as error:
+            if words := failure_in_words(error):
+                raise Spoiled(f"the rules of {fixture.game} failed: {words}") from error
+            raise
         finally:
             for seat, remote in remote_at.items():
                 name = players[seat].name
@@ -166,23 +182,24 @@ class Host(Pool):
     ) -> tuple[GameState, list[OutOfTurn]]:
         terms, sessions = [player.terms for player in players], [bot.session for bot in bots]
         streams = [session.stream for session in sessions]
-        self.state = state = GameState(
-            fixture.rules, fixture.opening, terms, streams, fixture.adjudication
-        )
-        for bot in bots:
-            if isinstance(bot, RemoteProcess):
-                bot.spent = lambda: state.spent(now())
         unchecked = [
             bot
             if isinstance(bot, LaunchedBot) and not (player.program.ponder or bot.session.pause)
             else None
             for player, bot in zip(players, bots, strict=True)
         ]
+        rules, opening, key = fixture.rules, fixture.opening, fixture.chance_key
         try:
+            state = new_state(rules, opening, terms, streams, fixture.adjudication, key)
+            self.state = state
+            for bot in bots:
+                if isinstance(bot, RemoteProcess):
+                    bot.spent = lambda: state.spent(now())
             is_untimed = not any(player.terms.time.base or player.remote for player in players)
             with watching(state, unchecked) as out_of_turn, _never_preempting(is_untimed):
                 await play_turns(state, sessions)
             _check_connections(state, bots)
+            check_rules(state, rules, players[state.ending.losing_seat if state.ending else 0])
         except BaseException:
             for session in sessions:
                 session.link.send(end_message(fixture.game_id, VOID))
@@ -202,8 +219,7 @@ class Host(Pool):
         ending = state.ending
         assert ending
         cpu_ms = [b.process.take_cpu_ms() if isinstance(b, LaunchedBot) else None for b in bots]
-        # A bot that runs out of time is at fault even if the game is drawn.
-        seat_lost = ending.last_try.seat if ending.last_try else int(ending.result == "first")
+        seat_lost = ending.losing_seat
         loser, late = bots[seat_lost], ending.reason == Reason.TIME
         if isinstance(loser, RemoteProcess):
             if late and loser.drops:
@@ -215,7 +231,7 @@ class Host(Pool):
         for seat, bot in enumerate(bots):
             session, told = bot.session, ending if bot is loser else public
             if not (session.fault and session.fault.reason == Reason.DISCONNECT):
-                session.link.send(end_message(game_id, told, state.unsent(seat)))
+                session.link.send(state.end_for(seat, game_id, told))
             # A bot that is still thinking would be late for its next game, so it is restarted.
             unfit = session.fault or session.stream.awaited or (late and bot is loser)
             if unfit and isinstance(bot, LaunchedBot):
@@ -244,6 +260,23 @@ def _never_preempting(is_untimed: bool) -> Iterator[None]:
 
 def _is_refusal(bot: LaunchedBot) -> bool:
     return bot.session.fault is not None and bot.session.fault.reason == Reason.ABSENT
+
+
+def check_rules(state: GameState, rules: Rules, loser: Player) -> None:
+    """Raises BrokenRules, or whatever the rules do, if they are to blame for the loser's fault."""
+    if not (ending := state.ending) or not ending.fault:
+        return
+    legal = checked_moves(rules, position := state.position())
+    if ending.last_try and ending.last_try.text in legal:
+        play_legal(position, ending.last_try.text)
+    if state.failing_line is not None:
+        try_line(rules, state.failing_line)
+        # Someone else's bot is not taken at its word, or it could void any game that it is losing.
+        if not (loser.remote or loser.program.sandbox):
+            raise BrokenRules(
+                f"they raised an exception in {loser.name}, which its log shows, but not in the "
+                "referee after the same moves. They must not depend on the process that runs them"
+            )
 
 
 def _check_connections(state: GameState, bots: Sequence[Seated]) -> None:

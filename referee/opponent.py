@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from referee.bots.launch import LaunchedBot, Program
 from referee.bots.pool import Player
-from referee.core.game import VOID, Ending, GameState, PlayedMove, end_message
+from referee.core.game import VOID, Ending, GameState, PlayedMove
 from referee.core.protocol import Fault, Stream
 from referee.core.reasons import FORFEITS, Reason
-from referee.host import Fixture, Host
+from referee.core.secret_game import new_state
+from referee.host import Fixture, Host, check_rules
 from referee.play import play_turns
 from referee.v1.referee_pb2 import ScoreScale
 
@@ -22,7 +23,8 @@ class Question(NamedTuple):
     seat: int
     """The bot's seat."""
     moves: Sequence[str] = ()
-    """Every move from the start of the game, in its canonical spelling."""
+    """Every move from the start of the game, in its canonical spelling. Chance's are among them,
+    since an Opponent draws none."""
     against: str = "person"
     """The name that the bot is given for the other side."""
 
@@ -70,7 +72,7 @@ class Opponent:
 
     async def ask(self, question: Question) -> Reply:
         """Brings the bot to the position, and gets a move if it is to play. Raises NoShow."""
-        if (reply := await self.show(question)).ending:
+        if (reply := await self.show(question)).ending or self.state.to_move != question.seat:
             return reply
         sessions = [self.bot.session if seat == question.seat else None for seat in (0, 1)]
         await play_turns(self.state, sessions, one_turn=True)
@@ -86,8 +88,8 @@ class Opponent:
         """Sends `end` for the game in progress, if there is one. An unfinished game is void."""
         playing, self._playing = self._playing, None
         if playing and not self.bot.session.fault:
-            ending, unsent = self.state.ending or VOID, self.state.unsent(playing.seat)
-            self.bot.session.link.send(end_message(playing.fixture.game_id, ending, unsent))
+            game_id, ending = playing.fixture.game_id, self.state.ending or VOID
+            self.bot.session.link.send(self.state.end_for(playing.seat, game_id, ending))
             await self.bot.settle()
 
     async def dismiss(self) -> None:
@@ -122,13 +124,14 @@ class Opponent:
         terms, streams = [replace(player.terms, name=against)] * 2, [Stream(), Stream()]
         terms[seat], streams[seat] = player.terms, bot.session.stream
         self.bot, self._playing = bot, question
-        self.state = GameState(fixture.rules, moves, terms, streams)
+        self.state = new_state(fixture.rules, moves, terms, streams)
         if bot.session.fault:
             self.state.forfeit(seat, bot.session.fault)
 
     async def _reply(self, question: Question) -> Reply:
         state = self.state
         if state.ending and (fault := state.ending.fault):
+            check_rules(state, question.fixture.rules, question.player)
             state.ending = state.ending.blaming(self.bot.name, await self.bot.explain(fault))
         move = state.moves[-1] if len(state.moves) > len(question.moves) else None
         reply = Reply(move, state.ending, state.score_scales[question.seat])

@@ -14,4 +14,4 @@ class Random(Bot):
         self.rng = random.Random(2 * start.seed + start.seat)
 
     def move(self, turn: Turn) -> str:
-        return self.rng.choice(turn.position.legal_moves())
+        return self.rng.choice(turn.legal or turn.position.legal_moves())

@@ -95,8 +95,12 @@ def analyse(
         raise BadInput(f"{CHAMPION} does not play {subject.fixture.game}, so name a bot with --bot")
     if seed is not None:
         subject = replace(subject, fixture=replace(subject.fixture, seed=seed))
+    if not subject.movers:
+        raise BadInput("only chance has a move in this game, so there is nothing to ask a bot")
     if move and move not in subject.movers:
-        raise BadInput(f"--move {move}: give a number from 1 to {len(subject.movers)}")
+        last = max(subject.movers)
+        advice = "that is a move of chance" if move < last else f"give a number from 1 to {last}"
+        raise BadInput(f"--move {move}: {advice}")
     if html and html.exists() and not html.name.lower().endswith((".html", ".htm")):
         raise BadInput(f"{html} exists, and is no HTML file; choose another --html")
     if not nodes and not time:

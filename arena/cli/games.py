@@ -22,7 +22,7 @@ from arena.cli.streams import strict_stdout
 from arena.errors import BadInput
 from arena.log import tell
 from arena.text import counted, read_text
-from referee.games import Rules, RulesError, game_names
+from referee.games import CHANCE, Rules, RulesError, game_names
 from referee.games.interface import SEATS, as_text
 from referee.games.registry import has_openspiel, registered_names
 
@@ -98,10 +98,11 @@ def replay(
     if as_json:
         print_json(played.document())
     else:
+        mover = played.position.to_move
         state = (
             played.outcome.detail
             if played.outcome
-            else f"{SEATS[played.position.to_move]} is to move"
+            else f"{'chance' if mover == CHANCE else SEATS[mover]} is to move"
         )
         result = f" Result: {played.outcome.result}." if played.outcome else ""
         summary = f"{game}, after {counted(len(played.moves), 'move')}: {state}.{result}"

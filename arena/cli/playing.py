@@ -31,7 +31,7 @@ def _playing(
         float | None, typer.Option(help="Seconds for a move without a clock; 60.")
     ] = None,
     opening_moves: Annotated[
-        int | None, typer.Option(help="Random moves to start from; 2.")
+        int | None, typer.Option(help="Random moves to start from; 2, or 0 with dice or secrets.")
     ] = None,
     openings: Annotated[
         str | None,
@@ -73,6 +73,9 @@ def _playing(
     seed: Annotated[
         int | None, typer.Option(help="Decides the openings and the bots' seeds.")
     ] = None,
+    chance_seed: Annotated[
+        str | None, typer.Option(metavar="SECRET", help="Decides the dice. By default it is drawn.")
+    ] = None,
     repo: Annotated[
         str | None, typer.Option(help="For git:REF, the repository's path or URL; this one.")
     ] = None,
@@ -111,6 +114,7 @@ def _playing(
         "pin": pin,
         "reference_speed": reference_speed,
         "seed": seed,
+        "chance_seed": chance_seed,
         "repo": repo,
         "build": build,
         "build_timeout": build_timeout,

@@ -62,6 +62,7 @@ class Playing(TypedDict, total=False):
     pin: bool
     reference_speed: float | None
     seed: int | None
+    chance_seed: int | str | None
     repo: str | os.PathLike[str] | None
     build: str | None
     build_timeout: float | None
@@ -174,6 +175,7 @@ def event_from_keys(keys: Mapping[str, Any], spell: Callable[[str], str] = str) 
     if event is None:
         raise BadInput("\n".join(dict.fromkeys(f"{spell(k)}: {words}" for k, words in mistakes)))
     # The keys are stored, for `arena debug`, unless they may hold a secret.
+    document.pop("chance_seed", None)
     has_env = any(entrant.player.program.env for entrant in event.entrants)
     return event if has_env else replace(event, flags=document)
 

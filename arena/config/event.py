@@ -186,6 +186,8 @@ class Event:
     tls: tuple[Path, Path] | None
     """The files of the key and of the certificate."""
     skip_openings: int = 0
+    chance_seed: str = field(default="", repr=False)
+    """The secret behind every draw, if the organiser has chosen it."""
     reference_speed: float | None = None
     """The speed of the machine that the clocks are meant for, if they are scaled on others."""
     tuned: Sequence[Tuned] = ()

@@ -18,7 +18,7 @@ from arena.formats import FORMATS
 from arena.formats.keys import Keys
 from arena.model.clock_factor import MIN_FACTOR
 from arena.openings.books import Book, read_book
-from arena.openings.random_openings import RandomOpenings
+from arena.openings.random_openings import RandomOpenings, opening_length
 from arena.openings.shipped import shipped_book
 from arena.stats.match import MatchTerms
 from arena.text import read_text, stamp_of
@@ -96,7 +96,8 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         pairs=keys.pair_count(top.pairs or (SPRT_PAIRS if top.sprt else None)),
         keys=keys,
         seed=top.seed,
-        opening_moves=top.opening_moves,
+        chance_seed=top.chance_seed or "",
+        opening_moves=opening_length(rules, top.opening_moves),
         openings=openings,
         adjudication=cast(Adjudication, top.adjudicate.model_dump(exclude_none=True)) or None,
         concurrency=top.concurrency,
@@ -214,7 +215,7 @@ def _openings(
             if top.shuffle_openings:
                 book.shuffle(top.seed)
             return book
-        openings = RandomOpenings(rules, top.opening_moves, top.seed)
+        openings = RandomOpenings(rules, opening_length(rules, top.opening_moves), top.seed)
         openings.get(1)
         return openings
     except BadInput as error:

@@ -78,6 +78,12 @@ def _format(value: Any) -> str:
     return name
 
 
+def _secret(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is empty; leave it out, and the arena draws one")
+    return text
+
+
 def _ref(text: str) -> str:
     if not text or text.startswith("-"):
         raise ValueError("must name a branch, a tag or a commit")
@@ -208,13 +214,14 @@ class EventTable(BotDefaults):
     options: dict[str, Any] = Field({})
     format: Annotated[str, PlainValidator(_format)] = "round-robin"
     pairs: Whole | None = Field(None, ge=1, le=1_000_000)
-    opening_moves: Whole = Field(2, ge=0, le=100)
+    opening_moves: Whole | None = Field(None, ge=0, le=100)
     openings: Text | None = None
     shuffle_openings: bool = False
     skip_openings: Whole = Field(0, ge=0, le=_INT32)
     opening_plies: Whole | None = Field(None, ge=0, le=_INT32)
     adjudicate: AdjudicateTable = AdjudicateTable()
     seed: Whole = 1
+    chance_seed: Annotated[Scalar, AfterValidator(_secret)] | None = None
     concurrency: Whole | None = Field(None, ge=1, le=1024)
     cores: Whole | None = Field(None, ge=1, le=1024)
     pin: bool = False

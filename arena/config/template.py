@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from arena.config.samples import GAMES
 from arena.errors import BadInput
+from referee.core.draws import needs_secret
 from referee.games import OptionValue, Rules
 from referee.games.registry import registered_names
 
@@ -21,8 +22,7 @@ game = {game}
 pairs = 10          # for each two bots; a pair is two games from one opening, seats swapped
 time = "10+0.1"     # seconds: 60, 10+0.1, 1:30+2, 40/60, 60d2 (delay), 0.5/move or none
 margin_ms = 25      # how far a clock may be overdrawn
-opening_moves = 2   # seeded random moves; or, in its place, openings = "book.txt"
-seed = {seed:<12} # decides the openings; give each event its own
+{openings}seed = {seed:<12} # decides the openings; give each event its own
 # concurrency = 2   # games at once; the default is one for each usable core
 # sandbox = true    # for other people's programs; needs bubblewrap
 
@@ -48,6 +48,9 @@ command = "sample:random"
 # remote = true
 """
 
+_OPENINGS = """\
+opening_moves = 2   # seeded random moves; or, in its place, openings = "book.txt"
+"""
 _GREEDY = """\
 name = "greedy"
 command = "sample:greedy"   # sample:random, sample:greedy or sample:search"""
@@ -95,13 +98,14 @@ def starter(file: str, game: str, rules: Rules) -> str:
     first_bot = _GREEDY if game in GAMES else _ENGINES.get(game, other)
     # In OpenSpiel, the default of one option may follow from another.
     options = options_line({} if game.startswith("openspiel:") else rules.options)
-    seed = secrets.randbelow(10**9)
+    seed, openings = secrets.randbelow(10**9), "" if needs_secret(rules) else _OPENINGS
     return _STARTER.format(
         file=file,
         game=json.dumps(game, ensure_ascii=False),
         options=options,
         first_bot=first_bot,
         seed=seed,
+        openings=openings,
     )
 
 

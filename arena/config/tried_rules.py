@@ -1,46 +1,71 @@
-"""Tries a user's options in a process apart, since OpenSpiel crashes on some that it accepts."""
+"""Loads rules that nobody may have played with yet, and gives them a trial first."""
 
-import json
-import random
-import resource
+import os
+import pickle
 import subprocess
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 
+from arena.config import trial
 from referee.games import Rules, RulesError, load_rules
+from referee.games.failures import failure_in_words
+from referee.games.files import GameFile
 from referee.games.registry import check_registered_once
 
-_LIMITS = {resource.RLIMIT_CPU: 10, resource.RLIMIT_DATA: 2 << 30, resource.RLIMIT_CORE: 0}
-_MOVES = 500
+_WAIT_SECONDS = 300
+"""For rules that wait for something, and so use no processor time."""
 
 
-def tried_rules(game: str, options: Mapping[str, object] | None) -> Rules:
-    """Like `load_rules`, for options that nobody has played with yet."""
-    check_registered_once(game)
-    if options and game.startswith("openspiel:"):
-        command = [sys.executable, "-P", "-m", __name__, game]
-        given = json.dumps(dict(options), default=str).encode()
-        if subprocess.run(command, input=given, capture_output=True, check=False).returncode:
-            raise RulesError(
-                f"OpenSpiel cannot play {game.partition(':')[2]} with these options: a random game "
-                "crashed, had no legal move, or took over 10 seconds or 2 GiB"
-            )
-    return load_rules(game, options)
+def tried_rules(game: str | GameFile, options: Mapping[str, object] | None) -> Rules:
+    """Like `load_rules`. Quarena's own games need no trial, and OpenSpiel's only for the options
+    that a user gives, since it crashes on some that it accepts. Raises RulesError."""
+    texts = tuple((name, str(value)) for name, value in (options or {}).items())
+    if isinstance(game, str):
+        check_registered_once(game)
+        if game.startswith("openspiel:"):
+            if texts and (mistake := _mistake_of(game, texts, processes=1)):
+                name = game.partition(":")[2]
+                raise RulesError(f"OpenSpiel cannot play {name} with these options: {mistake}")
+            return load_rules(game, options)
+    try:
+        rules = load_rules(game, options)
+    except RulesError:
+        raise
+    except Exception as error:
+        raise RulesError(f"the rules have a mistake: {failure_in_words(error) or error}") from None
+    is_ours = type(rules).__module__.startswith("referee.games.")
+    if not is_ours and (mistake := _mistake_of(rules.file or game, texts, processes=2)):
+        raise RulesError(f"the rules have a mistake: {mistake}")
+    return rules
 
 
-def _play_at_random(rules: Rules) -> None:
-    position, rng = rules.start(), random.Random(1)
-    for _ in range(_MOVES):
-        position.board()
-        if position.outcome:
-            return
-        position.play(rng.choice(position.legal_moves()))
+@cache
+def _mistake_of(game: str | GameFile, options: tuple[tuple[str, str], ...], processes: int) -> str:
+    """Each process hashes texts differently, as a referee and its bots do, and so has another
+    order for its sets."""
+    with ThreadPoolExecutor() as pool:
+        first, *others = pool.map(partial(_trial, game, dict(options)), range(1, processes + 1))
+    found = [first.mistake]
+    for other in others:
+        trails = zip(first.trails, other.trails, strict=False)
+        found += [other.mistake, *(trial.difference(*both, first.names) for both in trails)]
+    return next(filter(None, found), "")
 
 
-if __name__ == "__main__":
-    for kind, most in _LIMITS.items():
-        with suppress(ValueError):  # the limit is lower already
-            resource.setrlimit(kind, (most, most))
-    with suppress(RulesError):  # the caller gets the same error, and reports it
-        _play_at_random(load_rules(sys.argv[1], json.load(sys.stdin)))
+def _trial(game: str | GameFile, options: dict[str, str], hash_seed: int) -> trial.Findings:
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", trial.__name__],
+            input=pickle.dumps((game, options)),
+            env=os.environ | {"PYTHONHASHSEED": str(hash_seed)},
+            capture_output=True,
+            timeout=_WAIT_SECONDS,
+            check=True,
+        )
+        mistake, trails, names = pickle.loads(done.stdout)
+    except (subprocess.SubprocessError, EOFError):
+        limits = f"{trial.CPU_SECONDS} seconds or {trial.MEMORY_GIB} GiB"
+        return trial.Findings(f"a random game crashed, or took over {limits}")
+    return trial.Findings(mistake, [trial.Trail(*each) for each in trails], names)

@@ -21,6 +21,7 @@ FIELDS = {
     **dict.fromkeys(["reason", "termination"], "reason"),
     **{name: name for name in ("pair", "id", "moves", "programs", "commits")},
     "gameid": "id",
+    "chancekey": "chance_key",
     "lasttry": "last_try",
     "startedat": "started_at",
 }

@@ -133,7 +133,8 @@ class Collector:
             self._columns.add(*numbers, RESULTS.index(result), REASONS.index(reason), pair)
             return
         moves = str(fields.get("moves") or "")
-        known = fingerprint(moves, result) if moves and not moves.isdigit() else None
+        key = str(fields.get("chance_key") or "")
+        known = fingerprint(key + moves, result) if moves and not moves.isdigit() else None
         tried = fields.get("last_try")
         late = int(tried.get("seat") == 1) if isinstance(tried, dict) else None
         seats = self._programs.seat(first, fields, 0), self._programs.seat(second, fields, 1)

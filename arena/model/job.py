@@ -5,6 +5,8 @@ import hashlib
 import json
 from typing import NamedTuple
 
+from referee.core.draws import game_key
+
 Params = tuple[tuple[str, str], ...]
 
 
@@ -34,6 +36,13 @@ class Job(NamedTuple):
     def has_mate(self) -> bool:
         """With the same bot and values in both seats, there is nothing to swap."""
         return self.first != self.second or any(self.params)
+
+    def chance_key(self, chance_seed: str, replaced: int) -> str:
+        """`replaced` is how often a stored game of this job has become history. Its log showed its
+        dice, so the next game gets others. This must never change: stored events rest on it."""
+        # Any two bots' games against themselves can be compared, so no name goes into those.
+        game = self.id if self.first != self.second else f"{self.pair_number} {self.seed}"
+        return game_key(chance_seed, f"{game} {replaced}")
 
 
 def pair_of(seed: int, one: str, other: str, pair_number: int, round: int = 1) -> tuple[Job, Job]:

@@ -14,7 +14,7 @@ from arena.model.job import Job
 from referee.core.adjudication import Adjudication
 from referee.core.game import PlayedMove, Terms
 from referee.core.reasons import FORFEITS, Reason, public_detail
-from referee.games import OptionValue, Rules, RulesError, load_rules
+from referee.games import CHANCE, OptionValue, Rules, RulesError, load_rules
 from referee.games.registry import allowed_file
 from referee.host import Fixture, Played
 from referee.v1.referee_pb2 import ScoreScale
@@ -32,7 +32,8 @@ GAME_COPY = "played-game.py"
 
 class MoveEntry(TypedDict):
     text: str
-    seat: Literal[0, 1]
+    seat: Literal[0, 1] | None
+    """None for a move of chance."""
     elapsed_ms: float
     clock_ms: float
     stall_ms: NotRequired[float]
@@ -82,6 +83,8 @@ class Header(TypedDict):
     opening_moves: int
     started_at: str
     position: NotRequired[str]
+    chance_key: NotRequired[str]
+    chance_key_of_old_id: NotRequired[bool]
     adjudicate: NotRequired[Adjudication]
     cpu_ms: NotRequired[list[int | None]]
     commits: NotRequired[list[str | None]]
@@ -106,7 +109,7 @@ class Result(NamedTuple):
     result: str
     reason: str
     fingerprint: int | None = None
-    """Equal for games with the same moves and result; None if the moves are not known."""
+    """Equal for games of which one repeats the other; None if the moves are not known."""
     stalls: int = 0
     stall_ms: float = 0.0
     lag_ms: float = 0.0
@@ -202,6 +205,8 @@ def make_record(
         header["game_file"] = fixture.rules.file.digest
     if fixture.rules.start_position:
         header["position"] = fixture.rules.start_position
+    if fixture.chance_key:
+        header["chance_key"] = fixture.chance_key
     if fixture.adjudication:
         header["adjudicate"] = fixture.adjudication
     if any(commits):
@@ -231,6 +236,8 @@ def result_of(header: Header, moves: Sequence[MoveEntry]) -> Result:
     stalls = [turn["stall_ms"] for turn in turns if "stall_ms" in turn]
     first_cpu, second_cpu = header.get("cpu_ms", (None, None))
     is_drawn_on_time = header["result"] == "draw" and header["reason"] == Reason.TIME
+    # Games that drew apart from each other are independent trials, even if they went alike.
+    start = header.get("chance_key", "") + header.get("position", "")
     return Result(
         header["id"],
         header["pair"],
@@ -238,9 +245,7 @@ def result_of(header: Header, moves: Sequence[MoveEntry]) -> Result:
         header["second"],
         header["result"],
         header["reason"],
-        fingerprint(
-            header.get("position", "") + " ".join([m["text"] for m in moves]), header["result"]
-        ),
+        fingerprint(start + " ".join([m["text"] for m in moves]), header["result"]),
         len(stalls),
         round(sum(stalls), 3),
         header.get("lag_ms", 0.0),
@@ -302,7 +307,7 @@ def move_entry(move: PlayedMove) -> MoveEntry:
     text, seat, elapsed, clock, stall, comment, score, nodes, depth, mate, policy = move
     entry: MoveEntry = {
         "text": text,
-        "seat": 1 if seat else 0,
+        "seat": 0 if not seat else None if seat == CHANCE else 1,
         "elapsed_ms": elapsed / 1000,
         "clock_ms": clock / 1000,
     }

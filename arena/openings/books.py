@@ -9,6 +9,7 @@ from pathlib import Path
 from arena.errors import BadInput
 from arena.model.job import Opening
 from arena.openings.chess_books import ChessBook
+from arena.openings.random_openings import refuse_if_hidden
 from arena.text import read_text
 from arena.transcripts import parse as transcript
 from arena.transcripts.replay import replay
@@ -93,6 +94,7 @@ class Book:
 
 def read_book(path: Path, game: str, rules: Rules) -> Book:
     """Raises BadInput, with a line for each mistake."""
+    refuse_if_hidden(rules)
     if path.suffix.lower() in (".zip", ".gz", ".xz", ".zst", ".bz2", ".7z"):
         raise BadInput(f"{path} is an archive; unpack it, and name the book inside")
     if game != "chess" or path.suffix.lower() not in (".epd", ".fen", ".pgn"):

@@ -5,10 +5,28 @@ import random
 
 from arena.errors import BadInput
 from arena.model.job import Opening
-from referee.games import Rules
+from referee.core.draws import needs_secret
+from referee.games import CHANCE, Position, Rules
+from referee.games.chance import chance_move
 
 _TRIES = 300
 """Draws without a new opening, after which the game is taken to have no more."""
+
+
+def opening_length(rules: Rules, asked: int | None) -> int:
+    """Dice and secrets make games differ by themselves, so by default those have no opening."""
+    if asked is None:
+        return 0 if needs_secret(rules) else 2
+    return asked
+
+
+def refuse_if_hidden(rules: Rules) -> None:
+    """Raises BadInput."""
+    if rules.hides_information:
+        raise BadInput(
+            "a game with hidden information cannot have openings, since a bot would learn in one "
+            "game of a pair what is hidden from it in the other"
+        )
 
 
 class RandomOpenings:
@@ -18,6 +36,9 @@ class RandomOpenings:
     """
 
     def __init__(self, rules: Rules, length: int, seed: int, up_to_symmetry: bool = False) -> None:
+        """Raises BadInput."""
+        if length:
+            refuse_if_hidden(rules)
         self._up_to_symmetry = up_to_symmetry
         self._rules = rules
         self._length = length
@@ -46,10 +67,11 @@ class RandomOpenings:
 
     def _draw(self) -> bool:
         rules = self._rules
-        if start := rules.random_start(self._rng.random):
+        if start := "" if rules.hides_information else rules.random_start(self._rng.random):
             rules = rules.starting_at(start)
-        position, moves = rules.start(), []
+        position, moves = rules.start(), list[str]()
         for _ in range(self._length):
+            self._let_chance_move(position, moves)
             legal = sorted(
                 move for move in position.legal_moves() if move not in self._rules.not_in_openings
             )
@@ -66,6 +88,11 @@ class RandomOpenings:
             self._seen.update(_key(board, position.to_move) for board in position.mirror_images())
         self._found.append(Opening(tuple(moves), start and rules.start_position))
         return True
+
+    def _let_chance_move(self, position: Position, moves: list[str]) -> None:
+        """Chance moves by its odds, and its moves do not count towards the opening's length."""
+        while position.to_move == CHANCE and not position.outcome:
+            moves.append(position.play(chance_move(position, self._rng.random())))
 
 
 def _key(board: list[str], to_move: int) -> bytes:

@@ -22,12 +22,21 @@ _HEADINGS = ("#", "Bot<", "Move<", "Took ms", "Clock s", "Score", "Depth", "Node
 _STYLES = {"x": _FIRST, "b": _FIRST, "o": _SECOND, "r": _SECOND, ".": "dim"}
 
 
-def draw(position: Position, before: Position | None = None) -> Text:
-    """Cells that differ from `before` stand out. An edge's labels take its owner's colour."""
-    if not position.column_names:
-        return Text("\n".join(map(printable, position.board())), no_wrap=True)
-    rows = _cells(position)
-    earlier = _cells(before) if before else rows
+def draw(position: Position, before: Position | None = None, seen_by: int | None = None) -> Text:
+    """Cells that differ from `before` stand out. An edge's labels take its owner's colour.
+
+    With `seen_by`, it draws only that seat's view.
+    """
+
+    def rows_of(each: Position) -> list[str]:
+        return each.board() if seen_by is None else each.view(seen_by)
+
+    rows = _cells(rows_of(position))
+    if not (position.column_names and rows and all(rows)):
+        return Text("\n".join(map(printable, rows_of(position))), no_wrap=True)
+    earlier = _cells(rows_of(before)) if before else rows
+    if [*map(len, earlier)] != [*map(len, rows)]:  # such as a hand of cards that has shrunk
+        earlier = rows
     width = max(len(cell) for row in rows for cell in row)
     has_edges = isinstance(position, ConnectionPosition)
     letters = " ".join(letter.ljust(width) for letter in position.column_names[: len(rows[0])])
@@ -45,7 +54,7 @@ def draw(position: Position, before: Position | None = None) -> Text:
             "   o: second, north to south", _SECOND
         )
     facts = [f"{label}: {words}" for label, words in position.facts().items()]
-    for line in filter(None, [*facts, position.alert()]):
+    for line in filter(None, [*facts, position.alert()] if seen_by is None else []):
         text.append(f"\n{printable(line)}")
     return text
 
@@ -96,11 +105,13 @@ def _move_rows(game: LoggedGame) -> Iterator[dict[str, str | Text]]:
     rules, position, names = None, None, (game["first"], game["second"])
     with suppress(NotAskedToRun):  # the moves are then listed as they are logged
         position = (rules := rules_of(game)).start()
+    movers = [Text(printable(names[0]), _FIRST), Text(printable(names[1]), _SECOND)]
     has_clock = [TimeControl.parse(each["time"]).base for each in game["clocks"]]
     for index, move in enumerate(game["moves"]):
+        seat = move["seat"]
         row: dict[str, str | Text] = {
             "#": (position and position.move_number()) or str(index + 1),
-            "Bot<": Text(printable(names[move["seat"]]), (_FIRST, _SECOND)[move["seat"]]),
+            "Bot<": Text("(chance)", "dim") if seat is None else movers[seat],
             "Move<": Text(
                 printable(position.show_move(move["text"]) if position else move["text"])
             ),
@@ -110,13 +121,16 @@ def _move_rows(game: LoggedGame) -> Iterator[dict[str, str | Text]]:
         if index < game["opening_moves"]:
             yield row | {"Comment<": Text("(opening)", "dim")}
             continue
+        if seat is None:
+            yield row
+            continue
         score = rules and as_its_game_shows(rules, move, game.get("score_scales", [None, None]))
         comment = printable(move.get("comment", ""))
         if "stall_ms" in move:
             comment += f" (and a stall of {move['stall_ms']:.0f} ms, not charged)"
         yield row | {
             "Took ms": f"{move['elapsed_ms']:.1f}",
-            "Clock s": f"{move['clock_ms'] / 1000:.2f}" if has_clock[move["seat"]] else "",
+            "Clock s": f"{move['clock_ms'] / 1000:.2f}" if has_clock[seat] else "",
             "Score": score or (f"{move['score']:g}" if "score" in move else ""),
             "Depth": str(move.get("depth", "")),
             "Nodes": f"{move['nodes']:.0f}" if "nodes" in move else "",
@@ -124,5 +138,5 @@ def _move_rows(game: LoggedGame) -> Iterator[dict[str, str | Text]]:
         }
 
 
-def _cells(position: Position) -> list[list[str]]:
-    return [row.split() if " " in row else list(row) for row in position.board()]
+def _cells(rows: list[str]) -> list[list[str]]:
+    return [row.split() if " " in row else list(row) for row in rows]

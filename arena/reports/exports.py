@@ -22,14 +22,16 @@ def jsonl(store: Store, file: TextIO) -> None:
 
 def table(seasons: Mapping[int, Store], file: TextIO) -> None:
     writer, several = csv.writer(file, lineterminator="\n"), len(seasons) > 1
-    last = ["programs", "season"] if several else ["programs"]
+    has_keys = any(store.chance_seed for store in seasons.values())
+    last = ["programs", *(["season"] if several else []), *(["chance_key"] if has_keys else [])]
     writer.writerow([*_COLUMNS, "opening_moves", "moves", "round", *last])
     for season, store in seasons.items():
         for game in (record.game() for record in store.records()):
             cells = (cell(str(game.get(column))) for column in _COLUMNS)
             moves = " ".join(move["text"] for move in game["moves"])
             row = [*cells, game["opening_moves"], cell(moves), game["round"], marks_of(game)]
-            writer.writerow([*row, season] if several else row)
+            row += [season] if several else []
+            writer.writerow([*row, game.get("chance_key", "")] if has_keys else row)
 
 
 def _in_turn(export: Callable[[Store, TextIO], None]) -> Export:

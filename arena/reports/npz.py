@@ -13,7 +13,7 @@ import numpy as np
 
 from arena.errors import BadInput
 from arena.model.record import rules_of
-from arena.reports.training_rows import Columns, rows_of
+from arena.reports.training_rows import Columns, chosen_moves, rows_of
 from arena.storage.replace import drafting
 from arena.storage.store import Store
 from arena.text import counted
@@ -78,7 +78,7 @@ def _games(store: Store, encoding: Encoding[Any], exported: Exported) -> Iterato
         game = record.game()
         if game["reason"] in FORFEITS:
             exported.forfeits += 1
-        elif chosen := len(game["moves"]) - game["opening_moves"]:
+        elif chosen := len(chosen_moves(game)):
             exported.games += 1
             exported.positions += chosen
             exported.faulty_policies += sum("policy_error" in move for move in game["moves"])

@@ -64,6 +64,8 @@ def pgn_tags(
         "Termination": game["reason"],
         "TerminationDetails": printable(game["detail"])[:255],  # the most that PGN allows
     }
+    if "chance_key" in game:
+        tags["ChanceKey"] = game["chance_key"]
     for colour in ("White", "Black"):
         if version := versions.get(tags[colour]):
             tags[f"Engine{colour}Name"] = version

@@ -17,7 +17,8 @@ def score_in(move: MoveEntry) -> float | None:
 
 def as_its_game_shows(rules: Rules, move: MoveEntry, scales: Sequence[ScaleEntry | None]) -> str:
     """The move's score. Empty if it has none, or if the game has no way to show such a score."""
-    seat = move["seat"]
+    if (seat := move["seat"]) is None:
+        return ""
     if "mate" in move:
         return rules.show_mate(seat, move["mate"])
     has_no_bound = "score" in move and scales[seat] == {"even": 0}

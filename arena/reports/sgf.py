@@ -30,7 +30,7 @@ def sgf(store: Store, file: TextIO) -> None:
             tree.get_root().set(key, printable(text))
         tree.get_root().set("KM", game["options"]["komi"])
         for move in game["moves"]:
-            node, colour = tree.extend_main_sequence(), "bw"[move["seat"]]
+            node, colour = tree.extend_main_sequence(), "w" if move["seat"] else "b"
             node.set_move(colour, common.move_from_vertex(move["text"], size))
             if move["clock_ms"]:
                 node.set(f"{colour.upper()}L", round(move["clock_ms"] / 1000, 3))

@@ -13,18 +13,25 @@ from referee.games.interface import SEATS
 Columns = dict[str, NDArray[Any]]
 
 
-def rows_of(game: LoggedGame, encoding: Encoding[Any]) -> Columns:
-    """The opening gives no rows, since no bot chose its moves."""
+def chosen_moves(game: LoggedGame) -> dict[int, MoveEntry]:
+    """The moves that a bot chose, by their numbers. Those of the opening and of chance are not."""
     given = game["opening_moves"]
-    chosen, index = game["moves"][given:], encoding.index
+    numbered = enumerate(game["moves"][given:], given + 1)
+    return {number: move for number, move in numbered if move["seat"] is not None}
+
+
+def rows_of(game: LoggedGame, encoding: Encoding[Any]) -> Columns:
+    numbered, index = chosen_moves(game), encoding.index
+    chosen, played = list(numbered.values()), 0
     observation = np.zeros((len(chosen), *encoding.shape), np.uint8)
     legal = np.zeros((len(chosen), len(encoding.moves)), bool)
     policy = np.zeros(legal.shape, np.float32)
     position = rules_of(game).start()
     try:
-        for move in game["moves"][:given]:
-            position.play(move["text"])
-        for row, move in enumerate(chosen):
+        for row, (number, move) in enumerate(numbered.items()):
+            for unchosen in game["moves"][played : number - 1]:
+                position.play(unchosen["text"])
+            played = number
             observation[row] = np.frombuffer(encoding.observation(position), np.uint8).reshape(
                 encoding.shape
             )
@@ -47,7 +54,7 @@ def rows_of(game: LoggedGame, encoding: Encoding[Any]) -> Columns:
         "move": np.array([index[move["text"]] for move in chosen], np.int32),
         "value": np.array(values, np.float32)[seats],
         "game": np.full(len(chosen), game["id"]),
-        "number": np.arange(given + 1, len(game["moves"]) + 1, dtype=np.int32),
+        "number": np.array(list(numbered), np.int32),
         "seat": seats,
     }
 

@@ -60,6 +60,8 @@ class Coordinator:
         self._out_of_turn = OutOfTurnWarnings(recorder.warn_once)
         self._walkovers: list[Record] = []
         """Games that were decided without play, and are yet to be stored."""
+        self._chance_seed = recorder.store.chance_seed
+        self._times_replaced = recorder.store.times_replaced()
         self._last_said = ""
         self._lent: Slot | None = None
         """The slot whose core other work has borrowed."""
@@ -113,6 +115,7 @@ class Coordinator:
         recorder = self._recorder
         built = {name for name, entrant in self._lineup.entrants.items() if not entrant.failure}
         if made := answer_requests(recorder.store, None if self._schedule.endless else built):
+            self._times_replaced = recorder.store.times_replaced()
             recorder.start_over(stored_schedule(recorder.store))
             self._remote_bots.invite()
             for amendment in made:
@@ -201,7 +204,9 @@ class Coordinator:
         opening = self._event.openings.get(self._event.skip_openings + job.pair_number)
         programs = [self._lineup.programs.get(name) for name in job.names]
         expected = [self._lineup.expected[name] for name in job.names]
-        return Play(job, opening, players, commits, programs, expected)
+        secret = self._chance_seed
+        key = secret and job.chance_key(secret, self._times_replaced[job.id])
+        return Play(job, opening, players, commits, programs, expected, key)
 
     def _walk_over(self, job: Job, missing: Mapping[str, str]) -> None:
         players = self._lineup.players(job.names)

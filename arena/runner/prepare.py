@@ -23,6 +23,7 @@ from arena.storage import store as stores
 from arena.text import counted
 from arena.workers.gateway import GatewaySetup
 from arena.workers.slots import Workers
+from referee.core.draws import needs_secret, new_secret
 from referee.core.reasons import Reason
 
 _READING = "Reading the stored games"
@@ -207,6 +208,10 @@ class _Preparation:
         event["anchors"] = anchors_of(whole, past.event, past.veterans)
         if self.schedule.why_fixed:
             event["skipped"] = list(dict.fromkeys([*past.skipped, *self._broken]))
+        if needs_secret(self.event.rules):
+            store.chance_seed = self.event.chance_seed or store.chance_seed or new_secret()
+        elif store.chance_seed:  # the folder was for another game, of which none was played
+            store.chance_seed = ""
         store.event, store.bots, store.broken = event, bots, self._broken
         store.columns, store.open, store.out_of_time = self._columns, True, False
 

@@ -83,16 +83,20 @@ def _in_record(record: Record, pseudonym: Pseudonym, seed: int) -> Record:
     detail = f"{old.offender} forfeited the game" if is_their_fault else header["detail"]
     header |= {"id": job.id, "pair": job.pair, "seed": job.seed, "first": job.first}
     header |= {"second": job.second, "detail": pseudonym.in_text(detail)}
+    if "chance_key" in header:  # the moves rest on it, so it stays
+        header["chance_key_of_old_id"] = True
     if programs := header.get("programs"):
         header["programs"] = [None if is_theirs[at] else each for at, each in enumerate(programs)]
 
+    seats = [seat for seat in (0, 1) if is_theirs[seat]]
+
     def without_words(move: MoveEntry) -> MoveEntry:
-        dropped = ("comment", "policy_error") if is_theirs[move["seat"]] else ()
+        dropped = ("comment", "policy_error") if move["seat"] in seats else ()
         return cast(MoveEntry, {key: each for key, each in move.items() if key not in dropped})
 
     if last_try := header.get("last_try"):
         header["last_try"] = without_words(last_try)
-        if is_theirs[last_try["seat"]] and last_try["text"]:
+        if last_try["seat"] in seats and last_try["text"]:
             header["last_try"]["text"] = "?"  # it was refused or late, and could be any text
     return record_of(cast(Header, header), [*map(without_words, json.loads(record.moves))])
 

@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -79,6 +80,9 @@ def _result_fields(header: str) -> str:
 class Store(Database):
     event = Fact[EventFacts]({})
     """It is empty until a run has got as far as its first game."""
+    chance_seed = Fact[str]("")
+    """The secret behind every draw, if the game needs one. It is kept apart from `event`, so that
+    no report can show it by accident."""
     bots = Fact[dict[str, Identity]]({})
     broken = Fact[dict[str, str]]({})
     """Why each bot that was left out did not start."""
@@ -214,6 +218,10 @@ class Store(Database):
         """How often games have become history, by an update or an annulment."""
         annulments = [each for each in self.amendments().made if each.history]
         return len(self.updates) + len(annulments)
+
+    def times_replaced(self) -> Counter[str]:
+        """How many games the history has with each id."""
+        return Counter(game_id for (game_id,) in self.db.execute("SELECT id FROM history"))
 
     def history(self, number: int | None) -> "Store":
         """A view whose `records` and `find` give the games that became history that time."""

@@ -12,7 +12,7 @@ from arena.model.record import LoggedGame, rules_of, scale_entry
 from arena.runner.preflight import complaint
 from referee.bots.launch import Launcher
 from referee.bots.pool import NoShow, Player
-from referee.games import MoveError, Position, RulesError
+from referee.games import CHANCE, MoveError, Position, RulesError
 from referee.games.interface import SEATS
 from referee.host import Fixture, Host
 from referee.opponent import Opponent, Question, Reply
@@ -38,7 +38,14 @@ class Subject:
         except RulesError as error:
             raise BadInput(f"game {game['id']} cannot be replayed: {error}") from None
         opening = moves[: game["opening_moves"]]
-        fixture = Fixture(game["game"], rules, game["id"], game["seed"], opening)
+        fixture = Fixture(
+            game["game"],
+            rules,
+            game["id"],
+            game["seed"],
+            opening,
+            chance_key=game.get("chance_key", ""),
+        )
         return cls(fixture, moves, (game["first"], game["second"]))
 
     def position_before(self, number: int) -> Position:
@@ -49,7 +56,8 @@ class Subject:
 
     @cached_property
     def movers(self) -> dict[int, int]:
-        """The seat that plays each move, by its number. An unfinished game has one more entry."""
+        """The seat that plays each move, by its number. An unfinished game has one more entry.
+        The moves of chance are left out, since no bot is asked about them."""
         position, seats = self.fixture.rules.start(), []
         try:
             for move in self.moves:
@@ -58,7 +66,7 @@ class Subject:
         except MoveError as error:
             raise BadInput(f"game {self.fixture.game_id} cannot be replayed: {error}") from None
         seats += [] if position.outcome else [position.to_move]
-        return dict(enumerate(seats, 1))
+        return {number: seat for number, seat in enumerate(seats, 1) if seat != CHANCE}
 
     def question(self, player: Player, number: int) -> Question:
         """Asks for the move with this number."""

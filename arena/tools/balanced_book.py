@@ -33,7 +33,7 @@ def by_result(game: LoggedGame) -> float:
 def by_score(game: LoggedGame) -> float:
     """The first player's points, as the bot expected them at its first move. Raises CannotRun."""
     move = game["moves"][-1]
-    scale, score = game.get("score_scales", [None, None])[move["seat"]], score_in(move)
+    scale, score = game.get("score_scales", [None, None])[move["seat"] or 0], score_in(move)
     if not scale or "win" not in scale or score is None:
         raise CannotRun(
             "--by-score needs a bot that sends a score with each move, and declares which score "

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from referee.games import MoveError, Position, Rules
+from referee.games import CHANCE, MoveError, Position, Rules, random_move
 
 _SEARCHED_GAMES = 300
 # Random games seldom come to a forced pass. These do: on 5x5 Triangle Quadrex, and in Quitapon.
@@ -85,6 +85,9 @@ def drills(rules: Rules) -> Iterator[Drill]:
                     "turn.moves holds any number of moves: the opening, yours and the opponent's."
                 ),
             )
+    if rules.has_chance and not rules.hides_information:
+        advice = "turn.moves holds the moves of chance too. The seats need not alternate in it."
+        yield Drill("a whole game with chance", turns=50, advice=advice)
     yield from _swaps(rules)
     yield from _special_turns(rules)
     if found := _find(rules, 0, lambda _, __: True, before_end=1):
@@ -100,7 +103,10 @@ def drills(rules: Rules) -> Iterator[Drill]:
 
 
 def reply(position: Position, rng: random.Random) -> str:
-    legal = [move for move in position.legal_moves() if move != "swap"]
+    """The move of the bot's opponent, or of chance."""
+    if position.to_move == CHANCE:
+        return random_move(position, rng)
+    legal = [move for move in position.legal_moves() if move != "swap"] or ["swap"]
     rng.shuffle(legal)
     for move in legal[:200]:
         after = position.copy()
@@ -151,7 +157,7 @@ def _special_turns(rules: Rules) -> Iterator[Drill]:
         position = rules.start()
         with suppress(MoveError):
             moves = [position.play(move) for move in line.split()]
-            if position.legal_moves() == ["pass"]:
+            if position.legal_moves() == ["pass"] and position.to_move != CHANCE:
                 advice = "When nothing else is legal, turn.legal holds only pass. Send that."
                 yield Drill("a forced pass", position.to_move, moves, turns=2, advice=advice)
 
@@ -170,12 +176,9 @@ def _find(
             trail.append(position.copy())
             legal = position.legal_moves()
             effort += len(legal)
-            moves.append(
-                position.play(
-                    "swap" if "swap" in legal and rng.random() < 0.5 else rng.choice(legal)
-                )
-            )
-        places = range(len(trail))
+            swaps = "swap" in legal and rng.random() < 0.5
+            moves.append(position.play("swap" if swaps else random_move(position, rng)))
+        places = [place for place, each in enumerate(trail) if each.to_move != CHANCE]
         for place in places[-before_end:][:1] if before_end else places:
             if holds(trail[place], moves[:place]):
                 return trail[place].to_move, moves[:place]

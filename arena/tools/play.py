@@ -17,14 +17,16 @@ from arena.text import last_lines, printable, printable_lines
 from arena.tools.drills import only_removals
 from referee.bots.launch import Launcher
 from referee.bots.pool import NoShow
+from referee.core.draws import draw as chance_draws
+from referee.core.draws import needs_secret, new_secret
 from referee.core.game import Ending
 from referee.core.reasons import Reason
-from referee.games import MoveError, Rules
+from referee.games import CHANCE, MoveError, Rules
 from referee.games.interface import SEATS
 from referee.host import Fixture, Host
 from referee.opponent import Opponent, Question
 
-_HELP = "Type a move such as {}, or: undo, moves, resign, quit."
+_HELP = "Type a move such as {}, or: {}moves, resign, quit."
 
 
 def check_start(game: str, rules: Rules, entrant: Entrant) -> None:
@@ -60,20 +62,24 @@ class Sitting:
     def run(self) -> None:
         with _hosting(self.entrant) as (self._host, self._runner):
             self._opponent = Opponent(self._host)
+            self._key = new_secret() if needs_secret(self.rules) else ""
             self._play()
 
     def _play(self) -> None:
         self._show([])
-        example = random.Random(self.seed).choice(self.rules.start().legal_moves())
-        self._say(
-            f"You play {SEATS[self.seat]} against {self.entrant.name}. {_HELP.format(example)}"
-        )
-        before = None
+        self._say(f"You play {SEATS[self.seat]} against {self.entrant.name}.")
+        before, seen_by = None, self.seat if self.rules.hides_information else None
         while (state := self._opponent.state).ending is None:
+            if state.to_move == CHANCE:
+                self._chances_move()
+                continue
             if state.to_move != self.seat:
                 self._bots_move()
                 continue
-            self.console.print("", draw(state.position(), before), "", sep="\n")
+            if before is None:
+                legal = state.position().legal_moves()
+                self._help(random.Random(self.seed).choice(legal))
+            self.console.print("", draw(state.position(), before, seen_by), "", sep="\n")
             if not self._persons_move():
                 break
             before = self._opponent.state.position()
@@ -84,14 +90,25 @@ class Sitting:
         self._say(f"Moves: {' '.join(self._opponent.moves)}")
 
     def _question(self, moves: list[str]) -> Question:
-        fixture = Fixture(self.game, self.rules, "play", self.seed)
+        fixture = Fixture(self.game, self.rules, "play", self.seed, chance_key=self._key)
         return Question(self.entrant.player, fixture, 1 - self.seat, moves)
 
     def _show(self, moves: list[str]) -> None:
         self._runner.run(self._opponent.show(self._question(moves)))
 
+    def _help(self, example: str) -> None:
+        self._say(_HELP.format(example, "" if self._key else "undo, "))
+
+    def _chances_move(self) -> None:
+        moves = self._opponent.moves
+        move = chance_draws(self._opponent.state.position(), self._key, len(moves))
+        self._show([*moves, move])
+        if not self.rules.hides_information:
+            self._say(f"Chance plays {move}")
+
     def _bots_move(self) -> None:
-        if move := self._runner.run(self._opponent.ask(self._question(self._opponent.moves))).move:
+        move = self._runner.run(self._opponent.ask(self._question(self._opponent.moves))).move
+        if move and not self.rules.hides_information:
             notes = [f"score {move.score:g}" if move.score is not None else "", move.comment]
             said = ", ".join(filter(None, notes))
             self._say(f"{self.entrant.name} plays {move.text}" + (f" ({said})" if said else ""))
@@ -113,9 +130,11 @@ class Sitting:
                 self._runner.run(self._opponent.concede(self._question(moves)))
                 return True
             if word in ("", "help", "?"):
-                self._say(_HELP.format(legal[0]))
+                self._help(legal[0])
             elif word == "moves":
                 self._say(" ".join(legal))
+            elif word == "undo" and self._key:
+                self._say("No move can be taken back in a game with dice or secrets.")
             elif word == "undo":
                 if own := [n for n, move in enumerate(state.moves) if move.seat == self.seat]:
                     self._show(moves[: own[-1]])
@@ -126,7 +145,8 @@ class Sitting:
                     self._show([*moves, state.position().play(typed)])
                     return True
                 except MoveError as error:
-                    self._say(f"{error}. Try again.")
+                    why = "That is not a legal move" if self.rules.hides_information else error
+                    self._say(f"{why}. Try again.")
 
     def _conclude(self, ending: Ending) -> None:
         verdict = {SEATS[self.seat]: "You win", "draw": "A draw"}.get(ending.result, "You lose")

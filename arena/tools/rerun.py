@@ -13,7 +13,7 @@ def seat_of(game: LoggedGame, name: str, move: int | None) -> int:
     """The bot's seat. If it played itself, this is the seat of `move`, or else the loser's."""
     if game["first"] != game["second"]:
         return int(name == game["second"])
-    loser = game["last_try"]["seat"] if "last_try" in game else int(game["result"] == "first")
+    loser = int(game["last_try"]["seat"] == 1 if "last_try" in game else game["result"] == "first")
     return Subject.of(game).movers.get(move or 0, loser)
 
 

@@ -7,6 +7,7 @@ from arena.config.event import Event
 from arena.openings.books import Book
 from arena.openings.random_openings import RandomOpenings
 from arena.storage import store as stores
+from referee.core.draws import needs_secret
 
 _SAMPLE = 500
 _WORTH_SAYING = 0.2
@@ -22,6 +23,8 @@ def seed_for(out: Path) -> int:
 
 def repeat_warning(event: Event) -> str:
     """Empty unless a run with another seed would share many of this one's openings."""
+    if needs_secret(event.rules):  # its games differ whatever their openings
+        return ""
     if isinstance(event.openings, Book):
         share = event.pairs / event.openings.size
     else:

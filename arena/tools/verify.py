@@ -16,7 +16,7 @@ from arena.formats.plan import Plan
 from arena.model.amendment import Amendments
 from arena.model.clock_factor import MAX_FACTOR, MIN_FACTOR, scaled
 from arena.model.facts import EventFacts, Identity
-from arena.model.job import pair_of
+from arena.model.job import Job, pair_of
 from arena.model.record import LoggedGame, Result, result_of, rules_of
 from arena.storage import store as stores
 from arena.storage.folder import GAMES, STANDINGS, is_locked
@@ -147,7 +147,7 @@ def _verify_folder(audit: Audit, folder: Path) -> None:
     with stores.reading(folder) as store:
         audit.problems += [f"{stores.NAME} is damaged: {words}" for words in store.damage()]
         event, bots, unsettled = store.event, store.bots, store.open
-        stored = StoredEvent.of(store)
+        stored, secret, replaced = StoredEvent.of(store), store.chance_seed, store.times_replaced()
         audit.notes += [f"Warning: {notice}" for notice in store.notices]
         loss = Loss(set(), []) if is_locked(folder) else find_loss(store)
         if loss.conflicts:
@@ -169,6 +169,8 @@ def _verify_folder(audit: Audit, folder: Path) -> None:
                         f"{name}: its result row disagrees with its moves and header"
                     )
                 audit.problems += [f"{name}: {words}" for words in against_event(game, event, bots)]
+                if not _drew_from(game, secret, replaced[game["id"]]):
+                    audit.problems.append(f"{name}: its chance_key is not from the event's secret")
             if logged is None or (unsettled and not logged[1].endswith("\n")):
                 if has_log and not unsettled:
                     audit.problems.append(f"{name} is missing from {GAMES}")
@@ -246,6 +248,14 @@ def against_event(
         due = scaled(TimeControl.parse(time), factor).text if factor else time
         if (clock["time"], clock["margin_ms"]) != (due, bots[name]["margin_ms"]):
             yield f"{name} did not have its clock of the event"
+
+
+def _drew_from(game: LoggedGame, secret: str, replaced: int) -> bool:
+    if "chance_key" not in game or game.get("chance_key_of_old_id"):
+        return True
+    place = game.get("round", 1), game.get("pair_number", 0)
+    job = Job(game["id"], game["pair"], *place, game["seed"], game["first"], game["second"])
+    return bool(secret) and job.chance_key(secret, replaced) == game["chance_key"]
 
 
 def _game_lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -4,10 +4,11 @@ from arena.errors import BadInput
 from arena.model.record import REFEREE_VERSION, ClockEntry, LoggedGame, MoveEntry, rules_of
 from referee.core.adjudication import Adjudicator
 from referee.core.clock import Clock, TimeControl
+from referee.core.draws import draw, needs_secret
 from referee.core.game import Terms
 from referee.core.policy import checked_policy
 from referee.core.reasons import FORFEITS, Reason
-from referee.games import MoveError, Outcome, Position
+from referee.games import CHANCE, MoveError, Outcome, Position
 from referee.games.interface import SEATS
 
 
@@ -28,10 +29,13 @@ class Retrial:
                 "Upgrade to check it."
             )
         try:
-            self.position: Position = rules_of(game).start()
+            rules = rules_of(game)
+            self.position: Position = rules.start()
             self._terms = [_terms(entry) for entry in game["clocks"]]
         except ValueError as error:
             raise Disagreement(str(error)) from None
+        if needs_secret(rules) and game["reason"] != Reason.ABSENT and not game.get("chance_key"):
+            raise Disagreement("it has no chance_key")
         self._clocks = [
             Clock(terms.time, _micros(entry["grace_ms"]) if "grace_ms" in entry else None)
             for terms, entry in zip(self._terms, game["clocks"], strict=True)
@@ -50,18 +54,37 @@ class Retrial:
             try:
                 if self._adjudged:
                     raise Disagreement(f"the game was over, since {self._adjudged.detail}")
-                self._check_move(move, in_opening := number <= game["opening_moves"])
+                in_opening = number <= game["opening_moves"]
+                if self.position.to_move == CHANCE and not self.position.outcome:
+                    self._check_chance(move, None if in_opening else number - 1)
+                else:
+                    self._check_move(move, in_opening)
             except (Disagreement, MoveError) as error:
                 raise Disagreement(f"move {number} ({move['text'][:40]}): {error}") from None
-            if not in_opening:
+            if not in_opening and move["seat"] is not None:
                 self._adjudged = self._adjudicator.judge(
                     number, move["seat"], move.get("score"), move.get("mate")
                 )
         self._check_ending()
 
+    def _check_chance(self, move: MoveEntry, moves_before: int | None) -> None:
+        """`moves_before` is None in the opening, which the referee does not draw."""
+        if move["seat"] is not None:
+            raise Disagreement("it was chance's turn")
+        if move["elapsed_ms"] or move["clock_ms"]:
+            raise Disagreement("a move of chance takes no time")
+        if move["text"] not in self.position.odds():
+            raise Disagreement("chance cannot do that here")
+        key = self._game.get("chance_key", "")
+        if moves_before is not None and not key:
+            raise Disagreement("the game has no chance_key")
+        due = move["text"] if moves_before is None else draw(self.position, key, moves_before)
+        if move["text"] != due:
+            raise Disagreement(f"the game's chance_key draws {due}")
+        self.position.play(due)
+
     def _check_move(self, move: MoveEntry, in_opening: bool) -> None:
         seat, elapsed = self.position.to_move, _micros(move["elapsed_ms"])
-        clock = self._clocks[seat]
         if "policy" in move and (
             error := checked_policy(move["policy"], self.position.legal_moves()).error
         ):
@@ -70,6 +93,7 @@ class Retrial:
             raise Disagreement(f"it should be spelled {canonical}")
         if move["seat"] != seat:
             raise Disagreement(f"it was {SEATS[seat]}'s turn")
+        clock = self._clocks[seat]
         if elapsed < 0 or move.get("stall_ms", 0) < 0 or (in_opening and elapsed):
             raise Disagreement("its time is impossible")
         if not in_opening:
@@ -92,9 +116,11 @@ class Retrial:
             return
         if reason not in (*FORFEITS, Reason.RESIGNATION):
             raise Disagreement(f"the reason is {reason!r}, but the moves do not end the game")
+        if self.position.to_move == CHANCE and reason != Reason.ABSENT:
+            raise Disagreement(f"it cannot end by {reason} while chance is to move")
         if result == "draw" and reason != Reason.ABSENT and not self._is_drawn_on_time():
             raise Disagreement(f"{reason} cannot end in a draw")
-        unbegun = len(game["moves"]) == game["opening_moves"]
+        unbegun = all(move["seat"] is None for move in game["moves"][game["opening_moves"] :])
         if reason == Reason.ABSENT and not unbegun:
             raise Disagreement("a game with moves cannot be lost as absent")
         if reason in (Reason.RESIGNATION, Reason.ILLEGAL_MOVE) or (

@@ -7,7 +7,7 @@ from typing import Any
 from arena.errors import BadInput
 from arena.transcripts import parse as transcript
 from arena.transcripts.parse import Written
-from referee.games import MoveError, Outcome, Position, Rules, load_rules
+from referee.games import CHANCE, MoveError, Outcome, Position, Rules, load_rules
 from referee.games.interface import SEATS
 from referee.games.registry import registered_names
 
@@ -30,14 +30,15 @@ def position_document(
     moves: list[str], position: Position, outcome: Outcome | None
 ) -> dict[str, Any]:
     """`outcome` is the position's own, or else a resignation."""
+    is_chance = not outcome and position.to_move == CHANCE
     return {
         "moves": moves,
         "board": position.board(),
         "result": outcome and outcome.result,
         "detail": outcome and outcome.detail,
-        "to_move": None if outcome else position.to_move,
+        "to_move": None if outcome or is_chance else position.to_move,
         "legal": [] if outcome else position.legal_moves(),
-    }
+    } | ({"odds": position.odds()} if is_chance else {})
 
 
 def replay(written: list[Written], rules: Rules) -> Replay:
@@ -58,6 +59,8 @@ def replay(written: list[Written], rules: Rules) -> Replay:
                 raise MoveError(f"the game is over: {outcome.detail}")
             if in_pairs and seat and move.number != written[index - 1].number:
                 raise MoveError("second is to move, so the entry before is not a pair of moves")
+            if move.resigns and seat == CHANCE:
+                raise MoveError("chance is to move, and cannot resign")
             if move.resigns:
                 outcome = Outcome(1 - seat, f"{SEATS[seat]} resigned")
                 continue

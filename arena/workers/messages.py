@@ -17,6 +17,7 @@ from referee.bots.pool import Log, Player
 from referee.core.adjudication import Adjudication
 from referee.core.params import Declared
 from referee.games import OptionValue
+from referee.games.files import GameFile
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Setup:
     """On a cluster, the name that its games record."""
     clock_factor: float | None = None
     """The worker multiplies every clock by this, if the event has a reference speed."""
+    game_file: GameFile | None = None
 
 
 class Started:
@@ -58,6 +60,8 @@ class Play:
     programs: Sequence[str | None] = (None, None)
     """The hashes for the game's record."""
     expected: Sequence[Expected] = ()
+    chance_key: str = field(default="", repr=False)
+    """This game's secret, if it needs one. The event's own never leaves the coordinator."""
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ class OrderLoop:
         self._channel = channel
         self._setup = setup
         self._admission = admission
-        self._rules = load_rules(setup.game, setup.options)
+        self._rules = load_rules(setup.game_file or setup.game, setup.options)
         self._host = Host(Launcher(trace=setup.trace))
         self._programs = ProgramCheck()
         self._timer: asyncio.TimerHandle
@@ -144,7 +144,9 @@ class OrderLoop:
     async def _play(self, order: Play, report: Report) -> None:
         job, players, setup, started_at = order.job, order.players, self._setup, timestamp()
         rules, moves = self._rules.starting_at(order.opening.position), order.opening.moves
-        fixture = Fixture(setup.game, rules, job.id, job.seed, moves, setup.adjudication)
+        fixture = Fixture(
+            setup.game, rules, job.id, job.seed, moves, setup.adjudication, order.chance_key
+        )
         remote = [player.name for player in players if player.remote]
         versions = self._admission.versions if self._admission else {}
         newcomers = [name for name in remote if name not in versions]
@@ -185,7 +187,9 @@ class OrderLoop:
 
     def _show(self, order: Play, started_at: str, shown: int | None) -> None:
         state = self._host.state
-        if state and len(state.moves) != shown and _has_room(self._channel):
+        # Anyone may watch, so a game that hides anything shows no move until it is over.
+        moves = state.moves if state and not self._rules.hides_information else []
+        if state and len(moves) != shown and _has_room(self._channel):
             game: LiveGame = {
                 "id": order.job.id,
                 "first": order.job.first,
@@ -195,10 +199,10 @@ class OrderLoop:
                 "opening_moves": len(order.opening.moves),
                 "started_at": started_at,
                 "score_scales": list(map(scale_entry, state.score_scales)),
-                "moves": [move_entry(move) for move in state.moves[shown:]],
+                "moves": [move_entry(move) for move in moves[shown:]],
             }
             self._channel.send(Progress(game, shown or 0))
-            shown = len(state.moves)
+            shown = len(moves)
         self._show_later(order, started_at, shown)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from referee.games import Position, RulesError, load_rules
+from referee.client.lines import failing_line, note_moves
+from referee.games import Position, Rules, RulesError, load_rules
 
 if TYPE_CHECKING:
     from referee.v1 import referee_pb2 as wire
@@ -34,9 +35,10 @@ class Start:
 @dataclass(slots=True)
 class Turn:
     moves: list[str]
-    """The moves since this bot's last turn, its own included."""
+    """The moves since this bot's last turn, its own and chance's included. Empty in a game with
+    hidden information."""
     board: list[str]
-    """The rows, top first. Empty for a lean bot."""
+    """The rows, top first, as far as this seat can see them. Empty for a lean bot."""
     legal: list[str]
     """Every legal move. Empty for a lean bot."""
     _game: "Following" = field(repr=False)
@@ -81,7 +83,10 @@ class Turn:
 
     @property
     def position(self) -> Position:
-        """A fresh copy of the present position, for the bot to search or change."""
+        """A fresh copy of the present position, for the bot to search or change.
+
+        Raises RulesError in a game with hidden information, whose position no bot knows.
+        """
         return self._game.position()
 
 
@@ -94,6 +99,8 @@ class End:
     """`first`, `second`, `draw`, or `void` for a game that does not count."""
     reason: str
     detail: str
+    board: list[str] = field(default_factory=list)
+    """Only in a game with hidden information: what this seat can see at the end."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,7 +152,8 @@ class Bot(ABC):
     games: Sequence[str] = ()
     """The games it plays; none named means any."""
     lean: bool = False
-    """True saves the cost of `Turn.board` and `Turn.legal`; `Turn.position` still works."""
+    """True saves the cost of `Turn.board` and `Turn.legal`; `Turn.position` still works.
+    In a game with hidden information it makes no difference."""
     score_scale: ScoreScale | None = None
     """Without one, a replay does not say whom this bot's scores favour."""
     declared_params: Sequence[Param] = ()
@@ -168,12 +176,20 @@ class Following:
     def __init__(self, start: Start, lean: bool) -> None:
         self._lean = lean
         self._unplayed: list[str] = []
-        self._position: Position | RulesError
+        self._rules: Rules | None = None
+        self._position: Position | Exception
         try:
-            rules = load_rules(start.game, start.options)
-            self._position = rules.starting_at(start.position).start()
-        except RulesError as error:  # a bot that plays from `legal` needs no rules
+            self._rules = load_rules(start.game, start.options).starting_at(start.position)
+            if self._rules.hides_information:
+                raise RulesError(
+                    f"{start.game} hides information, so there is no turn.position; "
+                    "play from turn.board and turn.legal"
+                )
+            self._position = self._rules.start()
+            note_moves(self._position)
+        except Exception as error:  # a bot that plays from `legal` needs no rules
             self._position = error
+            self._lean = False  # in a game with hidden information, it gets a board all the same
 
     def turn(self, turn: "wire.Turn") -> Turn:
         moves = turn.moves[:]
@@ -183,12 +199,23 @@ class Following:
         return Turn(moves, turn.board[:], turn.legal[:], self, turn)
 
     def position(self) -> Position:
-        if isinstance(self._position, RulesError):
+        if isinstance(self._position, Exception):
             raise self._position
-        for move in self._unplayed:
-            self._position.play(move)
-        self._unplayed.clear()
-        return self._position.copy()
+        try:
+            for move in self._unplayed:
+                self._position.play(move)
+            self._unplayed.clear()
+            return self._position.copy()
+        except Exception as error:
+            self._position = error
+            raise
+
+    def failing_line(self, error: Exception) -> list[str] | None:
+        """If the error is a mistake of the rules, and not of the bot: the moves that show it."""
+        if isinstance(error, RulesError):
+            return None
+        line = failing_line(self._rules, error) if self._rules else None
+        return [] if line is None and error is self._position else line
 
 
 def wrong_answer(answer: object) -> TypeError:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 
 from referee.client.bot import Bot, End, Following, Move, Resign, Start, wrong_answer
 from referee.core.clock import Clock, TimeControl
-from referee.games import MoveError, Position, Rules, load_rules
+from referee.games import CHANCE, MoveError, Position, Rules, load_rules, random_move
 from referee.games.interface import SEATS, as_text
 
 
@@ -48,6 +48,12 @@ def try_out(bot: Bot, arguments: list[str]) -> None:
         parser.exit(2, "error: the game is over after those moves\n")
     try:
         if asked.command == "try":
+            rng = random.Random(f"chance {terms.seed}")
+            while not position.outcome and position.to_move == CHANCE:
+                moves.append(position.play(random_move(position, rng)))
+                print(f"Chance plays {moves[-1]}.")
+            if position.outcome:
+                parser.exit(2, "error: the game is over after those moves\n")
             _show(position)
             _Seat(bot, terms, position.to_move).move(position, moves)
         else:
@@ -115,13 +121,14 @@ class _Seat:
     def move(self, position: Position, moves: list[str]) -> bool:
         """Plays and prints the bot's move. Returns False if it resigns. Raises _Lost."""
         clock, control = self._clock, self._terms.time
+        hides = self._terms.rules.hides_information
         sent = SimpleNamespace(
-            moves=moves[self._seen :],
-            board=position.board(),
+            moves=[] if hides else moves[self._seen :],
+            board=position.view(position.to_move) if hides else position.board(),
             legal=position.legal_moves(),
             budget_ms=clock.budget // 1000,
             clock_ms=clock.left // 1000,
-            opponent_clock_ms=control.base // 1000,
+            opponent_clock_ms=0 if hides else control.base // 1000,
             increment_ms=control.increment // 1000,
             delay_ms=control.delay // 1000,
             moves_to_go=clock.moves_to_go,
@@ -147,8 +154,11 @@ class _Seat:
         clock.charge(round(took_ms * 1000))
         return True
 
-    def end(self, moves: list[str], result: str, reason: str, detail: str) -> None:
-        self._bot.end(End(self._id, moves[self._seen :], result, reason, detail))
+    def end(self, view: list[str], moves: list[str], result: str, reason: str, detail: str) -> None:
+        if self._terms.rules.hides_information:
+            self._bot.end(End(self._id, [], result, reason, "the game is over", view))
+        else:
+            self._bot.end(End(self._id, moves[self._seen :], result, reason, detail))
 
 
 def _play(bot: Bot, terms: _Terms, seat: int, position: Position, moves: list[str]) -> None:
@@ -156,12 +166,13 @@ def _play(bot: Bot, terms: _Terms, seat: int, position: Position, moves: list[st
     own, rng = _Seat(bot, terms, seat), random.Random(f"opponent {terms.seed}")
     while not (outcome := position.outcome):
         if position.to_move != seat:
-            moves.append(position.play(rng.choice(position.legal_moves())))
-            print(f"The random mover plays {moves[-1]}.")
+            mover = "Chance" if position.to_move == CHANCE else "The random mover"
+            moves.append(position.play(random_move(position, rng)))
+            print(f"{mover} plays {moves[-1]}.")
         elif not own.move(position, moves):
-            own.end(moves, SEATS[1 - seat], "resignation", "The bot resigned.")
+            own.end(position.view(seat), moves, SEATS[1 - seat], "resignation", "The bot resigned.")
             return
-    own.end(moves, outcome.result, "rules", outcome.detail)
+    own.end(position.view(seat), moves, outcome.result, "rules", outcome.detail)
     _show(position)
     verdict = {seat: "The bot won", None: "The game is drawn"}.get(outcome.winner, "The bot lost")
     print(f"{verdict}: {outcome.detail}.\n")

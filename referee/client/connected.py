@@ -1,6 +1,7 @@
 """A bot's side of the protocol."""
 
 import os
+import traceback
 
 from referee.client.bot import (
     Bot,
@@ -38,12 +39,22 @@ def play_games(bot: Bot) -> None:
             bot.start(start)
             send(wire.BotMessage(ready=wire.Ready()))
         elif kind == "turn":
-            if isinstance(answer := bot.move(game.turn(said)), str):
+            try:
+                answer = bot.move(game.turn(said))
+            except Exception as error:
+                if (line := game.failing_line(error)) is None:
+                    raise
+                traceback.print_exc()
+                failure = wire.RulesFailure(moves=line)
+                send(wire.BotMessage(resign=wire.Resign(id=said.id, rules_failure=failure)))
+                continue
+            if isinstance(answer, str):
                 send_move(said.id, answer)
             else:
                 send(_reply(said.id, answer))
         elif kind == "end":
-            bot.end(End(said.game_id, said.moves[:], said.result, said.reason, said.detail))
+            verdict = said.result, said.reason, said.detail
+            bot.end(End(said.game_id, said.moves[:], *verdict, said.board[:]))
 
 
 def _param(param: Param) -> wire.Param:

@@ -55,6 +55,7 @@ class PlayedMove(NamedTuple):
 
     text: str
     seat: int
+    """0, 1 or CHANCE."""
     elapsed: int
     clock: int
     stall: int = 0
@@ -76,6 +77,11 @@ class Ending:
     """The turn that ended the game without giving a move, with any text that was refused."""
     fault: Fault | None = None
     """What the bot did, in a forfeit or a resignation."""
+
+    @property
+    def losing_seat(self) -> int:
+        """A bot that runs out of time is at fault even if the game is drawn."""
+        return self.last_try.seat if self.last_try else int(self.result == "first")
 
     def blaming(self, name: str, fault: Fault) -> "Ending":
         """The same ending, with a fuller account of the fault."""
@@ -130,6 +136,8 @@ class GameState:
         self.to_move = self._position.to_move
         self.moves: list[PlayedMove] = []
         self.ending: Ending | None = None
+        self.failing_line: Sequence[str] | None = None
+        """If a bot resigned because its copy of the rules failed, the moves that led there."""
         self.lag = 0
         """The worst lateness of the referee that was charged to a bot."""
         for text in opening:
@@ -200,16 +208,20 @@ class GameState:
         self.tick(now)
         if self.ending:
             return
-        if kind == "resign":
-            self._lose_turn(Fault(Reason.RESIGNATION, "resigned"))
-        else:
+        if kind != "resign":
             self._play(message.move)
+        elif message.resign.HasField("rules_failure"):
+            self.failing_line = message.resign.rules_failure.moves[:]
+            words = "resigned, saying that its copy of the rules had failed"
+            self._lose_turn(Fault(Reason.RESIGNATION, words))
+        else:
+            self._lose_turn(Fault(Reason.RESIGNATION, "resigned"))
 
     def forfeit(self, seat: int, fault: Fault) -> None:
         self.ending = self.ending or forfeit_of(seat, self._terms[seat].name, fault)
 
-    def unsent(self, seat: int) -> Sequence[str]:
-        return self._unsent[seat]
+    def end_for(self, seat: int, game_id: str, ending: Ending) -> RefereeMessage:
+        return end_message(game_id, ending, self._unsent[seat])
 
     def _play(self, move: Move) -> None:
         seat, watch = self.to_move, self._watch

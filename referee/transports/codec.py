@@ -45,7 +45,8 @@ def json_fields(message: Message) -> dict[str, Any]:
     fields = json_format.MessageToDict(
         message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
     )
-    for kind, rare in (("move", "policy"), ("hello", "params")):  # shown only if they were sent
+    # These are shown only if they were sent.
+    for kind, rare in (("move", "policy"), ("hello", "params"), ("end", "board")):
         if kind in fields and not fields[kind][rare]:
             del fields[kind][rare]
     return fields

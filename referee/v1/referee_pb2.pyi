@@ -100,10 +100,18 @@ class Move(_message.Message):
     def __init__(self, id: _Optional[int] = ..., text: _Optional[str] = ..., comment: _Optional[str] = ..., score: _Optional[float] = ..., nodes: _Optional[float] = ..., depth: _Optional[int] = ..., mate: _Optional[int] = ..., policy: _Optional[_Mapping[str, float]] = ...) -> None: ...
 
 class Resign(_message.Message):
-    __slots__ = ("id",)
+    __slots__ = ("id", "rules_failure")
     ID_FIELD_NUMBER: _ClassVar[int]
+    RULES_FAILURE_FIELD_NUMBER: _ClassVar[int]
     id: int
-    def __init__(self, id: _Optional[int] = ...) -> None: ...
+    rules_failure: RulesFailure
+    def __init__(self, id: _Optional[int] = ..., rules_failure: _Optional[_Union[RulesFailure, _Mapping]] = ...) -> None: ...
+
+class RulesFailure(_message.Message):
+    __slots__ = ("moves",)
+    MOVES_FIELD_NUMBER: _ClassVar[int]
+    moves: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, moves: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Start(_message.Message):
     __slots__ = ("game_id", "game", "options", "seat", "opponent", "seed", "time_control", "params", "position", "opponent_time_control")
@@ -172,15 +180,17 @@ class Turn(_message.Message):
     def __init__(self, id: _Optional[int] = ..., moves: _Optional[_Iterable[str]] = ..., budget_ms: _Optional[int] = ..., clock_ms: _Optional[int] = ..., opponent_clock_ms: _Optional[int] = ..., increment_ms: _Optional[int] = ..., delay_ms: _Optional[int] = ..., moves_to_go: _Optional[int] = ..., nodes: _Optional[int] = ..., board: _Optional[_Iterable[str]] = ..., legal: _Optional[_Iterable[str]] = ..., depth: _Optional[int] = ...) -> None: ...
 
 class End(_message.Message):
-    __slots__ = ("game_id", "moves", "result", "reason", "detail")
+    __slots__ = ("game_id", "moves", "result", "reason", "detail", "board")
     GAME_ID_FIELD_NUMBER: _ClassVar[int]
     MOVES_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     DETAIL_FIELD_NUMBER: _ClassVar[int]
+    BOARD_FIELD_NUMBER: _ClassVar[int]
     game_id: str
     moves: _containers.RepeatedScalarFieldContainer[str]
     result: str
     reason: str
     detail: str
-    def __init__(self, game_id: _Optional[str] = ..., moves: _Optional[_Iterable[str]] = ..., result: _Optional[str] = ..., reason: _Optional[str] = ..., detail: _Optional[str] = ...) -> None: ...
+    board: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, game_id: _Optional[str] = ..., moves: _Optional[_Iterable[str]] = ..., result: _Optional[str] = ..., reason: _Optional[str] = ..., detail: _Optional[str] = ..., board: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -43,7 +43,8 @@ def test_each_bot_is_sent_every_move_once():
     turns = [table.move(text) for text in ("B1", "a3", "c1")]
     assert [list(turn.moves) for turn in turns] == [["a1", "c3"], ["a1", "c3", "b1"], ["b1", "a3"]]
     assert [turn.id for turn in turns] == [1, 1, 2]
-    assert (table.state.unsent(0), table.state.unsent(1)) == (["c1"], ["a3", "c1"])
+    ends = [table.state.end_for(seat, "id", table.state.ending).end for seat in (0, 1)]
+    assert [list(end.moves) for end in ends] == [["c1"], ["a3", "c1"]]
     assert (table.state.ending.result, table.state.ending.reason) == ("first", "rules")
 
 

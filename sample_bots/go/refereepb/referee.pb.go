@@ -650,7 +650,9 @@ func (x *Move) GetPolicy() map[string]float64 {
 type Resign struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The id of the turn.
-	Id            int32 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	Id int32 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Set by the Python SDK when the game's own rules raised an exception in the bot.
+	RulesFailure  *RulesFailure `protobuf:"bytes,2,opt,name=rules_failure,json=rulesFailure,proto3" json:"rules_failure,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -692,6 +694,59 @@ func (x *Resign) GetId() int32 {
 	return 0
 }
 
+func (x *Resign) GetRulesFailure() *RulesFailure {
+	if x != nil {
+		return x.RulesFailure
+	}
+	return nil
+}
+
+// The referee tries these moves on its own rules. If those fail too, the game is void.
+type RulesFailure struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From the start of the game, and on into the bot's search.
+	Moves         []string `protobuf:"bytes,1,rep,name=moves,proto3" json:"moves,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RulesFailure) Reset() {
+	*x = RulesFailure{}
+	mi := &file_referee_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RulesFailure) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RulesFailure) ProtoMessage() {}
+
+func (x *RulesFailure) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RulesFailure.ProtoReflect.Descriptor instead.
+func (*RulesFailure) Descriptor() ([]byte, []int) {
+	return file_referee_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *RulesFailure) GetMoves() []string {
+	if x != nil {
+		return x.Moves
+	}
+	return nil
+}
+
 // A new game. It always resets the bot, whatever came before.
 type Start struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -705,7 +760,8 @@ type Start struct {
 	Seat int32 `protobuf:"varint,4,opt,name=seat,proto3" json:"seat,omitempty"`
 	// The opponent's name in the event.
 	Opponent string `protobuf:"bytes,5,opt,name=opponent,proto3" json:"opponent,omitempty"`
-	// Not negative. Seed any randomness with it, and the game can be played again alike.
+	// Not negative. Seed any randomness with it, and the game can be played again alike. In a game
+	// with hidden information, each seat has a seed of its own.
 	Seed int32 `protobuf:"varint,6,opt,name=seed,proto3" json:"seed,omitempty"`
 	// This bot's time control as the event file writes it, such as "10+0.1".
 	TimeControl string `protobuf:"bytes,7,opt,name=time_control,json=timeControl,proto3" json:"time_control,omitempty"`
@@ -721,7 +777,7 @@ type Start struct {
 
 func (x *Start) Reset() {
 	*x = Start{}
-	mi := &file_referee_proto_msgTypes[8]
+	mi := &file_referee_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -733,7 +789,7 @@ func (x *Start) String() string {
 func (*Start) ProtoMessage() {}
 
 func (x *Start) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_proto_msgTypes[8]
+	mi := &file_referee_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -746,7 +802,7 @@ func (x *Start) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Start.ProtoReflect.Descriptor instead.
 func (*Start) Descriptor() ([]byte, []int) {
-	return file_referee_proto_rawDescGZIP(), []int{8}
+	return file_referee_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Start) GetGameId() string {
@@ -826,12 +882,14 @@ type Turn struct {
 	// Starts at 1 and rises across all the games of a stream. Copy it into the reply.
 	Id int32 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
 	// Every move of this game that this bot has not been sent yet, in order: the opening, its own
-	// and the opponent's. So play your own move on your board when it comes back here.
+	// and the opponent's. So play your own move on your board when it comes back here. Moves of
+	// chance, such as dice, are among them. In a game with hidden information it is always empty.
 	Moves []string `protobuf:"bytes,2,rep,name=moves,proto3" json:"moves,omitempty"`
 	// The most this move may take: at least 1 under a clock, and 0 when there is no clock.
 	BudgetMs int32 `protobuf:"varint,3,opt,name=budget_ms,json=budgetMs,proto3" json:"budget_ms,omitempty"`
 	// The time left on this bot's clock.
-	ClockMs         int32 `protobuf:"varint,4,opt,name=clock_ms,json=clockMs,proto3" json:"clock_ms,omitempty"`
+	ClockMs int32 `protobuf:"varint,4,opt,name=clock_ms,json=clockMs,proto3" json:"clock_ms,omitempty"`
+	// 0 in a game with hidden information.
 	OpponentClockMs int32 `protobuf:"varint,5,opt,name=opponent_clock_ms,json=opponentClockMs,proto3" json:"opponent_clock_ms,omitempty"`
 	// Added to the clock after each move.
 	IncrementMs int32 `protobuf:"varint,6,opt,name=increment_ms,json=incrementMs,proto3" json:"increment_ms,omitempty"`
@@ -846,8 +904,10 @@ type Turn struct {
 	//
 	//	Quadrex games: a character a cell. "." is empty, "x" the first player, "o" the second.
 	//	Quitapon: cells joined by spaces. ".." is empty, "b5" a blue 5 (first), "r3" a red 3.
+	//
+	// In a game with hidden information it is what this seat can see, and a lean bot gets it too.
 	Board []string `protobuf:"bytes,10,rep,name=board,proto3" json:"board,omitempty"`
-	// Every legal move, never none. Empty for a lean bot.
+	// Every legal move, never none. Empty for a lean bot, except in a game with hidden information.
 	Legal []string `protobuf:"bytes,11,rep,name=legal,proto3" json:"legal,omitempty"`
 	// A limit on the depth of the search, in moves of both sides, which the bot keeps itself. 0 means
 	// none.
@@ -858,7 +918,7 @@ type Turn struct {
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_referee_proto_msgTypes[9]
+	mi := &file_referee_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -870,7 +930,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_proto_msgTypes[9]
+	mi := &file_referee_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -883,7 +943,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_referee_proto_rawDescGZIP(), []int{9}
+	return file_referee_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Turn) GetId() int32 {
@@ -974,7 +1034,7 @@ func (x *Turn) GetDepth() int32 {
 type End struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	GameId string                 `protobuf:"bytes,1,opt,name=game_id,json=gameId,proto3" json:"game_id,omitempty"`
-	// The moves that this bot has not been sent yet.
+	// The moves that this bot has not been sent yet. Empty in a game with hidden information.
 	Moves []string `protobuf:"bytes,2,rep,name=moves,proto3" json:"moves,omitempty"`
 	// "first", "second" or "draw"; or "void" when the game is abandoned and does not count.
 	Result string `protobuf:"bytes,3,opt,name=result,proto3" json:"result,omitempty"`
@@ -982,14 +1042,16 @@ type End struct {
 	// "adjudication".
 	Reason string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
 	// The reason in words.
-	Detail        string `protobuf:"bytes,5,opt,name=detail,proto3" json:"detail,omitempty"`
+	Detail string `protobuf:"bytes,5,opt,name=detail,proto3" json:"detail,omitempty"`
+	// Only in a game with hidden information: what this seat can see at the end.
+	Board         []string `protobuf:"bytes,6,rep,name=board,proto3" json:"board,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_referee_proto_msgTypes[10]
+	mi := &file_referee_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1001,7 +1063,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_referee_proto_msgTypes[10]
+	mi := &file_referee_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1014,7 +1076,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_referee_proto_rawDescGZIP(), []int{10}
+	return file_referee_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *End) GetGameId() string {
@@ -1050,6 +1112,13 @@ func (x *End) GetDetail() string {
 		return x.Detail
 	}
 	return ""
+}
+
+func (x *End) GetBoard() []string {
+	if x != nil {
+		return x.Board
+	}
+	return nil
 }
 
 var File_referee_proto protoreflect.FileDescriptor
@@ -1110,9 +1179,12 @@ const file_referee_proto_rawDesc = "" +
 	"\x06_scoreB\b\n" +
 	"\x06_nodesB\b\n" +
 	"\x06_depthB\a\n" +
-	"\x05_mate\"\x18\n" +
+	"\x05_mate\"W\n" +
 	"\x06Resign\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\x05R\x02id\"\x84\x04\n" +
+	"\x02id\x18\x01 \x01(\x05R\x02id\x12=\n" +
+	"\rrules_failure\x18\x02 \x01(\v2\x18.referee.v1.RulesFailureR\frulesFailure\"$\n" +
+	"\fRulesFailure\x12\x14\n" +
+	"\x05moves\x18\x01 \x03(\tR\x05moves\"\x84\x04\n" +
 	"\x05Start\x12\x17\n" +
 	"\agame_id\x18\x01 \x01(\tR\x06gameId\x12\x12\n" +
 	"\x04game\x18\x02 \x01(\tR\x04game\x128\n" +
@@ -1146,13 +1218,14 @@ const file_referee_proto_rawDesc = "" +
 	"\x05board\x18\n" +
 	" \x03(\tR\x05board\x12\x14\n" +
 	"\x05legal\x18\v \x03(\tR\x05legal\x12\x14\n" +
-	"\x05depth\x18\f \x01(\x05R\x05depth\"|\n" +
+	"\x05depth\x18\f \x01(\x05R\x05depth\"\x92\x01\n" +
 	"\x03End\x12\x17\n" +
 	"\agame_id\x18\x01 \x01(\tR\x06gameId\x12\x14\n" +
 	"\x05moves\x18\x02 \x03(\tR\x05moves\x12\x16\n" +
 	"\x06result\x18\x03 \x01(\tR\x06result\x12\x16\n" +
 	"\x06reason\x18\x04 \x01(\tR\x06reason\x12\x16\n" +
-	"\x06detail\x18\x05 \x01(\tR\x06detail2I\n" +
+	"\x06detail\x18\x05 \x01(\tR\x06detail\x12\x14\n" +
+	"\x05board\x18\x06 \x03(\tR\x05board2I\n" +
 	"\aReferee\x12>\n" +
 	"\x04Play\x12\x16.referee.v1.BotMessage\x1a\x1a.referee.v1.RefereeMessage(\x010\x01b\x06proto3"
 
@@ -1168,7 +1241,7 @@ func file_referee_proto_rawDescGZIP() []byte {
 	return file_referee_proto_rawDescData
 }
 
-var file_referee_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_referee_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_referee_proto_goTypes = []any{
 	(*BotMessage)(nil),     // 0: referee.v1.BotMessage
 	(*RefereeMessage)(nil), // 1: referee.v1.RefereeMessage
@@ -1178,33 +1251,35 @@ var file_referee_proto_goTypes = []any{
 	(*Ready)(nil),          // 5: referee.v1.Ready
 	(*Move)(nil),           // 6: referee.v1.Move
 	(*Resign)(nil),         // 7: referee.v1.Resign
-	(*Start)(nil),          // 8: referee.v1.Start
-	(*Turn)(nil),           // 9: referee.v1.Turn
-	(*End)(nil),            // 10: referee.v1.End
-	nil,                    // 11: referee.v1.Move.PolicyEntry
-	nil,                    // 12: referee.v1.Start.OptionsEntry
-	nil,                    // 13: referee.v1.Start.ParamsEntry
+	(*RulesFailure)(nil),   // 8: referee.v1.RulesFailure
+	(*Start)(nil),          // 9: referee.v1.Start
+	(*Turn)(nil),           // 10: referee.v1.Turn
+	(*End)(nil),            // 11: referee.v1.End
+	nil,                    // 12: referee.v1.Move.PolicyEntry
+	nil,                    // 13: referee.v1.Start.OptionsEntry
+	nil,                    // 14: referee.v1.Start.ParamsEntry
 }
 var file_referee_proto_depIdxs = []int32{
 	2,  // 0: referee.v1.BotMessage.hello:type_name -> referee.v1.Hello
 	5,  // 1: referee.v1.BotMessage.ready:type_name -> referee.v1.Ready
 	6,  // 2: referee.v1.BotMessage.move:type_name -> referee.v1.Move
 	7,  // 3: referee.v1.BotMessage.resign:type_name -> referee.v1.Resign
-	8,  // 4: referee.v1.RefereeMessage.start:type_name -> referee.v1.Start
-	9,  // 5: referee.v1.RefereeMessage.turn:type_name -> referee.v1.Turn
-	10, // 6: referee.v1.RefereeMessage.end:type_name -> referee.v1.End
+	9,  // 4: referee.v1.RefereeMessage.start:type_name -> referee.v1.Start
+	10, // 5: referee.v1.RefereeMessage.turn:type_name -> referee.v1.Turn
+	11, // 6: referee.v1.RefereeMessage.end:type_name -> referee.v1.End
 	4,  // 7: referee.v1.Hello.score_scale:type_name -> referee.v1.ScoreScale
 	3,  // 8: referee.v1.Hello.params:type_name -> referee.v1.Param
-	11, // 9: referee.v1.Move.policy:type_name -> referee.v1.Move.PolicyEntry
-	12, // 10: referee.v1.Start.options:type_name -> referee.v1.Start.OptionsEntry
-	13, // 11: referee.v1.Start.params:type_name -> referee.v1.Start.ParamsEntry
-	0,  // 12: referee.v1.Referee.Play:input_type -> referee.v1.BotMessage
-	1,  // 13: referee.v1.Referee.Play:output_type -> referee.v1.RefereeMessage
-	13, // [13:14] is the sub-list for method output_type
-	12, // [12:13] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	12, // 9: referee.v1.Move.policy:type_name -> referee.v1.Move.PolicyEntry
+	8,  // 10: referee.v1.Resign.rules_failure:type_name -> referee.v1.RulesFailure
+	13, // 11: referee.v1.Start.options:type_name -> referee.v1.Start.OptionsEntry
+	14, // 12: referee.v1.Start.params:type_name -> referee.v1.Start.ParamsEntry
+	0,  // 13: referee.v1.Referee.Play:input_type -> referee.v1.BotMessage
+	1,  // 14: referee.v1.Referee.Play:output_type -> referee.v1.RefereeMessage
+	14, // [14:15] is the sub-list for method output_type
+	13, // [13:14] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_referee_proto_init() }
@@ -1226,14 +1301,14 @@ func file_referee_proto_init() {
 	file_referee_proto_msgTypes[3].OneofWrappers = []any{}
 	file_referee_proto_msgTypes[4].OneofWrappers = []any{}
 	file_referee_proto_msgTypes[6].OneofWrappers = []any{}
-	file_referee_proto_msgTypes[8].OneofWrappers = []any{}
+	file_referee_proto_msgTypes[9].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_referee_proto_rawDesc), len(file_referee_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from referee.core.draws import draw, game_secret
+from referee.core.draws import draw, game_key
 from referee.games import random_move
 from referee.games.chance import chance_move
 from tests.games.secret_race import CARDS, SecretRace
@@ -27,7 +27,7 @@ def test_searches_and_the_referee_draw_by_the_odds():
     for moves in (
         [random_move(position, rng) for _ in range(3000)],
         [draw(position, "secret", number) for number in range(3000)],
-        [draw(position, game_secret("secret", str(game)), 0) for game in range(3000)],
+        [draw(position, game_key("secret", str(game)), 0) for game in range(3000)],
     ):
         shares = {move: count / 3000 for move, count in Counter(moves).items()}
         assert shares == pytest.approx(CARDS, abs=0.03)

@@ -7,8 +7,10 @@ import tomllib
 import pyspiel
 import pytest
 
+from arena.config.trial import Trial
 from arena.transcripts.parse import parse
-from referee.games import RulesError, load_rules
+from referee.core.draws import needs_secret
+from referee.games import CHANCE, RulesError, load_rules, random_move
 from referee.games.interface import as_text
 from referee.games.openspiel import playable
 from tests.helpers import arena
@@ -21,6 +23,16 @@ def test_a_whole_random_game(name):
     play_at_random(load_rules(f"openspiel:{name}"), random.Random(1), most_tried=12)
 
 
+@pytest.mark.slow
+def test_each_game_with_chance_or_secrets_passes_the_trial():
+    games = {name: load_rules(f"openspiel:{name}") for name in playable()}
+    found = {
+        name: Trial(rules).run().mistake for name, rules in games.items() if needs_secret(rules)
+    }
+    assert found == dict.fromkeys(found, "")
+    assert len(found) >= 22
+
+
 @pytest.mark.parametrize("name", playable())
 def test_its_moves_and_options_can_be_written_and_read_again(name):
     rules, rng = load_rules(game := f"openspiel:{name}"), random.Random(1)
@@ -28,13 +40,13 @@ def test_its_moves_and_options_can_be_written_and_read_again(name):
         load_rules(game, {k: as_text(v) for k, v in rules.options.items()}).options == rules.options
     )
     position = rules.start()
-    assert position.to_move == 0
-    moves = [position.play(rng.choice(position.legal_moves())) for _ in range(3)]
+    assert position.to_move == 0 or (position.to_move == CHANCE and rules.has_chance)
+    moves = [position.play(random_move(position, rng)) for _ in range(8) if not position.outcome]
     assert [move.text for move in parse(" ".join(moves), rules)] == moves
 
 
 def test_the_others_are_refused_by_name():
-    assert len(playable()) >= 31
+    assert len(playable()) >= 53
     for name in set(pyspiel.registered_names()) - set(playable()):
         with pytest.raises(RulesError, match=f"{name} cannot be played here: "):
             load_rules(f"openspiel:{name}")
@@ -43,7 +55,14 @@ def test_the_others_are_refused_by_name():
 @pytest.mark.parametrize(
     ("game", "options", "words"),
     [
-        ("openspiel:kuhn_poker", {}, "it has chance, and it has hidden information"),
+        ("openspiel:kuhn_poker", {}, "kuhn_poker cannot be played here: it is played for a margin"),
+        ("openspiel:gin_rummy", {}, "for a margin"),
+        ("openspiel:backgammon", {"scoring_type": "full_scoring"}, "for a margin"),
+        ("openspiel:goofspiel", {"returns_type": "point_difference"}, "for a margin"),
+        ("openspiel:goofspiel", {"returns_type": "total_points"}, "not the other's loss"),
+        ("openspiel:pig", {"players": 3}, "two players"),
+        ("openspiel:hearts", {}, "hearts cannot be played here: it is not for two players"),
+        ("openspiel:dark_chess", {}, "its views have not been shown to keep what it hides"),
         ("openspiel:helx", {}, "did you mean 'hex'"),
         ("openspiel:hex", {"size": 5}, "unknown option 'size'"),
         ("openspiel:hex", {"board_size": 5.5}, "must be a whole number"),
