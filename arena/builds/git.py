@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO
+from typing import IO, NamedTuple
 
 from arena.errors import CannotRun
 from arena.text import last_lines
@@ -41,6 +41,13 @@ def environment() -> dict[str, str]:
 
 def wants_lfs() -> bool:
     return os.environ.get("GIT_LFS_SKIP_SMUDGE", "").lower() not in ("1", "true", "yes", "on")
+
+
+class Logged(NamedTuple):
+    commit: str
+    date: str
+    """When it was committed, in ISO 8601."""
+    subject: str
 
 
 @dataclass(frozen=True)
@@ -99,23 +106,27 @@ class Git:
     def user_name(self, repo: str) -> str:
         return self._ask(repo if os.path.isdir(repo) else "/", "config", "user.name")
 
+    def history(self, repo: str, old: str, new: str) -> list[Logged]:
+        """The commit `old`, and then the line of first parents that ends at `new`, as far as `old`
+        lacks them."""
+        with self._holding(repo, [old, new], "--filter=tree:0") as local:
+            log = ("log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %cI %s")
+            listed = self.output(local, *log, "-1", old, "--")
+            listed += self.output(local, *log, "--first-parent", "--reverse", f"{old}..{new}", "--")
+        lines = listed.decode(errors="replace").split("\0")[:-1]
+        return [Logged(*line.split(" ", 2)) for line in lines]
+
     def commit_time(self, checkout: Path) -> str:
         """In seconds since 1970."""
         return self.run(checkout, "log", "-1", "--no-show-signature", "--format=%ct")
 
     def file(self, repo: str, commit: str, folder: str, name: str) -> bytes | None:
         """The commit's file of that name in any case, or None if the folder has none."""
-        with TemporaryDirectory() as scratch:
-            if not os.path.isdir(repo):
-                self._start(scratch, commit, repo)
-                self.run(
-                    scratch, "fetch", "-q", "--depth=1", "--filter=blob:none", "origin", commit
-                )
-                repo = scratch
-            listed = self.run(repo, "ls-tree", "-z", "--full-tree", commit, "--", f"{folder}/")
+        with self._holding(repo, [commit], "--depth=1", "--filter=blob:none") as local:
+            listed = self.run(local, "ls-tree", "-z", "--full-tree", commit, "--", f"{folder}/")
             for blob, path in re.findall(r"[0-7]+ blob (\w+)\t([^\0]*)", listed):
                 if os.path.basename(path).lower() == name:
-                    return self.output(repo, "cat-file", "blob", blob)
+                    return self.output(local, "cat-file", "blob", blob)
         return None
 
     def write_out(self, repo: str, commit: str, folder: Path) -> None:
@@ -143,6 +154,17 @@ class Git:
             self.run(folder, *fetch)
         self.run(folder, "update-ref", "--no-deref", "HEAD", commit)
         self._write_submodules(repo if local else str(folder), Path(theirs), folder)
+
+    @contextmanager
+    def _holding(self, repo: str, commits: Sequence[str], *how_much: str) -> Iterator[str]:
+        """A folder whose repository has the commits: `repo` itself, unless that is a URL."""
+        if os.path.isdir(repo):
+            yield repo
+            return
+        with TemporaryDirectory() as scratch:
+            self._start(scratch, commits[0], repo)
+            self.run(scratch, "fetch", "-q", *how_much, "origin", *commits)
+            yield scratch
 
     def _start(self, folder: str | Path, commit: str, origin: str) -> None:
         """Makes an empty repository that can hold the commit."""

@@ -14,7 +14,7 @@ from arena.waiting import Check
 
 _MAY_CHANGE = {
     *("name", "pairs", "path", "flags", "anchors", "field", "rounds", "skipped", "max_faults"),
-    *("top", "qualified", "tuned", "max_slowdown"),
+    *("top", "qualified", "tuned", "max_slowdown", "commits"),
     *("challengers", "match", "resolved_command", "files", "version", "ref", "source_path"),
 }
 """Recorded, and not simply compared. Paths are among them, so that a folder can be moved."""

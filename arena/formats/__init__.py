@@ -8,6 +8,7 @@ from arena.formats.knockout import Knockout
 from arena.formats.ladder import Ladder
 from arena.formats.match import MatchSchedule
 from arena.formats.plan import Plan
+from arena.formats.progress import Progress
 from arena.formats.round_robin import RoundRobin
 from arena.formats.schedule import Schedule
 from arena.formats.selfplay import SelfPlay
@@ -23,6 +24,7 @@ FORMATS: dict[str, type[Schedule]] = {
     "ladder": Ladder,
     "selfplay": SelfPlay,
     "tune": Spsa,
+    "progress": Progress,
 }
 
 

@@ -82,6 +82,11 @@ class Schedule(ABC):
     absence: ClassVar[Absence] = Absence.LOSES_GAMES
     endless: ClassVar[bool] = False
     """Whether the event runs until it is stopped, with bots joining and leaving."""
+    lets_bots_leave: ClassVar[bool] = False
+    """Whether it resumes without a bot that has played. That bot's games still count."""
+    is_timed: ClassVar[bool] = False
+    """Whether its games measure speed. Each game is then played by new processes, and its mate
+    follows it at once in the same slot."""
     is_foreseen = False
     """Whether the games are known without any result, so that they may be handed out early."""
     prior: ClassVar[Prior] = DEFAULT_PRIOR
@@ -109,6 +114,11 @@ class Schedule(ABC):
     def is_test(cls, plan: Plan) -> bool:
         """Whether the event tests or tunes one program, and is not a contest."""
         return plan.match is not None
+
+    @classmethod
+    def anchors(cls, plan: Plan, given: Mapping[str, float]) -> Mapping[str, float]:
+        """The ratings that are fixed, given those that the event sets."""
+        return given
 
     @abstractmethod
     def take(self, request: Request) -> Job | None:
@@ -158,9 +168,13 @@ class Schedule(ABC):
 
     def take_mate(self, job: Job) -> Job | None:
         """The other game of its pair, if that is waiting."""
-        if mate := next((each for each in reversed(self._waiting) if each.pair == job.pair), None):
+        mates = (each for each in reversed(self._waiting) if self._are_mates(each, job))
+        if mate := next(mates, None):
             self._waiting.remove(mate)
         return mate
 
     def put_back(self, job: Job) -> None:
         self._waiting.insert(0, job)
+
+    def _are_mates(self, one: Job, other: Job) -> bool:
+        return one.pair == other.pair

@@ -57,6 +57,21 @@ class LevelResult:
     verdict: Verdict
 
 
+@dataclass(frozen=True)
+class Commit:
+    """One of the commits whose progress is rated."""
+
+    bot: str
+    commit: str
+    date: str
+    """When it was committed, in ISO 8601."""
+    subject: str
+
+    @property
+    def day(self) -> str:
+        return self.date[:10]
+
+
 class Summary(TypedDict, total=False):
     """Each entry replaces the attribute of `Standings` that has its name."""
 
@@ -67,5 +82,6 @@ class Summary(TypedDict, total=False):
     tuning: Tuning
     house: Mapping[str, int | None]
     levels: Sequence[LevelResult]
+    commits: Sequence[Commit]
     repeated: int
     warnings: Sequence[str]

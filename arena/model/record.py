@@ -93,6 +93,7 @@ class Header(TypedDict):
     clock_factor: NotRequired[float]
     params: NotRequired[list[dict[str, str]]]
     lag_ms: NotRequired[float]
+    follows: NotRequired[str]
     last_try: NotRequired[MoveEntry]
     score_scales: NotRequired[list[ScaleEntry | None]]
 
@@ -162,6 +163,11 @@ class Record(NamedTuple):
     def line(self) -> str:
         header = self.packed.header if self.packed else _compact(self.header)
         return f'{header[:-1]},"moves":{self.moves}}}\n'
+
+    def following(self, game_id: str) -> "Record":
+        """The record of a timed game that its worker began as soon as that game had ended."""
+        header: Header = {**self.header, "follows": game_id}
+        return self._replace(header=header, packed=Packed.of(header, self.moves))
 
     def game(self) -> LoggedGame:
         return cast(LoggedGame, {**self.header, "moves": json.loads(self.moves)})

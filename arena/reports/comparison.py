@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,14 @@ from arena.storage.store import Store
 from arena.text import printable
 from referee.games.interface import as_text
 
-_STATUS = {"same": 0, "different": 1, "inconclusive": 3}
+_STATUS = {"same": 0, "different": 1, "slower": 1, "inconclusive": 3}
 
 
 def report(store: Store) -> tuple[list[str], int, dict[str, Any], str | None]:
     """The fields of a `MatchReport`."""
     found, games = stored_sameness(store), store.event["pairs"]
     result = found.result(games)
-    difference, stopped_by, commands, said = found.difference, None, [], [PLAIN.compared(result)]
+    difference, stopped_by, commands, said = found.difference, None, [], [*PLAIN.compared(result)]
     if difference:
         commands = [_reproduction(store, name, difference) for name in (found.new, found.base)]
         said += [*_in_words(found, difference), *commands]
@@ -36,6 +37,7 @@ def report(store: Store) -> tuple[list[str], int, dict[str, Any], str | None]:
         "positions": found.positions,
         "new": found.new,
         "base": found.base,
+        "speed": result.speed and asdict(result.speed),
         "difference": difference and difference.document() | {"commands": commands},
     }
     return list(map(printable, said)), _STATUS[result.verdict], document, stopped_by

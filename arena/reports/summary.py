@@ -20,7 +20,7 @@ def full_report(title: str, standings: Standings) -> Iterator[Section]:
     warnings = [each for each in (match or standings).warnings if each not in in_full]
     warnings += map(str, standings.notices)
     if match:  # a second Elo, from the ratings, would only confuse
-        yield verdict.section(verdict.lines(replace(match, warnings=warnings)))
+        yield verdict.section(verdict.lines(replace(match, warnings=warnings), standings.folder))
         yield from ([tables.ranking(standings)], facts)
         return
     cautions = [Line(f"Warning: {warning}", "warning") for warning in warnings]
@@ -32,6 +32,10 @@ def full_report(title: str, standings: Standings) -> Iterator[Section]:
         return
     yield [Line(PLAIN.lead(standings), "sentence")]
     if standings.self_play:
+        yield [*facts, *cautions]
+        return
+    if standings.commits:
+        yield [tables.commits(standings, charted=True)]
         yield [*facts, *cautions]
         return
     if standings.placings:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from arena.model.analysis import Analysis, Opinion
 from arena.model.record import move_entry
-from arena.reports.scores import reach, score_in
+from arena.stats.scores import reach, score_in
 
 MOST_MARKED = 3
 _LEAST_MARKED = 0.1

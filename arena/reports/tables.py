@@ -6,11 +6,13 @@ from itertools import pairwise
 
 from arena.reports.blocks import Grid
 from arena.reports.wording import PLAIN
-from arena.standings.model import Standing, Standings
+from arena.standings.model import RatedCommit, Standing, Standings
+from arena.stats.match import MatchResult
 from arena.stats.spsa import Parameter, Tuning
 
 _BARS = "▁▂▃▄▅▆▇█"
 _PATH_WIDTH = 20
+_CHART_WIDTH = 21
 _PLACING_HEADINGS = {"name": "Bot<", "sonneborn_berger": "Sonneborn-Berger"}
 """The headings that cannot be made from a column's name."""
 
@@ -82,6 +84,39 @@ def placings(standings: Standings, most: int | None = None) -> Grid:
             for row in standings.placings[:most]
         ],
     )
+
+
+def seats(match: MatchResult) -> Grid:
+    rows = [[seat, *map(_cell, counts.values())] for seat, counts in match.seats.items()]
+    return Grid(["Seat<", "Won", "Drawn", "Lost"], rows)
+
+
+def commits(standings: Standings, *, charted: bool = False) -> Grid:
+    """Oldest first. If `charted`, each rating is also drawn, with its interval."""
+    ends = [0, *(end or 0 for each in standings.progress for end in (each.elo_low, each.elo_high))]
+    headings = ["Date<", "Bot<", "Elo", "95% interval", "Chart" if charted else "Games"]
+    broken, rows = {row.name for row in standings if row.broken}, []
+    for each in standings.progress:
+        interval = "cannot play" if each.bot in broken else "not rated"
+        if each.elo_low is not None and each.elo_high is not None:
+            span = PLAIN.span(each.elo_low, each.elo_high, each.bound)
+            interval = "anchored" if each.bot in standings.anchors else span
+        last = _drawn(each, min(ends), max(ends)) if charted else _cell(each.games)
+        rows.append([each.day, each.bot, PLAIN.signed(each.elo), interval, last])
+    return Grid(headings, rows)
+
+
+def _drawn(commit: RatedCommit, least: float, most: float) -> str:
+    """Where the games set no bound, the line runs to the chart's edge."""
+    if commit.elo is None or commit.elo_low is None or commit.elo_high is None:
+        return ""
+    start = least if commit.bound == "upper" else commit.elo_low
+    end = most if commit.bound == "lower" else commit.elo_high
+    low, middle, high = (
+        round((_CHART_WIDTH - 1) * (elo - least) / (most - least or 1))
+        for elo in (start, commit.elo, end)
+    )
+    return ("·" * low + "─" * (middle - low) + "●" + "─" * (high - middle)).ljust(_CHART_WIDTH, "·")
 
 
 def parameters(tuning: Tuning, most: int | None = None) -> Grid:

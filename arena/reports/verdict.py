@@ -1,11 +1,16 @@
 """A match's result: for the terminal, as Markdown, and as JUnit XML."""
 
+import shlex
+from pathlib import Path
 from xml.etree import ElementTree
 
 from arena.reports.blocks import Line, Section, as_markdown
 from arena.reports.wording import PLAIN
-from arena.stats.match import MatchResult, Params
+from arena.stats.match import Fall, MatchResult, Params
 from arena.text import printable, printable_lines
+
+_INDENT = "    "
+"""It begins each line that is a command."""
 
 
 def exit_status(match: MatchResult) -> int:
@@ -14,8 +19,8 @@ def exit_status(match: MatchResult) -> int:
     return {"pass": 0, "fail": 1, "inconclusive": 3}[match.verdict]
 
 
-def lines(match: MatchResult) -> list[str]:
-    """The verdict, if there is one, comes first."""
+def lines(match: MatchResult, folder: Path | None = None) -> list[str]:
+    """The verdict, if there is one, comes first. `folder` is where the games can be seen."""
     said = [PLAIN.verdict(match), PLAIN.strength(match)]
     pairs = " ".join(map("{}={}".format, ("LL", "LD", "DD/WL", "WD", "WW"), match.pentanomial))
     said.append(f"Pairs: {pairs}")
@@ -24,10 +29,21 @@ def lines(match: MatchResult) -> list[str]:
             f"LLR {match.llr:z.2f}; it fails below {sprt.lower:.2f} and passes above "
             f"{sprt.upper:.2f} ({sprt.model} Elo {sprt.elo0:zg} against {sprt.elo1:zg})"
         )
+    for seat, own in match.seats.items() if match.games else ():
+        record = f"won {own['wins']:,}, drew {own['draws']:,} and lost {own['losses']:,}"
+        said.append(f"In the {seat} seat, {match.new} {record}.")
     said += [f"{name} is commit {commit}" for name, commit in match.commits.items()]
     said += differences(match.params)
     said += [f"Warning: {warning}" for warning in match.warnings]
+    if match.losses:
+        said.append(f"The losses in which the score of {match.new} fell furthest:")
+    for fall in match.losses:
+        said += [PLAIN.fall(fall), _INDENT + command_to_show(fall, folder) if folder else ""]
     return [printable(line) for line in said if line]
+
+
+def command_to_show(fall: Fall, folder: Path) -> str:
+    return shlex.join(["arena", "show", str(folder), fall.game, "--move", str(fall.move)])
 
 
 def differences(params: Params) -> list[str]:
@@ -40,7 +56,8 @@ def differences(params: Params) -> list[str]:
 
 
 def section(said: list[str]) -> Section:
-    return [Line(said[0], "sentence"), *map(Line, said[1:])]
+    rest = (Line(each, "command" if each.startswith(_INDENT) else "item") for each in said[1:])
+    return [Line(said[0], "sentence"), *rest]
 
 
 def markdown(title: str, said: list[str]) -> str:

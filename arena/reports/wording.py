@@ -1,18 +1,19 @@
 """What the terminal, Markdown and the site all say of standings and matches, in the same words."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass
 
 from arena.model.amendment import Amendment
 from arena.standings.model import Compared, Standing, Standings
 from arena.standings.season import Season
 from arena.stats import Bound
-from arena.stats.match import MAX_REPEATS, MatchResult
+from arena.stats.match import MAX_REPEATS, Fall, MatchResult
 from arena.stats.pentanomial import MAX_ELO
 from arena.stats.spsa import Tuning
 from arena.text import counted
 
 _MOST_NAMED = 3
+_BRIEF_MOVE_MS = 2
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Wording:
             return self.signed(gap.gap), "anchored", self.minus
         has_high = standings.comparisons.is_capped(one.name, other.name)
         has_low = standings.comparisons.is_capped(other.name, one.name)
-        bound: Bound | None = "lower" if not has_high else "upper" if not has_low else None
+        bound = standings.comparisons.bound(one.name, other.name)
         interval = (
             self.span(gap.gap_low, gap.gap_high, bound) if has_low or has_high else "unbounded"
         )
@@ -98,7 +99,9 @@ class Wording:
         if standings.match:
             return self.strength(standings.match)
         if standings.compared:
-            return self.compared(standings.compared)
+            return " ".join(self.compared(standings.compared))
+        if standings.commits:
+            return self.progress(standings)
         if standings.tuning and not standings.tuning.has_moved:
             return "No value has moved, so there is nothing to test."
         if standings.tuning:
@@ -223,8 +226,33 @@ class Wording:
             )
         return " ".join(sentences)
 
-    def compared(self, found: Compared) -> str:
-        """The verdict of `--expect-same`."""
+    def compared(self, found: Compared) -> Iterator[str]:
+        """The verdict of `--expect-same`, and then what it found of the speed."""
+        yield self._sameness(found)
+        if (speed := found.speed) is None:
+            return
+        new, base = self.label(found.new), self.label(found.base)
+        ratio, low, high = (
+            f"{each:.3f}" if each < 10 else f"{each:.1f}" for each in astuple(speed)
+        )
+        unclear = ", so no difference is shown" if speed.low <= 1 <= speed.high else ""
+        interval = f"95% interval {low} to {high}"
+        yield f"{new} ran at {ratio} times the speed of {base} ({interval}){unclear}."
+        limit = found.max_slowdown
+        if found.verdict == "same" and limit is not None:
+            doubt = ", but they do not rule that out either; more --pairs would narrow the interval"
+            yield (
+                f"The games do not show that it takes over {limit:g}% longer{doubt}."
+                if speed.allows_slowdown(limit)
+                else f"That is within the limit of {limit:g}% more time."
+            )
+        if found.move_ms is not None and found.move_ms < _BRIEF_MOVE_MS:
+            yield (
+                f"A move took only {found.move_ms:.2g} ms, so passing the messages is part of what "
+                "was timed, and brings the ratio nearer to 1. Give more --nodes."
+            )
+
+    def _sameness(self, found: Compared) -> str:
         both = f"{self.label(found.new)} and {self.label(found.base)}"
         agreed = f"{counted(found.positions, 'position')} of {counted(found.games, 'game')}"
         if found.verdict == "different":
@@ -234,10 +262,40 @@ class Wording:
             )
         if found.verdict == "same":
             return f"SAME: {both} gave the same answers in all {agreed}."
+        if found.verdict == "slower":
+            return (
+                f"SLOWER: {self.label(found.new)} takes over {found.max_slowdown:g}% longer than "
+                f"{self.label(found.base)}. They gave the same answers in all {agreed}."
+            )
         if found.forfeits:
             forfeited = counted(found.forfeits, "game")
             return f"INCONCLUSIVE: no difference in {agreed}, but both forfeited {forfeited}."
-        return f"INCONCLUSIVE: no difference in {agreed}, but not all games were played."
+        lack = "not all games were played"
+        if found.max_slowdown is not None and not found.speed:
+            lack = "a gate on speed needs all the games, and two or more that were timed"
+        return f"INCONCLUSIVE: no difference in {agreed}, but {lack}."
+
+    def fall(self, fall: Fall) -> str:
+        before, after = map(self._score, (fall.before, fall.after))
+        return f"Game {fall.game}: from {before} to {after}, after move {fall.move}"
+
+    def _score(self, said: Mapping[str, float]) -> str:
+        if "mate" in said:
+            return f"a forced {'loss' if said['mate'] < 0 else 'win'}"
+        return f"{round(said['score'], 3):z.10g}".replace("-", self.minus)
+
+    def progress(self, standings: Standings) -> str:
+        """How far the newest commit that has a rating is from the oldest."""
+        rows = {row.name: row for row in standings}
+        rated = [rows[each.bot] for each in standings.progress if each.elo is not None]
+        if len(rated) < 2:
+            return "No two commits have been rated against each other yet."
+        elo, interval, los = self.gap(standings, rated[-1], rated[0])
+        newest, oldest = (self.label(rated[at].name).partition(" ")[0] for at in (-1, 0))
+        return (
+            f"Commit {newest} is rated {elo} Elo against {oldest} (95% interval {interval}; "
+            f"likelihood of superiority {los})."
+        )
 
     def match_so_far(self, match: MatchResult) -> str:
         """One short line, for a run's progress."""

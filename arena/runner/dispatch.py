@@ -43,7 +43,8 @@ def choose(
     for _ in range(_count_for(slot, schedule, slots)):
         if (job := schedule.take(request._replace(running=running))) is None:
             break
-        jobs += filter(None, [job, schedule.take_mate(job) if slot.whole_pairs else None])
+        takes_mate = slot.whole_pairs or schedule.is_timed
+        jobs += filter(None, [job, schedule.take_mate(job) if takes_mate else None])
         running = [*(name for name in running if name not in job.names), *job.names][-MAX_RUNNING:]
     # A scarce bot that these games do not need may be what another slot is waiting for.
     if spare := [n for n in slot.running if n in limits and not any(n in j.names for j in jobs)]:

@@ -158,7 +158,8 @@ class Past:
             )
         found = found or list(schedule.conflicts(self._amended(Plan.stored(self.event))))
         listed = {*event.names, *self.amendments.disqualified}
-        gone = [] if schedule.endless else [n for n in self.veterans if n not in listed]
+        may_leave = schedule.endless or schedule.lets_bots_leave
+        gone = [] if may_leave else [n for n in self.veterans if n not in listed]
         return found + [f"bot {n} has played, and is no longer in the event file" for n in gone]
 
     def refuse(

@@ -6,18 +6,21 @@ Attributes are named as in the JSON, which docs/reference/results.md lists.
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal, overload
 
-from arena.formats.summary import LevelResult, Placing, Round, SelfPlayed
+from arena.formats.summary import Commit, LevelResult, Placing, Round, SelfPlayed
 from arena.model.amendment import Amendment
 from arena.model.notice import Notice
 from arena.model.versions import owner_of
 from arena.stats import Bound, Prior
 from arena.stats.gaps import Gap, Gaps
 from arena.stats.match import MatchResult
+from arena.stats.speed import Speed
 from arena.stats.spsa import Tuning
 
 State = Literal["running", "stopped", "finished"]
+ComparedVerdict = Literal["same", "different", "slower", "inconclusive"]
 
 FORMAT_VERSION = 3
 """The version of standings.json. It rises whenever the same games would give other figures."""
@@ -91,7 +94,7 @@ class Update:
 class Compared:
     """What `arena match --expect-same` found."""
 
-    verdict: Literal["same", "different", "inconclusive"]
+    verdict: ComparedVerdict
     new: str
     base: str
     games: int
@@ -102,6 +105,24 @@ class Compared:
     """The games that both forfeited alike."""
     move: int | None
     """The number of the first move that differed, from 1."""
+    speed: Speed | None = None
+    """None if the two differ, or if fewer than two games were timed."""
+    move_ms: float | None = None
+    """How long the faster version took for a move, on average."""
+    max_slowdown: float | None = None
+    """How much longer the new bot may take, in percent. Past that, the verdict is `slower`."""
+
+
+@dataclass(frozen=True)
+class RatedCommit(Commit):
+    """Its ratings are against the oldest commit that plays, and None if it has no rated game."""
+
+    elo: float | None
+    elo_low: float | None
+    elo_high: float | None
+    bound: Bound | None
+    """`lower` if the games set only `elo_low`, and `upper` if they set only `elo_high`."""
+    games: int
 
 
 @dataclass(frozen=True)
@@ -147,6 +168,10 @@ class Standings(Sequence[Standing]):
     tuning: Tuning | None = None
     compared: Compared | None = None
     """None unless the event is from `arena match --expect-same`, and is not running."""
+    commits: Sequence[Commit] = ()
+    """Empty unless the event is from `arena progress`. `progress` has them with their ratings."""
+    folder: Path | None = field(default=None, compare=False)
+    """Where its games are stored, if they are. It is neither for pages nor in the JSON."""
 
     @overload
     def __getitem__(self, index: int) -> Standing: ...
@@ -176,6 +201,27 @@ class Standings(Sequence[Standing]):
         passed = sorted((e.level, e.bot) for e in self.levels if e.verdict == "passed")
         return {owner_of(bot): level for level, bot in passed}
 
+    @cached_property
+    def progress(self) -> Sequence[RatedCommit]:
+        """The commits of `arena progress`, oldest first."""
+        rows = {row.name: row for row in self.rows}
+        return [self._rated(each, rows.get(each.bot)) for each in self.commits]
+
+    def _rated(self, commit: Commit, row: Standing | None) -> RatedCommit:
+        oldest, bound = next(iter(self.anchors), ""), None
+        gap = self.gap(commit.bot, oldest)
+        if gap and commit.bot != oldest:
+            bound = self.comparisons.bound(commit.bot, oldest)
+        elo, low, high = (gap.gap, gap.gap_low, gap.gap_high) if gap else (None, None, None)
+        return RatedCommit(
+            **asdict(commit),
+            elo=elo,
+            elo_low=low,
+            elo_high=high,
+            bound=bound,
+            games=row.games if row else 0,
+        )
+
     def gap(self, one: str, other: str) -> Gap | None:
         """How far `one` is ahead of `other`. None if their ratings cannot be compared."""
         return self.comparisons.between(one, other)
@@ -196,6 +242,7 @@ class Standings(Sequence[Standing]):
             "self_play": self.self_play and asdict(self.self_play),
             "tuning": self.tuning and self.tuning.document(),
             "compared": self.compared and asdict(self.compared),
+            "commits": [asdict(each) for each in self.progress],
         }
         return {
             "format_version": FORMAT_VERSION,

@@ -11,6 +11,7 @@ from arena.model.amendment import Amendments
 from arena.model.notice import Notice
 from arena.model.versions import earlier_versions
 from arena.standings.compute import standings
+from arena.standings.falls import worst_falls
 from arena.standings.model import Standings, Update
 from arena.standings.next_match import next_match
 from arena.standings.sameness import is_comparison, stored_sameness
@@ -63,6 +64,7 @@ def event_standings(
         warnings=[*made.warnings, *(notice.text for notice in notices)],
         notices=notices,
         updates=updates,
+        folder=store.path.parent.absolute(),
         state="finished" if schedule.done else unfinished,
         total_games=None if schedule.remaining is None else tally.games + schedule.remaining,
     )
@@ -84,7 +86,9 @@ def event_standings(
     )
     commits = {name: bot["commit"] for name, bot in bots.items() if bot["commit"]}
     warnings = [*match.warnings, *(notice.text for notice in notices)]
-    return replace(made, match=replace(match, commits=commits, params=params, warnings=warnings))
+    losses = () if running else worst_falls(store, match.new, schedule.match.lost)
+    match = replace(match, commits=commits, params=params, warnings=warnings, losses=losses)
+    return replace(made, match=match)
 
 
 def amended_standings(
@@ -96,6 +100,7 @@ def amended_standings(
     earlier: Container[str] = (),
 ) -> Standings:
     """All that follows from games and amendments. `tally` holds the games that count."""
+    anchors = schedule.anchors(schedule.plan, anchors) if schedule else anchors
     anchors, disqualified = map(amendments.in_keys, (anchors, amendments.disqualified))
     made = standings(tally, prior, anchors=anchors, disqualified=disqualified, earlier=earlier)
     made = replace(made, amendments=amendments.made)

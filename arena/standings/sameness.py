@@ -4,10 +4,12 @@ Both get the same openings and seeds. So as long as they agree, they are asked t
 """
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
+from arena.formats.plan import Plan
 from arena.model.record import LoggedGame
-from arena.standings.model import Compared
+from arena.standings.model import Compared, ComparedVerdict
+from arena.stats.speed import speed_of
 from arena.storage.store import Store
 from referee.core.reasons import FORFEITS
 
@@ -52,11 +54,15 @@ class Sameness:
 
     new: str
     base: str
+    max_slowdown: float | None = None
     games: int = 0
     positions: int = 0
     forfeits: int = 0
     """Games that both bots forfeited alike."""
     difference: Difference | None = None
+    _times: list[tuple[float, float]] = field(default_factory=list)
+    """Each bot's milliseconds, for each game that one played just after the other."""
+    _timed_moves: int = 0
     _waiting: dict[tuple[str, int], LoggedGame] = field(default_factory=dict)
 
     def add(self, game: LoggedGame) -> None:
@@ -70,14 +76,19 @@ class Sameness:
 
     def result(self, games: int) -> Compared:
         """`games` is how many each bot was to play."""
-        verdict: Literal["same", "different", "inconclusive"] = "same"
+        verdict: ComparedVerdict = "same"
+        speed, limit = None if self.difference else speed_of(self._times), self.max_slowdown
         if self.difference:
             verdict = "different"
-        elif self.games < games or self.forfeits:
+        elif self.games < games or self.forfeits or (limit is not None and not speed):
             verdict = "inconclusive"
+        elif speed and limit is not None and speed.shows_slowdown(limit):
+            verdict = "slower"
         move = self.difference.number if self.difference else None
+        totals = map(sum, zip(*self._times, strict=True))
+        move_ms = round(min(totals) / self._timed_moves, 3) if speed else None
         counts = self.games, self.positions, self.forfeits
-        return Compared(verdict, self.new, self.base, *counts, move)
+        return Compared(verdict, self.new, self.base, *counts, move, speed, move_ms, limit)
 
     def _compare(self, new: LoggedGame, base: LoggedGame) -> None:
         self.games += 1
@@ -91,6 +102,10 @@ class Sameness:
                 return
             self.positions += at < len(new["moves"])
         self.forfeits += new["reason"] in FORFEITS
+        # A stop or a failure may have parted the two games, which then met different machines.
+        if new["id"] == base.get("follows") or base["id"] == new.get("follows"):
+            self._times.append((_thinking_ms(new), _thinking_ms(base)))
+            self._timed_moves += len(new["moves"]) - new["opening_moves"]
 
 
 def is_comparison(store: Store) -> bool:
@@ -101,10 +116,14 @@ def is_comparison(store: Store) -> bool:
 
 def stored_sameness(store: Store) -> Sameness:
     new, base = store.event["field"]
-    found = Sameness(new, base)
+    found = Sameness(new, base, Plan.stored(store.event).keys.get("max_slowdown"))
     for record in store.records():
         found.add(record.game())
     return found
+
+
+def _thinking_ms(game: LoggedGame) -> float:
+    return sum(move["elapsed_ms"] for move in game["moves"][game["opening_moves"] :])
 
 
 def _answer(game: LoggedGame, at: int) -> Answer:

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.stats import Z95
+from arena.stats import Z95, Bound
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,16 @@ class Gaps:
     def is_capped(self, one: str, other: str) -> bool:
         """Whether the games, and not only the prior, limit how far `one` may be above `other`."""
         return bool(self._reaches[self._index[other], self._index[one]])
+
+    def bound(self, one: str, other: str) -> Bound | None:
+        """The one end of the gap's interval that the games set, if they do not set both."""
+        return (
+            "lower"
+            if not self.is_capped(one, other)
+            else None
+            if self.is_capped(other, one)
+            else "upper"
+        )
 
     def is_clear(self, one: str, other: str) -> bool:
         """Whether the interval of `one`'s gap to `other` has a low end, and that is above 0."""

@@ -16,6 +16,9 @@ from arena.text import counted
 MAX_REPEATS = 20
 """A test is inconclusive after this many repeated pairs in a row."""
 
+_OUTCOMES = ("losses", "draws", "wins")
+"""By the half points that they give."""
+
 Params = Mapping[str, Mapping[str, str]]
 """The values of parameters, by the bot's name and then by the parameter's."""
 Unfinished = Literal["max_time", "running", "stopped"]
@@ -28,6 +31,18 @@ class MatchTerms:
     base: str
     sprt: Sprt | None
     max_faults: int | None
+
+
+@dataclass(frozen=True)
+class Fall:
+    """Where the new bot's own score fell furthest in a game that it lost."""
+
+    game: str
+    move: int
+    """The number of its last move before the fall, from 1."""
+    before: Mapping[str, float]
+    """Its `score` or its `mate` at that move. `after` is the same for its next one."""
+    after: Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -61,6 +76,10 @@ class MatchResult:
     """The commit of each bot that comes from git, by the bot's name."""
     params: Params = field(default_factory=dict)
     """The parameters that differ between the two bots."""
+    seats: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    """The new bot's `wins`, `draws` and `losses` in those games, as `first` and as `second`."""
+    losses: Sequence[Fall] = ()
+    """Its losses with the furthest falls, the furthest first. Empty while the match runs."""
 
     @property
     def bound(self) -> Bound | None:
@@ -94,6 +113,9 @@ class Match:
         self._on_pair = on_pair
         self.counts = [0] * 5
         self.repeated = 0
+        self.lost: list[str] = []
+        """The ids of the games that the new bot lost, in the pairs that counted."""
+        self._seats = {seat: dict.fromkeys(_OUTCOMES[::-1], 0) for seat in ("first", "second")}
         self.faults = Counter[str]()
         self._drawn_faults = Counter[str]()
         """Each bot's faults in drawn games, whether or not their pairs have entered."""
@@ -159,6 +181,7 @@ class Match:
             base=terms.base,
             faults={"new": self.faults[terms.new], "base": self.faults[terms.base]},
             stopped_by=stopped_by,
+            seats={seat: dict(counts) for seat, counts in self._seats.items()},
         )
 
     def _forfeits(self, name: str) -> str:
@@ -189,6 +212,10 @@ class Match:
         self._repeats_in_a_row = 0
         half_points = {self.terms.base: 2, None: 1, self.terms.new: 0}
         self.counts[sum(half_points[game.loser] for game in games)] += 1
+        for game in games:
+            seat = "first" if game.first == self.terms.new else "second"
+            self._seats[seat][_OUTCOMES[half_points[game.loser]]] += 1
+        self.lost += sorted(game.id for game in games if game.loser == self.terms.new)
         if self.terms.sprt:
             self.llrs.append(self.terms.sprt.llr(self.counts))
 

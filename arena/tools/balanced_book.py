@@ -14,10 +14,10 @@ from arena.model.job import Opening
 from arena.model.record import LoggedGame
 from arena.openings.books import Book
 from arena.openings.random_openings import RandomOpenings
-from arena.reports.scores import score_in
 from arena.runner.commands import Commands
 from arena.runner.coordinator import Display
 from arena.runner.run import run
+from arena.stats.scores import score_in
 from arena.stats.tally import POINTS
 from arena.storage.store import reading
 from referee.core.reasons import FORFEITS

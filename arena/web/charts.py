@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from arena.model.record import LoggedGame, ScaleEntry
-from arena.reports.scores import reach, score_in
 from arena.reports.wording import Wording
 from arena.standings.model import Standing
 from arena.stats.pentanomial import Sprt
+from arena.stats.scores import reach, score_in
 from arena.stats.spsa import Parameter, Tuning
 from arena.storage.live import LiveGame
 from arena.web.follower import Snapshot

@@ -84,7 +84,7 @@ class Follower:
     def _start(self, store: Store, plan: Plan, anchors: dict[str, float]) -> None:
         self._tally = Tally()
         self._catalogue = Catalogue()
-        self._history = RatingHistory(kind_of(plan).prior, anchors)
+        self._history = RatingHistory(kind_of(plan).prior, kind_of(plan).anchors(plan, anchors))
         self._schedule = schedule_for(plan, self._read(store))
         self._snapshot = None
 

@@ -62,6 +62,9 @@ class Play:
     expected: Sequence[Expected] = ()
     chance_key: str = field(default="", repr=False)
     """This game's secret, if it needs one. The event's own never leaves the coordinator."""
+    is_timed: bool = False
+    """If set, new processes play it, and no time limit or Recall parts it from a game of the same
+    opening that comes next in the batch."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import zip_longest
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, TypeGuard
 
 from arena.model.clock_factor import scaled
 from arena.model.expected import Change, Expected
@@ -74,11 +74,18 @@ class OrderLoop:
 
     async def _obey_all(self, batch: Batch) -> None:
         deadline = time.monotonic() + batch.time_limit
+        follows = None
         for order, following in zip_longest(batch.orders, batch.orders[1:]):
+            if isinstance(order, Play) and order.is_timed:
+                await self._host.release(self._host.running)
             report = await self._obey(order)
+            if report.record and follows:
+                report.record = report.record.following(follows)
+            follows = order.job.id if _are_timed_together(order, following) else None
             if report.record and isinstance(following, Play):
                 must_go_on = batch.whole_pairs and following.job.pair == report.record.result.pair
                 is_recalled = self._channel.poll()  # nothing else is sent during a batch
+                must_go_on |= bool(follows)
                 report.goes_on = must_go_on or not (is_recalled or time.monotonic() > deadline)
             self._channel.send(report)
             if not report.goes_on:
@@ -215,6 +222,12 @@ async def receive(channel: "Connection[Any, Any]") -> Any:
     finally:
         loop.remove_reader(channel.fileno())
     return channel.recv()
+
+
+def _are_timed_together(order: Order, following: Order | None) -> TypeGuard[Play]:
+    if not (isinstance(order, Play) and isinstance(following, Play)):
+        return False
+    return order.is_timed and order.job.pair_number == following.job.pair_number
 
 
 def _expected_in(order: Greet | Play) -> dict[str, Expected]:

@@ -2,6 +2,7 @@
 
 With the argument `plain` it declares nothing. `policy` makes it send that JSON, with LEGAL for its
 move. `odd` is the turn of a game at which it plays otherwise, and `score` is what it reports.
+With the argument `falling`, its scores tend to fall.
 """
 
 import json
@@ -31,6 +32,8 @@ for line in sys.stdin:
         legal = turn["legal"]
         text = legal[rng.randrange(len(legal)) - (str(turns) == params.get("odd"))]
         move = {"id": turn["id"], "text": text, "score": float(params.get("score", 0))}
+        if "falling" in sys.argv:
+            move["score"] = -turns * rng.random()
         if "policy" in params:
             move["policy"] = json.loads(params["policy"].replace("LEGAL", text))
         if "skill" in params and rng.random() < abs(float(params["skill"]) - 70) / 90:
