@@ -13,6 +13,7 @@ from arena.reports.wording import PLAIN
 from arena.standings.sameness import Answer, Difference, Sameness, stored_sameness
 from arena.storage.store import Store
 from arena.text import printable
+from referee.core.draws import seat_seed
 from referee.games.interface import as_text
 
 _STATUS = {"same": 0, "different": 1, "slower": 1, "inconclusive": 3}
@@ -61,6 +62,16 @@ def _answer(answer: Answer) -> str:
     return ", ".join(filter(None, [answer.get("text"), ended, *numbers]))
 
 
+def _seed_sent(difference: Difference) -> int:
+    game, rules = difference.game, record.rules_of(difference.game)
+    if not rules.hides_information:
+        return game["seed"]
+    position = rules.start()
+    for move in difference.moves:
+        position.play(move)
+    return seat_seed(game["chance_key"], game["seed"], position.to_move)
+
+
 def _reproduction(store: Store, name: str, difference: Difference) -> str:
     """A bot from git is named by the commit that played, since its ref may move."""
     game, bot = difference.game, store.bots[name]
@@ -78,7 +89,7 @@ def _reproduction(store: Store, name: str, difference: Difference) -> str:
         "--position": game.get("position"),
         "--nodes": bot["nodes"],
         "--time": bot["time"] != "none" and bot["time"],
-        "--seed": str(game["seed"]),
+        "--seed": str(_seed_sent(difference)),
         "--opening-moves": game["opening_moves"],
         "--move": difference.number,
     }

@@ -156,6 +156,9 @@ class Past:
             found.append(
                 f"the game file has changed; the games were played by {self._out / GAME_COPY}"
             )
+        secret = self.store.chance_seed if self.store else ""
+        if secret and event.chance_seed not in ("", secret):
+            found.append("chance_seed is not the one that the stored games drew from")
         found = found or list(schedule.conflicts(self._amended(Plan.stored(self.event))))
         listed = {*event.names, *self.amendments.disqualified}
         may_leave = schedule.endless or schedule.lets_bots_leave

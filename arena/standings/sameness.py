@@ -100,7 +100,7 @@ class Sameness:
             if is_mate_for_one or any(ours.get(key) != theirs.get(key) for key in shared):
                 self.difference = Difference(new, at + 1, ours, theirs)
                 return
-            self.positions += at < len(new["moves"])
+            self.positions += at < len(new["moves"]) and new["moves"][at]["seat"] is not None
         self.forfeits += new["reason"] in FORFEITS
         # A stop or a failure may have parted the two games, which then met different machines.
         if new["id"] == base.get("follows") or base["id"] == new.get("follows"):

@@ -94,6 +94,8 @@ def for_forfeit(drill: Drill, fault: Fault, transport: str, exchange: Sequence[N
     ids = [each["move"]["id"] for each in answers if "move" in each]
     if fault.code == Code.OUT_OF_TURN:
         return HELLO if fault.kind == "hello" else READY
+    if fault.code == Code.OWN_RULES_FAILED:
+        return "Its output shows where the game's rules failed. Tell whoever wrote those rules."
     if fault.code == Code.UNREADABLE_MOVE:
         return "Put one move, as text, in move.text: any item of turn.legal."
     if fault.code == Code.ILLEGAL_MOVE:

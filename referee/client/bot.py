@@ -212,7 +212,7 @@ class Following:
 
     def failing_line(self, error: Exception) -> list[str] | None:
         """If the error is a mistake of the rules, and not of the bot: the moves that show it."""
-        if isinstance(error, RulesError):
+        if isinstance(error, RulesError) and not error.__cause__:  # it has no rules to fail
             return None
         line = failing_line(self._rules, error) if self._rules else None
         return [] if line is None and error is self._position else line

@@ -137,7 +137,7 @@ class GameState:
         self.moves: list[PlayedMove] = []
         self.ending: Ending | None = None
         self.failing_line: Sequence[str] | None = None
-        """If a bot resigned because its copy of the rules failed, the moves that led there."""
+        """If a bot gave up because its copy of the rules failed, the moves that led there."""
         self.lag = 0
         """The worst lateness of the referee that was charged to a bot."""
         for text in opening:
@@ -212,8 +212,8 @@ class GameState:
             self._play(message.move)
         elif message.resign.HasField("rules_failure"):
             self.failing_line = message.resign.rules_failure.moves[:]
-            words = "resigned, saying that its copy of the rules had failed"
-            self._lose_turn(Fault(Reason.RESIGNATION, words))
+            words = "said that its copy of the rules had failed, but the referee's does not fail"
+            self._lose_turn(Fault(Reason.PROTOCOL_ERROR, words, Code.OWN_RULES_FAILED))
         else:
             self._lose_turn(Fault(Reason.RESIGNATION, "resigned"))
 

@@ -47,6 +47,8 @@ class Code(StrEnum):
     NOT_READING = "not_reading"
     WRONG_GAME = "wrong_game"
     REFUSED_SETTING = "refused_setting"
+    OWN_RULES_FAILED = "own_rules_failed"
+    """It said that its copy of the rules raised an exception, and the referee's did not."""
 
 
 _PUBLIC_REASONS = (Reason.RULES, Reason.ADJUDICATION, Reason.RESIGNATION, Reason.ILLEGAL_MOVE)

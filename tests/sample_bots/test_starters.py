@@ -18,7 +18,7 @@ import pytest
 from google.protobuf.json_format import MessageToDict, ParseDict
 
 from referee.v1.referee_pb2 import BotMessage, RefereeMessage
-from tests.helpers import ARENA, ROOT, arena, installed, logged, play
+from tests.helpers import ARENA, ROOT, arena, installed, logged, play, sample
 
 PROTO = (ROOT / "protos/referee/v1/referee.proto").read_text()
 TOOLS = {
@@ -165,6 +165,14 @@ def test_a_mixed_league(starters, tmp_path, game):
         pytest.skip("no compiled language's toolchain is installed")
     games = play(tmp_path, [each.entrant() for each in starters], game=game, options=GAMES[game])
     assert_no_forfeit(games, len(starters) * (len(starters) - 1))
+
+
+@pytest.mark.slow
+@patient
+@pytest.mark.parametrize("game", ["openspiel:backgammon", "openspiel:liars_dice"])
+def test_the_starters_play_with_dice_and_secrets(starters, tmp_path, game):
+    bots = [*(each.entrant() for each in starters), sample("random", challenger=True)]
+    assert_no_forfeit(play(tmp_path, bots, game=game, format="gauntlet"), 2 * len(starters))
 
 
 @each_language
