@@ -141,3 +141,13 @@ def last_lines(output: bytes, count: int = 12) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def numbers(what: str, text: str, count: int) -> list[float]:
+    try:
+        found = [float(part) for part in re.split(r"[,;\s]+", text.strip("[]() "))]
+    except ValueError:
+        found = []
+    if len(found) != count:
+        raise BadInput(f"{what} must be {count} numbers with commas between, not {text[:60]!r}")
+    return found

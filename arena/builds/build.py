@@ -19,7 +19,7 @@ from arena.builds.git import environment, wants_lfs
 from arena.builds.hashes import changed_keys, hash_of
 from arena.builds.inputs import build_inputs, mentioned_variables, named_variables
 from arena.builds.manifest import read_manifest
-from arena.builds.packed import pack
+from arena.builds.packed import pack, pack_commit, unpack_commit
 from arena.builds.pythons import in_python
 from arena.builds.working_copy import is_in_use, working_copy
 from arena.config.event import Build, Entrant, Event, GitSource, Source
@@ -66,6 +66,9 @@ def checked_out(
         if event.cluster and entrant.source and not entrant.failure:
             with log.announced(f"Packing the source of {entrant.name}"):
                 pack(entrant.source, entrant.name, check)
+        elif event.cluster and entrant.git and not entrant.failure:
+            with log.announced(f"Packing the commit of {entrant.name}"):
+                entrant = replace(entrant, git=pack_commit(entrant.git, check))
         entrants.append(entrant)
     return replace(event, entrants=tuple(entrants))
 
@@ -122,12 +125,16 @@ def _git_recipe(source: GitSource, check: Check) -> _Recipe:
 
     def write_out(folder: Path) -> dict[str, str]:
         git = git_for(f"cannot fetch commit {commit} from {source.repo}", source, check)
-        git.write_out(source.repo, commit, folder)
+        if source.packed:
+            unpack_commit(source, folder)
+        else:
+            git.write_out(source.repo, commit, folder)
         # Compilers then write this date in place of today's, so a later build comes out the same.
         return {"SOURCE_DATE_EPOCH": git.commit_time(folder)}
 
     program = Program(source.build, "", env=environment())
-    return _Recipe(commit, write_out, program, lambda: git_limit(source, check), wants_lfs())
+    has_lfs = source.packed == commit if source.packed else wants_lfs()
+    return _Recipe(commit, write_out, program, lambda: git_limit(source, check), has_lfs)
 
 
 def _champion_recipe(check: Check) -> _Recipe:

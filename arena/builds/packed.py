@@ -1,12 +1,21 @@
-"""A source as one file in the cache, named by its hash: the form in which a cluster gets it."""
+"""A source or a commit as one file in the cache: the form in which a cluster gets it.
+
+A source's file is named by its hash, and a commit's by the commit.
+"""
 
 import secrets
+import subprocess
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from arena.builds.cache import make_sources_folder, sources_folder
+from arena.builds.commits import git_for
 from arena.builds.contents import BadSource, opened
-from arena.config.event import Source
+from arena.builds.git import wants_lfs
+from arena.config.event import GitSource, Source
 from arena.errors import CannotRun
+from arena.text import last_lines
 from arena.waiting import Check
 
 
@@ -39,6 +48,35 @@ def pack(source: Source, name: str, check: Check) -> None:
         part.unlink(missing_ok=True)
     if not is_packed(source.version, check):
         raise CannotRun(f"the source of {name} changed while it was read; run this again")
+
+
+def pack_commit(source: GitSource, check: Check) -> GitSource:
+    """Packs its checkout, so that no worker needs the repository. Raises CannotRun."""
+    assert source.commit
+    source = replace(source, packed=source.commit + ("" if wants_lfs() else "-without-lfs"))
+    if not packed_path(source.packed).exists():
+        git = git_for(f"cannot fetch commit {source.commit} from {source.repo}", source, check)
+        with TemporaryDirectory(dir=make_sources_folder(), prefix=".") as scratch:
+            (checkout := Path(scratch, "checkout")).mkdir()
+            git.write_out(source.repo, source.commit or "", checkout)
+            _tar("-cf", Path(scratch, "packed"), "-C", checkout, ".")
+            Path(scratch, "packed").replace(packed_path(source.packed))
+    return source
+
+
+def unpack_commit(source: GitSource, folder: Path) -> None:
+    """Raises OSError. A file that is damaged is deleted, so that it is sent again."""
+    try:
+        _tar("-xf", packed_path(source.packed), "--no-same-owner", "-C", folder)
+    except OSError:
+        packed_path(source.packed).unlink(missing_ok=True)
+        raise
+
+
+def _tar(*words: str | Path) -> None:
+    done = subprocess.run(["tar", *words], capture_output=True, check=False)
+    if done.returncode:
+        raise OSError(f"cannot pack or unpack a commit:\n{last_lines(done.stderr)}")
 
 
 def read_piece(version: str, offset: int, size: int) -> bytes:

@@ -28,6 +28,7 @@ from arena.cli import (
     league,
     match,
     openings,
+    queue,
     remote,
     results,
     site,
@@ -43,7 +44,7 @@ _COMMANDS: dict[str, list[Callable[..., None] | typer.Typer]] = {
         *(audit.debug, games.replay, games.positions, remote.connect, kit.levels, league.submit),
     ],
     "For testing and improving an engine": [
-        *(match.match, match.sprt, openings.openings, against_itself.tune),
+        *(match.match, queue.queue, match.sprt, openings.openings, against_itself.tune),
         *(fastchess.fastchess, against_itself.selfplay, analyse.analyse, exercises.exercises),
     ],
     "For organisers": [

@@ -1,7 +1,6 @@
 """Commands in which a bot plays itself."""
 
 import shlex
-import sys
 import tempfile
 from contextlib import nullcontext
 from pathlib import Path
@@ -16,6 +15,7 @@ from arena.cli.playing import with_playing_flags
 from arena.cli.results import print_standings
 from arena.cli.shared import AsJson, print_json
 from arena.cli.signals import controlled
+from arena.cli.where import Where
 from arena.errors import BadInput, Interrupted
 from arena.log import tell
 from arena.text import read_text
@@ -50,7 +50,7 @@ def tune(
     playing: "Playing",
     project: "Project",
     max_time: MaxTime = None,
-    cluster: flags.Cluster = None,
+    where: Where,
     out: flags.Out = None,
     quiet: flags.Quiet = False,
     as_json: AsJson = False,
@@ -64,14 +64,15 @@ def tune(
         raise BadInput(f"{tune_file or '--tune'} names no parameter")
     keys = {"name": name or "Tuning", "format": "tune", "tune": texts, "pairs": pairs}
     event = against_itself(bot, keys, project.beneath(playing))
-    made, interrupted = _play(event, out, max_time, cluster, quiet)
+    where = where.beneath(project, bot)
+    made, interrupted = _play(event, where, out, max_time, quiet, as_json)
     assert made.tuning
     tell("")
     if as_json:
         print_json(made.tuning.document() | {"state": made.state, "warnings": made.warnings})
     else:
         print_standings(event.name, made, False)
-    _end(made, interrupted, out)
+    _end(made, interrupted, where.resume(out))
 
 
 @with_playing_flags
@@ -84,7 +85,7 @@ def selfplay(
     playing: "Playing",
     project: "Project",
     max_time: MaxTime = None,
-    cluster: flags.Cluster = None,
+    where: Where,
     quiet: flags.Quiet = False,
     as_json: AsJson = False,
 ) -> None:
@@ -92,9 +93,9 @@ def selfplay(
     from arena.config.arguments import against_itself
     from arena.tools.selfplay_seeds import repeat_warning, seed_for
 
-    playing = project.beneath(playing)
+    playing, where = project.beneath(playing), where.beneath(project, bot)
     if playing["seed"] is None:
-        playing["seed"] = seed_for(out)
+        playing["seed"] = seed_for(out, is_queued=where.to is not None)
         tell(f"The seed is {playing['seed']}.")
     else:
         tell(f"Any run with --seed {playing['seed']} gets these same openings and seeds.")
@@ -103,33 +104,30 @@ def selfplay(
     event = against_itself(bot, keys, playing)
     if warning := repeat_warning(event):
         log.warning("caution", warning)
-    made, interrupted = _play(event, out, max_time, cluster, quiet)
+    made, interrupted = _play(event, where, out, max_time, quiet, as_json)
     tell("")
     print_standings(event.name, made, as_json)
-    _end(made, interrupted, out)
+    _end(made, interrupted, where.resume(out))
     tell(f"\nFor training data: arena export {shlex.quote(str(out))} --format npz --out data.npz")
 
 
 def _play(
-    event: "Event", out: Path | None, max_time: str | None, cluster: str | None, quiet: bool
+    event: "Event", where: Where, out: Path | None, max_time: str | None, quiet: bool, as_json: bool
 ) -> "tuple[Standings, bool]":
     """Plays the event, and returns its standings and whether a signal stopped it."""
-    from arena.api import run_event
+    from arena.results import open_results
 
     with nullcontext(out) if out else tempfile.TemporaryDirectory() as folder, controlled() as told:
-        results = run_event(event, folder, cluster=cluster, max_time=max_time, quiet=quiet, **told)
-        made = results.standings()
+        where.play(event, Path(folder), told, max_time=max_time, quiet=quiet, as_json=as_json)
+        made = open_results(folder).standings()
     return made, told["stop"].is_set() or told["abort"].is_set()
 
 
-def _end(made: "Standings", interrupted: bool, out: Path | None) -> None:
+def _end(made: "Standings", interrupted: bool, resume: str | None) -> None:
     """Exits unless every game was played."""
-
     if made.state == "finished":
         return
-    resume = f"To resume: {shlex.join(['arena', *sys.argv[1:]])}"
-    if not out:
-        resume = "The games were not kept; with --out, a tuning can be resumed."
+    resume = resume or "The games were not kept; with --out, a tuning can be resumed."
     if interrupted:
         raise Interrupted(resume)
     tell(f"\nThe time ran out. {resume}")

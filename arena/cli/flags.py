@@ -1,6 +1,5 @@
 """Flags that several commands have in common."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from arena.cli.shared import assignments
-from arena.errors import BadInput, CannotRun
+from arena.errors import CannotRun
 
 if TYPE_CHECKING:
     from arena.config.event import Entrant
@@ -57,13 +56,3 @@ def built(entrant: "Entrant") -> "Entrant":
     if entrant.failure:
         raise CannotRun(complaint(entrant, entrant.failure, b""))
     return entrant
-
-
-def numbers(what: str, text: str, count: int) -> list[float]:
-    try:
-        found = [float(part) for part in re.split(r"[,;\s]+", text.strip("[]() "))]
-    except ValueError:
-        found = []
-    if len(found) != count:
-        raise BadInput(f"{what} must be {count} numbers with commas between, not {text[:60]!r}")
-    return found

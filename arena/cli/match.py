@@ -1,9 +1,8 @@
 """Commands that compare two versions of a bot."""
 
-import shlex
-import sys
 import tempfile
 from contextlib import nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,7 +12,9 @@ from arena.cli.judged import Junit, Markdown, MaxFaults, MaxTime, play_match
 from arena.cli.playing import with_playing_flags
 from arena.cli.shared import AsJson, assignments, print_json
 from arena.cli.signals import Controls
+from arena.cli.where import Where
 from arena.errors import BadInput
+from arena.text import numbers
 
 if TYPE_CHECKING:
     from arena.config.arguments import Playing
@@ -55,7 +56,7 @@ def match(
     name: flags.Name = None,
     playing: "Playing",
     project: "Project",
-    cluster: flags.Cluster = None,
+    where: Where,
     new_name: Annotated[str | None, typer.Option(help="By default NEW itself.")] = None,
     base_name: Annotated[str | None, typer.Option(help="By default BASE itself.")] = None,
     new_param: Params = None,
@@ -76,7 +77,6 @@ def match(
 
     Exits 0 for a pass, 1 for a fail, 3 if inconclusive, and 4 if it could not run.
     """
-    from arena.api import run_event
     from arena.config.arguments import Side, comparison_between, match_between, sprt_of
     from arena.reports.match_report import match_report
 
@@ -94,23 +94,17 @@ def match(
         raise BadInput("--max-slowdown needs --expect-same, which times both on the same positions")
     else:
         test = sprt_of(_numbers("--sprt", sprt, 2), alpha, beta, model)
-        event = match_between(*sides, playing, name, test, pairs)
+        event = match_between(*sides, playing, name, test, pairs, max_faults)
+    where = where.beneath(project, new, base)
 
     def play(controls: Controls) -> "MatchReport":
         with nullcontext(out) if out else tempfile.TemporaryDirectory() as folder:
-            results = run_event(
-                event,
-                folder,
-                cluster=cluster,
-                max_time=max_time,
-                max_faults=max_faults,
-                quiet=quiet,
-                **controls,
+            where.play(
+                event, Path(folder), controls, max_time=max_time, quiet=quiet, as_json=as_json
             )
-            return match_report(results.path, is_kept=bool(out))
+            return match_report(Path(folder), is_kept=bool(out))
 
-    resume = f"To resume: {shlex.join(['arena', *sys.argv[1:]])}" if out else None
-    play_match(event.title, play, resume, junit, markdown, as_json)
+    play_match(event.title, play, where.resume(out), junit, markdown, as_json)
 
 
 def sprt(
@@ -133,7 +127,7 @@ def sprt(
     test = sprt_of(_numbers("--sprt", bounds, 2), alpha, beta, model)
     if counts is None and test is None:
         raise BadInput("give five counts, --sprt ELO0,ELO1, or both")
-    found = [0.0] * 5 if counts is None else flags.numbers("the counts", counts, 5)
+    found = [0.0] * 5 if counts is None else numbers("the counts", counts, 5)
     if not all(0 <= count <= 1e9 and count.is_integer() for count in found):
         raise BadInput("the counts must be whole numbers from 0 to 1,000,000,000")
     if not 0 <= draws < 1:
@@ -154,4 +148,4 @@ def sprt(
 
 
 def _numbers(flag: str, text: str | None, count: int) -> list[float] | None:
-    return None if text is None else flags.numbers(flag, text, count)
+    return None if text is None else numbers(flag, text, count)

@@ -10,7 +10,9 @@ import typer
 
 from arena.cli import flags
 from arena.cli.shared import Options, assignments
+from arena.cli.where import where
 from arena.log import tell
+from arena.text import numbers
 
 if TYPE_CHECKING:
     from arena.config.arguments import Playing
@@ -105,8 +107,8 @@ def _playing(
         "skip_openings": skip_openings,
         "opening_plies": opening_plies,
         "resign_one_sided": resign_one_sided,
-        "resign": None if resign is None else flags.numbers("--resign", resign, 2),
-        "draw": None if draw is None else flags.numbers("--draw", draw, 3),
+        "resign": None if resign is None else numbers("--resign", resign, 2),
+        "draw": None if draw is None else numbers("--draw", draw, 3),
         "max_moves": max_moves,
         "transport": transport,
         "concurrency": concurrency,
@@ -135,12 +137,16 @@ def _project(
     return project
 
 
-_GROUPS: dict[str, Callable[..., object]] = {"playing": _playing, "project": _project}
+_GROUPS: dict[str, Callable[..., object]] = {
+    "playing": _playing,
+    "project": _project,
+    "where": where,
+}
 
 
 def with_playing_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Puts flags in the place of a command's parameters `playing` and `project`, which get what
-    those flags say. The command is to play by `project.beneath(playing)`."""
+    """Puts flags in the place of a command's parameters `playing`, `project` and `where`, which get
+    what those flags say. The command is to play by `project.beneath(playing)`."""
     shared = {name: inspect.signature(group).parameters for name, group in _GROUPS.items()}
 
     @wraps(command)

@@ -1,4 +1,4 @@
-"""Commands that show one event, or a season of several, as web pages."""
+"""Commands that show one event, or a list or a season of several, as web pages."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,15 +6,20 @@ from typing import Annotated
 import typer
 
 from arena import log
+from arena.cli.shared import GameFiles
 from arena.errors import ArenaError, BadInput
 from arena.log import tell
 from arena.text import counted
 
 Folders = Annotated[
     list[Path],
-    typer.Argument(metavar="DIR", help="An event's folder of results. Several make a season."),
+    typer.Argument(
+        metavar="DIR",
+        help="An event's folder of results. Several tests, or a folder that holds them, make a "
+        "list. Several tournaments make a season.",
+    ),
 ]
-Title = Annotated[str, typer.Option(help="The name of a season, for its front page.")]
+Title = Annotated[str, typer.Option(help="The name of a list or a season, for its front page.")]
 
 
 def announce(url: str) -> None:
@@ -28,6 +33,7 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     title: Title = "",
+    game_files: GameFiles = None,
 ) -> None:
     """Show running or finished events in a browser."""
     from arena.web.server import serve
@@ -47,6 +53,7 @@ def report(
     replace: Annotated[
         bool, typer.Option("--replace", help="Write over the site of another event.")
     ] = False,
+    game_files: GameFiles = None,
 ) -> None:
     """Write the site of one event, or of several, as static files."""
     from arena.web.report import write_site
@@ -73,7 +80,7 @@ def _front_page(results: Path) -> object:
         return None
     try:
         with Register.of(folder) as register:
-            return front_of(load_settings(folder), register)
+            return front_of(load_settings(folder, runs_game=False), register)
     except ArenaError as error:
         log.warning("no_front_page", f"the front page has only the results: {error}")
         return None

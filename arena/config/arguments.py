@@ -90,13 +90,19 @@ def between(new: Side, base: Side, keys: Mapping[str, Any], playing: Playing) ->
 
 
 def match_between(
-    new: Side, base: Side, playing: Playing, name: str | None, test: Sprt | None, pairs: int | None
+    new: Side,
+    base: Side,
+    playing: Playing,
+    name: str | None,
+    test: Sprt | None,
+    pairs: int | None,
+    max_faults: int | None = None,
 ) -> Event:
     """The event of `arena match`."""
     if pairs is None:
         pairs = SPRT_PAIRS if test else _PAIRS_WITHOUT_A_TEST
     event = between(new, base, {"name": MATCH if name is None else name, "pairs": pairs}, playing)
-    return replace(event, match=MatchTerms(event.names[0], event.names[1], test, None))
+    return replace(event, match=MatchTerms(event.names[0], event.names[1], test, max_faults))
 
 
 def comparison_between(
@@ -213,7 +219,7 @@ def _take_from_git(
     for table in tables:
         if (command := table["command"]).startswith(_GIT):
             if command.strip() == _GIT:
-                raise BadInput("git: needs a REF; `git stash create` prints none without changes")
+                raise BadInput("git: needs a REF; for work that is not committed, write git:.")
             del table["command"]  # without `run`, it is left to the commit's bot.toml
             table |= {"command": run} if run else {}
             table["git"] = {**git, "ref": _name_and_ref(command)[1]}
@@ -264,6 +270,8 @@ def _name(command: Command) -> str:
 def _name_and_ref(word: str) -> tuple[str, str]:
     """git:NAME=COMMIT is that commit under that name, which is how a test outlives its ref."""
     ref = word.removeprefix(_GIT)
+    if ref == ".":
+        return "working tree", ref
     found = re.fullmatch(r"(.+)=([0-9a-f]{7,64})", ref)
     return (found[1], found[2]) if found else (ref, ref)
 

@@ -15,6 +15,7 @@ from arena.config.tables import Mistakes, check_table, refusal
 from arena.config.toml import parse_toml
 from arena.model.table import BaseTable, Text
 from arena.text import read_text
+from referee.games.files import is_file
 
 FILE = "arena.toml"
 
@@ -86,7 +87,7 @@ def find_project(start: Path) -> Project:
         if os.path.lexists(path):
             document = parse_toml(read_text(path, 1), path)
             if {"bots", "entrants"}.isdisjoint(map(str.lower, document)):  # or it is an event file
-                return _project(document, path)
+                return project_of(document, path, path.parent)
     return Project()
 
 
@@ -97,7 +98,8 @@ def _folders(start: Path) -> list[Path]:
     return folders[: top + 1]
 
 
-def _project(document: Mapping[str, Any], path: Path) -> Project:
+def project_of(document: Mapping[str, Any], path: Path, folder: Path) -> Project:
+    """Its relative paths start from `folder`. Raises BadInput."""
     mistakes: Mistakes = []
     table, _ = check_table(_ProjectTable, document, mistakes)
     usual = {key: getattr(table, key) for key in table.model_fields_set}
@@ -110,9 +112,11 @@ def _project(document: Mapping[str, Any], path: Path) -> Project:
     if "time" in usual:
         usual["time"] = usual["time"].text
     if "openings" in usual and not usual["openings"].lower().startswith("sample:"):
-        usual["openings"] = resolve(path.parent, usual["openings"])
+        usual["openings"] = resolve(folder, usual["openings"])
+    if is_file(usual.get("game", "")):
+        usual["game"] = resolve(folder, usual["game"])
     if "repo" in usual and not is_url(usual["repo"]):
-        usual["repo"] = resolve(path.parent, usual["repo"])
+        usual["repo"] = resolve(folder, usual["repo"])
     to = usual.pop("to", None)
     return Project(path, usual, to)
 

@@ -19,5 +19,5 @@ def try_out(
     built = [build(each, commands.check, settings.hidden) for each in entrants]
     event = settings.event(built, concurrency=1, pin=False)
     lineup = Lineup(event, settings.folder.path, commands.check)
-    with closing(start_workers(event, None, lineup)) as workers:
+    with closing(start_workers(event, None, lineup, commands)) as workers:
         return lineup, try_bots(workers, lineup, event.names, commands)

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from arena.config.event import Entrant, Event
 from arena.model.facts import Identity
 from arena.waiting import Check
+from arena.workers.sharing import Share
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,11 @@ class Commands:
         max_time: float | None = None,
         stop: threading.Event | None = None,
         abort: threading.Event | None = None,
+        share: Share | None = None,
     ) -> None:
         """Setting `stop` sends a Stop. Setting `abort`, like the end of `max_time`, drops games."""
+        self.share = share
+        """The run's part in cores that other runs use too. None if it has them to itself."""
         self.stopping = self.dropping = self.amending = self.out_of_time = False
         self.playing = threading.Event()
         """It is set once the run has passed its checks."""

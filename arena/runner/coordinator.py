@@ -89,6 +89,7 @@ class Coordinator:
         with log.announced("Finding the next openings"):
             self._hand_out()
         while not self._schedule.done:
+            workers.games_left = self._schedule.remaining
             # A game that was just stored may have given an idle slot something to do.
             reports = workers.reports(0 if stored and workers.idle else INTERVAL)
             while workers.notices:
@@ -247,6 +248,7 @@ class Coordinator:
         workers = self._workers
         if workers.busy:  # those games are to be dropped, not waited for
             return
+        workers.games_left = 0
         for slot in workers.idle:
             if slot.running:
                 slot.give([Release(slot.running)])

@@ -14,10 +14,11 @@ from arena.formats.schedule import Absence, Schedule
 from arena.model.facts import EventFacts, Identity
 from arena.runner.commands import Commands
 from arena.runner.lineup import Lineup
+from arena.runner.origin import note_origin
 from arena.runner.preflight import Preflight, try_bots
 from arena.runner.qualifying import with_field
 from arena.runner.resume import Past, anchors_of, columns_of, event_facts
-from arena.runner.start_workers import start_workers
+from arena.runner.start_workers import cores_for_builds, start_workers
 from arena.runner.updates import check_updates, replacing_games
 from arena.storage import store as stores
 from arena.text import counted
@@ -72,9 +73,10 @@ class _Preparation:
         self._broken = {name: why for name, why in past.broken.items() if name in skipped}
         pinned = {name: bot for name, bot in past.veterans.items() if name not in updated}
         self._columns = past.columns | columns_of(event)
-        self.event = event = checked_out(
-            event.without(skipped), pinned, commands.check, hidden_in(event, out)
-        )
+        with cores_for_builds(event, commands):
+            self.event = event = checked_out(
+                event.without(skipped), pinned, commands.check, hidden_in(event, out)
+            )
         for made in (each.build for each in event.entrants):
             if made and made.copy:
                 exits.callback(made.copy.delete)
@@ -100,7 +102,7 @@ class _Preparation:
         if needed and event.remote_names:
             GatewaySetup.of(event)  # its mistakes show before anything is written
         games = None if updated or changes else self.schedule.remaining
-        workers = exits.enter_context(closing(start_workers(event, games, lineup)))
+        workers = exits.enter_context(closing(start_workers(event, games, lineup, commands)))
         found = try_bots(workers, lineup, needed, commands)
         if event.cluster is not None:
             _check_broken_sources(event, lineup, found, commands)
@@ -212,6 +214,7 @@ class _Preparation:
             store.chance_seed = self.event.chance_seed or store.chance_seed or new_secret()
         elif store.chance_seed:  # the folder was for another game, of which none was played
             store.chance_seed = ""
+        note_origin(store, self.event)
         store.event, store.bots, store.broken = event, bots, self._broken
         store.columns, store.open, store.out_of_time = self._columns, True, False
 
@@ -224,7 +227,7 @@ def _check_broken_sources(
     broken = (lineup.entrants[name] for name in found.broken)
     if names := [each.name for each in broken if each.source and not each.failure]:
         local = replace(event, cluster=None, concurrency=1, reference_speed=None)
-        with closing(start_workers(local, None, lineup)) as here:
+        with closing(start_workers(local, None, lineup, Commands())) as here:
             sound = try_bots(here, lineup, names, commands).versions
         if sound:
             starts = "starts" if len(sound) == 1 else "start"

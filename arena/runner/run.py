@@ -16,6 +16,7 @@ from arena.runner.commands import Commands, Stopped
 from arena.runner.coordinator import Coordinator, Display
 from arena.runner.field import Field, following
 from arena.runner.file_field import FileField
+from arena.runner.origin import note_origin
 from arena.runner.prepare import Prepared, prepare
 from arena.runner.qualifying import with_field
 from arena.runner.recorder import Recorder, recording, rewrite_derived_files
@@ -121,6 +122,7 @@ def _leave_readable(event: Event, out: Path, out_of_time: bool) -> None:
             event = with_field(event, store)
             bots = {each.name: bot_settings(each) for each in event.entrants}
             with store.changing():
+                note_origin(store, event)
                 store.event, store.bots, store.broken = event_facts(event), bots, {}
             rewrite_derived_files(store)
         elif stored_schedule(store).done:  # its result may be that of other bots or settings
@@ -150,11 +152,17 @@ def _follow(folder: HeldFolder) -> CannotRun:
     )
 
 
-def _check_settings(event: Event) -> None:
+def check_size(event: Event) -> int:
+    """Returns how many games it has, or 0 if it has no end. Raises BadInput."""
     games = event.kind.size(event.plan) or 0
     if games > MAX_GAMES:
         words = f"makes {games:,} games, over the limit of {MAX_GAMES:,}"
         raise BadInput(f"{event.path}: pairs: {words}")
+    return games
+
+
+def _check_settings(event: Event) -> None:
+    games = check_size(event)
     if event.passed_over:
         log.warning("passed_over", event.passed_over_in_words)
     terms = [entrant.player.terms for entrant in event.entrants]

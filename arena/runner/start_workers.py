@@ -1,17 +1,25 @@
 """Starts the workers of a run: processes on this machine, or a Dask cluster's."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from arena import log
 from arena.config.event import Event
 from arena.errors import BadInput, CannotRun
+from arena.runner.commands import Commands
 from arena.runner.lineup import Lineup
 from arena.text import counted
 from arena.workers import machine
 from arena.workers.local import LocalWorkers
 from arena.workers.messages import Setup
+from arena.workers.shared_local import SharedWorkers, on_own_cores
+from arena.workers.sharing import Sharing
 from arena.workers.slots import Workers
 from arena.workers.speed import clock_factor, measure_speed, speed_in_words
+
+if TYPE_CHECKING:
+    from arena.workers.dask.connection import SchedulerConnection
 
 
 def check_machine(event: Event) -> None:
@@ -26,29 +34,55 @@ def check_machine(event: Event) -> None:
         machine.check_guards(each for each in event.entrants if each.source)
 
 
-def start_workers(event: Event, games: int | None, lineup: Lineup) -> Workers:
+def cores_for_builds(event: Event, commands: Commands) -> AbstractContextManager[None]:
+    """Keeps this machine's builds off the cores on which other runs are playing."""
+    if commands.share is None or event.cluster is not None:
+        return nullcontext()
+    return on_own_cores(commands.share, 1, event.cores_per_game, commands.check)
+
+
+def start_workers(event: Event, games: int | None, lineup: Lineup, commands: Commands) -> Workers:
     """Starts no more local workers than there are `games` to play, if that number is known."""
-    setup = Setup(event.game, event.rules.options, event.adjudication, event.trace)
+    rules = event.rules
+    setup = Setup(event.game, rules.options, event.adjudication, event.trace, game_file=rules.file)
+    share, each = commands.share, event.cores_per_game
+    if share and event.cluster is None and games != 0:
+        if event.reference_speed:
+            with on_own_cores(share, count := len(share.sharing.cores), each, commands.check):
+                setup = _scaled(setup, event.reference_speed, count // each)
+        return SharedWorkers(share, setup, each, event.concurrency)
     if event.cluster is None or games == 0:
         cores = _cores(event)[:games]
         if event.reference_speed and cores:
-            speed = measure_speed(len(cores))
-            setup = replace(setup, clock_factor=clock_factor(event.reference_speed, speed))
-            log.info("speed", f"This machine {speed_in_words(speed, setup.clock_factor)}")
-        return LocalWorkers().start([replace(setup, cores=each) for each in cores])
+            setup = _scaled(setup, event.reference_speed, len(cores))
+        return LocalWorkers().start([replace(setup, cores=own) for own in cores])
+    connection = connect_to(event.cluster)
+    from arena.workers.dask.slots import ClusterWorkers
+
+    share = share or Sharing().join()
+    return ClusterWorkers(
+        connection, share, setup, lineup, event.reference_speed, event.concurrency, each
+    )
+
+
+def connect_to(cluster: str) -> "SchedulerConnection":
+    """Raises CannotRun."""
     try:
         from arena.workers.dask.connection import SchedulerConnection
-        from arena.workers.dask.slots import ClusterWorkers
     except ModuleNotFoundError as error:
         raise CannotRun(
             f'--cluster needs Dask ({error.name} is missing); in a clone: pip install ".[cluster]"'
         ) from None
 
-    with log.announced(f"Calling the Dask scheduler at {event.cluster}"):
-        connection = SchedulerConnection.open(event.cluster)
-    return ClusterWorkers(
-        connection, setup, lineup, event.reference_speed, event.concurrency, event.cores_per_game
-    )
+    with log.announced(f"Calling the Dask scheduler at {cluster}"):
+        return SchedulerConnection.open(cluster)
+
+
+def _scaled(setup: Setup, reference_speed: float, at_once: int) -> Setup:
+    speed = measure_speed(at_once)
+    setup = replace(setup, clock_factor=clock_factor(reference_speed, speed))
+    log.info("speed", f"This machine {speed_in_words(speed, setup.clock_factor)}")
+    return setup
 
 
 def _cores(event: Event) -> list[list[int]]:

@@ -23,8 +23,6 @@ from arena.web.forms import Body, read_form
 from arena.web.guards import RateLimit, client_of
 
 FORM = Body(16 << 10)
-_READS, _CHANGES = 600, 60
-"""How many requests of each kind a person who is signed in may make in a minute."""
 _WRONG_TOKENS = 30
 """How many wrong tokens an address may try in a minute."""
 
@@ -50,13 +48,15 @@ class Endpoint(NamedTuple):
 
 class BaseGate(ABC, Generic[R]):
     register: type[R]
+    reads_a_minute, changes_a_minute = 600, 60
+    """How many requests of each kind a person who is signed in may make."""
 
     def __init__(self, exposure: Exposure) -> None:
         self.exposure = exposure
         self.folder = exposure.folder
         self._public = RateLimit(exposure.keys.requests_a_minute, 60, "requests")
-        self._reads = RateLimit(_READS, 60, "requests")
-        self._changes = RateLimit(_CHANGES, 60, "changes")
+        self._reads = RateLimit(self.reads_a_minute, 60, "requests")
+        self._changes = RateLimit(self.changes_a_minute, 60, "changes")
         self._wrong_tokens = RateLimit(_WRONG_TOKENS, 60, "wrong links")
 
     @abstractmethod

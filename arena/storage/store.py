@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from arena.errors import BadInput
 from arena.model.amendment import Amendment, Amendments
@@ -77,12 +77,21 @@ def _result_fields(header: str) -> str:
     return ", ".join(name if name in _COLUMNS else late_seat for name in Result._fields)
 
 
+class Origin(NamedTuple):
+    time: str
+    """When the event was first run, or submitted to a queue."""
+    author: str
+    """Empty if it is not known."""
+
+
 class Store(Database):
     event = Fact[EventFacts]({})
     """It is empty until a run has got as far as its first game."""
     chance_seed = Fact[str]("")
     """The secret behind every draw, if the game needs one. It is kept apart from `event`, so that
     no report can show it by accident."""
+    origin = Fact[Origin | None](None, lambda row: row and Origin(*row))
+    """An earlier release did not record it. `began` gives one for every event."""
     bots = Fact[dict[str, Identity]]({})
     broken = Fact[dict[str, str]]({})
     """Why each bot that was left out did not start."""
@@ -123,6 +132,11 @@ class Store(Database):
     def names(self) -> list[str]:
         """Every bot of the standings, with those that did not start."""
         return list(dict.fromkeys([*self.bots, *self.broken]))
+
+    def began(self) -> Origin:
+        """Without an origin, it gives the time of the first game, if there is one."""
+        first = "SELECT json_extract(header, '$.started_at') FROM games ORDER BY number LIMIT 1"
+        return self.origin or Origin((self.db.execute(first).fetchone() or [""])[0], "")
 
     def amendments(self) -> Amendments:
         return Amendments(self._amendments)
@@ -262,6 +276,12 @@ class Store(Database):
         fields = _result_fields(_GAMES_HEADER)
         query = f"SELECT number, {fields} FROM results WHERE number > ? ORDER BY 1"
         return ((row[0], Result._make(row[1:])) for row in self.db.execute(query, (number,)))
+
+    def workers_between(self, first: int, last: int) -> list[str]:
+        """The worker of each game with these numbers. It is empty for a game of no cluster."""
+        worker = "coalesce(json_extract(header, '$.worker'), '')"
+        query = f"SELECT {worker} FROM games WHERE number BETWEEN ? AND ? ORDER BY number"
+        return [name for (name,) in self.db.execute(query, (first, last))]
 
     def count_after(self, number: int) -> int:
         query = "SELECT count(*) FROM results WHERE number > ?"

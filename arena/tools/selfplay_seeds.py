@@ -1,6 +1,9 @@
 """Sees to it that two runs of self-play give different games, or says that they may not."""
 
+import os
+import platform
 import secrets
+import zlib
 from pathlib import Path
 
 from arena.config.event import Event
@@ -13,11 +16,13 @@ _SAMPLE = 500
 _WORTH_SAYING = 0.2
 
 
-def seed_for(out: Path) -> int:
+def seed_for(out: Path, is_queued: bool = False) -> int:
     """The folder's own, so that it resumes; otherwise a new one."""
     if stores.has_event(out):
         with stores.reading(out) as store:
             return store.event["seed"]
+    if is_queued:  # its games reach the folder only at the end, and the command must find it again
+        return zlib.crc32(os.fsencode(f"{platform.node()}:{out.resolve()}")) % 10**9
     return secrets.randbelow(10**9)
 
 

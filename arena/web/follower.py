@@ -14,8 +14,10 @@ from arena.model.record import Result
 from arena.standings.model import Standings
 from arena.standings.of_event import event_standings, is_running
 from arena.stats.tally import Tally
+from arena.stats.workers import WorkerResults, WorkerTally
 from arena.storage.store import Store
 from arena.web.catalogue import Catalogue
+from arena.web.found_tests import address_of
 from arena.web.history import Checkpoint, RatingHistory, trace
 from arena.web.names import Names
 
@@ -41,6 +43,10 @@ class Snapshot:
     history: list[Checkpoint]
     trace: list[tuple[int, float]]
     catalogue: Catalogue
+    workers: list[WorkerResults]
+    """Empty unless the event is a match. Only a queue's pages show them."""
+    address: str | None
+    """For a test, the folder of its pages on a site of several events."""
 
     @property
     def disqualified(self) -> list[str]:
@@ -84,6 +90,7 @@ class Follower:
     def _start(self, store: Store, plan: Plan, anchors: dict[str, float]) -> None:
         self._tally = Tally()
         self._catalogue = Catalogue()
+        self._workers = WorkerTally(plan.match.new) if plan.match else None
         self._history = RatingHistory(kind_of(plan).prior, kind_of(plan).anchors(plan, anchors))
         self._schedule = schedule_for(plan, self._read(store))
         self._snapshot = None
@@ -99,6 +106,10 @@ class Follower:
         self._history.expect(len(self._catalogue.ids) + store.count_after(last))
         unread = store.results_after(last)
         while games := list(islice(unread, _BATCH)):
+            if self._workers:
+                workers = store.workers_between(games[0][0], games[-1][0])
+                for (_, result), worker in zip(games, workers, strict=True):
+                    self._workers.add(result, worker)
             shown = [(number, self._amendments.in_result(each)) for number, each in games]
             self._catalogue = self._catalogue.extended(shown)
             for _, result in shown:
@@ -125,4 +136,6 @@ class Follower:
             [*earlier, Checkpoint.of(document)],
             trace(schedule.match) if isinstance(schedule, MatchSchedule) else [],
             self._catalogue,
+            self._workers.results() if self._workers else [],
+            address_of(store) if schedule.is_test(schedule.plan) else None,
         )

@@ -127,6 +127,7 @@ class Pages:
             "is_secret": self._hides_live_games,
             "times": {bot["time"] for bot in snapshot.bots.values()} - {None},
             "boards": boards,
+            "workers": snapshot.workers,
             "scale": charts.interval_scale(snapshot.standings.rows),
             "latest": self._latest(_LATEST),
             "llr": match and match.sprt and charts.llr(match.sprt, snapshot.trace),

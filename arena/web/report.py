@@ -3,10 +3,11 @@
 import dataclasses
 import json
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from rich.progress import track
 
@@ -14,13 +15,16 @@ from arena.errors import BadInput
 from arena.reports.terminal import console
 from arena.standings.of_event import stored_standings
 from arena.storage.folder import FINAL, SEASONS, earlier_seasons
-from arena.storage.store import Store, has_event, reading
+from arena.storage.store import NAME, Store, has_event, reading
 from arena.web.catalogue import Entry, Filter
 from arena.web.follower import Follower, Snapshot
+from arena.web.found_tests import FoundTests, is_list
+from arena.web.list_of_tests import list_page
 from arena.web.pages import PATH, Pages
 from arena.web.season import event_folders, front_page
 from arena.web.templating import STATIC
 from arena.web.written_files import WrittenEvent, WrittenFiles, distinct_events
+from arena.workers.machine import secure_descriptors
 
 Files = dict[str, Callable[[], str]]
 """The function that gives each file's text, by the file's path."""
@@ -38,14 +42,22 @@ def write_site(
 
     `front` is what a league's front page says. A league's earlier seasons are written below it.
     """
+    found = FoundTests(folders, _standings_in) if is_list(folders) else None
+    if found:
+        if not found.folders:
+            raise BadInput(f"{folders[0]} holds no {NAME}, and no folder in it does")
+        folders = list(found.folders.values())
+        secure_descriptors(len(folders))  # each open store takes three, as each game does
     with ExitStack() as stack:
         stores = [stack.enter_context(reading(folder)) for folder in folders]
-        events, in_season = distinct_events(stores), len(stores) > 1
+        events, in_season = distinct_events(stores), len(stores) > 1 or bool(found)
         earlier_ladders = [] if in_season else earlier_seasons(folders[0])
         sites = [*stores, *(stack.enter_context(reading(each)) for each in earlier_ladders)]
         snapshots = [_with_final(store, Follower().catch_up(store)) for store in sites]
         snapshots[0].event["front"] = front
         below = event_folders(snapshots) if in_season else {"": title}
+        if found:
+            below = dict.fromkeys(found.folders, "")
         below |= {f"{SEASONS}/{each.name}/": "" for each in earlier_ladders}
         files, counts = _static(), []
         for folder, store, snapshot in zip(below, sites, snapshots, strict=True):
@@ -54,7 +66,9 @@ def write_site(
             pages = Pages(store, snapshot, replays=replays, in_season=in_season)
             files |= {folder + path: make for path, make in _files(pages, games).items()}
             counts.append((len(games), len(replays)))
-        if in_season:
+        if found:
+            files["index.html"] = partial(list_page, title, found.tests, None)
+        elif in_season:
             files["index.html"] = partial(front_page, title, below, snapshots, served=False)
         _check_folders(out, files)
         earlier = WrittenFiles.read(out)
@@ -66,6 +80,11 @@ def write_site(
             )
         _write(out, files, earlier.files, events)
     return counts
+
+
+def _standings_in(folder: Path) -> Mapping[str, Any]:
+    with reading(folder) as store:
+        return stored_standings(store).document()
 
 
 def _with_final(store: Store, snapshot: Snapshot) -> Snapshot:

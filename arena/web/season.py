@@ -21,7 +21,7 @@ def event_folders(snapshots: Sequence[Snapshot]) -> dict[str, str]:
         numbers = count(2)
         while title in titles.values():
             title = f"{name} ({next(numbers)})"
-        titles[f"events/{slug_of(title)}/"] = title
+        titles[snapshot.address or f"events/{slug_of(title)}/"] = title
     return titles
 
 

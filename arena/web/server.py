@@ -1,10 +1,12 @@
 """Serves the pages of one event or several, which may be running."""
 
 import hashlib
+import threading
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
@@ -20,13 +22,16 @@ from arena.storage.store import reading
 from arena.web.app import application, run_site
 from arena.web.background import repeat
 from arena.web.follower import Follower, Snapshot
+from arena.web.found_tests import FoundTests, is_list
 from arena.web.game_list import BadQuery
+from arena.web.list_of_tests import list_page
 from arena.web.page_cache import PageCache
 from arena.web.pages import GameWithdrawn, NoSuchPage, Pages
 from arena.web.recent import RecentGames
 from arena.web.season import event_folders, front_page
 from arena.web.written_files import distinct_events
 
+_MOST_OPEN = 64
 _TRY_AGAIN = {"Refresh": "2"}
 _UNREADABLE = "The event's results cannot be read."
 _NO_GAME = (
@@ -106,6 +111,30 @@ class Site:
             raise HTTPException(503, _UNREADABLE, _TRY_AGAIN) from None
 
 
+class OpenSites:
+    """The sites of many events, of which only those lately asked for are kept in memory."""
+
+    def __init__(self, extras: Callable[[Path], dict[str, object]] = lambda folder: {}) -> None:
+        self._extras = extras
+        self._lock_of = lru_cache(_MOST_OPEN)(lambda folder: threading.Lock())
+        self._site_of = lru_cache(_MOST_OPEN)(self._open)
+
+    def of(self, folder: Path) -> Site:
+        """Brought up to date. Raises ArenaError or OSError."""
+        with self._lock_of(folder):
+            (site := self._site_of(folder)).catch_up()
+        return site
+
+    def respond(self, folder: Path, request: Request) -> Response:
+        try:
+            return self.of(folder).respond(request)
+        except (ArenaError, OSError):
+            raise HTTPException(503, _UNREADABLE, _TRY_AGAIN) from None
+
+    def _open(self, folder: Path) -> Site:
+        return Site(folder, partial(self._extras, folder), in_season=True)
+
+
 def page(request: Request, html: str) -> Response:
     headers = {"ETag": f'W/"{hashlib.sha256(html.encode()).hexdigest()[:20]}"'}
     if request.headers.get("If-None-Match") == headers["ETag"]:
@@ -128,14 +157,38 @@ def _season_routes(title: str, sites: Sequence[Site]) -> list[BaseRoute]:
     ]
 
 
+def _list_routes(title: str, folders: Sequence[Path]) -> list[BaseRoute]:
+    sites = OpenSites()
+    found = FoundTests(folders, lambda folder: sites.of(folder).snapshot.standings.document())
+    log.thread(repeat, lambda: [found.catch_up], 1)
+
+    def front(request: Request) -> Response:
+        return page(request, list_page(title, found.tests, request.query_params))
+
+    def below(request: Request) -> Response:
+        if folder := found.folders.get(f"events/{request.path_params['event']}/"):
+            return sites.respond(folder, request)
+        raise HTTPException(404, "There is no such test here.")
+
+    return [
+        Route("/", front),
+        Route("/index.html", front),
+        Route("/events/{event}/{path:path}", below),
+    ]
+
+
 def serve(
     folders: Sequence[Path], title: str, host: str, port: int, announce: Callable[[str], None]
 ) -> None:
     """Runs until it is interrupted. `announce` is given the URL once that can be opened."""
+    routes = (_list_routes if is_list(folders) else _event_routes)(title, folders)
+    run_site(application(routes, address=None), host, port, announce)
+
+
+def _event_routes(title: str, folders: Sequence[Path]) -> list[BaseRoute]:
     with ExitStack() as stack:
         distinct_events([stack.enter_context(reading(folder)) for folder in folders])
     in_season = len(folders) > 1
     sites = [Site(folder, in_season=in_season) for folder in folders]
-    routes = _season_routes(title, sites) if in_season else sites[0].routes()
     log.thread(repeat, lambda: [site.catch_up for site in sites])
-    run_site(application(routes, address=None), host, port, announce)
+    return _season_routes(title, sites) if in_season else sites[0].routes()

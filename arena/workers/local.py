@@ -169,6 +169,14 @@ class LocalWorkers(Workers):
         # A remote bot has few processes, so the slots for its games choose first.
         self.slots = sorted([*self.slots, *child.slots], key=lambda slot: not slot.remote)
 
+    def remove(self, slot: LocalSlot) -> None:
+        """Ends the slot's worker, and its bots with it."""
+        (child,) = (each for each in self._children if slot in each.slots)
+        self._children.remove(child)
+        self.slots.remove(slot)
+        child.dismiss()
+        child.reap()
+
     def reports(self, timeout: float) -> Reports:
         ready: list[Any] = [key for key, _ in self.selector.select(timeout)]
         return [report for key in ready for report in key.data.read(key.fileobj)]

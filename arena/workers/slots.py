@@ -1,9 +1,12 @@
 """The coordinator's side of the protocol in messages.py. Subclasses only carry the messages."""
 
+import math
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Container, Sequence
 from statistics import fmean
 
+from arena.errors import CannotRun
 from arena.model.job import Job
 from arena.model.notice import Notice
 from arena.storage.live import LiveGame
@@ -12,6 +15,10 @@ from arena.workers.messages import Batch, Order, Play, Progress, Recall, Report
 Reports = list[tuple[Order, Report]]
 
 _MAX_BATCH = 400
+
+
+class NoWorkers(CannotRun):
+    """The cluster is away or unusable, through no fault of the event."""
 
 
 class Slot(ABC):
@@ -92,6 +99,12 @@ class Workers(ABC):
         """The most games to play at once, or None for one in each slot."""
         self.notices: list[Notice] = []
         """Warnings about the machines, which the coordinator has yet to store."""
+        self.games_left: int | None = 1
+        """How many games the run could still use slots for, if that is known."""
+
+    def slots_needed(self, games_a_slot: int) -> int:
+        left = math.inf if self.games_left is None else math.ceil(self.games_left / games_a_slot)
+        return int(min(left, self.most_at_once or math.inf, sys.maxsize))
 
     @property
     def idle(self) -> list[Slot]:

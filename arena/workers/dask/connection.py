@@ -19,11 +19,11 @@ from distributed.comm.core import CommClosedError
 
 from arena import log
 from arena.builds.packed import read_piece
-from arena.errors import CannotRun
 from arena.text import counted
 from arena.workers.dask import task
 from arena.workers.dask.machines import Machine
-from arena.workers.dask.work import LEASE, Delivery, Lacking, Prepare, Reply, release
+from arena.workers.dask.work import LEASE, Delivery, Lacking, OtherRelease, Prepare, Reply, release
+from arena.workers.slots import NoWorkers
 
 _CONNECT_SECONDS = 10
 _SILENT_SECONDS = 60
@@ -58,7 +58,7 @@ class SchedulerConnection:
 
     @classmethod
     def open(cls, address: str) -> Self:
-        """Raises CannotRun."""
+        """Raises NoWorkers."""
         problem = f"cannot reach a Dask scheduler at {address}"
         try:
             with ExitStack() as on_failure:
@@ -71,7 +71,7 @@ class SchedulerConnection:
             why = str(error).strip() or type(error).__name__
             if "ssl_context" in why:
                 why = "tls:// needs DASK_DISTRIBUTED__COMM__TLS__CA_FILE and a client certificate"
-            raise CannotRun(f"{problem}: {why}") from None
+            raise NoWorkers(f"{problem}: {why}") from None
         connection = cls(address, client)
         client.subscribe_topic(client.id, connection._take_event)
         connection._spawn(connection._watch())
@@ -89,9 +89,9 @@ class SchedulerConnection:
         self._spawn(self._call(machine.address, task.drop, slot))
 
     def news(self, timeout: float) -> list[News]:
-        """Raises CannotRun if the scheduler is lost, once all earlier news has been taken."""
+        """Raises NoWorkers if the scheduler is lost, once all earlier news has been taken."""
         if self._is_lost and self._news.empty():
-            raise CannotRun(f"lost the Dask scheduler at {self._address}")
+            raise NoWorkers(f"lost the Dask scheduler at {self._address}")
         try:
             first = self._news.get(timeout=timeout)
         except queue.Empty:
@@ -179,7 +179,7 @@ class SchedulerConnection:
             name = f"{task.__name__}:{task.play_batch.__name__}"
             await self._client.run(pkgutil.resolve_name, name, workers=[machine.address])
         except (ImportError, AttributeError) as error:
-            return f"it does not have this Quarena installed: {error}"
+            return OtherRelease(f"it does not have this Quarena installed: {error}")
         self._has_quarena.add(machine.address)
         await self._call(machine.address, task.renew)
         if isinstance(reply := await self._submit(machine, work), Lacking):

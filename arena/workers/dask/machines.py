@@ -8,7 +8,9 @@ from collections.abc import Iterable
 from arena import log
 from arena.errors import CannotRun
 from arena.text import last_lines
+from arena.workers.dask.work import OtherRelease
 from arena.workers.messages import Report, output_of
+from arena.workers.slots import NoWorkers
 from arena.workers.strikes import MAX_STRIKES, Strikes
 
 
@@ -27,6 +29,9 @@ class Machine:
 
     def can_run(self, name: str) -> bool:
         return not self.failed_starts.is_out(name)
+
+    def has_failed_starts(self) -> bool:
+        return not all(map(self.can_run, self.failed_starts))
 
 
 class Machines:
@@ -78,7 +83,9 @@ class Machines:
         fit = self._fit()
         if self.by_address and not fit:
             reasons = "\n".join(f"{each.name}: {each.unfit}" for each in self.by_address.values())
-            raise CannotRun(f"no worker of the cluster can play this event:\n{reasons}")
+            is_ours = all(isinstance(each.unfit, OtherRelease) for each in self.by_address.values())
+            error = NoWorkers if is_ours else CannotRun
+            raise error(f"no worker of the cluster can play this event:\n{reasons}")
         for name in list(self._doubted) if fit else ():
             if not any(each.can_run(name) for each in fit):
                 if not (witnesses := [each for each in fit if name in each.has_run]):

@@ -1,13 +1,15 @@
 """A cluster's workers as slots. They may join, leave or prove unfit at any time.
 
 A worker gets no slots until it has built the bots and measured its speed, since either would take
-cores from bots on a clock.
+cores from bots on a clock. A build may use every core, so it waits until its whole host is idle.
 """
 
 import secrets
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
+from urllib.parse import urlsplit
 
 from arena import log
 from arena.config.event import Entrant
@@ -15,12 +17,17 @@ from arena.errors import CannotRun
 from arena.model.facts import Identity
 from arena.model.job import Job
 from arena.text import counted
+from arena.workers.claimed_slots import ClaimedSlots
 from arena.workers.dask.connection import Members, SchedulerConnection
 from arena.workers.dask.machines import Machine, Machines
 from arena.workers.dask.speeds import Speeds
 from arena.workers.dask.work import Delivery, Prepare, Ready, Reply
 from arena.workers.messages import Batch, Order, Play, Progress, Recall, Release, Report, Setup
+from arena.workers.sharing import Group, Share, Wish
 from arena.workers.slots import Reports, Slot, Workers
+
+_WAITING = 0.05
+"""Seconds between two looks for a claim, while the run has no slot."""
 
 
 class Bots(Protocol):
@@ -57,6 +64,7 @@ class ClusterWorkers(Workers):
     def __init__(
         self,
         connection: SchedulerConnection,
+        share: Share,
         setup: Setup,
         bots: Bots,
         reference_speed: float | None,
@@ -71,15 +79,26 @@ class ClusterWorkers(Workers):
         self._connection = connection
         self._machines = Machines()
         self._speeds = Speeds(reference_speed)
+        self._share = share
+        self._claimed = ClaimedSlots(share, self._open, self._close)
         self._threads: dict[str, _Thread] = {}
+        self._cores: dict[str, list[tuple[str, int]]] = {}
+        """Each worker's threads, by its address."""
+        self._unprepared: dict[Machine, Prepare] = {}
+        """The work of each machine that is waiting for cores to do it on."""
+        self._preparing: set[Machine] = set()
+        self._groups: dict[Group, Machine] = {}
+        """The cores for each game, on the machines that are ready."""
         self._homes: dict[str, tuple[Machine, Job]] = {}
         """For each half-played pair, the machine that played its first game, and that game."""
 
     def pairs_away_from(self, machine: Machine) -> set[str]:
+        held = self._homes and {thread.machine for thread in self._threads.values()}
         return {
             pair
             for pair, (home, job) in self._homes.items()
             if home is not machine
+            and home in held
             and self._machines.is_fit(home)
             and all(map(home.can_run, job.names))
         }
@@ -97,24 +116,62 @@ class ClusterWorkers(Workers):
 
     def reports(self, timeout: float) -> Reports:
         self._machines.review()
+        self._claimed.note_idle(self._able())
         reports: Reports = []
-        for news in self._connection.news(timeout):
+        for news in self._connection.news(timeout if self._threads else min(timeout, _WAITING)):
             match news:
                 case Members(workers):
                     self._update_members(workers)
-                case Machine() as machine, reply if self._machines.is_fit(machine):
-                    self._admit(machine, reply)
+                case Machine() as machine, reply:
+                    self._preparing.discard(machine)
+                    if self._machines.is_fit(machine):
+                        self._admit(machine, reply)
                 case str(key), message if key in self._threads:
                     reports += self._take(self._threads[key], message)
-        for thread in list(self._threads.values()):
-            if not thread.orders and not self._machines.is_fit(thread.machine):
-                del self._threads[thread.key]
-                self._connection.drop(thread.machine, thread.key)
-        self.slots = list(self._threads.values())
+        self._update_claims()
         return reports
 
     def close(self) -> None:
         self._connection.close()
+        self._share.leave()
+
+    def _update_claims(self) -> None:
+        is_fit, claimed = self._machines.is_fit, self._claimed
+        self._groups = {cores: each for cores, each in self._groups.items() if is_fit(each)}
+        self._unprepared = {each: work for each, work in self._unprepared.items() if is_fit(each)}
+        for claim in list(claimed.builds):
+            for machine in [each for each in self._unprepared if self._needs(each) <= claim.cores]:
+                self._preparing.add(machine)
+                self._connection.send(machine, self._unprepared.pop(machine))
+            if not any((each.address, 0) in claim.cores for each in self._preparing):
+                claimed.builds.remove(claim)
+        builds = dict.fromkeys(map(self._needs, self._unprepared))
+        more = [Wish([cores], 1, is_build=True) for cores in builds]
+        more.append(Wish(self._groups, len(self._groups), is_urgent=False))
+        needed = Wish(self._able(), min(self.slots_needed(2), len(self._groups)))
+        self.slots = [*claimed.update(self._groups, needed, more)]
+
+    def _needs(self, machine: Machine) -> Group:
+        """The cores that must be idle while it prepares."""
+        host, addresses = urlsplit(machine.address).hostname, [machine.address]
+        if self._unprepared[machine].to_build:
+            addresses = [at for at in self._machines.by_address if urlsplit(at).hostname == host]
+        return frozenset(core for address in addresses for core in self._cores[address])
+
+    def _able(self) -> Collection[Group]:
+        """The groups on machines that have not failed to start any bot."""
+        machines = set(self._groups.values())
+        able = {each for each in machines if not each.has_failed_starts()}
+        return {cores: None for cores, machine in self._groups.items() if machine in able}
+
+    def _open(self, cores: Group) -> _Thread:
+        thread = _Thread(self, self._groups[cores])
+        self._threads[thread.key] = thread
+        return thread
+
+    def _close(self, thread: _Thread) -> None:
+        del self._threads[thread.key]
+        self._connection.drop(thread.machine, thread.key)
 
     def _update_members(self, workers: dict[str, tuple[str, int]]) -> None:
         machines = self._machines.by_address
@@ -135,6 +192,7 @@ class ClusterWorkers(Workers):
         for address in sorted(workers.keys() - machines.keys()):
             most = min(slots[address], self.most_at_once or slots[address])
             machines[address] = Machine(address, workers[address][0], most)
+            self._cores[address] = [(address, thread) for thread in range(workers[address][1])]
             self._prepare(machines[address])
 
     def _prepare(self, machine: Machine) -> None:
@@ -145,7 +203,11 @@ class ClusterWorkers(Workers):
             log.info("worker_joining", said, worker=machine.name)
         speed_matters = speeds.reference or any(each.player.terms.time.base for each in entrants)
         at_once = machine.slots if speed_matters and machine.address not in speeds.known else 0
-        self._connection.send(machine, Prepare(to_build, at_once, bool(speeds.reference)))
+        work = Prepare(to_build, at_once, bool(speeds.reference))
+        if to_build or at_once:
+            self._unprepared[machine] = work
+        else:
+            self._connection.send(machine, work)
 
     def _admit(self, machine: Machine, reply: Reply) -> None:
         if isinstance(reply, str):
@@ -158,8 +220,10 @@ class ClusterWorkers(Workers):
             except CannotRun as error:
                 self._machines.refuse(machine, str(error))
             else:
-                threads = [_Thread(self, machine) for _ in range(machine.slots)]
-                self._threads |= {thread.key: thread for thread in threads}
+                cores, size = self._cores[machine.address], self._cores_per_game
+                starts = range(0, size * machine.slots, size)
+                groups = {frozenset(cores[at : at + size]): machine for at in starts}
+                self._groups = self._groups | groups  # other runs may be reading the old one
 
     def _take(self, thread: _Thread, message: Reply) -> Reports:
         machine = thread.machine

@@ -11,10 +11,10 @@ import dask
 import psutil
 from distributed import get_worker
 
-from arena.builds.packed import is_packed, write_piece
+from arena.builds.packed import is_packed, packed_path, write_piece
 from arena.errors import ArenaError, CannotRun
 from arena.workers.dask.programs import BotHere, bot_here, built_here
-from arena.workers.dask.work import LEASE, Delivery, Lacking, Prepare, Ready, release
+from arena.workers.dask.work import LEASE, Delivery, Lacking, OtherRelease, Prepare, Ready, release
 from arena.workers.local import LocalProcess, LocalSlot, LocalWorkers
 from arena.workers.machine import check_guards
 from arena.workers.messages import Order, Progress, Recall, Release, Report
@@ -85,7 +85,7 @@ def play_batch(run_id: str, their_release: str, data: bytes) -> bytes:
     """Returns a pickled Reply. The work is unpickled only if it comes from the same release."""
     try:
         if their_release != release():
-            raise CannotRun("it has another release of Quarena")
+            return pickle.dumps(OtherRelease("it has another release of Quarena"))
         work = pickle.loads(data)
         if (run := _runs.get(run_id)) is None:
             raise _Unwanted
@@ -129,7 +129,9 @@ def end_run(run_id: str) -> None:
 def _prepare(run: _Run, work: Prepare) -> Lacking | Ready:
     check_guards(work.to_build)
     versions = {each.source.version or "" for each in work.to_build if each.source}
-    if lacking := [version for version in versions if not is_packed(version, run.check)]:
+    commits = {each.git.packed for each in work.to_build if each.git}
+    lacking = [version for version in versions if not is_packed(version, run.check)]
+    if lacking := lacking + [each for each in commits if not packed_path(each).exists()]:
         return Lacking(lacking)
     for entrant in work.to_build:
         built_here(entrant, run.check)
@@ -148,7 +150,7 @@ def _play(run: _Run, work: Delivery) -> list[Report]:
                 run.bots[entrant.name] = bot_here(entrant, identity, work.folder)
     orders = [_with_programs(order, run.bots) for order in work.batch.orders]
     if (relay := run.resting.pop(work.slot, None)) is None:
-        load_rules(work.setup.game, work.setup.options)
+        load_rules(work.setup.game_file or work.setup.game, work.setup.options)
         relay = _Relay(run.id, work.slot)
         relay.workers.adopt(LocalProcess(relay, work.setup, relay.workers.selector))
     relay.reports = reports = list[Report]()

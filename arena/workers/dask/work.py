@@ -38,7 +38,11 @@ class Prepare(NamedTuple):
 
 class Lacking(NamedTuple):
     versions: list[str]
-    """The hashes of the sources that the worker must be sent before it can prepare."""
+    """The sources and commits that the worker must be sent before it can prepare."""
+
+
+class OtherRelease(str):
+    """Why a worker can play no event of this coordinator's, whatever its bots are."""
 
 
 class Ready(NamedTuple):
