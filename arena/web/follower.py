@@ -22,7 +22,7 @@ from arena.web.history import Checkpoint, RatingHistory, trace
 from arena.web.names import Names
 
 # The other facts hold commands, paths and settings, and never reach a page.
-_PUBLIC_OF_EVENT = ("name", "game", "options", "format", "reference_speed")
+_PUBLIC_OF_EVENT = ("name", "game", "game_file", "options", "format", "reference_speed")
 _PUBLIC_OF_BOT = ("version", "time", "nodes")
 _BATCH = 20_000
 _FALLING = ("first", "draw", "second")

@@ -13,7 +13,7 @@ from arena.web.wording import MINUS
 _PAGE_SIZE = 25
 STATUSES = (
     *("running", "waiting", "stopped", "finished", "broken"),
-    *("pass", "fail", "inconclusive", "same", "different"),
+    *("pass", "fail", "inconclusive", "same", "different", "slower"),
 )
 
 
