@@ -40,7 +40,7 @@ class _Watch:
         waiting = 1 - state.to_move
         if len(state.moves) != self._turn:
             self._turn, self._began, self._last = len(state.moves), now, None
-        elif bot := self._bots[waiting]:
+        elif state.ending is None and (bot := self._bots[waiting]):  # after it, nobody is to move
             cpu = bot.process.cpu_seconds()
             if self._last:
                 before = max(bot.cpu_out_of_turn, _WARM_UP)

@@ -27,15 +27,15 @@ def note_moves(position: Position) -> None:
 def _make_noting(kind: Any) -> None:
     play, copy = kind.play, kind.copy
 
-    def noting_play(position: Position, text: str) -> str:
+    def noting_play(position: Position, *words: Any, **named: Any) -> str:
         line = getattr(position, _LINE, None)
-        move: str = play(position, text)
+        move: str = play(position, *words, **named)
         if line is not None:
             setattr(position, _LINE, f"{line}{move}\n")
         return move
 
-    def noting_copy(position: Position) -> Position:
-        twin: Position = copy(position)
+    def noting_copy(position: Position, *words: Any, **named: Any) -> Position:
+        twin: Position = copy(position, *words, **named)
         setattr(twin, _LINE, getattr(position, _LINE, None))
         return twin
 
@@ -51,7 +51,7 @@ def failing_line(rules: Rules, error: Exception) -> list[str] | None:
     moves: list[str] = line.splitlines()
     caller = frame.f_back
     if caller and caller.f_code.co_name == "noting_play":
-        moves.append(str(caller.f_locals["text"]))
+        moves += map(str, caller.f_locals["words"][:1])
     try:
         try_line(rules, moves)
     except Exception:

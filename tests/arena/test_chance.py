@@ -10,8 +10,12 @@ import zipfile
 import pytest
 
 from arena import open_results
+from arena.reports.training_rows import rows_of
+from arena.runner.recorder import rewrite_derived_files
 from arena.storage.live import read_live
+from arena.storage.pseudonyms import Pseudonym, apply_to_store
 from arena.storage.store import reading, writing
+from referee.games import Encoding
 from tests.arena.test_cluster import cluster  # noqa: F401
 from tests.arena.test_remote import league, remote  # noqa: F401
 from tests.helpers import (
@@ -84,6 +88,27 @@ def test_a_move_of_chance_has_no_bot_in_python(pig):
     moves = open_results(pig).frame("moves")
     assert {*moves[moves.bot.isna()].text.str[:4]} == {"Roll"}
     assert {*moves[moves.bot.notna()].text} == {"roll", "stop"}
+
+
+def test_games_still_verify_after_an_erasure_has_changed_their_ids(pig, tmp_path):
+    shutil.copytree(pig, out := tmp_path / "out")
+    with writing(out) as store:
+        apply_to_store(store, Pseudonym(["A"], "Erased", ["B"]))
+        rewrite_derived_files(store)
+    assert texts(logged(out)).keys().isdisjoint(texts(logged(pig)))
+    arena("verify", out)
+
+
+def test_a_move_of_chance_is_no_row_of_training_data(pig):
+    class Scores(Encoding):
+        def observation(self, position):
+            return bytes([position.to_move])
+
+    game = logged(pig)[0]
+    rows = rows_of(game, Scores((1,), ["roll", "stop"]))
+    chosen = [game["moves"][number - 1] for number in rows["number"]]
+    assert chosen == [move for move in game["moves"] if move["seat"] is not None]
+    assert rows["observation"][:, 0].tolist() == rows["seat"].tolist()
 
 
 @pytest.mark.slow
