@@ -37,6 +37,7 @@ from arena.cli import (
 from arena.cli.streams import open_streams
 from arena.errors import ArenaError, Interrupted, in_words
 from arena.text import printable_lines
+from referee.games.failures import failure_in_words
 
 _COMMANDS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "For bot authors": [
@@ -121,7 +122,9 @@ def main() -> None:
         _fail("", Interrupted.status)
     except OSError as error:
         _fail(f"error: {in_words(error)}", 4)
-    except Exception:  # Python's own status would be 1, which CI takes for a verdict
+    except Exception as error:  # Python's own status would be 1, which CI takes for a verdict
+        if words := failure_in_words(error):
+            _fail(f"error: the game's rules failed: {words}", 4)
         _fail(f"{traceback.format_exc()}error: this is a bug in Quarena", 4)
 
 
