@@ -123,8 +123,8 @@ def test_from_a_change_to_a_merged_gain(tmp_path, monkeypatch):
         monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
     verdicts = [each.partition(":")[0] for each in follow("docs/engines/guide.md", tmp_path)]
-    assert [each for each in verdicts if each in ("PASS", "SAME", "Tuning")] == [
-        *("PASS", "SAME", "Tuning", "PASS"),
+    assert [each for each in verdicts if each in ("PASS", "SAME", "Tuning", "Progress")] == [
+        *("PASS", "SAME", "Tuning", "PASS", "Progress"),
     ]
 
 

@@ -28,6 +28,7 @@ from arena.cli import (
     league,
     match,
     openings,
+    progress,
     queue,
     remote,
     results,
@@ -45,8 +46,9 @@ _COMMANDS: dict[str, list[Callable[..., None] | typer.Typer]] = {
         *(audit.debug, games.replay, games.positions, remote.connect, kit.levels, league.submit),
     ],
     "For testing and improving an engine": [
-        *(match.match, queue.queue, match.sprt, openings.openings, against_itself.tune),
-        *(fastchess.fastchess, against_itself.selfplay, analyse.analyse, exercises.exercises),
+        *(match.match, queue.queue, progress.progress, match.sprt, openings.openings),
+        *(against_itself.tune, fastchess.fastchess, against_itself.selfplay, analyse.analyse),
+        exercises.exercises,
     ],
     "For organisers": [
         *(events.init, events.run, league.league, amend.amend, results.standings, results.show),

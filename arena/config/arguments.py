@@ -131,6 +131,12 @@ def against_itself(bot: Command, keys: Mapping[str, Any], playing: Playing) -> E
     return _event_of({"BOT": Side(bot, _name(bot))}, keys, playing)
 
 
+def among_commits(commits: Mapping[str, str], keys: Mapping[str, Any], playing: Playing) -> Event:
+    """An event of these commits, each under its bot's name."""
+    sides = {name: Side(_GIT + commit, name) for name, commit in commits.items()}
+    return _event_of(sides, keys, playing)
+
+
 def _event_of(sides: Mapping[str, Side], keys: Mapping[str, Any], playing: Playing) -> Event:
     for unknown in playing.keys() - Playing.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {unknown!r}")
@@ -278,7 +284,7 @@ def _name_and_ref(word: str) -> tuple[str, str]:
 
 def _flag(key: str, bots: Sequence[tuple[str, Mapping[str, Any]]]) -> str:
     key = key.removeprefix("adjudicate.")
-    if found := re.match(r"bots\[(\d)\]\.(.*)", key):
+    if found := re.match(r"bots\[(\d+)\]\.(.*)", key):
         (word, table), key = bots[int(found[1]) - 1], found[2]
         side = f"{word.lower()}-" if word in ("NEW", "BASE") and key in table else ""
         return _BOT_KEYS[key].format(side) if key in _BOT_KEYS else word

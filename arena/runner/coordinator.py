@@ -207,7 +207,8 @@ class Coordinator:
         expected = [self._lineup.expected[name] for name in job.names]
         secret = self._chance_seed
         key = secret and job.chance_key(secret, self._times_replaced[job.id])
-        return Play(job, opening, players, commits, programs, expected, key)
+        is_timed = self._schedule.is_timed
+        return Play(job, opening, players, commits, programs, expected, key, is_timed)
 
     def _walk_over(self, job: Job, missing: Mapping[str, str]) -> None:
         players = self._lineup.players(job.names)

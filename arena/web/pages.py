@@ -18,6 +18,7 @@ from arena.web.drawing import by_artist
 from arena.web.follower import Snapshot
 from arena.web.game_list import PAGE_SIZE, game_list
 from arena.web.lessons import lessons_of
+from arena.web.progress_chart import progress_chart
 from arena.web.templating import render
 from arena.web.time_use import SAMPLE, time_use
 from referee.games import Rules, RulesError
@@ -131,6 +132,7 @@ class Pages:
             "scale": charts.interval_scale(snapshot.standings.rows),
             "latest": self._latest(_LATEST),
             "llr": match and match.sprt and charts.llr(match.sprt, snapshot.trace),
+            "progress": progress_chart(snapshot.standings.progress),
             "paths": snapshot.standings.tuning and charts.paths(snapshot.standings.tuning),
         }
 

@@ -291,6 +291,25 @@ def test_a_match_builds_its_git_bots_on_the_worker(cluster, tmp_path):
     assert not (tmp_path / "here").exists()
 
 
+def test_progress_and_speed_by_each_commits_manifest(cluster, tmp_path):
+    (repo := tmp_path / "repo").mkdir()
+    (repo / "source").write_bytes(ROGUE.read_bytes())
+    git(repo, "init", "-b", "main")
+    for build in ("cp source bot.py", "exit 7", "cat source > bot.py"):
+        manifest = f"build = '{build}'\ncommand = 'python3 bot.py good'\ntransport = 'pipe'"
+        (repo / "bot.toml").write_text(manifest)
+        git(repo, "add", ".")
+        git(repo, "commit", "-m", build)
+    cluster.join("one", ARENA_CACHE=str(tmp_path / "there"))
+    flags = ("--option", "size=4", "--nodes", 1, "--pairs", 3, "--cluster", cluster.address)
+    here = {"cwd": repo, "env": os.environ | {"ARENA_CACHE": str(tmp_path / "here")}}
+    commits = arena_json("progress", "main~2..main", *flags, **here)["commits"]
+    assert [each["games"] for each in commits] == [6, 0, 6]
+    same = ("git:main", "git:main~2", "--expect-same", "--out", tmp_path / "out")
+    assert arena_json("match", *same, *flags, **here)["speed"]["ratio"] > 0
+    assert sum("follows" in game for game in logged(tmp_path / "out")) == 3
+
+
 def handed_in(folder, name, build):
     (source := folder / name).mkdir()
     (source / "source.py").write_bytes(ROGUE.read_bytes())
