@@ -147,17 +147,19 @@ _GROUPS: dict[str, Callable[..., object]] = {
 def with_playing_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Puts flags in the place of a command's parameters `playing`, `project` and `where`, which get
     what those flags say. The command is to play by `project.beneath(playing)`."""
-    shared = {name: inspect.signature(group).parameters for name, group in _GROUPS.items()}
+    taken = inspect.signature(command).parameters
+    groups = {name: group for name, group in _GROUPS.items() if name in taken}
+    shared = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     @wraps(command)
     def with_flags(**given: Any) -> None:
-        for name, group in _GROUPS.items():
+        for name, group in groups.items():
             given[name] = group(**{flag: given.pop(flag) for flag in shared[name]})
         command(**given)
 
     parameters = [
         each.replace(kind=each.KEYWORD_ONLY)
-        for own in inspect.signature(command).parameters.values()
+        for own in taken.values()
         for each in (shared[own.name].values() if own.name in shared else [own])
     ]
     with_flags.__annotations__ = {each.name: each.annotation for each in parameters}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from arena.formats.plan import Plan
-from arena.model.record import LoggedGame
+from arena.model.record import LoggedGame, MoveEntry
 from arena.standings.model import Compared, ComparedVerdict
 from arena.stats.speed import speed_of
 from arena.storage.store import Store
@@ -105,7 +105,7 @@ class Sameness:
         # A stop or a failure may have parted the two games, which then met different machines.
         if new["id"] == base.get("follows") or base["id"] == new.get("follows"):
             self._times.append((_thinking_ms(new), _thinking_ms(base)))
-            self._timed_moves += len(new["moves"]) - new["opening_moves"]
+            self._timed_moves += len(_chosen(new))
 
 
 def is_comparison(store: Store) -> bool:
@@ -123,7 +123,12 @@ def stored_sameness(store: Store) -> Sameness:
 
 
 def _thinking_ms(game: LoggedGame) -> float:
-    return sum(move["elapsed_ms"] for move in game["moves"][game["opening_moves"] :])
+    return sum(move["elapsed_ms"] for move in _chosen(game))
+
+
+def _chosen(game: LoggedGame) -> list[MoveEntry]:
+    """The moves that a bot chose, which are neither the opening's nor chance's."""
+    return [move for move in game["moves"][game["opening_moves"] :] if move["seat"] is not None]
 
 
 def _answer(game: LoggedGame, at: int) -> Answer:

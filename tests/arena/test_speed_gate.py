@@ -21,7 +21,7 @@ BOT = shlex.join([sys.executable, "-S", str(ROOT / "tests/bots/tunable.py"), "pl
 
 
 def game(bot, number, ms, follows=None):
-    moves = [{"text": "a1", "elapsed_ms": each} for each in (1000, ms, ms)]
+    moves = [{"text": "a1", "seat": 0, "elapsed_ms": each} for each in (1000, ms, ms)]
     played = {"id": f"{bot}{number}", "first": bot, "pair_number": number, "moves": moves}
     return played | {"opening_moves": 1, "reason": "rules", "follows": follows}
 
