@@ -9,12 +9,15 @@ import math
 import random
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from referee.client import Bot, Move, ScoreScale, Start, Turn
 from referee.games import CHANCE, Position, load_rules, random_move
 from sample_bots.timing import thinking_seconds
 
 _EXPLORATION = 0.7
+_SEARCHING = 0.85
+"""The share of its time for playouts. The rest is for `_safe`."""
 _PLAYOUTS = 1000
 """For a move with neither a clock nor a budget of nodes."""
 _MOVES_A_PLAYOUT = 100
@@ -80,6 +83,32 @@ class _Search:
         return max(legal, key=lambda move: children[move].promise())
 
 
+def _safe(position: Position, ranked: list[str], deadline: float) -> str:
+    """A move that wins at once, or else the best after which the opponent cannot. A few hundred
+    playouts often miss both."""
+
+    def after(before: Position, move: str) -> Position:
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        (made := before.copy()).play(move)
+        return made
+
+    def is_won(reached: Position, seat: int) -> bool:
+        return reached.outcome is not None and reached.outcome.winner == seat
+
+    me, other = position.to_move, 1 - position.to_move
+    with suppress(TimeoutError):
+        reached = {move: after(position, move) for move in ranked}
+        for move in ranked:
+            if is_won(reached[move], me):
+                return move
+        for move, then in reached.items():
+            replies = then.legal_moves() if then.to_move == other else ()
+            if not (is_won(then, other) or any(is_won(after(then, r), other) for r in replies)):
+                return move
+    return ranked[0]
+
+
 class Mcts(Bot):
     name = "mcts"
     version = "1"
@@ -96,7 +125,8 @@ class Mcts(Bot):
             )
 
     def move(self, turn: Turn) -> Move:
-        search = _Search(self.rng, time.monotonic() + thinking_seconds(turn))
+        began, seconds = time.monotonic(), thinking_seconds(turn)
+        search = _Search(self.rng, began + _SEARCHING * seconds)
         budget = turn.nodes or (math.inf if turn.budget_ms else _PLAYOUTS)
         fresh = self._positions(turn)
         legal = turn.legal or fresh().legal_moves()
@@ -105,12 +135,13 @@ class Mcts(Bot):
         while search.playouts < budget and search.moves < budget * _MOVES_A_PLAYOUT:
             if not search.play_out(fresh()):
                 break
-        tried = {m: node for m in legal if (node := search.root.children.get(m)) and node.visits}
-        if not tried:
-            return Move(self.rng.choice(legal), nodes=0)
-        order = self.rng.sample(list(tried), len(tried))  # equals must not go by the rules' order
-        best = max(order, key=lambda move: (tried[move].points, -tried[move].visits))
-        score = round(tried[best].points / tried[best].visits, 3)
+        nodes = {move: search.root.children.get(move) or _Node() for move in legal}
+        ranked = self.rng.sample(legal, len(legal))  # equals must not go by the rules' order
+        ranked.sort(key=lambda move: (-nodes[move].points, nodes[move].visits))
+        best = (
+            ranked[0] if self.rules.hides_information else _safe(fresh(), ranked, began + seconds)
+        )
+        score = round(nodes[best].points / nodes[best].visits, 3) if nodes[best].visits else None
         return Move(best, score=score, nodes=search.playouts)
 
     def _positions(self, turn: Turn) -> Callable[[], Position]:

@@ -10,9 +10,10 @@ import typer
 
 from arena.cli import flags
 from arena.cli.games import read_transcript, refereed
-from arena.cli.shared import AsJson, Options, assignments, print_json
+from arena.cli.shared import AsJson, Options, assignments, game_named, print_json
 from arena.errors import BadInput
 from arena.text import counted, last_lines
+from referee.games.files import is_file
 
 if TYPE_CHECKING:
     from arena.config.event import Entrant
@@ -59,7 +60,10 @@ def analyse(
     transport: flags.Transport = None,
     moves: Annotated[str | None, typer.Option(help="The moves, in place of a FILE.")] = None,
     game: Annotated[
-        str | None, typer.Option(help="Of the moves. By default, the one whose notation fits.")
+        str | None,
+        typer.Option(
+            help="Of the moves, or a stored game's file. By default, the one whose notation fits."
+        ),
     ] = None,
     options: Options = None,
     position: Annotated[
@@ -84,8 +88,10 @@ def analyse(
     if (path is None) == (moves is None):
         raise BadInput("give one of DIR GAME, a transcript's FILE, and --moves")
     if path and (game_id or path.is_dir()):
-        if game or options or position or opening_moves:
+        if (game and not is_file(game)) or options or position or opening_moves:
             raise BadInput("a stored game has its own --game, --option, --position and opening")
+        if game:
+            game_named(game)  # which lets the stored game's rules be run, if they are that file
         subject, budgets = _stored(path, game_id)
     else:
         text = read_transcript(path) if path else moves or ""

@@ -144,7 +144,10 @@ def init(
     """Write a commented event file to start from."""
     if file.is_dir():
         file /= "event.toml"
-    text = template.starter(ascii(shlex.quote(file.name))[1:-1], game, rules_for(game))
+    rules = rules_for(game)
+    if rules.file:  # an event file's paths start from its folder
+        game = os.path.join(".", os.path.relpath(os.path.expanduser(game), file.parent))
+    text = template.starter(ascii(shlex.quote(file.name))[1:-1], game, rules)
     file.parent.mkdir(parents=True, exist_ok=True)
     try:
         with open(file, "x", encoding="utf-8") as opened:

@@ -27,6 +27,8 @@ _STAGES = {
     "finished": "The league is finished",
 }
 _SHOWN = 10
+_TRIAL_SECONDS = 50
+"""A league that has just been started gives a game file its trial before it is served."""
 _START_SECONDS = 15
 """How long `status --wait` waits for the league to be served."""
 
@@ -43,16 +45,18 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """The entrants, the queue, the failures, the disk, and what happened in the last 24 hours."""
+    from arena.config.game import NotRun
     from arena.league.register import Register
     from arena.league.status import is_at_rest, status_of
 
     settings, served_at = settings_of(folder), time.monotonic()
+    patience = _START_SECONDS + (_TRIAL_SECONDS if isinstance(settings.ladder.rules, NotRun) else 0)
     with Register.of(settings.folder) as register:
         with log.announced("Waiting for the league"):
             while wait and not is_at_rest(settings, register):
                 if settings.folder.is_served():
                     served_at = time.monotonic()
-                elif time.monotonic() > served_at + _START_SECONDS:
+                elif time.monotonic() > served_at + patience:
                     raise CannotRun("the league has work to do, but it is not being served")
                 time.sleep(1)
         made = status_of(settings, register)

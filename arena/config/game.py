@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from arena.config.tried_rules import tried_rules
 from referee.games import Position, Rules, RulesError
@@ -25,6 +26,11 @@ def name_of(game: str) -> str:
     return Path(game).stem.lower() if is_file(game) else game
 
 
+def game_flag(game: Mapping[str, Any]) -> str:
+    """The `--game` of a command that is suggested for a logged game or a stored event."""
+    return f"./{game['game']}.py" if game.get("game_file") else str(game["game"])
+
+
 def known_as(game: str, folder: Path = Path()) -> str:
     """The game's name. A game file is read, and this process then knows it by that name.
 
@@ -39,7 +45,7 @@ def allowed_rules(game: str, folder: Path, options: Mapping[str, object] | None)
         file = allowed_file(name_of(game), GameFile.read(_path(game, folder)).digest)
     except RulesError:
         file = None
-    return tried_rules(file.name, options) if file else NotRun()
+    return tried_rules(file, options) if file else NotRun()
 
 
 def _path(game: str, folder: Path) -> Path:

@@ -8,7 +8,9 @@ from typing import Any, cast
 
 from arena.config.entrants import read_entrants, resolve
 from arena.config.event import Entrant, Event, Qualifier
+from arena.config.game import NotRun, allowed_rules, known_as, name_of
 from arena.config.listing import Listing, read_listing
+from arena.config.samples import MCTS
 from arena.config.schema import SPRT_PAIRS, EventTable, format_keys
 from arena.config.tables import Mistakes, check_table, refusal
 from arena.config.toml import parse_toml
@@ -24,12 +26,13 @@ from arena.stats.match import MatchTerms
 from arena.text import read_text, stamp_of
 from referee.core.adjudication import Adjudication
 from referee.games import Rules, RulesError
+from referee.games.files import is_file
 
 
-def load_event(path: Path) -> Event:
-    """Raises BadInput."""
+def load_event(path: Path, *, runs_game: bool = True) -> Event:
+    """Raises BadInput. `runs_game` is as for `build_event`."""
     stamp = stamp_of(path)
-    event = parse_event(read_text(path, 1), path)
+    event = _checked(parse_toml(read_text(path, 1), path), path, runs_game)
     return replace(event, stamp=stamp + stamp_of(*event.inputs))
 
 
@@ -41,25 +44,34 @@ def recorded_event(stored: Mapping[str, Any]) -> Event:
     """The event behind a store: its file as that is now, or else the flags that gave it."""
     path = Path(stored["path"])
     if stored.get("flags"):
-        return _checked(stored["flags"], path)
+        return _checked(stored["flags"], path, runs_game=False)
     if not path.exists():
         raise BadInput(f"the event file {path} is not there; name it with --event")
-    return load_event(path)
+    return load_event(path, runs_game=False)
 
 
-def _checked(document: Mapping[str, Any], path: Path) -> Event:
+def _checked(document: Mapping[str, Any], path: Path, runs_game: bool = True) -> Event:
     mistakes: Mistakes = []
-    event = build_event(document, path, mistakes)
+    event = build_event(document, path, mistakes, runs_game)
     if event is None:
         raise refusal(path, mistakes)
     return event
 
 
-def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> Event | None:
+def build_event(
+    document: Mapping[str, Any],
+    path: Path,
+    mistakes: Mistakes,
+    runs_game: bool = True,
+    rules: Rules | None = None,
+) -> Event | None:
+    """Without `runs_game`, a game file is run only if the user has named it with --game, and the
+    event is otherwise not for playing. `rules` are the document's, if they are loaded already."""
     path = Path(os.path.abspath(path))
     top, unsound = check_table(EventTable, document, mistakes, format_keys())
     keys = _format_keys(document, None if "format" in unsound else top.format, mistakes)
-    rules = None if "game" in unsound else _rules(top, mistakes)
+    if rules is None and "game" not in unsound:
+        rules = _rules(top, path.parent, runs_game, mistakes)
     openings = _openings(top, rules, path.parent, mistakes)
     listing_path = Path(resolve(path.parent, top.entrants)) if top.entrants else None
     listing = _listing(listing_path, mistakes)
@@ -69,6 +81,9 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
     tls = _tls(top, unsound, path.parent, mistakes)
     if top.pin and any(entrant.player.remote for entrant in entrants):
         mistakes.append(("pin", "cannot be used with remote bots, whose games share one process"))
+    if rules and not rules.can_be_searched and any(e.command[:1] == (MCTS,) for e in entrants):
+        words = f"hides information and has no method `imagine`, so {MCTS} cannot play it"
+        mistakes.append(("game", f"{name_of(top.game)} {words}"))
     if top.reference_speed:
         _check_scaling(entrants, mistakes)
     # These go first, since it is no use mending a table that the format does not take.
@@ -90,7 +105,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
     return Event(
         path=path,
         name=top.name or path.stem,
-        game=top.game,
+        game=name_of(top.game),
         rules=rules,
         format=top.format,
         pairs=keys.pair_count(top.pairs or (SPRT_PAIRS if top.sprt else None)),
@@ -105,7 +120,7 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         pin=top.pin,
         ponder=top.ponder,
         skip_broken=on_broken == "skip",
-        entrants=tuple(entrants),
+        entrants=tuple(_given_rules(each, rules) for each in entrants),
         match=match,
         listen=top.listen,
         tls=tls,
@@ -115,6 +130,11 @@ def build_event(document: Mapping[str, Any], path: Path, mistakes: Mistakes) -> 
         qualifier=qualifier,
         passed_over=tuple(listing.passed_over),
     )
+
+
+def _given_rules(entrant: Entrant, rules: Rules) -> Entrant:
+    program = replace(entrant.player.program, game_file=rules.file)
+    return replace(entrant, player=replace(entrant.player, program=program))
 
 
 def _threads(entrant: Entrant) -> int:
@@ -182,12 +202,14 @@ def _tls(
     return None
 
 
-def _rules(top: EventTable, mistakes: Mistakes) -> Rules | None:
+def _rules(top: EventTable, folder: Path, runs_game: bool, mistakes: Mistakes) -> Rules | None:
     key = "game"
     try:
-        tried_rules(top.game, None)
+        if is_file(top.game) and not runs_game:
+            return allowed_rules(top.game, folder, top.options)
+        tried_rules(name := known_as(top.game, folder), None)
         key = "options"
-        return tried_rules(top.game, top.options)
+        return tried_rules(name, top.options)
     except RulesError as error:
         mistakes += [(key, line) for line in str(error).splitlines()]
         return None
@@ -204,6 +226,8 @@ def _openings(
         mistakes.append(("opening_plies", "needs a book; for random moves, give opening_moves"))
     if rules is None:
         return None
+    if isinstance(rules, NotRun):
+        return RandomOpenings(rules, 0, top.seed)
     try:
         if top.openings is not None:
             if top.openings.lower().startswith("sample:"):

@@ -17,9 +17,10 @@ class Level(NamedTuple):
 
 
 CHAMPION = "sample:champion"
+MCTS = "sample:mcts"
 LEVELS = tuple(Level(number, f"sample:level{number}") for number in range(1, 9))
 SAMPLES = (
-    *("sample:random", "sample:greedy", "sample:search", "sample:mcts", CHAMPION),
+    *("sample:random", "sample:greedy", "sample:search", MCTS, CHAMPION),
     *(level.command for level in LEVELS),
 )
 NATIVE = {CHAMPION: (), **{level.command: (str(level.number),) for level in LEVELS[2:]}}
@@ -38,7 +39,7 @@ def levels_for(game: str, rules: Rules) -> list[Level]:
     if game in GAMES:
         return [level for level in LEVELS if champion_plays(game) or level.command not in NATIVE]
     searches = enumerate(_PLAYOUTS if rules.can_be_searched and game not in _FOR_ENGINES else (), 2)
-    return [Level(1, "sample:random"), *(Level(n, "sample:mcts", nodes) for n, nodes in searches)]
+    return [Level(1, "sample:random"), *(Level(n, MCTS, nodes) for n, nodes in searches)]
 
 
 def champion_plays(game: str) -> bool:

@@ -14,6 +14,7 @@ from arena.model.table import BaseTable, Number, Text, Texts, Whole, without_nul
 from arena.stats import MAX_ANCHOR
 from arena.stats.pentanomial import Sprt
 from referee.core.clock import MAX_SECONDS, TimeControl
+from referee.games.files import is_file
 from referee.games.interface import as_text, suggest
 
 MAX_BOTS = 1000
@@ -23,6 +24,11 @@ _INT32 = 2**31 - 1
 
 def _folded(value: Any) -> Any:
     return unicodedata.normalize("NFKC", value).strip().lower() if isinstance(value, str) else value
+
+
+def _game(value: Any) -> Any:
+    """A file's path keeps its capitals."""
+    return value.strip() if isinstance(value, str) and is_file(value) else _folded(value)
 
 
 def _scalar(value: Any) -> str:
@@ -210,7 +216,7 @@ class EventTable(BotDefaults):
     """The keys that every format has."""
 
     name: Name | None = None
-    game: Word
+    game: Annotated[str, BeforeValidator(_game)]
     options: dict[str, Any] = Field({})
     format: Annotated[str, PlainValidator(_format)] = "round-robin"
     pairs: Whole | None = Field(None, ge=1, le=1_000_000)

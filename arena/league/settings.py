@@ -159,7 +159,7 @@ class Settings:
         bots = [{"name": str(number), "source": ""} for number in range(2)]
         document = {**self._keys, **keys, "bots": bots}
         # The ladder's rules, since a game file may have been edited while the league is served.
-        event = build_event(document, self.folder.settings, mistakes)
+        event = build_event(document, self.folder.settings, mistakes, rules=self.ladder.rules)
         if event is None:
             raise refusal(self.folder.settings, mistakes)
         return replace(event, entrants=tuple(entrants), inputs=self.ladder.inputs)
@@ -187,10 +187,10 @@ def load_settings(folder: LeagueFolder, *, runs_game: bool = True) -> Settings:
     levels = _take_levels(house, mistakes) if isinstance(house, list) else {}
     keys = {"name": folder.path.name[:100], **given, "pin": True}
     bots = [*house, {"name": _PATTERN, "source": ""}] if isinstance(house, list) else house
-    event = build_event({**keys, "format": "ladder", "bots": bots}, path, mistakes)
+    event = build_event({**keys, "format": "ladder", "bots": bots}, path, mistakes, runs_game)
     if event and folder.season > 1:  # no game may have the id of one in another season or final
         keys["seed"] = event.seed + 2 * (folder.season - 1)
-        event = build_event({**keys, "format": "ladder", "bots": bots}, path, mistakes)
+        event = build_event({**keys, "format": "ladder", "bots": bots}, path, mistakes, runs_game)
     for name in filter(Version.named, event.names[:-1] if event else ()):
         mistakes.append(("bots", f"{name!r} has the form of an entrant's version; rename it"))
     if mistakes or event is None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.config.entrants import is_url, resolve
+from arena.config.game import game_flag
 from arena.model import record
 from arena.reports.board import draw
 from arena.reports.wording import PLAIN
@@ -85,7 +86,7 @@ def _reproduction(store: Store, name: str, difference: Difference) -> str:
         "--build": git.get("build"),
         "--run": bot["commit"] and table.get("command"),
         "--transport": bot["transport"],
-        "--game": game["game"],
+        "--game": game_flag(game),
         "--position": game.get("position"),
         "--nodes": bot["nodes"],
         "--time": bot["time"] != "none" and bot["time"],

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from arena.config.game import game_flag
 from arena.stats.spsa import Tuning
 from referee.games.interface import as_text
 
@@ -31,7 +32,7 @@ def next_match(event: Mapping[str, Any], commit: str | None, tuning: Tuning) -> 
 
     A bot from git is named by the `commit` that was tuned, since its ref may move.
     """
-    outline = ["BOT", "BOT", "--game", event["game"], *_assigned("--option", event["options"])]
+    outline = ["BOT", "BOT", "--game", game_flag(event), *_assigned("--option", event["options"])]
     words = ["arena", "match", *(_as_flags(event, commit) or outline)]
     words += ["--new-name", "tuned", "--base-name", "start"]
     for flag, key in (("--new-param", "value"), ("--base-param", "start")):

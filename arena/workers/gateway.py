@@ -37,7 +37,13 @@ class GatewaySetup:
         tokens.read()
         identity = event.tls and read_pair(*event.tls)
         _try_address(event.listen)
-        games = Setup(event.game, event.rules.options, event.adjudication, event.trace)
+        games = Setup(
+            event.game,
+            event.rules.options,
+            event.adjudication,
+            event.trace,
+            game_file=event.rules.file,
+        )
         return cls(games, event.listen, identity, tokens)
 
 

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple, cast
 from referee.client.bot import Bot, End, Following, Move, Resign, Start, wrong_answer
 from referee.core.clock import Clock, TimeControl
 from referee.games import CHANCE, MoveError, Position, Rules, load_rules, random_move
+from referee.games.files import is_file
 from referee.games.interface import SEATS, as_text
+from referee.games.registry import named_file
 
 
 class _Terms(NamedTuple):
@@ -92,6 +94,8 @@ def _terms(event_file: Path, asked: argparse.Namespace) -> _Terms:
     usual = event.get("game", "quadrex")
     game = asked.game or usual
     options = event.get("options", {}) if game == usual else {}
+    if is_file(game):
+        game = named_file(Path(game) if asked.game else event_file.parent / game).name
     rules = load_rules(game, options | dict(each.partition("=")[::2] for each in asked.option))
     control = TimeControl.parse(asked.time or str(event.get("time", "10+0.1")))
     margin_ms, nodes = int(event.get("margin_ms", 25)), int(event.get("nodes", 0))

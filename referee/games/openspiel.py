@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pyspiel
@@ -213,6 +214,7 @@ def _rows(picture: str) -> list[str]:
     return _COLOUR_CODE.sub("", picture).rstrip().splitlines()
 
 
+@lru_cache(1 << 16)  # a search spells the same moves again and again
 def _spell(name: str) -> str:
     """Spells a move as one word that cannot be read as a separator, comment or move number."""
     word = re.sub(r"[\s,;|.]+", "_", name.replace("#", "")).strip("_")

@@ -16,7 +16,7 @@ CHOICES = ["run", "boost", "trip"]
 
 class Race(Rules):
     """
-    ## Run to the flag
+    ## Run to the goal
 
     ```board
     card2 card5 roll4 run roll3
@@ -41,7 +41,7 @@ class Race(Rules):
 
     summary = "Race by a die, with one secret card to play."
     seat_names = ("Hare", "Fox")
-    known_options = (Option("length", 19, "steps to the flag", range(8, 40)),)
+    known_options = (Option("length", 19, "steps to the goal", range(8, 40)),)
     has_chance = True
     hides_information = True
 
@@ -114,7 +114,7 @@ class Track(Position):
             self.cards[me] = 0
         if self.steps[me] >= self.length:
             self.steps[me] = self.length
-            self.outcome = Outcome(me, f"{Race.seat_names[me]} reached the flag")
+            self.outcome = Outcome(me, f"{Race.seat_names[me]} reached the goal")
         self.runner, self.roll, self.to_move = other, 0, CHANCE
 
     def copy(self):
@@ -159,15 +159,16 @@ class TrackArtist(Artist):
         yield shapes.line(places, "track")
         for step, (x, y) in enumerate(places):
             yield shapes.rectangle(x - 0.44, y - 0.44, 0.88, 0.88, "field", rounding=0.15)
-            yield shapes.text("⚑" if step == self.length else str(step), x, y, "caption")
+            label = shapes.text("goal" if step == self.length else str(step), 0, 0, "caption")
+            yield shapes.group([label], x, y - 0.26, scale=0.7)
 
     def pieces(self, position):
         for seat, row in enumerate(position.board()):
             steps, card, roll = row.split()
             x, y = self.place(int(steps))
-            side = 0.2 if seat else -0.2  # so that both runners fit on one step
+            side = 0.21 if seat else -0.21  # so that both runners fit on one step
             runner = shapes.symbol(self.tokens[seat], 0, 0)
-            yield shapes.group([runner], x + side, y + side, scale=0.55)
+            yield shapes.group([runner], x + side, y + 0.14, scale=0.5)
             if card != "0":
                 back = shapes.rectangle(-0.4, -0.55, 0.8, 1.1, f"piece{seat}", rounding=0.1)
                 yield shapes.group([back, shapes.text(card, 0, 0, "number")], 4 * seat, self.hands)

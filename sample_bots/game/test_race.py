@@ -26,7 +26,7 @@ class TestRace(unittest.TestCase):
         self.assertEqual(after("card1 card2 roll6 run roll3 trip").steps, [2, 3])
         self.assertEqual(after("card3 card2 roll6 run roll5 trip").steps, [6, 1])
 
-    def test_the_first_at_the_flag_wins(self):
+    def test_the_first_at_the_goal_wins(self):
         self.assertEqual(after("card6 card1 roll6 boost").outcome.winner, 0)
 
     def test_a_seat_cannot_see_the_other_card(self):

@@ -487,3 +487,17 @@ def test_a_worker_builds_the_champion_for_itself(cluster, tmp_path):
         return sorted((g["programs"], [m["text"] for m in g["moves"]]) for g in logged(out))
 
     assert courses(tmp_path / "out") == courses(tmp_path / "local")
+
+
+def test_a_game_file_reaches_the_workers_by_itself(cluster, tmp_path):
+    (file := tmp_path / "race.py").write_bytes((ROOT / "sample_bots/game/race.py").read_bytes())
+    bots = [sample("mcts", "mcts", nodes=5), sample("random")]
+    run = cluster.run(write_event(tmp_path, bots, game="./race.py"))
+    until((tmp_path / "out/played-game.py").exists)
+    file.unlink()
+    (tmp_path / "out/played-game.py").unlink()
+    cluster.join("one")
+    assert run.wait() == 0, run.stderr.read()
+    assert [(game["reason"], game["worker"]) for game in logged(tmp_path / "out")] == [
+        ("rules", "one")
+    ] * 2

@@ -143,7 +143,8 @@ class Artist:
         """
         named = _CELL.findall(move)
         if named and all(name in cells for name in named):
-            if not any(letter.isalnum() for letter in _CELL.sub("", move)):
+            between = _CELL.sub("", move).replace("x", "" if named[1:] else "x")
+            if not any(map(str.isalnum, between)):
                 return [named]
         elif len(move) == 1:
             column = [name for name, at in cells.items() if name[0] == move and at.holds == "empty"]
