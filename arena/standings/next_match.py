@@ -57,6 +57,7 @@ def _as_flags(event: Mapping[str, Any], commit: str | None) -> list[str]:
         words = [f"git:{commit}"] * 2 + [*_flags({"run": bot.get("command"), **git})]
     words += _flags({key: keys.get(key) for key in _SAME_NAME})
     words += _flags(keys.get("adjudicate", {}))
+    words.append("--no-project")  # the file may have changed, or the tuning may have ignored it
     same = str.lower if str(keys.get("transport")).lower() == "uci" else str
     tuned = {same(each["name"]) for each in event["tuned"]}
     fixed = {k: v for k, v in bot.get("params", {}).items() if same(k) not in tuned}

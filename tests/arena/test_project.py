@@ -66,9 +66,10 @@ def test_the_command_that_a_tuning_prints_runs(repo):
     test = arena_json("tune", "git:main", "--pairs", 12, cwd=repo)["test"]
     assert "--run" not in test
     words = [*shlex.split(test)[1:], "--pairs", 1, "--out", repo.parent / "out"]
-    arena(*words, "--no-project", cwd=repo, status=3)
-    assert logged(repo.parent / "out")[0]["adjudicate"] == {"max_moves": 30}
-    assert "2 of them stored already" in arena(*words, cwd=repo, status=3).stderr
+    (repo / "arena.toml").write_text("adjudicate = { resign = { score = 1, moves = 1 } }")
+    arena(*words, cwd=repo, status=3)
+    game = logged(repo.parent / "out")[0]
+    assert (game["adjudicate"], game["options"]["size"]) == ({"max_moves": 30}, 4)
 
 
 @pytest.mark.parametrize("by_url", [False, True])
