@@ -1,16 +1,18 @@
 """Ways to host a real queue on loopback, with a repository and a member's clone of it."""
 
+import json
 import os
 import subprocess
 import time
 from contextlib import contextmanager
+from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from arena import open_results
 from arena.queue.folder import QueueFolder
 from arena.queue.register import Register
 from arena.queue.settings import create_queue
-from tests.helpers import ROOT, arena, arena_json, git, running, until
+from tests.helpers import ROOT, arena, git, running, until
 from tests.hosting import Visitor
 
 MANIFEST = 'command = "python3 -S bot.py"\nbuild = "sh build.sh"\ntransport = "json"\n'
@@ -67,10 +69,11 @@ class Queue:
         return {"cwd": self.clone, "env": os.environ | own}
 
     def ask(self, *words, member="Ann", status=0):
-        return arena(*words, "--to", self.url, status=status, **self.options(member))
+        with patch.dict(os.environ, self.options(member)["env"]):  # so that the command is forked
+            return arena(*words, "--to", self.url, status=status, cwd=self.clone)
 
     def json(self, *words, member="Ann", status=0):
-        return arena_json(*words, "--to", self.url, status=status, **self.options(member))
+        return json.loads(self.ask(*words, "--json", member=member, status=status).stdout)
 
     def submit(self, *flags, bots=("git:HEAD", "git:origin/main"), member="Ann"):
         return self.json("match", *bots, *flags, "--no-wait", member=member)["id"]
@@ -90,7 +93,9 @@ class Queue:
     def once(self, number, condition):
         def look():
             time.sleep(0.1)
-            return condition(test := self.test(number)) and test
+            is_met = condition(test := self.test(number))
+            assert is_met or test["state"] != "broken", test["problem"]
+            return is_met and test
 
         return until(look, 100)
 

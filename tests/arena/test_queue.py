@@ -172,22 +172,21 @@ def test_a_client_that_gives_up_leaves_the_test_running(queue):
 
 BUSY = """
 import os, time
-def note(what):
+def busy(what, seconds):
+    began = time.monotonic()
+    time.sleep(seconds)
+    place = os.environ.get("PLACE") or min(os.sched_getaffinity(0))
     with open({log!r}, "a") as file:
-        file.write(f"{{time.monotonic()}} {{what}}\\n")
+        print(time.monotonic(), began, what, place, file=file)
 """
 
 
-def with_notes(queue, build="", name="bot"):
+def with_notes(queue, name):
     """A commit whose builds and moves each write when they began and ended, and where."""
-    place = "os.environ.get('PLACE') or min(os.sched_getaffinity(0))"
-    top = BUSY.format(log=str(queue.home / "notes")) + (
-        f"def busy(what, seconds):\n    began = time.monotonic(); time.sleep(seconds)\n"
-        f"    note(f'{{began}} {{what}} {{{place}}}')\n"
-    )
+    top = BUSY.format(log=str(queue.home / "notes"))
     source = (queue.origin / "source.py").read_text()
     source = source.replace("        turns += 1\n", f"        turns += 1; busy({name!r}, 0.01)\n")
-    builder = f"{top}busy('build', 0.7)\n{build}"
+    builder = f"{top}busy('build', 0.7)"
     files = {"source.py": top + source, "build.py": builder}
     return commit(queue.clone, files | {"build.sh": "python3 build.py && cp source.py bot.py"})
 
