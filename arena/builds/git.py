@@ -103,6 +103,11 @@ class Git:
         words = ("commit-tree", "--no-gpg-sign", "-p", head, "-m", "Work that is not committed")
         return self.run(repo, *words, tree, env=env)
 
+    def subject(self, repo: str, commit: str) -> str:
+        """The first line of the commit's message. Empty unless the repository is a local one."""
+        words = ("log", "-1", "--no-show-signature", "--format=%s", commit, "--")
+        return self._ask(repo, *words)[:200] if os.path.isdir(repo) else ""
+
     def user_name(self, repo: str) -> str:
         return self._ask(repo if os.path.isdir(repo) else "/", "config", "user.name")
 

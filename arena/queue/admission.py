@@ -26,12 +26,15 @@ def admit(
     """Returns the test, and whether it is new. An earlier one is resumed. Raises BadInput."""
     event = submission.event(settings.folder)
     check_size(event)
+    subject = ""
     if submission.commits:
         mirror = next((each for each in settings.mirrors if each.key == submission.repo), None)
         if mirror is None:
             raise BadInput("that repository is not among the queue's")
         for commit in submission.commits.values():
             mirror.keep(commit)
+        if commit := submission.commits.get(event.names[0], ""):
+            subject = mirror.subject(commit)
     key = submission.key
     with register.changing():
         if (earlier := register.find(author, key)) and (number := earlier.id):
@@ -39,7 +42,7 @@ def admit(
             if priority is not None:
                 register.set_priority(number, priority)
         else:
-            heading, text = submission.heading(event), submission.model_dump_json()
+            heading, text = submission.heading(event, subject), submission.model_dump_json()
             number = register.add(author, key, heading, priority or 0, text)
         test = register.test(number)
     assert test

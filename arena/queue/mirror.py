@@ -75,6 +75,9 @@ class Mirror:
             raise BadInput(f"{self.name} has no branch, tag or commit {ref[:100]!r}")
         return commit
 
+    def subject(self, commit: str) -> str:
+        return self._git.subject(str(self.path), commit)
+
     def file(self, commit: str, path: str) -> bytes | None:
         folder, name = os.path.split(path)
         return self._git.file(str(self.path), commit, folder or ".", name.lower())

@@ -29,7 +29,7 @@ CREATE TABLE tests (
     author TEXT NOT NULL,
     submitted_at TEXT NOT NULL,
     key TEXT NOT NULL,          -- the same for two submissions of the same test
-    heading TEXT NOT NULL,      -- JSON: its name, kind, commits and bounds
+    heading TEXT NOT NULL,      -- JSON: its name, kind, commits, bounds and subject
     priority INTEGER NOT NULL,
     state TEXT NOT NULL CHECK (state IN ('waiting', 'running', 'stopped', 'finished', 'broken')),
     figures TEXT NOT NULL DEFAULT '{}',     -- JSON
@@ -54,6 +54,7 @@ class Heading(NamedTuple):
     kind: str
     commits: Mapping[str, str]
     bounds: Sequence[float] | None
+    subject: str = ""
 
 
 class Progress(NamedTuple):
@@ -170,7 +171,7 @@ class Register(Accounts):
 
 def _listed(row: Sequence[Any]) -> ListedTest:
     number, author, date, heading, priority, state, figures = row
-    name, kind, commits, bounds = json.loads(heading)
+    name, kind, commits, bounds, subject = Heading(*json.loads(heading))
     figures = Figures(**json.loads(figures))
     return ListedTest(
         f"tests/{number}/",
@@ -184,4 +185,5 @@ def _listed(row: Sequence[Any]) -> ListedTest:
         figures,
         number,
         priority,
+        subject,
     )

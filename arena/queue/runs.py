@@ -50,7 +50,7 @@ class Run:
         """Why the queue could not play it, through no fault of the test."""
         self._folder = folder
         self._out = folder.results(test.id)
-        self._origin = Origin(test.date, test.author)
+        self._origin = Origin(test.date, test.author, test.subject)
         self._has_news, self._look_again_at = True, 0.0
 
     def start(self, submission: str, cluster: str | None) -> None:

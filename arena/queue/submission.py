@@ -88,11 +88,11 @@ class Submission(BaseModel):
         # The commands that a report prints are for the member's machine, so they need its paths.
         return replace(event, flags=self.keys, path=folder.settings)
 
-    def heading(self, event: Event) -> Heading:
+    def heading(self, event: Event, subject: str) -> Heading:
         kind = kind_in_words(event.format, self.is_match, len(event.names))
         bounds = (self.sprt.elo0, self.sprt.elo1) if self.sprt else None
         commits = {name: self.commits[name] for name in event.names if name in self.commits}
-        return Heading(event.title, kind, commits, bounds)
+        return Heading(event.title, kind, commits, bounds, subject)
 
     def _keys_in(self, folder: QueueFolder) -> dict[str, Any]:
         """The keys with the queue's own paths. No other path of this machine can be named."""

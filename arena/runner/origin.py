@@ -9,7 +9,14 @@ from arena.storage.store import Origin, Store
 def note_origin(store: Store, event: Event) -> None:
     """Call it before the event's facts are stored. Only a test of commits names its author, by
     the name that git publishes with their commits too."""
-    if store.origin is None:
-        source = next((each.git for each in event.entrants if each.git and event.is_test), None)
-        author = Git("", lambda: None).user_name(source.repo) if source else ""
-        store.origin = store.began() if store.event else Origin(timestamp(), author)
+    if store.origin:
+        return
+    origin, source = Origin(timestamp(), ""), event.entrants[0].git if event.is_test else None
+    if store.event:
+        origin = store.began()
+    elif source and source.commit:
+        git = Git("", lambda: None)
+        origin = Origin(
+            origin.time, git.user_name(source.repo), git.subject(source.repo, source.commit)
+        )
+    store.origin = origin

@@ -53,6 +53,8 @@ class ListedTest:
     id: int | None = None
     """Its number in a queue."""
     priority: int = 0
+    subject: str = ""
+    """The first line of the message of the new bot's commit."""
 
     @property
     def status(self) -> str:
@@ -61,7 +63,7 @@ class ListedTest:
     @cached_property
     def text(self) -> str:
         """All that a search looks in."""
-        words = [self.name, self.author, self.date[:10], self.kind, *self.commits]
+        words = [self.name, self.subject, self.author, self.date[:10], self.kind, *self.commits]
         return " ".join([*words, *self.commits.values()]).casefold()
 
     def document(self) -> dict[str, Any]:

@@ -82,6 +82,8 @@ class Origin(NamedTuple):
     """When the event was first run, or submitted to a queue."""
     author: str
     """Empty if it is not known."""
+    subject: str = ""
+    """The first line of the tested commit's message."""
 
 
 class Store(Database):

@@ -68,6 +68,7 @@ def listed(store: Store, standings: Mapping[str, Any]) -> ListedTest:
         (sprt["elo0"], sprt["elo1"]) if sprt else None,
         standings["state"],
         Figures.of(standings),
+        subject=origin.subject,
     )
 
 

@@ -288,7 +288,15 @@ def test_a_match_builds_its_git_bots_on_the_worker(cluster, tmp_path):
     )
     assert document["verdict"] == "pass"
     assert len(list(Path(tmp_path, "there").glob("sources/[0-9a-f]*/bot.py"))) == 1
-    assert not (tmp_path / "here").exists()
+    assert not list(Path(tmp_path, "here").glob("sources/*/"))  # it only packs the commit
+
+    (repo / "source").write_text(f"{ROGUE.read_text()}# not committed\n")
+    flags = ("--build", "cp source bot.py", "--run", f"{sys.executable} bot.py good", "--pairs", 1)
+    flags += ("--transport", "pipe", "--option", "size=4", "--cluster", cluster.address)
+    env = os.environ | {"ARENA_CACHE": str(tmp_path / "here")}
+    assert arena_json("match", "git:.", "git:main", *flags, cwd=repo, env=env)["games"] == 2
+    built = Path(tmp_path, "there").glob("sources/[0-9a-f]*/bot.py")
+    assert any("# not committed" in each.read_text() for each in built)
 
 
 def test_progress_and_speed_by_each_commits_manifest(cluster, tmp_path):

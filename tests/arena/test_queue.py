@@ -59,6 +59,7 @@ def test_uncommitted_work_ends_as_it_does_locally_and_is_found_again(queue, tmp_
     (test,) = [t for t in queue.json("queue", "list")["tests"] if "working tree" in t["commits"]]
     assert (test["author"], test["state"], test["verdict"]) == ("Ann", "finished", "pass")
     assert (test["games"], test["llr"] > 2.9) == (len(logged(tmp_path / "out")), True)
+    assert test["subject"] == "Work that is not committed"
     assert test["commits"]["main"] == git(queue.origin, "rev-parse", "main")
 
     reverse = ("match", "git:main", "git:.", "--sprt", "0,200")

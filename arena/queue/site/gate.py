@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -12,7 +13,7 @@ from starlette.responses import Response
 
 from arena.errors import BadInput
 from arena.queue.mirror import without_password
-from arena.queue.register import MAX_PRIORITY, Register
+from arena.queue.register import MAX_PRIORITY, Details, Register
 from arena.queue.settings import Settings
 from arena.service.accounts import ORGANISER, Person
 from arena.service.gate import BaseGate, Endpoint
@@ -22,6 +23,14 @@ from arena.web.server import OpenSites
 from arena.web.templating import render
 
 _LINKS = [("Tests", "/"), ("New test", "/new")]
+
+
+class Panel(NamedTuple):
+    """What templates/queue/panel.html shows."""
+
+    listed: ListedTest
+    details: Details | None
+    """None on a page that anyone may see, since messages have paths and logs."""
 
 
 class Gate(BaseGate[Register]):
@@ -68,16 +77,15 @@ class Gate(BaseGate[Register]):
             self._revision = revision
             return self._tests
 
-    def panel(self, number: int, is_for_members: bool) -> dict[str, object]:
-        """What templates/queue/panel.html shows. Only members see messages, which have paths."""
+    def panel(self, number: int, is_for_members: bool) -> Panel:
         with Register.of(self.folder) as register:
             if (test := register.test(number)) is None:
                 raise HTTPException(404, "There is no such test.")
-            return {"listed": test, "details": register.details(number) if is_for_members else None}
+            return Panel(test, register.details(number) if is_for_members else None)
 
     def _beside_results(self, results: Path) -> dict[str, object]:
         panel = self.panel(int(results.name), self.exposure.is_private)
-        return {"test": panel}
+        return {"test": panel, "name": panel.listed.name}
 
 
 @dataclass
