@@ -501,9 +501,8 @@ def test_a_game_file_reaches_the_workers_by_itself(cluster, tmp_path):
     (file := tmp_path / "race.py").write_bytes((ROOT / "sample_bots/game/race.py").read_bytes())
     bots = [sample("mcts", "mcts", nodes=5), sample("random")]
     run = cluster.run(write_event(tmp_path, bots, game="./race.py"))
-    until((tmp_path / "out/played-game.py").exists)
+    assert any("Waiting for a worker" in line for line in run.stderr)
     file.unlink()
-    (tmp_path / "out/played-game.py").unlink()
     cluster.join("one")
     assert run.wait() == 0, run.stderr.read()
     assert [(game["reason"], game["worker"]) for game in logged(tmp_path / "out")] == [
