@@ -53,6 +53,7 @@ def run(
     from arena.api import run_event
     from arena.config.arguments import default_out
     from arena.config.load import load_event
+    from arena.model.record import GAME_COPY
     from arena.reports.match_report import match_report
 
     with log.announced("Reading the event and its book"):
@@ -97,7 +98,14 @@ def run(
     if cut_short:
         tell(f"\nThe time ran out. {resume}")
         raise typer.Exit(3)
-    tell(f"\nThe results are in {out}. To see a game: arena show {shlex.quote(str(out))} 1")
+    show = [
+        "arena",
+        "show",
+        str(out),
+        "1",
+        *(["--game", str(out / GAME_COPY)] if event.rules.file else []),
+    ]
+    tell(f"\nThe results are in {out}. To see a game: {shlex.join(show)}")
     if event.kind.endless:
         tell(again)
 

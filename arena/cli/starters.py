@@ -27,7 +27,7 @@ def new(
     if language.lower() == "game":
         write_game(folder)
         game = shlex.quote(os.path.join(".", folder / "race.py"))
-        print(printable(f"Wrote a game and its tests to {folder}."))
+        print(printable(f"Wrote a game, {folder / 'race.py'}, and its tests beside it."))
         print(printable(f"To try it: arena play --game {game} --web"))
         return
     write_starter(language, folder)
