@@ -6,8 +6,9 @@ import random
 import shutil
 import signal
 import subprocess
+import sysconfig
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
@@ -20,8 +21,10 @@ from arena.queue.register import VERSION, Heading, Register
 from arena.queue.site.process import ENDPOINTS
 from arena.service.gate import Role
 from tests.arena.test_cluster import Cluster
+from tests.browsers import PHONE
 from tests.helpers import ROOT, arena, arena_json, git, logged, running, until
 from tests.queues import Queue, commit
+from tests.test_docs import follow
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
 SCRIPT = "<script>alert(1)</script>"
@@ -155,6 +158,30 @@ def test_a_test_is_started_and_steered_from_the_site(queue):
     assert queue.test(number + 1)["priority"] == -3
 
 
+@pytest.mark.parametrize("window", ["chromium"], indirect=True)
+def test_the_pages_on_a_phone(queue, page):
+    def looks_right():
+        assert page.js("document.body.scrollWidth") <= PHONE[0]
+        assert page.violations() == []
+
+    page.resize(*PHONE)
+    page.open(f"{queue.url}join#{queue.tokens['Bo']}")
+    page.says("h1", "queue")
+    page.follow("nav a[href='/new']")
+    looks_right()
+    for field, text in {"new": "main", "name": "From a phone", "pairs": "50000"}.items():
+        page.find(f"[name={field}]").send_keys(text)
+    page.find("[name=sprt]").clear()
+    page.follow("button.primary")
+    until(lambda: page.texts("#workers td"), 100)  # the page has refreshed itself
+    page.follow("#steer button")
+    page.says("#test .state", "stopped")
+    looks_right()
+    page.open(f"{queue.url}?q=phone")
+    page.says(".tests a", "From a phone")
+    looks_right()
+
+
 def test_a_client_that_gives_up_leaves_the_test_running(queue):
     match = ("match", "git:main", "git:main", *ENDLESS, "--name", "long", "--to", queue.url)
     with running(*match, **queue.options()) as client:
@@ -282,6 +309,28 @@ def test_after_kills_every_acknowledged_test_is_there_and_each_game_counts_once(
     queue.path = tmp_path / "copy"
     with queue.served():
         assert [queue.ended(number)["games"] for number in acknowledged] == [300] * 4
+
+
+@pytest.mark.timeout(600)
+def test_the_guide_takes_three_tests_through_a_restart(tmp_path, monkeypatch):
+    monkeypatch.setenv("ARENA_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{sysconfig.get_path('scripts')}")  # for dask
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+    try:
+        *_, passed, _, verified, _, _, listed, _ = follow("docs/engines/queue.md", tmp_path)
+    except BaseException:
+        for pid in (pid for file in tmp_path.glob("*.pid") for pid in file.read_text().split()):
+            with suppress(OSError):
+                os.kill(int(pid), signal.SIGTERM)
+        raise
+    assert passed.startswith("PASS")
+    assert "120 games: everything agrees" in verified
+    assert re.findall(r"(?m)^ *(\d) .* (\w+) *$", listed) == [
+        *(("3", "pass"), ("2", "finished"), ("1", "stopped")),
+    ]
+    assert {game["worker"] for game in logged(tmp_path / "bo/every-move")} <= {"attic", "cellar"}
 
 
 def test_a_revoked_member_is_shut_out_and_their_tests_stop(tmp_path):
