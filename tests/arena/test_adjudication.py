@@ -8,6 +8,7 @@ import pytest
 from arena import ArenaError, run_event, run_match
 from arena.tools.verify import Audit, verify
 from referee.core.adjudication import Adjudicator
+from referee.games import load_rules
 from tests.helpers import ROOT, arena, logged
 from tests.leagues import steady
 
@@ -110,5 +111,6 @@ def test_its_page_has_a_chess_board_and_blames_no_turn(out, tmp_path):
     arena("report", out, "--out", tmp_path)
     page = (tmp_path / f"games/{logged(out)[0]['id']}.html").read_text()
     assert "Adjudicated:" in page
-    assert (page.count('href="#chess-k"'), page.count("data-frame")) == (2, 5)
+    king = load_rules("chess").artist().piece("k", 0, 0).partition("<path")[2]
+    assert (page.count(king), page.count("data-frame")) == (2, 5)
     assert "\n 1 R N B Q K B N R\n" in arena("show", out, 1).stdout
