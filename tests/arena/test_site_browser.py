@@ -39,9 +39,9 @@ def report_of_one_game(folder, names, game, options, **fields):
 
 
 def board_shown(page, game, size):
-    svg = re.sub(r'<g class="(reserve|ghost).*?</g>', "", shown(page))
+    svg = re.sub(r'<g class="(piece|ghost).*?</g>', "", shown(page))
     if game == "quitapon":
-        tiles = re.findall(r'class="number on(\d)" x="(\d+)" y="(\d+)">(\d)', svg)
+        tiles = re.findall(r'#tile(\d)" x="(\d+)" y="(\d+)"[^>]*>(?:</use>)?<text[^>]*>(\d)', svg)
         held = {(int(x), int(y)): "br"[int(seat)] + number for seat, x, y, number in tiles}
         gap, empty = " ", ".."
     else:
@@ -345,7 +345,7 @@ def test_a_suspended_server_and_a_stopped_run_are_not_shown_as_live(page, tmp_pa
 
 @in_chromium
 def test_a_run_of_a_plug_in_game_shows_up_as_it_plays(page, tmp_path, monkeypatch):
-    manual = (ROOT / "docs/reference/adding-a-game.md").read_text("utf-8")
+    manual = (ROOT / "docs/reference/game-files.md").read_text("utf-8")
     (tmp_path / "nim.py").write_text(re.search(r"```python .*?\n(.*?)```", manual, re.S)[1])
     (package := tmp_path / "nim-1.dist-info").mkdir()
     (package / "METADATA").write_text("Name: nim\nVersion: 1\n")
@@ -369,9 +369,9 @@ def test_a_run_of_a_plug_in_game_shows_up_as_it_plays(page, tmp_path, monkeypatc
         for secret in ("KEY", "sample:", str(tmp_path), sys.executable):
             assert secret not in page.driver.page_source
         page.open(f"{url}rules.html")
-        assert shown(page).count(">x</text>") == 21
+        assert len(sites.cells(shown(page), "stone0")) == 21
         page.open(f"{url}games/{logged(out)[0]['id']}.html#1")
         assert page.texts("#place")[0].startswith("1 /")
         taken = int(logged(out)[0]["moves"][0]["text"][1])
-        assert shown(page).count(">x</text>") == 21 - taken
+        assert len(sites.cells(shown(page), "stone0")) == 21 - taken
         assert len(sites.cells(shown(page), "changed")) == taken
