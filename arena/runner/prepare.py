@@ -18,7 +18,7 @@ from arena.runner.origin import note_origin
 from arena.runner.preflight import Preflight, try_bots
 from arena.runner.qualifying import with_field
 from arena.runner.resume import Past, anchors_of, columns_of, event_facts
-from arena.runner.start_workers import cores_for_builds, start_workers
+from arena.runner.start_workers import apart_from_games, start_workers
 from arena.runner.updates import check_updates, replacing_games
 from arena.storage import store as stores
 from arena.text import counted
@@ -73,10 +73,10 @@ class _Preparation:
         self._broken = {name: why for name, why in past.broken.items() if name in skipped}
         pinned = {name: bot for name, bot in past.veterans.items() if name not in updated}
         self._columns = past.columns | columns_of(event)
-        with cores_for_builds(event, commands):
-            self.event = event = checked_out(
-                event.without(skipped), pinned, commands.check, hidden_in(event, out)
-            )
+        unbuilt_event, hidden = event.without(skipped), hidden_in(event, out)
+        self.event = event = apart_from_games(
+            event, commands, lambda check: checked_out(unbuilt_event, pinned, check, hidden)
+        )
         for made in (each.build for each in event.entrants):
             if made and made.copy:
                 exits.callback(made.copy.delete)

@@ -1,6 +1,6 @@
 """Starts the workers of a run: processes on this machine, or a Dask cluster's."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ from arena.errors import BadInput, CannotRun
 from arena.runner.commands import Commands
 from arena.runner.lineup import Lineup
 from arena.text import counted
+from arena.waiting import Check
 from arena.workers import machine
 from arena.workers.local import LocalWorkers
 from arena.workers.messages import Setup
@@ -34,11 +35,11 @@ def check_machine(event: Event) -> None:
         machine.check_guards(each for each in event.entrants if each.source)
 
 
-def cores_for_builds(event: Event, commands: Commands) -> AbstractContextManager[None]:
+def apart_from_games(event: Event, commands: Commands, build: Callable[[Check], Event]) -> Event:
     """Keeps this machine's builds off the cores on which other runs are playing."""
     if commands.share is None or event.cluster is not None:
-        return nullcontext()
-    return on_own_cores(commands.share, 1, event.cores_per_game, commands.check)
+        return build(commands.check)
+    return on_own_cores(commands.share, 1, event.cores_per_game, commands.check, build)
 
 
 def start_workers(event: Event, games: int | None, lineup: Lineup, commands: Commands) -> Workers:
@@ -47,9 +48,15 @@ def start_workers(event: Event, games: int | None, lineup: Lineup, commands: Com
     setup = Setup(event.game, rules.options, event.adjudication, event.trace, game_file=rules.file)
     share, each = commands.share, event.cores_per_game
     if share and event.cluster is None and games != 0:
-        if event.reference_speed:
-            with on_own_cores(share, count := len(share.sharing.cores), each, commands.check):
-                setup = _scaled(setup, event.reference_speed, count // each)
+        if reference := event.reference_speed:
+            count = len(share.sharing.cores)
+            setup = on_own_cores(
+                share,
+                count,
+                each,
+                commands.check,
+                lambda _: _scaled(setup, reference, count // each),
+            )
         return SharedWorkers(share, setup, each, event.concurrency)
     if event.cluster is None or games == 0:
         cores = _cores(event)[:games]

@@ -1,11 +1,11 @@
 """Workers on those of this machine's cores that a run has a claim on, each pinned to its own."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
-from typing import cast
+from typing import TypeVar, cast
 
+from arena import log
 from arena.errors import CannotRun
 from arena.text import counted
 from arena.waiting import Check
@@ -14,6 +14,8 @@ from arena.workers.local import LocalProcess, LocalSlot, LocalWorkers
 from arena.workers.messages import Setup
 from arena.workers.sharing import Group, Share, Wish
 from arena.workers.slots import Reports
+
+T = TypeVar("T")
 
 
 def groups_of(share: Share, size: int) -> list[Group]:
@@ -24,17 +26,36 @@ def groups_of(share: Share, size: int) -> list[Group]:
     return [frozenset(cores[at : at + size]) for at in range(0, len(cores) - size + 1, size)]
 
 
-@contextmanager
-def on_own_cores(share: Share, size: int, cores_per_game: int, check: Check) -> Iterator[None]:
-    """Within it, this thread and all that it starts run on cores where no game is played."""
+class _Recalled(Exception):
+    """A higher priority wants the cores."""
+
+
+def on_own_cores(
+    share: Share, size: int, cores_per_game: int, check: Check, work: Callable[[Check], T]
+) -> T:
+    """Does the work on cores where no game is played. Work that gives way to a higher priority
+    is begun again, so it must call the check that it is given."""
     first_game = Wish(groups_of(share, cores_per_game), 1)
-    with share.building(groups_of(share, size), check, then=[first_game]) as cores:
-        before = os.sched_getaffinity(0)
-        os.sched_setaffinity(0, cast(frozenset[int], cores))
-        try:
-            yield
-        finally:
-            os.sched_setaffinity(0, before)
+    before = os.sched_getaffinity(0)
+
+    def check_claim() -> None:
+        check()
+        if claim.is_recalled:
+            raise _Recalled
+
+    while True:
+        with share.building(groups_of(share, size), check, then=[first_game]) as claim:
+            os.sched_setaffinity(
+                0, cast(frozenset[int], claim.cores)
+            )  # what it starts inherits this
+            try:
+                return work(check_claim)
+            except _Recalled:
+                log.info(
+                    "build_recalled", "The build gave way to a higher priority, and will be redone."
+                )
+            finally:
+                os.sched_setaffinity(0, before)
 
 
 class SharedWorkers(LocalWorkers):

@@ -2,7 +2,7 @@
 
 A run says which groups of cores it wishes for, and gets claims on some. A claim is granted only
 once its cores are free, so no core ever has two users. Nothing is taken away by force: a claim is
-recalled, and its run releases it when the games on it have ended.
+recalled, and its run releases it when the games on it have ended, or it has given up the build.
 """
 
 import math
@@ -29,7 +29,7 @@ class Wish(NamedTuple):
     number: int
     """How many of the choices it wishes for."""
     is_build: bool = False
-    """A build goes before the games of equal runs, and is not recalled once it has begun."""
+    """A build goes before the games of equal runs, and only a higher priority recalls it."""
     is_urgent: bool = True
     """If not, it takes only cores that are free."""
 
@@ -68,7 +68,7 @@ class Share:
     @contextmanager
     def building(
         self, choices: Collection[Group], check: Check, then: Sequence[Wish] = ()
-    ) -> Iterator[Group]:
+    ) -> Iterator[Claim]:
         """Waits for one of the choices, and holds it. `then` are the wishes from its end on."""
         wishes = [Wish(choices, 1, is_build=True)]
         claim = None
@@ -79,7 +79,7 @@ class Share:
                     self.update(wishes, granted)
                     check()
                     self.wait(5 * _POLL)
-            yield claim.cores
+            yield claim
         finally:
             self.update(then, [claim] if claim else [])
 
@@ -160,12 +160,12 @@ class Sharing:
 
         def cost(claim: Claim) -> tuple[float, ...]:
             owner = claim.share
-            return not claim.is_spare, owner.priority, -held[owner], owner.served_at
+            return not claim.is_spare, owner.priority, claim.is_build, -held[owner], owner.served_at
 
         def may_take(claim: Claim, size: int, in_the_way: set[Claim]) -> bool:
             owner = claim.share
             if claim.is_build:
-                return not claim.is_granted and owner.priority < share.priority
+                return owner.priority < share.priority
             if owner is share:
                 return wish.is_build
             if claim.is_spare or owner.priority != share.priority:

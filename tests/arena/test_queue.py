@@ -23,7 +23,7 @@ from arena.queue.site.process import ENDPOINTS
 from arena.service.gate import Role
 from tests.arena.test_cluster import Cluster
 from tests.browsers import PHONE
-from tests.helpers import ROOT, arena, arena_json, git, logged, running, until
+from tests.helpers import ROOT, alive, arena, arena_json, git, logged, running, until
 from tests.queues import Queue, commit
 from tests.test_docs import follow
 
@@ -254,9 +254,24 @@ def share_by_priority(queue):
     return found
 
 
+def overtake_a_build(queue):
+    """A build that would never end gives way, is begun again, and ends when its test is stopped."""
+    pids = queue.home / "pids"
+    hanging = commit(queue.clone, {"build.sh": f"echo $$ >> {pids}; exec sleep 600"})
+    slow = queue.submit("--priority", 2, bots=(f"git:{hanging}",) * 2)
+    first = int(until(lambda: pids.exists() and pids.read_text().split())[0])
+    urgent = queue.submit(*ENDLESS, "--priority", 3, bots=("git:origin/main",) * 2)
+    queue.once(urgent, lambda test: test["games"] and not alive(first))
+    queue.ask("queue", "stop", urgent)
+    until(lambda: any(map(alive, map(int, pids.read_text().split()))))
+    assert queue.json("queue", "stop", slow)["state"] == "stopped"
+    until(lambda: not any(map(alive, map(int, pids.read_text().split()))))
+
+
 def test_priorities_share_this_machines_cores_and_no_build_meets_a_game(tmp_path):
     with (queue := Queue(tmp_path)).served():
         share_by_priority(queue)
+        overtake_a_build(queue)
 
 
 def test_priorities_share_a_cluster_that_cannot_reach_the_commits(tmp_path):
@@ -272,6 +287,7 @@ def test_priorities_share_a_cluster_that_cannot_reach_the_commits(tmp_path):
             assert not [e for e in found if e[2] != "build" and build[0] < e[0] < build[1]]
         page = queue.browser("Ann").get("/tests/1/").text
         assert all(f'class="name">{name}' in page for name in ("one", "two"))
+        overtake_a_build(queue)
 
         queue.ask("queue", "resume", 1)
         queue.once(1, lambda test: test["state"] == "running")

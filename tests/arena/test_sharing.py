@@ -96,17 +96,15 @@ def test_a_run_whose_games_need_every_core_gets_its_turns_too():
     assert core_time(2, [1, 1, 1, 2])[-1] > 1 / 4
 
 
-def test_a_build_waits_for_the_games_on_its_cores_and_is_then_left_to_finish():
+def test_a_build_waits_for_the_games_on_its_cores_and_gives_way_only_to_a_higher_priority():
     machine = Machine(2)
     games = machine.join()
     build = machine.join(size=2, count=1, is_build=True)
     assert machine.claims[build] == []
     assert machine.settle() == [0, 2]
-    games.priority = 5
     machine.now += 10 * TURN
     assert machine.settle() == [0, 2]
-    machine.leave(build)
-    machine.join(size=2, count=1, is_build=True)
+    games.priority = 5
     assert machine.settle() == [2, 0]
 
 

@@ -23,7 +23,7 @@ from arena.workers.dask.machines import Machine, Machines
 from arena.workers.dask.speeds import Speeds
 from arena.workers.dask.work import Delivery, Prepare, Ready, Reply
 from arena.workers.messages import Batch, Order, Play, Progress, Recall, Release, Report, Setup
-from arena.workers.sharing import Group, Share, Wish
+from arena.workers.sharing import Claim, Group, Share, Wish
 from arena.workers.slots import Reports, Slot, Workers
 
 _WAITING = 0.05
@@ -86,7 +86,8 @@ class ClusterWorkers(Workers):
         """Each worker's threads, by its address."""
         self._unprepared: dict[Machine, Prepare] = {}
         """The work of each machine that is waiting for cores to do it on."""
-        self._preparing: set[Machine] = set()
+        self._preparing: dict[Machine, str] = {}
+        """The key of each one's work. It is empty once the work has been dropped."""
         self._groups: dict[Group, Machine] = {}
         """The cores for each game, on the machines that are ready."""
         self._homes: dict[str, tuple[Machine, Job]] = {}
@@ -123,7 +124,7 @@ class ClusterWorkers(Workers):
                 case Members(workers):
                     self._update_members(workers)
                 case Machine() as machine, reply:
-                    self._preparing.discard(machine)
+                    self._preparing.pop(machine, None)
                     if self._machines.is_fit(machine):
                         self._admit(machine, reply)
                 case str(key), message if key in self._threads:
@@ -139,17 +140,25 @@ class ClusterWorkers(Workers):
         is_fit, claimed = self._machines.is_fit, self._claimed
         self._groups = {cores: each for cores, each in self._groups.items() if is_fit(each)}
         self._unprepared = {each: work for each, work in self._unprepared.items() if is_fit(each)}
-        for claim in list(claimed.builds):
-            for machine in [each for each in self._unprepared if self._needs(each) <= claim.cores]:
-                self._preparing.add(machine)
-                self._connection.send(machine, self._unprepared.pop(machine))
-            if not any((each.address, 0) in claim.cores for each in self._preparing):
-                claimed.builds.remove(claim)
+        claimed.builds = [*filter(self._build_on, claimed.builds)]
         builds = dict.fromkeys(map(self._needs, self._unprepared))
         more = [Wish([cores], 1, is_build=True) for cores in builds]
         more.append(Wish(self._groups, len(self._groups), is_urgent=False))
         needed = Wish(self._able(), min(self.slots_needed(2), len(self._groups)))
         self.slots = [*claimed.update(self._groups, needed, more)]
+
+    def _build_on(self, claim: Claim) -> bool:
+        """Begins the work that fits in the claim, or drops it once the claim is recalled. Dropped
+        work comes back as lost, and waits for cores again. Says whether any is going on."""
+        for machine in list(self._unprepared):
+            if self._needs(machine) <= claim.cores and not claim.is_recalled:
+                self._connection.send(machine, work := self._unprepared.pop(machine))
+                self._preparing[machine] = work.key
+        working = [each for each in self._preparing if (each.address, 0) in claim.cores]
+        for machine in (each for each in working if claim.is_recalled and self._preparing[each]):
+            self._connection.drop(machine, self._preparing[machine])
+            self._preparing[machine] = ""
+        return bool(working)
 
     def _needs(self, machine: Machine) -> Group:
         """The cores that must be idle while it prepares."""
@@ -203,7 +212,7 @@ class ClusterWorkers(Workers):
             log.info("worker_joining", said, worker=machine.name)
         speed_matters = speeds.reference or any(each.player.terms.time.base for each in entrants)
         at_once = machine.slots if speed_matters and machine.address not in speeds.known else 0
-        work = Prepare(to_build, at_once, bool(speeds.reference))
+        work = Prepare(secrets.token_hex(16), to_build, at_once, bool(speeds.reference))
         if to_build or at_once:
             self._unprepared[machine] = work
         else:

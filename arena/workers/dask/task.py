@@ -6,6 +6,7 @@ import pickle
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import dask
 import psutil
@@ -134,7 +135,7 @@ def _prepare(run: _Run, work: Prepare) -> Lacking | Ready:
     if lacking := lacking + [each for each in commits if not packed_path(each).exists()]:
         return Lacking(lacking)
     for entrant in work.to_build:
-        built_here(entrant, run.check)
+        built_here(entrant, partial(run.check, work.key))
     try:
         return Ready(measure_speed(work.at_once) if work.at_once else None)
     except CannotRun:

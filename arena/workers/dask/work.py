@@ -29,6 +29,8 @@ class Delivery(NamedTuple):
 class Prepare(NamedTuple):
     """Asks a Dask worker to build the bots and measure its speed, before its first batch."""
 
+    key: str
+    """By this the work can be dropped, as a slot can."""
     to_build: list[Entrant]
     at_once: int
     """The number of games at once for which to measure the speed, or 0 for no measurement."""
