@@ -160,6 +160,8 @@ def _season_routes(title: str, sites: Sequence[Site]) -> list[BaseRoute]:
 def _list_routes(title: str, folders: Sequence[Path]) -> list[BaseRoute]:
     sites = OpenSites()
     found = FoundTests(folders, lambda folder: sites.of(folder).snapshot.standings.document())
+    if not found.tests:
+        log.info("no_tests", "No results have been found yet. Any that appear will be listed.")
     log.thread(repeat, lambda: [found.catch_up], 1)
 
     def front(request: Request) -> Response:

@@ -505,7 +505,7 @@ def test_the_server(tmp_path):
 
 @pytest.mark.slow
 def test_the_commands_refuse_in_words(league, tmp_path):
-    assert "holds no event.sqlite" in arena("serve", tmp_path, status=2).stderr
+    assert "holds no event.sqlite" in arena("serve", tmp_path / "typo", status=2).stderr
     assert "holds no" in arena("report", tmp_path, "--out", tmp_path / "site", status=2).stderr
     assert "--host is empty" in arena("serve", league, "--host", "", status=2).stderr
     with socket.create_server(("127.0.0.1", 0)) as taken:
