@@ -16,7 +16,7 @@ from arena.builds.commits import git_for, git_limit, pinned, with_commits
 from arena.builds.compiling import MAX_BUILD_PROCESSES, run_build, time_limit
 from arena.builds.contents import BadSource, opened
 from arena.builds.git import environment, wants_lfs
-from arena.builds.hashes import changed_keys, hash_of
+from arena.builds.hashes import changed_keys, file_hash, hash_of
 from arena.builds.inputs import build_inputs, mentioned_variables, named_variables
 from arena.builds.manifest import read_manifest
 from arena.builds.packed import pack, pack_commit, unpack_commit
@@ -48,6 +48,8 @@ class _Recipe(NamedTuple):
     """Whatever else makes one build of this version differ from another."""
     remark: str = ""
     """What its author should know of how its files were read."""
+    played_files: Mapping[str, str] = {}
+    """The hashes of the build with which it has stored games, by each file's path in the build."""
 
 
 def checked_out(
@@ -107,7 +109,7 @@ def build(
             elif entrant.is_champion:
                 recipe = _champion_recipe(check)
             elif entrant.git and not entrant.failure:
-                recipe = _git_recipe(entrant.git, check)
+                recipe = _git_recipe(entrant.git, entrant.cwd, check)
             else:
                 return entrant
             made = _cached(recipe, entrant.name, check, show)
@@ -119,7 +121,7 @@ def build(
     return entrant if made.failure else _run_from(entrant, made)
 
 
-def _git_recipe(source: GitSource, check: Check) -> _Recipe:
+def _git_recipe(source: GitSource, cwd: str, check: Check) -> _Recipe:
     commit = source.commit
     assert commit
 
@@ -134,7 +136,10 @@ def _git_recipe(source: GitSource, check: Check) -> _Recipe:
 
     program = Program(source.build, "", env=environment())
     has_lfs = source.packed == commit if source.packed else wants_lfs()
-    return _Recipe(commit, write_out, program, lambda: git_limit(source, check), has_lfs)
+    played = {os.path.join(cwd, name): digest for name, digest in source.played_files.items()}
+    return _Recipe(
+        commit, write_out, program, lambda: git_limit(source, check), has_lfs, "", played
+    )
 
 
 def _champion_recipe(check: Check) -> _Recipe:
@@ -206,7 +211,7 @@ def _cached(recipe: _Recipe, name: str, check: Check, show: Show) -> Build:
     A sandboxed source runs from there, so other inputs get another folder. Any other bot runs from
     a copy, and only inputs that are known to matter get another folder. A change in the rest has it
     built again in the same place, where it comes out the same unless the change did matter.
-    A place that another run is using is passed over.
+    A place that another run is using is passed over, and a build that has played is kept.
     """
     command, env = recipe.program.command, recipe.program.env
     inputs, is_sandboxed = build_inputs(recipe.program), bool(recipe.program.sandbox)
@@ -217,7 +222,7 @@ def _cached(recipe: _Recipe, name: str, check: Check, show: Show) -> Build:
         folder = next(places)
         with cache.locked(folder, name, check):
             seal = cache.intact_seal(folder)
-            if not (seal and seal.inputs == inputs):
+            if not (seal and (seal.inputs == inputs or _has_played(folder, recipe, check))):
                 if not is_sandboxed and is_in_use(folder):
                     continue
                 if cache.seal_path(folder).exists():
@@ -234,6 +239,12 @@ def _cached(recipe: _Recipe, name: str, check: Check, show: Show) -> Build:
                 copy = None if is_sandboxed else working_copy(folder, check)
             variables = {each: inputs[each] for each in seal.variables if each in inputs}
             return Build(folder, copy, variables, folder.with_suffix(".log").read_bytes())
+
+
+def _has_played(folder: Path, recipe: _Recipe, check: Check) -> bool:
+    """Whether it holds the program of the stored games, which a new build might not give again."""
+    files = recipe.played_files.items()
+    return bool(files) and all(file_hash(folder / name, check) == digest for name, digest in files)
 
 
 def _make(

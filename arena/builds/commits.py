@@ -25,8 +25,7 @@ def with_commits(event: Event, recorded: Mapping[str, Identity], check: Check) -
     if not event.is_test:
         return [pinned(each, recorded.get(each.name), check) for each in event.entrants]
     entrants = [
-        pinned(each, None if each.git else recorded.get(each.name), check)
-        for each in event.entrants
+        pinned(each, recorded.get(each.name), check, follows_ref=True) for each in event.entrants
     ]
     moved, remedies = [], []
     for name, source in ((each.name, each.git) for each in entrants if each.git):
@@ -55,8 +54,11 @@ def with_commits(event: Event, recorded: Mapping[str, Identity], check: Check) -
     return entrants
 
 
-def pinned(entrant: Entrant, recorded: Identity | None, check: Check) -> Entrant:
-    """The bot, held to the source or the commit with which it has played, if it has.
+def pinned(
+    entrant: Entrant, recorded: Identity | None, check: Check, follows_ref: bool = False
+) -> Entrant:
+    """The bot, held to the source or the commit with which it has played, if it has. With
+    `follows_ref`, its ref is looked up all the same.
 
     A bot from git gets what its bot.toml says, or a build with a `failure` if that is unusable.
     """
@@ -65,11 +67,13 @@ def pinned(entrant: Entrant, recorded: Identity | None, check: Check) -> Entrant
     source = entrant.git
     if source is None:
         return entrant
-    if recorded and recorded["ref"] == source.ref and (commit := recorded["commit"]):
+    played = recorded and recorded["ref"] == source.ref and not follows_ref and recorded["commit"]
+    if commit := played or "":
         _say_commit(entrant.name, commit, ", as recorded with the stored games")
     else:
         commit = commit_of(entrant.name, source, check)
-    source = replace(source, commit=commit)
+    files = recorded["files"]["command"] if recorded and recorded["commit"] == commit else {}
+    source = replace(source, commit=commit, played_files=files)
     try:
         return _as_its_commit_says(replace(entrant, git=source), source, check)
     except BadSource as error:

@@ -3,6 +3,7 @@
 import shlex
 import tempfile
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -66,10 +67,14 @@ def tune(
     event = against_itself(bot, keys, project.beneath(playing))
     where = where.beneath(project, bot)
     made, interrupted = _play(event, where, out, max_time, quiet, as_json)
-    assert made.tuning
+    tuning = made.tuning
+    assert tuning
+    if where.to and tuning.test:
+        tuning = replace(tuning, test=f"{tuning.test} {shlex.join(['--to', where.to])}")
+        made = replace(made, tuning=tuning)
     tell("")
     if as_json:
-        print_json(made.tuning.document() | {"state": made.state, "warnings": made.warnings})
+        print_json(tuning.document() | {"state": made.state, "warnings": made.warnings})
     else:
         print_standings(event.name, made, False)
     _end(made, interrupted, where.resume(out))

@@ -42,6 +42,10 @@ def progress(
         Path | None,
         typer.Option(metavar="DIR", help=f"For the games. By default {_FOLDER}."),
     ] = None,
+    update: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Replay a commit whose new build differs."),
+    ] = None,
     quiet: flags.Quiet = False,
     as_json: AsJson = False,
 ) -> None:
@@ -57,7 +61,13 @@ def progress(
     try:
         with controlled() as told:
             results = run_event(
-                event, folder, cluster=cluster, max_time=max_time, quiet=quiet, **told
+                event,
+                folder,
+                cluster=cluster,
+                update=update or (),
+                max_time=max_time,
+                quiet=quiet,
+                **told,
             )
     finally:
         if not out and folder.is_dir():  # the user did not ask for a folder in the working tree

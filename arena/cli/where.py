@@ -106,9 +106,6 @@ class _QueuedTest:
     test: "Test | None" = None
 
     def play(self, where: Where, event: "Event", folder: Path, as_json: bool) -> None:
-        from arena.storage.folder import locked
-        from arena.storage.store import writing
-
         client = self.client
         test = self.test = client.submit(event, folder, where.priority, self._check)
         news = "Submitted as" if test["is_new"] else "You submitted this before, as"
@@ -131,10 +128,8 @@ class _QueuedTest:
                 "The same command resumes it."
             )
         self.deadline = math.inf if test["state"] == "finished" else time.monotonic() + 30
-        if not client.download(test, folder, self._check):
+        if not client.download(test, event, folder, self._check):
             raise OutOfTime(f"The time ran out before the first game. {where.resume(None)}")
-        with locked(folder), writing(folder) as store:
-            store.out_of_time = test["state"] != "finished"
 
     def _follow(self, submitted: "Test") -> None:
         """Repeats what the test's runs say, but not what they said before this command began."""

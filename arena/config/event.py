@@ -36,6 +36,8 @@ class GitSource:
     """None until the ref is checked out. Until then, the player's paths are not usable."""
     left_open: frozenset[str] = frozenset()
     """Which of `command`, `build` and `transport` are left to the commit's bot.toml."""
+    played_files: Mapping[str, str] = field(default_factory=dict)
+    """The hash of each file of its program, if this commit has stored games."""
     packed: str = ""
     """For a cluster, the name of its packed checkout, which workers use in place of `repo`."""
 

@@ -73,7 +73,7 @@ class Client(BaseClient):
             _sleep(pause := min(1.2 * pause, 2), check)
             yield (test := self._ask_patiently(f"api/tests/{test['id']}", None, check))
 
-    def download(self, test: Test, out: Path, check: Check) -> bool:
+    def download(self, test: Test, event: Event, out: Path, check: Check) -> bool:
         """Makes `out` a folder of the test's results so far. False if the test has not begun."""
 
         def fetch() -> None:
@@ -92,6 +92,9 @@ class Client(BaseClient):
                 raise
             if stores.has_event(out) and not _playings(out) <= _playings(Path(scratch)):
                 raise BadInput(f"{out} holds games that the queue lacks; give a new folder")
+            with stores.writing(Path(scratch)) as store:
+                _as_played_here(store, event)
+                store.out_of_time = test["state"] != "finished"
             copy_store(Path(scratch), out)
         return True
 
@@ -158,6 +161,13 @@ class Client(BaseClient):
 def _history(source: GitSource, commit: str, check: Check) -> list[str]:
     git = git_for(f"cannot read the repository {source.repo}", source, check)
     return git.run(source.repo, "rev-list", "--first-parent", f"-{_HISTORY}", commit).split()
+
+
+def _as_played_here(store: stores.Store, event: Event) -> None:
+    """Gives it the member's own folder and refs, by which commands find its bots again."""
+    store.event |= {"path": str(event.path)}
+    refs = {each.name: each.git.ref for each in event.entrants if each.git}
+    store.bots = {name: bot | {"ref": refs.get(name)} for name, bot in store.bots.items()}
 
 
 def _playings(results: Path) -> set[tuple[str, str]]:

@@ -14,6 +14,7 @@ from arena.queue.register import Progress
 from arena.queue.submission import Submission
 from arena.reports.wording import PLAIN
 from arena.runner.commands import Commands
+from arena.runner.resume import CannotResume
 from arena.runner.run import run
 from arena.standings.listed import Figures, ListedTest
 from arena.standings.model import Standings
@@ -22,7 +23,7 @@ from arena.storage.folder import locked
 from arena.storage.store import Origin, has_event, reading, writing
 from arena.text import counted
 from arena.workers.sharing import Share
-from arena.workers.slots import NoWorkers
+from arena.workers.slots import NoFitWorker, NoWorkers
 
 _MOST_SAID = 50
 
@@ -51,6 +52,7 @@ class Run:
         self._folder = folder
         self._out = folder.results(test.id)
         self._origin = Origin(test.date, test.author, test.subject)
+        self._has_played = progress.figures.games > 0
         self._has_news, self._look_again_at = True, 0.0
 
     def start(self, submission: str, cluster: str | None) -> None:
@@ -71,13 +73,25 @@ class Run:
                     standings = stored_standings(store)
                 self._take(standings)
                 self.is_finished = standings.state == "finished"
-        except (NoWorkers, OSError) as error:
-            self.trouble = in_words(error)
         except Exception as error:
-            self.commands.poll()
-            if not self.commands.stopping:  # a signal for the queue may have ended a build too
-                status = error.status if isinstance(error, ArenaError) else CannotRun.status
-                self.failure = in_words(error), status
+            self._judge(error)
+
+    def _judge(self, error: Exception) -> None:
+        """Decides whether the test is at fault, or the queue and its machines."""
+        self.commands.poll()
+        is_ours = isinstance(error, NoWorkers | OSError)
+        if is_ours or (isinstance(error, NoFitWorker) and self._has_played):
+            self.trouble = in_words(error)
+        elif isinstance(error, CannotResume):
+            changes = "; ".join([*error.conflicts, *(w for _, each in error.changed for w in each)])
+            advice = "To start afresh, submit it with another --seed."
+            self.failure = (
+                f"the test cannot go on from its games: {changes}. {advice}",
+                error.status,
+            )
+        elif not self.commands.stopping:  # a signal for the queue may have ended a build too
+            status = error.status if isinstance(error, ArenaError) else CannotRun.status
+            self.failure = in_words(error), status
 
     def _note(self, text: str) -> None:
         said: Sequence[Sequence[str]] = [*self.progress.said, (timestamp(), text[:4000])]
@@ -96,7 +110,7 @@ class Run:
         self._has_news = True
 
     def game(self, record: Record) -> None:
-        self._has_news = True
+        self._has_news = self._has_played = True
 
     def refresh(self, standings: Callable[[], Standings]) -> None:
         if self._has_news and (started := time.monotonic()) > self._look_again_at:

@@ -22,8 +22,8 @@ from arena.workers.sharing import Sharing
 
 _LOOK_EVERY = 0.2
 _PRUNE_EVERY = 3600
-_RETRY_PAUSE = 10
-"""Seconds before a test that the queue itself failed is run again."""
+_FIRST_PAUSE, _LONGEST_PAUSE = 10, 300
+"""Seconds before a test that the queue itself failed is run again. Each pause is twice the last."""
 _MOST_RUNS = 50
 """Only so many tests share the cores: those of the highest priority, and then the oldest."""
 
@@ -91,6 +91,7 @@ class _Runs:
         self._runs: dict[int, Run] = {}
         self._stored: dict[int, Progress] = {}
         self._retry_at: dict[int, float] = {}
+        self._pauses: dict[int, float] = {}
         self._prune_at = 0.0
         self._trouble = ""
 
@@ -103,6 +104,8 @@ class _Runs:
                 prune_builds(self._register)
             active = {test.id: test for test in self._register.active() if test.id}
             for number, run in self._runs.items():
+                if run.commands.playing.is_set():
+                    self._pauses.pop(number, None)
                 if test := active.get(number):
                     run.share.priority = test.priority
                 else:
@@ -160,7 +163,9 @@ class _Runs:
             if self._register.details(number).problem != run.trouble:
                 log.warning("trouble", f"test {number} waits: {run.trouble}", test=number)
             self._register.set_activity(number, False, run.trouble)
-            self._retry_at[number] = time.monotonic() + _RETRY_PAUSE
+            pause = self._pauses.get(number, _FIRST_PAUSE)
+            self._retry_at[number] = time.monotonic() + pause
+            self._pauses[number] = min(2 * pause, _LONGEST_PAUSE)
 
     def _store_activity(self, active: dict[int, ListedTest]) -> None:
         held = self._sharing.holdings()

@@ -21,6 +21,10 @@ class NoWorkers(CannotRun):
     """The cluster is away or unusable, through no fault of the event."""
 
 
+class NoFitWorker(CannotRun):
+    """No worker that is here can run the bots. If they have played, the workers are at fault."""
+
+
 class Slot(ABC):
     """Where one game at a time is played."""
 

@@ -1,5 +1,6 @@
 """`arena progress`, on a real repository."""
 
+import shlex
 import shutil
 
 import pytest
@@ -121,3 +122,16 @@ def test_the_chart_goes_by_date_if_the_dates_rise(days, share):
     ]
     first, middle, last = (each.across for each in progress_chart(commits).points)
     assert (middle - first) / (last - first) == pytest.approx(share, abs=0.01)
+
+
+def test_a_build_that_has_played_is_kept_when_the_environment_changes(repo, monkeypatch):
+    for subject in ("One", "Two"):
+        commit(repo, subject, build="date '+# %s%N' >> bot.py")
+    progress = ("progress", "main~1..main", *FLAGS)
+    first = arena_json(*progress, cwd=repo)
+    monkeypatch.setenv("SOMETHING_NEW", "1")
+    assert arena_json(*progress, cwd=repo) == first
+
+    shutil.rmtree(repo.parent / "cache")
+    advice = arena(*progress, cwd=repo, status=2).stderr.partition("add: ")[2]
+    assert arena_json(*progress, *shlex.split(advice), cwd=repo)["games"] == first["games"]

@@ -60,6 +60,8 @@ def test_uncommitted_work_ends_as_it_does_locally_and_is_found_again(queue, tmp_
     assert "You submitted this before" in again.stderr
     assert "Sending" not in again.stderr
     assert "everything agrees" in arena("verify", tmp_path / "out").stdout
+    rerun = arena("debug", tmp_path / "out", 1, "--rerun", **queue.options())
+    assert "as recorded with the stored games" in rerun.stderr
     (test,) = [t for t in queue.json("queue", "list")["tests"] if "working tree" in t["commits"]]
     assert (test["author"], test["state"], test["verdict"]) == ("Ann", "finished", "pass")
     assert (test["games"], test["llr"] > 2.9) == (len(logged(tmp_path / "out")), True)
@@ -73,9 +75,10 @@ def test_uncommitted_work_ends_as_it_does_locally_and_is_found_again(queue, tmp_
 
 
 def test_tunings_self_play_and_comparisons_are_taken_too(queue, tmp_path):
-    tuned = queue.json("tune", "git:main", "--tune", "skill", "--pairs", 20)
+    tuned = queue.json("tune", "git:main", "--tune", "skill=50,0,100", "--pairs", 40)
     assert tuned["state"] == "finished"
     assert str(queue.path) not in json.dumps(tuned)
+    assert tuned["test"].endswith(f" --to {queue.url}")
     selfplay = ("selfplay", "git:main", "--games", 6, "--out", tmp_path / "games")
     number = queue.json(*selfplay, "--no-wait")["id"]
     assert f"before, as test {number}" in queue.ask(*selfplay).stderr
@@ -293,6 +296,20 @@ def test_priorities_share_a_cluster_that_cannot_reach_the_commits(tmp_path):
         queue.once(1, lambda test: test["state"] == "running")
         cluster.scheduler.kill()
         assert queue.once(1, lambda test: test["problem"])["state"] == "waiting"
+
+
+def test_a_test_that_has_played_waits_out_a_worker_that_cannot_build_it(tmp_path):
+    queue = Queue(tmp_path)
+    with ExitStack() as exits:
+        cluster = Cluster(tmp_path, exits)
+        good = cluster.join("good", ARENA_CACHE=str(tmp_path / "good"))
+        exits.enter_context(queue.served("--cluster", cluster.address))
+        number = queue.submit(*ENDLESS, "--build", 'test -z "$BAD" && cp source.py bot.py')
+        queue.once(number, lambda test: test["games"])
+        cluster.join("laptop", BAD="1", ARENA_CACHE=str(tmp_path / "laptop"))
+        good.kill()
+        waiting = queue.once(number, lambda test: "could not be built" in test["problem"])
+        assert waiting["state"] == "waiting"
 
 
 def test_after_kills_every_acknowledged_test_is_there_and_each_game_counts_once(tmp_path):

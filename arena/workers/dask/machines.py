@@ -6,11 +6,10 @@ A bot is blamed only when no fit worker can start it, and one of them has starte
 from collections.abc import Iterable
 
 from arena import log
-from arena.errors import CannotRun
 from arena.text import last_lines
 from arena.workers.dask.work import OtherRelease
 from arena.workers.messages import Report, output_of
-from arena.workers.slots import NoWorkers
+from arena.workers.slots import NoFitWorker, NoWorkers
 from arena.workers.strikes import MAX_STRIKES, Strikes
 
 
@@ -84,12 +83,12 @@ class Machines:
         if self.by_address and not fit:
             reasons = "\n".join(f"{each.name}: {each.unfit}" for each in self.by_address.values())
             is_ours = all(isinstance(each.unfit, OtherRelease) for each in self.by_address.values())
-            error = NoWorkers if is_ours else CannotRun
+            error = NoWorkers if is_ours else NoFitWorker
             raise error(f"no worker of the cluster can play this event:\n{reasons}")
         for name in list(self._doubted) if fit else ():
             if not any(each.can_run(name) for each in fit):
                 if not (witnesses := [each for each in fit if name in each.has_run]):
-                    raise CannotRun(f"no worker that is left in the cluster can start {name}")
+                    raise NoFitWorker(f"no worker that is left in the cluster can start {name}")
                 self._doubted.remove(name)
                 self._blamed.add(name)
                 for each in witnesses:

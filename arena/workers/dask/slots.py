@@ -163,7 +163,7 @@ class ClusterWorkers(Workers):
     def _needs(self, machine: Machine) -> Group:
         """The cores that must be idle while it prepares."""
         host, addresses = urlsplit(machine.address).hostname, [machine.address]
-        if self._unprepared[machine].to_build:
+        if any(not each.git or each.git.build for each in self._unprepared[machine].to_build):
             addresses = [at for at in self._machines.by_address if urlsplit(at).hostname == host]
         return frozenset(core for address in addresses for core in self._cores[address])
 
