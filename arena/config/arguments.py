@@ -225,7 +225,10 @@ def _take_from_git(
     for table in tables:
         if (command := table["command"]).startswith(_GIT):
             if command.strip() == _GIT:
-                raise BadInput("git: needs a REF; for work that is not committed, write git:.")
+                raise BadInput(
+                    "git: needs a REF; `git stash create` prints none without changes, so write git:. "
+                    "for work that is not committed"
+                )
             del table["command"]  # without `run`, it is left to the commit's bot.toml
             table |= {"command": run} if run else {}
             table["git"] = {**git, "ref": _name_and_ref(command)[1]}
