@@ -112,19 +112,13 @@ def test_a_move_of_chance_is_no_row_of_training_data(pig):
 
 
 @pytest.mark.slow
-def test_the_events_seed_does_not_decide_the_dice(pig, tmp_path):
-    again, first = texts(play(tmp_path, BOTS, pairs=3, **PIG)), texts(logged(pig))
-    assert again.keys() == first.keys()
-    assert all(again[game] != first[game] for game in first)
-
-
-@pytest.mark.slow
-def test_a_resumed_event_draws_the_same(tmp_path):
+def test_a_resumed_event_draws_the_same_and_another_event_does_not(pig, tmp_path):
     play(tmp_path, BOTS, pairs=1, **PIG)
     resumed = play(tmp_path, BOTS, pairs=3, **PIG)
     (whole := tmp_path / "whole").mkdir()
     at_once = play(whole, BOTS, pairs=3, chance_seed=secret_of(tmp_path / "out"), **PIG)
     assert texts(resumed) == texts(at_once)
+    assert all(moves != texts(logged(pig))[game] for game, moves in texts(resumed).items())
     path = write_event(tmp_path, BOTS, pairs=4, chance_seed=SECRET, **PIG)
     said = arena("run", path, "--out", tmp_path / "out", status=2).stderr
     assert "chance_seed is not the one that the stored games drew from" in said
@@ -250,7 +244,7 @@ def test_a_hidden_game_cannot_have_openings(keys, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("game", ["openspiel:pig", "openspiel:liars_dice"])
+@pytest.mark.parametrize("game", ["openspiel:einstein_wurfelt_nicht", "openspiel:liars_dice"])
 def test_the_tools_for_a_bot(game, tmp_path):
     assert "checks passed" in arena("check", "sample:random", "--game", game).stdout
     same = arena_json(

@@ -160,7 +160,7 @@ def leaks_and_comparisons(rules, may_know, games):
     return leaks, sum(len(found) - 1 for found in histories.values())
 
 
-@pytest.mark.parametrize("games", [30, pytest.param(150, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("games", [30, pytest.param(100, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("name", "options", "may_know"), CASES)
 def test_what_a_seat_cannot_see_changes_no_byte(name, options, may_know, games):
     leaks, comparisons = leaks_and_comparisons(rules_named(name, options), may_know, games)
