@@ -269,14 +269,20 @@ def check_rules(state: GameState, rules: Rules, loser: Player) -> None:
     legal = checked_moves(rules, position := state.position())
     if ending.last_try and ending.last_try.text in legal:
         play_legal(position, ending.last_try.text)
-    if state.failing_line is not None:
-        try_line(rules, state.failing_line)
-        # Someone else's bot is not taken at its word, or it could void any game that it is losing.
-        if not (loser.remote or loser.program.sandbox):
-            raise BrokenRules(
-                f"they raised an exception in {loser.name}, which its log shows, but not in the "
-                "referee after the same moves. They must not depend on the process that runs them"
-            )
+    if (line := state.failing_line) is None:
+        return
+    walls = loser.program.sandbox
+    if not (loser.remote or (walls and not walls.has_samples)):
+        try_line(rules, line)
+        raise BrokenRules(
+            f"they raised an exception in {loser.name}, which its log shows, but not in the "
+            "referee. They must not depend on the process that runs them, nor fail in a position "
+            "that `imagine` gives"
+        )
+    # Someone else's bot is not taken at its word, or it could void any game that it is losing.
+    played = [move.text for move in state.moves]
+    if not rules.hides_information and list(line[: len(played)]) == played:
+        try_line(rules, line)
 
 
 def _check_connections(state: GameState, bots: Sequence[Seated]) -> None:

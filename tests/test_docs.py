@@ -153,13 +153,19 @@ def test_a_fastchess_script(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_bot_searches_through_dice(tmp_path):
+    assert "everything agrees" in follow("docs/reference/chance-and-secrets.md", tmp_path)[-1]
+    assert {game["reason"] for game in logged(tmp_path / "pig")} == {"rules"}
+
+
+@pytest.mark.slow
 def test_more_games(tmp_path):
     assert " 4 games" in follow("docs/reference/more-games.md", tmp_path)[0]
 
 
 @pytest.mark.slow
 def test_a_game_is_added_by_a_package_of_its_own(tmp_path):
-    printed = follow("docs/reference/adding-a-game.md", tmp_path)
+    printed = follow("docs/reference/game-files.md", tmp_path)
     assert "nim: Take one to three stones" in printed[1]
     assert "the last stone was taken" in printed[4]
 

@@ -226,8 +226,8 @@ def _take_from_git(
         if (command := table["command"]).startswith(_GIT):
             if command.strip() == _GIT:
                 raise BadInput(
-                    "git: needs a REF; `git stash create` prints none without changes, so write git:. "
-                    "for work that is not committed"
+                    "git: needs a REF; `git stash create` prints none without changes. "
+                    "For work that is not committed, write git:."
                 )
             del table["command"]  # without `run`, it is left to the commit's bot.toml
             table |= {"command": run} if run else {}

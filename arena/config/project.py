@@ -14,6 +14,7 @@ from arena.config.schema import AdjudicateTable, BotTable, EventTable, Seconds
 from arena.config.tables import Mistakes, check_table, refusal
 from arena.config.toml import parse_toml
 from arena.model.table import BaseTable, Text
+from arena.storage.store import NAME
 from arena.text import read_text
 from referee.games.files import is_file
 
@@ -114,6 +115,8 @@ def project_of(document: Mapping[str, Any], path: Path, folder: Path) -> Project
     if "openings" in usual and not usual["openings"].lower().startswith("sample:"):
         usual["openings"] = resolve(folder, usual["openings"])
     if is_file(usual.get("game", "")):
+        if (folder / NAME).exists():  # which someone may have handed over, with this file in it
+            raise refusal(path, [("game", "a folder of results cannot name a game file to run")])
         usual["game"] = resolve(folder, usual["game"])
     if "repo" in usual and not is_url(usual["repo"]):
         usual["repo"] = resolve(folder, usual["repo"])

@@ -212,7 +212,11 @@ class Trial:
     def _check_refusals(self, position: Position, looks: Looks, other_move: str) -> None:
         """Bots send anything. The referee needs a refusal, and a position that has not changed."""
         method, legal = name_of(position, "play"), position.legal_moves()
-        texts = {other_move, *self._junk}
+        texts = {
+            other_move,
+            *self._junk,
+            *_near_misses([legal[0], legal[-1]] if self._junk else []),
+        }
         for text in sorted(texts - {*legal}) if position.to_move != CHANCE else ():
             self._junk = ()
             try:
@@ -258,6 +262,12 @@ class Trial:
         ):
             words = "gave a position with another seat to move, view or legal moves"
             raise BrokenRules(f"{name_of(rules, 'imagine')} {words}")
+
+
+def _near_misses(moves: Sequence[str]) -> list[str]:
+    """Texts that may be read as a move, and yet lie off the board."""
+    places = [(move, at) for move in moves for at in range(len(move))[:8]]
+    return [f"{move[:at]}{other}{move[at + 1 :]}" for move, at in places for other in "09z"]
 
 
 class _Complete(Exception):

@@ -168,6 +168,8 @@ class Register(Accounts):
     erased = Fact[list[str]]([])
     """The pseudonyms of the entrants who have been erased."""
     task = Fact[Task | None](None, lambda row: row and Task(*row))
+    has_announced = Fact[bool](False)
+    """Whether the league that is being served has printed its address."""
     is_paused = Fact[bool](False)
     """Whether the site has yet to open again after a task."""
 

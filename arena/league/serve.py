@@ -97,7 +97,7 @@ def _serve_until_a_task(
     folder = settings.folder
     with ExitStack() as exits:
         exits.callback(move_to, list(os.sched_getaffinity(0)))
-        register.trouble, register.joining = "", []
+        register.trouble, register.joining, register.has_announced = "", [], False
         log.info("cores", league.cores.in_words())
         move_to(league.cores.for_the_rest)
 
@@ -106,6 +106,7 @@ def _serve_until_a_task(
             process, url = exits.enter_context(site)
             register.address, register.is_paused = url, False
             announce(url)
+            register.has_announced = True
             steps: list[Callable[[Register], object]] = [
                 Judge(league).step,
                 partial(practice.play_next, league),

@@ -180,7 +180,9 @@ def is_at_rest(settings: Settings, register: Register) -> bool:
     if (stage := stage_of(settings, register)) != "ladder" or register.task:
         return stage == "finished"
     ladder = standings_in(settings.folder.path)
-    if ladder is None or ladder.state != "running" or queue_of(register):
+    if ladder is None or ladder.state != "running" or not register.has_announced:
+        return False
+    if queue_of(register):
         return False
     amendments, playing = Amendments(ladder.amendments), {row.name for row in ladder}
     chosen = (each.version for each in register.chosen() if not each.problem)

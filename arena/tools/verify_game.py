@@ -9,6 +9,7 @@ from referee.core.game import Terms
 from referee.core.policy import checked_policy
 from referee.core.reasons import FORFEITS, Reason
 from referee.games import CHANCE, MoveError, Outcome, Position
+from referee.games.failures import try_move
 from referee.games.interface import SEATS
 
 
@@ -29,7 +30,7 @@ class Retrial:
                 "Upgrade to check it."
             )
         try:
-            rules = rules_of(game)
+            self._rules = rules = rules_of(game)
             self.position: Position = rules.start()
             self._terms = [_terms(entry) for entry in game["clocks"]]
         except ValueError as error:
@@ -143,7 +144,7 @@ class Retrial:
             )
         if reason == Reason.ILLEGAL_MOVE:
             try:
-                self.position.copy().play(last_try["text"])
+                try_move(self._rules, self.position, last_try["text"])
             except MoveError:
                 return
             raise Disagreement(f"the refused move {last_try['text'][:40]!r} is legal")

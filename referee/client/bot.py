@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from referee.client.lines import failing_line, note_moves
-from referee.games import Position, Rules, RulesError, load_rules
+from referee.games import MoveError, Position, Rules, RulesError, load_rules
+from referee.games.failures import failing_call
 
 if TYPE_CHECKING:
     from referee.v1 import referee_pb2 as wire
@@ -214,6 +215,8 @@ class Following:
         """If the error is a mistake of the rules, and not of the bot: the moves that show it."""
         if isinstance(error, RulesError) and not error.__cause__:  # it has no rules to fail
             return None
+        if self._rules and self._rules.hides_information:  # no moves lead to an imagined position
+            return [] if failing_call(error) and not isinstance(error, MoveError) else None
         line = failing_line(self._rules, error) if self._rules else None
         return [] if line is None and error is self._position else line
 

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from referee.games import Position, Rules
-from referee.games.failures import failing_call, try_line
+from referee.games.failures import failing_call, owner_in, try_line
 
 _LINE = "_moves_from_start"
 """The attribute is a text, which costs a position's own `copy` next to nothing."""
@@ -46,7 +46,7 @@ def failing_line(rules: Rules, error: Exception) -> list[str] | None:
     """Legal moves that make the rules fail again. None if the error may be the bot's own."""
     if not (frame := failing_call(error)):
         return None
-    if (line := getattr(frame.f_locals["self"], _LINE, None)) is None:
+    if (line := getattr(owner_in(frame), _LINE, None)) is None:
         return None
     moves: list[str] = line.splitlines()
     caller = frame.f_back

@@ -14,6 +14,7 @@ from referee.core.clock import GRACE, Clock, Stopwatch, TimeControl
 from referee.core.policy import Policy, checked_policy
 from referee.core.protocol import Fault, Stream, score_scale_in
 from referee.core.reasons import Code, Reason, public_detail
+from referee.games.failures import try_move
 from referee.games.interface import SEATS, MoveError, Position, Rules, UnreadableMove
 from referee.v1.referee_pb2 import BotMessage, Move, RefereeMessage, Turn
 
@@ -119,6 +120,7 @@ class GameState:
         streams: Sequence[Stream],
         adjudication: Adjudication | None = None,
     ) -> None:
+        self._rules = rules
         self._terms = terms
         self._streams = streams
         self._position = rules.start()
@@ -231,7 +233,8 @@ class GameState:
         policy = checked_policy(move.policy, self._position.legal_moves()) if move.policy else None
         try:
             text = self._position.play(sent)
-        except MoveError as error:
+        except Exception as failure:
+            error = self._refusal(sent, failure)
             code = Code.UNREADABLE_MOVE if isinstance(error, UnreadableMove) else Code.ILLEGAL_MOVE
             self._lose_turn(Fault(Reason.ILLEGAL_MOVE, f"played {sent!r}: {error}", code), sent)
             return
@@ -250,6 +253,19 @@ class GameState:
             and (outcome := self._adjudicator.judge(len(self.moves), seat, score, mate))
         ):
             self.ending = Ending(outcome.result, Reason.ADJUDICATION, outcome.detail)
+
+    def _refusal(self, text: str, failure: Exception) -> MoveError:
+        """Why the move is illegal. If it is legal, the rules have failed, and this raises."""
+        if isinstance(failure, MoveError):
+            return failure
+        self._position = self._rules.start()  # the failure may have left it half changed
+        for move in self.moves:
+            self._position.play(move.text)
+        try:
+            try_move(self._rules, self._position, text)
+        except MoveError as error:
+            return error
+        raise failure
 
     def _log(self, move: PlayedMove) -> None:
         self.moves.append(move)

@@ -2,9 +2,10 @@
 
 import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from types import FrameType
 
-from referee.games.interface import CHANCE, SEATS, MoveError, Position, Rules
+from referee.games.interface import CHANCE, SEATS, IllegalMove, MoveError, Position, Rules, tidy
 
 
 class BrokenRules(Exception):
@@ -14,7 +15,18 @@ class BrokenRules(Exception):
 def failing_call(error: BaseException) -> FrameType | None:
     """The outermost call of a method of a game that the error came through, if there is one."""
     frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
-    return next((f for f in frames if isinstance(f.f_locals.get("self"), Position | Rules)), None)
+    return next(filter(owner_in, frames), None)
+
+
+def owner_in(frame: FrameType) -> Position | Rules | None:
+    """The position or the rules whose own method this is, whatever it calls `self`."""
+    code = frame.f_code
+    owner = frame.f_locals.get(code.co_varnames[0]) if code.co_argcount else None
+    if not isinstance(owner, Position | Rules):
+        return None
+    classes = {each.__qualname__ for each in type(owner).__mro__}
+    is_method = code.co_varnames[0] == "self" or code.co_qualname.rpartition(".")[0] in classes
+    return owner if is_method else None
 
 
 def failure_in_words(error: BaseException) -> str:
@@ -24,12 +36,12 @@ def failure_in_words(error: BaseException) -> str:
     if not (frame := failing_call(error)):
         return ""
     last = traceback.extract_tb(error.__traceback__)[-1]
-    method, file = name_of(frame.f_locals["self"], frame.f_code.co_name), last.filename
+    method, file = name_of(owner_in(frame), frame.f_code.co_name), last.filename
     where = f"{file.rpartition('/')[2]}, line {last.lineno}"
     return f"{method} raised {type(error).__name__} at {where}: {str(error)[:300]}"
 
 
-def name_of(owner: Position | Rules, method: str) -> str:
+def name_of(owner: object, method: str) -> str:
     return f"{type(owner).__name__}.{method}"
 
 
@@ -79,6 +91,23 @@ def play_legal(position: Position, move: str) -> str:
     except MoveError as error:
         words = f"refused {move!r}, which legal_moves gave: {error}"
         raise BrokenRules(f"{name_of(position, 'play')} {words}") from None
+
+
+def try_move(rules: Rules, position: Position, text: str) -> None:
+    """Tries a bot's move on a copy. Raises MoveError for one that is not legal, even if the rules
+    fail on it. Otherwise a bot could void any game with a move that their author never thought of.
+    """
+    try:
+        position.copy().play(text)
+    except MoveError:
+        raise
+    except Exception:
+        spellings = {text, tidy(text)}
+        with suppress(Exception):
+            spellings.add(rules.read_move(text))
+        if spellings.isdisjoint(position.legal_moves()):
+            raise IllegalMove("it is not among the legal moves") from None
+        raise
 
 
 def try_line(rules: Rules, moves: Sequence[str]) -> None:

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,10 +10,11 @@ from referee.bots.launch import Program
 from referee.bots.pool import Player
 from referee.core.clock import TimeControl
 from referee.core.game import Terms
-from referee.games import load_rules
-from referee.host import Fixture, Spoiled
+from referee.games import IllegalMove, load_rules
+from referee.games.failures import try_move
+from referee.host import Fixture, Spoiled, check_rules
 from tests.arena.test_trial import RUN, race_with
-from tests.helpers import ROOT, arena, logged, needs_bubblewrap, sample, write_event
+from tests.helpers import ROOT, arena, logged, needs_bubblewrap, play, sample, write_event
 from tests.referee.test_host import hosted
 
 SEARCHING = ROOT / "tests/bots/searching.py"
@@ -93,3 +95,66 @@ def test_a_mistake_that_the_trial_finds_refuses_the_event(tmp_path):
     path = write_event(tmp_path, [sample("A"), sample("B")], game="./race.py")
     assert "Track.copy shares state" in arena("run", path, status=2).stderr
     assert not (tmp_path / "event-results").exists()
+
+
+@pytest.mark.slow
+def test_an_illegal_move_forfeits_even_if_the_rules_raise_on_it(tmp_path):
+    changes = ("text.strip().lower()", "text.strip().lower() if text != 'far' else [][0]")
+    rules = load_rules(race_with(*changes), {"open": True})
+    position = rules.start()
+    for move in ("card1", "card2", "roll1"):
+        position.play(move)
+    with pytest.raises(IllegalMove, match="not among the legal moves"):
+        try_move(rules, position, "far")
+    broken = load_rules(race_with(*failing_when("True")), {"open": True})
+    position = broken.start()
+    for move in ("card1", "card2", "roll1"):
+        position.play(move)
+    with pytest.raises(KeyError):
+        try_move(broken, position, " RUN")
+
+    (tmp_path / "race.py").write_text(race_with(*changes).source)
+    (tmp_path / "far.py").write_text(
+        "from referee.client import Bot, run\n"
+        "class Far(Bot):\n    def move(self, turn): return 'far'\nrun(Far())\n"
+    )
+    bots = [{"name": "far", "command": [sys.executable, "far.py"]}, sample("other")]
+    assert {game["reason"] for game in play(tmp_path, bots, game="./race.py")} == {"illegal_move"}
+    arena("verify", tmp_path / "out", "--game", tmp_path / "race.py")
+
+
+@pytest.mark.parametrize("sandbox", [False, pytest.param(True, marks=needs_bubblewrap)])
+@pytest.mark.slow
+def test_a_sample_bot_does_not_lose_when_the_rules_fail_in_an_imagined_position(sandbox, tmp_path):
+    source = (ROOT / "sample_bots/game/race.py").read_text()
+    failing = (
+        f"    def advance(track, move):\n        self = track\n        assert not {IN_A_BOT}\n"
+    )
+    source = source.replace("    def advance(self, move):\n", failing)
+    source = source.replace("play(self, text):\n", "play(track, text):\n        self = track\n")
+    (tmp_path / "race.py").write_text(source.replace("import copy\n", "import copy, os\n"))
+    bots = [sample("A", "mcts", nodes=5), sample("B")]
+    path = write_event(tmp_path, bots, game="./race.py", concurrency=1, sandbox=sandbox)
+    assert "raised an exception in A" in arena("run", path, status=4).stderr
+    assert logged(tmp_path / "event-results") == []
+
+
+def test_a_stranger_cannot_void_a_game_with_a_line_from_another():
+    rules = load_rules(race_with(*failing_when("boost")), {"open": True})
+    terms = [Terms(name, TimeControl.parse("30/move"), is_remote=True) for name in "AB"]
+    stranger = Player(Program(("unused",), "/"), terms[0])
+    here = ["card1", "card2", "roll1"]
+
+    def claims(line):
+        position = rules.start()
+        for move in here:
+            position.play(move)
+        ending = SimpleNamespace(fault=True, last_try=None)
+        moves = [SimpleNamespace(text=move) for move in here]
+        return SimpleNamespace(
+            ending=ending, position=position.copy, moves=moves, failing_line=line
+        )
+
+    check_rules(claims(["card3", "card2", "roll1", "boost"]), rules, stranger)
+    with pytest.raises(KeyError):
+        check_rules(claims([*here, "boost"]), rules, stranger)

@@ -152,3 +152,11 @@ def test_a_mistake_names_the_file_and_the_key(repo, text, words):
     with pytest.raises(BadInput) as refusal:
         against_itself("sample:random", {"format": "tune"}, find_project(repo).beneath({}))
     assert str(refusal.value).startswith(f"{repo / 'arena.toml'}: {words}")
+
+
+def test_a_folder_of_results_cannot_name_a_game_file(tmp_path):
+    (tmp_path / "arena.toml").write_text('game = "./played-game.py"')
+    assert find_project(tmp_path).usual["game"] == str(tmp_path / "played-game.py")
+    (tmp_path / "event.sqlite").touch()
+    with pytest.raises(BadInput, match="a folder of results cannot name a game file"):
+        find_project(tmp_path)

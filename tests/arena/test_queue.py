@@ -354,11 +354,11 @@ def test_the_guide_takes_three_tests_through_a_restart(tmp_path, monkeypatch):
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
     try:
         *_, passed, _, verified, _, _, listed, _ = follow("docs/engines/queue.md", tmp_path)
-    except BaseException:
+    finally:  # a Dask worker can hang if it is ended together with its scheduler
         for pid in (pid for file in tmp_path.glob("*.pid") for pid in file.read_text().split()):
             with suppress(OSError):
-                os.kill(int(pid), signal.SIGTERM)
-        raise
+                if os.path.samefile(f"/proc/{pid}/cwd", tmp_path):
+                    os.kill(int(pid), signal.SIGKILL)
     assert passed.startswith("PASS")
     assert "120 games: everything agrees" in verified
     assert re.findall(r"(?m)^ *(\d) .* (\w+) *$", listed) == [

@@ -52,6 +52,10 @@ MISTAKES = {
         "text.strip().lower()",
         "text[0] and text",
     ),
+    "Track.play raised KeyError .* It was given '..z', which a bot may send": (
+        "text.strip().lower()",
+        "text.strip().lower() if text != 'ruz' else {}[0]",
+    ),
     "Track.play returned None": ('== "boost")\n        return move', '== "boost")'),
     "Track.to_move is 2, which is a third seat; a game for three or more": (
         TURN,

@@ -21,7 +21,7 @@ from arena.web.catalogue import Filter
 _PUBLIC = (
     *("format_version", "referee_version", "id", "pair", "round", "pair_number", "seed", "game"),
     *("options", "first", "second", "clocks", "result", "reason", "fault", "opening_moves"),
-    *("started_at", "position", "chance_key", "adjudicate", "score_scales"),
+    *("started_at", "position", "chance_key", "game_file", "adjudicate", "score_scales"),
 )
 """The keys of a record that say nothing of how an opponent is built or set up."""
 _AT_ONCE = 200
