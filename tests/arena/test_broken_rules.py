@@ -142,7 +142,7 @@ def test_a_sample_bot_does_not_lose_when_the_rules_fail_in_an_imagined_position(
 def test_a_stranger_cannot_void_a_game_with_a_line_from_another():
     rules = load_rules(race_with(*failing_when("boost")), {"open": True})
     terms = [Terms(name, TimeControl.parse("30/move"), is_remote=True) for name in "AB"]
-    stranger = Player(Program(("unused",), "/"), terms[0])
+    stranger = Player(Program((), "/"), terms[0])
     here = ["card1", "card2", "roll1"]
 
     def claims(line):
