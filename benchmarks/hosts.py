@@ -89,6 +89,7 @@ def on_a_cluster(home: Host, scheduler: Host, workers: Sequence[Host], short: bo
     address = f"tcp://{scheduler.address}:8786"
     for host in (scheduler, *workers):
         role = ["worker", address, "--name", host.name, "--nthreads", "1", "--no-nanny"]
+        role += ["--preload", "arena.workers.dask.task"]  # or a slow one could miss a short event
         role = ["scheduler"] if host is scheduler else role
         host.start("dask.txt", *_DASK, *role, "--host", host.address, "--no-dashboard")
     if not _until(lambda: all("Registered to" in each.said("dask.txt") for each in workers)):
@@ -100,7 +101,7 @@ def on_a_cluster(home: Host, scheduler: Host, workers: Sequence[Host], short: bo
         manifest = f'build = "cp {name}.py bot.py"\ncommand = "python3 bot.py"\n'
         (source / "bot.toml").write_text(manifest)
         keys += f'[[bots]]\nname = "{name}"\nsource = "{name}"\n'
-    event = Event(home, "cluster", "ab", 60 if short else 170, keys)
+    event = Event(home, "cluster", "ab", 80 if short else 170, keys)
     delayed, cut, killed, spare = workers
     delayed.delay = _DELAY
     event.start("--cluster", address)

@@ -19,7 +19,7 @@ SECRET = "only-for-the-ants"
 def site(tmp_path_factory):
     """The Ants have a bot, games and a practice match. The Bees have only a failed build."""
     names = "Ants", "Bees", "Crows", "Deer", "Eels", SCRIPT
-    league = Hosted(tmp_path_factory.mktemp("site"), *names, max_upload_mb=1)
+    league = Hosted(tmp_path_factory.mktemp("site"), *names, max_upload_mb=2)
     with league.served():
         ants, bees = league.client("Ants"), league.client("Bees")
         ants.rated(ants.hand_in(bot_zip(says=f"{SECRET} {SCRIPT}", build=f"echo {SECRET}")))
@@ -157,11 +157,11 @@ def test_sizes_and_rates_are_capped(site):
     deer, browser = site.league.client("Deer"), site.league.browser("Deer")
     # No body follows, so each of these is answered before anything is read.
     for visitor, path, words in (
-        (deer, "/api/versions", "up to 1 MiB"),
-        (browser, "/me/versions", "up to 1 MiB"),
+        (deer, "/api/versions", "up to 2 MiB"),
+        (browser, "/me/versions", "up to 2 MiB"),
         (site.league.browser(), "/join", "16 KiB"),
     ):
-        answer = visitor.ask("POST", path, Content_Length=str(2 << 20))
+        answer = visitor.ask("POST", path, Content_Length=str(3 << 20))
         assert (answer.status, words in answer.text) == (413, True)
     assert deer.ask("POST", "/api/versions", Transfer_Encoding="chunked").status == 411
     assert "not a zip" in browser.post("/me/versions", file=b"print()").text

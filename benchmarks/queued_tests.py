@@ -1,6 +1,6 @@
 """How busy a queue keeps its cores, and how quickly it lists many tests.
 
-python -m benchmarks.queue [busy] [busy-cluster] [list]
+python -m benchmarks.queued_tests [busy] [busy-cluster] [list]
 """
 
 import argparse
