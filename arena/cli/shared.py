@@ -15,13 +15,13 @@ from referee.games.files import GameFile
 from referee.games.registry import allow
 
 
-def _allow_files(paths: list[Path] | None) -> list[Path] | None:
+def _allow_files(paths: list[Path] | None) -> list[Path]:
     try:
         for path in paths or ():
             allow(GameFile.read(path))
     except RulesError as error:
         raise BadInput(f"--game: {error}") from None
-    return paths
+    return paths or []  # the oldest Typer that we allow fails on None
 
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="An event's folder of results.")]
