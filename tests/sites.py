@@ -99,7 +99,7 @@ def page(folder, path, live=None, **more):
 
 
 def words(source):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", str(source))).split())
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", source)).split())
 
 
 def passing(games, bot="", opponent="", result="", reason=""):

@@ -40,5 +40,5 @@ def _without_image(token: Token) -> Token:
         return token
     source = str(token.attrs["src"])
     if source.replace("-", "").isalnum():
-        return Token("html_inline", "", 0, content=_SYMBOL.format(source))
+        return Token("html_inline", "", 0, content=str(_SYMBOL.format(source)))
     return Token("text", "", 0, content=token.content or source)
