@@ -57,6 +57,7 @@ def test_a_command_runs_the_file_only_when_it_is_named(handed, command, status, 
         assert "There is no board" not in done.stdout
 
 
+@pytest.mark.slow
 def test_a_report_has_boards_only_from_the_very_file(handed, tmp_path):
     def has_board(*flags):
         arena("report", handed / "out", "--out", tmp_path / "site", *flags)

@@ -402,6 +402,7 @@ def test_a_build_that_a_stop_or_the_machine_failed_is_built_again(tmp_path):
         until(lambda: table(league) == ["Ants v2"])
 
 
+@pytest.mark.slow
 def test_the_log_says_who_did_what_and_holds_no_token(tmp_path):
     league = Hosted(tmp_path, "Ants")
     with league.served():

@@ -33,6 +33,7 @@ def links(page):
     return dict(re.findall(r'(?s)href="(events/\w+/).*?class="state is-(\w+)', page))
 
 
+@pytest.mark.slow
 def test_a_test_keeps_its_address_when_others_are_added_or_it_is_moved(matches, tmp_path):
     site = tmp_path / "site"
     shutil.copytree(matches / "1", tmp_path / "runs/moved")
@@ -47,6 +48,7 @@ def test_a_test_keeps_its_address_when_others_are_added_or_it_is_moved(matches, 
         assert verdict.upper() in (site / address / "index.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_served_folder_shows_new_tests_and_passes_over_a_damaged_one(matches, tmp_path):
     with running("serve", tmp_path, "--port", 0, stdout=subprocess.PIPE) as server:
         visitor = Visitor(SimpleNamespace(url=server.stdout.readline().strip()))
@@ -62,6 +64,7 @@ def test_a_served_folder_shows_new_tests_and_passes_over_a_damaged_one(matches, 
         assert visitor.get("/events/0123/").status == 404
 
 
+@pytest.mark.slow
 def test_a_test_of_an_earlier_release_keeps_its_address_when_it_is_resumed(tmp_path):
     match = ("match", "sample:random", "sample:random", *QUICK, "--out", tmp_path / "old")
     arena(*match, "--pairs", 1)

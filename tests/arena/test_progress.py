@@ -44,6 +44,7 @@ def subjects(repo, span):
     return [each.subject for each in commits_in(GitSource(str(repo), span, (), 60))]
 
 
+@pytest.mark.slow
 def test_a_second_run_plays_only_the_new_commits_games(repo):
     commit(repo, "Broken", build="false")
     commit(repo, "<b>Mended</b>")
@@ -124,6 +125,7 @@ def test_the_chart_goes_by_date_if_the_dates_rise(days, share):
     assert (middle - first) / (last - first) == pytest.approx(share, abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_build_that_has_played_is_kept_when_the_environment_changes(repo, monkeypatch):
     for subject in ("One", "Two"):
         commit(repo, subject, build="date '+# %s%N' >> bot.py")

@@ -42,6 +42,7 @@ def resolved(repo, **flags):
     return pinned(bot, None, lambda: None)
 
 
+@pytest.mark.slow
 def test_the_daily_command_plays_commits_whose_manifests_differ_and_resumes(repo):
     git(repo, "switch", "-c", "work")
     commit(repo, {"bot.toml": f"command = {json.dumps(OTHER)}\ntransport = 'pipe'"})
@@ -86,6 +87,7 @@ def test_each_flag_wins_over_the_manifest(repo, by_url):
     assert settings(transport="grpc") == (command, build, "grpc")
 
 
+@pytest.mark.slow
 def test_an_event_finds_the_manifest_in_the_bots_folder(repo):
     (repo / "engine").mkdir()
     git(repo, "mv", "source.py", "bot.toml", "engine")
